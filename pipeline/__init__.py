@@ -1,0 +1,1 @@
+"""The science: arrays in, arrays out. Nothing here imports Django."""

@@ -1,0 +1,21 @@
+"""Recognises a picture by what it shows, also after it was resized or saved as another format."""
+
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+
+# Of 256 bits. Copies differ in under ten; two views of one room in far more.
+SAME_PICTURE_BITS = 24
+
+
+def fingerprint(rgb: np.ndarray) -> str:
+    """64 hex digits: which of the lowest 16x16 frequencies lie above their median."""
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    low = cv2.dct(cv2.resize(grey, (64, 64), interpolation=cv2.INTER_AREA))[:16, :16]
+    return np.packbits(low > np.median(low)).tobytes().hex()
+
+
+def is_among(candidate: str, fingerprints: Iterable[str]) -> bool:
+    bits = int(candidate, 16)
+    return any((bits ^ int(other, 16)).bit_count() <= SAME_PICTURE_BITS for other in fingerprints)

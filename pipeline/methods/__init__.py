@@ -1,0 +1,1 @@
+"""Saliency methods. Each subpackage lists its methods; `registry` gathers them."""

@@ -1,0 +1,3 @@
+from pipeline.methods.method import Method
+
+METHODS: tuple[Method, ...] = ()

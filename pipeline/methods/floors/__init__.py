@@ -1,0 +1,23 @@
+"""Guesses that any useful method should beat."""
+
+from pipeline.methods.method import Method
+
+METHODS = (
+    Method(
+        name="centre-prior",
+        title="Centre prior",
+        summary="A centred Gaussian that never looks at the scene.",
+        citation="",
+        module=f"{__name__}.centre_prior",
+        is_floor=True,
+    ),
+    Method(
+        name="nearness",
+        title="Nearness",
+        summary="Inverse depth: whatever is closest to the camera.",
+        citation="",
+        module=f"{__name__}.nearness",
+        needs_depth=True,
+        is_floor=True,
+    ),
+)

@@ -1,0 +1,134 @@
+"""What the registry knows of a method. Its module is imported only when it runs.
+
+The module defines
+    compute(frame, **parameters) -> HxW floats in [0, 1]
+and may define
+    stages(frame, **parameters) -> {caption: HxWx3 uint8 picture}, in the order they arise.
+A method with a `default_model` gets `model=` in both, and can be trained through
+    sample(frame, truth, seed, **parameters) -> the little that training needs of one scene
+    fit(samples, groups, seed, **parameters) -> Model
+"""
+
+import importlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from pipeline.errors import InputError
+from pipeline.frame import Frame
+from pipeline.methods.model import Model
+
+Value = bool | int | float | str
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A setting whose type is that of its default. Numbers have limits; text has choices."""
+
+    name: str
+    default: Value
+    help: str
+    limits: tuple[float, float] = (0, 0)
+    choices: tuple[str, ...] = ()
+
+    def parse(self, given: object) -> Value:
+        text = str(given).strip()
+        if isinstance(self.default, bool):
+            return self._one_of(text.lower(), ("true", "false")) == "true"
+        if isinstance(self.default, str):
+            return self._one_of(text, self.choices)
+        low, high = self.limits
+        kind = "a whole number" if isinstance(self.default, int) else "a number"
+        wrong = InputError(f"{self.name} must be {kind} from {low:g} to {high:g}, not {text!r}")
+        try:
+            number = type(self.default)(text)
+        except ValueError:
+            raise wrong from None
+        if not low <= number <= high:
+            raise wrong
+        return number
+
+    def _one_of(self, text: str, choices: Sequence[str]) -> str:
+        if text not in choices:
+            raise InputError(f"{self.name} must be one of {', '.join(choices)}, not {text!r}")
+        return text
+
+
+@dataclass(frozen=True)
+class Method:
+    """Raise `version` whenever a change moves the maps: stored maps are keyed by it."""
+
+    name: str
+    title: str
+    summary: str
+    citation: str
+    module: str
+    version: int = 1
+    parameters: tuple[Parameter, ...] = ()
+    # Passed to the module like parameters, so that one module can serve several entries.
+    fixed: tuple[tuple[str, Value], ...] = ()
+    upstream: tuple[str, ...] = ()
+    needs_depth: bool = False
+    is_binary: bool = False
+    is_floor: bool = False
+    has_stages: bool = False
+    # Pretrained networks that it downloads, by their publisher's name.
+    weights: tuple[str, ...] = ()
+    default_model: Path | None = None
+
+    def settle(self, given: Mapping[str, object] | None = None) -> dict[str, Value]:
+        """Every parameter's value: checked where given, otherwise the default."""
+        given = given or {}
+        names = [parameter.name for parameter in self.parameters]
+        if unknown := sorted(set(given) - set(names)):
+            offered = ", ".join(names) or "none"
+            raise InputError(f"{self.name} has no parameter {unknown[0]!r} (it has: {offered})")
+        return {p.name: p.parse(given.get(p.name, p.default)) for p in self.parameters}
+
+    @cached_property
+    def shipped_model(self) -> Model | None:
+        return Model.load(self.default_model) if self.default_model else None
+
+    def predict(
+        self, frame: Frame, given: Mapping[str, object] | None = None, model: Model | None = None
+    ) -> np.ndarray:
+        """The map as it is stored and scored: HxW uint8, round(255 * saliency)."""
+        saliency = self._code.compute(frame, **self._arguments(given), **self._model(model))
+        if saliency.shape != frame.shape or not np.isfinite(saliency).all():
+            raise ValueError(f"{self.name} gave no finite map of the scene's size")
+        return np.rint(np.clip(saliency, 0, 1) * 255).astype(np.uint8)
+
+    def stages(
+        self, frame: Frame, given: Mapping[str, object] | None = None, model: Model | None = None
+    ) -> dict[str, np.ndarray]:
+        return self._code.stages(frame, **self._arguments(given), **self._model(model))
+
+    def sample(
+        self, frame: Frame, truth: np.ndarray, seed: int, given: Mapping[str, object] | None = None
+    ) -> Any:
+        return self._code.sample(frame, truth, seed, **self._arguments(given))
+
+    def fit(
+        self,
+        samples: Sequence[Any],
+        groups: Sequence[str],
+        seed: int,
+        given: Mapping[str, object] | None = None,
+    ) -> Model:
+        """The result's `scenes` lists only what it inherits; the caller adds those it sampled."""
+        return self._code.fit(samples, groups, seed, **self._arguments(given))
+
+    @property
+    def _code(self) -> ModuleType:
+        return importlib.import_module(self.module)
+
+    def _arguments(self, given: Mapping[str, object] | None) -> dict[str, Value]:
+        return self.settle(given) | dict(self.fixed)
+
+    def _model(self, model: Model | None) -> dict[str, Model | None]:
+        return {"model": model or self.shipped_model} if self.default_model else {}

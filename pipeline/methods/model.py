@@ -1,0 +1,30 @@
+"""A trained model: plain arrays and a card, stored without pickled code."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """`card` maps labels that people read to JSON values: what was learnt, from what, how well.
+    `scenes` holds the fingerprint of every scene that was trained or tuned on.
+    """
+
+    arrays: dict[str, np.ndarray]
+    card: dict[str, Any] = field(default_factory=dict)
+    scenes: tuple[str, ...] = ()
+
+    def save(self, target: Path | IO[bytes]) -> None:
+        about = json.dumps({"card": self.card, "scenes": self.scenes})
+        np.savez_compressed(target, allow_pickle=False, _about=np.array(about), **self.arrays)
+
+    @classmethod
+    def load(cls, source: Path | IO[bytes]) -> "Model":
+        with np.load(source, allow_pickle=False) as stored:
+            arrays = dict(stored)
+        about = json.loads(str(arrays.pop("_about")))
+        return cls(arrays, about["card"], tuple(about["scenes"]))

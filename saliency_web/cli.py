@@ -1,0 +1,23 @@
+"""The entry point behind `./run`, `manage.py` and `saliency-web`."""
+
+import os
+import sys
+
+from django.core.management import execute_from_command_line
+
+from pipeline.errors import InputError
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "saliency_web.settings")
+    program, *arguments = sys.argv
+    if not arguments or arguments[0].startswith("--port"):
+        arguments.insert(0, "serve")
+    if arguments[0] == "import":  # a keyword, so no module can bear the name
+        arguments[0] = "import_scenes"
+    try:
+        execute_from_command_line([program, *arguments])
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,2 @@
+INSTALLED_APPS = ["saliency_web"]
+SECRET_KEY = "unset"
