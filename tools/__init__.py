@@ -1,0 +1,1 @@
+"""Commands that rebuild what the package ships and measure what the docs report."""
