@@ -1,0 +1,1 @@
+"""Depth as 3D shape: points, normals and boxes, in metres."""

@@ -1,0 +1,1 @@
+"""Ways to divide a scene into regions. Each gives an HxW array of labels."""
