@@ -1,0 +1,72 @@
+"""A scene's depth divided into smooth surfaces."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt
+
+from pipeline.frame import Frame
+from pipeline.geometry.cloud import back_project, depth_step
+from pipeline.geometry.normals import estimate_normals
+from pipeline.segmentation.growing import grow_regions
+from pipeline.segmentation.regions import Regions
+
+# The authors keep regions of over 100 points at 640x480.
+_LEAST_SHARE = 100 / (640 * 480)
+
+
+@dataclass(frozen=True, eq=False)
+class Surfaces:
+    """`points` and `normals` are HxWx3, NaN where missing.
+
+    `regions` covers every pixel: fragments and holes take the label of the nearest surface in the
+    picture. `grown` (HxW bool) marks the pixels that belong to their surface in their own right,
+    and only those describe its shape. Where no surface is found, the whole scene is one.
+    """
+
+    points: np.ndarray
+    normals: np.ndarray
+    regions: Regions
+    grown: np.ndarray
+
+    @classmethod
+    def of(cls, frame: Frame, radius: float, angle: float) -> "Surfaces":
+        depth = frame.require_depth()
+        step = depth_step(depth)
+        points = back_project(depth, frame.intrinsics)
+        normals, curvature = estimate_normals(points, frame.intrinsics, radius, step)
+        labels = grow_regions(points, normals, curvature, frame.intrinsics, angle, step) + 1
+        kept = np.bincount(labels.ravel()) > _LEAST_SHARE * labels.size
+        kept[0] = False
+        if not kept.any():
+            return cls(points, normals, Regions(np.zeros_like(labels)), np.isfinite(depth))
+        grown = kept[labels]
+        nearest = distance_transform_edt(~grown, return_distances=False, return_indices=True)
+        return cls(points, normals, Regions((np.cumsum(kept) - 1)[labels[tuple(nearest)]]), grown)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """How many points each surface has."""
+        return np.bincount(self.regions.labels[self.grown])
+
+    @property
+    def starts(self) -> np.ndarray:
+        """Where each surface begins among the rows of `gather`."""
+        return np.cumsum(self.sizes) - self.sizes
+
+    def gather(self, vectors: np.ndarray) -> np.ndarray:
+        """HxWx3 to Nx3: the grown pixels' vectors, surface after surface."""
+        return vectors.reshape(-1, 3).take(self._members, axis=0)
+
+    @cached_property
+    def centroids(self) -> np.ndarray:
+        sums = np.add.reduceat(self.gather(self.points), self.starts, dtype=np.float64)
+        return sums / self.sizes[:, None]
+
+    @cached_property
+    def _members(self) -> np.ndarray:
+        pixels = np.flatnonzero(self.grown)
+        # There are at most 1 / _LEAST_SHARE surfaces, and NumPy sorts 16 bits in linear time.
+        labels = self.regions.labels.ravel()[pixels].astype(np.uint16)
+        return pixels[np.argsort(labels, kind="stable")]
