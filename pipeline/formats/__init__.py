@@ -1,0 +1,1 @@
+"""Files in, arrays and records out: one small module for each format."""

@@ -1,0 +1,70 @@
+"""Finds the pictures in a folder by name, and pairs folders up."""
+
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+from pipeline.errors import InputError
+from pipeline.formats.problems import BadFile, Problem
+
+CLUTTER = ("__macosx", "thumbs.db", "desktop.ini", "icon\r")
+# Any other file counts as a picture, so that none is left out for its extension.
+NOTES = (".txt", ".md", ".csv", ".json", ".xml", ".log")
+
+
+def is_clutter(name: str) -> bool:
+    return name.startswith(".") or name.casefold() in CLUTTER
+
+
+def entries(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if not is_clutter(path.name))
+
+
+def name_of(path: Path) -> str:
+    """The scene's name. macOS writes accents apart from their letters; NFC joins them."""
+    return unicodedata.normalize("NFC", path.stem).strip()
+
+
+def pictures_in(folder: Path, root: Path | None = None) -> tuple[dict[str, Path], list[Problem]]:
+    """The files by their name in lower case, and what is wrong, named relative to `root`."""
+    found: dict[str, Path] = {}
+    problems = []
+    for path in entries(folder):
+        if path.suffix.casefold() in NOTES:
+            continue
+        name = name_of(path)
+        if not path.is_file():
+            cause = f"this is not a file: pictures must lie directly in {folder.name}/"
+        elif not name or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+            cause = "the name is not readable text: rename the file"
+        elif (first := found.setdefault(name.casefold(), path)) != path:
+            cause = f"{first.name} has the same name: keep one of the two"
+        else:
+            continue
+        problems.append(Problem.at(path, cause, root))
+    return found, problems
+
+
+def require_pictures(folder: Path) -> dict[str, Path]:
+    """Like `pictures_in`, but raises the first problem, and for a folder without pictures."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: there is no such folder")
+    found, problems = pictures_in(folder)
+    if problems:
+        raise BadFile(problems[0])
+    if not found:
+        raise InputError(f"{folder}: the folder holds no pictures")
+    return found
+
+
+def require_partners(wanted: dict[str, Path], found: dict[str, Path], folder: Path) -> None:
+    """Raises unless `found`, the pictures of `folder`, has every name in `wanted`."""
+    if missing := [name_of(path) for key, path in wanted.items() if key not in found]:
+        raise InputError(
+            f"{folder}: {len(missing)} of {len(wanted)} names are missing: {some_of(missing)}"
+        )
+
+
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

@@ -1,0 +1,144 @@
+"""Pictures, saliency maps and masks. The content decides the format, never the extension."""
+
+import io
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from pipeline.errors import InputError
+from pipeline.formats.orientation import upright
+
+Source = Path | IO[bytes]
+
+MAX_PIXELS = 64_000_000
+FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM", "GIF")
+MASK_THRESHOLD = 128
+# Rounding may part the channels of a grey picture this far.
+GREY_TOLERANCE = 2
+
+
+def read_bytes(source: Source) -> bytes:
+    return source.read_bytes() if isinstance(source, Path) else source.read()
+
+
+def decode(data: bytes) -> Image.Image:
+    """The picture as it is stored, not yet turned by its EXIF tag."""
+    too_large = InputError(f"the picture has more than {MAX_PIXELS // 10**6} million pixels")
+    try:
+        image = Image.open(io.BytesIO(data), formats=FORMATS)
+        if image.width * image.height <= MAX_PIXELS:
+            image.load()
+            return image
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except UnidentifiedImageError:
+        raise InputError(
+            "the file is not a PNG, JPEG, BMP, TIFF, WebP, PNM or GIF picture, or is damaged"
+            if data
+            else "the file is empty"
+        ) from None
+    except (OSError, SyntaxError, ValueError, EOFError) as error:
+        raise InputError(f"the picture is truncated or damaged ({error})") from None
+    raise too_large
+
+
+def orientation_of(image: Image.Image) -> int:
+    """The EXIF orientation, 1 to 8. It is 1 where the file gives none."""
+    tag = image.getexif().get(ExifTags.Base.Orientation)
+    return int(tag) if tag in range(2, 9) else 1
+
+
+def read_rgb(source: Source) -> np.ndarray:
+    """HxWx3 uint8, upright. Alpha is dropped."""
+    image = decode(read_bytes(source))
+    return upright(rgb_of(image), orientation_of(image))
+
+
+def read_grey(source: Source) -> np.ndarray:
+    """A saliency map: HxW uint8, upright. Colour becomes luminance, and alpha is dropped."""
+    image = decode(read_bytes(source))
+    return upright(_grey_of(image), orientation_of(image))
+
+
+def read_mask(source: Source) -> np.ndarray:
+    """HxW bool, upright: see `mask_of`."""
+    image = decode(read_bytes(source))
+    return upright(mask_of(image), orientation_of(image))
+
+
+def encode_png(array: np.ndarray) -> bytes:
+    """HxW bool (written as 0 and 255), HxW uint8 or uint16, or HxWx3 uint8."""
+    pixels = array.astype(np.uint8) * 255 if array.dtype == bool else array
+    written = io.BytesIO()
+    Image.fromarray(pixels).save(written, "PNG", compress_level=2)
+    return written.getvalue()
+
+
+def rgb_of(image: Image.Image) -> np.ndarray:
+    if is_deep(image):
+        return np.dstack([_grey_of(image)] * 3)
+    return np.array(_without_transparency(image).convert("RGB"))
+
+
+def mask_of(image: Image.Image) -> np.ndarray:
+    """Grey above 128 is salient. So is the 1 of a 0/1 mask, any colour of a label picture on
+    black, and whatever was painted in one colour on a transparent layer.
+    """
+    if is_deep(image) or (image.mode in ("1", "L") and not image.has_transparency_data):
+        return _threshold(_grey_of(image))
+    layers = np.asarray(image.convert("RGBA"))
+    colour, opaque = layers[..., :3], layers[..., 3] > MASK_THRESHOLD
+    if not opaque.all() and (colour[opaque] == colour[opaque][:1]).all():
+        return opaque
+    if is_grey(colour):
+        return _threshold(colour[..., 1] * opaque)
+    painted = colour.any(axis=2) & opaque
+    if painted.all() or image.convert("RGBA").getcolors(256) is None:
+        raise InputError("the mask is a colour picture: save it as white on black")
+    return painted
+
+
+def is_deep(image: Image.Image) -> bool:
+    """Whether the picture is grey with more than 8 bits."""
+    return image.mode.startswith(("I", "F"))
+
+
+def is_grey(colour: np.ndarray) -> bool:
+    """Whether the three channels of an HxWx3 unsigned array are the same picture."""
+    first, second, third = np.moveaxis(colour, 2, 0)
+    spread = np.maximum(np.maximum(first, second), third)
+    spread -= np.minimum(np.minimum(first, second), third)
+    return bool(spread.max() <= GREY_TOLERANCE)
+
+
+def size_in_words(array: np.ndarray) -> str:
+    return f"{array.shape[1]}x{array.shape[0]}"
+
+
+def _threshold(grey: np.ndarray) -> np.ndarray:
+    brightest = int(grey.max())
+    if 1 < brightest <= MASK_THRESHOLD:
+        raise InputError(
+            f"the mask is neither blank nor 0/1, yet its brightest value is only {brightest}: "
+            "save what is salient as 255"
+        )
+    return grey > (0 if brightest == 1 else MASK_THRESHOLD)
+
+
+def _grey_of(image: Image.Image) -> np.ndarray:
+    if not is_deep(image):
+        return np.array(image if image.mode == "L" else _without_transparency(image).convert("L"))
+    values = np.asarray(image)
+    low, high = values.min(), values.max()
+    if not 0 <= low <= high <= 65535:
+        raise InputError(f"the picture's values run from {low:g} to {high:g}: save it with 8 bits")
+    # A wide file may hold 8-bit values, or fractions of 1.
+    white = 65535 if high > 255 else 1 if image.mode == "F" and high <= 1 else 255
+    return np.rint(values * (255 / white)).astype(np.uint8)
+
+
+def _without_transparency(image: Image.Image) -> Image.Image:
+    """Pillow converts a palette with transparent entries only by way of RGBA."""
+    return image.convert("RGBA") if "transparency" in image.info else image

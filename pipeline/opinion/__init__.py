@@ -1,0 +1,1 @@
+"""What viewers thought: mean opinion scores."""
