@@ -1,0 +1,58 @@
+"""An 8-bit map has only 256 values, so its stretch and its threshold follow from counting them."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+VALUES = np.arange(256)
+# OpenCV returns counts as float32, which is exact up to here.
+EXACT_COUNT = 2**24
+
+
+def count_values(grey: np.ndarray, within: np.ndarray | None = None) -> np.ndarray:
+    """256 int64 counts of an HxW uint8 array, or of its pixels where uint8 `within` is not 0."""
+    counts = np.zeros(256, np.int64)
+    if grey.size:
+        step = max(1, EXACT_COUNT // grey.shape[1])
+        for top in range(0, len(grey), step):
+            rows = slice(top, top + step)
+            chosen = None if within is None else within[rows]
+            counts += cv2.calcHist([grey[rows]], [0], chosen, [256], [0, 256]).ravel().astype(int)
+    return counts
+
+
+def is_binary(counts: np.ndarray) -> bool:
+    """Whether the map has two values, or is all black or all white."""
+    return bool(np.count_nonzero(counts) == 2 or not counts[1:-1].any())
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Saliency is (value - low) / (high - low). A flat map is left as it is: 0 to 255."""
+
+    low: int
+    high: int
+
+    @classmethod
+    def of(cls, counts: np.ndarray) -> "Stretch":
+        low, high = np.flatnonzero(counts)[[0, -1]].tolist()
+        return cls(low, high) if high > low else cls(0, 255)
+
+    @property
+    def span(self) -> int:
+        return self.high - self.low
+
+    def saliency(self) -> np.ndarray:
+        """Of each of the 256 values, in [0, 1].
+
+        The order of the operations is PySODMetrics': another would round some values into the
+        neighbouring threshold.
+        """
+        low, high = self.low / 255, self.high / 255
+        return np.clip((VALUES / 255 - low) / (high - low), 0, 1)
+
+    def adaptive_value(self, counts: np.ndarray) -> int:
+        """The lowest value whose saliency is at least min(twice the mean, 1), found exactly."""
+        doubled, pixels = 2 * int(counts @ (VALUES - self.low)), int(counts.sum())
+        return self.low + min(-(-doubled // pixels), self.span)

@@ -1,0 +1,69 @@
+"""The seeded draws behind every interval, and how an interval is read from them."""
+
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+DRAWS = 2000
+# Draws are used this many at a time, so that memory does not grow with their number.
+BLOCK = 250
+SEED = 2013
+
+Limits = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure, its 95% interval, and how many scenes or votes it rests on."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int
+
+
+def numbered(labels: Sequence[Hashable]) -> np.ndarray:
+    """Numbers the labels from 0 in sorted order, so that draws do not depend on the order given.
+
+    An empty label is no group: each stands alone.
+    """
+    keys = [(str(label), place if label == "" else 0) for place, label in enumerate(labels)]
+    numbers = {key: number for number, key in enumerate(sorted(set(keys)))}
+    return np.array([numbers[key] for key in keys], dtype=np.intp)
+
+
+def draws(units: int, stream: int = 0) -> Iterator[np.ndarray]:
+    """Blocks of BLOCK x units float64: how often each draw, with replacement, took each unit.
+
+    They depend on nothing but the arguments. Different streams are independent.
+    """
+    for block in _times_taken(units, stream):
+        yield block.astype(np.float64)
+
+
+@lru_cache(maxsize=8)
+def _times_taken(units: int, stream: int) -> np.ndarray:
+    random = np.random.default_rng([SEED, stream])
+    taken = np.empty((DRAWS, units), np.uint8)
+    for draw in taken:
+        draw[:] = np.bincount(random.integers(units, size=units), minlength=units)
+    return taken.reshape(-1, BLOCK, units)
+
+
+def with_interval(
+    value: float, resampled: np.ndarray, units: int, n: int, limits: Limits
+) -> Estimate:
+    """The percentile interval, widened about `value` as Student's t widens a normal one.
+
+    Plain percentiles are too narrow for the dozen rooms of a typical study. `units`, at least 2,
+    is how many things were resampled.
+    """
+    widening = math.sqrt(units / (units - 1)) * stdtrit(units - 1, 0.975) / ndtri(0.975)
+    below, above = np.quantile(resampled, [0.025, 0.975])
+    low = max(value + widening * (below - value), limits[0])
+    high = min(value + widening * (above - value), limits[1])
+    return Estimate(value, float(min(low, value)), float(max(high, value)), n)

@@ -1,0 +1,107 @@
+"""Scores a saliency map against a mask, by the conventions in docs/metrics.md.
+
+One pass counts the map's values by quadrant and mask class. All but weighted F follows from that.
+"""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from pipeline.metrics.dataset import PROTOCOL, THRESHOLDS, Scores
+from pipeline.metrics.levels import Stretch, count_values, is_binary
+from pipeline.metrics.structure import EPSILON, quadrants, s_measure
+from pipeline.metrics.weighted import WeightedF
+
+__all__ = ["PROTOCOL", "Truth"]
+
+BETA_SQUARED = 0.3
+
+
+class Truth:
+    """An HxW bool mask. Keep it for all the maps of its scene: it prepares once."""
+
+    def __init__(self, mask: np.ndarray) -> None:
+        if mask.dtype != bool or mask.ndim != 2 or not mask.size:
+            raise ValueError("a mask is an HxW array of bool")
+        self._mask = mask.astype(np.uint8, order="C")
+        self._quadrants = quadrants(self._mask)
+
+    def score(self, grey_map: np.ndarray, weighted: bool = True) -> Scores:
+        """`grey_map` is uint8; one of another size is resized bilinearly to the mask's."""
+        if grey_map.dtype != np.uint8 or grey_map.ndim != 2 or not grey_map.size:
+            raise ValueError("a map is an HxW array of uint8")
+        grey = grey_map
+        if grey.shape != self._mask.shape:
+            grey = cv2.resize(grey, self._mask.shape[::-1], interpolation=cv2.INTER_LINEAR)
+        counts = self._count(grey)
+        by_class = counts.sum(axis=0)
+        back, fore = by_class
+        both = back + fore
+        stretch = Stretch.of(both)
+        saliency = stretch.saliency()
+
+        # The lowest value that passes each threshold, and then the adaptive one.
+        cuts = np.searchsorted((saliency * 255).astype(np.uint8), np.arange(THRESHOLDS))
+        cuts = np.append(cuts, stretch.adaptive_value(both))
+        at_least = np.zeros((2, 257))
+        at_least[:, :256] = by_class[:, ::-1].cumsum(axis=1)[:, ::-1]
+        false_alarms, hits = at_least[:, cuts]
+        curves = _curves(hits, false_alarms, int(fore.sum()), int(back.sum()))
+
+        f_weighted = None
+        if weighted:
+            f_weighted = self._weighted_f(grey, stretch) if fore.any() else 0.0
+        return Scores(
+            auc=_auc(back, fore),
+            mae=float(back @ saliency + fore @ (1 - saliency)) / grey.size,
+            s=s_measure(counts, stretch),
+            e_adaptive=float(curves[4, -1]),
+            f_adaptive=float(curves[3, -1]),
+            f_weighted=f_weighted,
+            # Resizing blurs the edges of a binary map, but does not lift its handicap.
+            is_binary=is_binary(both if grey is grey_map else count_values(grey_map)),
+            curves=curves[:, :THRESHOLDS].copy(),
+        )
+
+    @cached_property
+    def _weighted_f(self) -> WeightedF:
+        return WeightedF(self._mask)
+
+    def _count(self, grey: np.ndarray) -> np.ndarray:
+        """4x2x256: quadrant, then background and foreground, then value."""
+        counts = np.empty((4, 2, 256), np.int64)
+        for quadrant, window in zip(counts, self._quadrants, strict=True):
+            quadrant[1] = count_values(grey[window], self._mask[window])
+            quadrant[0] = count_values(grey[window]) - quadrant[1]
+        return counts
+
+
+def _curves(hits: np.ndarray, false_alarms: np.ndarray, fore: int, back: int) -> np.ndarray:
+    """The rows of CURVES, from the true and false positives at each threshold."""
+    precision = hits / np.maximum(hits + false_alarms, 1)
+    recall = hits / max(fore, 1)
+    balance = np.where(hits > 0, BETA_SQUARED * precision + recall, 1)
+    f = (1 + BETA_SQUARED) * precision * recall / balance
+    e = _e_measure(hits, false_alarms, fore, back)
+    return np.array([precision, recall, false_alarms / max(back, 1), f, e])
+
+
+def _e_measure(hits: np.ndarray, false_alarms: np.ndarray, fore: int, back: int) -> np.ndarray:
+    """Fan et al. 2018. It divides by one less than the pixels, so a perfect map is just over 1."""
+    pixels = fore + back
+    confusion = np.array([[back - false_alarms, fore - hits], [false_alarms, hits]])
+    if fore and back:
+        marked = np.arange(2).reshape(2, 1, 1) - (hits + false_alarms) / pixels
+        true = np.arange(2).reshape(1, 2, 1) - fore / pixels
+        alignment = 2 * marked * true / (marked**2 + true**2 + EPSILON)
+        total = (confusion * (1 + alignment) ** 2 / 4).sum(axis=(0, 1))
+    else:
+        total = confusion[0, 0] + confusion[1, 1]
+    return total / max(pixels - 1, 1)
+
+
+def _auc(back: np.ndarray, fore: np.ndarray) -> float | None:
+    """The chance that a salient pixel outranks a background one, ties counting half."""
+    pairs = int(back.sum()) * int(fore.sum())
+    return float(fore @ (back.cumsum() - back / 2)) / pairs if pairs else None

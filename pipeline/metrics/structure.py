@@ -1,0 +1,78 @@
+"""The S-measure (Fan et al. 2017), from counts of values.
+
+Sums stay whole numbers for as long as they can. The measure jumps where a variance is 0, and
+rounding noise must not decide that.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.metrics.levels import VALUES, Stretch
+
+EPSILON = 2.0**-52
+
+Window = tuple[slice, slice]
+
+
+def quadrants(mask: np.ndarray) -> list[Window]:
+    """Four windows that meet at the mask's centroid. Some may be empty."""
+    area = max(np.count_nonzero(mask), 1)
+    row, column = (
+        round(int(profile @ np.arange(len(profile))) / area) + 1
+        for profile in (mask.sum(axis=1, dtype=np.int32), mask.sum(axis=0, dtype=np.int32))
+    )
+    return [
+        (rows, columns)
+        for rows in (slice(row), slice(row, None))
+        for columns in (slice(column), slice(column, None))
+    ]
+
+
+@dataclass(frozen=True)
+class _Sums:
+    """Over some pixels, of their value less the stretch's low end."""
+
+    n: int
+    total: int
+    squares: int
+
+    def __add__(self, other: "_Sums") -> "_Sums":
+        return _Sums(self.n + other.n, self.total + other.total, self.squares + other.squares)
+
+    def mean(self, span: int) -> float:
+        return self.total / (self.n * span)
+
+    def variance(self, span: int) -> float:
+        return (self.n * self.squares - self.total**2) / (self.n * max(self.n - 1, 1) * span**2)
+
+
+def s_measure(counts: np.ndarray, stretch: Stretch) -> float:
+    """`counts` is 4x2x256: quadrant, then background and foreground, then value."""
+    powers = (VALUES - stretch.low)[:, None] ** np.arange(3)
+    parts = [(_Sums(*back), _Sums(*fore)) for back, fore in (counts @ powers).tolist()]
+    back, fore = (sum(side, _Sums(0, 0, 0)) for side in zip(*parts, strict=True))
+    span = stretch.span
+    if not fore.n:
+        return 1 - back.mean(span)
+    if not back.n:
+        return fore.mean(span)
+    objects = fore.n * _object_similarity(fore.mean(span), fore.variance(span))
+    objects += back.n * _object_similarity(1 - back.mean(span), back.variance(span))
+    regions = sum((b.n + f.n) * _region_similarity(b + f, f, span) for b, f in parts if b.n + f.n)
+    return max(0.0, (objects + regions) / (2 * (fore.n + back.n)))
+
+
+def _object_similarity(mean: float, variance: float) -> float:
+    return 2 * mean / (mean**2 + 1 + math.sqrt(variance) + EPSILON)
+
+
+def _region_similarity(whole: _Sums, fore: _Sums, span: int) -> float:
+    n = whole.n
+    mask = _Sums(n, fore.n, fore.n)
+    x, y = whole.mean(span), mask.mean(1)
+    covariance = (n * fore.total - whole.total * fore.n) / (n * max(n - 1, 1) * span)
+    agreement = 4 * x * y * covariance
+    spread = (x**2 + y**2) * (whole.variance(span) + mask.variance(1))
+    return agreement / (spread + EPSILON) if agreement else float(spread == 0)

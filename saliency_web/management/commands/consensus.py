@@ -1,0 +1,58 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from django.core.management.base import BaseCommand
+from tqdm import tqdm
+
+from pipeline.consensus import consensus
+from pipeline.errors import InputError
+from pipeline.formats.folders import name_of, require_partners, require_pictures
+from pipeline.formats.pictures import encode_png, read_mask, size_in_words
+from pipeline.formats.problems import blaming
+
+
+class Command(BaseCommand):
+    help = "Turns one folder of masks per annotator into ground truth, by pixel vote."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("folders", type=Path, nargs="+", metavar="DIR")
+        parser.add_argument("--min-votes", type=int, required=True, metavar="K")
+        parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        folders, min_votes, out = options["folders"], options["min_votes"], options["out"]
+        if not 1 <= min_votes <= len(folders):
+            raise InputError(f"--min-votes must be from 1 to {len(folders)}, the number of folders")
+        if len({folder.resolve() for folder in [*folders, out]}) <= len(folders):
+            raise InputError("a folder is given twice: each annotator and --out need their own")
+        annotators = [require_pictures(folder) for folder in folders]
+        scenes = {key: path for masks in annotators for key, path in masks.items()}
+        # A missing file could be "nothing stands out" or no answer, and the two count differently.
+        for folder, masks in zip(folders, annotators, strict=True):
+            require_partners(scenes, masks, folder)
+
+        # Nothing is written until every mask has been read.
+        agreed = {}
+        for key in tqdm(scenes, unit="scene", disable=None):
+            paths = [masks[key] for masks in annotators]
+            agreed[name_of(paths[0])] = encode_png(consensus(_read_alike(paths), min_votes))
+        out.mkdir(parents=True, exist_ok=True)
+        for name, png in agreed.items():
+            (out / f"{name}.png").write_bytes(png)
+        self.stdout.write(f"Wrote {len(agreed)} masks to {out}")
+
+
+def _read_alike(paths: list[Path]) -> list[np.ndarray]:
+    masks = []
+    for path in paths:
+        with blaming(path):
+            masks.append(read_mask(path))
+            if masks[-1].shape != masks[0].shape:
+                raise InputError(
+                    f"the mask is {size_in_words(masks[-1])} "
+                    f"but {paths[0]} is {size_in_words(masks[0])}"
+                )
+    return masks

@@ -1,0 +1,37 @@
+import json
+from argparse import ArgumentParser
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from pipeline.formats.problems import blaming
+from pipeline.formats.votes import read_votes
+from pipeline.opinion.mos import mean_opinion
+
+
+class Command(BaseCommand):
+    help = "Prints each stimulus's mean opinion score, with its 95% half-width by Student's t."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("votes", type=Path, help="CSV with stimulus, subject and score (1-5)")
+        parser.add_argument("--json", action="store_true")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        with blaming(options["votes"]):
+            votes = read_votes(options["votes"])
+        scores: dict[str, list[float]] = {}
+        for vote in votes:
+            scores.setdefault(vote.stimulus, []).append(vote.score)
+        opinions = {stimulus: mean_opinion(given) for stimulus, given in scores.items()}
+        if options["json"]:
+            rows = [{"stimulus": name, **asdict(opinion)} for name, opinion in opinions.items()]
+            self.stdout.write(json.dumps({"stimuli": rows}))
+            return
+        width = max(map(len, ["stimulus", *opinions]))
+        self.stdout.write(f"{'stimulus':<{width}} {'n':>5} {'mos':>6} {'ci95':>6}")
+        for name, opinion in opinions.items():
+            ci95 = "-" if opinion.ci95 is None else f"{opinion.ci95:.3f}"
+            self.stdout.write(f"{name:<{width}} {opinion.n:>5} {opinion.mos:>6.3f} {ci95:>6}")
