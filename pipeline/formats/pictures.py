@@ -1,4 +1,4 @@
-"""Pictures, saliency maps and masks. The content decides the format, never the extension."""
+"""Pictures, maps, masks and labels. The content decides the format, never the extension."""
 
 import io
 from pathlib import Path
@@ -68,6 +68,12 @@ def read_mask(source: Source) -> np.ndarray:
     return upright(mask_of(image), orientation_of(image))
 
 
+def read_labels(source: Source) -> np.ndarray:
+    """HxW uint16, upright: see `labels_of`."""
+    image = decode(read_bytes(source))
+    return upright(labels_of(image), orientation_of(image))
+
+
 def encode_png(array: np.ndarray) -> bytes:
     """HxW bool (written as 0 and 255), HxW uint8 or uint16, or HxWx3 uint8."""
     pixels = array.astype(np.uint8) * 255 if array.dtype == bool else array
@@ -98,6 +104,22 @@ def mask_of(image: Image.Image) -> np.ndarray:
     if painted.all() or image.convert("RGBA").getcolors(256) is None:
         raise InputError("the mask is a colour picture: save it as white on black")
     return painted
+
+
+def labels_of(image: Image.Image) -> np.ndarray:
+    """Segment or class ids, 0 being unlabelled: a PNG's grey values or palette indices."""
+    if image.format != "PNG":
+        raise InputError(f"labels must be PNG, which keeps every id exact, not {image.format}")
+    if image.mode not in ("1", "L", "P") and not is_deep(image):
+        raise InputError("labels must be ids, not colours: save them as a grey or palette PNG")
+    ids = np.asarray(image).astype(np.uint16)
+    if image.mode == "P":
+        palette = np.reshape(image.getpalette() or [], (-1, 3))
+        greys = palette[:, 0]
+        # PNG optimisers pack a grey picture into a palette, in an order of their own.
+        if (palette == greys[:, None]).all() and ids.max() < len(set(greys)) == len(greys):
+            return greys.astype(np.uint16)[ids]
+    return ids
 
 
 def is_deep(image: Image.Image) -> bool:

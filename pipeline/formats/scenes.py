@@ -1,4 +1,4 @@
-"""A folder of scenes: `rgb/`, and optionally `depth/`, `gt/` and `scenes.csv`, paired by name."""
+"""Scenes: `rgb/`, and optionally `depth/`, `gt/`, `labels/` and `scenes.csv`, paired by name."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,14 @@ from pipeline.formats.depth import DepthOptions, DepthSettings, raw_depth_of, se
 from pipeline.formats.folders import entries, name_of, pictures_in
 from pipeline.formats.manifest import Details, read_manifest
 from pipeline.formats.orientation import follow_picture, upright
-from pipeline.formats.pictures import decode, mask_of, orientation_of, rgb_of, size_in_words
+from pipeline.formats.pictures import (
+    decode,
+    labels_of,
+    mask_of,
+    orientation_of,
+    rgb_of,
+    size_in_words,
+)
 from pipeline.formats.problems import BadFile, Problem, blaming
 from pipeline.frame import Frame, Intrinsics
 
@@ -26,6 +33,7 @@ __all__ = [
 ]
 
 MANIFEST = "scenes.csv"
+FOLDERS = ("rgb", "depth", "gt", "labels")
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,7 @@ class SceneFiles:
     scene_type: str
     intrinsics: Intrinsics | None
     root: Path | None = None
+    labels: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -50,7 +59,8 @@ class Listing:
 
 @dataclass(frozen=True, eq=False)
 class LoadedScene:
-    """Upright arrays of one size: `rgb` HxWx3 uint8, `raw_depth` uint8 or uint16, `truth` bool.
+    """Upright arrays of one size: `rgb` HxWx3 uint8, `raw_depth` uint8 or uint16, `truth` bool,
+    `labels` uint16 with 0 for unlabelled.
 
     `intrinsics` is None where the files give none; the frame then has assumed ones.
     """
@@ -63,6 +73,7 @@ class LoadedScene:
     depth_settings: DepthSettings | None
     intrinsics: Intrinsics | None
     truth: np.ndarray | None
+    labels: np.ndarray | None = None
 
     @cached_property
     def frame(self) -> Frame:
@@ -80,17 +91,19 @@ class LoadedScene:
         return round(float(np.nanmedian(self.frame.require_depth())), 6)
 
 
-def find_scenes(root: Path, *, with_depth: bool = True, with_truth: bool = True) -> Listing:
+def find_scenes(
+    root: Path, *, with_depth: bool = True, with_truth: bool = True, with_labels: bool = False
+) -> Listing:
     """Pairs the files by name without opening a picture. `read_scene` finds the other problems.
 
-    A picture may lack depth or a mask. Depth or a mask without a picture is a problem, since it
-    is most often a pair whose names differ.
+    A picture may lack depth, a mask or labels. One of those without a picture is a problem, since
+    it is most often a pair whose names differ.
     """
     if not root.is_dir():
         return Listing([], [Problem.at(root, "there is no such folder")])
-    wanted = ["rgb", *["depth"] * with_depth, *["gt"] * with_truth]
+    wanted = ["rgb", *["depth"] * with_depth, *["gt"] * with_truth, *["labels"] * with_labels]
     parts, problems = _find_parts(root, wanted)
-    files: dict[str, dict[str, Path]] = {part: {} for part in ("rgb", "depth", "gt")}
+    files: dict[str, dict[str, Path]] = {part: {} for part in FOLDERS}
     for part in wanted:
         if part in parts:
             files[part], unusable = pictures_in(parts[part], root)
@@ -118,6 +131,7 @@ def find_scenes(root: Path, *, with_depth: bool = True, with_truth: bool = True)
             files["gt"].get(key),
             **vars(details.get(key, Details())),
             root=root,
+            labels=files["labels"].get(key),
         )
         for key, path in files["rgb"].items()
     ]
@@ -142,7 +156,7 @@ def read_scene(files: SceneFiles, options: DepthOptions) -> LoadedScene:
             )
         return array
 
-    raw_depth = settings = truth = None
+    raw_depth = settings = truth = labels = None
     if files.depth:
         with blaming(files.depth, files.root):
             data = files.depth.read_bytes()
@@ -153,8 +167,20 @@ def read_scene(files: SceneFiles, options: DepthOptions) -> LoadedScene:
         with blaming(files.truth, files.root):
             image = decode(files.truth.read_bytes())
             truth = lined_up(mask_of(image), orientation_of(image), "mask")
+    if files.labels:
+        with blaming(files.labels, files.root):
+            image = decode(files.labels.read_bytes())
+            labels = lined_up(labels_of(image), orientation_of(image), "label picture")
     return LoadedScene(
-        files.name, files.group, files.scene_type, rgb, raw_depth, settings, files.intrinsics, truth
+        name=files.name,
+        group=files.group,
+        scene_type=files.scene_type,
+        rgb=rgb,
+        raw_depth=raw_depth,
+        depth_settings=settings,
+        intrinsics=files.intrinsics,
+        truth=truth,
+        labels=labels,
     )
 
 

@@ -8,7 +8,7 @@ from tqdm import tqdm
 from pipeline.errors import InputError
 from pipeline.formats.folders import some_of
 from pipeline.formats.pictures import encode_png
-from pipeline.formats.scenes import SceneFiles, find_scenes, read_scene
+from pipeline.formats.scenes import FOLDERS, SceneFiles, find_scenes, read_scene
 from pipeline.methods.registry import method_named
 from saliency_web.management.depth_options import add_depth_options, depth_options
 
@@ -75,5 +75,5 @@ def _name_and_value(setting: str) -> tuple[str, str]:
 
 def _refuse_input_folder(out: Path, scene: SceneFiles) -> None:
     beside_pictures = out.resolve().parent == scene.rgb.parent.parent.resolve()
-    if beside_pictures and out.resolve().name.casefold() in ("rgb", "depth", "gt"):
+    if beside_pictures and out.resolve().name.casefold() in FOLDERS:
         raise InputError(f"{out}: the maps would overwrite the scenes; choose another --out")
