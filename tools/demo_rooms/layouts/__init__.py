@@ -1,0 +1,1 @@
+"""Three furnished rooms of each scene type."""
