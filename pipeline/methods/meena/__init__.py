@@ -1,3 +1,5 @@
 from pipeline.methods.method import Method
 
+SUPERPIXELS = 400
+
 METHODS: tuple[Method, ...] = ()

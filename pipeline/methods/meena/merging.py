@@ -1,0 +1,99 @@
+"""The paper's second stage: superpixels that belong to one surface are merged (Eq. 4 and 5)."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from pipeline.methods.meena.features import Features
+from pipeline.segmentation.connectivity import borders
+from pipeline.segmentation.mixture import concentration, fit_mixtures
+from pipeline.segmentation.regions import Regions
+from pipeline.segmentation.texture import texture_features
+
+LEAST_CONCENTRATION = 5.0
+CURVATURE_LIMIT = 0.05
+TEXTURE_LIMIT = 1.5
+DISTANCE_LIMIT = 0.35
+# Colour, position and normal: beta 1, 2 and 3.
+WEIGHTS = (0.4, 0.6, 0.5)
+# The paper adds Lab units to nats. Each term is divided by its entry here first.
+UNITS = (40.0, 40.0, 20.0)
+
+_SAMPLES = 64
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """All that Eq. 4 asks about N superpixels and the E pairs of them that touch."""
+
+    superpixels: np.ndarray  # HxW labels
+    concentration: np.ndarray  # N
+    curvature: np.ndarray  # N, from 0 (flat) to 1/3
+    pairs: np.ndarray  # Ex2
+    texture: np.ndarray  # E
+    terms: np.ndarray  # Ex3: colour in Lab units, position and normal in nats
+
+    def distance(self, weights: tuple[float, float, float] = WEIGHTS) -> np.ndarray:
+        """Eq. 5, for each pair."""
+        return np.average(self.terms / UNITS, axis=1, weights=weights)
+
+    def similar(self, planar_is_flat: bool = True) -> np.ndarray:
+        """Eq. 4, for each pair. As printed, it calls a region planar if it is *not* flat."""
+        flat = self.curvature < CURVATURE_LIMIT
+        planar = (self.concentration > LEAST_CONCENTRATION) & (flat == planar_is_flat)
+        alike = (self.texture < TEXTURE_LIMIT) & (self.distance() < DISTANCE_LIMIT)
+        return planar[self.pairs].all(axis=1) & alike
+
+    def merge(self, joined: np.ndarray) -> np.ndarray:
+        """HxW segment labels from 0, once the `joined` pairs (E, bool) are one segment each."""
+        count = len(self.curvature)
+        first, second = self.pairs[joined].T
+        graph = coo_array((np.ones(len(first)), (first, second)), shape=(count, count))
+        return connected_components(graph, directed=False)[1][self.superpixels]
+
+
+def compare_neighbours(features: Features, superpixels: np.ndarray) -> Neighbours:
+    regions = Regions(superpixels)
+    sampled = _sampled_pixels(regions)
+    points = features.points.reshape(-1, 3)[sampled].astype(np.float64)
+    normals = features.normals.reshape(-1, 3)[sampled].astype(np.float64)
+    colours = features.lab.reshape(-1, 3)[sampled].mean(axis=1)
+    textures = texture_features(cv2.cvtColor(features.rgb, cv2.COLOR_RGB2GRAY), superpixels)
+    mixtures = fit_mixtures(points, normals, features.noise(points[..., 2].mean(axis=1)))
+
+    pairs, _ = borders(superpixels)
+    first, second = pairs.T
+    return Neighbours(
+        superpixels=superpixels,
+        concentration=concentration(np.linalg.norm(normals.mean(axis=1), axis=1)),
+        curvature=_curvature(points),
+        pairs=pairs,
+        texture=np.linalg.norm(textures[first] - textures[second], axis=1),
+        terms=np.column_stack(
+            [
+                np.linalg.norm(colours[first] - colours[second], axis=1),
+                mixtures.position_divergence(first, second),
+                mixtures.normal_divergence(first, second),
+            ]
+        ),
+    )
+
+
+def _sampled_pixels(regions: Regions) -> np.ndarray:
+    """NxS flat indices, spread evenly over each region."""
+    by_region = np.argsort(regions.labels.astype(np.uint16), axis=None, kind="stable")
+    # Unlike an even stride, these fractions cannot fall in step with the rows of a rectangle.
+    fractions = np.arange(_SAMPLES) * _GOLDEN_RATIO % 1
+    starts = np.cumsum(regions.sizes) - regions.sizes
+    return by_region[starts[:, None] + (regions.sizes[:, None] * fractions).astype(np.intp)]
+
+
+def _curvature(points: np.ndarray) -> np.ndarray:
+    """The share of each region's variance (NxSx3 points) that lies off its best plane."""
+    centred = points - points.mean(axis=1, keepdims=True)
+    variances = np.linalg.eigvalsh(centred.swapaxes(1, 2) @ centred)
+    return variances[:, 0] / np.maximum(variances.sum(axis=1), 1e-12)
