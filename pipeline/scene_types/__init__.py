@@ -1,0 +1,69 @@
+"""Tells a scene's type from its picture, or from a summary. Importing this loads nothing heavy.
+
+A classifier's module is imported only when it runs, and defines `describe`, `fit` and `classify`.
+"""
+
+import importlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from types import ModuleType
+
+import numpy as np
+
+from pipeline.errors import InputError
+from pipeline.methods.model import Model
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """Raise `version` whenever a change moves descriptions or answers."""
+
+    name: str
+    title: str
+    summary: str
+    module: str
+    version: int = 1
+
+    def describe(self, rgb: np.ndarray) -> np.ndarray:
+        """All that is needed of an HxWx3 uint8 picture, whole or blacked out in part or in full."""
+        if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3 or not rgb.size:
+            raise InputError(f"a picture must be HxWx3 uint8, not {rgb.shape} {rgb.dtype}")
+        return self._code.describe(rgb)
+
+    def fit(
+        self,
+        descriptions: Sequence[np.ndarray],
+        types: Sequence[str],
+        groups: Sequence[str],
+        seed: int,
+    ) -> Model:
+        """Learns from whole pictures. Settings are chosen on held-out groups of these scenes.
+
+        Scenes of a single type give a model that always answers that type.
+        """
+        if not len(descriptions) == len(types) == len(groups):
+            raise InputError("every scene needs one description, one type and one group")
+        if len(types) == 0:
+            raise InputError("there are no scenes with a type to learn from")
+        return self._code.fit(descriptions, types, groups, seed)
+
+    def classify(self, model: Model, descriptions: Sequence[np.ndarray]) -> list[str]:
+        """For each description, one of the types that the model learnt."""
+        return self._code.classify(model, descriptions) if len(descriptions) else []
+
+    @property
+    def _code(self) -> ModuleType:
+        return importlib.import_module(self.module)
+
+
+CLASSIFIERS: dict[str, Classifier] = {
+    classifier.name: classifier
+    for classifier in (
+        Classifier(
+            name="bag-of-words",
+            title="Bag of visual words",
+            summary="An SVM on how often each kind of small patch occurs in the picture.",
+            module=f"{__name__}.bag_of_words",
+        ),
+    )
+}
