@@ -1,0 +1,118 @@
+"""Scene classification on NYU's official split, from whole pictures and from summaries."""
+
+import argparse
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from pipeline.errors import InputError
+from pipeline.fingerprint import fingerprint, is_among
+from pipeline.methods.method import Method
+from pipeline.methods.registry import method_named
+from pipeline.metrics.intervals import METRIC_LIMITS, mean_estimate
+from pipeline.scene_types import CLASSIFIERS, Classifier
+from pipeline.summary import kept_pixels
+from tools.nyu import NyuScene, data_folder, nyu_scenes
+
+SEED = 0
+
+
+def split_scenes(folder: Path, training_split: str) -> tuple[list[NyuScene], list[NyuScene]]:
+    """The scenes of that split, and those of all other rooms."""
+    scenes = nyu_scenes(folder)
+    splits = pd.read_csv(folder / "scenes.csv")["split"]
+    training = [s for s, split in zip(scenes, splits, strict=True) if split == training_split]
+    rooms = {scene.group for scene in training}
+    return training, [scene for scene in scenes if scene.group not in rooms]
+
+
+def fair_to_all(scenes: list[NyuScene], methods: Sequence[Method]) -> list[NyuScene]:
+    """The scenes that every method can run on, from rooms that none of them has learnt from."""
+    learnt = {name: known for method in methods for name, known in _learnt_from(method)}
+    prints = {scene: fingerprint(scene.frame().rgb) for scene in scenes} if learnt else {}
+    for name, known in learnt.items():
+        rooms = {scene.group for scene in prints if is_among(prints[scene], known)}
+        scenes = _keep(scenes, [s.group not in rooms for s in scenes], f"{name} knows their rooms")
+    if any(method.needs_depth for method in methods):
+        scenes = _keep(scenes, [scene.has("depth") for scene in scenes], "they have no depth")
+    return scenes
+
+
+def _learnt_from(method: Method) -> Iterator[tuple[str, tuple[str, ...]]]:
+    if method.shipped_model:
+        yield method.name, method.shipped_model.scenes
+    for name in method.upstream:
+        yield from _learnt_from(method_named(name))
+
+
+def _keep(scenes: list[NyuScene], is_kept: list[bool], why_not: str) -> list[NyuScene]:
+    if not any(is_kept):
+        raise InputError(f"no test scenes are left, because {why_not}: try --train-on")
+    if not all(is_kept):
+        print(f"Left out of every row: {is_kept.count(False)} test scenes, because {why_not}.")
+    return [scene for scene, kept in zip(scenes, is_kept, strict=True) if kept]
+
+
+def report(
+    classifier: Classifier,
+    training: Sequence[NyuScene],
+    test: Sequence[NyuScene],
+    methods: Sequence[Method],
+) -> None:
+    types = [scene.scene_type for scene in training]
+    descriptions = [classifier.describe(s.frame().rgb) for s in tqdm(training, "training")]
+    model = classifier.fit(descriptions, types, [scene.group for scene in training], SEED)
+    commonest = Counter(types).most_common(1)[0][0]
+
+    rows: dict[str, list[tuple[bool, float]]] = defaultdict(list)
+    for scene in tqdm(test, "testing"):
+        frame = scene.frame()
+        masks = {"whole picture": np.ones(frame.shape, bool)}
+        masks |= {method.name: kept_pixels(method.predict(frame), "adaptive") for method in methods}
+        shown = [classifier.describe(frame.rgb * mask[..., None]) for mask in masks.values()]
+        for name, answer in zip(masks, classifier.classify(model, shown), strict=True):
+            rows[name].append((answer == scene.scene_type, masks[name].mean()))
+        rows[f"always {commonest}"].append((scene.scene_type == commonest, 0))
+
+    groups = [scene.group for scene in test]
+    print(f"{classifier.title}, trained on {len(training)} whole pictures.")
+    print(f"Tested on {len(test)} scenes of {len(set(groups))} other rooms.\n")
+    print("| Shown | Accuracy | 95% interval | Pixels kept |\n|---|---|---|---|")
+    for name, outcomes in rows.items():
+        hits, shares = zip(*outcomes, strict=True)
+        accuracy = mean_estimate(hits, groups, METRIC_LIMITS)
+        interval = "none" if accuracy.low is None else f"{accuracy.low:.3f} to {accuracy.high:.3f}"
+        print(f"| {name} | {accuracy.value:.3f} | {interval} | {np.mean(shares):.0%} |")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("methods", nargs="*", metavar="METHOD", help="whose summaries to test")
+    parser.add_argument("--limit", type=int, metavar="N", help="test on N scenes drawn at random")
+    parser.add_argument("--classifier", choices=CLASSIFIERS, default="bag-of-words")
+    parser.add_argument(
+        "--train-on",
+        choices=("train", "test"),
+        default="train",
+        help="test swaps the splits, for a method that learnt from the official test split",
+    )
+    options = parser.parse_args(arguments)
+    if options.limit is not None and options.limit < 1:
+        parser.error("--limit must be at least 1")
+    try:
+        methods = [method_named(name) for name in options.methods]
+        training, test = split_scenes(data_folder() / "nyu", options.train_on)
+        test = fair_to_all(test, methods)
+        drawn = np.random.default_rng(SEED).permutation(len(test))[: options.limit]
+        report(CLASSIFIERS[options.classifier], training, [test[n] for n in drawn], methods)
+    except InputError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()
