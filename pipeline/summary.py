@@ -35,7 +35,7 @@ def kept_pixels(grey_map: np.ndarray, rule: Rule, share: float = 0.3) -> np.ndar
     if is_binary(counts):
         return grey_map > stretch.low
     if rule == "adaptive":
-        return grey_map >= stretch.adaptive_value(counts)
+        return grey_map >= stretch.adaptive_value(grey_map, counts)
     return _brightest(grey_map, max(1, round(share * grey_map.size)))
 
 

@@ -1,6 +1,5 @@
 """ZIP files, and the paths that uploads bring."""
 
-import lzma
 import re
 import shutil
 import zipfile
@@ -16,6 +15,8 @@ MAX_UNPACKED_BYTES = 20 * 10**9
 MAX_NAME_BYTES = 255
 MAX_PATH_BYTES = 1000
 ENCRYPTED_FLAG = 1
+# zipfile bounds the memory that these take, but not that of bzip2 or LZMA.
+COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 def safe_relative_path(name: str) -> PurePosixPath:
@@ -42,18 +43,15 @@ def unpack(zip: Source, folder: Path) -> None:
         with zipfile.ZipFile(zip, metadata_encoding="utf-8") as archive:
             members = _checked_members(archive)
             folder.mkdir(parents=True, exist_ok=True)
+            _require_room(sum(member.file_size for member, _ in members), folder)
             for member, path in members:
                 _extract(archive, member, folder / path)
     except UnicodeDecodeError:
         raise InputError(
             "the names in the ZIP file are not UTF-8: use the unpacked folder instead"
         ) from None
-    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise InputError(f"this is not a ZIP file, or it is damaged ({error})") from None
-    except NotImplementedError:
-        raise InputError(
-            "the ZIP file's kind of compression is not read: use the unpacked folder instead"
-        ) from None
 
 
 def _checked_members(archive: zipfile.ZipFile) -> list[tuple[zipfile.ZipInfo, PurePosixPath]]:
@@ -65,8 +63,20 @@ def _checked_members(archive: zipfile.ZipFile) -> list[tuple[zipfile.ZipInfo, Pu
         raise InputError(f"the ZIP file unpacks to more than {MAX_UNPACKED_BYTES / 10**9:g} GB")
     if any(member.flag_bits & ENCRYPTED_FLAG for member in files):
         raise InputError("the ZIP file has a password: pack it without one")
+    if any(member.compress_type not in COMPRESSIONS for member in files):
+        raise InputError(
+            "the ZIP file's kind of compression is not read: use the unpacked folder instead"
+        )
+    if any(member.header_offset < 0 for member in files):
+        raise zipfile.BadZipFile("a part is missing")
     paths = [(member, safe_relative_path(member.filename)) for member in files]
     return [(member, path) for member, path in paths if not any(map(is_clutter, path.parts))]
+
+
+def _require_room(size: int, folder: Path) -> None:
+    """Half the free space at most: a full disk would stop people's answers from being stored."""
+    if size > shutil.disk_usage(folder).free / 2:
+        raise InputError(f"the disk has no room for the {size / 10**6:,.0f} MB in the ZIP file")
 
 
 def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> None:

@@ -19,6 +19,7 @@ ROOM_MEDIAN_M = (0.4, 8.0)
 ROOM_FAR_WALL_M = 15.0
 # In 8-bit depth, 0 is a hole only if it lies this far below at least as many other levels.
 HOLE_GAP = 16
+LEVELS_FOR_A_PATTERN = 50
 
 ASK_SCALE = (
     'give "Depth units per metre" (--depth-scale): 1000 for millimetres, 5000 for TUM\'s files'
@@ -70,7 +71,14 @@ def raw_depth_of(image: Image.Image, data: bytes) -> np.ndarray:
         raise InputError("floating-point depth is not read: save it as 16-bit millimetres")
     if image.format == "PPM" or (image.format == "PNG" and image.mode in ("RGB", "RGBA")):
         # Pillow would stretch a PGM to its stated maximum, and cut 16-bit colour to 8 bits.
-        values = np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED))
+        values = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+        if values is None:
+            raise InputError("the picture is truncated or damaged")
+        if image.format == "PPM" and _roughness(values.byteswap()) < _roughness(values) / 2:
+            raise InputError(
+                "the PGM has its bytes in the wrong order, as a Kinect's raw disparity dumps do: "
+                "convert it to a 16-bit PNG of millimetres, registered to the picture"
+            )
     else:
         values = np.asarray(image) if is_deep(image) else rgb_of(image)
     if values.ndim == 3:
@@ -91,6 +99,10 @@ def settle(raw: np.ndarray, options: DepthOptions) -> DepthSettings:
     measured = raw[_is_measured(raw)]
     if not measured.size:
         raise InputError("no pixel has a depth: remove the file to add the scene without depth")
+    if _is_raw_disparity(measured):  # no scale can put that right
+        raise InputError(
+            "the values look like a Kinect's raw disparity: convert them to millimetres first"
+        )
     if options.scale is None and (doubt := _why_not_millimetres(measured)):
         raise InputError(doubt)
     return DepthSettings(scale=float(options.scale or MILLIMETRES), near=None)
@@ -129,6 +141,16 @@ def _is_measured(raw: np.ndarray) -> np.ndarray:
     return (raw > 0) & (raw < SATURATED)
 
 
+def _roughness(values: np.ndarray) -> float:
+    return float(np.abs(np.diff(values.astype(np.float32), axis=0)).sum())
+
+
+def _is_raw_disparity(measured: np.ndarray) -> bool:
+    """A Kinect's 11-bit disparity stays under 1100, with 2047 for "missing"."""
+    levels = np.flatnonzero(np.bincount(measured))
+    return len(levels) >= LEVELS_FOR_A_PATTERN and levels[-1] == 2047 and levels[-2] < 1100
+
+
 def _why_not_millimetres(measured: np.ndarray) -> str | None:
     median, far = np.percentile(measured, [50, 95]) / MILLIMETRES
     if not ROOM_MEDIAN_M[0] <= median <= ROOM_MEDIAN_M[1] or far > ROOM_FAR_WALL_M:
@@ -137,12 +159,7 @@ def _why_not_millimetres(measured: np.ndarray) -> str | None:
             f"{far:.3g} m, which is no ordinary room; {ASK_SCALE}"
         )
     levels = np.flatnonzero(np.bincount(measured))
-    if len(levels) < 50:  # too few for a pattern to mean anything
-        return None
-    # A Kinect's 11-bit disparity stays under 1100, with 2047 for "missing".
-    if levels[-1] == 2047 and levels[-2] < 1100:
-        return "the values look like a Kinect's raw disparity: convert them to millimetres first"
     # A close view in TUM's units (x5) or SUN RGB-D's (x8) would pass for a large room.
-    if (step := np.gcd.reduce(levels)) in (5, 8):
+    if len(levels) >= LEVELS_FOR_A_PATTERN and (step := np.gcd.reduce(levels)) in (5, 8):
         return f"every depth is a multiple of {step}, so the units are in doubt; {ASK_SCALE}"
     return None

@@ -1,6 +1,7 @@
 """Pictures, maps, masks and labels. The content decides the format, never the extension."""
 
 import io
+import warnings
 from pathlib import Path
 from typing import IO
 
@@ -18,6 +19,9 @@ MASK_THRESHOLD = 128
 # Rounding may part the channels of a grey picture this far.
 GREY_TOLERANCE = 2
 
+# `decode` has a lower limit and a message of its own.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
 
 def read_bytes(source: Source) -> bytes:
     return source.read_bytes() if isinstance(source, Path) else source.read()
@@ -29,7 +33,10 @@ def decode(data: bytes) -> Image.Image:
     try:
         image = Image.open(io.BytesIO(data), formats=FORMATS)
         if image.width * image.height <= MAX_PIXELS:
+            if image.format == "PNG":  # loading alone skips the checksums of the pixels
+                Image.open(io.BytesIO(data), formats=["PNG"]).verify()
             image.load()
+            image.getexif()
             return image
     except Image.DecompressionBombError:
         raise too_large from None
@@ -46,7 +53,7 @@ def decode(data: bytes) -> Image.Image:
 
 def orientation_of(image: Image.Image) -> int:
     """The EXIF orientation, 1 to 8. It is 1 where the file gives none."""
-    tag = image.getexif().get(ExifTags.Base.Orientation)
+    tag = image.getexif().get(ExifTags.Base.Orientation, 1)
     return int(tag) if tag in range(2, 9) else 1
 
 
@@ -57,8 +64,17 @@ def read_rgb(source: Source) -> np.ndarray:
 
 
 def read_grey(source: Source) -> np.ndarray:
-    """A saliency map: HxW uint8, upright. Colour becomes luminance, and alpha is dropped."""
+    """A saliency map: HxW uint8, upright. Grey may be stored as colour.
+
+    A heat map or a cut-out is refused: its brightness is not its saliency.
+    """
     image = decode(read_bytes(source))
+    if not _is_plain_grey(image):
+        layers = np.asarray(image.convert("RGBA"))
+        if layers[..., 3].min() < 255:
+            raise InputError("the map has transparent pixels: save it as opaque grey")
+        if not is_grey(layers[..., :3]):
+            raise InputError("the map is in colour, which loses its values: save it as grey")
     return upright(_grey_of(image), orientation_of(image))
 
 
@@ -92,7 +108,7 @@ def mask_of(image: Image.Image) -> np.ndarray:
     """Grey above 128 is salient. So is the 1 of a 0/1 mask, any colour of a label picture on
     black, and whatever was painted in one colour on a transparent layer.
     """
-    if is_deep(image) or (image.mode in ("1", "L") and not image.has_transparency_data):
+    if _is_plain_grey(image):
         return _threshold(_grey_of(image))
     layers = np.asarray(image.convert("RGBA"))
     colour, opaque = layers[..., :3], layers[..., 3] > MASK_THRESHOLD
@@ -137,6 +153,10 @@ def is_grey(colour: np.ndarray) -> bool:
 
 def size_in_words(array: np.ndarray) -> str:
     return f"{array.shape[1]}x{array.shape[0]}"
+
+
+def _is_plain_grey(image: Image.Image) -> bool:
+    return is_deep(image) or (image.mode in ("1", "L") and not image.has_transparency_data)
 
 
 def _threshold(grey: np.ndarray) -> np.ndarray:

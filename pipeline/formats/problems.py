@@ -1,6 +1,7 @@
 """Ties the cause of a failure to the file that it lies in."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,9 +20,10 @@ class Problem:
 
     @classmethod
     def at(cls, path: Path, cause: str, root: Path | None = None) -> "Problem":
-        """Names the file relative to `root`, or as given, in text that can always be stored."""
+        """Names the file relative to `root`, or as given, in one line that can always be stored."""
         shown = path.relative_to(root) if root else path
-        return cls(os.fsencode(shown.as_posix()).decode(errors="replace"), cause)
+        text = os.fsencode(shown.as_posix()).decode(errors="replace")
+        return cls(re.sub(r"[\x00-\x1f]", "\N{REPLACEMENT CHARACTER}", text), cause)
 
 
 class BadFile(InputError):
@@ -32,8 +34,11 @@ class BadFile(InputError):
 
 @contextmanager
 def blaming(path: Path, root: Path | None = None) -> Iterator[None]:
-    """Turns an InputError into a BadFile that names `path`."""
+    """Turns an InputError, or a failure to read, into a BadFile that names `path`."""
     try:
         yield
     except InputError as error:
         raise BadFile(Problem.at(path, str(error), root)) from error
+    except OSError as error:
+        cause = f"the file cannot be read ({error.strerror})"
+        raise BadFile(Problem.at(path, cause, root)) from error

@@ -1,5 +1,6 @@
 """Scenes: `rgb/`, and optionally `depth/`, `gt/`, `labels/` and `scenes.csv`, paired by name."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -33,6 +34,7 @@ __all__ = [
 ]
 
 MANIFEST = "scenes.csv"
+MISPLACED_MANIFEST = re.compile(r"scenes?(\.csv)?\.(csv|tsv|xlsx?|ods)|scenes\.csv\.txt", re.I)
 FOLDERS = ("rgb", "depth", "gt", "labels")
 
 
@@ -120,9 +122,10 @@ def find_scenes(
     details: dict[str, Details] = {}
     if MANIFEST in parts:
         try:
-            details = read_manifest(parts[MANIFEST], files["rgb"])
-        except InputError as error:
-            problems.append(Problem.at(parts[MANIFEST], str(error), root))
+            with blaming(parts[MANIFEST], root):
+                details = read_manifest(parts[MANIFEST], files["rgb"])
+        except BadFile as bad:
+            problems.append(bad.problem)
     scenes = [
         SceneFiles(
             name_of(path),
@@ -187,9 +190,11 @@ def read_scene(files: SceneFiles, options: DepthOptions) -> LoadedScene:
 def _find_parts(root: Path, wanted: list[str]) -> tuple[dict[str, Path], list[Problem]]:
     """The wanted folders and the manifest by their names in lower case, inside any wrapping."""
     inside = entries(root)
+    passed = list(inside)
     folders = [path for path in inside if path.is_dir()]
     while len(folders) == 1 and folders[0].name.casefold() != "rgb":
         inside = entries(folders[0])
+        passed += inside
         folders = [path for path in inside if path.is_dir()]
     parts: dict[str, Path] = {}
     problems = []
@@ -203,6 +208,12 @@ def _find_parts(root: Path, wanted: list[str]) -> tuple[dict[str, Path], list[Pr
             Problem.at(path, "depth is read only from depth/: rename or remove this folder", root)
             for path in folders
             if "depth" in path.name.casefold()
+        ]
+    if MANIFEST not in parts:  # the groups would be lost unnoticed
+        problems += [
+            Problem.at(path, f"the table is read only as {MANIFEST} beside rgb/", root)
+            for path in passed
+            if MISPLACED_MANIFEST.fullmatch(path.name)
         ]
     return parts, problems
 

@@ -18,6 +18,7 @@ CURVE_MEANS = {"f_mean": "f", "e_mean": "e"}
 class Scores:
     """One map against one mask. `auc` is None for an empty or full mask, `f_weighted` where it
     was not asked for. `curves` is 5x256 float64: rows as in CURVES, thresholds rising from 0.
+    `s_departs` flags the cases in which PySODMetrics' S is NaN or follows from rounding noise.
     """
 
     auc: float | None
@@ -28,6 +29,7 @@ class Scores:
     f_weighted: float | None
     is_binary: bool
     curves: np.ndarray
+    s_departs: bool = False
 
     def curve(self, name: str) -> np.ndarray:
         return self.curves[CURVES.index(name)]

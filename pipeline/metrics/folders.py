@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from pipeline.errors import InputError
 from pipeline.formats.folders import require_partners, require_pictures
 from pipeline.formats.pictures import read_grey, read_mask
 from pipeline.formats.problems import blaming
@@ -17,21 +18,30 @@ THREADS = 4
 
 @dataclass(frozen=True)
 class Pairing:
-    """Each mask with its map from every folder, and the maps that no mask asks for."""
+    """Each mask with its map from every folder, and the maps and masks that are left over."""
 
     scenes: list[tuple[Path, list[Path]]]
     spare_maps: list[Path]
+    spare_masks: list[Path] = field(default_factory=list)
 
 
-def pair_folders(truth: Path, map_folders: Sequence[Path]) -> Pairing:
-    """Raises unless every folder has a map for every mask."""
+def pair_folders(truth: Path, map_folders: Sequence[Path], common: bool = False) -> Pairing:
+    """Raises unless every folder has a map for every mask. `common` leaves out other masks."""
     masks = require_pictures(truth)
     methods = [require_pictures(folder) for folder in map_folders]
-    for folder, maps in zip(map_folders, methods, strict=True):
-        require_partners(masks, maps, folder)
+    if not common:
+        for folder, maps in zip(map_folders, methods, strict=True):
+            try:
+                require_partners(masks, maps, folder)
+            except InputError as error:
+                raise InputError(f"{error} (--common scores the rest)") from None
+    shared = {name: mask for name, mask in masks.items() if all(name in maps for maps in methods)}
+    if not shared:
+        raise InputError(f"{truth}: no mask has a map of its name in every folder")
     return Pairing(
-        scenes=[(mask, [maps[name] for maps in methods]) for name, mask in masks.items()],
+        scenes=[(mask, [maps[name] for maps in methods]) for name, mask in shared.items()],
         spare_maps=[path for maps in methods for name, path in maps.items() if name not in masks],
+        spare_masks=[mask for name, mask in masks.items() if name not in shared],
     )
 
 

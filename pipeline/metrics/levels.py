@@ -52,7 +52,11 @@ class Stretch:
         low, high = self.low / 255, self.high / 255
         return np.clip((VALUES / 255 - low) / (high - low), 0, 1)
 
-    def adaptive_value(self, counts: np.ndarray) -> int:
-        """The lowest value whose saliency is at least min(twice the mean, 1), found exactly."""
-        doubled, pixels = 2 * int(counts @ (VALUES - self.low)), int(counts.sum())
-        return self.low + min(-(-doubled // pixels), self.span)
+    def adaptive_value(self, grey: np.ndarray, counts: np.ndarray) -> int:
+        """The lowest value of `grey` whose saliency is at least min(twice the mean, 1)."""
+        steps, remainder = divmod(2 * int(counts @ (VALUES - self.low)), grey.size)
+        if remainder or not 0 < steps < self.span:
+            return self.low + min(steps + bool(remainder), self.span)
+        # Twice the mean is one of the values. Rounding decides the tie, so round as others do.
+        saliency = self.saliency()
+        return int(np.searchsorted(saliency, 2 * saliency[grey].mean()))

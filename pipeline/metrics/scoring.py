@@ -31,8 +31,8 @@ class Truth:
         """`grey_map` is uint8; one of another size is resized bilinearly to the mask's."""
         if grey_map.dtype != np.uint8 or grey_map.ndim != 2 or not grey_map.size:
             raise ValueError("a map is an HxW array of uint8")
-        grey = grey_map
-        if grey.shape != self._mask.shape:
+        grey = np.ascontiguousarray(grey_map)
+        if resized := grey.shape != self._mask.shape:
             grey = cv2.resize(grey, self._mask.shape[::-1], interpolation=cv2.INTER_LINEAR)
         counts = self._count(grey)
         by_class = counts.sum(axis=0)
@@ -43,25 +43,27 @@ class Truth:
 
         # The lowest value that passes each threshold, and then the adaptive one.
         cuts = np.searchsorted((saliency * 255).astype(np.uint8), np.arange(THRESHOLDS))
-        cuts = np.append(cuts, stretch.adaptive_value(both))
+        cuts = np.append(cuts, stretch.adaptive_value(grey, both))
         at_least = np.zeros((2, 257))
         at_least[:, :256] = by_class[:, ::-1].cumsum(axis=1)[:, ::-1]
         false_alarms, hits = at_least[:, cuts]
         curves = _curves(hits, false_alarms, int(fore.sum()), int(back.sum()))
 
+        s, s_departs = s_measure(counts, stretch)
         f_weighted = None
         if weighted:
             f_weighted = self._weighted_f(grey, stretch) if fore.any() else 0.0
         return Scores(
             auc=_auc(back, fore),
             mae=float(back @ saliency + fore @ (1 - saliency)) / grey.size,
-            s=s_measure(counts, stretch),
+            s=s,
             e_adaptive=float(curves[4, -1]),
             f_adaptive=float(curves[3, -1]),
             f_weighted=f_weighted,
             # Resizing blurs the edges of a binary map, but does not lift its handicap.
-            is_binary=is_binary(both if grey is grey_map else count_values(grey_map)),
+            is_binary=is_binary(count_values(grey_map) if resized else both),
             curves=curves[:, :THRESHOLDS].copy(),
+            s_departs=s_departs,
         )
 
     @cached_property

@@ -18,7 +18,7 @@ Window = tuple[slice, slice]
 
 def quadrants(mask: np.ndarray) -> list[Window]:
     """Four windows that meet at the mask's centroid. Some may be empty."""
-    area = max(np.count_nonzero(mask), 1)
+    area = int(np.count_nonzero(mask)) or 1
     row, column = (
         round(int(profile @ np.arange(len(profile))) / area) + 1
         for profile in (mask.sum(axis=1, dtype=np.int32), mask.sum(axis=0, dtype=np.int32))
@@ -48,20 +48,32 @@ class _Sums:
         return (self.n * self.squares - self.total**2) / (self.n * max(self.n - 1, 1) * span**2)
 
 
-def s_measure(counts: np.ndarray, stretch: Stretch) -> float:
-    """`counts` is 4x2x256: quadrant, then background and foreground, then value."""
+def s_measure(counts: np.ndarray, stretch: Stretch) -> tuple[float, bool]:
+    """S, and whether a quadrant is one that other toolboxes score as NaN or by chance.
+
+    `counts` is 4x2x256: quadrant, then background and foreground, then value.
+    """
     powers = (VALUES - stretch.low)[:, None] ** np.arange(3)
     parts = [(_Sums(*back), _Sums(*fore)) for back, fore in (counts @ powers).tolist()]
     back, fore = (sum(side, _Sums(0, 0, 0)) for side in zip(*parts, strict=True))
     span = stretch.span
     if not fore.n:
-        return 1 - back.mean(span)
+        return 1 - back.mean(span), False
     if not back.n:
-        return fore.mean(span)
+        return fore.mean(span), False
     objects = fore.n * _object_similarity(fore.mean(span), fore.variance(span))
     objects += back.n * _object_similarity(1 - back.mean(span), back.variance(span))
     regions = sum((b.n + f.n) * _region_similarity(b + f, f, span) for b, f in parts if b.n + f.n)
-    return max(0.0, (objects + regions) / (2 * (fore.n + back.n)))
+    departs = any(_is_degenerate(b, f, span) for b, f in parts)
+    return max(0.0, (objects + regions) / (2 * (fore.n + back.n))), departs
+
+
+def _is_degenerate(back: _Sums, fore: _Sums, span: int) -> bool:
+    """Empty, or of one class under a flat grey, whose mean floating point cannot hold."""
+    if back.n and fore.n:
+        return False
+    whole = back + fore
+    return not whole.n or (whole.n > 1 and not whole.variance(span) and 0 < whole.mean(span) < 1)
 
 
 def _object_similarity(mean: float, variance: float) -> float:

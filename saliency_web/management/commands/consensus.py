@@ -3,7 +3,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from django.core.management.base import BaseCommand
 from tqdm import tqdm
 
 from pipeline.consensus import consensus
@@ -11,11 +10,11 @@ from pipeline.errors import InputError
 from pipeline.formats.folders import name_of, require_partners, require_pictures
 from pipeline.formats.pictures import encode_png, read_mask, size_in_words
 from pipeline.formats.problems import blaming
+from saliency_web.management.file_command import FileCommand
 
 
-class Command(BaseCommand):
+class Command(FileCommand):
     help = "Turns one folder of masks per annotator into ground truth, by pixel vote."
-    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("folders", type=Path, nargs="+", metavar="DIR")

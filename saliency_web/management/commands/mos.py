@@ -4,16 +4,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand
-
 from pipeline.formats.problems import blaming
 from pipeline.formats.votes import read_votes
 from pipeline.opinion.mos import mean_opinion
+from saliency_web.management.file_command import FileCommand
 
 
-class Command(BaseCommand):
+class Command(FileCommand):
     help = "Prints each stimulus's mean opinion score, with its 95% half-width by Student's t."
-    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("votes", type=Path, help="CSV with stimulus, subject and score (1-5)")

@@ -1,0 +1,45 @@
+"""PySODMetrics' side of the scoring benchmark, run by the Python of its own environment.
+
+python scoring_peer.py TRUTH MAPS... prints the seconds taken, and each folder's figures, as JSON.
+"""
+
+import json
+import sys
+import time
+import warnings
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+from py_sod_metrics import MAE, Emeasure, Fmeasure, Smeasure, WeightedFmeasure
+
+
+def read_pairs(truth: Path, maps: Path) -> Iterator[list[np.ndarray]]:
+    for mask in sorted(truth.iterdir()):
+        paths = maps / mask.name, mask
+        yield [np.asarray(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)) for path in paths]
+
+
+def figures_of(pairs: Iterable[list[np.ndarray]]) -> dict[str, float]:
+    """Each pair is a map and its mask, both uint8."""
+    warnings.filterwarnings("ignore", "This class will be removed")
+    metrics = [MAE(), Smeasure(), Emeasure(), Fmeasure(), WeightedFmeasure()]
+    for pred, gt in pairs:
+        for metric in metrics:
+            metric.step(pred=pred, gt=gt)
+    results = {key: value for metric in metrics for key, value in metric.get_results().items()}
+    figures = {"mae": results["mae"], "s": results["sm"], "f_weighted": results["wfm"]}
+    for letter in "ef":
+        measure = results[f"{letter}m"]
+        figures[f"{letter}_adaptive"] = measure["adp"]
+        figures[f"{letter}_mean"] = measure["curve"].mean()
+        figures[f"{letter}_max"] = measure["curve"].max()
+    return figures
+
+
+if __name__ == "__main__":
+    truth, *folders = map(Path, sys.argv[1:])
+    start = time.perf_counter()
+    figures = [figures_of(read_pairs(truth, folder)) for folder in folders]
+    print(json.dumps({"seconds": time.perf_counter() - start, "figures": figures}))

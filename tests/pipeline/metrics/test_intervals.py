@@ -1,0 +1,79 @@
+from dataclasses import astuple, replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from pipeline.metrics.dataset import METRICS, summarise
+from pipeline.metrics.intervals import Estimate, estimate, mean_estimate
+from pipeline.metrics.scoring import Truth
+from tests.pipeline.metrics.made_pairs import made_pairs
+
+SCENES = [Truth(mask).score(grey) for mask, grey in made_pairs().values()]
+
+
+def alone(count):
+    return [f"room {number}" for number in range(count)]
+
+
+@pytest.mark.parametrize("count", [8, 18, 200])
+def test_scenes_on_their_own_get_about_students_interval(count):
+    values = np.random.default_rng(count).normal(0.5, 0.1, count)
+    found = mean_estimate(values.tolist(), alone(count))
+    low, high = stats.ttest_1samp(values, 0).confidence_interval()
+    assert (found.value, found.n) == (pytest.approx(values.mean()), count)
+    assert (found.low, found.high) == pytest.approx((low, high), abs=0.05 * (high - low))
+
+
+def test_intervals_cover_the_true_mean_of_twelve_rooms_95_times_in_100():
+    random = np.random.default_rng(0)
+    room_of = np.repeat(np.arange(12), [1, 2, 3, 4] * 3)
+    covered = 0
+    for _ in range(1000):
+        values = random.normal(size=12)[room_of] + random.normal(0, 0.3, len(room_of))
+        found = mean_estimate(values.tolist(), room_of.astype(str).tolist())
+        covered += found.low <= 0 <= found.high
+    assert 925 <= covered <= 975
+
+
+def test_more_frames_of_the_same_rooms_do_not_narrow_the_interval():
+    values = [0.2, 0.9, 0.4, 0.5, 0.7]
+    once, often = mean_estimate(values, alone(5)), mean_estimate(values * 9, alone(5) * 9)
+    assert astuple(often) == pytest.approx(astuple(replace(once, n=45)))
+
+
+def test_the_order_of_the_scenes_does_not_matter():
+    groups = [f"room {number % 7}" for number in range(len(SCENES))]
+    forwards, backwards = estimate(SCENES, groups), estimate(SCENES[::-1], groups[::-1])
+    for key in METRICS:
+        assert astuple(forwards[key]) == pytest.approx(astuple(backwards[key]))
+
+
+def test_every_figure_is_the_tables_and_lies_in_its_interval():
+    found = estimate(SCENES, alone(len(SCENES)))
+    assert {key: found[key].value for key in found} == pytest.approx(summarise(SCENES))
+    assert all(0 <= each.low < each.value < each.high <= 1 for each in found.values())
+    assert found["auc"].n == found["s"].n - 5  # the empty and full masks
+
+
+def test_max_f_finds_its_threshold_anew_in_every_draw():
+    """Half the scenes peak at one threshold and half at another, so no draw is under 0.5."""
+    peaks = [np.broadcast_to(np.arange(256.0) == place, (5, 256)) * 1.0 for place in (9, 99)]
+    found = estimate([replace(SCENES[0], curves=curves) for curves in peaks * 10], alone(20))
+    assert found["f_max"].low == found["f_max"].value == 0.5 < found["f_max"].high
+
+
+def test_one_group_has_no_interval_and_no_scene_has_no_value():
+    assert mean_estimate([0.25, 0.75], ["a", "a"]) == Estimate(0.5, None, None, 2)
+    assert mean_estimate([0.25, None], ["a", "b"]) == Estimate(0.25, None, None, 1)
+    assert estimate([], []) == dict.fromkeys(METRICS, Estimate(None, None, None, 0))
+
+
+def test_scenes_without_a_group_stand_alone():
+    values = [0.2, 0.9, 0.4]
+    assert mean_estimate(values, [""] * 3) == mean_estimate(values, alone(3))
+
+
+def test_an_interval_stays_within_the_scale():
+    found = mean_estimate([0.1, 0.9], alone(2), limits=(0, 1))
+    assert (found.low, found.high) == (0, 1)
