@@ -1,11 +1,13 @@
 """Every method by name. Importing this loads none of their code."""
 
 from pipeline.errors import InputError
-from pipeline.methods import classic, desingh, floors, meena
+from pipeline.methods import baselines, classic, desingh, floors, meena
 from pipeline.methods.method import Method
 
 METHODS: dict[str, Method] = {
-    method.name: method for family in (classic, desingh, meena, floors) for method in family.METHODS
+    method.name: method
+    for family in (classic, desingh, meena, baselines, floors)
+    for method in family.METHODS
 }
 
 
