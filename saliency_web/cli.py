@@ -11,7 +11,7 @@ from pipeline.errors import InputError
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "saliency_web.settings")
     program, *arguments = sys.argv
-    if not arguments or arguments[0].startswith("--port"):
+    if not arguments or arguments[0].startswith(("--port", "--host")):
         arguments.insert(0, "serve")
     if arguments[0] == "import":  # a keyword, so no module can bear the name
         arguments[0] = "import_scenes"

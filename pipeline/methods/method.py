@@ -36,6 +36,10 @@ class Parameter:
     limits: tuple[float, float] = (0, 0)
     choices: tuple[str, ...] = ()
 
+    @property
+    def kind(self) -> str:
+        return type(self.default).__name__
+
     def parse(self, given: object) -> Value:
         text = str(given).strip()
         if isinstance(self.default, bool):
@@ -89,6 +93,10 @@ class Method:
             offered = ", ".join(names) or "none"
             raise InputError(f"{self.name} has no parameter {unknown[0]!r} (it has: {offered})")
         return {p.name: p.parse(given.get(p.name, p.default)) for p in self.parameters}
+
+    @property
+    def is_trainable(self) -> bool:
+        return self.default_model is not None
 
     @cached_property
     def shipped_model(self) -> Model | None:

@@ -1,0 +1,1 @@
+"""What people bring and say: projects, scenes, studies, outlines, ground truth and votes."""

@@ -1,0 +1,42 @@
+"""Authorise while fetching: outsiders get 404, members who lack the right get 403."""
+
+from typing import Any, TypeVar
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import Model, QuerySet
+from django.http import Http404, HttpRequest
+from django.shortcuts import get_object_or_404
+
+from annotation.models import Membership, Participant, Project
+
+Owned = TypeVar("Owned", bound=Model)
+
+
+def projects_of(user: Any, *, edit: bool = False) -> QuerySet[Project]:
+    roles = [Membership.Role.RESEARCHER] if edit else Membership.Role.values
+    return Project.objects.filter(memberships__user=user, memberships__role__in=roles)
+
+
+def role_in(project_id: int, user: Any) -> str | None:
+    memberships = Membership.objects.filter(project=project_id, user=user)
+    return memberships.values_list("role", flat=True).first()
+
+
+def can_edit(project_id: int, user: Any) -> bool:
+    return role_in(project_id, user) == Membership.Role.RESEARCHER
+
+
+def fetch(model: type[Owned], request: HttpRequest, pk: object, *, edit: bool = False) -> Owned:
+    """Any object with a `project_id`, if the signed-in user may see (or change) that project."""
+    found: Any = model._default_manager.filter(pk=pk).first()
+    role = role_in(found.project_id, request.user) if found else None
+    if role is None:
+        raise Http404("Not found.")
+    if edit and role != Membership.Role.RESEARCHER:
+        raise PermissionDenied("Only the project's researchers may do this.")
+    return found
+
+
+def participant_with(token: str) -> Participant:
+    people = Participant.objects.filter(is_simulated=False).select_related("study")
+    return get_object_or_404(people, token=token)

@@ -1,0 +1,45 @@
+from django.urls import path
+
+from annotation.api import projects, scenes, studies, tasks, uploads
+
+ROUTES = {
+    "projects": ("projects/", projects.Projects),
+    "project": ("projects/<int:pk>/", projects.ProjectDetail),
+    "members": ("projects/<int:pk>/members/", projects.Members),
+    "member": ("members/<int:pk>/", projects.MemberDetail),
+    "jobs": ("projects/<int:pk>/jobs/", projects.Jobs),
+    "job": ("jobs/<int:pk>/", projects.JobDetail),
+    "job-retry": ("jobs/<int:pk>/retry/", projects.JobRetry),
+    "uploads": ("projects/<int:pk>/uploads/", uploads.Uploads),
+    "upload": ("uploads/<int:pk>/", uploads.UploadDetail),
+    "upload-files": ("uploads/<int:pk>/files/", uploads.UploadFiles),
+    "upload-import": ("uploads/<int:pk>/import/", uploads.UploadImport),
+    "scenes": ("projects/<int:pk>/scenes/", scenes.Scenes),
+    "scene": ("scenes/<int:pk>/", scenes.SceneDetail),
+    "truths": ("scenes/<int:pk>/truths/", scenes.Truths),
+    "marking-studies": ("projects/<int:pk>/marking-studies/", studies.MarkingStudies),
+    "marking-study": ("marking-studies/<int:pk>/", studies.MarkingStudyDetail),
+    "markings": ("marking-studies/<int:pk>/markings/", studies.Markings),
+    "rating-study": ("rating-studies/<int:pk>/", studies.RatingStudyDetail),
+    "votes": ("rating-studies/<int:pk>/votes/", studies.Votes),
+    "stimuli": ("rating-studies/<int:pk>/stimuli/", studies.Stimuli),
+    "stimulus-picture": ("stimuli/<uuid:pk>/picture/", studies.StimulusPicture),
+    "participants": ("studies/<int:pk>/participants/", studies.Participants),
+    "participant": ("participants/<int:pk>/", studies.ParticipantDetail),
+    "task": ("tasks/<slug:token>/", tasks.Task),
+    "task-markings": ("tasks/<slug:token>/markings/", tasks.TaskMarkings),
+    "task-votes": ("tasks/<slug:token>/votes/", tasks.TaskVotes),
+    "task-scene": ("tasks/<slug:token>/scenes/<int:pk>/", tasks.TaskScene),
+    "task-summary": ("tasks/<slug:token>/summaries/<uuid:pk>/", tasks.TaskSummary),
+}
+PICTURES = {
+    "scene": (scenes.ScenePicture, ("rgb", "thumbnail", "depth")),
+    "truth": (scenes.TruthPicture, ("mask", "votes")),
+}
+
+urlpatterns = [path(route, view.as_view(), name=name) for name, (route, view) in ROUTES.items()]
+urlpatterns += [
+    path(f"{kind}s/<int:pk>/{part}/", view.as_view(), {"part": part}, f"{kind}-{part}")
+    for kind, (view, parts) in PICTURES.items()
+    for part in parts
+]

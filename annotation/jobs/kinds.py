@@ -1,0 +1,54 @@
+from dataclasses import dataclass
+from functools import partial
+
+from django.db import transaction
+
+from annotation.jobs.queues import Queue, delivery_task
+from annotation.models import Job, Project
+from pipeline.errors import InputError
+
+KINDS: dict[str, "JobKind"] = {}
+
+
+@dataclass(frozen=True)
+class JobKind:
+    """`handler` is the dotted path of `function(progress, project, **arguments) -> message`.
+
+    Only workers import it. It must be safe to run again after a crash.
+    """
+
+    name: str
+    handler: str
+    queue: Queue
+    # Upkeep lets other work go first, and leaves no record unless it fails.
+    is_upkeep: bool = False
+
+    def __post_init__(self) -> None:
+        KINDS[self.name] = self
+
+    def start(self, project: Project, title: str, **arguments: object) -> Job:
+        """Queues the work, unless the same is already waiting."""
+        with transaction.atomic():
+            waiting = project.jobs.select_for_update().filter(state=Job.State.QUEUED)
+            if same := waiting.filter(kind=self.name, arguments=arguments).first():
+                return same
+            job = project.jobs.create(kind=self.name, title=title, arguments=arguments)
+            transaction.on_commit(partial(self.offer, job.pk), robust=True)
+        return job
+
+    def offer(self, job_id: int) -> None:
+        delivery_task(self.queue)(job_id, priority=0 if self.is_upkeep else 1)
+
+
+@transaction.atomic
+def retry_job(job: Job) -> None:
+    failed = Job.objects.filter(pk=job.pk, state=Job.State.FAILED)
+    if not failed.update(state=Job.State.QUEUED, attempts=0, message="", problems=[]):
+        raise InputError("Only a job that failed can be tried again.")
+    transaction.on_commit(partial(KINDS[job.kind].offer, job.pk), robust=True)
+    job.refresh_from_db()
+
+
+def dismiss_job(job: Job) -> None:
+    if not Job.objects.filter(pk=job.pk).exclude(state__in=Job.ACTIVE).delete()[0]:
+        raise InputError("This job has not ended yet.")

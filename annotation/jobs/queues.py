@@ -1,0 +1,22 @@
+"""The two huey queues. They only carry job numbers, so a lost or doubled message costs nothing."""
+
+from functools import cache
+from typing import Any, Literal
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+from huey import SqliteHuey
+
+# Quick: a person is waiting. Heavy: imports, runs and training.
+Queue = Literal["quick", "heavy"]
+QUEUES: tuple[Queue, ...] = ("quick", "heavy")
+
+
+def deliver(job_id: int) -> None:
+    import_string("annotation.jobs.worker.perform")(job_id)
+
+
+@cache
+def delivery_task(queue: Queue) -> Any:
+    huey = SqliteHuey(queue, filename=str(settings.DATA_DIR / "queues.sqlite3"), results=False)
+    return huey.task()(deliver)

@@ -1,0 +1,55 @@
+from django.db import models
+from django.urls import reverse
+
+from annotation import blobs
+from annotation.models.projects import Project
+from pipeline.formats.depth import DepthSettings, to_metres
+from pipeline.frame import Frame, Intrinsics
+
+
+class Scene(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="scenes")
+    name = models.TextField()
+    group = models.TextField(blank=True, help_text="The room. Empty: the scene stands alone.")
+    scene_type = models.TextField(blank=True)
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    rgb = models.CharField(max_length=blobs.NAME_LENGTH)
+    thumbnail = models.CharField(max_length=blobs.NAME_LENGTH)
+    # As the file held it; `depth_settings` turns it into metres.
+    depth = models.CharField(max_length=blobs.NAME_LENGTH, blank=True)
+    depth_settings = models.JSONField(null=True)
+    median_depth_m = models.FloatField(null=True, help_text="Null unless the depth is metric.")
+    intrinsics = models.JSONField(null=True, help_text="Null where a camera is assumed.")
+    labels = models.CharField(max_length=blobs.NAME_LENGTH, blank=True)
+    rgb_key = models.CharField(max_length=64)
+    # Of all that a method sees: pixels, depth, depth settings and intrinsics.
+    content_key = models.CharField(max_length=64)
+    fingerprint = models.CharField(max_length=64)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_scene_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("scene", args=[self.pk])
+
+    @property
+    def group_key(self) -> str:
+        """What splits and resampling keep together."""
+        return f"group {self.group}" if self.group else f"scene {self.name}"
+
+    @property
+    def camera(self) -> Intrinsics:
+        if self.intrinsics:
+            return Intrinsics(**self.intrinsics)
+        return Intrinsics.assumed(self.width, self.height)
+
+    def load_frame(self) -> Frame:
+        metres = None
+        if self.depth_settings:
+            metres = to_metres(blobs.load_array(self.depth), DepthSettings(**self.depth_settings))
+        return Frame(blobs.load_picture(self.rgb), metres, self.camera)

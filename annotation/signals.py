@@ -1,0 +1,9 @@
+"""Announcements to the packages above. Each is sent inside the transaction that made the change,
+with `project`, so that whatever a listener queues is stored with it or not at all.
+"""
+
+from django.dispatch import Signal
+
+scenes_changed = Signal()
+# Also sent with `scene_id`.
+truth_changed = Signal()

@@ -1,0 +1,13 @@
+from django.urls import path
+
+from annotation.views import projects, studies, tasks
+
+urlpatterns = [
+    path("", projects.projects, name="projects"),
+    path("projects/<int:pk>/activity/", projects.activity, name="activity"),
+    path("projects/<int:pk>/scenes/", projects.scenes, name="scenes"),
+    path("projects/<int:pk>/settings/", projects.project_settings, name="settings"),
+    path("marking-studies/<int:pk>/", studies.marking_study, name="marking-study"),
+    path("rating-studies/<int:pk>/", studies.rating_study, name="rating-study"),
+    path("task/<slug:token>/", tasks.task, name="task"),
+]

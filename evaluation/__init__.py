@@ -1,0 +1,1 @@
+"""What methods produce and how good it is: runs, maps, scores and dashboards."""

@@ -1,0 +1,171 @@
+from typing import Any
+
+from django.db import transaction
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.api.base import ApiView, OwnedView
+from annotation.api.projects import JobSerializer
+from annotation.api.studies import RatingStudySerializer
+from annotation.models import RatingStudy
+from evaluation import runs
+from evaluation.models import Run, TrainedModel
+from evaluation.summaries import create_rating_study
+from evaluation.training import FOLDS, SPLIT, plan_training
+from evaluation.truth_sources import source_named
+from pipeline.errors import InputError
+from pipeline.methods.registry import METHODS
+
+
+def id_list(help_text: str) -> serializers.ListField:
+    return serializers.ListField(
+        child=serializers.IntegerField(), default=list, help_text=help_text
+    )
+
+
+class TruthChoice(serializers.Serializer):
+    truth = serializers.CharField(
+        default=None, allow_null=True, help_text='A marking study\'s id, or "imported".'
+    )
+
+
+class ParameterSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    default = serializers.JSONField()
+    help = serializers.CharField()
+    limits = serializers.ListField(child=serializers.FloatField(), help_text="Of a number.")
+    choices = serializers.ListField(child=serializers.CharField(), help_text="Of a text.")
+
+
+class MethodSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    title = serializers.CharField()
+    summary = serializers.CharField()
+    citation = serializers.CharField()
+    needs_depth = serializers.BooleanField()
+    is_trainable = serializers.BooleanField()
+    parameters = ParameterSerializer(many=True)
+
+
+class TrainedModelSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = TrainedModel
+        fields = ["card", "groups"]
+
+
+class RunSerializer(serializers.ModelSerializer):
+    job = JobSerializer(read_only=True, allow_null=True)
+    trained_models = TrainedModelSerializer(many=True, read_only=True)
+    page = serializers.CharField(source="get_absolute_url", read_only=True)
+
+    class Meta:
+        model = Run
+        fields = [
+            "id",
+            "method",
+            "label",
+            "parameters",
+            "is_listed",
+            "job",
+            "trained_models",
+            "page",
+        ]
+
+
+class TrainingSerializer(TruthChoice):
+    scheme = serializers.ChoiceField([FOLDS, SPLIT], default=FOLDS)
+    folds = serializers.IntegerField(min_value=2, max_value=10, default=4)
+    share = serializers.FloatField(
+        min_value=0.05, max_value=0.95, default=0.25, help_text="Of the groups, for a fixed split."
+    )
+    seed = serializers.IntegerField(min_value=0, max_value=2**31 - 1, default=0)
+    scene_ids = id_list("The scenes to learn from. Default: any with complete ground truth.")
+
+
+class NewRunsSerializer(serializers.Serializer):
+    methods = serializers.ListField(
+        child=serializers.CharField(),
+        allow_empty=False,
+        error_messages=dict.fromkeys(["empty", "required"], "Choose one or more."),
+    )
+    parameters = serializers.DictField(
+        child=serializers.DictField(), default=dict, help_text="By method, then by name."
+    )
+    training = TrainingSerializer(required=False, help_text="Without it, models run as they ship.")
+
+
+class NewRatingStudySerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=100)
+    run_ids = id_list("The runs whose summaries are rated.")
+    scene_ids = id_list("Default: every scene for which all of those runs have a map.")
+    viewers = serializers.IntegerField(min_value=1, max_value=500, default=15)
+    rule = serializers.ChoiceField(["adaptive", "equal-area"], default="adaptive")
+    share = serializers.FloatField(
+        min_value=0.01, max_value=1, default=0.3, help_text="Of the pixels, for equal areas."
+    )
+
+
+class Methods(ApiView):
+    @extend_schema(responses=MethodSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """Every method that the site can run."""
+        return Response(MethodSerializer(list(METHODS.values()), many=True).data)
+
+
+class Runs(OwnedView, generics.ListAPIView):
+    """A run is a method with its settings, on all of the project's scenes."""
+
+    serializer_class = RunSerializer
+    related = "runs"
+
+    @extend_schema(request=NewRunsSerializer, responses={201: RunSerializer(many=True)})
+    def post(self, request: Request, pk: int) -> Response:
+        """Starts a run of each method. One that exists already is given back."""
+        given, plan = self.given(NewRunsSerializer), None
+        if unknown := given["parameters"].keys() - METHODS.keys():
+            raise InputError(f"There are parameters for {min(unknown)!r}, which is no method.")
+        if (training := given.get("training")) is not None:
+            plan = plan_training(source_named(self.subject, training.pop("truth")), **training)
+        with transaction.atomic():
+            started = [
+                runs.start_run(self.subject, method, given["parameters"].get(method), plan)
+                for method in given["methods"]
+            ]
+        return Response(RunSerializer(started, many=True).data, status=201)
+
+
+class RunDetail(OwnedView, generics.RetrieveDestroyAPIView):
+    """Deleting a run also stops it. Votes on its summaries are kept."""
+
+    model = Run
+    serializer_class = RunSerializer
+
+    def perform_destroy(self, instance: Run) -> None:
+        runs.delete_run(instance)
+
+
+class RunRetry(OwnedView):
+    model = Run
+
+    @extend_schema(request=None, responses={202: RunSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Tries the scenes that failed again."""
+        runs.retry(self.subject)
+        return Response(RunSerializer(self.subject).data, status=202)
+
+
+class RatingStudies(OwnedView, generics.ListAPIView):
+    """Studies in which viewers rate runs' summaries."""
+
+    serializer_class = RatingStudySerializer
+
+    def get_queryset(self) -> Any:
+        return RatingStudy.objects.filter(project=self.subject)
+
+    @extend_schema(request=NewRatingStudySerializer, responses={201: RatingStudySerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Freezes the runs' summaries, and makes a private link for each viewer."""
+        study = create_rating_study(self.subject, **self.given(NewRatingStudySerializer))
+        return Response(RatingStudySerializer(study).data, status=201)

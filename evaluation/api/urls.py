@@ -1,0 +1,21 @@
+from django.urls import path
+
+from evaluation.api import figures, maps, papers, runs
+
+STAGES = "runs/<int:pk>/scenes/<int:scene>/stages/"
+
+urlpatterns = [
+    path("methods/", runs.Methods.as_view(), name="methods"),
+    path("projects/<int:pk>/runs/", runs.Runs.as_view(), name="runs"),
+    path("runs/<int:pk>/", runs.RunDetail.as_view(), name="run"),
+    path("runs/<int:pk>/retry/", runs.RunRetry.as_view(), name="run-retry"),
+    path("runs/<int:pk>/maps/", maps.Maps.as_view(), name="maps"),
+    path("maps/<int:pk>/", maps.MapPicture.as_view(), {"is_summary": False}, "map"),
+    path("maps/<int:pk>/summary/", maps.MapPicture.as_view(), {"is_summary": True}, "summary"),
+    path(STAGES, maps.Stages.as_view(), name="stages"),
+    path(f"{STAGES}<int:number>/picture/", maps.StagePicture.as_view(), name="stage"),
+    path("projects/<int:pk>/rating-studies/", runs.RatingStudies.as_view(), name="rating-studies"),
+    path("projects/<int:pk>/leaderboard/", figures.Ranking.as_view(), name="leaderboard"),
+    path("projects/<int:pk>/curves/", figures.Curves.as_view(), name="curves"),
+    path("projects/<int:pk>/papers/<slug:table>/", papers.PaperTable.as_view(), name="paper-table"),
+]

@@ -1,0 +1,12 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class EvaluationConfig(AppConfig):
+    name = "evaluation"
+
+    def ready(self) -> None:
+        # These declare kinds of job and listen to signals.
+        for module in ("papers.segmentations", "stages", "summaries", "upkeep"):
+            import_module(f"evaluation.{module}")

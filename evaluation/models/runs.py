@@ -1,0 +1,120 @@
+import numpy as np
+from django.db import models
+from django.urls import reverse
+
+from annotation import blobs
+from annotation.models import Job, Project, Scene
+from pipeline.methods.method import Method
+from pipeline.methods.registry import METHODS
+from pipeline.metrics.dataset import CURVES, Scores
+
+# Of middle brightness, so that they read on light and on dark pages.
+PALETTE = (
+    "#3b7ddd", "#e8772e", "#2fa56b", "#d9465f", "#9066d9", "#1aa5b8", "#c29a12", "#d863b3",
+    "#7d8b99", "#8fae2c", "#a5694f", "#6f74f0", "#57b8f0", "#f08f83", "#3f8f8a", "#b48ee8",
+)  # fmt: skip
+
+
+class Run(models.Model):
+    """A method with its settings on all of a project's scenes: one row of the leaderboard."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="runs")
+    method = models.CharField(max_length=100)
+    label = models.TextField()
+    parameters = models.JSONField(default=dict)
+    # Null for a method as it ships. Otherwise scheme, seed, folds and {scene id: mask}.
+    training = models.JSONField(null=True)
+    is_listed = models.BooleanField(
+        default=True, help_text="False: made only for a paper's figure."
+    )
+    colour = models.PositiveSmallIntegerField(help_text="Its place in the palette.")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["project", "label"], name="one_run_label")]
+
+    def __str__(self) -> str:
+        return self.label
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.pk])
+
+    @property
+    def hue(self) -> str:
+        return PALETTE[self.colour % len(PALETTE)]
+
+    @property
+    def entry(self) -> Method | None:
+        """None if the method is no longer installed."""
+        return METHODS.get(self.method)
+
+
+class TrainedModel(models.Model):
+    """One per fold of a cross-validated run; the only one of a run on a fixed split."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="trained_models")
+    file = models.CharField(max_length=blobs.NAME_LENGTH)
+    card = models.JSONField()
+    # What it has seen: by content, and by group in case a scene is later removed or regrouped.
+    fingerprints = models.JSONField()
+    groups = models.JSONField()
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Model of {self.run}"
+
+
+class SaliencyMap(models.Model):
+    """What one recipe made of a scene's content: a picture, or the reason why there is none."""
+
+    scene = models.ForeignKey(Scene, models.CASCADE, related_name="maps")
+    content_key = models.CharField(max_length=64)
+    recipe = models.CharField(max_length=64, db_index=True)
+    picture = models.CharField(max_length=blobs.NAME_LENGTH, blank=True)
+    error = models.TextField(blank=True)
+    seconds = models.FloatField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["scene", "content_key", "recipe"], name="one_map")
+        ]
+
+    def __str__(self) -> str:
+        return f"Map of {self.scene}"
+
+    @property
+    def project_id(self) -> int:
+        return self.scene.project_id
+
+
+class Score(models.Model):
+    """Keyed by the two pictures' content and the protocol, so it can never be stale."""
+
+    scene = models.ForeignKey(Scene, models.CASCADE, related_name="scores")
+    picture = models.CharField(max_length=blobs.NAME_LENGTH)
+    mask = models.CharField(max_length=blobs.NAME_LENGTH)
+    protocol = models.CharField(max_length=60)
+    values = models.JSONField()
+    curves = models.BinaryField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["scene", "picture", "mask", "protocol"], name="one_score"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Score on {self.scene}"
+
+    @staticmethod
+    def fields_from(scores: Scores) -> dict[str, object]:
+        values = {name: value for name, value in vars(scores).items() if name != "curves"}
+        return {"values": values, "curves": scores.curves.astype("<f8").tobytes()}
+
+    def as_scores(self) -> Scores:
+        curves = np.frombuffer(self.curves, "<f8").reshape(len(CURVES), -1)
+        return Scores(**self.values, curves=curves)

@@ -1,0 +1,72 @@
+"""Desingh et al. 2013: Table 1 and Figure 6b."""
+
+from dataclasses import replace
+
+from evaluation.papers.lineups import Entry, Lineup, start_lineup
+from evaluation.papers.tables import SHIPPED, Choice, Line, Reproduction, Table
+from evaluation.training import FOLDS
+from pipeline.methods.desingh import FEATURE_STEPS
+
+# AUC alone and fused, on the UW scenes.
+PUBLISHED = {
+    "ft": (0.643, 0.798),
+    "lc": (0.575, 0.799),
+    "hc": (0.598, 0.791),
+    "sr": (0.784, 0.835),
+    "rc": (0.711, 0.805),
+}
+PUBLISHED_3D = 0.756
+DEPTH, RC = Entry("depth3d"), Entry("rc")
+TABLE_1 = [DEPTH, *(Entry(f"{kind}{name}") for kind in ("", "fusion-") for name in PUBLISHED)]
+STEPS = {
+    label: Entry("fusion-rc", (("inputs", inputs),))
+    for inputs, label in [*FEATURE_STEPS, ("no-depth", "Control: no depth input")]
+}
+
+
+def _table_1(choice: Choice) -> Table:
+    lineup, lines = Lineup(choice, TABLE_1), []
+    for name, (alone, fused) in PUBLISHED.items():
+        colour, fusion = Entry(name), Entry(f"fusion-{name}")
+        cells = [lineup.figure(entry, "auc") for entry in (colour, DEPTH, fusion)]
+        published = (alone, PUBLISHED_3D, fused, fused - alone)
+        lines.append(Line(name.upper(), [*cells, lineup.auc_gain(fusion, colour)], published))
+    return lineup.table(lines)
+
+
+def _trained(choice: Choice) -> Choice:
+    """Only the model with all inputs ships, so the steps are always trained here."""
+    return replace(choice, training=FOLDS) if choice.training == SHIPPED else choice
+
+
+def _figure_6b(choice: Choice) -> Table:
+    lineup = Lineup(_trained(choice), [RC, *STEPS.values()])
+    lines = [
+        Line(label, [lineup.figure(entry, "auc"), lineup.auc_gain(entry, RC)])
+        for label, entry in STEPS.items()
+    ]
+    return lineup.table([Line("RC alone", [lineup.figure(RC, "auc"), None]), *lines])
+
+
+REPRODUCTIONS = (
+    Reproduction(
+        key="desingh-table-1",
+        title="Desingh, Table 1: colour, depth and their fusion",
+        about="Mean AUC of each colour method alone, of 3D saliency alone, and of the two fused.",
+        columns=("2D alone", "3D alone", "Fused", "Gain over 2D"),
+        published_on="the University of Washington's RGB-D scenes",
+        read=_table_1,
+        produce=lambda choice: start_lineup(choice, TABLE_1),
+    ),
+    Reproduction(
+        key="desingh-figure-6b",
+        title="Desingh, Figure 6b: gain as features are added",
+        about="fusion-rc, trained on this project once for each step. Without a fixed split it "
+        "is cross-validated.",
+        columns=("AUC", "Gain over RC"),
+        published_on="",
+        charted=(1,),
+        read=_figure_6b,
+        produce=lambda choice: start_lineup(_trained(choice), [RC, *STEPS.values()]),
+    ),
+)

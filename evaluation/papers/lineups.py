@@ -1,0 +1,92 @@
+"""The runs that a table compares: finding them, starting them, and their figures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from evaluation.coverage import comparable_runs
+from evaluation.mask_figures import MaskFigures, RunFigures, mask_figures
+from evaluation.models import Run
+from evaluation.papers.tables import SHIPPED, Choice, Line, Table
+from evaluation.recipes import Outputs
+from evaluation.runs import start_run
+from evaluation.training import plan_training
+from pipeline.errors import InputError
+from pipeline.methods.method import Value
+from pipeline.methods.registry import method_named
+from pipeline.metrics.intervals import Estimate, mean_estimate
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A method with some parameters changed. Such variants stay off the leaderboard."""
+
+    method: str
+    changes: tuple[tuple[str, Value], ...] = ()
+
+    @property
+    def parameters(self) -> dict[str, Value]:
+        return method_named(self.method).settle(dict(self.changes))
+
+    def is_trained(self, choice: Choice) -> bool:
+        return choice.training != SHIPPED and method_named(self.method).is_trainable
+
+    def matches(self, run: Run, choice: Choice) -> bool:
+        if run.method != self.method or run.parameters != self.parameters:
+            return False
+        if not (self.is_trained(choice) and run.training and choice.source):
+            return not self.is_trained(choice) and not run.training
+        trained_as = (run.training["scheme"], run.training["source"])
+        return trained_as == (choice.training, choice.source.key)
+
+
+@transaction.atomic
+def start_lineup(choice: Choice, entries: Sequence[Entry]) -> None:
+    if choice.source is None:
+        raise InputError("This needs ground truth: import masks or run a marking study.")
+    for entry in entries:
+        is_trained = entry.is_trained(choice)
+        plan = plan_training(choice.source, scheme=choice.training) if is_trained else None
+        is_listed = entry.parameters == Entry(entry.method).parameters
+        start_run(choice.project, entry.method, entry.parameters, plan, is_listed=is_listed)
+
+
+class Lineup:
+    """The newest run of each entry, all on the same scenes."""
+
+    def __init__(self, choice: Choice, entries: Sequence[Entry]) -> None:
+        runs = list(choice.project.runs.prefetch_related("trained_models"))
+        self.runs = {e: run for e in entries for run in runs if e.matches(run, choice)}
+        self.missing = len(set(entries) - self.runs.keys())
+        outputs = Outputs(choice.project, self.runs.values())
+        compared, self.set_aside = comparable_runs(outputs)
+        self.masks: MaskFigures | None = None
+        if choice.source and compared:
+            self.masks = mask_figures(outputs, compared, choice.source)
+
+    def figure(self, entry: Entry, metric: str) -> Estimate | None:
+        figures = self._figures(entry)
+        return figures.estimates[metric] if figures else None
+
+    def auc_gain(self, entry: Entry, over: Entry) -> Estimate | None:
+        """Paired by scene, so the interval is that of the difference."""
+        new, old = self._figures(entry), self._figures(over)
+        if not (new and old and self.masks):
+            return None
+        pairs = zip(new.aucs, old.aucs, strict=True)
+        gains = [None if a is None or b is None else a - b for a, b in pairs]
+        return mean_estimate(gains, self.masks.coverage.groups)
+
+    def table(self, lines: list[Line]) -> Table:
+        notes = [f"{run.label} {reason}" for run, reason in self.set_aside.items()]
+        if self.masks and self.masks.is_provisional:
+            notes.append("Provisional: no scene has all of its annotators' answers yet.")
+        if self.masks and self.masks.source.is_simulated:
+            notes.append("The ground truth is simulated.")
+        lacks = f"{self.missing} run{'s' * (self.missing > 1)}" if self.missing else ""
+        return Table(lines, self.masks.coverage if self.masks else None, lacks, notes)
+
+    def _figures(self, entry: Entry) -> RunFigures | None:
+        run = self.runs.get(entry)
+        return self.masks.by_run.get(run) if self.masks and run else None

@@ -1,0 +1,97 @@
+"""Meena et al. 2023: Tables I, VI and VII, and Figure 4."""
+
+from dataclasses import replace
+
+from evaluation.coverage import comparable_runs
+from evaluation.papers.lineups import Entry, Lineup, start_lineup
+from evaluation.papers.segmentations import MEASURES, comparison_table, start_comparison
+from evaluation.papers.tables import Choice, Line, Reproduction, Table
+from evaluation.recipes import Outputs
+from evaluation.scene_types.figures import type_figures
+from evaluation.scene_types.guesses import exams, queue_guesses
+
+TABLE_7_METRICS = {"f_adaptive": "Adaptive F", "e_adaptive": "Adaptive E", "s": "S", "mae": "MAE"}
+# Each with the paper's figures for those metrics.
+TABLE_7 = {
+    "Contrast (rc)": (Entry("rc"), (0.346, 0.259, 0.168, 0.670)),
+    "Depth (nearness)": (Entry("nearness"), (0.363, 0.509, 0.394, 0.367)),
+    "Volume (volume-only)": (Entry("volume-only"), (0.631, 0.655, 0.619, 0.203)),
+    "Full (volumetric)": (Entry("volumetric"), (0.899, 0.892, 0.878, 0.074)),
+}
+TABLE_7_ENTRIES = [entry for entry, _ in TABLE_7.values()]
+# BDE and VOI of plain SLIC, then of the modified one.
+PUBLISHED_TABLE_1 = ((6.2, 5.9), (5.7, 4.2))
+PUBLISHED_ACCURACY = {"volumetric": (0.82,)}
+
+
+def _table_1(choice: Choice) -> Table:
+    table = comparison_table(choice.project, "superpixel_comparison")
+    paired = zip(table.lines, PUBLISHED_TABLE_1, strict=False)
+    return replace(table, lines=[replace(line, published=theirs) for line, theirs in paired])
+
+
+def _table_6(choice: Choice) -> Table:
+    outputs = Outputs.listed(choice.project)
+    exam = next(iter(exams(outputs.scenes)), None)
+    if exam is None:
+        return Table([], notes=["This needs scenes of two or more types, in two or more groups."])
+    figures = type_figures(outputs, comparable_runs(outputs)[0], exam)
+    lines = [
+        Line(run.label, [found.right, found.kept], PUBLISHED_ACCURACY.get(run.method, ()))
+        for run, found in figures.by_run.items()
+    ]
+    if figures.whole:
+        lines.insert(0, Line("Whole picture", [figures.whole.right, figures.whole.kept]))
+    return Table(lines, figures.coverage)
+
+
+def _table_7(choice: Choice) -> Table:
+    lineup = Lineup(choice, TABLE_7_ENTRIES)
+    return lineup.table(
+        [
+            Line(label, [lineup.figure(entry, key) for key in TABLE_7_METRICS], published)
+            for label, (entry, published) in TABLE_7.items()
+        ]
+    )
+
+
+REPRODUCTIONS = (
+    Reproduction(
+        key="meena-table-7",
+        title="Meena, Table VII: contrast, depth, volume and the full method",
+        about="What each cue is worth against the ground truth.",
+        columns=tuple(TABLE_7_METRICS.values()),
+        published_on="100 NYU Depth v2 frames",
+        read=_table_7,
+        produce=lambda choice: start_lineup(choice, TABLE_7_ENTRIES),
+    ),
+    Reproduction(
+        key="meena-table-1",
+        title="Meena, Table I: SLIC against modified SLIC",
+        about="Distance from the scenes' label pictures. Lower is better.",
+        columns=tuple(MEASURES.values()),
+        published_on="NYU Depth v2",
+        read=_table_1,
+        produce=lambda choice: start_comparison(choice.project, "superpixel_comparison"),
+    ),
+    Reproduction(
+        key="meena-figure-4",
+        title="Meena, Figure 4: what each merging criterion adds",
+        about="Distance from the scenes' label pictures after merging. Lower is better.",
+        columns=tuple(MEASURES.values()),
+        published_on="",
+        charted=(0, 1),
+        read=lambda choice: comparison_table(choice.project, "merging_comparison"),
+        produce=lambda choice: start_comparison(choice.project, "merging_comparison"),
+    ),
+    Reproduction(
+        key="meena-table-6",
+        title="Meena, Table VI: scene classification from summaries",
+        about="An SVM on a bag of visual words learns from whole pictures, and is tested on each "
+        "run's summaries of groups that it never saw.",
+        columns=("Accuracy", "Share of pixels kept"),
+        published_on="NYU Depth v2, tested partly on the frames that trained the classifier",
+        read=_table_6,
+        produce=lambda choice: queue_guesses(choice.project),
+    ),
+)

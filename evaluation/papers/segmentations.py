@@ -1,0 +1,70 @@
+"""Compares ways to segment a scene against its imported label picture."""
+
+from annotation import blobs
+from annotation.jobs.kinds import JobKind
+from annotation.jobs.progress import Progress
+from annotation.jobs.worker import explain
+from annotation.keys import key_of
+from annotation.models import Project, Scene
+from evaluation.coverage import cover
+from evaluation.models import Finding
+from evaluation.papers.tables import Line, Table
+from pipeline.errors import InputError
+from pipeline.methods.registry import method_named
+from pipeline.metrics.intervals import mean_estimate
+
+SEGMENT = JobKind("segment", "evaluation.papers.segmentations.compare_missing", "heavy")
+MEASURES = {"bde": "BDE (pixels)", "voi": "VOI (bits)", "segments": "Segments"}
+
+
+def start_comparison(project: Project, comparison: str) -> None:
+    """`comparison` names a function of pipeline.methods.meena.ablations."""
+    if not (keys := _keys(project, comparison)):
+        raise InputError("This needs scenes with depth and a picture in labels/.")
+    Finding.objects.filter(key__in=keys.values()).exclude(error="").delete()
+    SEGMENT.start(project, "Compare segmentations", comparison=comparison)
+
+
+def compare_missing(progress: Progress, project: Project, comparison: str) -> None:
+    from pipeline.methods.meena import ablations  # loads numba, which the web process must not
+
+    keys = _keys(project, comparison)
+    for scene in progress.track(sorted(keys.keys() - Finding.of(keys), key=str), "Segmenting"):
+        try:
+            rows = getattr(ablations, comparison)(
+                scene.load_frame(), blobs.load_array(scene.labels)
+            )
+        except Exception as error:  # one scene's failure must not stop the rest
+            Finding.record(scene, keys[scene], error=explain(error))
+        else:
+            Finding.record(scene, keys[scene], list(rows.items()))
+
+
+def comparison_table(project: Project, comparison: str) -> Table:
+    keys = _keys(project, comparison)
+    found = Finding.of(keys)
+
+    def obstacle(scene: Scene) -> str:
+        if scene not in keys:
+            return "No depth" if scene.labels else "No label picture"
+        if scene not in found:
+            return "Not segmented yet"
+        return found[scene].error and f"Failed: {found[scene].error}"
+
+    coverage = cover(project.scenes.all(), obstacle)
+    rows = [dict(found[scene].value) for scene in coverage.scenes]
+    lines = [
+        Line(label, [mean_estimate([r[label][m] for r in rows], coverage.groups) for m in MEASURES])
+        for label in (rows[0] if rows else ())
+    ]
+    left = len(keys) - len(rows)
+    notes = [] if keys else ["This needs scenes with depth and a picture in labels/."]
+    return Table(lines, coverage, f"{left} scene{'s' * (left > 1)}" if left else "", notes)
+
+
+def _keys(project: Project, comparison: str) -> dict[Scene, str]:
+    version = method_named("volume-only").version
+    return {
+        scene: key_of(comparison, version, scene.content_key, scene.labels)
+        for scene in project.scenes.exclude(labels="").exclude(depth="")
+    }

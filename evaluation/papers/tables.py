@@ -1,0 +1,54 @@
+"""What every reproduced table is made of."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from annotation.models import Project
+from evaluation.coverage import Coverage
+from evaluation.truth_sources import TruthSource
+from pipeline.metrics.intervals import Estimate
+
+SHIPPED = "shipped"
+
+
+@dataclass(frozen=True)
+class Choice:
+    """`training` is SHIPPED, or the scheme by which to train on `source`."""
+
+    project: Project
+    source: TruthSource | None
+    training: str = SHIPPED
+
+
+@dataclass(frozen=True)
+class Line:
+    """Our figures, and the paper's where it gives them."""
+
+    label: str
+    cells: Sequence[Estimate | None]
+    published: Sequence[float | None] = ()
+
+
+@dataclass(frozen=True)
+class Table:
+    """`lacks` says what producing it would add; empty once nothing is left to start."""
+
+    lines: list[Line]
+    coverage: Coverage | None = None
+    lacks: str = ""
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    """`published_on` names the data behind the paper's own figures."""
+
+    key: str
+    title: str
+    about: str
+    columns: tuple[str, ...]
+    published_on: str
+    read: Callable[[Choice], Table]
+    produce: Callable[[Choice], None]
+    # The columns that are also drawn.
+    charted: tuple[int, ...] = ()

@@ -1,0 +1,143 @@
+"""Which map each run has, or should have, for each scene."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+
+from django.db.models import F
+
+from annotation.keys import key_of
+from annotation.models import Project, Scene
+from evaluation.models import Run, SaliencyMap
+from evaluation.stored_models import load_model
+from pipeline.fingerprint import is_among
+from pipeline.methods.method import Method, Value
+from pipeline.methods.model import Model
+from pipeline.methods.registry import METHODS
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """All that a map comes from, apart from the scene."""
+
+    key: str
+    method: Method
+    parameters: dict[str, Value]
+    model_file: str = ""  # empty for the shipped model, or none
+
+    def load_model(self) -> Model | None:
+        return load_model(self.model_file) if self.model_file else None
+
+
+@dataclass(frozen=True)
+class Output:
+    """A run's standing on one scene. Without a recipe, its model has seen the scene's group."""
+
+    recipe: Recipe | None
+    map: SaliencyMap | None = None
+
+    @property
+    def picture(self) -> str:
+        return self.map.picture if self.map else ""
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.recipe is not None and self.map is None
+
+    @property
+    def state(self) -> str:
+        if self.map is None:
+            return "waiting" if self.recipe else "seen"
+        return "made" if self.map.picture else "failed"
+
+    @property
+    def absence(self) -> str:
+        """Why there is no picture, worded to follow the run's name."""
+        if self.recipe is None:
+            return "was trained on the same group"
+        if self.map is None:
+            return "has no map yet"
+        return f"failed: {self.map.error}" if self.map.error else ""
+
+
+class Outputs:
+    """Every run's output on every scene of a project, in a fixed number of queries.
+
+    Runs that cannot make maps (untrained, or no longer installed) are not in `by_run`.
+    """
+
+    def __init__(self, project: Project, runs: Iterable[Run] | None = None) -> None:
+        self.project = project
+        self.scenes = list(project.scenes.all())
+        self.runs = list(project.runs.prefetch_related("trained_models") if runs is None else runs)
+        recipes = {run: found for run in self.runs if (found := _recipes(run, self.scenes))}
+        keys = {recipe.key for found in recipes.values() for recipe in found.values() if recipe}
+        stored = SaliencyMap.objects.filter(
+            scene__project=project, recipe__in=keys, content_key=F("scene__content_key")
+        )
+        maps = {(found.scene_id, found.recipe): found for found in stored}
+        self.by_run: dict[Run, dict[Scene, Output]] = {
+            run: {
+                scene: Output(recipe, maps.get((scene.pk, recipe.key)) if recipe else None)
+                for scene, recipe in found.items()
+            }
+            for run, found in recipes.items()
+        }
+
+    @classmethod
+    def listed(cls, project: Project) -> "Outputs":
+        return cls(project, project.runs.filter(is_listed=True).prefetch_related("trained_models"))
+
+    def of(self, run: Run) -> dict[Scene, Output]:
+        return self.by_run.get(run, {})
+
+
+def _recipes(run: Run, scenes: Sequence[Scene]) -> dict[Scene, Recipe | None]:
+    """For each scene, the run's first model that has not seen its group.
+
+    That one rule covers shipped models, a fixed split and out-of-fold maps alike.
+    """
+    method = run.entry
+    if method is None:
+        return {}
+    if run.training:
+        candidates = [
+            (_recipe(run, method, m.file), _groups_of(m.fingerprints, scenes) | set(m.groups))
+            for m in run.trained_models.all()
+        ]
+    else:
+        shipped = method.shipped_model
+        candidates = [(_recipe(run, method), _groups_of(shipped.scenes if shipped else (), scenes))]
+    if not candidates:
+        return {}
+    return {
+        scene: next((recipe for recipe, seen in candidates if scene.group_key not in seen), None)
+        for scene in scenes
+    }
+
+
+def _recipe(run: Run, method: Method, model_file: str = "") -> Recipe:
+    parameters = method.settle(run.parameters)
+    model = model_file or (method.default_model and _digest(method.default_model))
+    upstream = [(name, METHODS[name].version) for name in method.upstream]
+    key = key_of(method.name, method.version, parameters, method.weights, model, upstream)
+    return Recipe(key, method, parameters, model_file)
+
+
+def _groups_of(fingerprints: Iterable[str], scenes: Sequence[Scene]) -> set[str]:
+    if not fingerprints:
+        return set()
+    seen = _seen(tuple(fingerprints), tuple(scene.fingerprint for scene in scenes))
+    return {scene.group_key for scene in scenes if scene.fingerprint in seen}
+
+
+@lru_cache(maxsize=256)
+def _seen(trained_on: tuple[str, ...], candidates: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(found for found in candidates if is_among(found, trained_on))
+
+
+@cache
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

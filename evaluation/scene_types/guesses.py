@@ -1,0 +1,112 @@
+"""Classifiers learn from whole pictures, and guess at summaries from groups they never saw."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from annotation import blobs
+from annotation.jobs.kinds import JobKind
+from annotation.jobs.progress import Progress
+from annotation.keys import key_of
+from annotation.models import Project, Scene
+from evaluation.models import Finding
+from evaluation.recipes import Outputs
+from evaluation.stored_models import load_model, store_model
+from pipeline.folds import assign_folds
+from pipeline.methods.model import Model
+from pipeline.scene_types import CLASSIFIERS, Classifier
+from pipeline.summary import kept_pixels
+
+CLASSIFY = JobKind(
+    "classify", "evaluation.scene_types.guesses.guess_missing", "heavy", is_upkeep=True
+)
+FOLDS, SEED = 4, 0
+# In place of a map: nothing is blacked out.
+WHOLE = "whole"
+
+
+@dataclass(frozen=True)
+class Exam:
+    """One classifier on a project's typed scenes."""
+
+    classifier: Classifier
+    scenes: list[Scene]
+
+    @cached_property
+    def key(self) -> str:
+        learnt = [(scene.rgb_key, scene.group_key, scene.scene_type) for scene in self.scenes]
+        return key_of(self.classifier.name, self.classifier.version, FOLDS, SEED, learnt)
+
+    @cached_property
+    def fold_of(self) -> dict[Scene, int]:
+        groups, types = zip(*((s.group_key, s.scene_type) for s in self.scenes), strict=True)
+        return dict(zip(self.scenes, assign_folds(groups, FOLDS, SEED, types), strict=True))
+
+    def guesses(self, maps: Mapping[Scene, str]) -> dict[Scene, Finding]:
+        """Each value holds the `type` guessed and the share of pixels `kept`."""
+        return Finding.of({scene: key_of(self.key, picture) for scene, picture in maps.items()})
+
+
+def exams(scenes: Sequence[Scene]) -> list[Exam]:
+    typed = [scene for scene in scenes if scene.scene_type]
+    if min(len({s.scene_type for s in typed}), len({s.group_key for s in typed})) < 2:
+        return []
+    return [Exam(classifier, typed) for classifier in CLASSIFIERS.values()]
+
+
+def queue_guesses(project: Project) -> None:
+    for exam in exams(list(project.scenes.all())):
+        title = f"Classify scenes: {exam.classifier.title}"
+        CLASSIFY.start(project, title, classifier=exam.classifier.name)
+
+
+def guess_missing(progress: Progress, project: Project, classifier: str) -> None:
+    """Does one run's summaries and queues the rest, so that other work gets its turn."""
+    outputs = Outputs.listed(project)
+    exam = next((e for e in exams(outputs.scenes) if e.classifier.name == classifier), None)
+    if exam is None:
+        return
+    wanted = [dict.fromkeys(exam.scenes, WHOLE)] + [
+        {scene: found[scene].picture for scene in exam.scenes if found[scene].picture}
+        for found in outputs.by_run.values()
+    ]
+    for maps in wanted:
+        if missing := sorted(maps.keys() - exam.guesses(maps).keys(), key=str):
+            models = _models(progress, project, exam)
+            for scene in progress.track(missing, "Classifying"):
+                _guess(exam, models[exam.fold_of[scene]], scene, maps[scene])
+            title = f"Classify scenes: {exam.classifier.title}"
+            CLASSIFY.start(project, title, classifier=classifier)
+            return
+
+
+def _guess(exam: Exam, model: Model, scene: Scene, picture: str) -> None:
+    rgb = blobs.load_picture(scene.rgb)
+    kept = np.ones(rgb.shape[:2], bool)
+    if picture != WHOLE:
+        kept = kept_pixels(blobs.load_picture(picture), "adaptive")
+    (guess,) = exam.classifier.classify(model, [exam.classifier.describe(rgb * kept[..., None])])
+    Finding.record(scene, key_of(exam.key, picture), {"type": guess, "kept": float(kept.mean())})
+
+
+def _models(progress: Progress, project: Project, exam: Exam) -> list[Model]:
+    stored = project.type_models.filter(key=exam.key).first()
+    if stored is None:
+        files = {"files": [store_model(model) for model in _train(progress, exam)]}
+        stored, _ = project.type_models.get_or_create(key=exam.key, defaults=files)
+    return [load_model(file) for file in stored.files]
+
+
+def _train(progress: Progress, exam: Exam) -> list[Model]:
+    described = {
+        scene: exam.classifier.describe(blobs.load_picture(scene.rgb))
+        for scene in progress.track(exam.scenes, "Describing whole pictures")
+    }
+    models = []
+    for fold in progress.track(sorted(set(exam.fold_of.values())), "Training"):
+        scenes = [scene for scene in exam.scenes if exam.fold_of[scene] != fold]
+        types, groups = [s.scene_type for s in scenes], [s.group_key for s in scenes]
+        models.append(exam.classifier.fit([described[s] for s in scenes], types, groups, SEED))
+    return models

@@ -1,0 +1,51 @@
+"""A method's intermediate pictures, made when someone asks to see them."""
+
+from django.db import transaction
+
+from annotation import blobs
+from annotation.jobs.kinds import JobKind
+from annotation.jobs.progress import Progress
+from annotation.jobs.worker import explain
+from annotation.keys import key_of
+from annotation.models import Job, Project, Scene
+from evaluation.models import Finding, Run
+from evaluation.recipes import Outputs, Recipe
+from pipeline.errors import InputError
+
+STAGES = JobKind("stages", "evaluation.stages.make_stages", "quick", is_upkeep=True)
+
+
+def stages_of(scene: Scene, recipe: Recipe) -> Finding | None:
+    """Its value is a list of [caption, picture]."""
+    return scene.findings.filter(key=_key(scene, recipe)).first()
+
+
+def staged_recipe(run: Run, scene: Scene) -> Recipe:
+    output = Outputs(run.project, [run]).of(run).get(scene)
+    if not (output and output.recipe and output.recipe.method.has_stages):
+        raise InputError(f"{run.label} has no stages to show for {scene.name}.")
+    return output.recipe
+
+
+@transaction.atomic
+def request_stages(run: Run, scene: Scene) -> Job:
+    scene.findings.filter(key=_key(scene, staged_recipe(run, scene))).exclude(error="").delete()
+    title = f"Stages of {run.label} on {scene.name}"
+    return STAGES.start(run.project, title, run_id=run.pk, scene_id=scene.pk)
+
+
+def make_stages(progress: Progress, project: Project, run_id: int, scene_id: int) -> None:
+    run, scene = project.runs.filter(pk=run_id).first(), project.scenes.filter(pk=scene_id).first()
+    if not (run and scene) or stages_of(scene, recipe := staged_recipe(run, scene)):
+        return
+    try:
+        pictures = recipe.method.stages(scene.load_frame(), recipe.parameters, recipe.load_model())
+    except Exception as error:
+        Finding.record(scene, _key(scene, recipe), error=explain(error))
+    else:
+        stored = [[caption, blobs.store_picture(pixels)] for caption, pixels in pictures.items()]
+        Finding.record(scene, _key(scene, recipe), stored)
+
+
+def _key(scene: Scene, recipe: Recipe) -> str:
+    return key_of("stages", scene.content_key, recipe.key)

@@ -1,0 +1,62 @@
+"""Where a project's ground truth comes from: each marking study, and imported masks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import QuerySet
+
+from annotation.models import GroundTruth, MarkingStudy, Project
+from pipeline.errors import InputError
+
+IMPORTED = "imported"
+
+
+@dataclass(frozen=True)
+class TruthSource:
+    project: Project
+    study: MarkingStudy | None
+
+    @property
+    def key(self) -> str:
+        return str(self.study.pk) if self.study else IMPORTED
+
+    @property
+    def label(self) -> str:
+        return self.study.name if self.study else "Imported masks"
+
+    @cached_property
+    def is_simulated(self) -> bool:
+        return bool(self.study and self.study.has_simulated_answers)
+
+    @property
+    def truths(self) -> QuerySet[GroundTruth]:
+        return GroundTruth.objects.filter(scene__project=self.project, study=self.study)
+
+    def count(self, state: str) -> int:
+        return self.truths.filter(state=state).count()
+
+
+def truth_sources(project: Project) -> list[TruthSource]:
+    """The default comes first: the newest study with complete scenes, else imported masks."""
+    sources = [TruthSource(project, s) for s in MarkingStudy.objects.filter(project=project)]
+    if (imported := TruthSource(project, None)).truths.exists():
+        sources.append(imported)
+    return sorted(
+        sources,
+        key=lambda source: (
+            not source.count(GroundTruth.State.COMPLETE),
+            not source.count(GroundTruth.State.PROVISIONAL),
+        ),
+    )
+
+
+def choose_source(sources: list[TruthSource], key: str | None) -> TruthSource | None:
+    chosen = next((source for source in sources if not key or source.key == key), None)
+    if key and chosen is None:
+        raise InputError(f"This project has no ground truth {key!r}.")
+    return chosen
+
+
+def source_named(project: Project, key: str | None) -> TruthSource | None:
+    """Without a key, the default."""
+    return choose_source(truth_sources(project), key)

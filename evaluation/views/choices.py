@@ -1,0 +1,14 @@
+from typing import Any
+
+from django.http import HttpRequest
+from rest_framework.serializers import Serializer
+
+from pipeline.errors import InputError
+
+
+def chosen(request: HttpRequest, choice: type[Serializer]) -> dict[str, Any]:
+    """A page's query, checked as the API checks it."""
+    form = choice(data=request.GET)
+    if not form.is_valid():
+        raise InputError(f"The address asks for an unknown {next(iter(form.errors))}.")
+    return dict(form.validated_data)

@@ -1,0 +1,3 @@
+from saliency_web.cli import main
+
+main()

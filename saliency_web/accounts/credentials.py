@@ -1,0 +1,57 @@
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.urls import reverse
+from django.utils import timezone
+
+from pipeline.errors import InputError
+from saliency_web.models import ApiToken, SignInLink
+
+ADMINISTRATOR = "admin"
+LINK_LIFETIME = timedelta(days=7)
+LOCAL_ADDRESS = "http://127.0.0.1:8000"
+
+
+def account(username: str = ADMINISTRATOR) -> User:
+    """Made on first use. No account has a password."""
+    try:
+        User(username=username).clean_fields(exclude=["password"])
+    except ValidationError:
+        raise InputError(
+            f"{username!r} cannot name an account: use up to 150 letters, digits and @ . + - _"
+        ) from None
+    return User.objects.filter(username=username).first() or User.objects.create_user(
+        username, is_superuser=username == ADMINISTRATOR
+    )
+
+
+def new_link(user: User, local_address: str = LOCAL_ADDRESS) -> str:
+    secret = secrets.token_urlsafe(32)
+    SignInLink.objects.create(user=user, digest=_digest(secret))
+    return (settings.PUBLIC_URL or local_address) + reverse("use-link", args=[secret])
+
+
+def use_link(secret: str) -> User | None:
+    """The link's user, for the one caller who gets to delete it."""
+    links = SignInLink.objects.filter(
+        digest=_digest(secret), created__gt=timezone.now() - LINK_LIFETIME, user__is_active=True
+    )
+    link = links.select_related("user").first()
+    return link.user if link and links.delete()[0] else None
+
+
+def new_token(user: User, name: str) -> tuple[ApiToken, str]:
+    secret = secrets.token_urlsafe(32)
+    return ApiToken.objects.create(user=user, name=name, digest=_digest(secret)), secret
+
+
+def user_with_token(secret: str) -> User | None:
+    return User.objects.filter(apitokens__digest=_digest(secret), is_active=True).first()
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,0 +1,32 @@
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET
+
+from saliency_web.accounts import credentials
+from saliency_web.models import ApiToken
+
+
+@login_not_required
+def sign_in(request: HttpRequest) -> HttpResponse:
+    if request.user.is_authenticated:
+        return redirect("projects")
+    return render(request, "accounts/sign_in.html")
+
+
+@login_not_required
+@never_cache
+@require_GET
+def use_link(request: HttpRequest, secret: str) -> HttpResponse:
+    if user := credentials.use_link(secret):
+        login(request, user)
+    elif not request.user.is_authenticated:
+        return render(request, "accounts/sign_in.html", {"is_spent": True}, status=403)
+    return redirect("projects")
+
+
+def account(request: HttpRequest) -> HttpResponse:
+    tokens = ApiToken.objects.filter(user__pk=request.user.pk)
+    return render(request, "accounts/account.html", {"tokens": tokens})

@@ -1,0 +1,14 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.api.base import ApiView
+from annotation.api.projects import ProjectSerializer
+from saliency_web.demo.project import start_demo
+
+
+class Demo(ApiView):
+    @extend_schema(request=None, responses={201: ProjectSerializer})
+    def post(self, request: Request) -> Response:
+        """Your demo project, which a worker then fills. Its answers are simulated."""
+        return Response(ProjectSerializer(start_demo(request.user)).data, status=201)

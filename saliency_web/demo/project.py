@@ -1,0 +1,82 @@
+import json
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+
+from annotation import imports
+from annotation.access import projects_of
+from annotation.jobs.kinds import JobKind
+from annotation.jobs.progress import Progress
+from annotation.marking import create_marking_study
+from annotation.models import MarkingStudy, Project, RatingStudy, Study
+from annotation.projects import create_project
+from annotation.studies import add_participants
+from annotation.truth import draw_missing
+from evaluation.runs import make_maps, start_run
+from evaluation.summaries import create_rating_study
+from pipeline.formats.depth import DepthOptions
+from saliency_web.demo.simulation import simulate_outlines, simulate_votes
+
+FILL = JobKind("demo", "saliency_web.demo.project.fill_demo", "heavy")
+VOTE = JobKind("demo-votes", "saliency_web.demo.project.add_votes", "heavy")
+ROOMS = Path(__file__).parent / "rooms"
+# None of these needs a download. The rated ones run first, so that rating can start soon.
+RATED = ("rc", "depth3d", "nearness", "centre-prior")
+OTHERS = ("ft", "lc", "hc", "sr")
+VIEWERS = 12
+
+
+@transaction.atomic
+def start_demo(user: Any) -> Project:
+    project = projects_of(user, edit=True).filter(is_demo=True).first()
+    if project is None:
+        project = create_project(
+            user,
+            name="Demo rooms",
+            description="Twelve rendered rooms with simulated outlines and votes.",
+            is_demo=True,
+        )
+        FILL.start(project, "Build the demo")
+    return project
+
+
+def fill_demo(progress: Progress, project: Project) -> None:
+    """Each step is skipped if an earlier attempt finished it."""
+    options = DepthOptions()
+    if not project.scenes.exists():
+        imports.import_scenes(progress, project, imports.inspect(progress, ROOMS, options), options)
+    if not MarkingStudy.objects.filter(project=project).exists():
+        _add_marking_study(project)
+    draw_missing(progress, project)
+    runs = [start_run(project, method) for method in RATED]
+    for run in runs:
+        make_maps(progress, project, run.pk)
+    with transaction.atomic():
+        if not RatingStudy.objects.filter(project=project).exists():
+            study = create_rating_study(
+                project, name="Simulated ratings", run_ids=[run.pk for run in runs], viewers=0
+            )
+            add_participants(study, VIEWERS, simulated=True)
+            _invite_visitor(study)
+            VOTE.start(project, "Simulate votes", study_id=study.pk)
+        for method in OTHERS:
+            start_run(project, method)
+
+
+def add_votes(progress: Progress, project: Project, study_id: int) -> None:
+    for study in RatingStudy.objects.filter(project=project, pk=study_id):
+        simulate_votes(study)
+
+
+@transaction.atomic
+def _add_marking_study(project: Project) -> None:
+    study = create_marking_study(
+        project, simulated=True, name="Simulated outlines", question=MarkingStudy.Question.DEFINES
+    )
+    simulate_outlines(study, json.loads((ROOMS / "objects.json").read_text()))
+    _invite_visitor(study)
+
+
+def _invite_visitor(study: Study) -> None:
+    study.participants.create(label="You")

@@ -1,0 +1,56 @@
+"""Stand-ins for people. They answer through the same functions as real participants."""
+
+import uuid
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+
+from annotation import blobs
+from annotation.marking import submit_marking
+from annotation.models import GroundTruth, MarkingStudy, RatingStudy, Scene
+from annotation.rating import submit_vote
+from pipeline.summary import kept_pixels
+
+SEED = 2013
+HAND_PIXELS = 3.0
+BOX_SHARE = 0.12
+
+
+def simulate_outlines(study: MarkingStudy, objects: dict[str, list[dict[str, Any]]]) -> None:
+    """Each annotator picks a room's objects by their appeal, and traces them loosely."""
+    random = np.random.default_rng(SEED)
+    scenes = list(study.project.scenes.filter(name__in=objects))
+    for annotator in study.participants.filter(is_simulated=True):
+        for scene in scenes:
+            picked = [o for o in objects[scene.name] if random.random() < o["appeal"]]
+            regions = [_trace(o["outline"], scene, random) for o in picked[: study.max_regions]]
+            submit_marking(annotator, key=uuid.uuid4(), item=scene.pk, regions=regions)
+
+
+def _trace(outline: list[list[int]], scene: Scene, random: np.random.Generator) -> dict[str, Any]:
+    points = np.array(outline) + random.normal(0, HAND_PIXELS, 2)
+    points += random.normal(0, HAND_PIXELS / 2, points.shape)
+    points = points.clip(0, [scene.width, scene.height]).round(1)
+    if random.random() < BOX_SHARE:
+        return {"tool": "box", "points": [points.min(0).tolist(), points.max(0).tolist()]}
+    return {"tool": "polygon", "points": points.tolist()}
+
+
+def simulate_votes(study: RatingStudy) -> None:
+    """A vote follows the summary's overlap with the ground truth, with a bias and some noise."""
+    truths = GroundTruth.objects.filter(scene__project=study.project).exclude(mask="")
+    masks = dict(truths.values_list("scene", "mask"))
+    quality = {}
+    for stimulus in study.stimuli.filter(scene__in=masks):
+        truth = blobs.load_mask(masks[stimulus.scene_id])
+        kept = kept_pixels(blobs.load_picture(stimulus.source), "adaptive")
+        overlap = 2 * (truth & kept).sum() / max(1, truth.sum() + kept.sum())
+        quality[stimulus.pk] = 1.2 + 4 * overlap
+    random = np.random.default_rng(SEED)
+    with transaction.atomic():
+        for viewer in study.participants.filter(is_simulated=True, votes=None):
+            bias = random.normal(0, 0.3)
+            for item, mean in quality.items():
+                score = int(np.clip(round(random.normal(mean + bias, 0.6)), 1, 5))
+                submit_vote(viewer, key=uuid.uuid4(), item=item, score=score)

@@ -1,0 +1,57 @@
+import signal
+import socket
+from argparse import ArgumentParser
+from typing import Any
+
+import waitress
+from django.conf import settings
+from django.core.management.base import BaseCommand
+from django.core.wsgi import get_wsgi_application
+
+from annotation.models import Project
+from evaluation.upkeep import catch_up
+from pipeline.errors import InputError
+from saliency_web.accounts.credentials import account, new_link
+from saliency_web.startup import prepare_site
+from saliency_web.workers import running_workers
+
+LOOPBACK = "127.0.0.1"
+
+
+class Command(BaseCommand):
+    help = "Migrates, starts the site and its workers, and prints a one-time sign-in link."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--port", type=int, default=8000, help="0 takes any free port")
+        parser.add_argument("--host", default=LOOPBACK, help="the address to listen on")
+
+    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        if host not in (LOOPBACK, "localhost") and not settings.PUBLIC_URL:
+            raise InputError(
+                "to serve other machines, set SALIENCY_PUBLIC_URL to the address that people "
+                "will open, such as http://lab-pc.example.org:8000"
+            )
+        try:
+            listener = socket.create_server((host, port))
+        except (OSError, OverflowError) as error:
+            raise InputError(f"cannot listen on port {port} ({error}): try --port") from None
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.default_int_handler)
+        prepare_site()
+        for project in Project.objects.all():
+            catch_up(project)
+        server = waitress.create_server(
+            get_wsgi_application(),
+            sockets=[listener],
+            threads=16,
+            connection_limit=500,
+            asyncore_use_poll=True,
+            max_request_body_size=settings.MAX_UPLOAD_BYTES,
+        )
+        address = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
+        with running_workers():
+            self.stdout.write(f"Saliency Web keeps its data in {settings.DATA_DIR}")
+            self.stdout.write(f"Sign in (this link works once): {new_link(account(), address)}")
+            self.stdout.write("Ctrl-C stops the site.")
+            self.stdout.flush()
+            server.run()

@@ -1,0 +1,27 @@
+from django.urls import include, path
+from drf_spectacular.views import SpectacularJSONAPIView
+
+from saliency_web.accounts import api as accounts_api
+from saliency_web.accounts import views as accounts
+from saliency_web.demo.api import Demo
+from saliency_web.health import health
+
+api = [
+    path("", include("annotation.api.urls")),
+    path("", include("evaluation.api.urls")),
+    path("demo/", Demo.as_view(), name="demo"),
+    path("tokens/", accounts_api.Tokens.as_view(), name="tokens"),
+    path("tokens/<int:pk>/", accounts_api.TokenDetail.as_view(), name="token"),
+    path("session/", accounts_api.Session.as_view(), name="session"),
+    path("schema/", SpectacularJSONAPIView.as_view(), name="schema"),
+]
+
+urlpatterns = [
+    path("", include("annotation.views.urls")),
+    path("", include("evaluation.views.urls")),
+    path("api/v1/", include((api, "api"))),
+    path("sign-in/", accounts.sign_in, name="sign-in"),
+    path("sign-in/<str:secret>/", accounts.use_link, name="use-link"),
+    path("account/", accounts.account, name="account"),
+    path("healthz", health),
+]

@@ -1,0 +1,38 @@
+import { find } from "./dom.js";
+
+/**
+ * Calls the API as the signed-in user. A refusal is thrown as an Error that people can read.
+ * @param {string} method
+ * @param {string} url
+ * @param {object} [body]
+ * @returns {Promise<any>}
+ */
+export async function call(method, url, body) {
+  const headers = new Headers({
+    "X-CSRFToken": find("meta[name=csrf-token]", HTMLMetaElement).content,
+  });
+  if (!(body instanceof FormData)) headers.set("Content-Type", "application/json");
+  const response = await fetch(url, {
+    method,
+    headers,
+    body: body instanceof FormData ? body : JSON.stringify(body),
+  }).catch(() => {
+    throw new Error("The site cannot be reached. Check that it is running, and try again.");
+  });
+  const answer = await response.json().catch(() => null);
+  if (response.ok) return answer;
+  throw new Error(answer ? explain(answer) : `The site answered with error ${response.status}.`);
+}
+
+/**
+ * @param {any} refusal The API's messages, nested by field.
+ * @returns {string}
+ */
+export function explain(refusal) {
+  if (typeof refusal === "string") return refusal.charAt(0).toUpperCase() + refusal.slice(1);
+  if (Array.isArray(refusal)) return refusal.map(explain).join(" ");
+  if (refusal.detail) return explain(refusal.detail);
+  return Object.entries(refusal)
+    .map(([field, why]) => explain(`${field.replaceAll("_", " ")}: ${explain(why)}`))
+    .join(" ");
+}

@@ -1,0 +1,12 @@
+import { find, on } from "./dom.js";
+import "./forms.js";
+import "./live.js";
+
+on("click", "[data-open]", (button) => find(`#${button.dataset.open}`, HTMLDialogElement).showModal());
+on("click", "[data-close]", (button) => button.closest("dialog").close());
+on("click", "[data-copy]", async (button) => {
+  // Browsers offer the clipboard only over HTTPS and on this machine.
+  if (!navigator.clipboard) return void prompt("Copy this link:", button.dataset.copy);
+  await navigator.clipboard.writeText(button.dataset.copy);
+  button.textContent = "Copied";
+});
