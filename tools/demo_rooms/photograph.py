@@ -107,7 +107,7 @@ def _lamplight(tracer: Tracer, seen: Surface, rng: np.random.Generator) -> np.nd
 def _smooth(light: np.ndarray, seen: Surface, passes: int) -> np.ndarray:
     """Averages ever farther neighbours that lie on the same surface (an a-trous filter)."""
     light = light.astype(np.float32)
-    for step in 2 ** np.arange(passes):
+    for step in (2**n for n in range(passes)):
         total, weights = light.copy(), np.ones_like(light[..., :1])
         for shift in ((0, step), (step, 0), (step, step), (step, -step)):
             here, there = _overlap(shift, 1), _overlap(shift, -1)

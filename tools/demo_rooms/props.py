@@ -16,8 +16,8 @@ def window(width: float, height: float, curtain: str) -> Solid:
     solid = box(materials.PANE, width, height, 0.02) + box(WHITE, width + 0.16, 0.04, 0.18)
     for x in np.linspace(-width / 2, width / 2, round(width / 0.55) + 1):
         solid += at(box(WHITE, 0.05, height, 0.06), x)
-    for y in (height * 0.62, height):
-        solid += at(box(WHITE, width + 0.05, 0.045, 0.058), y=y)
+    for rail in (height * 0.62, height):
+        solid += at(box(WHITE, width + 0.05, 0.045, 0.058), y=rail)
     y, x = np.meshgrid([height + 0.17, height - 2.25], np.linspace(-0.18, 0.18, 60))
     drape = sheet(materials.fabric(curtain), np.dstack([x, y, 0.13 + 0.03 * np.sin(x * 68)]))
     solid += at(drape, -width / 2 - 0.14) + at(drape, width / 2 + 0.14)

@@ -45,7 +45,10 @@ class Tracer:
             dtype=np.float32,
         )
         self._scene = open3d.t.geometry.RaycastingScene(nthreads=1)
-        self._scene.add_triangles(self._vertices[:, :3].copy(), self._faces.astype(np.uint32))
+        self._scene.add_triangles(
+            open3d.core.Tensor.from_numpy(self._vertices[:, :3].copy()),
+            open3d.core.Tensor.from_numpy(self._faces.astype(np.uint32)),
+        )
 
     def probe(self, origins: np.ndarray, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The part that each ray meets, and after how many lengths of its direction."""

@@ -68,9 +68,9 @@ def _recentre(lab: np.ndarray, labels: np.ndarray, centres: np.ndarray) -> None:
             sums[label, 3] += row
             sums[label, 4] += column
             sums[label, 5] += 1
-    for label in range(len(centres)):
-        for feature in range(5 if sums[label, 5] else 0):
-            centres[label, feature] = sums[label, feature] / sums[label, 5]
+    for centre in np.flatnonzero(sums[:, 5]):
+        for feature in range(5):
+            centres[centre, feature] = sums[centre, feature] / sums[centre, 5]
 
 
 @numba.njit(cache=True)
