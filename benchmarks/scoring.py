@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 import venv
+from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.formats.depth import DepthOptions
@@ -29,13 +30,26 @@ TARGET = 10
 TOLERANCE = 1e-6
 
 
+@dataclass(frozen=True)
+class Round:
+    """One side's time, and its figures for each method."""
+
+    seconds: float
+    cpu_seconds: float
+    figures: list[dict]
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s ({self.cpu_seconds:.2f} s of CPU)"
+
+
 def peer_python() -> Path:
     """PySODMetrics caps NumPy's version, so it cannot share our environment."""
     python = PEER_ENVIRONMENT / "bin" / "python"
     if not python.exists():
         venv.create(PEER_ENVIRONMENT, with_pip=True)
     install = [str(python), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", PEER]
-    subprocess.run(install, check=True, stdout=sys.stderr)
+    if subprocess.run(install, stdout=sys.stderr).returncode:
+        sys.exit(f"could not install {PEER} into {PEER_ENVIRONMENT}")
     return python
 
 
@@ -50,17 +64,16 @@ def write_maps(scenes: Path, out: Path) -> list[Path]:
     return folders
 
 
-def run_ours(truth: Path, folders: list[Path]) -> tuple[float, list[dict]]:
-    start = time.perf_counter()
+def run_ours(truth: Path, folders: list[Path]) -> Round:
+    start, cpu_start = time.perf_counter(), time.process_time()
     scenes = score_pairs(pair_folders(truth, folders))
     figures = [summarise(scores) for scores in zip(*scenes, strict=True)]
-    return time.perf_counter() - start, figures
+    return Round(time.perf_counter() - start, time.process_time() - cpu_start, figures)
 
 
-def run_peer(python: Path, truth: Path, folders: list[Path]) -> tuple[float, list[dict]]:
+def run_peer(python: Path, truth: Path, folders: list[Path]) -> Round:
     script = Path(__file__).with_name("scoring_peer.py")
-    answer = json.loads(subprocess.check_output([python, script, truth, *folders]))
-    return answer["seconds"], answer["figures"]
+    return Round(**json.loads(subprocess.check_output([python, script, truth, *folders])))
 
 
 def main() -> int:
@@ -76,13 +89,12 @@ def main() -> int:
         folders = write_maps(scenes, Path(scratch))
         # They take turns, so that other load on the machine slows both alike.
         for number in range(1, ROUNDS + 1):
-            our_time, ours = run_ours(truth, folders)
-            peer_time, theirs = run_peer(python, truth, folders)
-            ratios.append(peer_time / our_time)
-            print(f"round {number}: ours {our_time:.3f} s, peer {peer_time:.3f} s", flush=True)
+            ours, theirs = run_ours(truth, folders), run_peer(python, truth, folders)
+            ratios.append(theirs.seconds / ours.seconds)
+            print(f"round {number}: ours {ours}, peer {theirs}", flush=True)
     differences = [
         abs(our_figures[key] - value)
-        for our_figures, their_figures in zip(ours, theirs, strict=True)
+        for our_figures, their_figures in zip(ours.figures, theirs.figures, strict=True)
         for key, value in their_figures.items()
     ]
     ratio = statistics.median(ratios)

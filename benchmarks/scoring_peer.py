@@ -7,7 +7,7 @@ import json
 import sys
 import time
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import cv2
@@ -21,7 +21,7 @@ def read_pairs(truth: Path, maps: Path) -> Iterator[list[np.ndarray]]:
         yield [np.asarray(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)) for path in paths]
 
 
-def figures_of(pairs: Iterable[list[np.ndarray]]) -> dict[str, float]:
+def figures_of(pairs: Iterable[Sequence[np.ndarray]]) -> dict[str, float]:
     """Each pair is a map and its mask, both uint8."""
     warnings.filterwarnings("ignore", "This class will be removed")
     metrics = [MAE(), Smeasure(), Emeasure(), Fmeasure(), WeightedFmeasure()]
@@ -40,6 +40,7 @@ def figures_of(pairs: Iterable[list[np.ndarray]]) -> dict[str, float]:
 
 if __name__ == "__main__":
     truth, *folders = map(Path, sys.argv[1:])
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), time.process_time()
     figures = [figures_of(read_pairs(truth, folder)) for folder in folders]
-    print(json.dumps({"seconds": time.perf_counter() - start, "figures": figures}))
+    seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
+    print(json.dumps({"seconds": seconds, "cpu_seconds": cpu_seconds, "figures": figures}))

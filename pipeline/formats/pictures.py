@@ -5,6 +5,7 @@ import warnings
 from pathlib import Path
 from typing import IO
 
+import cv2
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
@@ -93,9 +94,12 @@ def read_labels(source: Source) -> np.ndarray:
 def encode_png(array: np.ndarray) -> bytes:
     """HxW bool (written as 0 and 255), HxW uint8 or uint16, or HxWx3 uint8."""
     pixels = array.astype(np.uint8) * 255 if array.dtype == bool else array
-    written = io.BytesIO()
-    Image.fromarray(pixels).save(written, "PNG", compress_level=2)
-    return written.getvalue()
+    if pixels.dtype not in (np.uint8, np.uint16) or pixels.shape[2:] not in ((), (3,)):
+        raise ValueError(f"a {pixels.shape} array of {pixels.dtype} is no picture")
+    # Row differences pack maps as tightly as the usual Paeth filter, and decode twice as fast.
+    row_differences = cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP
+    bgr = pixels[..., ::-1] if pixels.ndim == 3 else pixels
+    return cv2.imencode(".png", bgr, row_differences)[1].tobytes()
 
 
 def rgb_of(image: Image.Image) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Scores folders of maps against a folder of masks, paired by name."""
 
+import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from pipeline.metrics.dataset import Scores
 from pipeline.metrics.scoring import Truth
 
 # Decoding and OpenCV release the interpreter lock; the rest leaves more threads nothing to gain.
-THREADS = 4
+THREADS = min(os.cpu_count() or 1, 4)
 
 
 @dataclass(frozen=True)

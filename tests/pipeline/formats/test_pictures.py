@@ -122,6 +122,8 @@ def test_what_is_written_reads_back():
     assert np.array_equal(read_grey(io.BytesIO(encode_png(MASK))), WHITE)
     assert np.array_equal(read_grey(io.BytesIO(encode_png(RAMP.T))), RAMP.T)
     assert np.array_equal(read_rgb(io.BytesIO(encode_png(photo()))), photo())
+    with pytest.raises(ValueError, match="float64"):
+        encode_png(RAMP / 255)
 
 
 BROKEN = {
