@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from pipeline.formats.pictures import Source
-from pipeline.formats.tables import Row, read_table
+from pipeline.formats.tables import Row, read_table, require_one_spelling
 from pipeline.frame import Intrinsics
 
 CAMERA_COLUMNS = ("fx", "fy", "cx", "cy")
@@ -40,8 +40,9 @@ def read_manifest(source: Source, names: Collection[str]) -> dict[str, Details]:
         raise strays[0].error(
             f"no picture is called {strays[0].text('name')!r}, and {unlisted[0]!r} has no row"
         )
+    require_one_spelling(rows.values(), ("group", "scene_type"))
     return {
-        name: Details(row.cells["group"], row.cells["scene_type"], _camera(row))
+        name: Details(row.label("group"), row.label("scene_type"), _camera(row))
         for name, row in rows.items()
     }
 

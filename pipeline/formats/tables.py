@@ -4,9 +4,9 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 
 from pipeline.errors import InputError
 from pipeline.formats.pictures import Source, read_bytes
@@ -32,6 +32,10 @@ class Row:
         if not self.cells[column]:
             raise self.error(f"{column} is empty")
         return self.cells[column]
+
+    def label(self, column: str, required: bool = False) -> str:
+        """The cell, with any kind and run of spaces as one plain space."""
+        return " ".join((self.text(column) if required else self.cells[column]).split())
 
     def decimal(self, column: str) -> float:
         text = self.text(column)
@@ -69,6 +73,20 @@ def read_table(source: Source, required: Sequence[str], optional: Sequence[str] 
             raise row.error("there are more cells than the header has columns")
         rows.append(row)
     return rows
+
+
+def require_one_spelling(rows: Iterable[Row], columns: Sequence[str]) -> None:
+    """Refuses labels that only look alike, which would split one room or stimulus in two."""
+    first_rows: dict[tuple[str, str], Row] = {}
+    for row, column in product(rows, columns):
+        label = row.label(column)
+        plain = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", label)))
+        first = first_rows.setdefault((column, plain.casefold()), row)
+        if first.label(column) != label:
+            raise row.error(
+                f"{column} {label!r} looks like {first.label(column)!r} in row {first.number}: "
+                "spell them alike, or more differently"
+            )
 
 
 def _find_header(text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from pipeline.errors import InputError
 from pipeline.formats.pictures import Source
-from pipeline.formats.tables import read_table
+from pipeline.formats.tables import read_table, require_one_spelling
 from pipeline.opinion.scale import BEST, WORST
+
+NAMES = ("stimulus", "subject")
 
 
 @dataclass(frozen=True)
@@ -19,8 +21,11 @@ def read_votes(source: Source) -> list[Vote]:
     """The votes in file order; never none. Names stay text."""
     votes = []
     first_row: dict[tuple[str, str], int] = {}
-    for row in read_table(source, required=("stimulus", "subject", "score")):
-        vote = Vote(row.text("stimulus"), row.text("subject"), row.decimal("score"))
+    rows = read_table(source, required=(*NAMES, "score"))
+    require_one_spelling(rows, NAMES)
+    for row in rows:
+        stimulus, subject = (row.label(column, required=True) for column in NAMES)
+        vote = Vote(stimulus, subject, row.decimal("score"))
         if not WORST <= vote.score <= BEST:
             raise row.error(f"score {row.text('score')} is outside {WORST} to {BEST}")
         earlier = first_row.setdefault((vote.stimulus, vote.subject), row.number)

@@ -46,6 +46,9 @@ def test_votes_are_the_same_however_they_are_saved(text):
         (HEADER + ",1,3", "row 2: stimulus is empty"),
         (HEADER + "a,1,good", "row 2: score must be a number, not 'good'"),
         (HEADER + "a,1,nan", "row 2: score must be a number"),
+        (HEADER + "a,Ann,3\nb,ann,3", "row 3: subject 'ann' looks like 'Ann' in row 2"),
+        (HEADER + "a,1,3\n\uff41,2,3", "row 3: stimulus .* looks like 'a'"),
+        (HEADER + "a,1,3\na\u200b,2,3", "row 3: stimulus .* looks like 'a'"),
         (HEADER + "a,1,0", "row 2: score 0 is outside 1 to 5"),
         (HEADER + "a,1,55", "row 2: score 55 is outside 1 to 5"),
         (HEADER + "a,1,4,5", "row 2: there are more cells"),
@@ -66,9 +69,10 @@ def test_bad_votes_are_refused_by_row_and_cause(text, cause):
     [
         "name,group,scene_type\n0026,g1,living room\n",
         "\ufeffName;Scene type;Group;split\r\n26;living room;g1;test\r\n",
+        "name,group,scene_type\n0026, g1 ,living\u00a0 room\n",
         "name,group,scene-type\n0026.JPG,g1,living room\n0027.JPG,g2,office\n",
     ],
-    ids=["plain", "zeros dropped", "file names and a spare row"],
+    ids=["plain", "zeros dropped", "pasted spaces", "file names and a spare row"],
 )
 def test_rows_find_their_scenes(text):
     assert read_manifest(table(text), ["0026"]) == {"0026": Details("g1", "living room")}
@@ -89,6 +93,7 @@ def test_a_scene_may_lack_a_row_or_a_camera():
         ("name,group\na,1\nA,2", "row 3: 'A' is already in row 2"),
         ("name,group\nb,1", "row 2: no picture is called 'b', and 'a' has no row"),
         ("name,group\n7,1", "row 2: '7' could be 07 or 007"),
+        ("name,group\na,Hall\n07,hall", "row 3: group 'hall' looks like 'Hall' in row 2"),
         (CAMERA + "a,500,500,,", "row 2: give all of fx, fy, cx and cy, or none"),
         (CAMERA + "a,500,-500,320,240", "row 2: .* above 0"),
         (CAMERA + "a,1e999,500,320,240", "row 2: .* above 0"),
