@@ -39,16 +39,8 @@ class Inspection:
     problems: list[Problem]
 
 
-@transaction.atomic
 def start_import(upload: Upload, options: DepthOptions) -> Job:
-    uploads.require_idle(upload)
-    if upload.job:  # the refusal that this attempt answers
-        upload.job.delete()
-    upload.job = IMPORT.start(
-        upload.project, f"Import {upload.name}", upload_id=upload.pk, options=asdict(options)
-    )
-    upload.save()
-    return upload.job
+    return uploads.start_reading(upload, IMPORT, f"Import {upload.name}", options=asdict(options))
 
 
 def import_upload(

@@ -13,7 +13,8 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from annotation.models import Upload
+from annotation.jobs.kinds import JobKind
+from annotation.models import Job, Upload
 from pipeline.errors import InputError
 from pipeline.formats.archive import safe_relative_path, unpack
 
@@ -32,6 +33,17 @@ def add_file(upload: Upload, path: str, content: File) -> None:
         for earlier in upload.files.filter(path=path):
             transaction.on_commit(partial(default_storage.delete, earlier.stored))
         upload.files.update_or_create(path=path, defaults={"stored": stored})
+
+
+@transaction.atomic
+def start_reading(upload: Upload, kind: JobKind, title: str, **arguments: object) -> Job:
+    require_idle(upload)
+    if upload.job:  # the refusal that this attempt answers
+        upload.job.delete()
+    upload.job = kind.start(upload.project, title, upload_id=upload.pk, **arguments)
+    upload.preview = None
+    upload.save()
+    return upload.job
 
 
 @transaction.atomic

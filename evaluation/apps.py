@@ -8,5 +8,5 @@ class EvaluationConfig(AppConfig):
 
     def ready(self) -> None:
         # These declare kinds of job and listen to signals.
-        for module in ("papers.segmentations", "stages", "summaries", "upkeep"):
+        for module in ("papers.segmentations", "stages", "summaries", "upkeep", "uploaded_maps"):
             import_module(f"evaluation.{module}")

@@ -53,7 +53,11 @@ def comparable_runs(outputs: Outputs) -> tuple[list[Run], dict[Run, str]]:
     for run in outputs.runs:
         found = outputs.of(run).values()
         if not found:
-            set_aside[run] = "has no trained model yet" if run.entry else "is no longer installed"
+            set_aside[run] = (
+                "has no trained model yet"
+                if run.training and run.entry
+                else "is no longer installed with these parameters"
+            )
         elif not any(output.picture for output in found):
             set_aside[run] = next(iter(found)).absence
         elif any(output.is_waiting for output in found):

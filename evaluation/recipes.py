@@ -6,16 +6,22 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
-from django.db.models import F
-
 from annotation.keys import key_of
 from annotation.models import Project, Scene
 from evaluation.models import Run, SaliencyMap
 from evaluation.stored_models import load_model
+from pipeline.errors import InputError
 from pipeline.fingerprint import is_among
+from pipeline.methods.checkpoints import checkpoint_digest
 from pipeline.methods.method import Method, Value
 from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
+
+ABSENCES = {
+    "waiting": "has no map yet",
+    "seen": "was trained on the same group",
+    "not_sent": "has no uploaded map",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +31,13 @@ class Recipe:
     key: str
     method: Method
     parameters: dict[str, Value]
-    model_file: str = ""  # empty for the shipped model, or none
+    model_file: str  # empty for the shipped model, or none
+    checkpoint: str
+
+    @property
+    def is_current(self) -> bool:
+        """False once the administrator has replaced its weights."""
+        return self.checkpoint == _checkpoint(self.method)
 
     def load_model(self) -> Model | None:
         return load_model(self.model_file) if self.model_file else None
@@ -33,33 +45,34 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Output:
-    """A run's standing on one scene. Without a recipe, its model has seen the scene's group."""
+    """A run's standing on one scene. Without a recipe, the site cannot make a map there."""
 
     recipe: Recipe | None
     map: SaliencyMap | None = None
+    is_uploaded: bool = False
 
     @property
     def picture(self) -> str:
         return self.map.picture if self.map else ""
 
     @property
-    def is_waiting(self) -> bool:
-        return self.recipe is not None and self.map is None
+    def state(self) -> str:
+        if self.map:
+            return "made" if self.map.picture else "failed"
+        if self.recipe:
+            return "waiting"
+        return "not_sent" if self.is_uploaded else "seen"
 
     @property
-    def state(self) -> str:
-        if self.map is None:
-            return "waiting" if self.recipe else "seen"
-        return "made" if self.map.picture else "failed"
+    def is_waiting(self) -> bool:
+        return self.state == "waiting"
 
     @property
     def absence(self) -> str:
         """Why there is no picture, worded to follow the run's name."""
-        if self.recipe is None:
-            return "was trained on the same group"
-        if self.map is None:
-            return "has no map yet"
-        return f"failed: {self.map.error}" if self.map.error else ""
+        if self.map:
+            return self.map.error and f"failed: {self.map.error}"
+        return ABSENCES[self.state]
 
 
 class Outputs:
@@ -74,13 +87,16 @@ class Outputs:
         self.runs = list(project.runs.prefetch_related("trained_models") if runs is None else runs)
         recipes = {run: found for run in self.runs if (found := _recipes(run, self.scenes))}
         keys = {recipe.key for found in recipes.values() for recipe in found.values() if recipe}
-        stored = SaliencyMap.objects.filter(
-            scene__project=project, recipe__in=keys, content_key=F("scene__content_key")
-        )
+        keys |= {run.upload_key for run in self.runs if run.is_uploaded}
+        stored = SaliencyMap.current(project).filter(recipe__in=keys)
         maps = {(found.scene_id, found.recipe): found for found in stored}
         self.by_run: dict[Run, dict[Scene, Output]] = {
             run: {
-                scene: Output(recipe, maps.get((scene.pk, recipe.key)) if recipe else None)
+                scene: Output(
+                    recipe,
+                    maps.get((scene.pk, recipe.key if recipe else run.upload_key)),
+                    run.is_uploaded,
+                )
                 for scene, recipe in found.items()
             }
             for run, found in recipes.items()
@@ -101,6 +117,10 @@ def _recipes(run: Run, scenes: Sequence[Scene]) -> dict[Scene, Recipe | None]:
     """
     method = run.entry
     if method is None:
+        return dict.fromkeys(scenes if run.is_uploaded else ())
+    try:
+        method.settle(run.parameters)
+    except InputError:  # another release of the method, without these parameters
         return {}
     if run.training:
         candidates = [
@@ -122,8 +142,14 @@ def _recipe(run: Run, method: Method, model_file: str = "") -> Recipe:
     parameters = method.settle(run.parameters)
     model = model_file or (method.default_model and _digest(method.default_model))
     upstream = [(name, METHODS[name].version) for name in method.upstream]
-    key = key_of(method.name, method.version, parameters, method.weights, model, upstream)
-    return Recipe(key, method, parameters, model_file)
+    checkpoint = _checkpoint(method)
+    code = (method.name, method.version, method.package, upstream)
+    key = key_of(code, parameters, method.weights, checkpoint, model)
+    return Recipe(key, method, parameters, model_file, checkpoint)
+
+
+def _checkpoint(method: Method) -> str:
+    return checkpoint_digest(method.name) if method.checkpoint else ""
 
 
 def _groups_of(fingerprints: Iterable[str], scenes: Sequence[Scene]) -> set[str]:

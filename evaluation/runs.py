@@ -39,6 +39,8 @@ def start_run(
     entry = method_named(method)
     if plan and not entry.is_trainable:
         raise InputError(f"{method} has nothing to train.")
+    if not entry.is_ready:
+        raise InputError(f"{method} needs its authors' weights first: see the Methods page.")
     settled = entry.settle(parameters)
     runs = list(project.runs.all())
     run = next(
@@ -100,19 +102,22 @@ def _queue(run: Run) -> None:
 def delete_run(run: Run) -> None:
     """Also stops it. Votes on its summaries stay, and count again if the same run comes back."""
     run.project.jobs.filter(kind=RUN.name, arguments__run_id=run.pk).delete()
+    SaliencyMap.objects.filter(recipe=run.upload_key).delete()
     run.delete()
 
 
 def make_maps(progress: Progress, project: Project, run_id: int) -> None:
     run = project.runs.filter(pk=run_id).first()
     if run is None:  # deleted just as its job began
-        return
+        return None
     if run.training and not run.trained_models.exists():
         training.train(progress, run)
     outputs = Outputs(project, [run]).of(run)
     waiting = [(scene, o.recipe) for scene, o in outputs.items() if o.recipe and o.is_waiting]
     for scene, recipe in progress.track(waiting, "Making maps"):
         made = _make_map(scene, recipe)
+        if not recipe.is_current:
+            return make_maps(progress, project, run_id)
         if made["error"]:
             progress.problems.append(f"{scene.name}: {made['error']}")
         with transaction.atomic():
@@ -120,6 +125,10 @@ def make_maps(progress: Progress, project: Project, run_id: int) -> None:
                 scene.maps.get_or_create(
                     content_key=scene.content_key, recipe=recipe.key, defaults=made
                 )
+    return announce_maps(project)
+
+
+def announce_maps(project: Project) -> None:
     SCORE.start(project, "Score maps", scene_id=None)
     queue_guesses(project)
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 
 from django.db import transaction
-from django.db.models import F
 
 from annotation import blobs
 from annotation.jobs.kinds import JobKind
@@ -21,7 +20,7 @@ def score_missing(progress: Progress, project: Project, scene_id: int | None) ->
     masks, pictures = defaultdict(set), defaultdict(set)
     for scene, mask in truths.exclude(state=GroundTruth.State.TOO_FEW).values_list("scene", "mask"):
         masks[scene].add(mask)
-    maps = SaliencyMap.objects.filter(**scope, content_key=F("scene__content_key"), error="")
+    maps = SaliencyMap.current(project).filter(**scope, error="")
     for scene, picture in maps.values_list("scene", "picture"):
         pictures[scene].add(picture)
     scores = Score.objects.filter(**scope)

@@ -9,6 +9,7 @@ from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
 from annotation.models import Project, RatingStudy, Stimulus, Study
 from annotation.studies import add_participants
+from evaluation.map_pictures import load_map
 from evaluation.recipes import Outputs
 from pipeline.errors import InputError
 from pipeline.summary import Rule, summarise_picture
@@ -65,7 +66,7 @@ def render_stimuli(
     for scene in progress.track(scenes, "Making summaries"):
         rgb = blobs.load_picture(scene.rgb)
         for condition, source in maps[str(scene.pk)].items():
-            summary = summarise_picture(rgb, blobs.load_picture(source), rule, share)
+            summary = summarise_picture(rgb, load_map(source, scene), rule, share)
             stimuli.append(
                 Stimulus(
                     study_id=study_id,

@@ -5,11 +5,13 @@ from saliency_web.accounts import api as accounts_api
 from saliency_web.accounts import views as accounts
 from saliency_web.demo.api import Demo
 from saliency_web.health import health
+from saliency_web.weights import Weights, methods_page
 
 api = [
     path("", include("annotation.api.urls")),
     path("", include("evaluation.api.urls")),
     path("demo/", Demo.as_view(), name="demo"),
+    path("methods/<slug:name>/weights/", Weights.as_view(), name="weights"),
     path("tokens/", accounts_api.Tokens.as_view(), name="tokens"),
     path("tokens/<int:pk>/", accounts_api.TokenDetail.as_view(), name="token"),
     path("session/", accounts_api.Session.as_view(), name="session"),
@@ -23,5 +25,6 @@ urlpatterns = [
     path("sign-in/", accounts.sign_in, name="sign-in"),
     path("sign-in/<str:secret>/", accounts.use_link, name="use-link"),
     path("account/", accounts.account, name="account"),
+    path("methods/", methods_page, name="methods"),
     path("healthz", health),
 ]

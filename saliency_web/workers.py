@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.conf import settings
 
@@ -45,10 +46,16 @@ def _keep_alive(queue: Queue, stopping: threading.Event) -> None:
 
 
 def _start(queue: Queue) -> subprocess.Popen[bytes]:
-    paths = [str(settings.PACKAGE_DIR.parent), os.environ.get("PYTHONPATH", "")]
+    # The pipe closes however the site ends, so no worker outlives it.
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", "saliency_web", "worker", queue, "--until-input-ends"],
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
-        # The pipe closes however the site ends, so no worker outlives it.
-        stdin=subprocess.PIPE,
+        **own_command("worker", queue, "--until-input-ends"), stdin=subprocess.PIPE
     )
+
+
+def own_command(*arguments: str) -> dict[str, Any]:
+    """What subprocess needs to run one of our commands, from a checkout or an installed wheel."""
+    paths = [str(settings.PACKAGE_DIR.parent), os.environ.get("PYTHONPATH", "")]
+    return {
+        "args": [sys.executable, "-P", "-m", "saliency_web", *arguments],
+        "env": os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
+    }

@@ -20,7 +20,7 @@ class UploadSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Upload
-        fields = ["id", "name", "job"]
+        fields = ["id", "name", "purpose", "job"]
 
 
 class FilesSerializer(serializers.Serializer):
@@ -46,7 +46,10 @@ class ImportSerializer(serializers.Serializer):
 
 
 class Uploads(OwnedView, generics.ListCreateAPIView):
-    """To add scenes: make an upload, post its files, then post to its `import/`."""
+    """To add scenes: make an upload, post its files, then post to its `import/`.
+
+    For a method's maps, post to its `pairing/` instead, and then to `accept/`.
+    """
 
     serializer_class = UploadSerializer
     related = "uploads"

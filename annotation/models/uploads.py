@@ -11,11 +11,13 @@ class Upload(models.Model):
 
     class Purpose(models.TextChoices):
         SCENES = "scenes"
+        MAPS = "maps"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="uploads")
     purpose = models.CharField(max_length=20, choices=Purpose, default=Purpose.SCENES)
     name = models.CharField(max_length=255, help_text="Of the folder or archive.")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, editable=False, related_name="+")
+    preview = models.JSONField(null=True, editable=False, help_text="What accepting would add.")
 
     class Meta:
         ordering = ["-id"]

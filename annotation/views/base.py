@@ -21,11 +21,11 @@ def project_page(
 
 
 def _activity(project: Project) -> dict[str, list[Job]]:
-    """Long work and failures. A refused import is shown with its upload instead."""
+    """Long work and failures. An upload's refusal is shown with the upload instead."""
     heavy = [kind.name for kind in KINDS.values() if kind.queue == "heavy"]
     jobs = project.jobs.order_by("id")
     return {
         "running": list(jobs.filter(state=Job.State.RUNNING, kind__in=heavy)),
         "waiting": list(jobs.filter(state=Job.State.QUEUED, kind__in=heavy)),
-        "failed": list(jobs.filter(state=Job.State.FAILED).exclude(kind="import")),
+        "failed": list(jobs.filter(state=Job.State.FAILED).exclude(arguments__has_key="upload_id")),
     }

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from annotation.access import fetch, projects_of
-from annotation.models import GroundTruth, Job, Membership, Project
+from annotation.models import GroundTruth, Job, Membership, Project, Upload
 from annotation.views.base import project_page
 
 SCENES_PER_PAGE = 48
@@ -31,7 +31,9 @@ def scenes(request: HttpRequest, pk: int) -> HttpResponse:
         project,
         section="scenes",
         page=pages.get_page(request.GET.get("page")),
-        refused=project.uploads.exclude(job__state__in=Job.ACTIVE).select_related("job"),
+        refused=project.uploads.filter(purpose=Upload.Purpose.SCENES).exclude(
+            job__state__in=Job.ACTIVE
+        ),
         last_import=project.jobs.filter(kind="import").first(),
     )
 

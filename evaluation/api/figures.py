@@ -44,6 +44,7 @@ class RowSerializer(serializers.Serializer):
     method = serializers.CharField(source="run.method")
     name = serializers.CharField(source="run.label")
     is_binary = serializers.BooleanField()
+    is_overlap_unknown = serializers.BooleanField(source="run.is_overlap_unknown")
     figures = serializers.DictField(source="estimates", child=EstimateSerializer())
 
 
@@ -80,6 +81,7 @@ class TypesSerializer(serializers.Serializer):
     coverage = CoverageSerializer()
     whole = AccuracySerializer(allow_null=True, help_text="On whole pictures.")
     runs = serializers.SerializerMethodField()
+    error = serializers.CharField(help_text="Why the classifier could not be trained.")
 
     @extend_schema_field(serializers.DictField(child=AccuracySerializer()))
     def get_runs(self, figures: TypeFigures) -> dict[str, Any]:

@@ -15,7 +15,9 @@ from annotation.models import Scene
 from evaluation import stages
 from evaluation.api.runs import TruthChoice
 from evaluation.comparison import compare
+from evaluation.map_pictures import load_map
 from evaluation.models import Run, SaliencyMap
+from evaluation.models.runs import UPLOADED
 from evaluation.recipes import Outputs
 from evaluation.truth_sources import source_named
 from pipeline.formats.pictures import encode_png
@@ -67,17 +69,21 @@ class MapPicture(OwnedView):
     @picture_schema
     def get(self, request: Request, pk: int, is_summary: bool) -> Any:
         """The 8-bit map, or the summary that its adaptive threshold gives."""
-        picture, rgb = self.subject.picture, self.subject.scene.rgb
+        picture, scene = self.subject.picture, self.subject.scene
         if not picture:
             raise Http404("The method failed on this scene.")
-        if not is_summary:
+        if not (is_summary or self.subject.recipe.startswith(UPLOADED)):
             return send_picture(request, picture)
 
-        def summary() -> bytes:
-            pixels, grey = blobs.load_picture(rgb), blobs.load_picture(picture)
-            return encode_png(summarise_picture(pixels, grey, "adaptive"))
+        def render() -> bytes:
+            grey = load_map(picture, scene)
+            if is_summary:
+                return encode_png(
+                    summarise_picture(blobs.load_picture(scene.rgb), grey, "adaptive")
+                )
+            return encode_png(grey)
 
-        return send_picture(request, f"{rgb} {picture}", summary)
+        return send_picture(request, f"{scene.rgb} {picture}", render)
 
 
 class StagesView(OwnedView):

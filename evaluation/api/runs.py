@@ -45,6 +45,7 @@ class MethodSerializer(serializers.Serializer):
     summary = serializers.CharField()
     citation = serializers.CharField()
     needs_depth = serializers.BooleanField()
+    is_ready = serializers.BooleanField(help_text="False until it has its checkpoint.")
     is_trainable = serializers.BooleanField()
     parameters = ParameterSerializer(many=True)
 

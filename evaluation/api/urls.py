@@ -1,6 +1,6 @@
 from django.urls import path
 
-from evaluation.api import figures, maps, papers, runs
+from evaluation.api import figures, maps, papers, runs, uploaded_maps
 
 STAGES = "runs/<int:pk>/scenes/<int:scene>/stages/"
 
@@ -12,6 +12,8 @@ urlpatterns = [
     path("runs/<int:pk>/maps/", maps.Maps.as_view(), name="maps"),
     path("maps/<int:pk>/", maps.MapPicture.as_view(), {"is_summary": False}, "map"),
     path("maps/<int:pk>/summary/", maps.MapPicture.as_view(), {"is_summary": True}, "summary"),
+    path("uploads/<int:pk>/pairing/", uploaded_maps.Pairing.as_view(), name="upload-pairing"),
+    path("uploads/<int:pk>/accept/", uploaded_maps.Accept.as_view(), name="upload-accept"),
     path(STAGES, maps.Stages.as_view(), name="stages"),
     path(f"{STAGES}<int:number>/picture/", maps.StagePicture.as_view(), name="stage"),
     path("projects/<int:pk>/rating-studies/", runs.RatingStudies.as_view(), name="rating-studies"),

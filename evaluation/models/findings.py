@@ -40,7 +40,8 @@ class TypeModels(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="type_models")
     key = models.CharField(max_length=64)
-    files = models.JSONField()
+    files = models.JSONField(default=list)
+    error = models.TextField(blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_type_models")]

@@ -8,6 +8,8 @@ from pipeline.methods.method import Method
 from pipeline.methods.registry import METHODS
 from pipeline.metrics.dataset import CURVES, Scores
 
+# In place of a method's name. No method may have a colon in its own.
+UPLOADED = ":uploaded"
 # Of middle brightness, so that they read on light and on dark pages.
 PALETTE = (
     "#3b7ddd", "#e8772e", "#2fa56b", "#d9465f", "#9066d9", "#1aa5b8", "#c29a12", "#d863b3",
@@ -46,8 +48,23 @@ class Run(models.Model):
 
     @property
     def entry(self) -> Method | None:
-        """None if the method is no longer installed."""
+        """None for uploaded maps, and if the method is no longer installed."""
         return METHODS.get(self.method)
+
+    @property
+    def is_uploaded(self) -> bool:
+        return self.method == UPLOADED
+
+    @property
+    def upload_key(self) -> str:
+        """The recipe under which uploaded maps are stored."""
+        return f"{UPLOADED} {self.pk}"
+
+    @property
+    def is_overlap_unknown(self) -> bool:
+        """Whether it may have been trained on these scenes without the site knowing."""
+        entry = self.entry
+        return entry is None or bool(entry.checkpoint or entry.package)
 
 
 class TrainedModel(models.Model):
@@ -84,6 +101,12 @@ class SaliencyMap(models.Model):
 
     def __str__(self) -> str:
         return f"Map of {self.scene}"
+
+    @classmethod
+    def current(cls, project: Project) -> models.QuerySet["SaliencyMap"]:
+        """Those of the scenes as they are now. An uploaded map is keyed by the colours alone."""
+        keys = [models.F("scene__content_key"), models.F("scene__rgb_key")]
+        return cls.objects.filter(scene__project=project, content_key__in=keys)
 
     @property
     def project_id(self) -> int:

@@ -7,8 +7,10 @@ from evaluation.papers.lineups import Entry, Lineup, start_lineup
 from evaluation.papers.segmentations import MEASURES, comparison_table, start_comparison
 from evaluation.papers.tables import Choice, Line, Reproduction, Table
 from evaluation.recipes import Outputs
-from evaluation.scene_types.figures import type_figures
+from evaluation.scene_types.figures import Accuracy, type_figures
 from evaluation.scene_types.guesses import exams, queue_guesses
+from pipeline.metrics.intervals import Estimate
+from pipeline.scene_types import CLASSIFIERS
 
 TABLE_7_METRICS = {"f_adaptive": "Adaptive F", "e_adaptive": "Adaptive E", "s": "S", "mae": "MAE"}
 # Each with the paper's figures for those metrics.
@@ -32,17 +34,25 @@ def _table_1(choice: Choice) -> Table:
 
 def _table_6(choice: Choice) -> Table:
     outputs = Outputs.listed(choice.project)
-    exam = next(iter(exams(outputs.scenes)), None)
-    if exam is None:
+    runs, _ = comparable_runs(outputs)
+    told = [type_figures(outputs, runs, exam) for exam in exams(outputs.scenes)]
+    if not told:
         return Table([], notes=["This needs scenes of two or more types, in two or more groups."])
-    figures = type_figures(outputs, comparable_runs(outputs)[0], exam)
-    lines = [
-        Line(run.label, [found.right, found.kept], PUBLISHED_ACCURACY.get(run.method, ()))
-        for run, found in figures.by_run.items()
+
+    def cells(found: list[Accuracy | None]) -> list[Estimate | None]:
+        kept = next((accuracy.kept for accuracy in found if accuracy), None)
+        return [*(accuracy.right if accuracy else None for accuracy in found), kept]
+
+    lines = [Line("Whole picture", cells([figures.whole for figures in told]))] + [
+        Line(
+            run.label,
+            cells([f.by_run.get(run) for f in told]),
+            PUBLISHED_ACCURACY.get(run.method, ()),
+        )
+        for run in runs
     ]
-    if figures.whole:
-        lines.insert(0, Line("Whole picture", [figures.whole.right, figures.whole.kept]))
-    return Table(lines, figures.coverage)
+    notes = [f"{figures.classifier.title}: {figures.error}" for figures in told if figures.error]
+    return Table(lines, told[0].coverage, notes=notes)
 
 
 def _table_7(choice: Choice) -> Table:
@@ -87,9 +97,12 @@ REPRODUCTIONS = (
     Reproduction(
         key="meena-table-6",
         title="Meena, Table VI: scene classification from summaries",
-        about="An SVM on a bag of visual words learns from whole pictures, and is tested on each "
-        "run's summaries of groups that it never saw.",
-        columns=("Accuracy", "Share of pixels kept"),
+        about="The accuracy of classifiers that learn from whole pictures, on each run's summaries of "
+        "groups that they never saw. A summary that keeps more is easier to classify.",
+        columns=(
+            *(classifier.title for classifier in CLASSIFIERS.values()),
+            "Share of pixels kept",
+        ),
         published_on="NYU Depth v2, tested partly on the frames that trained the classifier",
         read=_table_6,
         produce=lambda choice: queue_guesses(choice.project),

@@ -27,6 +27,7 @@ class TypeFigures:
     coverage: Coverage
     whole: Accuracy | None
     by_run: dict[Run, Accuracy]
+    error: str
 
 
 def type_figures(outputs: Outputs, runs: list[Run], exam: Exam) -> TypeFigures:
@@ -52,4 +53,5 @@ def type_figures(outputs: Outputs, runs: list[Run], exam: Exam) -> TypeFigures:
         if (found := accuracy({s: outputs.of(run)[s].picture for s in coverage.scenes}))
     }
     whole = accuracy(dict.fromkeys(coverage.scenes, WHOLE))
-    return TypeFigures(exam.classifier, coverage, whole, by_run)
+    stored = outputs.project.type_models.filter(key=exam.key).first()
+    return TypeFigures(exam.classifier, coverage, whole, by_run, stored.error if stored else "")

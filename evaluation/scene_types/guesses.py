@@ -11,9 +11,11 @@ from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
 from annotation.keys import key_of
 from annotation.models import Project, Scene
+from evaluation.map_pictures import load_map
 from evaluation.models import Finding
 from evaluation.recipes import Outputs
 from evaluation.stored_models import load_model, store_model
+from pipeline.errors import InputError
 from pipeline.folds import assign_folds
 from pipeline.methods.model import Model
 from pipeline.scene_types import CLASSIFIERS, Classifier
@@ -74,7 +76,8 @@ def guess_missing(progress: Progress, project: Project, classifier: str) -> None
     ]
     for maps in wanted:
         if missing := sorted(maps.keys() - exam.guesses(maps).keys(), key=str):
-            models = _models(progress, project, exam)
+            if not (models := _models(progress, project, exam)):
+                return
             for scene in progress.track(missing, "Classifying"):
                 _guess(exam, models[exam.fold_of[scene]], scene, maps[scene])
             title = f"Classify scenes: {exam.classifier.title}"
@@ -86,16 +89,20 @@ def _guess(exam: Exam, model: Model, scene: Scene, picture: str) -> None:
     rgb = blobs.load_picture(scene.rgb)
     kept = np.ones(rgb.shape[:2], bool)
     if picture != WHOLE:
-        kept = kept_pixels(blobs.load_picture(picture), "adaptive")
+        kept = kept_pixels(load_map(picture, scene), "adaptive")
     (guess,) = exam.classifier.classify(model, [exam.classifier.describe(rgb * kept[..., None])])
     Finding.record(scene, key_of(exam.key, picture), {"type": guess, "kept": float(kept.mean())})
 
 
 def _models(progress: Progress, project: Project, exam: Exam) -> list[Model]:
-    stored = project.type_models.filter(key=exam.key).first()
-    if stored is None:
-        files = {"files": [store_model(model) for model in _train(progress, exam)]}
-        stored, _ = project.type_models.get_or_create(key=exam.key, defaults=files)
+    """Without its weights a classifier has none. The pages say why, and the next job tries again."""
+    stored, _ = project.type_models.get_or_create(key=exam.key)
+    if not stored.files:
+        try:
+            stored.files, stored.error = [store_model(m) for m in _train(progress, exam)], ""
+        except InputError as error:
+            stored.error = str(error)
+        stored.save()
     return [load_model(file) for file in stored.files]
 
 

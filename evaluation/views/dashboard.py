@@ -49,6 +49,7 @@ def dashboard(request: HttpRequest, pk: int) -> HttpResponse:
         section="dashboard",
         board=board,
         source=source,
+        listed=project.runs.filter(is_listed=True),
         columns=[(metric, _count(board, metric)) for metric in columns],
         rows=_rows(board, columns),
         charts=curve_charts(board.masks) if board.masks and board.masks.by_run else {},

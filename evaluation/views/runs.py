@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from django.http import HttpRequest, HttpResponse
 
 from annotation.access import fetch
-from annotation.models import MarkingStudy, Project, Scene
+from annotation.models import MarkingStudy, Project, Scene, Upload
 from annotation.views.base import project_page
 from evaluation.models import Run
 from evaluation.recipes import Output, Outputs
@@ -22,6 +22,13 @@ class Standing:
     @classmethod
     def of(cls, run: Run, outputs: dict[Scene, Output]) -> "Standing":
         return cls(run, Counter(output.state for output in outputs.values()))
+
+    @property
+    def needs_retry(self) -> bool:
+        job = self.run.job
+        is_untrained = self.run.training and not self.counts
+        is_lacking = is_untrained or self.counts["failed"] or self.counts["waiting"]
+        return bool(is_lacking) and not (job and job.is_active)
 
     @property
     def can_be_rated(self) -> bool:
@@ -43,6 +50,7 @@ def runs(request: HttpRequest, pk: int) -> HttpResponse:
         section="runs",
         standings=_standings(project),
         methods=METHODS.values(),
+        uploads=project.uploads.filter(purpose=Upload.Purpose.MAPS),
         sources=truth_sources(project),
         scenes=project.scenes.all(),
     )

@@ -21,6 +21,7 @@ import numpy as np
 
 from pipeline.errors import InputError
 from pipeline.frame import Frame
+from pipeline.methods.checkpoints import checkpoint_digest
 from pipeline.methods.model import Model
 
 Value = bool | int | float | str
@@ -64,6 +65,14 @@ class Parameter:
 
 
 @dataclass(frozen=True)
+class Checkpoint:
+    """Weights that users must fetch themselves: the authors' page, and which files to take."""
+
+    source: str
+    files: str
+
+
+@dataclass(frozen=True)
 class Method:
     """Raise `version` whenever a change moves the maps: stored maps are keyed by it."""
 
@@ -84,6 +93,9 @@ class Method:
     # Pretrained networks that it downloads, by their publisher's name.
     weights: tuple[str, ...] = ()
     default_model: Path | None = None
+    checkpoint: Checkpoint | None = None
+    # Set for a method that another package adds: its release and its module's digest.
+    package: str = ""
 
     def settle(self, given: Mapping[str, object] | None = None) -> dict[str, Value]:
         """Every parameter's value: checked where given, otherwise the default."""
@@ -93,6 +105,10 @@ class Method:
             offered = ", ".join(names) or "none"
             raise InputError(f"{self.name} has no parameter {unknown[0]!r} (it has: {offered})")
         return {p.name: p.parse(given.get(p.name, p.default)) for p in self.parameters}
+
+    @property
+    def is_ready(self) -> bool:
+        return not self.checkpoint or bool(checkpoint_digest(self.name))
 
     @property
     def is_trainable(self) -> bool:

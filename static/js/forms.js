@@ -88,7 +88,8 @@ on("submit", "form[data-api]", (form, event) => {
   event.preventDefault();
   if (!isConfirmed(form)) return;
   const [method, url] = form.dataset.api.split(" ");
-  submitting(form, async () => proceed(form, await call(method, url, valuesOf(form))));
+  const body = form.enctype === "multipart/form-data" ? new FormData(form) : valuesOf(form);
+  submitting(form, async () => proceed(form, await call(method, url, body)));
 });
 on("change", "form[data-filter]", (form) => form.submit());
 on("change", "select", showWhatApplies);

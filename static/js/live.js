@@ -8,7 +8,7 @@ let restorers = [];
 function isInUse(region) {
   const selection = getSelection();
   return (
-    region.querySelector("input:focus, select:focus, :active, [aria-busy], [role=alert]") !== null ||
+    region.querySelector("input:focus, select:focus, [name=runs]:checked:not([checked]), :active, [aria-busy], [role=alert]") !== null ||
     (selection?.isCollapsed === false && region.contains(selection.anchorNode))
   );
 }

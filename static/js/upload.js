@@ -1,4 +1,4 @@
-/** Sends a ZIP or a folder in batches, then has it imported. */
+/** Sends a ZIP or a folder in batches, then has its scenes imported or its maps paired. */
 import { call } from "./api.js";
 import { find, on } from "./dom.js";
 import { submitting, valuesOf } from "./forms.js";
@@ -32,7 +32,8 @@ async function upload(form) {
   const files = pickers(form).flatMap((picker) => [...(picker.files ?? [])]);
   if (!files.length) throw new Error("Choose a ZIP or a folder that holds files.");
   const name = files[0].webkitRelativePath.split("/")[0] || files[0].name;
-  const { id } = await call("POST", form.dataset.upload ?? "", { name });
+  const { purpose } = form.dataset;
+  const { id } = await call("POST", form.dataset.upload ?? "", { name, purpose });
   const address = (form.dataset.uploadsAt ?? "").replace("/0/", `/${id}/`);
   const progress = find("progress", HTMLProgressElement, form);
   progress.hidden = false;
@@ -42,7 +43,7 @@ async function upload(form) {
       await call("POST", `${address}files/`, body);
       progress.value = sent / files.length;
     }
-    await call("POST", `${address}import/`, valuesOf(form));
+    await call("POST", `${address}${purpose === "maps" ? "pairing" : "import"}/`, valuesOf(form));
   } catch (error) {
     // If this fails too, the page lists the upload as unfinished.
     await call("DELETE", address).catch(() => {});
