@@ -1,5 +1,8 @@
 """Desingh et al.: saliency from the shape of surfaces, and its fusion with colour saliency."""
 
+from pathlib import Path
+
+from pipeline.methods import classic
 from pipeline.methods.method import Method, Parameter
 
 _CITATION = (
@@ -9,6 +12,54 @@ _CITATION = (
 
 NORMAL_RADIUS = 0.03
 GROWING_ANGLE = 30.0
+
+ALL_INPUTS = "all"
+NO_DEPTH = "no-depth"
+# The paper's Figure 6b: values of `inputs`, each of which adds one group of region features.
+FEATURE_STEPS = (
+    ("saliency", "2D and 3D saliency"),
+    ("colour", "+ colour histogram"),
+    ("compactness", "+ contour compactness"),
+    ("dimensionality", "+ dimensionality"),
+    ("perspective", "+ perspective"),
+    ("discontinuities", "+ discontinuities"),
+    ("location", "+ size and location"),
+    (ALL_INPUTS, "+ verticality"),
+)
+
+
+def _fusion(colour: Method) -> Method:
+    name, initials = f"fusion-{colour.name}", colour.name.upper()
+    return Method(
+        name=name,
+        title=f"RGB-D fusion ({initials})",
+        summary=f"A trained blend of {initials}, 3D saliency and 80 features of each surface.",
+        citation=_CITATION,
+        module=f"{__name__}.fusion",
+        parameters=(
+            Parameter(
+                "inputs",
+                ALL_INPUTS,
+                "What the regression sees: the two maps, then one more group of features at each "
+                "step; no-depth sees only colour and position in the picture. The default model "
+                "is for all; any other value needs training.",
+                choices=(*dict(FEATURE_STEPS), NO_DEPTH),
+            ),
+        ),
+        fixed=(("colour_method", colour.name),),
+        upstream=(colour.name, "depth3d"),
+        needs_depth=True,
+        has_stages=True,
+        default_model=Path(__file__).parent / "models" / f"{name}.npz",
+    )
+
+
+COLOUR_METHODS = {
+    method.name: method
+    for method in classic.METHODS
+    if method.name in ("ft", "lc", "hc", "sr", "rc")
+}
+FUSIONS = tuple(map(_fusion, COLOUR_METHODS.values()))
 
 METHODS = (
     Method(
@@ -21,7 +72,8 @@ METHODS = (
             Parameter(
                 "radius",
                 NORMAL_RADIUS,
-                "Normals are fitted to the points within this many metres.",
+                "Normals are fitted to the points within this many metres, or more where depth "
+                "is too coarse for that.",
                 limits=(0.005, 0.5),
             ),
             Parameter(
@@ -41,4 +93,5 @@ METHODS = (
         needs_depth=True,
         has_stages=True,
     ),
+    *FUSIONS,
 )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pipeline.frame import Frame
+from pipeline.methods.desingh.pictures import map_picture, normals_picture, regions_picture
 from pipeline.methods.desingh.surfaces import Surfaces
 
 _ANGLE_BINS = 100
@@ -17,14 +18,15 @@ def compute(frame: Frame, radius: float, angle: float, max_depth: float) -> np.n
 
 
 def stages(frame: Frame, radius: float, angle: float, max_depth: float) -> dict[str, np.ndarray]:
-    surfaces = Surfaces.of(frame, radius, angle)
-    colours = np.random.default_rng(0).uniform(0.2, 1, (surfaces.regions.count, 3))
-    pictures = {
-        "Normals": np.nan_to_num((1 + surfaces.normals * (1, -1, -1)) / 2),
-        "Regions": colours[surfaces.regions.labels] * surfaces.grown[..., None],
-        "Saliency": np.dstack([_paint(surfaces, max_depth)] * 3),
+    return surface_stages(Surfaces.of(frame, radius, angle), max_depth)
+
+
+def surface_stages(surfaces: Surfaces, max_depth: float = 0) -> dict[str, np.ndarray]:
+    return {
+        "Normals": normals_picture(surfaces.normals),
+        "Surfaces": regions_picture(surfaces.regions) * surfaces.grown[..., None],
+        "3D saliency": map_picture(_paint(surfaces, max_depth)),
     }
-    return {name: np.rint(255 * picture).astype(np.uint8) for name, picture in pictures.items()}
 
 
 def surface_saliency(surfaces: Surfaces, max_depth: float = 0) -> np.ndarray:

@@ -14,6 +14,10 @@ from pipeline.segmentation.regions import Regions
 
 # The authors keep regions of over 100 points at 640x480.
 _LEAST_SHARE = 100 / (640 * 480)
+# Coarse depth turns a wall into stripes of normals, each of which would be a salient surface.
+# So the radius widens to this many depth steps, though never to the size of furniture (metres).
+_SMOOTHED_STEPS = 8
+_WIDEST_RADIUS = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,7 @@ class Surfaces:
     def of(cls, frame: Frame, radius: float, angle: float) -> "Surfaces":
         depth = frame.require_depth()
         step = depth_step(depth)
+        radius = max(radius, min(_SMOOTHED_STEPS * step, _WIDEST_RADIUS))
         points = back_project(depth, frame.intrinsics)
         normals, curvature = estimate_normals(points, frame.intrinsics, radius, step)
         labels = grow_regions(points, normals, curvature, frame.intrinsics, angle, step) + 1
@@ -60,9 +65,19 @@ class Surfaces:
         return vectors.reshape(-1, 3).take(self._members, axis=0)
 
     @cached_property
+    def grown_points(self) -> np.ndarray:
+        return self.gather(self.points)
+
+    @cached_property
     def centroids(self) -> np.ndarray:
-        sums = np.add.reduceat(self.gather(self.points), self.starts, dtype=np.float64)
+        sums = np.add.reduceat(self.grown_points, self.starts, dtype=np.float64)
         return sums / self.sizes[:, None]
+
+    @cached_property
+    def boxes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each surface's least x, y and z, and its greatest."""
+        points, starts = self.grown_points, self.starts
+        return np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
 
     @cached_property
     def _members(self) -> np.ndarray:

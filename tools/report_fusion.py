@@ -1,0 +1,131 @@
+"""Prints Table 1 and Figure 6b of Desingh et al. (2013) for the masks in nyu-masks.
+
+Run as: python -m tools.report_fusion
+"""
+
+import argparse
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from pipeline.fingerprint import fingerprint, is_among
+from pipeline.folds import assign_folds
+from pipeline.methods.desingh import ALL_INPUTS, COLOUR_METHODS, FEATURE_STEPS, FUSIONS, NO_DEPTH
+from pipeline.methods.method import Method
+from pipeline.methods.model import Model
+from pipeline.methods.registry import METHODS
+from pipeline.metrics.intervals import mean_estimate
+from pipeline.metrics.scoring import Truth
+from tools.nyu import data_folder, nyu_scenes
+from tools.train_fusion import SEED, train_on_furniture
+
+FOLDS = 4
+
+
+class MaskedScenes:
+    """Scores methods on a folder of NYU frames with masks. Results are one AUC a scene."""
+
+    def __init__(self, folder: Path) -> None:
+        scenes = nyu_scenes(folder, "depth", "gt")
+        self.frames = [scene.frame() for scene in scenes]
+        self.masks = [scene.mask() for scene in scenes]
+        self.groups = [scene.group for scene in scenes]
+
+    def score(
+        self, method: Method, model: Model | None = None, inputs: str | None = None
+    ) -> np.ndarray:
+        """With the given model or the default one, which must not have seen these scenes."""
+        model = model or method.shipped_model
+        if model and any(is_among(fingerprint(f.rgb), model.scenes) for f in self.frames):
+            sys.exit(f"{method.name} was trained on some of the scenes that would score it")
+        given = {"inputs": inputs} if inputs else {}
+        return self._aucs(method.predict(frame, given, model) for frame in self.frames)
+
+    def cross_validate(self, method: Method, inputs: str) -> np.ndarray:
+        """Each scene's map comes from a model trained and tuned on the other folds alone."""
+        given = {"inputs": inputs}
+        samples = [
+            method.sample(frame, mask, SEED, given)
+            for frame, mask in zip(self.frames, self.masks, strict=True)
+        ]
+        folds = assign_folds(self.groups, FOLDS, SEED)
+        models = {}
+        for held in set(folds):
+            rest = [scene for scene, fold in enumerate(folds) if fold != held]
+            groups = [self.groups[scene] for scene in rest]
+            models[held] = method.fit([samples[scene] for scene in rest], groups, SEED, given)
+        return self._aucs(
+            method.predict(frame, given, models[fold])
+            for frame, fold in zip(self.frames, folds, strict=True)
+        )
+
+    def print_row(self, label: str, *columns: np.ndarray) -> None:
+        estimates = [mean_estimate(column.tolist(), self.groups) for column in columns]
+        _print_cells(label, *(f"{e.value:.3f} ({e.low:.3f}, {e.high:.3f})" for e in estimates))
+
+    def _aucs(self, maps: Iterable[np.ndarray]) -> np.ndarray:
+        pairs = zip(maps, self.masks, strict=True)
+        return np.array([Truth(mask).score(grey, weighted=False).auc for grey, mask in pairs])
+
+
+def table_1(scenes: MaskedScenes) -> None:
+    _print_head(
+        "Table 1",
+        *("Method", "Alone", "Fused, default model", "Gain"),
+        *(f"Fused, {FOLDS} folds", "Gain", f"No depth, {FOLDS} folds"),
+    )
+    for colour, fusion in zip(COLOUR_METHODS.values(), FUSIONS, strict=True):
+        alone, default = scenes.score(colour), scenes.score(fusion)
+        folded, control = (scenes.cross_validate(fusion, i) for i in (ALL_INPUTS, NO_DEPTH))
+        scenes.print_row(
+            colour.name, alone, default, default - alone, folded, folded - alone, control
+        )
+    _print_head("3D saliency and the floors", "Method", "Alone")
+    for name in ("depth3d", "centre-prior", "nearness"):
+        scenes.print_row(name, scenes.score(METHODS[name]))
+
+
+def figure_6b(scenes: MaskedScenes) -> None:
+    _print_head(f"Figure 6b: fusion-rc, {FOLDS} folds", "Inputs", "Fused", "Gain over rc")
+    alone = scenes.score(METHODS["rc"])
+    for inputs, label in FEATURE_STEPS:
+        fused = scenes.cross_validate(METHODS["fusion-rc"], inputs)
+        scenes.print_row(label, fused, fused - alone)
+
+
+def worth_of_depth(scenes: MaskedScenes, training_folder: Path) -> None:
+    _print_head("What depth adds to fusion-rc", "Trained", "No depth", "With depth", "Gain")
+    fusion = METHODS["fusion-rc"]
+    control = train_on_furniture(training_folder, ["rc"], NO_DEPTH)["rc"]
+    without, default = scenes.score(fusion, control, NO_DEPTH), scenes.score(fusion)
+    scenes.print_row("As the default model", without, default, default - without)
+    without, folded = (scenes.cross_validate(fusion, i) for i in (NO_DEPTH, ALL_INPUTS))
+    scenes.print_row(f"In {FOLDS} folds", without, folded, folded - without)
+
+
+def _print_head(title: str, *names: str) -> None:
+    print(f"\n{title}\n")
+    _print_cells(*names)
+    _print_cells(*["---"] * len(names))
+
+
+def _print_cells(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?", type=Path, default=data_folder(), help="real data")
+    data = parser.parse_args().data
+    scenes = MaskedScenes(data / "nyu-masks")
+    count, rooms = len(scenes.groups), len(set(scenes.groups))
+    print(f"Mean AUC of {count} scenes in {rooms} rooms, with 95% intervals by resampling rooms.")
+    table_1(scenes)
+    figure_6b(scenes)
+    worth_of_depth(scenes, data / "nyu")
+
+
+if __name__ == "__main__":
+    main()
