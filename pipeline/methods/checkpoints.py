@@ -13,6 +13,7 @@ import platformdirs
 from safetensors import SafetensorError, safe_open
 
 from pipeline.errors import InputError
+from pipeline.formats.problems import blaming
 
 # The files that each method needs, under the names that its authors gave them.
 PARTS = {
@@ -46,7 +47,26 @@ def missing_parts(method_name: str) -> list[str]:
 
 
 def add_checkpoint(method_name: str, file: Path) -> str:
-    raise InputError(f"{method_name} takes no checkpoint")
+    """Stores the tensors in `file`, and says what was stored and what is still missing.
+
+    A file that does not fit raises InputError and changes nothing. Keep the name that the file
+    came with: messages give it, and nothing else tells two of D3Net's parts apart.
+    """
+    if method_name not in PARTS:
+        raise InputError(f"{method_name!r} takes no checkpoint; these do: {', '.join(PARTS)}")
+    from pipeline.methods.networks.intake import accept, store
+
+    with blaming(file, file.parent):
+        part, tensors = accept(method_name, file)
+    earlier = _part_digest(method_name, part)
+    store(tensors, stored_file(method_name, part))
+    stored = f"Stored {len(tensors)} tensors as {method_name}'s {Path(part).stem}"
+    if earlier:
+        is_same = earlier == _part_digest(method_name, part)
+        stored += ", the same as before" if is_same else ", in place of the earlier ones"
+    if missing := missing_parts(method_name):
+        return f"{stored}; it still needs {' and '.join(missing)}."
+    return f"{stored}; it is ready to run."
 
 
 def _part_digest(method_name: str, part: str) -> str:

@@ -1,0 +1,122 @@
+"""BiANet on VGG-16 (Zhang et al., 2021): a coarse map, corrected at five finer scales."""
+
+from collections import OrderedDict
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from pipeline.frame import Frame
+from pipeline.methods.networks.inference import run_network
+from pipeline.methods.networks.layers import VGG16_STAGES, conv, conv_relus, resize
+from pipeline.methods.networks.pictures import depth_picture, pillow_planes, standardised
+
+UNUSED = ("rgb_gs.*", "dep_gs.*")
+_SIDE = 224
+_WIDTH = 32
+
+
+def compute(frame: Frame, near_shown_as: str) -> np.ndarray:
+    """Not stretched. Depth is standardised as if it were a colour picture."""
+    pictures = (frame.rgb, depth_picture(frame, near_shown_as))
+    logits = run_network("bianet", *(standardised(pillow_planes(p, _SIDE)) for p in pictures))
+    return resize(logits.sigmoid(), frame.shape, corners=True)[0, 0].numpy()
+
+
+def build(part: str) -> nn.Module:
+    return _BiANet()
+
+
+class _BiANet(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.rgb_sout, self.dep_sout = _Vgg(), _Vgg()
+        self.rgbd_gs = nn.Sequential(
+            OrderedDict(
+                conv1x1=conv(1024, 256, 1),
+                convs=conv_relus(256, 256, 256, 256, size=5),
+                out_layer=conv(256, 1, 1),
+            )
+        )
+        residuals = [*map(_WideResidual, (1024, 1024, 512)), *map(_NarrowResidual, (256, 128))]
+        self.td_layers = nn.ModuleList(map(_Refinement, residuals))
+
+    def forward(self, rgb: Tensor, depth: Tensor) -> Tensor:
+        pairs = zip(self.rgb_sout(rgb), self.dep_sout(depth), strict=True)
+        sides = [torch.cat(pair, 1) for pair in pairs]
+        logits = self.rgbd_gs(sides.pop())
+        for refine in self.td_layers:
+            logits = refine(logits, sides.pop())
+        return logits
+
+
+class _Vgg(nn.Module):
+    """Gives the features before each of its five poolings, and those after the last."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.vgg = nn.Sequential()
+        channels = 3
+        for width, count in VGG16_STAGES:
+            self.vgg.extend([*conv_relus(channels, *[width] * count), nn.MaxPool2d(2)])
+            channels = width
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        features = []
+        for layer in self.vgg:
+            if isinstance(layer, nn.MaxPool2d):
+                features.append(x)
+            x = layer(x)
+        return [*features, x]
+
+
+class _Refinement(nn.Module):
+    def __init__(self, residual: nn.Module) -> None:
+        super().__init__()
+        self.resi_layer = residual
+
+    def forward(self, coarse: Tensor, side: Tensor) -> Tensor:
+        logits = resize(coarse, side.shape[2:], corners=True)
+        return logits + self.resi_layer(side, logits.sigmoid())
+
+
+class _WideResidual(nn.Module):
+    """The correction at a coarse scale, where each half of the attention sees four ranges."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.ori_aspp, self.rev_aspp = _FourRanges(channels), _FourRanges(channels)
+        self.out_layer = _to_logit(8 * _WIDTH)
+
+    def forward(self, side: Tensor, foreground: Tensor) -> Tensor:
+        halves = [self.ori_aspp(side * foreground), self.rev_aspp(side * (1 - foreground))]
+        return self.out_layer(torch.cat(halves, 1))
+
+
+class _NarrowResidual(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.conv1x1 = conv(channels, _WIDTH, 1)
+        self.ori_conv, self.rev_conv = conv_relus(_WIDTH, _WIDTH), conv_relus(_WIDTH, _WIDTH)
+        self.out_layer = _to_logit(2 * _WIDTH)
+
+    def forward(self, side: Tensor, foreground: Tensor) -> Tensor:
+        side = self.conv1x1(side)
+        halves = [self.ori_conv(side * foreground), self.rev_conv(side * (1 - foreground))]
+        return self.out_layer(torch.cat(halves, 1))
+
+
+class _FourRanges(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.aspp1 = conv_relus(channels, _WIDTH, size=1)
+        self.aspp2, self.aspp3, self.aspp4 = (
+            conv_relus(channels, _WIDTH, dilation=dilation) for dilation in (3, 5, 7)
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.cat([branch(x) for branch in self.children()], 1)
+
+
+def _to_logit(channels: int) -> nn.Sequential:
+    return conv_relus(channels, _WIDTH).append(conv(_WIDTH, 1, 3))
