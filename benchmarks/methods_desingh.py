@@ -8,7 +8,7 @@ import numpy as np
 import open3d
 from skimage.segmentation import felzenszwalb
 
-from benchmarks.frames import UW_FRAMES, growth, nyu_frame, uw_frame
+from benchmarks.frames import UW_FRAMES, against_slic, growth, nyu_frame, uw_frame
 from benchmarks.timing import Case
 from pipeline.geometry.cloud import back_project
 from pipeline.methods.classic.images import to_lab, unit_rgb
@@ -36,5 +36,6 @@ def cases(data: Path) -> Iterator[Case]:
     yield Case(
         "rc", partial(METHODS["rc"].predict, frame), "scikit-image felzenszwalb", segment, 1 / 2
     )
-    for method in ("rc", "depth3d"):
+    yield against_slic("fusion-rc", frame, at_most=3)
+    for method in ("rc", "depth3d", "fusion-rc"):
         yield growth(method, frame)

@@ -1,0 +1,89 @@
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+from sklearn.metrics import roc_auc_score
+
+from pipeline.fingerprint import fingerprint
+from pipeline.methods.desingh import FEATURE_STEPS, FUSIONS
+from pipeline.methods.model import Model
+from pipeline.methods.registry import METHODS
+from tests.pipeline.box_rooms import box_room
+from tools import report_fusion, train_fusion
+from tools.nyu import nyu_scenes
+
+
+def write_rooms(folder, seeds):
+    """In NYU's layout, two scenes to a group. The box is of class 2, a bed."""
+    for seed in seeds:
+        frame, box = box_room(seed, (45, 60))
+        depth, labels = (1000 * frame.depth).astype(np.uint16), (1 + box).astype(np.uint8)
+        for part, picture in {
+            "rgb": frame.rgb,
+            "depth": depth,
+            "labels": labels,
+            "gt": box,
+        }.items():
+            (folder / part).mkdir(parents=True, exist_ok=True)
+            Image.fromarray(picture).save(folder / part / f"{seed}.png")
+    rows = "".join(f"{seed},g{seed // 2},bedroom\n" for seed in seeds)
+    (folder / "scenes.csv").write_text(f"name,group,scene_type\n{rows}")
+    names = enumerate(["wall", "bed", *set(train_fusion.FURNITURE) - {"bed"}], 1)
+    (folder / "classes40.csv").write_text("id,name\n" + "".join(f"{n},{c}\n" for n, c in names))
+
+
+@pytest.fixture
+def data(tmp_path, monkeypatch):
+    write_rooms(tmp_path / "nyu", range(4))
+    write_rooms(tmp_path / "nyu-masks", range(10, 18))
+    monkeypatch.setattr(sys, "argv", ["tool", str(tmp_path)])
+    return tmp_path
+
+
+def test_rebuilt_models_record_their_scenes_and_are_not_scored_on_them(data, monkeypatch):
+    moved = [replace(method, default_model=data / f"{method.name}.npz") for method in FUSIONS]
+    monkeypatch.setattr(train_fusion, "FUSIONS", moved)
+    train_fusion.main()
+    seen = tuple(fingerprint(scene.frame().rgb) for scene in nyu_scenes(data / "nyu"))
+    for method in moved:
+        assert Model.load(method.default_model).scenes == seen
+        assert report_fusion.MaskedScenes(data / "nyu-masks").score(method).mean() > 0.8
+        with pytest.raises(SystemExit, match="trained on some of the scenes"):
+            report_fusion.MaskedScenes(data / "nyu").score(method)
+
+
+def test_cross_validation_scores_no_scene_with_a_model_of_its_group(data):
+    scenes = report_fusion.MaskedScenes(data / "nyu-masks")
+    group_of = dict(zip(scenes.frames, scenes.groups, strict=True))
+
+    class Memoriser:
+        """Right about the groups that it has seen, and blank about others."""
+
+        def sample(self, frame, *_):
+            return group_of[frame]
+
+        def fit(self, samples, groups, *_):
+            assert (samples, len(samples)) == (groups, 6)
+            return samples
+
+        def predict(self, frame, _, seen):
+            mask = scenes.masks[scenes.frames.index(frame)]
+            return (mask & (group_of[frame] in seen)).astype(np.uint8)
+
+    assert scenes.cross_validate(Memoriser(), "all").tolist() == [0.5] * 8
+
+
+@pytest.mark.long
+def test_the_report_has_every_row_and_scikit_learns_auc(data, capsys):
+    report_fusion.main()
+    lines = capsys.readouterr().out.splitlines()
+    rows = {cells[0]: cells[1:] for cells in (line[2:-2].split(" | ") for line in lines)}
+    assert {"ft", "lc", "hc", "sr", "rc", "depth3d", *dict(FEATURE_STEPS).values()} <= set(rows)
+    for column, name in enumerate(["lc", "fusion-lc"]):
+        aucs = [
+            roc_auc_score(scene.mask().ravel(), METHODS[name].predict(scene.frame()).ravel())
+            for scene in nyu_scenes(data / "nyu-masks")
+        ]
+        assert rows["lc"][column].startswith(f"{np.mean(aucs):.3f} (")
