@@ -36,7 +36,7 @@ def compute(frame: Frame, near_shown_as: str) -> np.ndarray:
 
 
 def build(part: str) -> nn.Module:
-    head = OrderedDict(
+    head: OrderedDict[str, nn.Module] = OrderedDict(
         enlayer=conv_relus(_WIDTH, _WIDTH, _WIDTH), outlayer=nn.Sequential(conv(_WIDTH, 1, 1))
     )
     pyramid = _Pyramid(channels=4 if part == _RGBD else 3)
