@@ -7,6 +7,8 @@ from typing import Any
 import huggingface_hub as hub
 import timm
 import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
 
 from pipeline.errors import InputError
 from pipeline.networks.device import best_device
@@ -40,13 +42,13 @@ def pretrained_file(name: str, filename: str = "model.safetensors") -> Path:
 def timm_network(name: str, **options: Any) -> torch.nn.Module:
     """The timm model `name` with its weights, ready for inference on the best device."""
     weights = pretrained_file(name)
+    network = timm.create_model(name.removeprefix("timm/"), **options)
+    wrong = InputError(f"{weights} does not hold the weights of {name}")
+    # timm's own loader passes over missing tensors in some models, and leaves them untrained.
     try:
-        network = timm.create_model(
-            name.removeprefix("timm/"),
-            pretrained=True,
-            pretrained_cfg_overlay={"file": str(weights)},
-            **options,
-        )
-    except Exception as error:  # A cut-off file and another model's tensors fail differently.
-        raise InputError(f"{weights} does not hold the weights of {name}") from error
+        missing, _ = network.load_state_dict(load_file(weights), strict=False)
+    except (SafetensorError, RuntimeError) as error:
+        raise wrong from error
+    if missing:
+        raise wrong
     return network.eval().requires_grad_(False).to(best_device())

@@ -21,6 +21,16 @@ class Mixtures:
     covariances: np.ndarray  # Nx2x3x3
     directions: np.ndarray  # Nx2x3, unit
     concentrations: np.ndarray  # Nx2
+    noise: np.ndarray  # N, metres: its square is part of every covariance's diagonal
+
+    def mean_concentration(self) -> np.ndarray:
+        return (self.weights * self.concentrations).sum(axis=1)
+
+    def mean_curvature(self) -> np.ndarray:
+        """The share of a component's own variance that lies off its plane: 0 (flat) to 1/3."""
+        variances = np.linalg.eigvalsh(self.covariances) - self.noise[:, None, None] ** 2
+        shares = variances[..., 0].clip(0) / np.maximum(variances.sum(axis=2), 1e-12)
+        return (self.weights * shares).sum(axis=1)
 
     def position_divergence(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """The symmetric KL divergence, in nats, between the positions of each pair of mixtures."""
@@ -80,7 +90,7 @@ def fit_mixtures(points: np.ndarray, normals: np.ndarray, noise: np.ndarray) -> 
     return _maximise(points, normals, shares, noise)
 
 
-def concentration(mean_length: np.ndarray) -> np.ndarray:
+def _concentration(mean_length: np.ndarray) -> np.ndarray:
     """Kappa from the length of a mean of unit vectors, by Banerjee et al.'s approximation."""
     kappa = mean_length * (3 - mean_length**2) / np.maximum(1 - mean_length**2, 1e-9)
     return np.clip(kappa, 1e-3, MOST_CONCENTRATION)
@@ -103,7 +113,8 @@ def _maximise(
         means=means,
         covariances=scatter + noise[:, None, None, None] ** 2 * np.eye(3),
         directions=resultants / np.maximum(lengths, 1e-12)[..., None],
-        concentrations=concentration(lengths),
+        concentrations=_concentration(lengths),
+        noise=noise,
     )
 
 

@@ -17,7 +17,7 @@ _ROW, _COLUMN = 9, 10
 class Scales(NamedTuple):
     """The difference in each feature that costs as much as one grid interval in the picture."""
 
-    colour: float = 20.0  # m, in Lab units
+    colour: float = 10.0  # m, in Lab units
     position: float = 3.0  # a, in grid intervals as seen at the centre's depth
     angle: float = 1.0  # b and d, in radians
 

@@ -1,5 +1,73 @@
-from pipeline.methods.method import Method
+"""Meena et al.: the bulky objects that say what kind of room a scene is."""
 
-SUPERPIXELS = 400
+from pathlib import Path
 
-METHODS: tuple[Method, ...] = ()
+from pipeline.methods.method import Method, Parameter
+
+_CITATION = (
+    "P. Meena, H. Kumar and S. Yadav. A volumetric saliency guided image summarization for RGB-D "
+    "indoor scene classification. IEEE TCSVT 2024."
+)
+
+SUPERPIXELS = 200
+ALLOWANCE = 0.025
+INCEPTION = "timm/inception_v3.tv_in1k"
+MODELS = Path(__file__).parent / "models"
+
+_PARAMETERS = (
+    Parameter(
+        "superpixels",
+        SUPERPIXELS,
+        "How many superpixels the picture is cut into before they are merged.",
+        limits=(1, 2000),
+    ),
+    Parameter(
+        "allowance",
+        ALLOWANCE,
+        "How thick a flat surface 1 m away may look, in metres. It grows with distance squared, "
+        "and is taken off each box's thickness.",
+        limits=(0, 0.2),
+    ),
+    Parameter(
+        "tau",
+        0.0,
+        "A segment is kept from this share of the scene's volume; 0 takes the model's.",
+        limits=(0, 1),
+    ),
+)
+
+METHODS = (
+    Method(
+        name="volume-only",
+        title="Volume alone",
+        summary="The segments that take up much room, walls and floors included.",
+        citation=_CITATION,
+        module=f"{__name__}.volume_only",
+        parameters=_PARAMETERS,
+        needs_depth=True,
+        is_binary=True,
+        has_stages=True,
+        default_model=MODELS / "volume-only.npz",
+    ),
+    Method(
+        name="volumetric",
+        title="Volumetric saliency",
+        summary="The segments that take up room and are not part of a wall, floor or ceiling.",
+        citation=_CITATION,
+        module=f"{__name__}.volumetric",
+        parameters=(
+            *_PARAMETERS,
+            Parameter(
+                "context",
+                True,
+                "The classifier also sees each segment in the whole picture. "
+                "In the paper it sees the masked segment alone.",
+            ),
+        ),
+        needs_depth=True,
+        is_binary=True,
+        has_stages=True,
+        weights=(INCEPTION,),
+        default_model=MODELS / "volumetric.npz",
+    ),
+)

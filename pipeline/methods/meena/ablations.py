@@ -11,8 +11,8 @@ from pipeline.frame import Frame
 from pipeline.methods.meena import SUPERPIXELS
 from pipeline.methods.meena.features import extract_features, resize_nearest
 from pipeline.methods.meena.merging import DISTANCE_LIMIT, WEIGHTS, compare_neighbours
+from pipeline.methods.meena.segments import superpixels_of
 from pipeline.metrics.segmentation import boundary_displacement_error, variation_of_information
-from pipeline.segmentation.slic import modified_slic
 
 Comparison = dict[str, dict[str, float]]
 
@@ -21,18 +21,14 @@ def superpixel_comparison(frame: Frame, labels: np.ndarray) -> Comparison:
     """Table I. Both scores depend on the count, so ours is asked for as many as SLIC gave."""
     features = extract_features(frame)
     plain = slic(features.rgb, SUPERPIXELS, start_label=0)
-    count = len(np.unique(plain))
-    modified = modified_slic(features.lab, features.points, features.normals, features.focal, count)
+    modified = superpixels_of(features, len(np.unique(plain)))
     return _scored({"SLIC": plain, "Modified SLIC": modified}, frame, labels)
 
 
 def merging_comparison(frame: Frame, labels: np.ndarray) -> Comparison:
     """Figure 4, and Eq. 4 with its curvature test the way round that the paper prints it."""
     features = extract_features(frame)
-    superpixels = modified_slic(
-        features.lab, features.points, features.normals, features.focal, SUPERPIXELS
-    )
-    neighbours = compare_neighbours(features, superpixels)
+    neighbours = compare_neighbours(features, superpixels_of(features, SUPERPIXELS))
     _, position, normal = WEIGHTS
     rules = {
         "Depth only": neighbours.distance((0, position, 0)) < DISTANCE_LIMIT,
@@ -40,7 +36,7 @@ def merging_comparison(frame: Frame, labels: np.ndarray) -> Comparison:
         "All of Eq. 4": neighbours.similar(),
         "Eq. 4, curvature as printed": neighbours.similar(planar_is_flat=False),
     }
-    return _scored({row: neighbours.merge(joined) for row, joined in rules.items()}, frame, labels)
+    return _scored({row: neighbours.merge(pairs) for row, pairs in rules.items()}, frame, labels)
 
 
 def _scored(rows: dict[str, np.ndarray], frame: Frame, labels: np.ndarray) -> Comparison:

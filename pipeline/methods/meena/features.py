@@ -12,7 +12,7 @@ from pipeline.geometry.normals import estimate_normals
 
 # Texture and the classifier depend on scale, so larger scenes are reduced to a Kinect's size.
 LONGEST_SIDE = 640
-NORMAL_RADIUS_M = 0.05
+NORMAL_RADIUS_M = 0.08
 # Normals are smooth over several centimetres, so a coarser grid loses little.
 _NORMAL_GRID_SIDE = 320
 _NOISE_PER_METRE = 0.005

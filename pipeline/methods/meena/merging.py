@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from pipeline.methods.meena.features import Features
+from pipeline.segmentation.agglomeration import merge_by_border
 from pipeline.segmentation.connectivity import borders
-from pipeline.segmentation.mixture import concentration, fit_mixtures
+from pipeline.segmentation.mixture import fit_mixtures
 from pipeline.segmentation.regions import Regions
 from pipeline.segmentation.texture import texture_features
 
@@ -21,6 +20,8 @@ DISTANCE_LIMIT = 0.35
 WEIGHTS = (0.4, 0.6, 0.5)
 # The paper adds Lab units to nats. Each term is divided by its entry here first.
 UNITS = (40.0, 40.0, 20.0)
+# Two segments merge when Eq. 4 holds along more than this share of their border.
+BORDER_SHARE = 0.5
 
 _SAMPLES = 64
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
@@ -34,6 +35,7 @@ class Neighbours:
     concentration: np.ndarray  # N
     curvature: np.ndarray  # N, from 0 (flat) to 1/3
     pairs: np.ndarray  # Ex2
+    lengths: np.ndarray  # E, of their border in pixels
     texture: np.ndarray  # E
     terms: np.ndarray  # Ex3: colour in Lab units, position and normal in nats
 
@@ -48,12 +50,11 @@ class Neighbours:
         alike = (self.texture < TEXTURE_LIMIT) & (self.distance() < DISTANCE_LIMIT)
         return planar[self.pairs].all(axis=1) & alike
 
-    def merge(self, joined: np.ndarray) -> np.ndarray:
-        """HxW segment labels from 0, once the `joined` pairs (E, bool) are one segment each."""
+    def merge(self, similar: np.ndarray) -> np.ndarray:
+        """HxW segment labels from 0, given which pairs are `similar` (E, bool)."""
         count = len(self.curvature)
-        first, second = self.pairs[joined].T
-        graph = coo_array((np.ones(len(first)), (first, second)), shape=(count, count))
-        return connected_components(graph, directed=False)[1][self.superpixels]
+        owners = merge_by_border(self.pairs, self.lengths, similar, count, BORDER_SHARE)
+        return np.unique(owners, return_inverse=True)[1][self.superpixels]
 
 
 def compare_neighbours(features: Features, superpixels: np.ndarray) -> Neighbours:
@@ -65,13 +66,14 @@ def compare_neighbours(features: Features, superpixels: np.ndarray) -> Neighbour
     textures = texture_features(cv2.cvtColor(features.rgb, cv2.COLOR_RGB2GRAY), superpixels)
     mixtures = fit_mixtures(points, normals, features.noise(points[..., 2].mean(axis=1)))
 
-    pairs, _ = borders(superpixels)
+    pairs, lengths = borders(superpixels)
     first, second = pairs.T
     return Neighbours(
         superpixels=superpixels,
-        concentration=concentration(np.linalg.norm(normals.mean(axis=1), axis=1)),
-        curvature=_curvature(points),
+        concentration=mixtures.mean_concentration(),
+        curvature=mixtures.mean_curvature(),
         pairs=pairs,
+        lengths=lengths,
         texture=np.linalg.norm(textures[first] - textures[second], axis=1),
         terms=np.column_stack(
             [
@@ -90,10 +92,3 @@ def _sampled_pixels(regions: Regions) -> np.ndarray:
     fractions = np.arange(_SAMPLES) * _GOLDEN_RATIO % 1
     starts = np.cumsum(regions.sizes) - regions.sizes
     return by_region[starts[:, None] + (regions.sizes[:, None] * fractions).astype(np.intp)]
-
-
-def _curvature(points: np.ndarray) -> np.ndarray:
-    """The share of each region's variance (NxSx3 points) that lies off its best plane."""
-    centred = points - points.mean(axis=1, keepdims=True)
-    variances = np.linalg.eigvalsh(centred.swapaxes(1, 2) @ centred)
-    return variances[:, 0] / np.maximum(variances.sum(axis=1), 1e-12)
