@@ -22,6 +22,7 @@ class RunFigures:
     is_binary: bool
     # Of each scene compared, for paired differences.
     aucs: list[float | None]
+    s_departures: int
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class MaskFigures:
     coverage: Coverage
     empty_masks: int
     by_run: dict[Run, RunFigures]
+
+    @property
+    def s_departures(self) -> int:
+        """Maps on which PySODMetrics' own S is undefined or follows from rounding noise."""
+        return sum(figures.s_departures for figures in self.by_run.values())
 
 
 def mask_figures(
@@ -93,6 +99,7 @@ def _figures(
             mean_curves(scores),
             all(score.is_binary for score in scores),
             [score.auc for score in scores],
+            sum(score.s_departs for score in scores),
         )
         cache.set(cache_key, figures)
     return figures

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from saliency_web.accounts import api as accounts_api
@@ -7,7 +7,7 @@ from saliency_web.demo.api import Demo
 from saliency_web.health import health
 from saliency_web.weights import Weights, methods_page
 
-api = [
+api: list[URLPattern | URLResolver] = [
     path("", include("annotation.api.urls")),
     path("", include("evaluation.api.urls")),
     path("demo/", Demo.as_view(), name="demo"),

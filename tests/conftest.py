@@ -4,6 +4,11 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+DATA = Path(os.environ.get("SALIENCY_TEST_DATA", ROOT.parent / "shared" / "data")).resolve()
+# Named even if it is missing, so that no test fetches the table.
+os.environ.setdefault("SALIENCY_COLOUR_NAMES", str(DATA / "w2c.mat"))
+
+pytest_plugins = ["tests.support.fixtures"]
 
 
 def pytest_addoption(parser):
@@ -19,8 +24,7 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of real scenes and reference outputs, which are not ours to ship."""
-    folder = Path(os.environ.get("SALIENCY_TEST_DATA", ROOT.parent / "shared" / "data"))
-    if not folder.is_dir():
+    if not DATA.is_dir():
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop(f"no real data at {folder}: set SALIENCY_TEST_DATA")
-    return folder.resolve()
+        stop(f"no real data at {DATA}: set SALIENCY_TEST_DATA")
+    return DATA

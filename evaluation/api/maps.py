@@ -95,7 +95,7 @@ class StagesView(OwnedView):
     def pictures(self) -> list[list[str]]:
         scene = self.scene()
         found = stages.stages_of(scene, stages.staged_recipe(self.subject, scene))
-        return (found and found.value) or []
+        return found.value if found else []
 
 
 class Stages(StagesView):

@@ -158,7 +158,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("key", models.CharField(db_index=True, max_length=64)),
-                ("value", models.JSONField(null=True)),
+                ("value", models.JSONField(default=list)),
                 ("error", models.TextField(blank=True)),
                 (
                     "scene",

@@ -13,7 +13,7 @@ class Finding(models.Model):
 
     scene = models.ForeignKey(Scene, models.CASCADE, related_name="findings")
     key = models.CharField(max_length=64, db_index=True)
-    value = models.JSONField(null=True)
+    value = models.JSONField(default=list)
     error = models.TextField(blank=True)
 
     class Meta:
@@ -29,7 +29,7 @@ class Finding(models.Model):
         return {s: found[s.pk, key] for s, key in keys.items() if (s.pk, key) in found}
 
     @classmethod
-    def record(cls, scene: Scene, key: str, value: object = None, error: str = "") -> None:
+    def record(cls, scene: Scene, key: str, value: object = (), error: str = "") -> None:
         with transaction.atomic():
             if Scene.objects.filter(pk=scene.pk).exists():
                 scene.findings.update_or_create(key=key, defaults={"value": value, "error": error})

@@ -97,8 +97,8 @@ REPRODUCTIONS = (
     Reproduction(
         key="meena-table-6",
         title="Meena, Table VI: scene classification from summaries",
-        about="The accuracy of classifiers that learn from whole pictures, on each run's summaries of "
-        "groups that they never saw. A summary that keeps more is easier to classify.",
+        about="The accuracy of classifiers that learn from whole pictures, on each run's summaries "
+        "of groups that they never saw. A summary that keeps more is easier to classify.",
         columns=(
             *(classifier.title for classifier in CLASSIFIERS.values()),
             "Share of pixels kept",

@@ -95,7 +95,7 @@ def _guess(exam: Exam, model: Model, scene: Scene, picture: str) -> None:
 
 
 def _models(progress: Progress, project: Project, exam: Exam) -> list[Model]:
-    """Without its weights a classifier has none. The pages say why, and the next job tries again."""
+    """Without its weights a classifier has none. Pages say why; the next job tries again."""
     stored, _ = project.type_models.get_or_create(key=exam.key)
     if not stored.files:
         try:

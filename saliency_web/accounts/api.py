@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from saliency_web.accounts.credentials import new_token
+from saliency_web.accounts.credentials import new_token, tokens_of
 from saliency_web.models import ApiToken
 
 
@@ -28,7 +28,7 @@ class OwnTokens(generics.GenericAPIView):
     serializer_class = TokenSerializer
 
     def get_queryset(self) -> QuerySet[ApiToken]:
-        return ApiToken.objects.filter(user__pk=self.request.user.pk)
+        return tokens_of(self.request.user)
 
 
 class Tokens(OwnTokens, generics.ListCreateAPIView):

@@ -1,10 +1,12 @@
 import hashlib
 import secrets
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -47,6 +49,10 @@ def use_link(secret: str) -> User | None:
 def new_token(user: User, name: str) -> tuple[ApiToken, str]:
     secret = secrets.token_urlsafe(32)
     return ApiToken.objects.create(user=user, name=name, digest=_digest(secret)), secret
+
+
+def tokens_of(user: Any) -> QuerySet[ApiToken]:
+    return ApiToken.objects.filter(user=user)
 
 
 def user_with_token(secret: str) -> User | None:

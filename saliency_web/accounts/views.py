@@ -6,7 +6,6 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
 from saliency_web.accounts import credentials
-from saliency_web.models import ApiToken
 
 
 @login_not_required
@@ -28,5 +27,5 @@ def use_link(request: HttpRequest, secret: str) -> HttpResponse:
 
 
 def account(request: HttpRequest) -> HttpResponse:
-    tokens = ApiToken.objects.filter(user__pk=request.user.pk)
+    tokens = credentials.tokens_of(request.user)
     return render(request, "accounts/account.html", {"tokens": tokens})

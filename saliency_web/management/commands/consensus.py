@@ -10,10 +10,10 @@ from pipeline.errors import InputError
 from pipeline.formats.folders import name_of, require_partners, require_pictures
 from pipeline.formats.pictures import encode_png, read_mask, size_in_words
 from pipeline.formats.problems import blaming
-from saliency_web.management.file_command import FileCommand
+from saliency_web.management.plain_command import PlainCommand
 
 
-class Command(FileCommand):
+class Command(PlainCommand):
     help = "Turns one folder of masks per annotator into ground truth, by pixel vote."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

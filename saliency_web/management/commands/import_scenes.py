@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand
-
 from annotation import imports
 from annotation.access import projects_of
 from annotation.jobs.progress import Progress
@@ -18,12 +16,12 @@ from pipeline.formats.archive import unpack
 from pipeline.formats.problems import blaming
 from saliency_web.accounts.credentials import ADMINISTRATOR, account
 from saliency_web.management.depth_options import add_depth_options, depth_options
+from saliency_web.management.plain_command import PlainCommand
 from saliency_web.startup import prepare_site
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Adds the scenes of a folder or ZIP to a project: all of them, or none."
-    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("folder", type=Path, help="with rgb/, depth/, gt/ and scenes.csv")

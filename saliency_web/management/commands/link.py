@@ -1,13 +1,12 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management.base import BaseCommand
-
 from saliency_web.accounts.credentials import ADMINISTRATOR, account, new_link
+from saliency_web.management.plain_command import PlainCommand
 from saliency_web.startup import prepare_site
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Prints a one-time sign-in link, and makes the account if it is new."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

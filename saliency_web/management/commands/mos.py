@@ -7,10 +7,10 @@ from typing import Any
 from pipeline.formats.problems import blaming
 from pipeline.formats.votes import read_votes
 from pipeline.opinion.mos import mean_opinion
-from saliency_web.management.file_command import FileCommand
+from saliency_web.management.plain_command import PlainCommand
 
 
-class Command(FileCommand):
+class Command(PlainCommand):
     help = "Prints each stimulus's mean opinion score, with its 95% half-width by Student's t."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

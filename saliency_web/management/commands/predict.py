@@ -10,10 +10,10 @@ from pipeline.formats.pictures import encode_png
 from pipeline.formats.scenes import FOLDERS, BadFile, SceneFiles, find_scenes, read_scene
 from pipeline.methods.registry import method_named
 from saliency_web.management.depth_options import add_depth_options, depth_options
-from saliency_web.management.file_command import FileCommand
+from saliency_web.management.plain_command import PlainCommand
 
 
-class Command(FileCommand):
+class Command(PlainCommand):
     help = "Runs a method on a folder of scenes, and writes an 8-bit NAME.png for each."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

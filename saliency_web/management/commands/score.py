@@ -8,10 +8,10 @@ from tqdm import tqdm
 from pipeline.formats.folders import some_of
 from pipeline.metrics.dataset import Scores, summarise
 from pipeline.metrics.folders import Pairing, pair_folders, score_pairs
-from saliency_web.management.file_command import FileCommand
+from saliency_web.management.plain_command import PlainCommand
 
 
-class Command(FileCommand):
+class Command(PlainCommand):
     help = "Scores saliency maps against masks of the same names."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

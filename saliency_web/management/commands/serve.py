@@ -3,22 +3,22 @@ import socket
 from argparse import ArgumentParser
 from typing import Any
 
-import waitress
 from django.conf import settings
-from django.core.management.base import BaseCommand
 from django.core.wsgi import get_wsgi_application
+from waitress.server import create_server
 
 from annotation.models import Project
 from evaluation.upkeep import catch_up
 from pipeline.errors import InputError
 from saliency_web.accounts.credentials import account, new_link
+from saliency_web.management.plain_command import PlainCommand
 from saliency_web.startup import prepare_site
 from saliency_web.workers import running_workers
 
 LOOPBACK = "127.0.0.1"
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Migrates, starts the site and its workers, and prints a one-time sign-in link."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -40,7 +40,7 @@ class Command(BaseCommand):
         prepare_site()
         for project in Project.objects.all():
             catch_up(project)
-        server = waitress.create_server(
+        server = create_server(
             get_wsgi_application(),
             sockets=[listener],
             threads=16,

@@ -11,10 +11,10 @@ from pipeline.methods.checkpoints import (
     weights_folder,
 )
 from pipeline.methods.networks import METHODS
-from saliency_web.management.file_command import FileCommand
+from saliency_web.management.plain_command import PlainCommand
 
 
-class Command(FileCommand):
+class Command(PlainCommand):
     help = "Adds the checkpoints that a method's authors publish, or lists which are in place."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

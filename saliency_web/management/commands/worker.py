@@ -5,15 +5,13 @@ import threading
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management.base import BaseCommand
-
 from annotation.jobs.queues import QUEUES
 from annotation.jobs.worker import work
+from saliency_web.management.plain_command import PlainCommand
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Does the jobs of one queue. `serve` starts one of these for each queue by itself."
-    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("queue", choices=QUEUES)

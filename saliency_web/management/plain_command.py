@@ -1,4 +1,4 @@
-"""What the commands that work on files alone have in common."""
+"""What all of our commands have in common."""
 
 from typing import Any, NoReturn
 
@@ -7,8 +7,8 @@ from django.core.management.base import BaseCommand, CommandParser
 from pipeline.errors import InputError
 
 
-class FileCommand(BaseCommand):
-    """Needs no database. Wrong arguments fail in one line, like any other wrong input."""
+class PlainCommand(BaseCommand):
+    """Opens no database by itself. Wrong arguments fail in one line, like any other wrong input."""
 
     requires_system_checks = []
 

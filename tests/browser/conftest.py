@@ -1,0 +1,54 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.server import Server
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+PATIENCE_MS = 120_000
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = [os.environ.get("SALIENCY_CHROMIUM"), "chromium", "chromium-browser", "google-chrome"]
+    program = next(filter(None, map(shutil.which, filter(None, names))), None)
+    assert program, "install Chromium, or name it in SALIENCY_CHROMIUM"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("site") / "data") as started:
+        yield started
+    assert "Traceback" not in started.log.read_text()
+
+
+@pytest.fixture
+def new_page(browser, server):
+    """Each page is another person's browser. A script error or a blocked resource fails the test."""
+    contexts, faults = [], []
+
+    def open_page(**options):
+        options.setdefault("viewport", {"width": 1280, "height": 800})
+        contexts.append(browser.new_context(base_url=server.url, **options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def researcher(new_page, server):
+    page = new_page()
+    page.goto(server.new_link())
+    return page

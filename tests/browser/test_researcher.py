@@ -1,0 +1,114 @@
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.support.people import press
+from tests.support.rooms import NAMES, write_rooms, zipped
+
+
+@pytest.fixture
+def project(server, researcher, tmp_path, request):
+    return server.add_project(write_rooms(tmp_path / "rooms", NAMES[::3]), request.node.name)
+
+
+def test_a_zip_with_open_depth_is_asked_about_and_then_imported(researcher, server, tmp_path):
+    folder = write_rooms(tmp_path / "set", NAMES[:1])
+    Image.fromarray(np.tile(np.arange(160, dtype=np.uint8), (120, 1))).save(
+        folder / "depth" / f"{NAMES[0]}.png"
+    )
+    (tmp_path / "set.zip").write_bytes(zipped(folder))
+    researcher.goto(server.api("projects/", {"name": "Open depth"})["page"] + "scenes/")
+    press(researcher, "Add scenes")
+    researcher.get_by_label("A ZIP").set_input_files(tmp_path / "set.zip")
+    press(researcher, "Upload and import")
+    refusal = researcher.locator(".banner.bad")
+    expect(refusal).to_contain_text(f"depth/{NAMES[0]}.png: 8-bit depth does not tell")
+    refusal.get_by_label("In 8-bit depth, near is").select_option("dark")
+    press(researcher, "Import again")
+    expect(researcher.locator(".tile")).to_contain_text("Relative depth")
+    expect(refusal).to_have_count(0)
+
+
+def test_a_form_shows_why_it_was_refused_and_keeps_what_was_typed(researcher, project):
+    researcher.goto(f"/projects/{project}/studies/")
+    press(researcher, "New marking study")
+    researcher.get_by_label("Votes that make").fill("9")
+    press(researcher, "Create study")
+    expect(researcher.get_by_role("alert")).to_contain_text("9 of 8 annotators can never agree")
+    researcher.get_by_label("Annotators per scene").fill("10")
+    press(researcher, "Create study")
+    expect(researcher.get_by_text("when 9 of the first 10")).to_be_visible()
+    researcher.once("dialog", lambda asked: asked.accept("Colour-blind"))
+    researcher.get_by_role("button", name="Exclude").first.click()
+    expect(researcher.get_by_text("Excluded: Colour-blind")).to_be_visible()
+
+
+def test_a_model_is_trained_from_the_page_and_shows_its_card_and_stages(researcher, project):
+    researcher.goto(f"/projects/{project}/runs/")
+    press(researcher, "Train on this project")
+    researcher.locator("#train [value=fusion-rc]").check()
+    researcher.get_by_label("Scheme").select_option("Fixed split")
+    researcher.get_by_label("Seed").fill("7")
+    researcher.get_by_text("Choose the scenes to learn from").click()
+    for name in NAMES[::3][:3]:
+        researcher.get_by_label(name).check()
+    press(researcher, "Train and run")
+    researcher.get_by_role("link", name="fusion-rc (fixed split, seed 7)").click()
+    expect(researcher.get_by_text("3 left out: used in training")).to_be_visible()
+    expect(researcher.locator("#card-1")).to_contain_text(", ".join(NAMES[::3][:3]))
+    expect(researcher.get_by_text("1 map", exact=True)).to_be_visible()
+    researcher.get_by_role("link", name=NAMES[9]).click()
+    press(researcher, "Show stages")
+    expect(researcher.locator("[id^=stages] img").first).to_be_visible()
+
+
+def test_uploaded_maps_are_paired_accepted_and_compared(researcher, project, server, tmp_path):
+    (tmp_path / "maps").mkdir()
+    for name in NAMES[::3][:3]:
+        shutil.copy(
+            tmp_path / "rooms" / "gt" / f"{name}.png", tmp_path / "maps" / f"{name}_sal.png"
+        )
+    server.api(f"projects/{project}/runs/", {"methods": ["ft"]})
+    researcher.goto(f"/projects/{project}/runs/")
+    press(researcher, "Upload maps")
+    researcher.get_by_label("Or a folder").set_input_files(tmp_path / "maps")
+    press(researcher, "Upload and pair")
+    expect(researcher.get_by_text("3 of 4 scenes")).to_be_visible()
+    researcher.get_by_label("Name of the method").fill("Oracle")
+    press(researcher, "Accept")
+    expect(researcher.get_by_text("1 scene without a map")).to_be_visible()
+    server.wait_for_jobs(project)
+    researcher.get_by_role("link", name="Dashboard").click()
+    expect(researcher.locator("[data-run=Oracle] [data-metric=mae] .value")).to_have_text("0.000")
+    expect(researcher.locator("th[aria-sort]")).to_contain_text("n = 3")
+    researcher.get_by_text("Compare only some runs").click()
+    researcher.get_by_label("ft", exact=True).check()
+    press(researcher, "Compare")
+    expect(researcher.locator("th[aria-sort]")).to_contain_text("n = 4")
+
+
+def test_a_wrong_checkpoint_is_refused_on_the_methods_page(researcher, tmp_path):
+    (tmp_path / "Model_50_gen.pth").write_text("<html>Quota exceeded</html>")
+    researcher.goto("/methods/")
+    card = researcher.locator("#mirv")
+    card.get_by_label("Checkpoint file").set_input_files(tmp_path / "Model_50_gen.pth")
+    card.get_by_role("button", name="Add").click()
+    expect(card.get_by_role("alert")).to_contain_text("Model_50_gen.pth: the file is a web page")
+    expect(card).to_contain_text("Needs weights")
+
+
+def test_a_token_is_made_on_the_account_page_and_signing_out_works(researcher, new_page):
+    researcher.goto("/account/")
+    researcher.get_by_label("What will use it").fill("Notebook")
+    press(researcher, "Make a token")
+    secret = researcher.locator("[data-show]:visible").inner_text()
+    answer = new_page().request.get(
+        "/api/v1/methods/", headers={"Authorization": f"Bearer {secret}"}
+    )
+    assert "depth3d" in [method["name"] for method in answer.json()]
+    researcher.once("dialog", lambda asked: asked.accept())
+    press(researcher, "Sign out")
+    expect(researcher.get_by_role("heading", name="Sign in with a link")).to_be_visible()

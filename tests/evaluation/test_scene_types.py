@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+
+from pipeline.errors import InputError
+from pipeline.scene_types import CLASSIFIERS, bag_of_words
+from tests.support.rooms import NAMES, read_picture
+
+TYPED = [(name, "", name.rsplit("-", 1)[0]) for name in NAMES[:6]]
+COLUMN = "accuracy_bag_of_words"
+
+
+@pytest.fixture(autouse=True)
+def only_the_light_classifier(monkeypatch):
+    for name in CLASSIFIERS.keys() - {"bag-of-words"}:
+        monkeypatch.delitem(CLASSIFIERS, name)
+
+
+def test_scenes_with_types_get_a_column_a_reference_row_and_a_confusion_matrix(make_lab):
+    lab = make_lab(NAMES[:7], manifest=TYPED)
+    (run,) = lab.run("centre-prior")
+    board = lab.board()
+    (told,) = board["types"]
+    assert told["coverage"]["left_out"] == {"No scene type": [NAMES[6]]}
+    for found in (told["whole"], told["runs"]["centre-prior"]):
+        confusion = found["confusion"]
+        assert [sum(row.values()) for row in confusion.values()] == [3, 3]
+        right = sum(row.get(true, 0) for true, row in confusion.items())
+        assert found["accuracy"]["value"] == pytest.approx(right / 6)
+    figures = board["by_name"]["centre-prior"]
+    summary = read_picture(lab.api.get(lab.api.get(f"runs/{run}/maps")[0]["picture"] + "summary/"))
+    assert figures[COLUMN] == told["runs"]["centre-prior"]["accuracy"]
+    assert figures["kept"]["value"] == pytest.approx(summary.any(axis=2).mean(), abs=0.001)
+    assert told["whole"]["kept"]["value"] == 1
+    table = lab.api.get(f"{lab.at}/papers/meena-table-6")
+    assert [line["name"] for line in table["lines"]] == ["Whole picture", "centre-prior"]
+    assert 'class="matrix"' in lab.api.page(f"/{lab.at}/scene-types/", run=run)
+
+
+def test_no_guess_comes_from_a_model_that_saw_the_group(make_lab, monkeypatch):
+    """This classifier knows its training scenes perfectly, and nothing else."""
+    monkeypatch.setattr(bag_of_words, "describe", lambda rgb: np.array(rgb.sum()))
+    monkeypatch.setattr(
+        bag_of_words,
+        "fit",
+        lambda seen, types, groups, seed: bag_of_words.Model(
+            {"seen": np.array(seen), "types": np.array(types)}
+        ),
+    )
+    monkeypatch.setattr(
+        bag_of_words,
+        "classify",
+        lambda model, shown: [
+            dict(zip(*model.arrays.values(), strict=True)).get(int(s), "unseen") for s in shown
+        ],
+    )
+    lab = make_lab(NAMES[:6], manifest=TYPED)
+    assert lab.board()["types"][0]["whole"]["confusion"] == {
+        "bedroom": {"unseen": 3},
+        "dining-room": {"unseen": 3},
+    }
+
+
+def test_a_changed_type_is_learnt_anew(make_lab):
+    lab = make_lab(NAMES[:6], manifest=TYPED)
+    lab.api.patch(f"scenes/{lab.scenes[NAMES[0]]}", scene_type="hall")
+    assert lab.api.get(f"{lab.at}/leaderboard")["types"][0]["whole"] is None
+    assert "hall" in lab.board()["types"][0]["whole"]["confusion"]
+
+
+def test_a_classifier_without_weights_says_so_and_the_rest_carries_on(make_lab, monkeypatch):
+    def offline(rgb):
+        raise InputError("the weights could not be downloaded")
+
+    monkeypatch.setattr(bag_of_words, "describe", offline)
+    lab = make_lab(NAMES[:6], manifest=TYPED)
+    lab.run("ft")
+    assert "auc" in lab.board()["by_name"]["ft"]
+    assert "the weights could not be downloaded" in lab.api.page(f"/{lab.at}/")
+    assert {job["state"] for job in lab.api.get(f"{lab.at}/jobs")} == {"done"}
+
+
+def test_without_types_there_is_no_column(lab):
+    lab.run("ft")
+    assert lab.board()["types"] == []

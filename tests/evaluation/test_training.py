@@ -1,0 +1,97 @@
+"""A method that remembers the scenes it saw shows whether any of them reaches a score."""
+
+import numpy as np
+import pytest
+
+from annotation.models import Scene
+from pipeline.fingerprint import fingerprint
+from pipeline.methods.method import Method
+from pipeline.methods.model import Model
+from pipeline.methods.registry import METHODS
+from tests.support.rooms import NAMES, read_picture, write_rooms
+
+ROOMS = {name: name.rsplit("-", 1)[0] for name in NAMES}
+
+
+@pytest.fixture
+def lab(make_lab):
+    return make_lab(NAMES, manifest=[(name, room, "") for name, room in ROOMS.items()])
+
+
+@pytest.fixture
+def ship(monkeypatch, tmp_path):
+    def install(*scenes):
+        path = tmp_path / f"shipped-{len(scenes)}.npz"
+        Model({"seen": np.zeros(0)}, {"Trained on": "Nothing much"}, scenes).save(path)
+        method = Method("memo", "Memo", "", "", "tests.support.memoriser", default_model=path)
+        monkeypatch.setitem(METHODS, "memo", method)
+
+    install()
+    return install
+
+
+def absences(lab, run):
+    return {m["name"]: m["absence"] for m in lab.api.get(f"runs/{run}/maps") if m["absence"]}
+
+
+def test_cross_validation_is_one_row_of_maps_from_models_that_never_saw_the_group(lab, ship):
+    (run,) = lab.run("memo", training={"folds": 4})
+    assert absences(lab, run) == {}
+    assert lab.board()["by_name"]["memo (4-fold)"]["auc"]["n"] == 12
+    models = lab.api.get(f"runs/{run}")["trained_models"]
+    assert [len(model["groups"]) for model in models] == [3, 3, 3, 3]
+    assert len({tuple(model["groups"]) for model in models}) == 4
+    assert "Model card, fold 4" in lab.api.page(f"/runs/{run}/")
+
+
+def test_a_fixed_split_is_not_scored_on_the_groups_that_it_learnt_from(lab, ship):
+    chosen = [lab.scenes["bedroom-1"], lab.scenes["office-2"]]
+    (run,) = lab.run("memo", training={"scheme": "split", "scene_ids": chosen})
+    lab.run("ft")
+    seen = [name for name, room in ROOMS.items() if room in ("bedroom", "office")]
+    assert absences(lab, run) == dict.fromkeys(seen, "was trained on the same group")
+    assert [figures["auc"]["n"] for figures in lab.board()["by_name"].values()] == [6, 6]
+
+
+def test_the_seed_chooses_the_split(lab, ship):
+    runs = [lab.run("memo", training={"scheme": "split", "seed": seed})[0] for seed in (0, 0, 1, 2)]
+    assert runs[0] == runs[1]
+    assert len({tuple(absences(lab, run)) for run in runs}) > 1
+
+
+def test_a_training_scene_is_known_again_under_another_name(lab, ship, tmp_path):
+    chosen = [lab.scenes["bedroom-1"], lab.scenes["office-2"]]
+    (run,) = lab.run("memo", training={"scheme": "split", "scene_ids": chosen})
+    copy = write_rooms(tmp_path / "copy", ["bedroom-1"])
+    for path in copy.rglob("*.png"):
+        path.rename(path.with_stem("a-new-name"))
+    lab.import_folder(copy)
+    assert absences(lab, run)["a-new-name"] == "was trained on the same group"
+
+
+def test_regrouping_withdraws_maps_that_would_now_leak(lab, ship):
+    (run,) = lab.run("memo", training={"folds": 4})
+    for scene in Scene.objects.filter(group="office"):
+        lab.api.patch(f"scenes/{scene.pk}", group="bedroom")
+    assert {ROOMS[name] for name in absences(lab, run)} == {"bedroom", "office"}
+
+
+def test_a_shipped_model_is_not_scored_on_its_own_training_rooms(lab, ship):
+    ship(fingerprint(read_picture(lab.folder / "rgb" / "office-1.png")))
+    (run,) = lab.run("memo")
+    assert list(absences(lab, run)) == ["office-1", "office-2", "office-3"]
+    assert "Nothing much" in lab.api.page(f"/runs/{run}/")
+
+
+def test_too_few_groups_are_explained(make_lab, ship):
+    lab = make_lab(NAMES[:2], username="small")
+    refusal = lab.api.post(f"{lab.at}/runs", 400, methods=["memo"], training={})
+    assert "at least 3 groups" in refusal["detail"]
+
+
+@pytest.mark.parametrize("method", ["fusion-rc", "volume-only"])
+def test_the_papers_methods_train_from_the_site(lab, method):
+    (run,) = lab.run(method, training={"folds": 2})
+    figures = lab.board()["by_name"][f"{method} (2-fold)"]
+    assert figures["auc"]["n"] == 12
+    assert "Model card, fold 2" in lab.api.page(f"/runs/{run}/")

@@ -1,0 +1,86 @@
+import cv2
+import pytest
+from PIL import Image
+
+from tests.support.client import finish_jobs
+from tests.support.definitions import mean_figures
+from tests.support.rooms import HEIGHT, NAMES, WIDTH, read_picture
+
+
+@pytest.fixture
+def maps(lab, tmp_path):
+    """Colour PNGs of another size with a prefix and a suffix, for two of the three scenes."""
+    folder = tmp_path / "results" / "theirs"
+    folder.mkdir(parents=True)
+    for name in NAMES[:2]:
+        grey = Image.open(lab.folder / "rgb" / f"{name}.png").convert("L").resize((96, 96))
+        grey.convert("RGB").save(folder / f"test_{name}_sal.png")
+    grey.save(folder / "test_elsewhere_sal.png")
+    return folder
+
+
+def pair(lab, folder):
+    upload = lab.upload(folder, "maps")
+    return upload, lab.finished(lab.api.post(f"{upload}/pairing"))
+
+
+def accept(lab, folder, name="Theirs"):
+    return lab.api.post(f"{pair(lab, folder)[0]}/accept", name=name)["id"]
+
+
+def test_the_pairing_is_shown_before_anything_counts(lab, maps):
+    upload, _ = pair(lab, maps.parent)
+    pairing = lab.api.get(f"{upload}/pairing")
+    assert [(p["name"], p["file"]) for p in pairing["pairs"]] == [
+        (name, f"test_{name}_sal.png") for name in NAMES[:2]
+    ]
+    assert pairing["spare_files"] == ["test_elsewhere_sal.png"]
+    assert pairing["scenes_without"] == [NAMES[2]]
+    assert "2 of 3 scenes" in lab.api.page(f"/{lab.at}/runs/")
+    assert lab.api.get(f"{lab.at}/runs") == []
+
+
+def test_accepted_maps_are_scored_at_the_masks_size_with_their_coverage(lab, maps):
+    accept(lab, maps)
+    lab.run("ft")
+    pairs = [
+        (
+            cv2.resize(read_picture(maps / f"test_{name}_sal.png")[..., 0], (WIDTH, HEIGHT)),
+            read_picture(lab.folder / "gt" / f"{name}.png") > 0,
+        )
+        for name in NAMES[:2]
+    ]
+    board = lab.board()
+    for key, expected in mean_figures(pairs).items():
+        assert board["by_name"]["Theirs"][key]["value"] == pytest.approx(expected, abs=1e-9)
+    assert board["masks"]["coverage"]["left_out"] == {"Theirs has no uploaded map": [NAMES[2]]}
+    assert {r["name"]: r["is_overlap_unknown"] for r in board["rows"]} == {
+        "Theirs": True,
+        "ft": False,
+    }
+    assert "training overlap unknown" in lab.api.page(f"/{lab.at}/")
+
+
+def test_uploaded_maps_can_be_rated_and_outlast_new_depth(lab, maps):
+    run = accept(lab, maps)
+    lab.import_folder(lab.folder, depth_scale=2000)
+    _, (viewer,) = lab.study("rating", run_ids=[run], viewers=1)
+    shapes = [read_picture(viewer.api.get(item["summary"])).shape for item in viewer.items]
+    assert shapes == [(HEIGHT, WIDTH, 3)] * 2
+
+
+def test_an_unreadable_map_is_named_and_nothing_can_be_accepted(lab, maps):
+    (maps / f"test_{NAMES[0]}_sal.png").write_bytes(b"cut off")
+    upload, job = pair(lab, maps)
+    assert job["problems"][0].startswith(f"test_{NAMES[0]}_sal.png: ")
+    lab.api.post(f"{upload}/accept", 400, name="Theirs")
+
+
+def test_a_name_that_is_taken_is_refused_and_the_upload_kept(lab, maps):
+    accept(lab, maps)
+    upload, _ = pair(lab, maps)
+    for name in ("Theirs", "rc"):
+        assert "already called" in lab.api.post(f"{upload}/accept", 400, name=name)["detail"]
+    lab.api.post(f"{upload}/accept", name="Again")
+    finish_jobs()
+    assert set(lab.board()["by_name"]) == {"Theirs", "Again"}

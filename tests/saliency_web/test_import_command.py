@@ -1,0 +1,41 @@
+import json
+
+import pytest
+
+from tests.support.rooms import HEIGHT, NAMES, WIDTH, write_rooms, zipped
+from tests.support.server import manage
+
+
+def test_a_dry_run_prints_the_scenes_and_stores_nothing(tmp_path):
+    folder = write_rooms(tmp_path / "rooms", NAMES[:1], parts=["rgb"])
+    ended = manage(tmp_path / "data", "import", folder, "--dry-run", "--json")
+    scene = {"name": NAMES[0], "width": WIDTH, "height": HEIGHT, "median_depth_m": None}
+    assert json.loads(ended.stdout) == {"scenes": [scene], "problems": []}
+    assert (ended.returncode, (tmp_path / "data").exists()) == (0, False)
+
+
+def test_a_dry_run_gives_the_published_medians(real_data, tmp_path):
+    ended = manage(tmp_path, "import", real_data / "sensors" / "uw-scenes", "--dry-run", "--json")
+    medians = sorted(scene["median_depth_m"] for scene in json.loads(ended.stdout)["scenes"])
+    assert medians == pytest.approx([0.925, 1.181], abs=0.001)
+
+
+def test_a_bad_file_is_one_line_and_leaves_no_project(tmp_path):
+    folder = write_rooms(tmp_path / "rooms")
+    (folder / "depth" / f"{NAMES[1]}.png").write_bytes(b"")
+    ended = manage(tmp_path / "data", "import", folder)
+    assert (ended.returncode, ended.stderr.count("\n")) == (1, 1)
+    assert f"depth/{NAMES[1]}.png" in ended.stderr
+    assert not (tmp_path / "data").exists()
+
+
+def test_a_folder_and_its_zip_go_to_the_project_of_that_name(tmp_path):
+    folder = write_rooms(tmp_path / "rooms")
+    (tmp_path / "rooms.zip").write_bytes(zipped(folder))
+    said = [
+        manage(tmp_path / "data", "import", tmp_path / n).stdout for n in ("rooms", "rooms.zip")
+    ]
+    assert said == [
+        "Project rooms. Scenes: 3 added.\n",
+        "Project rooms. Scenes: 3 already there.\n",
+    ]

@@ -1,0 +1,88 @@
+"""The real processes. Looking into them needs Linux's /proc."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from urllib.request import HTTPCookieProcessor, build_opener, urlopen
+
+import pytest
+
+from tests.support.rooms import NAMES, write_rooms
+from tests.support.server import Server, manage, wait_for
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+
+
+def workers_of(server):
+    tasks = Path(f"/proc/{server.process.pid}/task").glob("*/children")
+    return sorted(int(child) for task in tasks for child in task.read_text().split())
+
+
+def two_workers(server):
+    return wait_for(lambda: len(found := workers_of(server)) == 2 and found)
+
+
+def is_gone(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z"
+    except OSError:
+        return True
+
+
+@pytest.fixture
+def server(tmp_path):
+    with Server(tmp_path / "data") as started:
+        yield started
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_however_the_site_ends_its_workers_end_too(server, stop):
+    assert urlopen(f"{server.url}/healthz").status == 200
+    workers = two_workers(server)
+    server.process.send_signal(stop)
+    assert server.process.wait(30) == (-stop if stop == signal.SIGKILL else 0)
+    wait_for(lambda: all(map(is_gone, workers)), 30)
+    assert "Traceback" not in server.log.read_text()
+
+
+def test_a_busy_port_is_one_line(server):
+    ended = manage(server.data, "serve", "--port", server.port)
+    assert ended.returncode == 1
+    assert ended.stderr.count("\n") == 1
+    assert f"cannot listen on port {server.port}" in ended.stderr
+
+
+def test_a_dead_worker_is_replaced_and_the_web_process_stays_light(server, tmp_path):
+    for worker in two_workers(server):
+        os.kill(worker, signal.SIGKILL)
+    project = server.add_project(write_rooms(tmp_path / "rooms"), "Rooms")
+    server.api(f"projects/{project}/runs/", {"methods": ["rc", "depth3d", "volume-only"]})
+    server.wait_for_jobs(project)
+    assert len(server.api(f"projects/{project}/leaderboard/")["masks"]["coverage"]["scenes"]) == 3
+    browser = build_opener(HTTPCookieProcessor())
+    browser.open(server.link)
+    for page in ("", "runs/", "papers/", "gallery/"):
+        browser.open(f"{server.url}/projects/{project}/{page}")
+    for page in ("methods/", "scenes/1/", "api/v1/scenes/1/depth/", "api/v1/maps/1/summary/"):
+        browser.open(f"{server.url}/{page}")
+    libraries = Path(f"/proc/{server.process.pid}/maps").read_text()
+    assert "numpy" in libraries
+    assert not [name for name in ("/torch/", "/numba/", "/open3d/") if name in libraries]
+
+
+@pytest.mark.long
+def test_a_run_survives_the_whole_site_being_killed(tmp_path):
+    folder = write_rooms(tmp_path / "rooms", NAMES)
+    with Server(tmp_path / "data") as first:
+        project = first.add_project(folder, "Rooms")
+        first.api(f"projects/{project}/runs/", {"methods": ["rc", "volume-only", "ft"]})
+        wait_for(
+            lambda: "running" in [job["state"] for job in first.api(f"projects/{project}/jobs/")]
+        )
+        for pid in (first.process.pid, *two_workers(first)):
+            os.kill(pid, signal.SIGKILL)
+    with Server(tmp_path / "data") as second:
+        second.wait_for_jobs(project)
+        rows = second.api(f"projects/{project}/leaderboard/")["rows"]
+    assert [row["figures"]["auc"]["n"] for row in rows] == [12, 12, 12]

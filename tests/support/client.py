@@ -1,0 +1,117 @@
+"""Uses the site as a program does: through the API, with the jobs done in this process."""
+
+import uuid
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+from rest_framework.test import APIClient
+
+from annotation.jobs.worker import perform
+from annotation.models import Job
+from saliency_web.accounts.credentials import account, new_token
+from tests.support.rooms import zipped
+
+
+def finish_jobs():
+    while job := Job.objects.filter(state="queued").order_by("id").first():
+        perform(job.pk)
+
+
+class Api:
+    """Each call asserts its status, and gives back the JSON, or a picture's bytes."""
+
+    def __init__(self, username=None):
+        self.client = APIClient()
+        if username:
+            self.user = account(username)
+            self.client.credentials(HTTP_AUTHORIZATION=f"Bearer {new_token(self.user, 'test')[1]}")
+            self.client.force_login(self.user)
+
+    def call(self, method, path, data=None, status=None, format="json"):
+        url = path if path.startswith("/") else f"/api/v1/{path}/"
+        encoding = {} if method == "get" else {"format": format}
+        response = getattr(self.client, method)(url, data, **encoding)
+        is_expected = response.status_code == status if status else response.status_code < 300
+        assert is_expected, (url, response.status_code, response.content[:500])
+        is_json = response.get("Content-Type") == "application/json"
+        return response.json() if is_json else response.content
+
+    def get(self, path, status=None, **query):
+        return self.call("get", path, query, status)
+
+    def post(self, path, status=None, **body):
+        return self.call("post", path, body, status)
+
+    def patch(self, path, status=None, **body):
+        return self.call("patch", path, body, status)
+
+    def delete(self, path, status=None):
+        return self.call("delete", path, None, status)
+
+    def page(self, url, **query):
+        return " ".join(self.get(url, **query).decode().split())
+
+
+class Lab:
+    """One researcher's project."""
+
+    def __init__(self, username, folder=None):
+        self.api = Api(username)
+        self.id = self.api.post("projects", name=f"{username}'s project")["id"]
+        self.at = f"projects/{self.id}"
+        self.folder = folder
+        if folder:
+            assert self.import_folder(folder)["state"] == "done"
+
+    @property
+    def scenes(self):
+        return {scene["name"]: scene["id"] for scene in self.api.get(f"{self.at}/scenes")}
+
+    def upload(self, folder, purpose="scenes"):
+        upload = self.api.post(f"{self.at}/uploads", name=folder.name, purpose=purpose)["id"]
+        files = {"files": [SimpleUploadedFile("files.zip", zipped(folder))]}
+        self.api.call("post", f"uploads/{upload}/files", files, format="multipart")
+        return f"uploads/{upload}"
+
+    def finished(self, job):
+        finish_jobs()
+        return self.api.get(f"jobs/{job['id']}")
+
+    def import_folder(self, folder, **options):
+        return self.finished(self.api.post(f"{self.upload(folder)}/import", **options))
+
+    def run(self, *methods, **fields):
+        runs = self.api.post(f"{self.at}/runs", methods=methods, **fields)
+        finish_jobs()
+        return [run["id"] for run in runs]
+
+    def study(self, kind, **fields):
+        study = self.api.post(f"{self.at}/{kind}-studies", name=kind, **fields)["id"]
+        finish_jobs()
+        return study, [Person(found) for found in self.api.get(f"studies/{study}/participants")]
+
+    def board(self, **query):
+        finish_jobs()
+        board = self.api.get(f"{self.at}/leaderboard", **query)
+        return board | {"by_name": {row["name"]: row["figures"] for row in board["rows"]}}
+
+
+class Person:
+    """A participant, who has only their link."""
+
+    def __init__(self, participant):
+        self.id = participant["id"]
+        self.token = participant["link"].split("/")[-2]
+        self.at = f"tasks/{self.token}"
+        self.api = Api()
+
+    @property
+    def items(self):
+        return self.api.get(self.at)["items"]
+
+    def mark(self, scene, *regions, key=None, status=None):
+        answer = {"key": key or uuid.uuid4(), "item": scene, "regions": regions}
+        return self.api.post(f"{self.at}/markings", status, **answer)
+
+    def vote(self, stimulus, score, key=None, status=None):
+        answer = {"key": key or uuid.uuid4(), "item": stimulus, "score": score}
+        return self.api.post(f"{self.at}/votes", status, **answer)
