@@ -29,7 +29,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def new_page(browser, server):
-    """Each page is another person's browser. A script error or a blocked resource fails the test."""
+    """Each page is another person's browser. A script error or blocked resource fails the test."""
     contexts, faults = [], []
 
     def open_page(**options):
