@@ -50,7 +50,7 @@ class Palette:
 def _entry_of_code(counts: np.ndarray, form: str) -> np.ndarray:
     occupied = np.argsort(counts, kind="stable")[::-1][: np.count_nonzero(counts)]
     rare = np.cumsum(counts[occupied][::-1]) < round(_RARE_SHARE * counts.sum())
-    kept = min(np.count_nonzero(~rare), _MOST_ENTRIES)
+    kept = min(int(np.count_nonzero(~rare)), _MOST_ENTRIES)
     if kept < 10:
         kept = 100 if form == "2011" else 10
     levels = np.column_stack(np.unravel_index(occupied, (_LEVELS,) * 3))

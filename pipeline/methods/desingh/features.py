@@ -33,7 +33,7 @@ def compactness(regions: Regions) -> np.ndarray:
     """1: perimeter over area in the picture, whose own area is 1."""
     labels, around = regions.labels, np.pad(regions.labels, 1, constant_values=-1)
     neighbours = around[:-2, 1:-1], around[2:, 1:-1], around[1:-1, :-2], around[1:-1, 2:]
-    open_sides = np.sum([neighbour != labels for neighbour in neighbours], axis=0, dtype=np.uint8)
+    open_sides = np.array([side != labels for side in neighbours]).sum(axis=0, dtype=np.uint8)
     return regions.means(open_sides)[:, None] * np.sqrt(labels.size)
 
 
