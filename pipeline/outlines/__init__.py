@@ -12,6 +12,7 @@ its bottom-right.
 """
 
 from pipeline.outlines.checking import (
+    MAX_ANSWER_EDITS,
     MAX_ANSWER_POINTS,
     MAX_EDITS,
     MAX_POINTS,
@@ -23,6 +24,7 @@ from pipeline.outlines.raster import RASTERISER_VERSION, rasterise
 from pipeline.outlines.tracing import outline_of
 
 __all__ = [
+    "MAX_ANSWER_EDITS",
     "MAX_ANSWER_POINTS",
     "MAX_EDITS",
     "MAX_POINTS",

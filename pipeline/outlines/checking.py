@@ -6,6 +6,7 @@ TOOLS = ("polygon", "freehand", "select", "box", "ellipse", "brush")
 MAX_POINTS = 5000
 MAX_EDITS = 200
 MAX_ANSWER_POINTS = 50_000
+MAX_ANSWER_EDITS = 2000
 MIN_RADIUS = 0.5
 
 
@@ -24,6 +25,8 @@ def check_regions(regions: object, width: int, height: int, max_regions: int) ->
         points += point_count(cleaned[-1])
         if points > MAX_ANSWER_POINTS:
             raise InputError(f"the regions have more than {MAX_ANSWER_POINTS:,} points in all")
+    if sum(len(region.get("edits", [])) for region in cleaned) > MAX_ANSWER_EDITS:
+        raise InputError(f"the regions have more than {MAX_ANSWER_EDITS:,} edits in all")
     return cleaned
 
 

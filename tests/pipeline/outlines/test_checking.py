@@ -32,6 +32,13 @@ def test_an_answer_may_reach_each_limit_but_not_pass_it():
         check_regions([*full, region([[1, 1]], "brush", radius=1)], WIDTH, HEIGHT, 4)
 
 
+def test_many_regions_share_a_limit_on_edits():
+    full = [region(TRIANGLE, edits=[HOLE] * 200)] * 10
+    assert check_regions(full, WIDTH, HEIGHT, 100) == full
+    with pytest.raises(InputError, match="more than 2,000 edits in all"):
+        check_regions([*full, region(TRIANGLE, edits=[HOLE])], WIDTH, HEIGHT, 100)
+
+
 def test_only_the_tool_and_points_are_kept():
     assert check_regions([region(TRIANGLE) | {"note": "x", "radius": 2, "edits": []}], 9, 9, 1) == [
         region(TRIANGLE)
