@@ -4,12 +4,14 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks import methods_desingh
+from benchmarks import methods_desingh, methods_meena
+from benchmarks.methods_memory import report_memory
 from benchmarks.timing import report
 from tools.nyu import data_folder
 
 # Each has `cases(data)`, which yields `timing.Case`s.
-FAMILIES = (methods_desingh,)
+FAMILIES = (methods_desingh, methods_meena)
+WEIGHED = ("fusion-rc", "volume-only", "volumetric")
 
 
 def main() -> int:
@@ -18,7 +20,11 @@ def main() -> int:
     data = parser.parse_args().data
     if not (data / "nyu-masks").is_dir():
         sys.exit(f"no real data at {data}: set SALIENCY_TEST_DATA")
-    return report(case for family in FAMILIES for case in family.cases(data))
+    too_large = report_memory(WEIGHED, data)
+    status = report(case for family in FAMILIES for case in family.cases(data))
+    if too_large:
+        sys.exit(f"missed the memory targets: {'; '.join(too_large)}")
+    return status
 
 
 if __name__ == "__main__":

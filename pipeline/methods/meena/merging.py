@@ -24,6 +24,7 @@ UNITS = (40.0, 40.0, 20.0)
 BORDER_SHARE = 0.5
 
 _SAMPLES = 64
+_LEAST_MEASURED = 0.25
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -58,8 +59,7 @@ class Neighbours:
 
 
 def compare_neighbours(features: Features, superpixels: np.ndarray) -> Neighbours:
-    regions = Regions(superpixels)
-    sampled = _sampled_pixels(regions)
+    sampled = _sampled_pixels(Regions(superpixels), features.measured)
     points = features.points.reshape(-1, 3)[sampled].astype(np.float64)
     normals = features.normals.reshape(-1, 3)[sampled].astype(np.float64)
     colours = features.lab.reshape(-1, 3)[sampled].mean(axis=1)
@@ -85,10 +85,13 @@ def compare_neighbours(features: Features, superpixels: np.ndarray) -> Neighbour
     )
 
 
-def _sampled_pixels(regions: Regions) -> np.ndarray:
-    """NxS flat indices, spread evenly over each region."""
-    by_region = np.argsort(regions.labels.astype(np.uint16), axis=None, kind="stable")
+def _sampled_pixels(regions: Regions, measured: np.ndarray) -> np.ndarray:
+    """NxS flat indices, spread evenly over each region's measured pixels if it has enough."""
+    measured_first = (2 * regions.labels + ~measured).astype(np.uint16)
+    by_region = np.argsort(measured_first, axis=None, kind="stable")
+    known = regions.sums(measured)
+    usable = np.where(known >= _LEAST_MEASURED * regions.sizes, known, regions.sizes)
     # Unlike an even stride, these fractions cannot fall in step with the rows of a rectangle.
     fractions = np.arange(_SAMPLES) * _GOLDEN_RATIO % 1
     starts = np.cumsum(regions.sizes) - regions.sizes
-    return by_region[starts[:, None] + (regions.sizes[:, None] * fractions).astype(np.intp)]
+    return by_region[starts[:, None] + (usable[:, None] * fractions).astype(np.intp)]

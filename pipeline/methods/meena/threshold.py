@@ -9,8 +9,8 @@ from pipeline.methods.meena.segments import Segments
 from pipeline.methods.model import Model
 from pipeline.metrics.scoring import BETA_SQUARED
 
-# Four to a decade. The paper's 0.2 lies between the third and fourth from the end.
-CANDIDATES = np.logspace(-10, 0, 41)
+# Four to a decade, from far below a flat scrap's share of a room.
+CANDIDATES = np.logspace(-12, 0, 49)
 
 
 def chosen_tau(tau: float, model: Model) -> float:

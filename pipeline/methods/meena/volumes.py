@@ -9,8 +9,10 @@ from pipeline.methods.meena.features import Features
 _POINTS = 20_000
 # A hull follows the farthest point, and outlines always catch a few from the surface behind.
 _OUTLIER_DEVIATIONS = 2.0
-# No side is shorter, so flat segments are still ranked by area and a flat scene has a volume.
-_THINNEST_M = 1e-4
+# No side is shorter, so flat segments rank by area, below every solid one.
+_THINNEST_M = 1e-6
+# Nor is a scene's side shorter than this share of its longest, or a bare wall would fill its scene.
+_THINNEST_SCENE = 0.1
 
 
 def volume_shares(features: Features, segments: np.ndarray, allowance: float) -> np.ndarray:
@@ -28,7 +30,8 @@ def volume_shares(features: Features, segments: np.ndarray, allowance: float) ->
         sides = np.sort(oriented_box(_without_outliers(own)).sides)
         sides[0] -= allowance * own[:, 2].mean() ** 2
         volumes[segment] = sides.clip(_THINNEST_M).prod()
-    return np.minimum(volumes / oriented_box(points).sides.clip(_THINNEST_M).prod(), 1)
+    scene = oriented_box(points).sides.clip(_THINNEST_M)
+    return np.minimum(volumes / scene.clip(_THINNEST_SCENE * scene.max()).prod(), 1)
 
 
 def _without_outliers(points: np.ndarray) -> np.ndarray:
