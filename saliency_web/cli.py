@@ -10,6 +10,8 @@ from pipeline.errors import InputError
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "saliency_web.settings")
+    # The site and its workers share the cores, where threads that spin as they wait slow all.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     program, *arguments = sys.argv
     if not arguments or arguments[0].startswith(("--port", "--host")):
         arguments.insert(0, "serve")

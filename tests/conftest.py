@@ -7,6 +7,8 @@ ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("SALIENCY_TEST_DATA", ROOT.parent / "shared" / "data")).resolve()
 # Named even if it is missing, so that no test fetches the table.
 os.environ.setdefault("SALIENCY_COLOUR_NAMES", str(DATA / "w2c.mat"))
+# As in the product: test processes share the cores.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 pytest_plugins = ["tests.support.fixtures"]
 
