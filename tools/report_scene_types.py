@@ -13,6 +13,7 @@ from tqdm import tqdm
 from pipeline.errors import InputError
 from pipeline.fingerprint import fingerprint, is_among
 from pipeline.methods.method import Method
+from pipeline.methods.model import Model
 from pipeline.methods.registry import method_named
 from pipeline.metrics.intervals import METRIC_LIMITS, mean_estimate
 from pipeline.scene_types import CLASSIFIERS, Classifier
@@ -59,42 +60,55 @@ def _keep(scenes: list[NyuScene], is_kept: list[bool], why_not: str) -> list[Nyu
 
 
 def report(
-    classifier: Classifier,
+    classifiers: Sequence[Classifier],
     training: Sequence[NyuScene],
     test: Sequence[NyuScene],
     methods: Sequence[Method],
 ) -> None:
-    types = [scene.scene_type for scene in training]
-    descriptions = [classifier.describe(s.frame().rgb) for s in tqdm(training, "training")]
-    model = classifier.fit(descriptions, types, [scene.group for scene in training], SEED)
-    commonest = Counter(types).most_common(1)[0][0]
+    models = {classifier: _trained(classifier, training) for classifier in classifiers}
+    commonest = Counter(scene.scene_type for scene in training).most_common(1)[0][0]
 
-    rows: dict[str, list[tuple[bool, float]]] = defaultdict(list)
-    for scene in tqdm(test, "testing"):
+    # For each scene: whether each classifier was right, then the share of pixels kept.
+    rows: dict[str, list[list[float]]] = defaultdict(list)
+    for scene in tqdm(test, "testing", disable=None):
         frame = scene.frame()
         masks = {"whole picture": np.ones(frame.shape, bool)}
         masks |= {method.name: kept_pixels(method.predict(frame), "adaptive") for method in methods}
-        shown = [classifier.describe(frame.rgb * mask[..., None]) for mask in masks.values()]
-        for name, answer in zip(masks, classifier.classify(model, shown), strict=True):
-            rows[name].append((answer == scene.scene_type, masks[name].mean()))
-        rows[f"always {commonest}"].append((scene.scene_type == commonest, 0))
+        for name, mask in masks.items():
+            shown = frame.rgb * mask[..., None]
+            answers = [c.classify(model, [c.describe(shown)])[0] for c, model in models.items()]
+            rows[name].append([*(answer == scene.scene_type for answer in answers), mask.mean()])
+        rows[f"always {commonest}"].append([scene.scene_type == commonest] * len(models) + [0.0])
 
     groups = [scene.group for scene in test]
-    print(f"{classifier.title}, trained on {len(training)} whole pictures.")
+    print(f"Accuracy (95% interval) after training on {len(training)} whole pictures.")
     print(f"Tested on {len(test)} scenes of {len(set(groups))} other rooms.\n")
-    print("| Shown | Accuracy | 95% interval | Pixels kept |\n|---|---|---|---|")
+    print(f"| Shown | {' | '.join(classifier.title for classifier in models)} | Pixels kept |")
+    print("|---" * (len(models) + 2) + "|")
     for name, outcomes in rows.items():
-        hits, shares = zip(*outcomes, strict=True)
-        accuracy = mean_estimate(hits, groups, METRIC_LIMITS)
-        interval = "none" if accuracy.low is None else f"{accuracy.low:.3f} to {accuracy.high:.3f}"
-        print(f"| {name} | {accuracy.value:.3f} | {interval} | {np.mean(shares):.0%} |")
+        *hits, shares = zip(*outcomes, strict=True)
+        accuracies = " | ".join(_accuracy(column, groups) for column in hits)
+        print(f"| {name} | {accuracies} | {np.mean(shares):.0%} |")
+
+
+def _trained(classifier: Classifier, scenes: Sequence[NyuScene]) -> Model:
+    progress = tqdm(scenes, f"training {classifier.name}", disable=None)
+    descriptions = [classifier.describe(scene.frame().rgb) for scene in progress]
+    types, groups = [scene.scene_type for scene in scenes], [scene.group for scene in scenes]
+    return classifier.fit(descriptions, types, groups, SEED)
+
+
+def _accuracy(hits: Sequence[float], groups: Sequence[str]) -> str:
+    accuracy = mean_estimate(hits, groups, METRIC_LIMITS)
+    interval = "none" if accuracy.low is None else f"{accuracy.low:.3f} to {accuracy.high:.3f}"
+    return f"{accuracy.value:.3f} ({interval})"
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("methods", nargs="*", metavar="METHOD", help="whose summaries to test")
     parser.add_argument("--limit", type=int, metavar="N", help="test on N scenes drawn at random")
-    parser.add_argument("--classifier", choices=CLASSIFIERS, default="bag-of-words")
+    parser.add_argument("--classifier", choices=CLASSIFIERS, help="only this one")
     parser.add_argument(
         "--train-on",
         choices=("train", "test"),
@@ -109,7 +123,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         training, test = split_scenes(data_folder() / "nyu", options.train_on)
         test = fair_to_all(test, methods)
         drawn = np.random.default_rng(SEED).permutation(len(test))[: options.limit]
-        report(CLASSIFIERS[options.classifier], training, [test[n] for n in drawn], methods)
+        classifiers = [c for c in CLASSIFIERS.values() if options.classifier in (None, c.name)]
+        report(classifiers, training, [test[n] for n in drawn], methods)
     except InputError as error:
         sys.exit(str(error))
 

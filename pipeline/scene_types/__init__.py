@@ -23,6 +23,8 @@ class Classifier:
     summary: str
     module: str
     version: int = 1
+    # Pretrained networks that it downloads, by their publisher's name.
+    weights: tuple[str, ...] = ()
 
     def describe(self, rgb: np.ndarray) -> np.ndarray:
         """All that is needed of an HxWx3 uint8 picture, whole or blacked out in part or in full."""
@@ -64,6 +66,13 @@ CLASSIFIERS: dict[str, Classifier] = {
             title="Bag of visual words",
             summary="An SVM on how often each kind of small patch occurs in the picture.",
             module=f"{__name__}.bag_of_words",
+        ),
+        Classifier(
+            name="dinov2",
+            title="DINOv2",
+            summary="An SVM on a pretrained network's description of the picture.",
+            module=f"{__name__}.embedding",
+            weights=("facebook/dinov2-small",),
         ),
     )
 }

@@ -7,6 +7,7 @@ from PIL import Image
 from pipeline.fingerprint import fingerprint
 from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
+from pipeline.networks import dinov2
 from tools.nyu import nyu_scenes
 from tools.report_scene_types import main
 
@@ -59,10 +60,10 @@ def train_on(folder, monkeypatch):
 
 
 def run(capsys, *arguments):
-    main(arguments)
+    main(["--classifier", "bag-of-words", *arguments])
     text = capsys.readouterr().out
     rows = [line.strip("| ").split(" | ") for line in text.splitlines() if line.startswith("| ")]
-    return text, {row[0]: (row[1], row[3]) for row in rows[1:]}
+    return text, {row[0]: (row[1].split()[0], row[2]) for row in rows[1:]}
 
 
 def test_whole_pictures_of_unseen_rooms_stand_beside_the_commonest_type(capsys):
@@ -94,3 +95,16 @@ def test_a_method_that_knows_every_test_room_gets_no_score(train_on):
 def test_the_splits_can_be_swapped_and_the_test_scenes_limited(capsys):
     assert "4 scenes of 4 other rooms" in run(capsys, "--train-on", "test")[0]
     assert "1 scenes of 1 other rooms" in run(capsys, "--limit", "1")[0]
+
+
+def test_every_classifier_has_its_own_column(capsys, monkeypatch):
+    """This DINOv2 sees nothing, and so answers the commonest type."""
+
+    def blind(rgb, grid):
+        return np.ones(384), np.ones((*grid, 384))
+
+    monkeypatch.setattr(dinov2, "describe", blind)
+    main([])
+    titles, _, whole, _ = capsys.readouterr().out.splitlines()[-4:]
+    assert titles == "| Shown | Bag of visual words | DINOv2 | Pixels kept |"
+    assert [cell.split()[0] for cell in whole.split(" | ")[1:]] == ["0.750", "0.250", "100%"]

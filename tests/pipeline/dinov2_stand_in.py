@@ -1,0 +1,26 @@
+"""DINOv2 for tests: the real weights where they are to be had, or something far quicker."""
+
+import os
+
+import numpy as np
+import pytest
+
+from pipeline.errors import InputError
+from pipeline.networks import dinov2
+
+
+def require_weights():
+    try:
+        dinov2.network()
+    except InputError as error:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(error))
+
+
+def describe_by_colour(rgb, grid, blocks=(dinov2.LAST_BLOCK,)):
+    """Random waves over each patch's mean colour: like colours give like features."""
+    rng = np.random.default_rng(0)
+    width = dinov2.WIDTH * len(blocks)
+    colours = dinov2.resized(rgb, grid) / 255
+    waves = np.cos(colours @ rng.normal(0, 5, (3, width)) + rng.uniform(0, 2 * np.pi, width))
+    patches = (2 * waves).astype(np.float32)
+    return patches.mean(axis=(0, 1)), patches
