@@ -1,5 +1,6 @@
 """Authorise while fetching: outsiders get 404, members who lack the right get 403."""
 
+import re
 from typing import Any, TypeVar
 
 from django.core.exceptions import PermissionDenied
@@ -7,7 +8,7 @@ from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
-from annotation.models import Membership, Participant, Project
+from annotation.models import Membership, Participant, Project, Study
 
 Owned = TypeVar("Owned", bound=Model)
 
@@ -37,6 +38,15 @@ def fetch(model: type[Owned], request: HttpRequest, pk: object, *, edit: bool = 
     return found
 
 
-def participant_with(token: str) -> Participant:
+def participant_with(token: str, visitor: Any) -> Participant:
+    """A preview's token is worth nothing without a member's sign-in, so it cannot be sent out."""
+    if previewed := re.fullmatch(r"preview-(\d+)", token):
+        own = projects_of(visitor) if visitor.is_authenticated else []
+        study = get_object_or_404(Study, pk=previewed[1], project__in=own)
+        return Participant(study=study, token=token, seed=token, label="Preview")
     people = Participant.objects.filter(is_simulated=False).select_related("study")
     return get_object_or_404(people, token=token)
+
+
+def study_open_to(token: str) -> Study:
+    return get_object_or_404(Study, open_token=token)

@@ -15,6 +15,7 @@ from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
 from annotation.keys import key_of, key_of_pixels
 from annotation.models import Job, Project, Scene, Upload
+from annotation.selection import queue_encodings
 from annotation.signals import scenes_changed
 from pipeline.errors import InputError
 from pipeline.fingerprint import fingerprint
@@ -98,6 +99,7 @@ def import_scenes(
     ]
     with transaction.atomic():
         outcomes = Counter(_save(project, fields, truth) for fields, truth in stored)
+        queue_encodings(project)
         scenes_changed.send(Scene, project=project)
     return "Scenes: " + ", ".join(f"{count} {what}" for what, count in outcomes.items()) + "."
 

@@ -4,11 +4,12 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import ProtectedError
 
 from annotation import uploads
-from annotation.models import Marking, Membership, Project, Scene, Vote
+from annotation.models import Membership, Project, Scene
 from annotation.signals import scenes_changed
-from annotation.studies import delete_simulated_answers
+from annotation.studies import delete_study
 from pipeline.errors import InputError
 
 
@@ -22,13 +23,7 @@ def create_project(user: Any, **fields: Any) -> Project:
 @transaction.atomic
 def delete_project(project: Project) -> None:
     for study in project.studies.all():
-        delete_simulated_answers(study)
-    answers = [kind.objects.filter(participant__study__project=project) for kind in (Marking, Vote)]
-    if project.is_demo:  # what people tried out on the rendered rooms is no study's data
-        for tried in answers:
-            tried.delete()
-    elif any(given.exists() for given in answers):
-        raise InputError("This project holds people's answers, so it cannot be deleted.")
+        delete_study(study)
     for upload in project.uploads.all():
         uploads.discard(upload)
     project.delete()
@@ -39,8 +34,7 @@ def set_member(project: Project, username: str, role: str) -> Membership:
     user = User.objects.filter(username=username).first()
     if user is None:
         raise InputError(
-            f"There is no account named {username!r}. Whoever runs the site makes one "
-            "with: ./run link NAME"
+            f"There is no account named {username!r}: send them an invitation instead."
         )
     membership, _ = project.memberships.update_or_create(user=user, defaults={"role": role})
     _require_researcher(project)
@@ -67,7 +61,10 @@ def change_scene(scene: Scene, **fields: str) -> None:
 
 @transaction.atomic
 def delete_scene(scene: Scene) -> None:
-    if scene.markings.exists() or Vote.objects.filter(stimulus__scene=scene).exists():
-        raise InputError(f"People have answered on {scene.name}, so it cannot be removed.")
-    scene.delete()
+    try:
+        scene.delete()
+    except ProtectedError:
+        raise InputError(
+            f"People have answered on {scene.name}, so it cannot be removed."
+        ) from None
     scenes_changed.send(Scene, project=scene.project)

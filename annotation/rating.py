@@ -1,11 +1,13 @@
-"""Rating studies: each viewer's pictures, and the votes."""
+"""Which votes count, and what the opinion models make of them."""
 
+from collections import Counter, defaultdict
+from dataclasses import dataclass
 from typing import NamedTuple
 from uuid import UUID
 
-from annotation.models import Participant, Stimulus, Study, Vote
-from annotation.studies import place_in_order
-from pipeline.errors import InputError
+import numpy as np
+
+from annotation.models import RatingStudy, Stimulus, Vote
 
 
 class CountedVote(NamedTuple):
@@ -14,32 +16,42 @@ class CountedVote(NamedTuple):
     score: int
 
 
-def stimuli_to_rate(participant: Participant) -> list[Stimulus]:
-    """Scenes in shuffled order, and within each scene its pictures in shuffled order."""
-    return sorted(
-        Stimulus.objects.filter(study=participant.study_id).select_related("scene"),
-        key=lambda s: (place_in_order(participant, s.scene_id), place_in_order(participant, s.pk)),
-    )
+def counted_votes(study: RatingStudy) -> list[CountedVote]:
+    """For each scene, the first votes of the first n viewers to have scored all of its summaries.
+
+    So all of a scene's summaries are judged by the same people, and equally many.
+    """
+    summaries = study.stimuli.filter(role=Stimulus.Role.SUMMARY)
+    scene_of = dict(summaries.values_list("id", "scene"))
+    sizes = Counter(scene_of.values())
+    given: dict[tuple[int, int], dict[UUID, CountedVote]] = defaultdict(dict)
+    panels: Counter[int] = Counter()
+    counted: list[CountedVote] = []
+    for row in study.usable_answers(Vote).values_list("stimulus", "participant", "score"):
+        vote = CountedVote(*row)
+        scene = scene_of.get(vote.stimulus)
+        if scene is None or vote.stimulus in (theirs := given[scene, vote.viewer]):
+            continue
+        theirs[vote.stimulus] = vote
+        if len(theirs) == sizes[scene] and panels[scene] < study.viewers:
+            panels[scene] += 1
+            counted += theirs.values()
+    return counted
 
 
-def submit_vote(
-    participant: Participant, *, key: UUID, item: UUID, score: int, seconds: float | None = None
-) -> tuple[Vote, bool]:
-    """Stores the vote durably. Returns it, and whether it is new."""
-    if not Stimulus.objects.filter(study=participant.study_id, pk=item).exists():
-        raise InputError("This picture is not part of your task.")
-    vote, is_new = participant.votes.get_or_create(
-        key=key, defaults={"stimulus_id": item, "score": score, "seconds": seconds}
-    )
-    if (vote.stimulus_id, vote.score) != (item, score):
-        raise InputError("This key was already used for another answer.")
-    return vote, is_new
+@dataclass(frozen=True)
+class VoteTable:
+    """`votes` is stimuli x viewers, NaN where there is none."""
 
+    stimuli: list[UUID]
+    viewers: list[int]
+    votes: np.ndarray
 
-def counted_votes(study: Study) -> list[CountedVote]:
-    """Each viewer's first vote on each picture, leaving out viewers who are excluded."""
-    votes = Vote.objects.filter(participant__study=study, participant__exclusion_reason="")
-    first: dict[tuple[UUID, int], CountedVote] = {}
-    for row in votes.order_by("id").values_list("stimulus", "participant", "score"):
-        first.setdefault(row[:2], CountedVote(*row))
-    return list(first.values())
+    @classmethod
+    def of(cls, votes: list[CountedVote]) -> "VoteTable":
+        rows = {s: row for row, s in enumerate(sorted({vote.stimulus for vote in votes}))}
+        columns = {v: column for column, v in enumerate(sorted({vote.viewer for vote in votes}))}
+        table = np.full((len(rows), len(columns)), np.nan)
+        for vote in votes:
+            table[rows[vote.stimulus], columns[vote.viewer]] = vote.score
+        return cls(list(rows), list(columns), table)

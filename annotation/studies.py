@@ -1,50 +1,104 @@
-"""What researchers do with any kind of study, and the order in which people get its items."""
+"""What researchers do with any kind of study."""
+
+from typing import Any
 
 from django.db import transaction
-from django.db.models import ProtectedError
+from django.db.models import F, ProtectedError
 
-from annotation.keys import key_of
-from annotation.models import Marking, Participant, Study, Vote
+from annotation.models import Answer, Participant, Study
+from annotation.selection import queue_encodings
 from annotation.truth import refresh_truth
 from pipeline.errors import InputError
 
 ROLE_NAMES = {Study.Kind.MARKING: "Annotator", Study.Kind.RATING: "Viewer"}
+# Each of these would make later answers mean something else than earlier ones.
+LOCKED_BY_ANSWERS = {
+    "consent": "The consent text",
+    "instructions": "The instructions",
+    "has_practice": "The practice round",
+    "question": "The question",
+    "max_regions": "The limit on regions",
+    "shows_depth": "The depth view",
+    "allows_selection": "One-click selection",
+    "asks_pointing": "Pointing out objects",
+    "has_checks": "The hidden checks",
+}
 
 
 @transaction.atomic
-def add_participants(study: Study, count: int, *, simulated: bool = False) -> list[Participant]:
+def create_study(model: type[Study], *, simulated: bool = False, **fields: Any) -> Any:
+    """Without an open link, it comes with a private link for each person that a scene needs."""
+    study: Any = model(**fields)
+    study.check_settings()
+    study.save()
+    if not study.open_places:
+        add_participants(study, study.people_per_scene, is_simulated=simulated)
+    _follow_settings(study)
+    return study
+
+
+@transaction.atomic
+def change_study(study: Any, **fields: Any) -> None:
+    study.refresh_from_db(from_queryset=type(study).objects.select_for_update())
+    changed = {name for name, value in fields.items() if value != getattr(study, name)}
+    if (locked := changed & LOCKED_BY_ANSWERS.keys()) and study.has_answers:
+        raise InputError(f"{LOCKED_BY_ANSWERS[min(locked)]} cannot change after the first answer.")
+    if "state" in changed and fields["state"] == Study.State.DRAFT:
+        raise InputError("A study that has been open cannot be a draft again: pause it instead.")
+    for name in changed:
+        setattr(study, name, fields[name])
+    study.check_settings()
+    study.save()
+    if "consent" in changed:  # nobody has answered yet, and they agreed to another text
+        study.participants.update(started=None)
+    if "state" in changed and study.state != Study.State.CLOSED:
+        for kind in Answer.__subclasses__():
+            study.answers(kind).update(is_late=False)
+    _follow_settings(study)
+
+
+def _follow_settings(study: Study) -> None:
+    if study.kind == Study.Kind.MARKING:
+        refresh_truth(study.pk)
+        queue_encodings(study.project)
+
+
+@transaction.atomic
+def add_participants(study: Study, count: int, **fields: Any) -> list[Participant]:
     role = ROLE_NAMES[Study.Kind(study.kind)]
-    role = f"Simulated {role.lower()}" if simulated else role
-    first = study.participants.filter(is_simulated=simulated).count() + 1
+    role = f"Simulated {role.lower()}" if fields.get("is_simulated") else role
+    Study.objects.filter(pk=study.pk).update(people_ever=F("people_ever") + count)
+    study.refresh_from_db(fields=["people_ever"])
     return [
-        study.participants.create(label=f"{role} {number}", is_simulated=simulated)
-        for number in range(first, first + count)
+        study.participants.create(label=f"{role} {number + 1}", **fields)
+        for number in range(study.people_ever - count, study.people_ever)
     ]
 
 
 @transaction.atomic
 def change_participant(participant: Participant, **fields: str) -> None:
-    """Setting `exclusion_reason` hides their answers; emptying it brings them back."""
+    """An `exclusion_reason` hides their answers and frees their scenes; emptying it undoes that."""
     Participant.objects.filter(pk=participant.pk).update(**fields)
     participant.refresh_from_db()
-    if participant.study.kind == Study.Kind.MARKING:
-        refresh_truth(participant.study_id)
+    _follow_settings(participant.study)
+
+
+@transaction.atomic
+def erase_participant(participant: Participant) -> None:
+    """For consent that is withdrawn: the only way in which a person's answers are deleted."""
+    for kind in Answer.__subclasses__():
+        participant.study.answers(kind).filter(participant=participant).delete()
+    participant.delete()
+    _follow_settings(participant.study)
 
 
 @transaction.atomic
 def delete_study(study: Study) -> None:
-    delete_simulated_answers(study)
+    """What people tried out on the demo's rendered rooms is no study's data."""
+    disposable = {} if study.project.is_demo else {"participant__is_simulated": True}
+    for kind in Answer.__subclasses__():
+        study.answers(kind).filter(**disposable).delete()
     try:
         study.delete()
     except ProtectedError:
-        raise InputError("This study holds people's answers, so it cannot be deleted.") from None
-
-
-def delete_simulated_answers(study: Study) -> None:
-    for kind in (Marking, Vote):
-        kind.objects.filter(participant__study=study, participant__is_simulated=True).delete()
-
-
-def place_in_order(participant: Participant, item: object) -> str:
-    """A sort key that shuffles per person, and keeps its order when items are added."""
-    return key_of(participant.seed, str(item))
+        raise InputError(f"{study.name} holds people's answers, so it cannot be deleted.") from None

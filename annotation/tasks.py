@@ -1,53 +1,124 @@
 """A participant's task, with nothing in it of other people, ground truth or methods."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
+from django.templatetags.static import static
 from django.urls import reverse
+from django.utils import timezone
 
-from annotation.marking import scenes_to_mark
-from annotation.models import MarkingStudy, Participant, Scene, Study
-from annotation.rating import stimuli_to_rate
+from annotation.assignment import assign, place_in_order
+from annotation.models import (
+    MarkingStudy,
+    Participant,
+    Pointing,
+    RatingStudy,
+    Scene,
+    Stimulus,
+    Study,
+    Vote,
+)
+from annotation.selection import queue_warm_up
 
-RATING_QUESTION = "How well does the summary capture the scene?"
-
-
-def task_of(participant: Participant) -> dict[str, Any]:
-    if participant.study.kind == Study.Kind.MARKING:
-        return _marking_task(participant)
-    return _rating_task(participant)
-
-
-def _marking_task(participant: Participant) -> dict[str, Any]:
-    study = MarkingStudy.objects.get(pk=participant.study_id)
-    answered = set(participant.markings.values_list("scene", flat=True))
-    return {
-        "kind": study.kind,
-        "question": study.get_question_display(),
-        "max_regions": study.max_regions,
-        "items": [
-            _item(participant, scene) | {"id": scene.pk, "is_answered": scene.pk in answered}
-            for scene in scenes_to_mark(participant)
-        ],
-    }
+Item = dict[str, Any]
+PROLIFIC_EXIT = "https://app.prolific.com/submissions/complete?cc="
+PRACTICE_SIZE = {"width": 640, "height": 480}
 
 
-def _rating_task(participant: Participant) -> dict[str, Any]:
-    answered = set(participant.votes.values_list("stimulus", flat=True))
-    return {
-        "kind": Study.Kind.RATING,
-        "question": RATING_QUESTION,
-        "items": [
-            _item(participant, stimulus.scene)
-            | {
-                "id": stimulus.pk,
-                "summary": reverse("api:task-summary", args=[participant.token, stimulus.pk]),
-                "is_answered": stimulus.pk in answered,
-            }
-            for stimulus in stimuli_to_rate(participant)
-        ],
-    }
+def take_task(participant: Participant) -> dict[str, Any]:
+    """Notes their consent, and keeps their share of the scenes for them.
+
+    The status is a state of the study other than open, or "work", "waiting" (what is left is with
+    other people) or "finished".
+    """
+    study = participant.study.specific
+    if study.state != Study.State.OPEN and not participant.is_preview:
+        status = "finished" if participant.has_finished else study.state
+        return {"status": status, "done": 0, "items": [], **_reward(participant)}
+    if not participant.is_preview:
+        unstarted = Participant.objects.filter(pk=participant.pk, started=None)
+        unstarted.update(started=timezone.now())
+    done, held, may_get_more = assign(participant)
+    scenes = [scene for scene in study.scenes.all() if scene.pk in done or scene.pk in held]
+    scenes.sort(key=lambda scene: place_in_order(participant, scene.pk))
+    if isinstance(study, MarkingStudy):
+        if study.allows_selection and held:
+            queue_warm_up(study.project)
+        items = [_marking_item(participant, s) | {"is_answered": s.pk in done} for s in scenes]
+    else:
+        items = list(_rating_items(participant, study, scenes))
+    left = [item for item in items if not item["is_answered"] and item["scene"] in held]
+    answered = sum(item["is_answered"] for item in items)
+    if left:
+        practice = _practice(study) if study.has_practice and not answered else []
+        return {"status": "work", "done": answered, "items": practice + left}
+    status = "waiting" if not done and (may_get_more or not study.scenes.exists()) else "finished"
+    return {"status": status, "done": answered, "items": [], **_reward(participant)}
 
 
-def _item(participant: Participant, scene: Scene) -> dict[str, Any]:
+def _reward(participant: Participant) -> dict[str, str]:
+    """Only for those who have done their share. Being excluded does not take it away."""
+    code = participant.study.completion_code
+    if not (code and participant.has_finished):
+        return {}
+    return {"code": code} | ({"exit": PROLIFIC_EXIT + code} if participant.prolific_id else {})
+
+
+def _about(participant: Participant, scene: Scene, step: str) -> Item:
     picture = reverse("api:task-scene", args=[participant.token, scene.pk])
-    return {"picture": picture, "width": scene.width, "height": scene.height}
+    size = {"width": scene.width, "height": scene.height}
+    return {"step": step, "id": scene.pk, "scene": scene.pk, "picture": picture, **size}
+
+
+def _marking_item(participant: Participant, scene: Scene) -> Item:
+    item = _about(participant, scene, "markings")
+    if participant.study.specific.shows_depth and scene.depth:
+        item["depth"] = reverse("api:task-depth", args=[participant.token, scene.pk])
+    return item
+
+
+def _rating_items(
+    participant: Participant, study: RatingStudy, scenes: list[Scene]
+) -> Iterator[Item]:
+    """Scene by scene, in blocks of even size. Each block hides one check of each kind."""
+    mine = {"participant": participant.pk or 0}
+    pointed = set(Pointing.objects.filter(**mine).values_list("scene", flat=True))
+    voted = set(Vote.objects.filter(**mine).values_list("stimulus", flat=True))
+    stimuli = defaultdict(list)
+    for stimulus in sorted(study.stimuli.all(), key=lambda s: place_in_order(participant, s.pk)):
+        stimuli[stimulus.scene_id].append(stimulus)
+    blocks = -(-len(scenes) // study.block_scenes)
+    for number in range(blocks):
+        block = scenes[number * len(scenes) // blocks : (number + 1) * len(scenes) // blocks]
+        hosts = sorted(block, key=lambda scene: place_in_order(participant, f"check {scene.pk}"))
+        checks = [Stimulus.Role.GOOD, Stimulus.Role.BAD, Stimulus.Role.REPEAT] * study.has_checks
+        wanted = {(role, hosts[place % len(hosts)].pk) for place, role in enumerate(checks)}
+        for scene in block:
+            if study.asks_pointing:
+                yield _about(participant, scene, "pointings") | {
+                    "block": number,
+                    "is_answered": scene.pk in pointed,
+                }
+            for stimulus in stimuli[scene.pk]:
+                if stimulus.role == Stimulus.Role.SUMMARY or (stimulus.role, scene.pk) in wanted:
+                    yield _about(participant, scene, "votes") | {
+                        "id": stimulus.pk,
+                        "block": number,
+                        "summary": reverse(
+                            "api:task-summary", args=[participant.token, stimulus.pk]
+                        ),
+                        "is_answered": stimulus.pk in voted,
+                    }
+
+
+def _practice(study: MarkingStudy | RatingStudy) -> list[Item]:
+    """A rendered room that is in no study, so that no real scene is seen twice."""
+    room = {"picture": static("practice/room.jpg"), "is_practice": True, **PRACTICE_SIZE}
+    if isinstance(study, MarkingStudy):
+        depth = {"depth": static("practice/depth.jpg")} if study.shows_depth else {}
+        return [{"step": "markings", "id": "practice", **room, **depth}]
+    return [{"step": "pointings", "id": "practice", **room}] * study.asks_pointing + [
+        {"step": "votes", "id": name, "summary": static(f"practice/{name}.jpg"), **room}
+        for name in ("summary-1", "summary-2")
+    ]

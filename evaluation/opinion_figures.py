@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.core.cache import cache
 
 from annotation.keys import key_of
-from annotation.models import Project, RatingStudy, Scene, Vote
+from annotation.models import Project, RatingStudy, Scene, Stimulus, Vote
 from annotation.rating import CountedVote, counted_votes
 from evaluation.coverage import Coverage, cover, missing_map
 from evaluation.models import Run
@@ -32,7 +32,10 @@ def rating_studies(project: Project) -> list[RatingStudy]:
 
 def opinion_figures(outputs: Outputs, runs: list[Run], study: RatingStudy) -> OpinionFigures:
     """A vote belongs to the map that was shown: it counts for a run only while that is its map."""
-    stimuli = {(s.scene_id, s.condition): s for s in study.stimuli.order_by()}
+    stimuli = {
+        (s.scene_id, s.condition): s
+        for s in study.stimuli.filter(role=Stimulus.Role.SUMMARY).order_by()
+    }
     conditions = {condition for _, condition in stimuli}
     rated = [run for run in runs if run.label in conditions]
     votes = defaultdict(list)
@@ -48,7 +51,7 @@ def opinion_figures(outputs: Outputs, runs: list[Run], study: RatingStudy) -> Op
             if stimuli[scene.pk, run.label].source != outputs.of(run)[scene].picture:
                 return f"{run.label} has a new map since it was rated"
         if not all(votes[stimuli[scene.pk, run.label].pk] for run in rated):
-            return "Not every summary has a vote yet"
+            return "No viewer has scored all of its summaries yet"
         return ""
 
     coverage = cover(outputs.scenes, obstacle)

@@ -1,16 +1,20 @@
 """Renders methods' summaries and hands them down to a rating study, frozen."""
 
 from collections.abc import Collection
+from functools import partial
+from typing import Any
 
+import numpy as np
 from django.db import transaction
 
 from annotation import blobs
 from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
-from annotation.models import Project, RatingStudy, Stimulus, Study
-from annotation.studies import add_participants
+from annotation.models import GroundTruth, Project, RatingStudy, Scene, Stimulus, Study
+from annotation.studies import create_study
 from evaluation.map_pictures import load_map
 from evaluation.recipes import Outputs
+from evaluation.truth_sources import source_named
 from pipeline.errors import InputError
 from pipeline.summary import Rule, summarise_picture
 
@@ -21,12 +25,11 @@ RENDER = JobKind("render-summaries", "evaluation.summaries.render_stimuli", "hea
 def create_rating_study(
     project: Project,
     *,
-    name: str,
     run_ids: Collection[int],
-    viewers: int,
     rule: Rule = "adaptive",
     share: float = 0.3,
     scene_ids: Collection[int] = (),
+    **settings: Any,
 ) -> RatingStudy:
     """On the scenes, of those named or else of all, for which every chosen run has a map."""
     outputs = Outputs(project, project.runs.filter(pk__in=run_ids))
@@ -43,10 +46,14 @@ def create_rating_study(
     }
     if not maps:
         raise InputError("There is no scene for which all of these runs have a map.")
-    study = RatingStudy.objects.create(project=project, kind=Study.Kind.RATING, name=name)
-    add_participants(study, viewers)
+    study = create_study(RatingStudy, project=project, kind=Study.Kind.RATING, **settings)
     study.job = RENDER.start(
-        project, f"Make summaries for {name}", study_id=study.pk, maps=maps, rule=rule, share=share
+        project,
+        f"Make summaries for {study.name}",
+        study_id=study.pk,
+        maps=maps,
+        rule=rule,
+        share=share,
     )
     study.save()
     return study
@@ -61,22 +68,36 @@ def render_stimuli(
     share: float,
 ) -> None:
     wording = "adaptive threshold" if rule == "adaptive" else f"equal areas of {share:.0%}"
+    source = source_named(project, None)
+    complete = source.truths.filter(state=GroundTruth.State.COMPLETE) if source else ()
+    masks = {truth.scene_id: truth.mask for truth in complete if truth.salient_share}
     stimuli = []
     scenes = [scene for scene in project.scenes.all() if str(scene.pk) in maps]
     for scene in progress.track(scenes, "Making summaries"):
         rgb = blobs.load_picture(scene.rgb)
-        for condition, source in maps[str(scene.pk)].items():
-            summary = summarise_picture(rgb, load_map(source, scene), rule, share)
-            stimuli.append(
-                Stimulus(
-                    study_id=study_id,
-                    scene=scene,
-                    condition=condition,
-                    picture=blobs.store_picture(summary),
-                    source=source,
-                    rule=wording,
-                )
-            )
+        make = partial(Stimulus, study_id=study_id, scene=scene)
+        summaries = [
+            {
+                "condition": condition,
+                "source": grey,
+                "rule": wording,
+                "picture": blobs.store_picture(
+                    summarise_picture(rgb, load_map(grey, scene), rule, share)
+                ),
+            }
+            for condition, grey in maps[str(scene.pk)].items()
+        ]
+        stimuli += [make(**fields) for fields in summaries]
+        stimuli.append(make(role=Stimulus.Role.REPEAT, **summaries[scene.pk % len(summaries)]))
+        for role, kept in _obvious_cases(scene, masks.get(scene.pk)).items():
+            stimuli.append(make(role=role, picture=blobs.store_picture(rgb * kept[..., None])))
     with transaction.atomic():  # all at once, so that no viewer starts on part of the study
         if project.studies.filter(pk=study_id).exists():
             Stimulus.objects.bulk_create(stimuli, ignore_conflicts=True)
+
+
+def _obvious_cases(scene: Scene, mask: str | None) -> dict[str, np.ndarray]:
+    """Good keeps the ground truth, or without one nearly all. Bad keeps a sliver of a corner."""
+    rows, columns = np.ogrid[0 : 1 : scene.height * 1j, 0 : 1 : scene.width * 1j]
+    good = blobs.load_mask(mask) if mask else np.hypot(rows - 0.55, columns - 0.5) < 0.52
+    return {Stimulus.Role.GOOD: good, Stimulus.Role.BAD: np.hypot(2 * rows, columns) < 0.16}

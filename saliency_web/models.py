@@ -1,7 +1,9 @@
-"""The two ways in. Only a digest of each secret is stored."""
+"""The ways in. Only a digest of each secret is stored."""
 
 from django.conf import settings
 from django.db import models
+
+from annotation.models import Membership, Project
 
 
 class Secret(models.Model):
@@ -24,3 +26,13 @@ class ApiToken(Secret):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Invitation(Secret):
+    """Its `user` is the sender."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="invitations")
+    role = models.CharField(max_length=20, choices=Membership.Role)
+
+    def __str__(self) -> str:
+        return f"Invitation to {self.project}"

@@ -134,6 +134,10 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
+    "ENUM_NAME_OVERRIDES": {
+        "MemberRole": "annotation.models.Membership.Role",
+        "StudyState": "annotation.models.Study.State",
+    },
 }
 
 LOGGING = {

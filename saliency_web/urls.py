@@ -14,6 +14,10 @@ api: list[URLPattern | URLResolver] = [
     path("methods/<slug:name>/weights/", Weights.as_view(), name="weights"),
     path("tokens/", accounts_api.Tokens.as_view(), name="tokens"),
     path("tokens/<int:pk>/", accounts_api.TokenDetail.as_view(), name="token"),
+    path("sign-in-links/", accounts_api.SignInLinks.as_view(), name="sign-in-links"),
+    path("projects/<int:pk>/invitations/", accounts_api.Invitations.as_view(), name="invitations"),
+    path("invitations/<int:pk>/", accounts_api.InvitationDetail.as_view(), name="invitation"),
+    path("acceptances/", accounts_api.Acceptance.as_view(), name="acceptances"),
     path("session/", accounts_api.Session.as_view(), name="session"),
     path("schema/", SpectacularJSONAPIView.as_view(), name="schema"),
 ]
@@ -24,6 +28,7 @@ urlpatterns = [
     path("api/v1/", include((api, "api"))),
     path("sign-in/", accounts.sign_in, name="sign-in"),
     path("sign-in/<str:secret>/", accounts.use_link, name="use-link"),
+    path("invitation/<str:secret>/", accounts.invitation, name="invitation"),
     path("account/", accounts.account, name="account"),
     path("methods/", methods_page, name="methods"),
     path("healthz", health),

@@ -2,6 +2,7 @@ from typing import Any
 
 import numpy as np
 from django.http import Http404
+from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 
@@ -26,7 +27,7 @@ class SceneSerializer(serializers.ModelSerializer):
 class TruthSerializer(serializers.ModelSerializer):
     class Meta:
         model = GroundTruth
-        fields = ["id", "scene", "study", "state", "marking_ids", "salient_share"]
+        fields = ["id", "scene", "study", "state", "marking_ids", "salient_share", "kappa"]
 
 
 class Scenes(OwnedView, generics.ListAPIView):
@@ -55,14 +56,19 @@ class ScenePicture(OwnedView):
     @picture_schema
     def get(self, request: Request, pk: int, part: str) -> Any:
         """The colour picture (`rgb`), a small JPEG of it, or the depth in false colours."""
-        scene = self.subject
-        if part != "depth":
-            return send_picture(request, getattr(scene, part))
-        if not scene.depth:
-            raise Http404("This scene has no depth.")
-        return send_picture(
-            request, scene.content_key, lambda: encode_png(colourise(scene.load_frame().depth))
-        )
+        if part == "depth":
+            return send_depth(request, self.subject)
+        return send_picture(request, getattr(self.subject, part))
+
+
+def send_depth(request: Request, scene: Scene) -> Any:
+    if not scene.depth:
+        raise Http404("This scene has no depth.")
+    return send_picture(
+        request,
+        scene.content_key,
+        lambda: encode_png(colourise(scene.load_frame().require_depth())),
+    )
 
 
 class Truths(OwnedView, generics.ListAPIView):
@@ -73,20 +79,28 @@ class Truths(OwnedView, generics.ListAPIView):
     related = "truths"
 
 
+class VotesChoice(serializers.Serializer):
+    at_least = serializers.IntegerField(
+        min_value=1, default=None, help_text="With `votes`: the mask that this many would give."
+    )
+
+
 class TruthPicture(OwnedView):
     model = GroundTruth
 
+    @extend_schema(parameters=[VotesChoice])
     @picture_schema
     def get(self, request: Request, pk: int, part: str) -> Any:
-        """The 0/255 `mask`, or the `votes`: the share of annotators who marked each pixel."""
-        truth = self.subject
+        """The 0/255 `mask`, the `staple` one, or the `votes`: the share who marked each pixel."""
+        truth, at_least = self.subject, self.given(VotesChoice)["at_least"]
         if not (blob := getattr(truth, part)):
             raise Http404("There is no such picture, or it is being drawn.")
-        if part == "mask":
+        if part != "votes":
             return send_picture(request, blob)
-        step = 255 / len(truth.marking_ids)
-        return send_picture(
-            request,
-            f"{blob} {step}",
-            lambda: encode_png(np.rint(blobs.load_picture(blob) * step).astype(np.uint8)),
-        )
+
+        def render() -> bytes:
+            votes = blobs.load_picture(blob).astype(int)
+            shares = votes >= at_least if at_least else votes / len(truth.marking_ids)
+            return encode_png(np.rint(255 * shares).astype(np.uint8))
+
+        return send_picture(request, f"{truth.key} {at_least}", render)

@@ -1,34 +1,45 @@
 from typing import Any
 
+import numpy as np
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation import marking, studies
+from annotation import studies
 from annotation.access import can_edit
 from annotation.api.base import OwnedView, picture_schema, send_picture
 from annotation.api.projects import JobSerializer
-from annotation.models import (
-    Marking,
-    MarkingStudy,
-    Participant,
-    RatingStudy,
-    Stimulus,
-    Study,
-    Vote,
-)
+from annotation.models import Marking, MarkingStudy, Pointing, RatingStudy, Stimulus, Study, Vote
+from annotation.opinions import model_opinions
+from pipeline.formats.pictures import encode_png
+from pipeline.outlines import RASTERISER_VERSION, rasterise
+
+STUDY_FIELDS = [
+    "id", "name", "state", "consent", "instructions", "farewell", "has_practice",
+    "scenes_per_person", "open_places", "open_link", "completion_code", "page",
+]  # fmt: skip
+ANSWER_FIELDS = ["id", "participant", "seconds", "is_late", "created"]
 
 
 class StudySerializer(serializers.ModelSerializer):
     page = serializers.CharField(source="get_absolute_url", read_only=True)
+    open_link = serializers.SerializerMethodField(help_text="While it is on; for researchers.")
+
+    def get_open_link(self, study: Study) -> str | None:
+        request = self.context["request"]
+        is_shown = study.open_places and can_edit(study.project_id, request.user)
+        return request.build_absolute_uri(study.open_link) if is_shown else None
 
 
 class MarkingStudySerializer(StudySerializer):
     class Meta:
         model = MarkingStudy
-        fields = ["id", "name", "question", "annotators", "min_votes", "max_regions", "page"]
+        fields = [
+            *STUDY_FIELDS, "question", "annotators", "min_votes", "max_regions", "consensus",
+            "shows_depth", "allows_selection",
+        ]  # fmt: skip
 
 
 class RatingStudySerializer(StudySerializer):
@@ -36,47 +47,43 @@ class RatingStudySerializer(StudySerializer):
 
     class Meta:
         model = RatingStudy
-        fields = ["id", "name", "job", "page"]
-
-
-class ParticipantSerializer(serializers.ModelSerializer):
-    link = serializers.SerializerMethodField(help_text="Shown to researchers only.")
-
-    class Meta:
-        model = Participant
-        fields = ["id", "label", "is_simulated", "exclusion_reason", "link"]
-
-    def get_link(self, person: Participant) -> str | None:
-        request = self.context["request"]
-        if person.is_simulated or not can_edit(person.project_id, request.user):
-            return None
-        return request.build_absolute_uri(person.get_absolute_url())
-
-
-class NewParticipantsSerializer(serializers.Serializer):
-    count = serializers.IntegerField(min_value=1, max_value=500, default=1)
+        fields = [*STUDY_FIELDS, "viewers", "block_scenes", "asks_pointing", "has_checks", "job"]
 
 
 class MarkingSerializer(serializers.ModelSerializer):
     class Meta:
         model = Marking
-        fields = ["id", "participant", "scene", "regions", "seconds", "created"]
+        fields = [*ANSWER_FIELDS, "scene", "regions"]
 
 
-class StimulusSerializer(serializers.ModelSerializer):
+class PointingSerializer(serializers.ModelSerializer):
     class Meta:
-        model = Stimulus
-        fields = ["id", "scene", "condition", "rule"]
+        model = Pointing
+        fields = [*ANSWER_FIELDS, "scene", "points", "names"]
 
 
 class VoteSerializer(serializers.ModelSerializer):
     class Meta:
         model = Vote
-        fields = ["id", "participant", "stimulus", "score", "seconds", "created"]
+        fields = [*ANSWER_FIELDS, "stimulus", "score"]
+
+
+class StimulusSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Stimulus
+        fields = ["id", "scene", "condition", "role", "rule"]
+
+
+class ModelOpinionSerializer(serializers.Serializer):
+    key = serializers.CharField()
+    title = serializers.CharField()
+    scores = serializers.DictField(child=serializers.FloatField(allow_null=True))
+    rejected = serializers.ListField(child=serializers.CharField())
+    warning = serializers.CharField()
 
 
 class MarkingStudies(OwnedView, generics.ListCreateAPIView):
-    """A new study comes with a private link for each annotator that it needs."""
+    """A new study is a draft unless its `state` is given."""
 
     serializer_class = MarkingStudySerializer
 
@@ -84,12 +91,16 @@ class MarkingStudies(OwnedView, generics.ListCreateAPIView):
         return MarkingStudy.objects.filter(project=self.subject)
 
     def perform_create(self, serializer: Any) -> None:
-        serializer.instance = marking.create_marking_study(
-            self.subject, **serializer.validated_data
+        fields = {"project": self.subject, "kind": Study.Kind.MARKING}
+        serializer.instance = studies.create_study(
+            MarkingStudy, **fields, **serializer.validated_data
         )
 
 
 class StudyDetail(OwnedView, generics.RetrieveUpdateDestroyAPIView):
+    def perform_update(self, serializer: Any) -> None:
+        studies.change_study(self.subject, **serializer.validated_data)
+
     def perform_destroy(self, instance: Study) -> None:
         studies.delete_study(instance)
 
@@ -100,69 +111,55 @@ class MarkingStudyDetail(StudyDetail):
     model = MarkingStudy
     serializer_class = MarkingStudySerializer
 
-    def perform_update(self, serializer: Any) -> None:
-        marking.change_marking_study(self.subject, **serializer.validated_data)
-
 
 class RatingStudyDetail(StudyDetail):
-    """A study with votes cannot be deleted."""
+    """A study with answers cannot be deleted."""
 
     model = RatingStudy
     serializer_class = RatingStudySerializer
 
 
-class Participants(OwnedView, generics.ListAPIView):
-    """The participants of a marking or rating study."""
-
-    model = Study
-    serializer_class = ParticipantSerializer
-    related = "participants"
-
-    @extend_schema(
-        request=NewParticipantsSerializer, responses={201: ParticipantSerializer(many=True)}
-    )
-    def post(self, request: Request, pk: int) -> Response:
-        """Adds participants, each with a private link."""
-        added = studies.add_participants(self.subject, **self.given(NewParticipantsSerializer))
-        return Response(self.get_serializer(added, many=True).data, status=201)
+class Answers(OwnedView, generics.ListAPIView):
+    def get_queryset(self) -> QuerySet[Any]:
+        return self.subject.answers(self.get_serializer().Meta.model)  # type: ignore[attr-defined]
 
 
-class ParticipantDetail(OwnedView, generics.RetrieveUpdateAPIView):
-    """An `exclusion_reason` hides their answers; emptying it brings them back."""
-
-    model = Participant
-    serializer_class = ParticipantSerializer
-
-    def perform_update(self, serializer: Any) -> None:
-        studies.change_participant(self.subject, **serializer.validated_data)
-
-
-class Markings(OwnedView, generics.ListAPIView):
+class Markings(Answers):
     """Every stored answer, whether or not it counts."""
 
     model = MarkingStudy
     serializer_class = MarkingSerializer
 
-    def get_queryset(self) -> QuerySet[Marking]:
-        return Marking.objects.filter(participant__study=self.subject)
+
+class Pointings(Answers):
+    """The objects that viewers pointed out before they scored a scene."""
+
+    model = RatingStudy
+    serializer_class = PointingSerializer
 
 
-class Votes(OwnedView, generics.ListAPIView):
+class Votes(Answers):
     """Every stored vote, whether or not it counts."""
 
     model = RatingStudy
     serializer_class = VoteSerializer
 
-    def get_queryset(self) -> QuerySet[Vote]:
-        return Vote.objects.filter(participant__study=self.subject)
-
 
 class Stimuli(OwnedView, generics.ListAPIView):
-    """The pictures that the study's viewers rate."""
+    """The pictures that the study's viewers rate, hidden checks included."""
 
     model = RatingStudy
     serializer_class = StimulusSerializer
     related = "stimuli"
+
+
+class Opinions(OwnedView):
+    model = RatingStudy
+
+    @extend_schema(responses=ModelOpinionSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        """Each condition's score by plain MOS, BT.500, P.913 and P.910."""
+        return Response(ModelOpinionSerializer(model_opinions(self.subject), many=True).data)
 
 
 class StimulusPicture(OwnedView):
@@ -172,3 +169,18 @@ class StimulusPicture(OwnedView):
     def get(self, request: Request, pk: str) -> Any:
         """The picture as viewers saw it."""
         return send_picture(request, self.subject.picture)
+
+
+class MarkingMask(OwnedView):
+    model = Marking
+
+    @picture_schema
+    def get(self, request: Request, pk: int) -> Any:
+        """The 0/255 mask of one person's outlines."""
+        marking, scene = self.subject, self.subject.scene
+
+        def render() -> bytes:
+            mask = rasterise(marking.regions, scene.width, scene.height)
+            return encode_png(mask.astype(np.uint8) * 255)
+
+        return send_picture(request, f"{marking.key} {RASTERISER_VERSION}", render)

@@ -1,37 +1,49 @@
 """All that a participant can reach. The token in the address is their only credential."""
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar
 
+from django.http import Http404
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.access import participant_with
+from annotation import answers, blobs
+from annotation.access import participant_with, study_open_to
 from annotation.api.base import ApiView, picture_schema, send_picture
-from annotation.marking import submit_marking
+from annotation.api.scenes import send_depth
+from annotation.assignment import join
 from annotation.models import Participant, Scene, Stimulus, Study
 from annotation.models.rating import SCALE
-from annotation.rating import submit_vote
-from annotation.tasks import task_of
+from annotation.selection import request_selection
+from annotation.tasks import take_task
+from pipeline.errors import InputError
+
+MOST_POINTS = 20
+RETURN_COOKIE_SECONDS = 90 * 24 * 3600
 
 
 class ItemSerializer(serializers.Serializer):
+    step = serializers.CharField(help_text="Where its answer goes: markings, pointings or votes.")
     id = serializers.CharField()
     picture = serializers.CharField()
-    summary = serializers.CharField(required=False, help_text="In a rating task.")
+    summary = serializers.CharField(required=False)
+    depth = serializers.CharField(required=False)
     width = serializers.IntegerField()
     height = serializers.IntegerField()
-    is_answered = serializers.BooleanField()
+    block = serializers.IntegerField(required=False, help_text="A break comes between blocks.")
+    is_practice = serializers.BooleanField(default=False, help_text="Its answer is not sent.")
 
 
 class TaskSerializer(serializers.Serializer):
-    kind = serializers.ChoiceField(Study.Kind.choices)
-    question = serializers.CharField()
-    max_regions = serializers.IntegerField(required=False, help_text="In a marking task.")
-    items = ItemSerializer(many=True, help_text="In the order to show them.")
+    status = serializers.CharField(help_text="work, waiting, finished, draft, paused or closed")
+    done = serializers.IntegerField()
+    items = ItemSerializer(many=True, help_text="Still to answer, in the order to show them.")
+    code = serializers.CharField(required=False, help_text="The completion code.")
+    exit = serializers.CharField(required=False, help_text="The way back to Prolific.")
 
 
 class AnswerSerializer(serializers.Serializer):
@@ -42,12 +54,24 @@ class AnswerSerializer(serializers.Serializer):
         return seconds if seconds is not None and math.isfinite(seconds) else None
 
 
+def tuples(length: int, help_text: str, **limits: Any) -> serializers.ListField:
+    numbers = serializers.ListField(
+        child=serializers.FloatField(), min_length=length, max_length=length
+    )
+    return serializers.ListField(
+        child=numbers, max_length=MOST_POINTS, help_text=help_text, **limits
+    )
+
+
 class MarkingAnswerSerializer(AnswerSerializer):
     item = serializers.IntegerField()
-    regions = serializers.JSONField(
-        help_text='A list of {"tool": "polygon", "box" or "freehand", "points": [[x, y], ...]}, '
-        'in pixels from the top-left corner. An empty list is "nothing stands out".'
-    )
+    regions = serializers.JSONField(help_text='See docs/api.md. None is "nothing stands out".')
+
+
+class PointingAnswerSerializer(AnswerSerializer):
+    item = serializers.IntegerField()
+    points = tuples(2, "x and y, in pixels from the top-left corner.")
+    names = serializers.CharField(max_length=300, allow_blank=True, default="")
 
 
 class VoteAnswerSerializer(AnswerSerializer):
@@ -57,9 +81,41 @@ class VoteAnswerSerializer(AnswerSerializer):
 
 class ReceiptSerializer(serializers.Serializer):
     key = serializers.UUIDField()
+    is_held = serializers.BooleanField(help_text="If false, ask for the task again.")
 
 
-RECEIPTS = {200: ReceiptSerializer, 201: ReceiptSerializer}
+class ClicksSerializer(serializers.Serializer):
+    item = serializers.IntegerField()
+    clicks = tuples(3, "x, y, and 1 inside the object or 0 outside.", allow_empty=False)
+
+
+class SelectionSerializer(serializers.Serializer):
+    region = serializers.JSONField(allow_null=True)
+
+
+class JoinSerializer(serializers.Serializer):
+    prolific_id = serializers.SlugField(max_length=100, allow_blank=True, default="")
+    prolific_study = serializers.SlugField(max_length=100, allow_blank=True, default="")
+    prolific_session = serializers.SlugField(max_length=100, allow_blank=True, default="")
+
+
+class JoinedSerializer(serializers.Serializer):
+    page = serializers.CharField()
+
+
+class Join(ApiView):
+    authentication_classes = []
+    permission_classes = []
+
+    @extend_schema(request=JoinSerializer, responses=JoinedSerializer)
+    def post(self, request: Request, token: str) -> Response:
+        """Takes a place through a study's open link, agreeing to its consent text."""
+        study = study_open_to(token)
+        person = join(study, **self.given(JoinSerializer))
+        response = Response({"page": person.get_absolute_url()})
+        cookie = {"max_age": RETURN_COOKIE_SECONDS, "httponly": True, "path": f"/join/{token}/"}
+        response.set_cookie("saliency_participant", person.token, samesite="Lax", **cookie)  # type: ignore[arg-type]
+        return response
 
 
 class TaskView(ApiView):
@@ -68,42 +124,84 @@ class TaskView(ApiView):
     participant: Participant
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        visitor = request._request.user  # before the API, which knows no users here, clears it
         super().initial(request, *args, **kwargs)
-        self.participant = participant_with(kwargs["token"])
+        self.participant = participant_with(kwargs["token"], visitor)
+
+    def scene(self, pk: int) -> Scene:
+        """Pictures stay out of sight until the study has opened."""
+        study = self.participant.study
+        if study.state == Study.State.DRAFT and not self.participant.is_preview:
+            raise Http404("This study has not opened yet.")
+        return get_object_or_404(study.specific.scenes, pk=pk)
+
+    def require(self, setting: str) -> None:
+        if not getattr(self.participant.study.specific, setting, False):
+            raise Http404("This study does not offer that.")
 
 
 class Task(TaskView):
-    @extend_schema(responses=TaskSerializer)
-    def get(self, request: Request, token: str) -> Response:
-        """What the participant is asked, and which items they have answered."""
-        task = TaskSerializer(task_of(self.participant)).data
-        return Response(task, headers={"Cache-Control": "no-store"})
-
-
-class TaskMarkings(TaskView):
-    @extend_schema(request=MarkingAnswerSerializer, responses=RECEIPTS)
+    @extend_schema(request=None, responses=TaskSerializer)
     def post(self, request: Request, token: str) -> Response:
-        """Answers only once the outlines are on the disk: 201 if they are new, else 200."""
-        answer, is_new = submit_marking(self.participant, **self.given(MarkingAnswerSerializer))
-        return Response({"key": answer.key}, status=201 if is_new else 200)
+        """Agrees to the study's consent text, and takes or resumes a share of its scenes."""
+        return Response(TaskSerializer(take_task(self.participant)).data)
 
 
-class TaskVotes(TaskView):
-    @extend_schema(request=VoteAnswerSerializer, responses=RECEIPTS)
+class AnswerView(TaskView):
+    submit: ClassVar[Callable[..., answers.Receipt]]
+    form: ClassVar[type[AnswerSerializer]]
+
     def post(self, request: Request, token: str) -> Response:
-        """Answers only once the vote is on the disk: 201 if it is new, else 200."""
-        answer, is_new = submit_vote(self.participant, **self.given(VoteAnswerSerializer))
-        return Response({"key": answer.key}, status=201 if is_new else 200)
+        """Answers only once the answer is on the disk: 201 if it is new, else 200."""
+        receipt = type(self).submit(self.participant, **self.given(self.form))
+        return Response(ReceiptSerializer(receipt).data, status=201 if receipt.is_new else 200)
+
+
+def answering(form: type[AnswerSerializer]) -> Callable[[Any], Any]:
+    receipts = {200: ReceiptSerializer, 201: ReceiptSerializer}
+    return extend_schema_view(post=extend_schema(request=form, responses=receipts))
+
+
+@answering(MarkingAnswerSerializer)
+class TaskMarkings(AnswerView):
+    submit, form = answers.submit_marking, MarkingAnswerSerializer
+
+
+@answering(PointingAnswerSerializer)
+class TaskPointings(AnswerView):
+    submit, form = answers.submit_pointing, PointingAnswerSerializer
+
+
+@answering(VoteAnswerSerializer)
+class TaskVotes(AnswerView):
+    submit, form = answers.submit_vote, VoteAnswerSerializer
+
+
+class TaskSelections(TaskView):
+    @extend_schema(request=ClicksSerializer, responses={200: SelectionSerializer, 202: None})
+    def post(self, request: Request, token: str) -> Response:
+        """The object under the clicks. While the answer is 202, ask again."""
+        self.require("allows_selection")
+        given = self.given(ClicksSerializer)
+        selection = request_selection(self.scene(given["item"]), given["clicks"])
+        if selection.error:
+            raise InputError("One-click selection failed here: use another tool.")
+        return Response({"region": selection.region}) if selection.is_done else Response(status=202)
 
 
 class TaskScene(TaskView):
     @picture_schema
     def get(self, request: Request, token: str, pk: int) -> Any:
         """The colour picture of a scene in the task."""
-        scenes = Scene.objects.filter(project=self.participant.project_id)
-        if self.participant.study.kind == Study.Kind.RATING:
-            scenes = scenes.filter(stimuli__study=self.participant.study_id).distinct()
-        return send_picture(request, get_object_or_404(scenes, pk=pk).rgb)
+        return send_picture(request, self.scene(pk).rgb)
+
+
+class TaskDepth(TaskView):
+    @picture_schema
+    def get(self, request: Request, token: str, pk: int) -> Any:
+        """Its depth in false colours, if the study shows that."""
+        self.require("shows_depth")
+        return send_depth(request, self.scene(pk))
 
 
 class TaskSummary(TaskView):
@@ -111,4 +209,5 @@ class TaskSummary(TaskView):
     def get(self, request: Request, token: str, pk: str) -> Any:
         """A summary to rate."""
         stimulus = get_object_or_404(Stimulus, study=self.participant.study_id, pk=pk)
-        return send_picture(request, stimulus.picture)
+        # Tagged by its id: a tag from its content would show which ones are repeats.
+        return send_picture(request, str(pk), lambda: blobs.load(stimulus.picture).getvalue())

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation.api import projects, scenes, studies, tasks, uploads
+from annotation.api import participants, projects, scenes, studies, tasks, uploads
 
 ROUTES = {
     "projects": ("projects/", projects.Projects),
@@ -24,8 +24,16 @@ ROUTES = {
     "votes": ("rating-studies/<int:pk>/votes/", studies.Votes),
     "stimuli": ("rating-studies/<int:pk>/stimuli/", studies.Stimuli),
     "stimulus-picture": ("stimuli/<uuid:pk>/picture/", studies.StimulusPicture),
-    "participants": ("studies/<int:pk>/participants/", studies.Participants),
-    "participant": ("participants/<int:pk>/", studies.ParticipantDetail),
+    "participants": ("studies/<int:pk>/participants/", participants.Participants),
+    "participant": ("participants/<int:pk>/", participants.ParticipantDetail),
+    "monitor": ("studies/<int:pk>/monitor/", participants.StudyMonitor),
+    "marking-mask": ("markings/<int:pk>/mask/", studies.MarkingMask),
+    "pointings": ("rating-studies/<int:pk>/pointings/", studies.Pointings),
+    "opinions": ("rating-studies/<int:pk>/opinions/", studies.Opinions),
+    "join": ("join/<slug:token>/", tasks.Join),
+    "task-pointings": ("tasks/<slug:token>/pointings/", tasks.TaskPointings),
+    "task-selections": ("tasks/<slug:token>/selections/", tasks.TaskSelections),
+    "task-depth": ("tasks/<slug:token>/scenes/<int:pk>/depth/", tasks.TaskDepth),
     "task": ("tasks/<slug:token>/", tasks.Task),
     "task-markings": ("tasks/<slug:token>/markings/", tasks.TaskMarkings),
     "task-votes": ("tasks/<slug:token>/votes/", tasks.TaskVotes),
@@ -34,7 +42,7 @@ ROUTES = {
 }
 PICTURES = {
     "scene": (scenes.ScenePicture, ("rgb", "thumbnail", "depth")),
-    "truth": (scenes.TruthPicture, ("mask", "votes")),
+    "truth": (scenes.TruthPicture, ("mask", "votes", "staple")),
 }
 
 urlpatterns = [path(route, view.as_view(), name=name) for name, (route, view) in ROUTES.items()]

@@ -22,6 +22,8 @@ class JobKind:
     queue: Queue
     # Upkeep lets other work go first, and leaves no record unless it fails.
     is_upkeep: bool = False
+    # Done even in the middle of another job of its queue.
+    is_urgent: bool = False
 
     def __post_init__(self) -> None:
         KINDS[self.name] = self
@@ -37,7 +39,7 @@ class JobKind:
         return job
 
     def offer(self, job_id: int) -> None:
-        delivery_task(self.queue)(job_id, priority=0 if self.is_upkeep else 1)
+        delivery_task(self.queue)(job_id, priority=2 if self.is_urgent else int(not self.is_upkeep))
 
 
 @transaction.atomic

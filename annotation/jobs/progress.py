@@ -1,5 +1,5 @@
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import TypeVar
 
 from django.db.models import QuerySet
@@ -28,13 +28,15 @@ class Progress:
 class JobProgress(Progress):
     """Progress of a job, kept in its row for as long as this worker holds the claim."""
 
-    def __init__(self, claim: QuerySet[Job]) -> None:
+    def __init__(self, claim: QuerySet[Job], make_way: Callable[[], None]) -> None:
         super().__init__()
+        self.make_way = make_way
         self.claim = claim
 
     def track(self, items: Collection[Item], step: str) -> Iterator[Item]:
         reported = float("-inf")
         for done, item in enumerate(items):
+            self.make_way()
             if time.monotonic() - reported > SECONDS_BETWEEN_REPORTS:
                 reported = time.monotonic()
                 if not self.claim.update(

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 
 from django.db import DatabaseError, close_old_connections, connection
 from django.db.models import F, QuerySet
@@ -24,7 +25,7 @@ HEARTBEAT_SECONDS = 5
 LEASE = timedelta(seconds=45)
 MAX_ATTEMPTS = 3
 SWEEP_SECONDS = 5
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.05
 
 
 def work(queue: Queue) -> None:
@@ -63,7 +64,8 @@ def perform(job_id: int) -> None:
     ):
         return
     claim = Job.objects.filter(pk=job_id, state=Job.State.RUNNING, attempts=job.attempts + 1)
-    kind, progress = KINDS[job.kind], JobProgress(claim)
+    kind = KINDS[job.kind]
+    progress = JobProgress(claim, partial(_perform_urgent, kind.queue))
     try:
         with _heartbeat(claim):
             message = import_string(kind.handler)(progress, job.project, **job.arguments)
@@ -81,6 +83,12 @@ def perform(job_id: int) -> None:
         if kind.is_upkeep and not progress.problems:
             same = Job.objects.filter(project=job.project, kind=job.kind, arguments=job.arguments)
             same.exclude(state__in=Job.ACTIVE).delete()
+
+
+def _perform_urgent(queue: Queue) -> None:
+    urgent = [kind.name for kind in KINDS.values() if kind.is_urgent and kind.queue == queue]
+    for job in Job.objects.filter(kind__in=urgent, state=Job.State.QUEUED).order_by("id"):
+        perform(job.pk)
 
 
 def explain(error: Exception) -> str:

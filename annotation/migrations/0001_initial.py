@@ -34,6 +34,76 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(max_length=100)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("draft", "Draft"),
+                            ("open", "Open"),
+                            ("paused", "Paused"),
+                            ("closed", "Closed"),
+                        ],
+                        default="draft",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "consent",
+                    models.TextField(
+                        blank=True, help_text="To agree to before all.", max_length=20000
+                    ),
+                ),
+                ("instructions", models.TextField(blank=True, max_length=20000)),
+                (
+                    "farewell",
+                    models.TextField(blank=True, help_text="For the end page.", max_length=5000),
+                ),
+                ("has_practice", models.BooleanField(default=True)),
+                (
+                    "scenes_per_person",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="Null: no limit.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(100000),
+                        ],
+                    ),
+                ),
+                (
+                    "open_places",
+                    models.PositiveIntegerField(
+                        default=0,
+                        help_text="The open link's cap; 0 turns it off.",
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(100000),
+                        ],
+                    ),
+                ),
+                (
+                    "open_token",
+                    models.CharField(
+                        default=annotation.models.studies.new_token,
+                        editable=False,
+                        max_length=32,
+                        unique=True,
+                    ),
+                ),
+                (
+                    "completion_code",
+                    models.CharField(
+                        blank=True,
+                        max_length=60,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[\\w-]*\\Z", "Give the code alone, not its address."
+                            )
+                        ],
+                    ),
+                ),
+                ("people_ever", models.PositiveIntegerField(default=0, editable=False)),
                 ("created", models.DateTimeField(auto_now_add=True)),
             ],
             options={
@@ -115,6 +185,16 @@ class Migration(migrations.Migration):
                         ],
                     ),
                 ),
+                (
+                    "consensus",
+                    models.CharField(
+                        choices=[("vote", "Count the votes"), ("staple", "STAPLE")],
+                        default="vote",
+                        max_length=10,
+                    ),
+                ),
+                ("shows_depth", models.BooleanField(default=False)),
+                ("allows_selection", models.BooleanField(default=False)),
             ],
             bases=("annotation.study",),
         ),
@@ -132,6 +212,33 @@ class Migration(migrations.Migration):
                         to="annotation.study",
                     ),
                 ),
+                (
+                    "viewers",
+                    models.PositiveSmallIntegerField(
+                        default=15,
+                        help_text="How many people score each scene.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(500),
+                        ],
+                    ),
+                ),
+                (
+                    "block_scenes",
+                    models.PositiveSmallIntegerField(
+                        default=10,
+                        help_text="The most scenes between breaks.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1000),
+                        ],
+                    ),
+                ),
+                (
+                    "asks_pointing",
+                    models.BooleanField(default=True, help_text="Before a scene's summaries."),
+                ),
+                ("has_checks", models.BooleanField(default=True)),
             ],
             bases=("annotation.study",),
         ),
@@ -161,6 +268,19 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("is_simulated", models.BooleanField(default=False, editable=False)),
+                ("came_by_open_link", models.BooleanField(default=False, editable=False)),
+                ("prolific_id", models.CharField(blank=True, editable=False, max_length=100)),
+                ("prolific_study", models.CharField(blank=True, editable=False, max_length=100)),
+                ("prolific_session", models.CharField(blank=True, editable=False, max_length=100)),
+                (
+                    "started",
+                    models.DateTimeField(
+                        editable=False, help_text="And gave any consent.", null=True
+                    ),
+                ),
+                ("held", models.JSONField(default=list, editable=False)),
+                ("held_until", models.DateTimeField(editable=False, null=True)),
+                ("has_finished", models.BooleanField(default=False, editable=False)),
                 (
                     "exclusion_reason",
                     models.CharField(
@@ -289,6 +409,55 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Pointing",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "key",
+                    models.UUIDField(help_text="Chosen by the sender: sending twice stores once."),
+                ),
+                (
+                    "seconds",
+                    models.FloatField(help_text="How long the item was in view.", null=True),
+                ),
+                (
+                    "is_late",
+                    models.BooleanField(
+                        default=False,
+                        help_text="It came while the study was closed; reopening makes it count.",
+                    ),
+                ),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                ("points", models.JSONField()),
+                ("names", models.CharField(blank=True, max_length=300)),
+                (
+                    "participant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="%(class)ss",
+                        to="annotation.participant",
+                    ),
+                ),
+                (
+                    "scene",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="pointings",
+                        to="annotation.scene",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Marking",
             fields=[
                 (
@@ -303,7 +472,14 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "seconds",
-                    models.FloatField(help_text="From showing the item to the answer.", null=True),
+                    models.FloatField(help_text="How long the item was in view.", null=True),
+                ),
+                (
+                    "is_late",
+                    models.BooleanField(
+                        default=False,
+                        help_text="It came while the study was closed; reopening makes it count.",
+                    ),
                 ),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 ("regions", models.JSONField()),
@@ -330,10 +506,68 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Encoding",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("file", models.CharField(max_length=80)),
+                (
+                    "scene",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="encoding",
+                        to="annotation.scene",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Selection",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=64, unique=True)),
+                ("clicks", models.JSONField()),
+                ("is_done", models.BooleanField(default=False)),
+                ("region", models.JSONField(null=True)),
+                ("error", models.TextField(blank=True)),
+                ("created", models.DateTimeField(auto_now_add=True, db_index=True)),
+                (
+                    "scene",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="selections",
+                        to="annotation.scene",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Stimulus",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ("condition", models.TextField()),
+                ("condition", models.TextField(blank=True)),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[
+                            ("summary", "Summary"),
+                            ("good", "Check: obviously good"),
+                            ("bad", "Check: obviously bad"),
+                            ("repeat", "Check: a summary again"),
+                        ],
+                        default="summary",
+                        max_length=10,
+                    ),
+                ),
                 ("picture", models.CharField(max_length=80)),
                 ("source", models.CharField(max_length=80)),
                 ("rule", models.CharField(max_length=100)),
@@ -441,7 +675,14 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "seconds",
-                    models.FloatField(help_text="From showing the item to the answer.", null=True),
+                    models.FloatField(help_text="How long the item was in view.", null=True),
+                ),
+                (
+                    "is_late",
+                    models.BooleanField(
+                        default=False,
+                        help_text="It came while the study was closed; reopening makes it count.",
+                    ),
                 ),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 (
@@ -503,7 +744,15 @@ class Migration(migrations.Migration):
                 ("key", models.CharField(blank=True, max_length=64)),
                 ("mask", models.CharField(blank=True, max_length=80)),
                 ("votes", models.CharField(blank=True, max_length=80)),
+                ("staple", models.CharField(blank=True, max_length=80)),
                 ("salient_share", models.FloatField(null=True)),
+                ("kappa", models.FloatField(help_text="Fleiss' kappa over the pixels.", null=True)),
+                (
+                    "agreement",
+                    models.JSONField(
+                        default=dict, help_text="By marking: Dice with the others' vote."
+                    ),
+                ),
                 (
                     "scene",
                     models.ForeignKey(
@@ -581,6 +830,12 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("project", "name"), name="one_scene_name"),
         ),
         migrations.AddConstraint(
+            model_name="pointing",
+            constraint=models.UniqueConstraint(
+                fields=("participant", "key"), name="one_pointing_per_key"
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="marking",
             constraint=models.UniqueConstraint(
                 fields=("participant", "key"), name="one_marking_per_key"
@@ -611,7 +866,7 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="stimulus",
             constraint=models.UniqueConstraint(
-                fields=("study", "scene", "condition"), name="one_stimulus"
+                fields=("study", "scene", "condition", "role"), name="one_stimulus"
             ),
         ),
     ]

@@ -1,17 +1,24 @@
-from django.core.validators import MaxValueValidator, MinValueValidator
+from collections import defaultdict
+from typing import Any
+
 from django.db import models
 
 from annotation import blobs
 from annotation.models.scenes import Scene
-from annotation.models.studies import Answer, Study
+from annotation.models.studies import Answer, Participant, Study, between
+from pipeline.errors import InputError
 
-ONE_TO_HUNDRED = [MinValueValidator(1), MaxValueValidator(100)]
+ONE_TO_HUNDRED = between(1, 100)
 
 
 class MarkingStudy(Study):
     class Question(models.TextChoices):
         ATTRACTS = "attracts", "What attracts you in this scene?"
         DEFINES = "defines", "What defines this scene?"
+
+    class Consensus(models.TextChoices):
+        VOTE = "vote", "Count the votes"
+        STAPLE = "staple", "STAPLE"
 
     question = models.CharField(max_length=20, choices=Question, default=Question.ATTRACTS)
     annotators = models.PositiveSmallIntegerField(
@@ -21,10 +28,45 @@ class MarkingStudy(Study):
         default=2, validators=ONE_TO_HUNDRED, help_text="How many of them make a pixel salient."
     )
     max_regions = models.PositiveSmallIntegerField(default=4, validators=ONE_TO_HUNDRED)
+    consensus = models.CharField(max_length=10, choices=Consensus, default=Consensus.VOTE)
+    # Both are off by default, since each changes what people choose.
+    shows_depth = models.BooleanField(default=False)
+    allows_selection = models.BooleanField(default=False)
 
     @property
-    def has_answers(self) -> bool:
-        return Marking.objects.filter(participant__study=self).exists()
+    def people_per_scene(self) -> int:
+        return self.annotators
+
+    @property
+    def scenes(self) -> models.QuerySet[Scene]:
+        return Scene.objects.filter(project=self.project_id)
+
+    @property
+    def question_choices(self) -> list[tuple[str, Any]]:
+        return self.Question.choices
+
+    @property
+    def rule(self) -> str:
+        if self.consensus == self.Consensus.STAPLE:
+            return f"STAPLE over {self.annotators}"
+        return f"at least {self.min_votes} of {self.annotators}"
+
+    def check_settings(self) -> None:
+        if self.min_votes > self.annotators:
+            raise InputError(
+                f"{self.min_votes} of {self.annotators} annotators can never agree: "
+                "ask for fewer votes or more annotators."
+            )
+
+    def finished_scenes(self) -> dict[int, set[int]]:
+        """By participant."""
+        done = defaultdict(set)
+        for person, scene in self.answers(Marking).values_list("participant", "scene"):
+            done[person].add(scene)
+        return done
+
+    def begun_scenes(self, participant: Participant) -> set[int]:
+        return set()  # a scene takes a single answer
 
 
 class Marking(Answer):
@@ -35,15 +77,6 @@ class Marking(Answer):
 
     def __str__(self) -> str:
         return f"{self.participant} on {self.scene}"
-
-    @property
-    def polygons(self) -> list[list[list[float]]]:
-        """Each region's corners; a box is stored as only two of its four."""
-        return [
-            [a, [b[0], a[1]], b, [a[0], b[1]]] if region["tool"] == "box" else region["points"]
-            for region in self.regions
-            for a, b in [region["points"][:2]]
-        ]
 
 
 class GroundTruth(models.Model):
@@ -62,7 +95,10 @@ class GroundTruth(models.Model):
     # Emptied together with any change of `key`, until the worker has drawn them again.
     mask = models.CharField(max_length=blobs.NAME_LENGTH, blank=True)
     votes = models.CharField(max_length=blobs.NAME_LENGTH, blank=True)
+    staple = models.CharField(max_length=blobs.NAME_LENGTH, blank=True)
     salient_share = models.FloatField(null=True)
+    kappa = models.FloatField(null=True, help_text="Fleiss' kappa over the pixels.")
+    agreement = models.JSONField(default=dict, help_text="By marking: Dice with the others' vote.")
 
     class Meta:
         ordering = ["id"]

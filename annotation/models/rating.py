@@ -1,11 +1,12 @@
 import uuid
+from collections import Counter, defaultdict
 
 from django.db import models
 
 from annotation import blobs
 from annotation.models.jobs import Job
 from annotation.models.scenes import Scene
-from annotation.models.studies import Answer, Study
+from annotation.models.studies import Answer, Participant, Study, between
 
 SCALE = {1: "Bad", 2: "Poor", 3: "Fair", 4: "Good", 5: "Excellent"}
 
@@ -13,16 +14,58 @@ SCALE = {1: "Bad", 2: "Poor", 3: "Fair", 4: "Good", 5: "Excellent"}
 class RatingStudy(Study):
     # The job that makes its pictures.
     job = models.ForeignKey(Job, models.SET_NULL, null=True, editable=False, related_name="+")
+    viewers = models.PositiveSmallIntegerField(
+        default=15, validators=between(1, 500), help_text="How many people score each scene."
+    )
+    block_scenes = models.PositiveSmallIntegerField(
+        default=10, validators=between(1, 1000), help_text="The most scenes between breaks."
+    )
+    asks_pointing = models.BooleanField(default=True, help_text="Before a scene's summaries.")
+    has_checks = models.BooleanField(default=True)
+
+    @property
+    def people_per_scene(self) -> int:
+        return self.viewers
+
+    @property
+    def scenes(self) -> models.QuerySet[Scene]:
+        return Scene.objects.filter(pk__in=self.stimuli.values("scene"))
+
+    def check_settings(self) -> None:
+        """Each setting stands by itself."""
+
+    def finished_scenes(self) -> dict[int, set[int]]:
+        """By participant: the scenes of which they have scored every summary."""
+        role = Stimulus.Role.SUMMARY
+        sizes = Counter(self.stimuli.filter(role=role).values_list("scene", flat=True))
+        votes = self.answers(Vote).filter(stimulus__role=role).order_by()
+        scored = votes.values_list("participant", "stimulus__scene")
+        done = defaultdict(set)
+        for person, scene, count in scored.annotate(models.Count("stimulus", distinct=True)):
+            if count == sizes[scene]:
+                done[person].add(scene)
+        return done
+
+    def begun_scenes(self, participant: Participant) -> set[int]:
+        votes = Vote.objects.filter(participant=participant.pk or 0)
+        return set(votes.values_list("stimulus__scene", flat=True))
 
 
 class Stimulus(models.Model):
     """A picture to rate, frozen when the study was made."""
 
+    class Role(models.TextChoices):
+        SUMMARY = "summary"
+        GOOD = "good", "Check: obviously good"
+        BAD = "bad", "Check: obviously bad"
+        REPEAT = "repeat", "Check: a summary again"
+
     # Random, so that no address tells one condition from another.
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     study = models.ForeignKey(RatingStudy, models.CASCADE, related_name="stimuli")
     scene = models.ForeignKey(Scene, models.CASCADE, related_name="stimuli")
-    condition = models.TextField()
+    condition = models.TextField(blank=True)
+    role = models.CharField(max_length=10, choices=Role, default=Role.SUMMARY)
     picture = models.CharField(max_length=blobs.NAME_LENGTH)
     # What the picture was made from, and how.
     source = models.CharField(max_length=blobs.NAME_LENGTH)
@@ -31,7 +74,9 @@ class Stimulus(models.Model):
     class Meta:
         ordering = ["scene__name", "condition"]
         constraints = [
-            models.UniqueConstraint(fields=["study", "scene", "condition"], name="one_stimulus")
+            models.UniqueConstraint(
+                fields=["study", "scene", "condition", "role"], name="one_stimulus"
+            )
         ]
 
     def __str__(self) -> str:
@@ -48,3 +93,14 @@ class Vote(Answer):
 
     def __str__(self) -> str:
         return f"{self.participant} on {self.stimulus}: {self.score}"
+
+
+class Pointing(Answer):
+    """What a viewer takes to define the scene, before they see its summaries."""
+
+    scene = models.ForeignKey(Scene, models.PROTECT, related_name="pointings")
+    points = models.JSONField()
+    names = models.CharField(max_length=300, blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.participant} on {self.scene}"

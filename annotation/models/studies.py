@@ -1,8 +1,10 @@
 """What every kind of study shares."""
 
 import secrets
+from typing import Any
 
 from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.urls import reverse
 
@@ -13,14 +15,43 @@ def new_token() -> str:
     return secrets.token_hex(16)
 
 
+def between(low: int, high: int) -> list[Any]:
+    return [MinValueValidator(low), MaxValueValidator(high)]
+
+
 class Study(models.Model):
     class Kind(models.TextChoices):
         MARKING = "marking"
         RATING = "rating"
 
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="studies")
     kind = models.CharField(max_length=20, choices=Kind, editable=False)
     name = models.CharField(max_length=100)
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    consent = models.TextField(blank=True, max_length=20000, help_text="To agree to before all.")
+    instructions = models.TextField(blank=True, max_length=20000)
+    farewell = models.TextField(blank=True, max_length=5000, help_text="For the end page.")
+    has_practice = models.BooleanField(default=True)
+    scenes_per_person = models.PositiveIntegerField(
+        null=True, blank=True, validators=between(1, 100_000), help_text="Null: no limit."
+    )
+    open_places = models.PositiveIntegerField(
+        default=0, validators=between(0, 100_000), help_text="The open link's cap; 0 turns it off."
+    )
+    open_token = models.CharField(max_length=32, unique=True, default=new_token, editable=False)
+    completion_code = models.CharField(
+        max_length=60,
+        blank=True,
+        validators=[RegexValidator(r"\A[\w-]*\Z", "Give the code alone, not its address.")],
+    )
+    # Numbers the participants, so that an erased person's label is never given again.
+    people_ever = models.PositiveIntegerField(default=0, editable=False)
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -33,17 +64,56 @@ class Study(models.Model):
         return reverse(f"{self.kind}-study", args=[self.pk])
 
     @property
+    def specific(self) -> Any:
+        """This study as its own kind."""
+        return getattr(self, f"{self.kind}study") if type(self) is Study else self
+
+    @property
+    def open_link(self) -> str:
+        return settings.PUBLIC_URL + reverse("join", args=[self.open_token])
+
+    @property
+    def preview_link(self) -> str:
+        return reverse("task", args=[f"preview-{self.pk}"])
+
+    @property
     def has_simulated_answers(self) -> bool:
         return self.participants.filter(is_simulated=True, exclusion_reason="").exists()
 
+    @property
+    def has_answers(self) -> bool:
+        return any(self.answers(kind).exists() for kind in Answer.__subclasses__())
+
+    def scene_ids(self) -> list[int]:
+        return list(self.specific.scenes.values_list("id", flat=True))
+
+    def answers(self, kind: type["Answer"]) -> models.QuerySet[Any]:
+        return kind._default_manager.filter(participant__study=self)
+
+    def usable_answers(self, kind: type["Answer"]) -> models.QuerySet[Any]:
+        """In the order that they came."""
+        usable = self.answers(kind).filter(participant__exclusion_reason="", is_late=False)
+        return usable.order_by("id")
+
 
 class Participant(models.Model):
+    """One that is not saved is a member's preview."""
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="participants")
     label = models.CharField(max_length=100)
     token = models.CharField(max_length=32, unique=True, default=new_token, editable=False)
     # Fixes this person's order of scenes.
     seed = models.CharField(max_length=32, default=new_token, editable=False)
     is_simulated = models.BooleanField(default=False, editable=False)
+    came_by_open_link = models.BooleanField(default=False, editable=False)
+    prolific_id = models.CharField(max_length=100, blank=True, editable=False)
+    prolific_study = models.CharField(max_length=100, blank=True, editable=False)
+    prolific_session = models.CharField(max_length=100, blank=True, editable=False)
+    started = models.DateTimeField(null=True, editable=False, help_text="And gave any consent.")
+    # The scenes that are kept for this person, for as long as they keep answering.
+    held = models.JSONField(default=list, editable=False)
+    held_until = models.DateTimeField(null=True, editable=False)
+    has_finished = models.BooleanField(default=False, editable=False)
     exclusion_reason = models.CharField(
         max_length=300, blank=True, help_text="While it is set, their answers do not count."
     )
@@ -61,13 +131,20 @@ class Participant(models.Model):
     def project_id(self) -> int:
         return self.study.project_id
 
+    @property
+    def is_preview(self) -> bool:
+        return self.pk is None
+
 
 class Answer(models.Model):
-    """Never changed once stored. Of a person's answers to one item, the first counts."""
+    """What was said never changes. Of a person's answers to one item, the first counts."""
 
     participant = models.ForeignKey(Participant, models.PROTECT, related_name="%(class)ss")
     key = models.UUIDField(help_text="Chosen by the sender: sending twice stores once.")
-    seconds = models.FloatField(null=True, help_text="From showing the item to the answer.")
+    seconds = models.FloatField(null=True, help_text="How long the item was in view.")
+    is_late = models.BooleanField(
+        default=False, help_text="It came while the study was closed; reopening makes it count."
+    )
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -76,3 +153,7 @@ class Answer(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["participant", "key"], name="one_%(class)s_per_key")
         ]
+
+    @property
+    def project_id(self) -> int:
+        return self.participant.project_id

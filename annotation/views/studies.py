@@ -1,56 +1,87 @@
 from collections import defaultdict
 from typing import Any
 
-from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 
 from annotation.access import fetch
-from annotation.models import MarkingStudy, RatingStudy, Study
+from annotation.assignment import places_taken
+from annotation.models import MarkingStudy, Pointing, RatingStudy, Stimulus
+from annotation.monitor import monitor
+from annotation.opinions import model_opinions
 from annotation.rating import counted_votes
 from annotation.views.base import project_page
 from pipeline.opinion.mos import mean_opinion
+
+PROLIFIC_QUERY = (
+    "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+)
 
 
 def marking_study(request: HttpRequest, pk: int) -> HttpResponse:
     study = fetch(MarkingStudy, request, pk)
     truths = {truth.scene_id: truth for truth in study.truths.all()}
-    scenes = [(scene, truths.get(scene.pk)) for scene in study.project.scenes.all()]
+    kappas = [
+        t.kappa for t in truths.values() if t.state == t.State.COMPLETE and t.kappa is not None
+    ]
     return project_page(
         request,
         "studies/marking.html",
         study.project,
-        **_people(request, study, "markings__scene", len(scenes)),
-        scenes=scenes,
-        complete=sum(truth.state == truth.State.COMPLETE for truth in truths.values()),
-        questions=MarkingStudy.Question.choices,
+        **_shared(request, study),
+        scenes=[(scene, truths.get(scene.pk)) for scene in study.scenes],
+        kappa=sum(kappas) / len(kappas) if kappas else None,
+        kappa_scenes=len(kappas),
+        unencoded=study.allows_selection and study.scenes.filter(encoding=None).count(),
     )
 
 
 def rating_study(request: HttpRequest, pk: int) -> HttpResponse:
     study = fetch(RatingStudy, request, pk)
-    scores = defaultdict(list)
+    scores, pointings, by_scene = defaultdict(list), defaultdict(list), defaultdict(list)
     for vote in counted_votes(study):
         scores[vote.stimulus].append(vote.score)
-    stimuli = list(study.stimuli.select_related("scene"))
-    by_scene = defaultdict(list)
+    for pointing in study.usable_answers(Pointing):
+        pointings[pointing.scene_id].append(pointing)
+    stimuli = list(study.stimuli.filter(role=Stimulus.Role.SUMMARY).select_related("scene"))
     for stimulus in stimuli:
         given = scores[stimulus.pk]
         by_scene[stimulus.scene].append((stimulus, mean_opinion(given) if given else None))
+    models = model_opinions(study)
     return project_page(
         request,
         "studies/rating.html",
         study.project,
-        **_people(request, study, "votes__stimulus", len(stimuli)),
-        scenes=list(by_scene.items()),
+        **_shared(request, study),
+        scenes=[(scene, pointings[scene.pk], rated) for scene, rated in by_scene.items()],
         rule=stimuli[0].rule if stimuli else "",
+        models=models,
+        conditions=[
+            (name, [m.scores[name] for m in models])
+            for name in (models[0].scores if models else ())
+        ],
     )
 
 
-def _people(request: HttpRequest, study: Study, items: str, total: int) -> dict[str, Any]:
-    people = study.participants.annotate(answered=Count(items, distinct=True)).order_by("id")
+def _shared(request: HttpRequest, study: MarkingStudy | RatingStudy) -> dict[str, Any]:
+    progress, open_link = monitor(study), request.build_absolute_uri(study.open_link)
+    scene_count = sum(progress.coverage)
+    share = min(scene_count, study.scenes_per_person or scene_count)
+    needed = scene_count * study.people_per_scene
     return {
         "section": "studies",
         "study": study,
-        "people": [(p, request.build_absolute_uri(p.get_absolute_url())) for p in people],
-        "item_count": total,
+        "is_locked": study.has_answers,
+        "progress": progress,
+        "scene_count": scene_count,
+        "share": share,
+        "counted": sum(count * scenes for count, scenes in enumerate(progress.coverage)),
+        "needed": needed,
+        "people_needed": -(-needed // share) if share else 0,
+        "people": [
+            (record, request.build_absolute_uri(record.participant.get_absolute_url()))
+            for record in progress.records
+        ],
+        "open_link": open_link,
+        "prolific_link": open_link + PROLIFIC_QUERY,
+        "places_taken": places_taken(study).count(),
     }

@@ -1,23 +1,54 @@
+import re
+
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from annotation.access import participant_with, role_in
+from annotation.access import participant_with, role_in, study_open_to
+from annotation.assignment import places_taken, returning
 from annotation.models.rating import SCALE
-from annotation.tasks import task_of
+
+PROLIFIC = {
+    "prolific_id": "PROLIFIC_PID",
+    "prolific_study": "STUDY_ID",
+    "prolific_session": "SESSION_ID",
+}
 
 
 @login_not_required
 @never_cache
 def task(request: HttpRequest, token: str) -> HttpResponse:
-    participant = participant_with(token)
-    project, user = participant.study.project, request.user
-    is_trying_demo = project.is_demo and user.is_authenticated and role_in(project.pk, user)
-    context = {
-        "token": token,
-        "task": task_of(participant),
-        "scale": SCALE,
-        "way_back": project.get_absolute_url() if is_trying_demo else "",
+    participant = participant_with(token, request.user)
+    study, user = participant.study.specific, request.user
+    way_back = ""
+    if participant.is_preview:
+        way_back = study.get_absolute_url()
+    elif study.project.is_demo and user.is_authenticated and role_in(study.project_id, user):
+        way_back = study.project.get_absolute_url()
+    context = {"participant": participant, "study": study, "scale": SCALE, "way_back": way_back}
+    return render(request, f"tasks/{study.kind}.html", context)
+
+
+@login_not_required
+@never_cache
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    """Takes no place by itself, since mail and chat programs open links too."""
+    study = study_open_to(token)
+    # A placeholder that Prolific did not fill in is no one's id.
+    prolific = {
+        name: value
+        for name, parameter in PROLIFIC.items()
+        if re.fullmatch(r"[\w-]{1,100}", value := request.GET.get(parameter, "").strip(), re.ASCII)
     }
-    return render(request, f"tasks/{participant.study.kind}.html", context)
+    remembered = request.COOKIES.get("saliency_participant", "")
+    known = returning(study, prolific.get("prolific_id", ""), remembered)
+    if known and known.prolific_id:
+        return redirect(known)
+    context = {
+        "study": study,
+        "prolific": prolific.items(),
+        "known": known,
+        "has_place": places_taken(study).count() < study.open_places,
+    }
+    return render(request, "tasks/join.html", context)

@@ -9,5 +9,6 @@ urlpatterns = [
     path("projects/<int:pk>/settings/", projects.project_settings, name="settings"),
     path("marking-studies/<int:pk>/", studies.marking_study, name="marking-study"),
     path("rating-studies/<int:pk>/", studies.rating_study, name="rating-study"),
+    path("join/<slug:token>/", tasks.join, name="join"),
     path("task/<slug:token>/", tasks.task, name="task"),
 ]

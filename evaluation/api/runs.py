@@ -97,15 +97,16 @@ class NewRunsSerializer(serializers.Serializer):
     training = TrainingSerializer(required=False, help_text="Without it, models run as they ship.")
 
 
-class NewRatingStudySerializer(serializers.Serializer):
-    name = serializers.CharField(max_length=100)
+class NewRatingStudySerializer(RatingStudySerializer):
     run_ids = id_list("The runs whose summaries are rated.")
     scene_ids = id_list("Default: every scene for which all of those runs have a map.")
-    viewers = serializers.IntegerField(min_value=1, max_value=500, default=15)
     rule = serializers.ChoiceField(["adaptive", "equal-area"], default="adaptive")
     share = serializers.FloatField(
         min_value=0.01, max_value=1, default=0.3, help_text="Of the pixels, for equal areas."
     )
+
+    class Meta(RatingStudySerializer.Meta):
+        fields = [*RatingStudySerializer.Meta.fields, "run_ids", "scene_ids", "rule", "share"]
 
 
 class Methods(ApiView):
@@ -169,4 +170,4 @@ class RatingStudies(OwnedView, generics.ListAPIView):
     def post(self, request: Request, pk: int) -> Response:
         """Freezes the runs' summaries, and makes a private link for each viewer."""
         study = create_rating_study(self.subject, **self.given(NewRatingStudySerializer))
-        return Response(RatingStudySerializer(study).data, status=201)
+        return Response(self.get_serializer(study).data, status=201)

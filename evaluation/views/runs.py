@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from django.http import HttpRequest, HttpResponse
 
 from annotation.access import fetch
-from annotation.models import MarkingStudy, Project, Scene, Upload
+from annotation.models import MarkingStudy, Project, RatingStudy, Scene, Upload
 from annotation.views.base import project_page
 from evaluation.models import Run
 from evaluation.recipes import Output, Outputs
@@ -82,8 +82,8 @@ def studies(request: HttpRequest, pk: int) -> HttpResponse:
         project,
         section="studies",
         studies=project.studies.all(),
-        questions=MarkingStudy.Question.choices,
-        blank=MarkingStudy(name="Marking"),
+        marking=MarkingStudy(name="Marking"),
+        rating=RatingStudy(name="Rating"),
         ratable=[standing.run for standing in _standings(project) if standing.can_be_rated],
         scenes=project.scenes.all(),
     )

@@ -1,15 +1,20 @@
 from typing import Any
 
-from django.contrib.auth import logout
+from django.conf import settings
+from django.contrib.auth import login, logout
 from django.db.models import QuerySet
+from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
+from rest_framework.authentication import SessionAuthentication
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from saliency_web.accounts.credentials import new_token, tokens_of
-from saliency_web.models import ApiToken
+from annotation.api.base import ApiView, OwnedView
+from saliency_web.accounts import invitations
+from saliency_web.accounts.credentials import new_link, new_token, tokens_of
+from saliency_web.models import ApiToken, Invitation
 
 
 class TokenSerializer(serializers.ModelSerializer):
@@ -45,3 +50,64 @@ class Session(APIView):
         """Signs this browser out."""
         logout(request._request)
         return Response(status=204)
+
+
+class LinkSerializer(serializers.Serializer):
+    link = serializers.CharField()
+
+
+class SignInLinks(ApiView):
+    @extend_schema(request=None, responses={201: LinkSerializer})
+    def post(self, request: Request) -> Response:
+        """A one-time link that signs you in on another browser."""
+        user: Any = request.user
+        return Response({"link": new_link(user, request.build_absolute_uri("/")[:-1])}, status=201)
+
+
+class InvitationSerializer(serializers.ModelSerializer):
+    link = serializers.CharField(read_only=True, help_text="Given only when it is made.")
+
+    class Meta:
+        model = Invitation
+        fields = ["id", "role", "created", "link"]
+
+
+class Invitations(OwnedView, generics.ListCreateAPIView):
+    """Each link lets one person into the project, within a week."""
+
+    serializer_class = InvitationSerializer
+    related = "invitations"
+
+    def perform_create(self, serializer: Any) -> None:
+        role = serializer.validated_data["role"]
+        invitation, secret = invitations.invite(self.request.user, self.subject, role)
+        link = settings.PUBLIC_URL + reverse("invitation", args=[secret])
+        serializer.instance = vars(invitation) | {"link": self.request.build_absolute_uri(link)}
+
+
+class InvitationDetail(OwnedView, generics.DestroyAPIView):
+    """Withdraws the invitation."""
+
+    model = Invitation
+    serializer_class = InvitationSerializer
+
+
+class AcceptanceSerializer(serializers.Serializer):
+    secret = serializers.CharField(write_only=True, help_text="The end of the invitation's link.")
+    username = serializers.CharField(write_only=True, default="", help_text="If not signed in.")
+    page = serializers.CharField(read_only=True)
+
+
+class Acceptance(ApiView):
+    permission_classes = []
+
+    @extend_schema(request=AcceptanceSerializer, responses=AcceptanceSerializer)
+    def post(self, request: Request) -> Response:
+        """Accepts an invitation, and signs a newcomer in."""
+        is_newcomer = not request.user.is_authenticated
+        if is_newcomer:  # or another site could sign a visitor into an account of its choosing
+            SessionAuthentication().enforce_csrf(request)
+        user, project = invitations.accept(user=request.user, **self.given(AcceptanceSerializer))
+        if is_newcomer:
+            login(request._request, user)
+        return Response({"page": project.get_absolute_url()})

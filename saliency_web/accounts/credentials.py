@@ -33,14 +33,14 @@ def account(username: str = ADMINISTRATOR) -> User:
 
 def new_link(user: User, local_address: str = LOCAL_ADDRESS) -> str:
     secret = secrets.token_urlsafe(32)
-    SignInLink.objects.create(user=user, digest=_digest(secret))
+    SignInLink.objects.create(user=user, digest=digest_of(secret))
     return (settings.PUBLIC_URL or local_address) + reverse("use-link", args=[secret])
 
 
 def use_link(secret: str) -> User | None:
     """The link's user, for the one caller who gets to delete it."""
     links = SignInLink.objects.filter(
-        digest=_digest(secret), created__gt=timezone.now() - LINK_LIFETIME, user__is_active=True
+        digest=digest_of(secret), created__gt=timezone.now() - LINK_LIFETIME, user__is_active=True
     )
     link = links.select_related("user").first()
     return link.user if link and links.delete()[0] else None
@@ -48,7 +48,7 @@ def use_link(secret: str) -> User | None:
 
 def new_token(user: User, name: str) -> tuple[ApiToken, str]:
     secret = secrets.token_urlsafe(32)
-    return ApiToken.objects.create(user=user, name=name, digest=_digest(secret)), secret
+    return ApiToken.objects.create(user=user, name=name, digest=digest_of(secret)), secret
 
 
 def tokens_of(user: Any) -> QuerySet[ApiToken]:
@@ -56,8 +56,8 @@ def tokens_of(user: Any) -> QuerySet[ApiToken]:
 
 
 def user_with_token(secret: str) -> User | None:
-    return User.objects.filter(apitokens__digest=_digest(secret), is_active=True).first()
+    return User.objects.filter(apitokens__digest=digest_of(secret), is_active=True).first()
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()

@@ -6,6 +6,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
 from saliency_web.accounts import credentials
+from saliency_web.accounts.invitations import invitations_with
 
 
 @login_not_required
@@ -29,3 +30,11 @@ def use_link(request: HttpRequest, secret: str) -> HttpResponse:
 def account(request: HttpRequest) -> HttpResponse:
     tokens = credentials.tokens_of(request.user)
     return render(request, "accounts/account.html", {"tokens": tokens})
+
+
+@login_not_required
+@never_cache
+def invitation(request: HttpRequest, secret: str) -> HttpResponse:
+    found = invitations_with(secret).first()
+    context = {"invitation": found, "secret": secret}
+    return render(request, "accounts/invitation.html", context, status=200 if found else 404)

@@ -8,10 +8,9 @@ from annotation import imports
 from annotation.access import projects_of
 from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
-from annotation.marking import create_marking_study
 from annotation.models import MarkingStudy, Project, RatingStudy, Study
 from annotation.projects import create_project
-from annotation.studies import add_participants
+from annotation.studies import change_study, create_study
 from annotation.truth import draw_missing
 from evaluation.runs import make_maps, start_run
 from evaluation.summaries import create_rating_study
@@ -23,8 +22,9 @@ VOTE = JobKind("demo-votes", "saliency_web.demo.project.add_votes", "heavy")
 ROOMS = Path(__file__).parent / "rooms"
 # None of these needs a download. The rated ones run first, so that rating can start soon.
 RATED = ("rc", "depth3d", "nearness", "centre-prior")
-OTHERS = ("ft", "lc", "hc", "sr")
+OTHERS = ("fusion-rc", "ft", "lc", "hc", "sr", "volume-only")
 VIEWERS = 12
+READY_TO_TRY: dict[str, Any] = {"state": Study.State.OPEN, "has_practice": False}
 
 
 @transaction.atomic
@@ -55,9 +55,15 @@ def fill_demo(progress: Progress, project: Project) -> None:
     with transaction.atomic():
         if not RatingStudy.objects.filter(project=project).exists():
             study = create_rating_study(
-                project, name="Simulated ratings", run_ids=[run.pk for run in runs], viewers=0
+                project,
+                name="Simulated ratings",
+                run_ids=[run.pk for run in runs],
+                viewers=VIEWERS,
+                simulated=True,
+                **READY_TO_TRY,
             )
-            add_participants(study, VIEWERS, simulated=True)
+            # Room for the visitor's own votes.
+            change_study(study, viewers=VIEWERS + 1)
             _invite_visitor(study)
             VOTE.start(project, "Simulate votes", study_id=study.pk)
         for method in OTHERS:
@@ -71,8 +77,14 @@ def add_votes(progress: Progress, project: Project, study_id: int) -> None:
 
 @transaction.atomic
 def _add_marking_study(project: Project) -> None:
-    study = create_marking_study(
-        project, simulated=True, name="Simulated outlines", question=MarkingStudy.Question.DEFINES
+    study = create_study(
+        MarkingStudy,
+        project=project,
+        kind=Study.Kind.MARKING,
+        name="Simulated outlines",
+        question=MarkingStudy.Question.DEFINES,
+        simulated=True,
+        **READY_TO_TRY,
     )
     simulate_outlines(study, json.loads((ROOMS / "objects.json").read_text()))
     _invite_visitor(study)

@@ -7,9 +7,8 @@ import numpy as np
 from django.db import transaction
 
 from annotation import blobs
-from annotation.marking import submit_marking
-from annotation.models import GroundTruth, MarkingStudy, RatingStudy, Scene
-from annotation.rating import submit_vote
+from annotation.answers import submit_marking, submit_vote
+from annotation.models import GroundTruth, MarkingStudy, RatingStudy, Scene, Stimulus
 from pipeline.summary import kept_pixels
 
 SEED = 2013
@@ -42,7 +41,7 @@ def simulate_votes(study: RatingStudy) -> None:
     truths = GroundTruth.objects.filter(scene__project=study.project).exclude(mask="")
     masks = dict(truths.values_list("scene", "mask"))
     quality = {}
-    for stimulus in study.stimuli.filter(scene__in=masks):
+    for stimulus in study.stimuli.filter(scene__in=masks, role=Stimulus.Role.SUMMARY):
         truth = blobs.load_mask(masks[stimulus.scene_id])
         kept = kept_pixels(blobs.load_picture(stimulus.source), "adaptive")
         overlap = 2 * (truth & kept).sum() / max(1, truth.sum() + kept.sum())

@@ -7,7 +7,8 @@ import { call } from "./api.js";
 import { on } from "./dom.js";
 
 /**
- * "a/b" nests, "a[]" collects the ticked boxes, and empty numbers and optional fields are left out.
+ * "a/b" nests, "a[]" collects the ticked boxes, and empty numbers and optional fields are left
+ * out, or are null if marked [data-nullable].
  * @param {HTMLFormElement} form
  */
 export function valuesOf(form) {
@@ -15,16 +16,17 @@ export function valuesOf(form) {
   const values = {};
   for (const field of /** @type {Iterable<HTMLInputElement>} */ (form.querySelectorAll("[name]"))) {
     const isOptional = field.type === "number" || "optional" in field.dataset;
-    if (field.disabled || (isOptional && field.value === "")) continue;
+    const isEmpty = isOptional && field.value === "";
+    if (field.matches(":disabled") || (isEmpty && !("nullable" in field.dataset))) continue;
     const path = field.name.replace("[]", "").split("/");
     const name = path.pop() ?? "";
     const parent = path.reduce((outer, step) => (outer[step] ??= {}), values);
     if (field.name.endsWith("[]")) {
       parent[name] ??= [];
       if (field.checked) parent[name].push(field.value);
-    } else {
-      parent[name] = field.type === "number" ? field.valueAsNumber : field.value;
-    }
+    } else if (field.type === "checkbox") parent[name] = field.checked;
+    else if (isEmpty) parent[name] = null;
+    else parent[name] = field.type === "number" ? field.valueAsNumber : field.value;
   }
   return values;
 }

@@ -11,6 +11,8 @@ from tests.support.client import finish_jobs
 
 KIND = JobKind("test", "tests.support.chores.chore", "heavy")
 UPKEEP = JobKind("test-upkeep", "tests.support.chores.chore", "heavy", is_upkeep=True)
+URGENT = JobKind("test-urgent", "tests.support.chores.chore", "heavy", is_urgent=True)
+LONG = JobKind("test-long", "tests.support.chores.two_chores", "heavy")
 
 
 @pytest.fixture
@@ -91,3 +93,9 @@ def test_upkeep_that_succeeds_clears_its_earlier_failure(project, chores):
     for left in (1, 0):
         perform(UPKEEP.start(project, "Chore").pk)
         assert Job.objects.count() == left
+
+
+def test_an_urgent_job_is_done_in_the_middle_of_a_long_one(project, chores):
+    chores += [lambda: URGENT.start(project, "Click"), lambda: "Clicked", lambda: None]
+    perform(LONG.start(project, "Long").pk)
+    assert Job.objects.get(title="Click").message == "Clicked"

@@ -101,7 +101,7 @@ def test_changing_the_vote_withdraws_the_old_mask_at_once(lab):
         ([box(0, 0, 5, 5)] * 5, "the limit is 4"),
         ([box(0, 0, WIDTH + 1, 5)], "not within"),
         ([{"tool": "polygon", "points": [[0, 0], [5, 5]]}], "needs 3"),
-        ([{"tool": "brush", "points": []}], "the tool must be"),
+        ([{"tool": "lasso", "points": []}], "the tool must be"),
     ],
 )
 def test_the_server_enforces_the_limits(lab, regions, cause):
@@ -118,7 +118,7 @@ def test_a_vote_that_can_never_pass_is_refused(lab):
 def test_the_question_is_fixed_by_the_first_answer(lab):
     panel = Panel(lab)
     lab.api.patch(f"marking-studies/{panel.study}", question="defines")
-    assert panel.people[0].api.get(panel.people[0].at)["question"] == "What defines this scene?"
+    assert "What defines this scene?" in lab.api.page(f"/task/{panel.people[0].token}/")
     panel.mark(0)
     lab.api.patch(f"marking-studies/{panel.study}", 400, question="attracts")
 
@@ -133,10 +133,40 @@ def test_nothing_that_holds_an_answer_can_be_deleted(lab):
 
 def test_each_annotator_has_an_order_of_their_own_that_lasts(make_lab):
     _, people = make_lab(NAMES).study("marking")
-    orders = [tuple(item["id"] for item in person.items) for person in people]
+    orders = [person.scenes for person in people]
     people[0].mark(orders[0][0])
-    assert len(set(orders)) > 1
-    assert [(i["id"], i["is_answered"]) for i in people[0].items][:2] == [
-        (orders[0][0], True),
-        (orders[0][1], False),
-    ]
+    assert len(set(map(tuple, orders))) == 8
+    assert people[0].scenes == orders[0][1:]
+
+
+def test_kappa_the_slider_and_each_persons_mask_are_there_to_review(lab):
+    panel = Panel(lab, annotators=3)
+    for person, stripe in enumerate([(0, 80), (40, 80), (40, 120)]):
+        panel.mark(person, stripe)
+    finish_jobs()
+    # A quarter of the pixels each have 1, 3, 1 and 0 of the 3 votes.
+    share, disagreement = 5 / 12, (2 + 0 + 2 + 0) / 4
+    assert panel.truth["kappa"] == pytest.approx(1 - disagreement / (6 * share * (1 - share)))
+    for votes, width in [(1, 120), (3, 40)]:
+        mask = read_picture(lab.api.get(f"truths/{panel.truth['id']}/votes", at_least=votes))
+        assert (mask == 255).sum() == width * HEIGHT
+    first = lab.api.get(f"marking-studies/{panel.study}/markings")[0]["id"]
+    assert (read_picture(lab.api.get(f"markings/{first}/mask")) == 255).sum() == 80 * HEIGHT
+
+
+def test_staple_discounts_two_careless_annotators_whom_the_vote_would_follow(lab):
+    panel = Panel(lab, annotators=5)
+    for person, stripe in enumerate([(10, 30)] * 3 + [(50, 120), (100, 160)]):
+        panel.mark(person, stripe)
+    assert panel.columns == [*range(10, 30), *range(100, 120)]
+    lab.api.patch(f"marking-studies/{panel.study}", consensus="staple")
+    assert panel.columns == list(range(10, 30))
+
+
+def test_depth_is_shown_only_where_the_study_offers_it(lab):
+    (plain, *_), (aided, *_) = (lab.study("marking", shows_depth=on)[1] for on in (False, True))
+    assert "depth" not in plain.items[0]
+    plain.api.get(f"{plain.items[0]['picture']}depth/", 404)
+    plain.api.post(f"{plain.at}/selections", 404, item=plain.scenes[0], clicks=[[5, 5, 1]])
+    colours = read_picture(aided.api.get(aided.items[0]["depth"]))
+    assert (colours.min(), colours.max()) == (0, 253)  # black holes, and viridis's brightest

@@ -22,15 +22,18 @@ def test_the_last_researcher_stays(lab):
 
 def test_an_unknown_account_is_explained(lab):
     refusal = lab.api.post(f"{lab.at}/members", 400, username="nobody", role="reader")
-    assert "./run link" in refusal["detail"]
+    assert "invitation" in refusal["detail"]
 
 
 def test_readers_never_see_participants_links(lab):
     study, people = lab.study("marking")
+    link = lab.api.patch(f"marking-studies/{study}", open_places=3)["open_link"]
     reader = Api("reader")
     lab.api.post(f"{lab.at}/members", username="reader", role="reader")
     assert {found["link"] for found in reader.get(f"studies/{study}/participants")} == {None}
     assert people[0].token not in reader.page(f"/marking-studies/{study}/")
+    assert link not in reader.page(f"/marking-studies/{study}/")
+    assert reader.get(f"marking-studies/{study}")["open_link"] is None
     assert people[0].token in lab.api.page(f"/marking-studies/{study}/")
 
 

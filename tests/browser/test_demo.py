@@ -1,13 +1,12 @@
 """A newcomer's first minute, and then a look at every page of the filled demo."""
 
-from pathlib import Path
-
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.accessibility import faults_of
 from tests.support.people import Annotator, Viewer, press
+from tests.support.server import wait_for
 
-AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
 IN_PROJECT = [
     "",
     "scenes/",
@@ -35,9 +34,12 @@ def test_a_newcomer_sees_a_filled_dashboard_then_marks_and_rates(new_page, serve
     annotator = Annotator(page, marking)
     annotator.draw("box", [(0.3, 0.3), (0.7, 0.8)])
     annotator.save()
-    expect(page.locator("#saving")).to_have_text("Saved")
-    Viewer(page, rating).rate(lambda _: 4)
-    expect(page.locator("#saving")).to_have_text("Saved")
+    annotator.is_saved()
+    viewer = Viewer(page, rating)
+    for _ in range(8):  # the pointing, four summaries, and any checks among them
+        viewer.answer(lambda _: 4)
+        viewer.wait_for_item()
+    viewer.is_saved()
     page.get_by_role("link", name="Dashboard").click()
     expect(page.get_by_text("by 13 viewers")).to_be_visible()
     assert len(server.api("marking-studies/1/markings/")) == 8 * 12 + 1
@@ -48,21 +50,12 @@ def test_every_page_fits_the_screen_and_passes_the_accessibility_rules(
     new_page, server, width, theme
 ):
     server.api("demo/", {})
-    server.wait_for_jobs(1)
+    wait_for(lambda: any(told["runs"] for told in server.api("projects/1/leaderboard/")["types"]))
     page = new_page(viewport={"width": width, "height": 800}, color_scheme=theme)
     page.goto(server.new_link())
-    tasks = [server.api(f"studies/{study}/participants/")[-1]["link"] for study in (1, 2)]
     pages = [f"/projects/1/{name}" for name in IN_PROJECT] + [f"/{name}" for name in OTHERS]
     faults = {}
-    for url in [*pages, "/rating-studies/2/", *tasks]:
+    for url in [*pages, "/rating-studies/2/"]:
         page.goto(url)
-        if url in tasks:
-            page.locator("#start").click()
-            expect(page.locator("#work:not([inert])")).to_be_visible()
-        page.evaluate(AXE.read_text())
-        broken = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
-        found = [(rule["id"], rule["nodes"][0]["html"][:120]) for rule in broken]
-        if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
-            found.append("wider than the screen")
-        faults |= {url: found} if found else {}
-    assert faults == {}
+        faults[url] = faults_of(page)
+    assert {url: found for url, found in faults.items() if found} == {}

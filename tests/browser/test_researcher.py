@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.support.people import press
+from tests.support.people import Annotator, press, task_links
 from tests.support.rooms import NAMES, write_rooms, zipped
 
 
@@ -112,3 +112,56 @@ def test_a_token_is_made_on_the_account_page_and_signing_out_works(researcher, n
     researcher.once("dialog", lambda asked: asked.accept())
     press(researcher, "Sign out")
     expect(researcher.get_by_role("heading", name="Sign in with a link")).to_be_visible()
+
+
+def test_a_study_is_written_previewed_opened_and_locked(researcher, project, new_page, server):
+    researcher.goto(f"/projects/{project}/studies/")
+    press(researcher, "New marking study")
+    researcher.get_by_text("What participants read").first.click()
+    researcher.get_by_label("Instructions").first.fill("Mark the <b>furniture</b>.")
+    researcher.get_by_label("Begin with a practice").first.uncheck()
+    press(researcher, "Create study")
+    expect(researcher.get_by_text("This is a draft")).to_be_visible()
+    study = researcher.url
+    previewer = Annotator(
+        researcher, researcher.get_by_role("link", name="Preview").get_attribute("href")
+    )
+    for left in reversed(range(4)):
+        previewer.save("Nothing stands out")
+        if left:
+            previewer.wait_for_item()
+    expect(researcher.get_by_text("That was the preview")).to_be_visible()
+    markings = f"marking-studies/{study.split('/')[-2]}/markings/"
+    assert server.api(markings) == []
+
+    researcher.goto(study)
+    page = new_page()
+    page.goto(task_links(researcher)[0])
+    expect(page.locator(".written").first).to_have_text("Mark the <b>furniture</b>.")
+    person = Annotator(page, page.url)
+    person.save("Nothing stands out")
+    person.is_saved()
+    expect(researcher.locator(".people tbody tr").first).to_contain_text("1 of 4")
+    researcher.reload()
+    press(researcher, "Edit")
+    expect(researcher.get_by_label("Question")).to_be_disabled()
+    researcher.get_by_label("Name").fill("Renamed")
+    press(researcher, "Save")
+    expect(researcher.get_by_role("heading", name="Renamed Open")).to_be_visible()
+    researcher.once("dialog", lambda asked: asked.accept())
+    researcher.get_by_role("button", name="Erase").first.click()
+    expect(researcher.locator(".people tbody tr")).to_have_count(7)
+    assert server.api(markings) == []
+
+
+def test_an_invited_reader_makes_an_account_and_can_only_look(researcher, project, new_page):
+    researcher.goto(f"/projects/{project}/settings/")
+    researcher.get_by_label("Invite as").select_option("reader")
+    press(researcher, "Make an invitation")
+    guest = new_page()
+    guest.goto(researcher.locator("[data-show]:visible").inner_text())
+    guest.get_by_label("Choose a name").fill("colleague")
+    press(guest, "Join")
+    guest.get_by_role("link", name="Runs").click()
+    expect(guest.get_by_text("No runs yet")).to_be_visible()
+    expect(guest.get_by_role("button", name="Run methods")).to_have_count(0)

@@ -38,10 +38,12 @@ def mark_everything(annotators):
     """Each scene's count of votes, from where the pointers were."""
     random = np.random.default_rng(1)
     votes = defaultdict(lambda: np.zeros((HEIGHT, WIDTH), int))
+    for annotator in annotators:
+        annotator.save("Nothing stands out")
+        press(annotator.page, "Go on")
     for round_ in range(SCENES):
         for number, annotator in enumerate(annotators):
-            if round_:
-                annotator.wait_for_scene()
+            annotator.wait_for_item()
             marked = np.zeros((HEIGHT, WIDTH), bool)
             for tool in (TOOLS * 2)[number % 3 :][: 1 + (number + round_) % 2]:
                 marked |= pixels_inside(tool, annotator.draw(tool, some_outline(random, tool)))
@@ -59,13 +61,16 @@ def rate_everything(viewers, method_of):
     random, scores = np.random.default_rng(2), defaultdict(list)
 
     def opinion(stimulus):
+        """The practice and the hidden checks get a 1, which must not reach any figure."""
+        if stimulus not in method_of:
+            return 1
         liking = 1 + METHODS.index(method_of[stimulus]) / 2
         return int(np.clip(round(random.normal(liking, 1)), 1, 5))
 
-    for _ in method_of:
-        for viewer in viewers:
-            score = viewer.rate(opinion)
-            scores[method_of[viewer.stimulus]].append(score)
+    for viewer in viewers:
+        given = viewer.answer_all(opinion)
+        for stimulus, method in method_of.items():
+            scores[method].append(given[stimulus])
     return scores
 
 
@@ -112,14 +117,15 @@ def test_the_dashboard_shows_what_an_independent_calculation_gives(
     press(page, "New rating study")
     for method in METHODS:
         page.get_by_label(method, exact=True).check()
-    page.get_by_label("Viewers").fill("3")
+    page.get_by_label("Viewers per scene").fill("3")
     press(page, "Create study")
     expect(page.get_by_text("As viewers see them")).to_be_visible()
     viewers = [Viewer(new_page(), link) for link in task_links(page)]
-    method_of = {s["id"]: s["condition"] for s in server.api("rating-studies/2/stimuli/")}
+    stimuli = server.api("rating-studies/2/stimuli/")
+    method_of = {s["id"]: s["condition"] for s in stimuli if s["role"] == "summary"}
     scores = rate_everything(viewers, method_of)
     for person in annotators + viewers:
-        expect(person.page.get_by_role("heading", name="Thank you")).to_be_visible()
+        person.sees("Thank you")
     server.wait_for_jobs(1)
 
     names = {scene["id"]: scene["name"] for scene in server.api("projects/1/scenes/")}

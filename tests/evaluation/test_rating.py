@@ -1,12 +1,15 @@
+import shutil
 import uuid
+from collections import Counter
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pytest
 
 from annotation.models import Vote
 from pipeline.methods.registry import METHODS
-from tests.support.rooms import NAMES, read_picture
+from tests.support.rooms import NAMES, read_picture, write_rooms
 
 
 class Panel:
@@ -16,7 +19,11 @@ class Panel:
         self.stimuli = lab.api.get(f"rating-studies/{self.study}/stimuli")
 
     def of(self, condition):
-        return [found["id"] for found in self.stimuli if found["condition"] == condition]
+        return [
+            found["id"]
+            for found in self.stimuli
+            if (found["condition"], found["role"]) == (condition, "summary")
+        ]
 
     def vote(self, viewer, ft, centre):
         for stimulus, score in zip(
@@ -41,6 +48,8 @@ def test_a_summary_keeps_what_passes_twice_the_mean(lab):
 
 def test_equal_areas_keep_the_same_share_for_every_method(lab):
     for stimulus in Panel(lab, rule="equal-area", share=0.25).stimuli:
+        if stimulus["role"] != "summary":
+            continue
         shown = read_picture(lab.api.get(f"stimuli/{stimulus['id']}/picture"))
         assert shown.any(axis=2).mean() == pytest.approx(0.25, abs=0.001)
         assert stimulus["rule"] == "equal areas of 25%"
@@ -50,7 +59,11 @@ def test_viewers_are_blind_and_see_orders_of_their_own(make_lab):
     viewers = Panel(make_lab(NAMES[:6])).viewers
     assert len({tuple(item["id"] for item in viewer.items) for viewer in viewers}) == 3
     assert "centre-prior" not in viewers[0].api.page(f"/task/{viewers[0].token}/")
-    assert "centre-prior" not in str(viewers[0].api.get(viewers[0].at))
+    votes = [item for item in viewers[0].items if item["step"] == "votes"]
+    answers = [viewers[0].api.client.get(item["summary"]) for item in votes]
+    assert "centre-prior" not in str([votes, [answer.headers for answer in answers]])
+    assert len({tuple(item) for item in votes}) == 1  # a check looks like any other item
+    assert len({answer["ETag"] for answer in answers}) == len(votes)
 
 
 def test_mos_weighs_scenes_equally_and_leaves_out_excluded_viewers(lab):
@@ -66,7 +79,7 @@ def test_a_scene_counts_only_once_all_of_its_summaries_have_a_vote(lab):
     Panel(lab).vote(0, [5, 3, 1], [2, 4, None])
     assert mos(lab) == {"ft": 4, "centre-prior": 3}
     left_out = lab.board()["opinion"]["coverage"]["left_out"]
-    assert left_out == {"Not every summary has a vote yet": [NAMES[2]]}
+    assert left_out == {"No viewer has scored all of its summaries yet": [NAMES[2]]}
 
 
 def test_a_resent_vote_is_stored_once_and_a_second_vote_does_not_count(lab):
@@ -108,3 +121,88 @@ def test_an_unfinished_or_foreign_run_cannot_be_rated(lab, make_lab):
     (waiting,) = lab.api.post(f"{lab.at}/runs", methods=["ft"])
     for run_ids in ([waiting["id"]], foreign, []):
         lab.api.post(f"{lab.at}/rating-studies", 400, name="r", run_ids=run_ids)
+
+
+def test_only_the_first_n_viewers_of_a_whole_scene_count(lab):
+    panel = Panel(lab)
+    lab.api.patch(f"rating-studies/{panel.study}", viewers=1)
+    panel.vote(0, [1, None, None], [None] * 3)
+    panel.vote(1, [4, None, None], [2, None, None])
+    panel.vote(2, [5, None, None], [5, None, None])
+    assert (mos(lab), Vote.objects.count()) == ({"ft": 4, "centre-prior": 2}, 5)
+
+
+def test_each_scene_begins_with_pointing_and_each_even_block_hides_three_checks(make_lab):
+    panel = Panel(make_lab(NAMES[:7]), block_scenes=3)
+    stimuli = {stimulus["id"]: stimulus for stimulus in panel.stimuli}
+    items = panel.viewers[0].items
+    for _, steps in groupby(items, lambda item: item["picture"]):
+        first, *votes = steps
+        shown = [stimuli[vote["id"]] for vote in votes]
+        assert first["step"] == "pointings"
+        assert sorted(s["condition"] for s in shown if s["role"] == "summary") == [
+            "centre-prior",
+            "ft",
+        ]
+    blocks = [list(block) for _, block in groupby(items, lambda item: item["block"])]
+    assert [len({item["picture"] for item in block}) for block in blocks] == [2, 2, 3]
+    for block in blocks:
+        roles = Counter(stimuli[item["id"]]["role"] for item in block if item["step"] == "votes")
+        assert (roles["good"], roles["bad"], roles["repeat"]) == (1, 1, 1)
+
+
+def test_the_checks_are_obvious_and_stay_out_of_the_mos(lab):
+    panel = Panel(lab)
+    first = {s["role"]: s["id"] for s in panel.stimuli if s["scene"] == lab.scenes[NAMES[0]]}
+    good, bad = (read_picture(lab.api.get(f"stimuli/{first[r]}/picture")) for r in ("good", "bad"))
+    assert (good.any(axis=2) == (read_picture(lab.folder / "gt" / f"{NAMES[0]}.png") > 0)).all()
+    assert bad.any(axis=2).mean() < 0.02
+    panel.vote(0, [4, 4, 4], [2, 2, 2])
+    for role in ("good", "bad", "repeat"):
+        panel.viewers[0].vote(first[role], 1)
+    assert mos(lab) == {"ft": 4, "centre-prior": 2}
+
+
+def test_a_viewer_who_stops_at_vote_200_of_420_resumes_at_201(make_lab, tmp_path):
+    lab = make_lab(names=())
+    folder = write_rooms(tmp_path / "sixty", NAMES[:1], parts=["rgb"])
+    for number in range(59):
+        shutil.copy(folder / "rgb" / f"{NAMES[0]}.png", folder / "rgb" / f"{number}.png")
+    lab.import_folder(folder)
+    runs = lab.run("ft", "lc", "hc", "sr", "rc", "centre-prior")
+    runs += lab.run("rc", parameters={"rc": {"form": "2015"}})
+    _, (viewer,) = lab.study(
+        "rating", run_ids=runs, viewers=1, asks_pointing=False, has_checks=False
+    )
+    items = viewer.items
+    assert Counter(item["block"] for item in items) == dict.fromkeys(range(6), 70)
+    for item in items[:200]:
+        viewer.vote(item["id"], 3)
+    assert (viewer.task["done"], viewer.items) == (200, items[200:])
+
+
+def test_what_a_viewer_points_out_is_stored_and_shown(lab):
+    panel, scene = Panel(lab), lab.scenes[NAMES[0]]
+    viewer, answer = panel.viewers[0], {"item": scene, "names": "the <bed>"}
+    viewer.api.post(f"{viewer.at}/pointings", 400, key=uuid.uuid4(), points=[[999, 5]], **answer)
+    viewer.api.post(f"{viewer.at}/pointings", 201, key=uuid.uuid4(), points=[[80.5, 60]], **answer)
+    assert [
+        found["points"] for found in lab.api.get(f"rating-studies/{panel.study}/pointings")
+    ] == [[[80.5, 60]]]
+    page = lab.api.page(f"/rating-studies/{panel.study}/")
+    assert '<circle cx="80.5" cy="60.0"' in page
+    assert "the &lt;bed&gt;" in page
+
+
+def test_bias_removal_corrects_for_who_saw_which_scene_and_a_small_panel_gets_no_subject_model(lab):
+    panel = Panel(lab)
+    panel.vote(0, [4, 4, 4], [2, 2, 2])
+    panel.vote(1, [5, 5, None], [3, 3, None])
+    models = {
+        model["key"]: model for model in lab.api.get(f"rating-studies/{panel.study}/opinions")
+    }
+    assert models["plain"]["scores"] == pytest.approx(mos(lab))
+    # Where both voted, the first viewer is half a step below the mean.
+    assert models["p913"]["scores"] == pytest.approx({"ft": 4.5, "centre-prior": 2.5})
+    assert models["p910"]["scores"] == {"centre-prior": None, "ft": None}
+    assert models["p910"]["warning"]

@@ -64,7 +64,9 @@ def test_accepted_maps_are_scored_at_the_masks_size_with_their_coverage(lab, map
 def test_uploaded_maps_can_be_rated_and_outlast_new_depth(lab, maps):
     run = accept(lab, maps)
     lab.import_folder(lab.folder, depth_scale=2000)
-    _, (viewer,) = lab.study("rating", run_ids=[run], viewers=1)
+    _, (viewer,) = lab.study(
+        "rating", run_ids=[run], viewers=1, asks_pointing=False, has_checks=False
+    )
     shapes = [read_picture(viewer.api.get(item["summary"])).shape for item in viewer.items]
     assert shapes == [(HEIGHT, WIDTH, 3)] * 2
 

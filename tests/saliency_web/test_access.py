@@ -11,7 +11,17 @@ from evaluation.models import SaliencyMap
 from tests.support.client import Api, finish_jobs
 from tests.support.rooms import NAMES, box
 
-OPEN_TO_ALL = ("sign-in/", "healthz", "task/", "api/v1/tasks/", "api/v1/schema/")
+OPEN_TO_ALL = (
+    "sign-in/",
+    "healthz",
+    "task/",
+    "api/v1/tasks/",
+    "api/v1/schema/",
+    "join/",
+    "api/v1/join/",
+    "invitation/",
+    "api/v1/acceptances/",
+)
 
 
 def routes(resolver=None, prefix=""):
@@ -47,6 +57,8 @@ def world(lab, tmp_path):
         "rating-studies": rating,
         "stimuli": lab.api.get(f"rating-studies/{rating}/stimuli")[0]["id"],
         "participants": annotator.id,
+        "markings": lab.api.get(f"marking-studies/{marking}/markings")[0]["id"],
+        "invitations": lab.api.post(f"{lab.at}/invitations", role="reader")["id"],
         "runs": run,
         "maps": SaliencyMap.objects.first().pk,
         "stages": 0,
@@ -97,7 +109,7 @@ def test_a_participant_reaches_only_their_own_task(lab, make_lab):
     _, (annotator, *_) = lab.study("marking")
     _, (viewer,) = lab.study("rating", run_ids=runs, viewers=1, scene_ids=[scenes[NAMES[0]]])
     _, (second_viewer,) = lab.study("rating", run_ids=runs, viewers=1)
-    foreign_summary = second_viewer.items[0]["id"]
+    foreign_summary = second_viewer.items[-1]["id"]
     for person in (annotator, viewer):
         person.api.get(person.items[0]["picture"])
         person.api.get(f"{person.at}/scenes/{foreign_scene}", 404)

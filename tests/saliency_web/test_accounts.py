@@ -66,3 +66,30 @@ def test_the_openapi_schema_is_valid_and_without_gaps(tmp_path):
 
 def test_the_migrations_match_the_models():
     call_command("makemigrations", "--check", "--dry-run")
+
+
+def invitation(lab, role):
+    return lab.api.post(f"{lab.at}/invitations", role=role)["link"].split("/")[-2]
+
+
+def test_an_invitation_lets_one_newcomer_in_with_its_role(lab):
+    secret, newcomer = invitation(lab, "reader"), Api()
+    for taken in ("owner", "Owner", "admin", ""):
+        newcomer.post("acceptances", 400, secret=secret, username=taken)
+    newcomer.post("acceptances", secret=secret, username="newcomer")
+    assert newcomer.get(lab.at)["id"] == lab.id
+    newcomer.patch(lab.at, 403, name="Mine")
+    Api().post("acceptances", 400, secret=secret, username="second")
+
+
+def test_an_invitation_never_demotes_and_ends_with_its_senders_role(lab):
+    lab.api.post("acceptances", secret=invitation(lab, "reader"))
+    stale, colleague = invitation(lab, "researcher"), Api("colleague")
+    colleague.post("acceptances", secret=invitation(lab, "researcher"))
+    colleague.post(f"{lab.at}/members", username="owner", role="reader")
+    lab.api.post("acceptances", 400, secret=stale)
+
+
+def test_a_member_can_sign_in_on_another_browser(client):
+    link = Api("owner").post("sign-in-links")["link"]
+    assert client.get(link, follow=True).context["user"].username == "owner"

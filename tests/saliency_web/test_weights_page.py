@@ -12,6 +12,8 @@ from tests.support.rooms import NAMES, read_picture
 @pytest.fixture(autouse=True)
 def no_weights(tmp_path, monkeypatch):
     monkeypatch.setenv("SALIENCY_DATA_DIR", str(tmp_path / "data"))
+    # Or the process that takes in a checkpoint would make itself another data folder.
+    monkeypatch.delenv("DJANGO_SETTINGS_MODULE")
     yield
     shutil.rmtree(tmp_path)
 
@@ -51,4 +53,4 @@ def test_a_network_runs_only_with_weights_and_again_when_they_are_replaced(make_
     assert grey_levels() is None
     assert send(administrator, make("RgbdNet.pth", 0.9))["is_ready"]
     finish_jobs()
-    assert grey_levels() not in (None, [127])
+    assert grey_levels() == [229]

@@ -5,3 +5,8 @@ STEPS = []
 
 def chore(progress, project):
     return STEPS.pop(0)()
+
+
+def two_chores(progress, project):
+    for _ in progress.track(range(2), "Working"):
+        STEPS.pop(0)()

@@ -85,7 +85,8 @@ class Lab:
         return [run["id"] for run in runs]
 
     def study(self, kind, **fields):
-        study = self.api.post(f"{self.at}/{kind}-studies", name=kind, **fields)["id"]
+        fields = {"name": kind, "state": "open", "has_practice": False} | fields
+        study = self.api.post(f"{self.at}/{kind}-studies", **fields)["id"]
         finish_jobs()
         return study, [Person(found) for found in self.api.get(f"studies/{study}/participants")]
 
@@ -99,17 +100,26 @@ class Person:
     """A participant, who has only their link."""
 
     def __init__(self, participant):
-        self.id = participant["id"]
+        self.id = participant.get("id")
         self.token = participant["link"].split("/")[-2]
         self.at = f"tasks/{self.token}"
         self.api = Api()
 
     @property
-    def items(self):
-        return self.api.get(self.at)["items"]
+    def task(self):
+        return self.api.post(self.at)
 
-    def mark(self, scene, *regions, key=None, status=None):
-        answer = {"key": key or uuid.uuid4(), "item": scene, "regions": regions}
+    @property
+    def items(self):
+        return self.task["items"]
+
+    @property
+    def scenes(self):
+        """Those that are still to do, in order."""
+        return list(dict.fromkeys(int(item["picture"].split("/")[-2]) for item in self.items))
+
+    def mark(self, scene, *regions, key=None, status=None, seconds=None):
+        answer = {"key": key or uuid.uuid4(), "item": scene, "regions": regions, "seconds": seconds}
         return self.api.post(f"{self.at}/markings", status, **answer)
 
     def vote(self, stimulus, score, key=None, status=None):

@@ -11,13 +11,14 @@ def press(page, name):
 
 
 def task_links(page):
+    """Opens the study whose page this is."""
+    press(page, "Open the study")
+    expect(page.get_by_role("button", name="Pause")).to_be_visible()
     expect(page.locator("[data-copy]").first).to_be_visible()
     return [button.get_attribute("data-copy") for button in page.locator("[data-copy]").all()]
 
 
-class Annotator:
-    """Draws at shares of the picture's sides; each call gives back where the pointer really was."""
-
+class Participant:
     def __init__(self, page, link):
         self.page = page
         page.goto(link)
@@ -25,24 +26,45 @@ class Annotator:
 
     def start(self):
         self.page.locator("#start").click()
-        self.scene = None
-        self.wait_for_scene()
+        self.item = None
+        self.wait_for_item()
 
-    def wait_for_scene(self):
-        canvas = self.page.locator(f"#canvas[data-item]:not([data-item='{self.scene}'])")
-        self.scene = int(canvas.get_attribute("data-item"))
+    def wait_for_item(self):
+        work = self.page.locator(f"#work[data-item]:not([data-item='{self.item}']):visible")
+        self.item = work.get_attribute("data-item")
+
+    def sees(self, heading):
+        expect(self.page.get_by_role("heading", name=heading)).to_be_visible()
+
+    def is_saved(self):
+        expect(self.page.locator("#saving")).to_have_text("Saved")
+
+
+class Annotator(Participant):
+    """Draws at shares of the picture's sides; each call gives back where the pointer really was."""
+
+    KEYS = {"ellipse": "o", "brush": "r"}
+
+    @property
+    def scene(self):
+        return int(self.item.split()[1])
 
     def on_screen(self, points):
-        box = self.page.locator("#canvas").bounding_box()
-        left, top, width, height = (box[key] for key in ("x", "y", "width", "height"))
+        """Works out for itself where the whole 4:3 picture lies, so it holds only without zoom."""
+        frame = self.page.locator("#frame").evaluate(
+            "f => ({...f.getBoundingClientRect().toJSON(), w: f.clientWidth, h: f.clientHeight})"
+        )
+        width = min(frame["w"], frame["h"] * 4 / 3)
+        height = width * 3 / 4
+        left, top = frame["x"] + (frame["w"] - width) / 2, frame["y"] + (frame["h"] - height) / 2
         spots = [(round(left + x * width), round(top + y * height)) for x, y in points]
         return spots, [((x - left) / width, (y - top) / height) for x, y in spots]
 
     def draw(self, tool, points, close=True):
-        self.page.keyboard.press(tool[0])
+        self.page.keyboard.press(self.KEYS.get(tool, tool[0]))
         spots, shares = self.on_screen(points)
         mouse = self.page.mouse
-        if tool == "polygon":
+        if tool in ("polygon", "select"):
             for spot in spots + spots[:close]:
                 mouse.click(*spot)
         else:
@@ -59,18 +81,29 @@ class Annotator:
         press(self.page, button)
 
 
-class Viewer:
-    def __init__(self, page, link):
-        self.page = page
-        page.goto(link)
-        page.locator("#start").click()
-        self.stimulus = None
+class Viewer(Participant):
+    """Uses only the keyboard."""
 
-    def rate(self, score_for):
-        """`score_for` takes the id of the summary on the screen."""
-        shown = self.page.locator(f"#summary img:not([src*='{self.stimulus}'])")
-        self.stimulus = shown.get_attribute("src").split("/")[-2]
-        score = score_for(self.stimulus)
-        self.page.keyboard.press(str(score))
+    def answer(self, score_for):
+        """`score_for` takes the id of the summary on the screen. Pointing gives back None."""
+        step, item = self.item.split()
+        score = score_for(item) if step == "votes" else None
+        for key in [str(score)] if score else ["Tab", "ArrowLeft", "Space"]:
+            self.page.keyboard.press(key)
         self.page.keyboard.press("Enter")
         return score
+
+    def answer_all(self, score_for):
+        """The score given to each summary."""
+        scores, onward = {}, self.page.locator("[data-go-on] button:visible")
+        end = self.page.locator("[data-screen=finished]:visible")
+        while True:
+            if score := self.answer(score_for):
+                scores[self.item.split()[1]] = score
+            fresh = self.page.locator(f"#work:not([data-item='{self.item}']):visible")
+            fresh.or_(onward).or_(end).wait_for()
+            if end.count():
+                return scores
+            if onward.count():
+                onward.press("Enter")
+            self.wait_for_item()

@@ -68,10 +68,12 @@ class Server:
     def new_link(self):
         return manage(self.data, "link", "--port", self.port).stdout.strip()
 
-    def api(self, path, body=None):
+    def api(self, path, body=None, method=None):
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
         data = None if body is None else json.dumps(body).encode()
-        with urlopen(Request(f"{self.url}/api/v1/{path}", data, headers)) as response:
+        with urlopen(
+            Request(f"{self.url}/api/v1/{path}", data, headers, method=method)
+        ) as response:
             return json.loads(response.read() or "null")
 
     def add_project(self, folder, name):

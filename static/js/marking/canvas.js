@@ -1,130 +1,116 @@
-/** Shows a picture with its drawing. The one place where screen and picture coordinates meet. */
+/** Shows a picture with its drawing. */
 import { token } from "../dom.js";
+import { boundsOf, cornersOf, newPen, paint } from "./shapes.js";
+import { handlesOf } from "./tools/adjust.js";
 
 /**
- * @typedef {import("./drawing.js").Drawing} Drawing
- * @typedef {import("./drawing.js").Point} Point
- * @typedef {import("./drawing.js").Region} Region
- * @typedef {import("./tools.js").Gesture} Gesture
- * @typedef {"press" | "drag" | "hover" | "release" | "cancel"} Phase
+ * @typedef {import("./shapes.js").Point} Point
+ * @typedef {import("./shapes.js").Shape} Shape
+ * @typedef {import("./shapes.js").Region} Region
  */
 
-const REACH = { mouse: 10, finger: 22 };
-
-/** @param {Region} region @returns {Point[]} */
-function cornersOf({ tool, points }) {
-  if (tool !== "box") return points;
-  const [a, b = a] = points;
-  return [a, [b[0], a[1]], b, [a[0], b[1]]];
-}
+const COLOUR = token("outline");
+const EDGE = token("outline-edge");
+const FONT = token("font");
 
 export class Canvas {
   #picture = new Konva.Image({ image: undefined });
-  #shapes = new Konva.Layer({ listening: false });
-  #colour = token("outline");
-  #edge = token("outline-edge");
-  /** @type {Drawing | null} */
-  #drawing = null;
-  /** The pointer that is down; a second finger or a resting palm is ignored. @type {number | null} */
-  #pointer = null;
+  #backdrop = new Konva.Layer({ listening: false }).add(this.#picture);
+  #regions = new Konva.Layer({ listening: false });
+  #overlay = new Konva.Layer({ listening: false });
+  #scratch = newPen(1);
+  /** @type {Region[]} */
+  #shown = [];
 
-  /**
-   * @param {HTMLElement} frame The room that the picture may take.
-   * @param {HTMLDivElement} container
-   * @param {(phase: Phase, gesture: Gesture) => void} handle
-   */
-  constructor(frame, container, handle) {
-    this.frame = frame;
+  /** @param {HTMLDivElement} container */
+  constructor(container) {
     this.container = container;
+    this.#regions.add(new Konva.Shape({ sceneFunc: (context) => this.#paintRegions(context._context) }));
     this.stage = new Konva.Stage({ container, listening: false });
-    this.stage.add(new Konva.Layer({ listening: false }).add(this.#picture), this.#shapes);
-    new ResizeObserver(() => this.#fit()).observe(frame);
-    // On the frame, so that a stroke may begin just outside the picture's edge.
-    frame.addEventListener("pointerdown", (event) => {
-      if (this.#pointer !== null || event.button !== 0 || !this.#isNear(event)) return;
-      frame.setPointerCapture((this.#pointer = event.pointerId));
-      handle("press", this.#gesture(event));
-    });
-    frame.addEventListener("pointermove", (event) => {
-      if (this.#pointer === null) handle("hover", this.#gesture(event));
-      else if (this.#pointer === event.pointerId) handle("drag", this.#gesture(event));
-    });
-    for (const type of /** @type {const} */ (["pointerup", "pointercancel"])) {
-      frame.addEventListener(type, (event) => {
-        if (this.#pointer !== event.pointerId) return;
-        this.#pointer = null;
-        handle(type === "pointerup" ? "release" : "cancel", this.#gesture(event));
-      });
-    }
+    this.stage.add(this.#backdrop, this.#regions, this.#overlay);
   }
 
-  /** @param {HTMLImageElement} image @param {Drawing} drawing */
-  open(image, drawing) {
+  /** @param {HTMLImageElement} image */
+  showPicture(image) {
     this.#picture.setAttrs({ image, width: image.naturalWidth, height: image.naturalHeight });
-    this.#drawing = drawing;
-    this.#fit();
   }
 
-  render() {
-    if (!this.#drawing) return;
-    const { state, sketch } = this.#drawing;
-    this.#shapes.destroyChildren();
-    for (const region of state.regions) this.#outline(cornersOf(region), true);
-    const open = [...state.corners, ...(sketch ? cornersOf(sketch) : [])];
-    if (open.length) this.#outline(open, sketch?.tool === "box");
-    state.regions.forEach((region, index) => this.#dot(region.points[0], 10, `${index + 1}`));
+  /** @param {import("./view.js").View} view */
+  follow({ frame, scale, origin }) {
+    const size = { width: frame.clientWidth, height: frame.clientHeight };
+    if (size.width !== this.stage.width() || size.height !== this.stage.height()) this.stage.size(size);
+    this.stage.scale({ x: scale, y: scale }).position(origin);
+    this.#regions.clip({ x: 0, y: 0, ...this.#picture.size() });
+    this.container.dataset.view = JSON.stringify({ scale, ...origin });
+  }
+
+  /** @param {import("./drawing.js").Drawing} drawing @param {boolean} showsHandles */
+  render({ state, sketch, adjusted }, showsHandles) {
+    const regions = adjusted ?? state.regions;
+    if (regions !== this.#shown) this.#regions.batchDraw();
+    this.#shown = regions;
+    this.#overlay.destroyChildren();
+    if (sketch && sketch.tool !== "polygon") this.#sketch(sketch);
+    if (state.corners.length) this.#line([...state.corners, ...(sketch?.points ?? [])], false);
     state.corners.forEach((corner, index) => this.#dot(corner, index ? 4 : 8));
+    for (const [x, y, inside] of state.clicks) this.#dot([x, y], 8, inside ? "+" : "−");
+    if (showsHandles) {
+      for (const { point, isNew } of handlesOf(regions, 1 / this.stage.scaleX())) this.#dot(point, isNew ? 3 : 5);
+    } else regions.forEach((region, index) => this.#dot(region.points[0], 10, `${index + 1}`));
+    this.#overlay.batchDraw();
   }
 
-  #fit() {
-    if (!this.#drawing || !this.frame.clientWidth) return;
-    const { width, height } = this.#picture.size();
-    const scale = Math.min(this.frame.clientWidth / width, this.frame.clientHeight / height);
-    this.stage.size({ width: width * scale, height: height * scale }).scale({ x: scale, y: scale });
-    this.render();
+  /** Each region is composed apart, so that its holes cut only itself. @param {CanvasRenderingContext2D} screen */
+  #paintRegions(screen) {
+    const [pen, placing] = [this.#scratch, screen.getTransform()];
+    const rim = 2 * devicePixelRatio;
+    screen.save();
+    screen.resetTransform();
+    for (const region of this.#shown) {
+      Object.assign(pen.canvas, { width: screen.canvas.width, height: screen.canvas.height });
+      pen.setTransform(placing);
+      pen.fillStyle = pen.strokeStyle = COLOUR;
+      paint(pen, region);
+      // Shifted copies make a rim, and the region is then thinned out to let the picture through.
+      for (const [dx, dy] of [[rim, 0], [-rim, 0], [0, rim], [0, -rim]]) screen.drawImage(pen.canvas, dx, dy);
+      Object.assign(screen, { globalCompositeOperation: "destination-out", globalAlpha: 0.68 });
+      screen.drawImage(pen.canvas, 0, 0);
+      Object.assign(screen, { globalCompositeOperation: "source-over", globalAlpha: 1 });
+    }
+    screen.restore();
   }
 
-  /** @param {PointerEvent} event */
-  #isNear({ clientX: x, clientY: y }) {
-    const { left, right, top, bottom } = this.container.getBoundingClientRect();
-    return Math.max(left - x, x - right, top - y, y - bottom) <= REACH.finger;
-  }
-
-  /** @param {PointerEvent} event @returns {Gesture} */
-  #gesture(event) {
-    const shown = this.container.getBoundingClientRect();
-    const { width, height } = this.#picture.size();
-    /** @param {number} share @param {number} size */
-    const within = (share, size) => Math.round(Math.min(Math.max(share, 0), 1) * size * 100) / 100;
-    return {
-      point: [
-        within((event.clientX - shown.left) / shown.width, width),
-        within((event.clientY - shown.top) / shown.height, height),
-      ],
-      pixel: width / shown.width,
-      reach: event.pointerType === "touch" ? REACH.finger : REACH.mouse,
-    };
+  /** @param {Shape} shape */
+  #sketch(shape) {
+    if (shape.radius) {
+      const points = [shape.points[0][0] + 1e-3, shape.points[0][1], ...shape.points.flat()];
+      const stroke = shape.erase ? EDGE : COLOUR;
+      const round = /** @type {const} */ ({ lineCap: "round", lineJoin: "round" });
+      this.#overlay.add(new Konva.Line({ points, stroke, strokeWidth: 2 * shape.radius, opacity: 0.5, ...round }));
+    } else if (shape.tool === "ellipse") {
+      const { left, top, right, bottom } = boundsOf(shape.points);
+      const turns = Array.from({ length: 90 }, (_, step) => (step * Math.PI) / 45);
+      const [x, y, across, down] = [left + right, top + bottom, right - left, bottom - top];
+      this.#line(turns.map((turn) => [(x + across * Math.cos(turn)) / 2, (y + down * Math.sin(turn)) / 2]), true);
+    } else this.#line(cornersOf(shape), shape.tool === "box");
   }
 
   /** A bright line on a dark one shows on any photograph. @param {Point[]} corners @param {boolean} closed */
-  #outline(corners, closed) {
+  #line(corners, closed) {
     const line = { points: corners.flat(), closed, strokeScaleEnabled: false };
-    this.#shapes.add(
-      new Konva.Line({ ...line, fill: `${this.#colour}44`, stroke: this.#edge, strokeWidth: 4, lineJoin: "round" }),
-      new Konva.Line({ ...line, stroke: this.#colour, strokeWidth: 2, lineJoin: "round" }),
+    this.#overlay.add(
+      new Konva.Line({ ...line, stroke: EDGE, strokeWidth: 4, lineJoin: "round" }),
+      new Konva.Line({ ...line, stroke: COLOUR, strokeWidth: 2, lineJoin: "round" }),
     );
   }
 
   /** Keeps its size on the screen. @param {Point} at @param {number} radius @param {string} [text] */
-  #dot([x, y], radius, text = "") {
+  #dot([x, y], radius, text) {
     const size = 1 / this.stage.scaleX();
+    const dot = new Konva.Group({ x, y, scaleX: size, scaleY: size });
+    dot.add(new Konva.Circle({ radius, fill: COLOUR, stroke: EDGE, strokeWidth: 1.5 }));
     const box = { x: -radius, y: -radius, width: 2 * radius, height: 2 * radius };
-    const type = { fontFamily: token("font"), fontStyle: "bold", align: "center", verticalAlign: "middle" };
-    this.#shapes.add(
-      new Konva.Group({ x, y, scaleX: size, scaleY: size }).add(
-        new Konva.Circle({ radius, fill: this.#colour, stroke: this.#edge, strokeWidth: 1.5 }),
-        new Konva.Text({ ...box, ...type, text, fill: this.#edge }),
-      ),
-    );
+    const type = { fontFamily: FONT, fontStyle: "bold", align: "center", verticalAlign: "middle" };
+    this.#overlay.add(text ? dot.add(new Konva.Text({ ...box, ...type, text, fill: EDGE })) : dot);
   }
 }

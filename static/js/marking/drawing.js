@@ -1,27 +1,53 @@
 /** What has been drawn on one picture, in its own pixels, with its history. Knows no screen. */
+import { isEmpty, touches } from "./shapes.js";
 
 /**
- * @typedef {[number, number]} Point
- * @typedef {{tool: string, points: Point[]}} Region
- * @typedef {{regions: Region[], corners: Point[]}} State `corners` is an unfinished polygon.
+ * @typedef {import("./shapes.js").Point} Point
+ * @typedef {import("./shapes.js").Shape} Shape
+ * @typedef {import("./shapes.js").Region} Region
+ * @typedef {object} State
+ * @property {Region[]} regions
+ * @property {Point[]} corners Of an unfinished polygon.
+ * @property {number[][]} clicks That selected the last region, while more can refine it.
  */
+
+// The server's limits.
+const MOST_EDITS = 200;
+const MOST_SHAPES = 2000;
+const MOST_POINTS = 50000;
+export const MOST_POINTS_IN_SHAPE = 5000;
+
+/** @param {Region[]} regions */
+function isWithinLimits(regions) {
+  const shapes = regions.flatMap((region) => [region, ...(region.edits ?? [])]);
+  const points = shapes.reduce((sum, shape) => sum + shape.points.length, 0);
+  if (points > MOST_POINTS || shapes.length > MOST_SHAPES) return false;
+  return regions.every((region) => (region.edits?.length ?? 0) <= MOST_EDITS);
+}
 
 export class Drawing {
   /** @type {State[]} */
-  #history;
+  #history = [{ regions: [], corners: [], clicks: [] }];
   #at = 0;
-  /** What the pointer is tracing or pointing at just now; never part of the history. @type {Region | null} */
+  /** What the pointer is tracing just now. @type {Shape | null} */
   sketch = null;
+  /** The regions while one is being adjusted. @type {Region[] | null} */
+  adjusted = null;
+  /** Why the last gesture did nothing. */
+  notice = "";
+  /** Whether shapes cut holes instead of making regions. */
+  isCutting = false;
 
   /**
+   * @param {{width: number, height: number}} size
    * @param {number} limit The most regions.
    * @param {() => void} changed
    * @param {State} [restored]
    */
-  constructor(limit, changed, restored) {
+  constructor(size, limit, changed, restored) {
+    this.size = size;
     this.limit = limit;
     this.changed = changed;
-    this.#history = [{ regions: [], corners: [] }];
     if (restored) this.#at = this.#history.push(restored) - 1;
   }
 
@@ -41,34 +67,60 @@ export class Drawing {
     return this.#at < this.#history.length - 1;
   }
 
-  /** @param {Region | null} sketch */
+  /** @param {Shape | null} sketch */
   showSketch(sketch) {
     this.sketch = sketch;
     this.changed();
   }
 
-  /** @param {Region} region */
-  add(region) {
-    if (!this.isFull) this.#step({ regions: [...this.state.regions, region], corners: [] });
+  /** @param {string} notice */
+  tell(notice) {
+    this.notice = notice;
+    this.changed();
+  }
+
+  /** A finished shape: a hole, more of the region that a brush touches, or a new region. @param {Shape} shape */
+  apply(shape) {
+    const { regions } = this.state;
+    const erase = shape.erase ?? (this.isCutting && !shape.radius);
+    /** @param {Region} region */
+    const edited = (region) => ({ ...region, edits: [...(region.edits ?? []), { ...shape, erase }] });
+    const touched = erase || shape.radius ? regions.filter((region) => touches(region, shape)) : [];
+    if (erase) {
+      const cut = regions.map((region) => (touched.includes(region) ? edited(region) : region));
+      this.replace(cut.filter((region) => !isEmpty(region)));
+    } else if (touched.length) {
+      this.replace(regions.map((region) => (region === touched.at(-1) ? edited(region) : region)));
+    } else if (this.isFull) this.tell("Remove a region to draw another.");
+    else this.replace([...regions, shape]);
+  }
+
+  /** @param {Region[]} regions @param {number[][]} [clicks] */
+  replace(regions, clicks = []) {
+    if (isWithinLimits(regions)) this.#step({ regions, corners: [], clicks });
+    else this.tell("This drawing cannot take any more strokes.");
   }
 
   /** @param {number} index */
   remove(index) {
-    this.#step({ regions: this.state.regions.filter((_, other) => other !== index) });
+    this.#step({ regions: this.state.regions.filter((_, other) => other !== index), clicks: [] });
   }
 
   /** @param {Point} corner */
   addCorner(corner) {
-    if (!this.isFull) this.#step({ corners: [...this.state.corners, corner] });
+    if (this.isFull && !this.isCutting) this.tell("Remove a region to draw another.");
+    else this.#step({ corners: [...this.state.corners, corner] });
   }
 
   /** Closes the unfinished polygon, if it has the corners for it. */
   close() {
-    if (this.state.corners.length >= 3) this.add({ tool: "polygon", points: this.state.corners });
+    if (this.state.corners.length >= 3) this.apply({ tool: "polygon", points: this.state.corners });
   }
 
-  dropCorners() {
-    if (this.state.corners.length) this.#step({ corners: [] });
+  /** Drops an unfinished polygon, and stops refining a selection. */
+  settle() {
+    const { corners, clicks } = this.state;
+    if (corners.length || clicks.length) this.#step({ corners: [], clicks: [] });
   }
 
   undo() {
@@ -88,6 +140,7 @@ export class Drawing {
   /** @param {number} at */
   #moveTo(at) {
     this.#at = at;
-    this.showSketch(null);
+    this.sketch = this.adjusted = null;
+    this.tell("");
   }
 }

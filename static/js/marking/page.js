@@ -1,62 +1,110 @@
 /** Wires the marking page's buttons and keys to the drawing. */
 import { find, on } from "../dom.js";
-import { tryStorage } from "../task/outbox.js";
-import { Session, task } from "../task/session.js";
+import { Session, settings } from "../task/session.js";
+import { forget, recall, remember } from "../task/storage.js";
 import { Canvas } from "./canvas.js";
 import { Drawing } from "./drawing.js";
-import { TOOLS } from "./tools.js";
+import { Pointers } from "./pointers.js";
+import { adjust } from "./tools/adjust.js";
+import { polygon } from "./tools/polygon.js";
+import { selectTool } from "./tools/select.js";
+import { box, brush, brushSize, ellipse, eraser, freehand } from "./tools/strokes.js";
+import { View } from "./view.js";
 
-/** A double click on "Save" must not answer the next picture too. */
-const SETTLING_MS = 400;
+const ZOOM_STEP = 1.5;
+const PAN_STEP = 80;
 
-/** @param {string} id */
-const button = (id) => find(`#${id}`, HTMLButtonElement);
+/** @param {string} action */
+const button = (action) => find(`[data-do="${action}"]`, HTMLButtonElement);
 const hint = find("#hint", HTMLElement);
+const help = find("#help", HTMLDialogElement);
+const size = find("#brush-size", HTMLInputElement);
 
 let tool = "polygon";
-let drawing = new Drawing(task.max_regions, refresh);
+let drawing = new Drawing({ width: 1, height: 1 }, 0, () => {});
+/** @type {HTMLImageElement[]} */
+let pictures = [];
 /** @type {import("./drawing.js").State | null} */
 let listed = null;
-let openedAt = 0;
 
-const canvas = new Canvas(
-  find("#frame", HTMLElement),
-  find("#canvas", HTMLDivElement),
-  (phase, gesture) => {
-    if (!session.current) return;
-    if (phase === "cancel") drawing.showSketch(null);
-    else TOOLS[tool][phase]?.(drawing, gesture);
-  },
-);
-
-const session = new Session((item, [picture]) => {
-  const draft = tryStorage(() => JSON.parse(localStorage.getItem(draftName()) ?? ""));
-  drawing = new Drawing(task.max_regions, refresh, draft);
-  openedAt = performance.now();
-  canvas.open(picture, drawing);
-  canvas.container.dataset.item = `${item.id}`;
-  chooseTool(tool);
+const canvas = new Canvas(find("#canvas", HTMLDivElement));
+const view = new View(find("#frame", HTMLElement), () => {
+  canvas.follow(view);
+  canvas.render(drawing, tool === "adjust");
 });
+const pointers = new Pointers(view, (phase, gesture) => {
+  if (!session.current) return;
+  if (phase !== "cancel") return TOOLS[tool][phase]?.(drawing, gesture);
+  drawing.adjusted = null;
+  drawing.showSketch(null);
+});
+
+const session = new Session((item, loaded) => {
+  const [draft] = recall(draftName());
+  drawing = new Drawing(item, Number(settings.maxRegions), refresh, draft);
+  pictures = loaded;
+  showDepth(false);
+  view.fit(item);
+  refresh();
+});
+
+/** @type {Record<string, import("./tools/tool.js").Tool>} */
+const TOOLS = { polygon, box, ellipse, freehand, brush, eraser, adjust, select: selectTool(session) };
+
+/** What each button does. Its `data-key` does the same. @type {Record<string, () => void>} */
+const ACTIONS = {
+  ...Object.fromEntries(Object.keys(TOOLS).map((name) => [name, () => chooseTool(name)])),
+  cut() {
+    drawing.isCutting = !drawing.isCutting;
+    refresh();
+  },
+  "new-object": () => drawing.settle(),
+  undo: () => drawing.undo(),
+  redo: () => drawing.redo(),
+  "zoom-in": () => view.zoom(ZOOM_STEP),
+  "zoom-out": () => view.zoom(1 / ZOOM_STEP),
+  fit: () => view.fit(),
+  depth: () => showDepth(button("depth").ariaPressed !== "true"),
+  help: () => help.showModal(),
+  nothing: save,
+  save,
+};
+
+/** @type {Record<string, (() => void) | undefined>} */
+const OTHER_KEYS = {
+  escape: () => drawing.settle(),
+  "=": ACTIONS["zoom-in"],
+  "[": () => resizeBrush(-1),
+  "]": () => resizeBrush(1),
+  arrowleft: () => view.pan(PAN_STEP, 0),
+  arrowright: () => view.pan(-PAN_STEP, 0),
+  arrowup: () => view.pan(0, PAN_STEP),
+  arrowdown: () => view.pan(0, -PAN_STEP),
+  "ctrl+y": ACTIONS.redo,
+};
 
 /** Unfinished work survives a reload under this name. */
 function draftName() {
-  return `draft ${session.url} ${session.current?.id}`;
+  return `draft ${session.url} ${session.current?.id} .`;
 }
 
 function refresh() {
-  canvas.render();
-  const { regions, corners } = drawing.state;
-  button("undo").disabled = !drawing.canUndo;
-  button("redo").disabled = !drawing.canRedo;
-  button("nothing-stands-out").disabled = regions.length + corners.length > 0;
-  button("next").disabled = corners.length ? corners.length < 3 : !regions.length;
-  const advice = drawing.isFull ? "Remove one to draw another." : TOOLS[tool].hint;
+  canvas.render(drawing, tool === "adjust");
+  const { regions, corners, clicks } = drawing.state;
+  const advice = drawing.notice || (drawing.isCutting ? "Cutting holes. " : "") + TOOLS[tool].hint;
   const text = `${regions.length} of ${drawing.limit} regions. ${advice}`;
   if (hint.textContent !== text) hint.textContent = text;
+  button("cut").ariaPressed = `${drawing.isCutting}`;
   if (listed === drawing.state) return;
   listed = drawing.state;
+  button("undo").disabled = !drawing.canUndo;
+  button("redo").disabled = !drawing.canRedo;
+  button("nothing").disabled = regions.length + corners.length > 0;
+  button("save").disabled = corners.length ? corners.length < 3 : !regions.length;
+  button("new-object").hidden = !clicks.length;
   find("#regions", HTMLElement).replaceChildren(...regions.map((_, index) => remover(index)));
-  tryStorage(() => localStorage.setItem(draftName(), JSON.stringify(drawing.state)));
+  if (regions.length + corners.length && !settings.isPreview) remember(draftName(), drawing.state);
+  else forget(draftName());
 }
 
 /** @param {number} index */
@@ -72,41 +120,62 @@ function remover(index) {
 
 /** @param {string} name */
 function chooseTool(name) {
-  if (name !== tool) {
-    drawing.close();
-    drawing.dropCorners();
-  }
-  tool = name;
-  for (const choice of document.querySelectorAll("[data-tool]")) {
-    choice.ariaPressed = `${choice.getAttribute("data-tool") === name}`;
-  }
+  if (name === tool) return;
+  drawing.close();
+  drawing.settle();
+  button(tool).ariaPressed = "false";
+  button((tool = name)).ariaPressed = "true";
+  const isBrush = name === "brush" || name === "eraser";
+  const makesShapes = ["polygon", "box", "ellipse", "freehand"].includes(name);
+  find("#brush-option", HTMLElement).hidden = !isBrush;
+  button("cut").hidden = !makesShapes;
+  drawing.isCutting &&= makesShapes;
+  drawing.notice = "";
   drawing.showSketch(null);
 }
 
+/** @param {boolean} isShown */
+function showDepth(isShown) {
+  canvas.showPicture(pictures[Number(isShown)]);
+  Object.assign(button("depth"), { ariaPressed: `${isShown}`, hidden: pictures.length < 2 });
+}
+
+/** @param {number} steps */
+function resizeBrush(steps) {
+  size.valueAsNumber += steps;
+  brushSize.share = 0.025 * 1.4 ** size.valueAsNumber;
+}
+
 function save() {
-  if (!session.current || performance.now() - openedAt < SETTLING_MS) return;
+  if (!session.isSettled) return;
   drawing.close();
   const draft = draftName();
   session.answer({ regions: drawing.state.regions });
-  tryStorage(() => localStorage.removeItem(draft));
+  forget(draft);
 }
 
-on("click", "[data-tool]", (choice) => chooseTool(choice.dataset.tool));
-on("click", "#undo", () => drawing.undo());
-on("click", "#redo", () => drawing.redo());
-on("click", "#next, #nothing-stands-out", save);
+/** @param {KeyboardEvent} event */
+function actionOf(event) {
+  const held = event.ctrlKey || event.metaKey ? `ctrl+${event.shiftKey ? "shift+" : ""}` : "";
+  const key = held + event.key.toLowerCase();
+  if (key === "enter" && drawing.state.corners.length) return () => drawing.close();
+  const owner = document.querySelector(`[data-key="${CSS.escape(key)}"]:not([hidden])`);
+  return owner instanceof HTMLButtonElement ? () => owner.click() : OTHER_KEYS[key];
+}
+
+on("click", "[data-do]", (pressed) => session.current && ACTIONS[pressed.dataset.do]());
+// A button that kept the focus after a click would take Space, which pans.
+on("mousedown", "#work button", (_, event) => event.preventDefault());
+size.addEventListener("input", () => resizeBrush(0));
 
 addEventListener("keydown", (event) => {
-  if (!session.current) return;
-  const key = event.key.toLowerCase();
-  const named = Object.keys(TOOLS).find((name) => name[0] === key);
-  if (event.ctrlKey || event.metaKey) {
-    if (key === "y" || (key === "z" && event.shiftKey)) drawing.redo();
-    else if (key === "z") drawing.undo();
-    else return;
-  } else if (named) chooseTool(named);
-  else if (key === "escape") drawing.dropCorners();
-  else if (key === "enter" && drawing.state.corners.length) drawing.close();
-  else return;
+  if (!session.current || help.open || event.altKey) return;
+  if (event.target === size && event.key.startsWith("Arrow")) return;
+  const isPan = event.key === " " && !(event.target instanceof HTMLButtonElement);
+  const action = isPan ? () => (pointers.isPanning = true) : actionOf(event);
+  if (!action) return;
   event.preventDefault();
+  action();
 });
+addEventListener("keyup", (event) => event.key === " " && (pointers.isPanning = false));
+addEventListener("blur", () => (pointers.isPanning = false));

@@ -1,109 +1,152 @@
 /** Takes a participant through their items: what is next, what is saved, and when it is over. */
-import { find } from "../dom.js";
+import { find, on } from "../dom.js";
 import { Outbox } from "./outbox.js";
+import { picturesOf } from "./pictures.js";
+import { pause, persist, post } from "./requests.js";
+import { Stopwatch } from "./stopwatch.js";
 
-const RETRY_MS = 2000;
-const SCREENS = ["welcome", "work", "sending", "thanks", "nothing"];
+/** A double click on "Save" must not answer the next item too. */
+const SETTLING_SECONDS = 0.4;
+const SLOW_MS = 1500;
+const ASK_AGAIN_MS = 10000;
 
 /**
  * @typedef {object} Item
- * @property {string | number} id
+ * @property {string} step
+ * @property {string} id
  * @property {string} picture
  * @property {string} [summary]
+ * @property {string} [depth]
  * @property {number} width
  * @property {number} height
- * @property {boolean} is_answered
+ * @property {number} [block]
+ * @property {boolean} is_practice
  */
 
-/** @type {{items: Item[], max_regions: number}} */
-export const task = JSON.parse(find("#task", HTMLScriptElement).text);
+/** What the page was told about the study. */
+export const settings = find(".task", HTMLElement).dataset;
 
 /** @param {Item} item */
-function picturesOf(item) {
-  const urls = item.summary ? [item.picture, item.summary] : [item.picture];
-  return Promise.all(
-    urls.map(async (src) => {
-      const image = Object.assign(new Image(), { src });
-      await image.decode();
-      return image;
-    }),
-  );
-}
+const nameOf = (item) => `${item.step} ${item.id}`;
 
 export class Session {
-  /** The item on screen; null while the next one loads. @type {Item | null} */
+  /** The item on screen; null between items. @type {Item | null} */
   current = null;
-  #shownAt = 0;
-  #screen = "";
+  /** @type {Item[]} */
+  #remaining = [];
+  #done = 0;
+  #isStale = true;
+  #hasPractised = false;
+  /** Answers given here in a preview, which the site does not remember. @type {Set<string>} */
+  #tried = new Set();
+  #stopwatch = new Stopwatch();
   #trouble = find("#trouble", HTMLElement);
-  /** @type {Map<Item, Promise<HTMLImageElement[]>>} */
-  #loading = new Map();
+  url = settings.url ?? "";
+  #otherTabs = new BroadcastChannel(this.url);
 
   /** @param {(item: Item, pictures: HTMLImageElement[]) => void} show */
   constructor(show) {
     this.show = show;
-    this.url = find(".task", HTMLElement).dataset.answers ?? "";
     this.outbox = new Outbox(this.url, {
       changed: () => this.#report(),
-      refused: (id, why) => this.#offerAgain(id, why),
+      lapsed: () => (this.#isStale = true),
+      refused: (why) => {
+        this.#isStale = true;
+        this.#warn(`One answer was not accepted, so you may be asked it again. ${why}`);
+      },
     });
-    const unsent = new Set(this.outbox.items);
-    this.remaining = task.items.filter((item) => !item.is_answered && !unsent.has(`${item.id}`));
-    const start = find("#start", HTMLButtonElement);
-    if (this.remaining.length < task.items.length) start.textContent = "Carry on";
-    start.addEventListener("click", () => this.#advance());
-    this.#switchTo(this.remaining.length ? "welcome" : task.items.length ? "sending" : "nothing");
+    this.#otherTabs.onmessage = ({ data }) => this.#answeredElsewhere(data);
+    on("submit", "[data-screen] form[data-go-on]", (_, event) => {
+      event.preventDefault();
+      this.#advance();
+    });
     this.outbox.send();
+    if (settings.skipsWelcome) this.#advance();
+    else this.#switchTo("welcome");
+  }
+
+  /** Whether the current item has been in view long enough for a press to be meant for it. */
+  get isSettled() {
+    return this.current !== null && this.#stopwatch.seconds >= SETTLING_SECONDS;
   }
 
   /** Records the answer to the current item, and moves on. @param {object} fields */
   answer(fields) {
-    if (!this.current) return;
-    const seconds = Math.round(performance.now() - this.#shownAt) / 1000;
-    this.outbox.add({ item: `${this.current.id}`, seconds, ...fields });
+    const item = this.current;
+    if (!item) return;
+    this.current = null;
     this.#trouble.hidden = true;
-    this.remaining.shift();
-    this.#advance();
+    this.#remaining.shift();
+    if (!item.is_practice) {
+      this.#done += 1;
+      if (settings.isPreview) this.#tried.add(nameOf(item));
+      else this.#otherTabs.postMessage(nameOf(item));
+      const answer = { item: item.id, seconds: this.#stopwatch.seconds, ...fields };
+      this.outbox.add(item.step, answer);
+    }
+    const [next] = this.#remaining;
+    if (next && item.is_practice && !next.is_practice) {
+      this.#hasPractised = true;
+      this.#switchTo("practised");
+    } else if (next && next.block !== item.block && !next.is_practice) this.#switchTo("break");
+    else this.#advance();
   }
 
   async #advance() {
-    this.current = null;
-    const [item, following] = this.remaining;
-    if (!item) return this.#switchTo("sending");
-    this.#switchTo("work");
+    // Offline, carry on with the items at hand: their answers are kept whatever has changed.
+    if (!this.#remaining.length || (this.#isStale && !this.outbox.isOffline)) await this.#fetchTask();
+    const [item] = this.#remaining;
+    if (!item) return;
     const work = find("#work", HTMLElement);
-    work.inert = true;
-    const pictures = await this.#load(item);
-    this.#loading.delete(item);
-    work.inert = false;
-    [this.current, this.#shownAt] = [item, performance.now()];
+    work.ariaBusy = "true";
+    const slow = setTimeout(() => this.#switchTo("loading"), SLOW_MS);
+    const pictures = await picturesOf(this.#remaining);
+    clearTimeout(slow);
+    if (item !== this.#remaining[0]) return void this.#advance();
+    work.ariaBusy = null;
+    this.current = item;
+    find("#practice", HTMLElement).hidden = !item.is_practice;
+    this.#switchTo("work");
+    this.#stopwatch.restart();
     this.show(item, pictures);
-    if (following) this.#load(following);
+    work.dataset.item = nameOf(item);
   }
 
-  /** Tries until the pictures have come, so that nobody answers without seeing them. @param {Item} item */
-  #load(item) {
-    const attempt = async () => {
-      for (let failures = 0; ; failures++) {
-        const pictures = await picturesOf(item).catch(() => null);
-        if (pictures && failures) this.#trouble.hidden = true;
-        if (pictures) return pictures;
-        this.#warn("The next picture has not arrived. Still trying; if this lasts, reload the page.");
-        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-      }
-    };
-    const loading = this.#loading.get(item) ?? attempt();
-    this.#loading.set(item, loading);
-    return loading;
+  /** Asks only once every answer has arrived, so that "finished" means that they are all stored. */
+  async #fetchTask() {
+    this.#switchTo(this.outbox.unsent.length ? "sending" : "loading");
+    await this.outbox.send();
+    const { status, reply: task } = await persist(() => post(this.url, {}), () => {});
+    if (status >= 400) return this.#switchTo("gone");
+    this.#isStale = false;
+    this.#done = Math.max(task.done, this.#tried.size);
+    this.#remaining = task.items.filter((/** @type {Item} */ item) =>
+      item.is_practice ? !this.#hasPractised : !this.#tried.has(nameOf(item)),
+    );
+    if (this.#remaining.length) return;
+    find("#reward", HTMLElement).hidden = !task.code;
+    find("#code", HTMLElement).textContent = task.code;
+    Object.assign(find("#exit", HTMLAnchorElement), { href: task.exit ?? "", hidden: !task.exit });
+    this.#switchTo(task.status === "work" ? "finished" : task.status);
+    if (["waiting", "paused", "draft"].includes(task.status)) this.#awaitChange(task.status);
   }
 
-  /** @param {string} id @param {string} why */
-  #offerAgain(id, why) {
-    this.#warn(`One answer was not accepted: ${why} If this happens again, reload the page.`);
-    const item = task.items.find((other) => `${other.id}` === id);
-    if (!item || item.is_answered || this.remaining.includes(item)) return;
-    this.remaining.push(item);
-    if (this.#screen === "sending") this.#advance();
+  /** @param {string} status */
+  async #awaitChange(status) {
+    do await pause(ASK_AGAIN_MS);
+    while (document.hidden || ((await post(this.url, {}))?.reply.status ?? status) === status);
+    this.#switchTo("resumed");
+  }
+
+  /** @param {string} name */
+  #answeredElsewhere(name) {
+    const at = this.#remaining.findIndex((item) => nameOf(item) === name);
+    if (at < 0) return;
+    const [item] = this.#remaining.splice(at, 1);
+    this.#done += 1;
+    if (item !== this.current) return this.#report();
+    this.current = null;
+    this.#switchTo("elsewhere");
   }
 
   /** @param {string} message */
@@ -112,20 +155,25 @@ export class Session {
     this.#trouble.hidden = false;
   }
 
-  /** @param {string} screen */
-  #switchTo(screen) {
-    this.#screen = screen;
+  /** @param {string} name */
+  #switchTo(name) {
+    for (const screen of document.querySelectorAll("[data-screen]")) {
+      if (!(screen instanceof HTMLElement)) continue;
+      const wasHidden = screen.hidden;
+      screen.hidden = screen.dataset.screen !== name;
+      // Tells a screen reader that the page has changed.
+      if (wasHidden && !screen.hidden) screen.querySelector("h1")?.focus();
+    }
     this.#report();
   }
 
   #report() {
-    const unsent = this.outbox.items.length;
-    const screen = this.#screen === "sending" && !unsent ? "thanks" : this.#screen;
-    for (const id of SCREENS) find(`#${id}`, HTMLElement).hidden = id !== screen;
-    const [total, done] = [task.items.length, task.items.length - this.remaining.length];
-    find("#progress", HTMLProgressElement).value = total ? done / total : 0;
-    find("#count", HTMLElement).textContent = `${done} of ${total} done`;
+    const unsent = this.outbox.unsent.length;
+    const total = this.#done + this.#remaining.filter((item) => !item.is_practice).length;
+    find("#progress", HTMLProgressElement).value = total ? this.#done / total : 0;
+    find("#count", HTMLElement).textContent = total ? `${this.#done} of ${total} done` : "";
     const waiting = this.outbox.isOffline ? `Offline: ${unsent} to send` : "Saving…";
-    find("#saving", HTMLElement).textContent = unsent ? waiting : done ? "Saved" : "";
+    const saving = unsent ? waiting : this.#done ? "Saved" : "";
+    find("#saving", HTMLElement).textContent = settings.isPreview ? "" : saving;
   }
 }

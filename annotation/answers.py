@@ -1,0 +1,87 @@
+"""Stores what participants say: durably, and once however often it is sent."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+
+from annotation.assignment import keep_holding
+from annotation.models import Answer, Marking, Participant, Pointing, Scene, Stimulus, Study, Vote
+from annotation.truth import refresh_truth
+from pipeline.errors import InputError
+from pipeline.outlines import check_regions
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """`is_held` is false when the page should ask for the task again before going on."""
+
+    key: UUID
+    is_new: bool
+    is_held: bool
+
+
+def submit_marking(
+    participant: Participant, *, key: UUID, item: int, regions: object, seconds: float | None = None
+) -> Receipt:
+    scene = _scene_in_task(participant, Study.Kind.MARKING, item)
+    limit = participant.study.specific.max_regions
+    checked = check_regions(regions, scene.width, scene.height, limit)
+    with transaction.atomic():
+        receipt = _store(Marking, participant, key, seconds, scene=scene, regions=checked)
+        if receipt.is_new:
+            refresh_truth(participant.study_id, scene.pk)
+    return receipt
+
+
+def submit_pointing(
+    participant: Participant,
+    *,
+    key: UUID,
+    item: int,
+    points: list[list[float]],
+    names: str = "",
+    seconds: float | None = None,
+) -> Receipt:
+    scene = _scene_in_task(participant, Study.Kind.RATING, item)
+    if not all(0 <= x <= scene.width and 0 <= y <= scene.height for x, y in points):
+        raise InputError(f"A point is not within the {scene.width}x{scene.height} picture.")
+    return _store(Pointing, participant, key, seconds, scene=scene, points=points, names=names)
+
+
+def submit_vote(
+    participant: Participant, *, key: UUID, item: UUID, score: int, seconds: float | None = None
+) -> Receipt:
+    stimulus = Stimulus.objects.filter(study=participant.study_id, pk=item).first()
+    if stimulus is None:
+        raise InputError("This picture is not part of your task.")
+    return _store(Vote, participant, key, seconds, stimulus=stimulus, score=score)
+
+
+def _scene_in_task(participant: Participant, kind: str, scene_id: int) -> Scene:
+    study = participant.study
+    scene = study.kind == kind and study.specific.scenes.filter(pk=scene_id).first()
+    if not scene:
+        raise InputError("This scene is not part of your task.")
+    return scene
+
+
+@transaction.atomic
+def _store(
+    kind: type[Answer], participant: Participant, key: UUID, seconds: float | None, **said: Any
+) -> Receipt:
+    if participant.is_preview:
+        return Receipt(key, is_new=False, is_held=True)
+    state = Study.objects.values_list("state", flat=True).get(pk=participant.study_id)
+    if state == Study.State.DRAFT:
+        raise InputError("This study has not opened yet.")
+    answer, is_new = kind._default_manager.get_or_create(
+        participant=participant,
+        key=key,
+        defaults=said | {"seconds": seconds, "is_late": state == Study.State.CLOSED},
+    )
+    if any(getattr(answer, name) != value for name, value in said.items()):
+        raise InputError("This key was already used for another answer.")
+    is_held = keep_holding(participant) and not participant.exclusion_reason
+    return Receipt(key, is_new, is_held and state == Study.State.OPEN)

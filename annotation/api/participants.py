@@ -1,0 +1,96 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation import studies
+from annotation.access import can_edit
+from annotation.api.base import OwnedView
+from annotation.models import Participant, Study
+from annotation.monitor import monitor
+
+FOR_RESEARCHERS = ("link", "prolific_id", "prolific_study", "prolific_session")
+
+
+class ParticipantSerializer(serializers.ModelSerializer):
+    """The link and Prolific's ids are null for readers."""
+
+    link = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Participant
+        fields = ["id", "label", "is_simulated", "started", "exclusion_reason", *FOR_RESEARCHERS]
+        extra_kwargs = {name: {"allow_null": True} for name in FOR_RESEARCHERS[1:]}
+
+    def get_link(self, person: Participant) -> str | None:
+        link = self.context["request"].build_absolute_uri(person.get_absolute_url())
+        return None if person.is_simulated else link
+
+    def to_representation(self, instance: Participant) -> dict[str, Any]:
+        is_researcher = can_edit(instance.project_id, self.context["request"].user)
+        hidden = {} if is_researcher else dict.fromkeys(FOR_RESEARCHERS)
+        return super().to_representation(instance) | hidden
+
+
+class NewParticipantsSerializer(serializers.Serializer):
+    count = serializers.IntegerField(min_value=1, max_value=500, default=1)
+
+
+class RecordSerializer(serializers.Serializer):
+    participant = serializers.IntegerField(source="participant.pk")
+    status = serializers.CharField()
+    scenes = serializers.IntegerField()
+    median_seconds = serializers.FloatField(allow_null=True)
+    agreement = serializers.FloatField(
+        allow_null=True, help_text="With the others: mean Dice, or the correlation of scores."
+    )
+    flags = serializers.ListField(child=serializers.CharField())
+
+
+class MonitorSerializer(serializers.Serializer):
+    records = RecordSerializer(many=True)
+    coverage = serializers.ListField(
+        child=serializers.IntegerField(), help_text="How many scenes have 0, 1, 2... answers."
+    )
+    median_seconds = serializers.FloatField(allow_null=True)
+    late_answers = serializers.IntegerField()
+
+
+class Participants(OwnedView, generics.ListAPIView):
+    """The participants of a marking or rating study."""
+
+    model = Study
+    serializer_class = ParticipantSerializer
+    related = "participants"
+
+    @extend_schema(
+        request=NewParticipantsSerializer, responses={201: ParticipantSerializer(many=True)}
+    )
+    def post(self, request: Request, pk: int) -> Response:
+        """Adds participants, each with a private link."""
+        added = studies.add_participants(self.subject, **self.given(NewParticipantsSerializer))
+        return Response(self.get_serializer(added, many=True).data, status=201)
+
+
+class ParticipantDetail(OwnedView, generics.RetrieveUpdateDestroyAPIView):
+    """An `exclusion_reason` hides their answers, until it is emptied. Deleting erases them."""
+
+    model = Participant
+    serializer_class = ParticipantSerializer
+
+    def perform_update(self, serializer: Any) -> None:
+        studies.change_participant(self.subject, **serializer.validated_data)
+
+    def perform_destroy(self, instance: Participant) -> None:
+        studies.erase_participant(instance)
+
+
+class StudyMonitor(OwnedView):
+    model = Study
+
+    @extend_schema(responses=MonitorSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """Coverage, and each participant's pace, agreement and flags."""
+        return Response(MonitorSerializer(monitor(self.subject.specific)).data)

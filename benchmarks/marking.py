@@ -1,0 +1,90 @@
+"""Times the marking page in a real browser: python -m benchmarks.marking
+
+Label Studio's figures are those of version 1.23.2 on 2 cores. It is not run here.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median, quantiles
+
+from playwright.sync_api import Page, Response, sync_playwright
+
+ROOT = Path(__file__).parents[1]
+ROOMS = ROOT / "saliency_web" / "demo" / "rooms"
+MANAGE = [sys.executable, str(ROOT / "manage.py")]
+ANNOTATORS, SCENES = 4, 12
+MOST_MS, MOST_KB = 50, 300
+PEER_MS, PEER_KB = 570, 6092
+# From the click until the next scene takes strokes and its frame has been drawn.
+TIMED_SAVE = """() => new Promise((resolve) => {
+  const work = document.querySelector("#work");
+  const stop = () => resolve(performance.now() - start);
+  const drawn = () => requestAnimationFrame(() => setTimeout(stop));
+  const watcher = new MutationObserver(() => (watcher.disconnect(), drawn()));
+  watcher.observe(work, { attributeFilter: ["data-item"] });
+  const start = performance.now();
+  document.querySelector("[data-do=save]").click();
+})"""
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory() as data:
+        os.environ["SALIENCY_DATA_DIR"] = data
+        for needed in ("rgb", "depth"):  # without scene types, so that no classifier trains
+            shutil.copytree(ROOMS / needed, Path(data) / "rooms" / needed)
+        subprocess.run([*MANAGE, "import", Path(data) / "rooms"], check=True, stdout=sys.stderr)
+        token = subprocess.check_output([*MANAGE, "token"], text=True).strip()
+        serve = [*MANAGE, "serve", "--port", "0"]
+        with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as site:
+            try:
+                link = next(line for line in site.stdout or () if "http://" in line).split()[-1]
+                times, kilobytes = measure(link.split("/sign-in/")[0], token)
+            finally:
+                site.terminate()
+    typical = median(times)
+    print(
+        f"Submit to next scene drawable: median {typical:.0f} ms, 95th percentile "
+        f"{quantiles(times, n=20)[-1]:.0f} ms, n = {len(times)} (Label Studio: {PEER_MS} ms)"
+    )
+    print(f"JavaScript, uncompressed: {kilobytes:.0f} kB (Label Studio: {PEER_KB} kB)")
+    is_met = typical <= MOST_MS and kilobytes <= MOST_KB
+    print(f"{'Met' if is_met else 'MISSED'}: at most {MOST_MS} ms and {MOST_KB} kB")
+    return int(not is_met)
+
+
+def measure(address: str, token: str) -> tuple[list[float], float]:
+    scripts: list[Response] = []
+    times: list[float] = []
+    with sync_playwright() as playwright:
+        bearer = {"Authorization": f"Bearer {token}"}
+        api = playwright.request.new_context(
+            base_url=f"{address}/api/v1/", extra_http_headers=bearer
+        )
+        settings = {"name": "Timing", "state": "open", "has_practice": False}
+        api.post("projects/1/marking-studies/", data=settings)
+        program = shutil.which(os.environ.get("SALIENCY_CHROMIUM", "chromium"))
+        browser = playwright.chromium.launch(executable_path=program)
+        for person in api.get("studies/1/participants/").json()[:ANNOTATORS]:
+            page = browser.new_page(viewport={"width": 1280, "height": 800})
+            page.on("response", lambda r: scripts.append(r) if r.url.endswith(".js") else None)
+            page.goto(person["link"])
+            page.click("#start")
+            page.wait_for_selector("#work[data-item]")
+            times += [mark_and_save(page) for _ in range(SCENES - 1)]
+        sizes = {script.url: len(script.body()) for script in scripts}
+    return times, sum(sizes.values()) / 1000
+
+
+def mark_and_save(page: Page) -> float:
+    for corner in [(500, 300), (800, 320), (700, 560), (480, 500), (500, 300)]:
+        page.mouse.click(*corner)
+    page.wait_for_timeout(500)
+    return page.evaluate(TIMED_SAVE)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

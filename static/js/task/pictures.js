@@ -1,0 +1,36 @@
+/** Loads pictures ahead, so that the next item appears at once and a short outage goes unnoticed. */
+import { persist } from "./requests.js";
+
+const AHEAD = 6;
+
+/** @typedef {import("./session.js").Item} Item */
+
+/** @type {Map<string, Promise<HTMLImageElement>>} */
+const loading = new Map();
+
+/** @param {Item} item */
+const urlsOf = (item) => [item.picture, item.summary ?? item.depth].filter((url) => url !== undefined);
+
+/** @param {string} src */
+function load(src) {
+  const attempt = () => {
+    const image = Object.assign(new Image(), { src });
+    return image.decode().then(() => image, () => null);
+  };
+  const image = loading.get(src) ?? persist(attempt, () => {});
+  loading.set(src, image);
+  return image;
+}
+
+/**
+ * The first item's pictures: the scene, then its summary or depth. Waits for as long as it takes,
+ * so that nobody answers without seeing them.
+ * @param {Item[]} items
+ */
+export async function picturesOf(items) {
+  const pictures = await Promise.all(urlsOf(items[0]).map(load));
+  const wanted = new Set(items.slice(0, AHEAD).flatMap(urlsOf));
+  for (const src of loading.keys()) if (!wanted.has(src)) loading.delete(src);
+  wanted.forEach(load);
+  return pictures;
+}
