@@ -1,0 +1,26 @@
+"""The speed target for volumetric-plus."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from benchmarks.frames import UW_FRAMES, nyu_frame, uw_frame
+from benchmarks.timing import Case
+from pipeline.methods.plus import VOLUMETRIC_PLUS
+from pipeline.networks import dinov2
+
+
+def cases(data: Path) -> Iterator[Case]:
+    network = dinov2.network()
+    pixels = torch.randn(1, 3, 336, 448, device=network.device)
+
+    @torch.inference_mode()
+    def forward_pass() -> torch.Tensor:
+        # Fetching the result waits for a GPU to finish.
+        return network(pixels).last_hidden_state.cpu()
+
+    for name, frame in (("", nyu_frame(data)), (" with holes", uw_frame(data, UW_FRAMES[0]))):
+        ours = partial(VOLUMETRIC_PLUS.predict, frame)
+        yield Case(f"volumetric-plus{name}", ours, "DINOv2-small at 448x336", forward_pass, 4)

@@ -1,0 +1,79 @@
+"""All that is known of each patch. A model's last layer is a weighted sum of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from pipeline.frame import Frame
+from pipeline.methods.plus.cues import CUES, patch_cues
+from pipeline.methods.plus.head import BLOCKS, CLASSES, Committee
+from pipeline.methods.plus.margin import blank_margin
+from pipeline.methods.plus.room import Room
+from pipeline.methods.plus.view import View
+from pipeline.networks import dinov2
+
+# Each kind of evidence, in order, with its number of columns.
+KINDS = {
+    "head": 1,
+    "constant": 1,
+    "classes": CLASSES,
+    "cues": len(CUES),
+    "colour": 3,
+    "place": 4,
+    "features": dinov2.WIDTH,
+}
+HEAD_ALONE = np.eye(1, sum(KINDS.values()), dtype=np.float32)[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """What no model changes. `features` are looks x rows x columns x channels: DINOv2's patches
+    for the picture, and perhaps for its mirror image, which are left mirrored. `margin` is the
+    picture's blank margin, at its full size.
+    """
+
+    view: View
+    room: Room
+    features: np.ndarray
+    cues: np.ndarray
+    margin: np.ndarray
+
+    @classmethod
+    def of(cls, frame: Frame, mirror: bool) -> "Observation":
+        view = View.of(frame)
+        room = Room.of(view)
+        pictures = (frame.rgb, frame.rgb[:, ::-1])[: 1 + mirror]
+        features = np.stack([dinov2.describe(rgb, view.grid, BLOCKS)[1] for rgb in pictures])
+        cues = patch_cues(view, room, features[0])
+        return cls(view, room, features, cues, blank_margin(frame.rgb))
+
+    def evidence(self, heads: Committee) -> np.ndarray:
+        """Rows x columns x the columns of KINDS, float32."""
+        device = next(heads.parameters()).device
+        cues = np.stack((self.cues, self.cues[:, ::-1])[: len(self.features)])
+        logits = heads(*(torch.from_numpy(part).to(device) for part in (self.features, cues)))
+        rows, columns = self.view.grid
+        down, across = np.meshgrid(*(np.linspace(-1, 1, n) for n in (rows, columns)), indexing="ij")
+        kinds = {
+            "head": _mean_of_looks(logits[..., :1].cpu().numpy()),
+            "constant": np.ones((rows, columns, 1)),
+            "classes": _mean_of_looks(logits[..., 1:].softmax(dim=-1).cpu().numpy()),
+            "cues": self.cues,
+            "colour": (dinov2.resized(self.view.lab, self.view.grid) - (50, 0, 0)) / 25,
+            "place": np.dstack([down, across, down**2, across**2]),
+            "features": _mean_of_looks(self.features[..., -dinov2.WIDTH :]),
+        }
+        return np.concatenate([kinds[kind] for kind in KINDS], axis=2, dtype=np.float32)
+
+
+def brightness(logits: np.ndarray) -> np.ndarray:
+    """Logits from -1 to 1 run from black to white, and beyond that the map is flat.
+
+    When over half of a picture is salient, the adaptive threshold keeps only what is fully white.
+    """
+    return ((1 + logits) / 2).clip(0, 1)
+
+
+def _mean_of_looks(looks: np.ndarray) -> np.ndarray:
+    return looks[0] if len(looks) == 1 else (looks[0] + looks[1, :, ::-1]) / 2

@@ -1,0 +1,82 @@
+"""A scene on a working grid of fixed area, so that nothing later depends on the picture's size."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.ndimage import distance_transform_edt
+
+from pipeline.frame import Frame, Intrinsics
+from pipeline.geometry.cloud import back_project, depth_step
+from pipeline.geometry.normals import estimate_normals
+from pipeline.networks.dinov2 import patch_grid, resized
+
+# 448x336 pixels for a 4:3 picture.
+PATCHES = 768
+# Along each side of a patch.
+CELLS = 7
+_NORMAL_RADIUS_M = 0.06
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Three float32 pictures of 7x7 cells a patch, without holes.
+
+    `lab` is CIELAB colour, `points` are metres in the camera's space, and `normals` are unit
+    vectors, or zero where no plane fits. `measured` is False where depth had to be filled in.
+    """
+
+    lab: np.ndarray
+    points: np.ndarray
+    normals: np.ndarray
+    measured: np.ndarray
+
+    @classmethod
+    def of(cls, frame: Frame) -> "View":
+        rows, columns = patch_grid(frame.shape, PATCHES)
+        shape = rows * CELLS, columns * CELLS
+        depth = _depth_at(frame.require_depth(), shape)
+        measured = np.isfinite(depth)
+        nearest = distance_transform_edt(~measured, return_distances=False, return_indices=True)
+        camera = _camera_at(frame, shape)
+        points = back_project(depth[tuple(nearest)], camera)
+        normals, _ = estimate_normals(points, camera, _NORMAL_RADIUS_M, depth_step(depth))
+        lab = cv2.cvtColor(resized(frame.rgb, shape).astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
+        return cls(lab, points, np.nan_to_num(normals), measured)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.lab.shape[0], self.lab.shape[1]
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        """Rows and columns of patches."""
+        return self.shape[0] // CELLS, self.shape[1] // CELLS
+
+
+def _depth_at(depth: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """Picks a pixel for each cell, since a mean across an edge would float in mid-air.
+
+    The mean stands in only where that pixel is missing, so that sparse depth is not lost.
+    """
+    picked = cv2.resize(depth, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    valid = np.isfinite(depth)
+    if valid.all():
+        return picked
+    total, share = (
+        cv2.resize(part.astype(np.float32), shape[::-1], interpolation=cv2.INTER_AREA)
+        for part in (np.where(valid, depth, 0), valid)
+    )
+    means = np.divide(total, share, out=np.full_like(total, np.nan), where=share > 0)
+    return np.where(np.isfinite(picked), picked, means)
+
+
+def _camera_at(frame: Frame, shape: tuple[int, int]) -> Intrinsics:
+    down, across = shape[0] / frame.shape[0], shape[1] / frame.shape[1]
+    camera = frame.intrinsics
+    return Intrinsics(
+        camera.fx * across,
+        camera.fy * down,
+        (camera.cx + 0.5) * across - 0.5,
+        (camera.cy + 0.5) * down - 0.5,
+    )

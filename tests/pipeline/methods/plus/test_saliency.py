@@ -1,0 +1,133 @@
+import io
+
+import numpy as np
+import pytest
+
+from benchmarks.frames import uw_frame
+from pipeline.errors import InputError
+from pipeline.fingerprint import fingerprint, is_among
+from pipeline.methods.model import Model
+from pipeline.methods.plus.adaptation import Sample
+from pipeline.methods.plus.evidence import HEAD_ALONE
+from pipeline.methods.registry import METHODS
+from pipeline.networks import dinov2
+from tests.pipeline.box_rooms import awkward_frames, box_room, frame_of, made_relative, with_holes
+from tests.pipeline.dinov2_stand_in import describe_by_colour, require_weights
+from tools.nyu import class_ids, nyu_scenes
+from tools.train_plus import split_rooms
+
+PLUS = METHODS["volumetric-plus"]
+ONE_LOOK = {"mirror": False}
+AWKWARD = awkward_frames()
+
+
+@pytest.fixture
+def _quick_features(monkeypatch):
+    monkeypatch.setattr(dinov2, "describe", describe_by_colour)
+
+
+def overlap(grey_map, truth):
+    return ((grey_map > 127) & truth).sum() / ((grey_map > 127) | truth).sum()
+
+
+def room_with_a_poster(seed):
+    """A frame, and the mask of a flat red poster: the opposite of a bulky object."""
+    room, box = box_room(seed)
+    top, left = np.random.default_rng(seed).integers((3, 3), (12, 90))
+    poster = np.zeros_like(box)
+    poster[top : top + 16, left : left + 20] = True
+    rgb = np.where(box[..., None], (90, 60, 30), (170, 170, 160)) + room.rgb // 16
+    rgb[poster] = (200, 30, 40)
+    return frame_of(rgb.astype(np.uint8), room.depth), poster
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.usefixtures("_quick_features")
+@pytest.mark.parametrize("name", AWKWARD)
+def test_awkward_scenes_get_a_map_and_stages_of_their_size(name):
+    frame = AWKWARD[name]
+    assert PLUS.predict(frame).shape == frame.shape
+    stages = PLUS.stages(frame, {"snap": False})
+    assert len(stages) == 6
+    assert {(p.shape, p.dtype.name) for p in stages.values()} == {((*frame.shape, 3), "uint8")}
+
+
+def test_bad_input_is_named():
+    frame, box = box_room(0)
+    with pytest.raises(InputError, match="needs depth"):
+        PLUS.predict(frame_of(frame.rgb))
+    with pytest.raises(InputError, match="size of its scene"):
+        PLUS.sample(frame, box[1:], 0)
+    with pytest.raises(InputError, match="marks nothing"):
+        PLUS.fit([Sample(HEAD_ALONE[None], np.zeros(1))], ["a"], 0)
+
+
+@pytest.mark.usefixtures("_quick_features")
+@pytest.mark.parametrize("groups", ["aabbcc", "aaaaaa"])
+def test_adapting_follows_a_study_of_posters(groups):
+    samples = [PLUS.sample(*room_with_a_poster(seed), 0) for seed in range(6)]
+    stored = io.BytesIO()
+    PLUS.fit(samples, list(groups), 0).save(stored)
+    stored.seek(0)
+    model = Model.load(stored)
+    frame, poster = room_with_a_poster(9)
+    assert overlap(PLUS.predict(frame), poster) < 0.2
+    assert overlap(PLUS.predict(frame, model=model), poster) > 0.8
+    assert model.scenes == PLUS.shipped_model.scenes
+
+
+def test_the_shipped_model_stays_when_only_noise_is_left_to_learn():
+    rng = np.random.default_rng(0)
+    samples = []
+    for _ in range(4):
+        evidence = rng.normal(0, 2, (400, len(HEAD_ALONE)))
+        evidence[:, 0] *= 4
+        samples.append(Sample(evidence, (evidence[:, 0] > 0) ^ (rng.random(400) < 0.1)))
+    np.testing.assert_array_equal(PLUS.fit(samples, list("abcd"), 0).arrays["weights"], HEAD_ALONE)
+
+
+def test_the_shipped_model_names_its_training_scenes_and_no_test_scene(real_data):
+    training, held_out = split_rooms(real_data / "nyu")
+    known = PLUS.shipped_model.scenes
+    assert len(known) == len(training)
+    assert all(is_among(fingerprint(scene.frame().rgb), known) for scene in training[::20])
+    for scene in [*held_out, *nyu_scenes(real_data / "nyu-masks")]:
+        assert not is_among(fingerprint(scene.frame().rgb), known)
+
+
+def labelled_rooms(real_data, name, least_share):
+    """From each held-out room that shows enough of a class: a frame and NYU's mask of it."""
+    require_weights()
+    wanted, seen = class_ids(real_data / "nyu")[name], set()
+    for scene in split_rooms(real_data / "nyu")[1]:
+        mask = scene.labels() == wanted
+        if scene.group not in seen and mask.mean() > least_share:
+            seen.add(scene.group)
+            yield scene, mask
+
+
+def test_a_bed_is_salient_and_walls_are_not_whatever_the_depth(real_data):
+    scene, bed = next(labelled_rooms(real_data, "bed", 0.2))
+    frame = scene.frame()
+    grey_map = PLUS.predict(frame)
+    assert grey_map[bed].mean() > 0.9 * 255
+    assert grey_map[scene.labels() == 1].mean() < 0.1 * 255
+    for poorer in (made_relative(frame), with_holes(frame, 0.3)):
+        assert overlap(PLUS.predict(poorer), grey_map > 127) > 0.9
+
+
+def test_furniture_is_found_in_another_sensors_raw_depth(real_data):
+    """The windows are model-labelled: a table, a chair, a wall and a door."""
+    require_weights()
+    grey_map = PLUS.predict(uw_frame(real_data, "meeting_small_1_1"))
+    assert min(grey_map[380:460, 20:100].mean(), grey_map[250:380, 200:290].mean()) > 250
+    assert max(grey_map[20:180, 10:100].mean(), grey_map[20:130, 200:350].mean()) < 5
+
+
+def test_adapting_follows_a_real_study_of_floors(real_data):
+    rooms = list(labelled_rooms(real_data, "floor", 0.12))[:8]
+    samples = [PLUS.sample(scene.frame(), floor, 0, ONE_LOOK) for scene, floor in rooms[:4]]
+    model = PLUS.fit(samples, list("abcd"), 0, ONE_LOOK)
+    assert model.card["Last layer started from"] == "a blank model"
+    found = [overlap(PLUS.predict(s.frame(), ONE_LOOK, model), floor) for s, floor in rooms[4:]]
+    assert np.mean(found) > 0.7

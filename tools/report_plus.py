@@ -1,0 +1,202 @@
+"""Scores volumetric-plus on the published masks, and ablates it on rooms that it never saw.
+
+Run as: python -m tools.report_plus
+"""
+
+import argparse
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from tqdm import tqdm
+
+from pipeline.errors import InputError
+from pipeline.fingerprint import fingerprint, is_among
+from pipeline.folds import assign_folds
+from pipeline.formats.depth import DepthOptions
+from pipeline.formats.scenes import find_scenes, read_scene
+from pipeline.frame import Frame
+from pipeline.methods.model import Model
+from pipeline.methods.plus import VOLUMETRIC_PLUS
+from pipeline.methods.plus.cues import CUES, FAMILIES
+from pipeline.methods.plus.evidence import Observation
+from pipeline.methods.plus.head import Committee
+from pipeline.methods.plus.layers import Layers
+from pipeline.methods.plus.saliency import fit, saliency_of, sample_of
+from pipeline.methods.plus.training import train_head
+from pipeline.metrics.dataset import Scores
+from pipeline.metrics.intervals import METRIC_LIMITS, mean_estimate
+from pipeline.metrics.scoring import Truth
+from pipeline.networks.device import best_device
+from tools import train_plus
+from tools.nyu import NyuScene, class_ids
+
+COLUMNS = {"f_adaptive": "Adaptive F", "e_adaptive": "Adaptive E", "s": "S", "mae": "MAE"}
+_FOLDS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """A test scene. Its map is blacked out where the truth is not `known`."""
+
+    group: str
+    seen: Observation
+    truth: np.ndarray
+    known: np.ndarray | bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    layers: Layers
+    mirror: bool = True
+    snap: bool = True
+
+    def score(self, question: Question) -> Scores:
+        seen = replace(question.seen, features=question.seen.features[: 1 + self.mirror])
+        grey = np.rint(255 * saliency_of(seen, self.layers, self.snap) * question.known)
+        return Truth(question.truth).score(grey.astype(np.uint8), weighted=False)
+
+
+def observe(frame: Frame, model: Model) -> Observation:
+    if is_among(fingerprint(frame.rgb), model.scenes):
+        raise InputError("the shipped model was trained on one of the test scenes")
+    return Observation.of(frame, mirror=True)
+
+
+def masked_scenes(folder: Path, model: Model) -> list[Question]:
+    """Read as the site and `./run predict` read them."""
+    listing = find_scenes(folder)
+    if not listing.scenes:
+        raise InputError(f"there are no scenes in {folder}: set SALIENCY_TEST_DATA")
+    scenes = (read_scene(files, DepthOptions(near="dark")) for files in listing.scenes)
+    return [
+        Question(scene.group or scene.name, observe(scene.frame, model), scene.truth)
+        for scene in scenes
+        if scene.truth is not None
+    ]
+
+
+def labelled_scene(scene: NyuScene, model: Model) -> Question:
+    """Salient is what the heads were taught to find."""
+    frame = scene.frame()
+    seen = observe(frame, model)
+    classes = train_plus.cell_classes(scene.labels(), seen.view)
+    truth = train_plus.large_stationary(classes, seen.view.points, class_ids(scene.folder))
+    truth, known = (
+        cv2.resize(255 * part.astype(np.uint8), frame.shape[::-1]) > 127
+        for part in (truth, classes > 0)
+    )
+    return Question(scene.group, seen, truth, known)
+
+
+def adapted_to(questions: Sequence[Question]) -> Variant:
+    samples = [sample_of(q.seen, q.truth, train_plus.SEED) for q in questions]
+    groups = [question.group for question in questions]
+    return Variant(Layers.of(fit(samples, groups, train_plus.SEED, mirror=True, snap=True)))
+
+
+def cross_validated(questions: Sequence[Question]) -> list[Scores]:
+    folds = assign_folds([question.group for question in questions], _FOLDS, train_plus.SEED)
+    dealt = list(zip(questions, folds, strict=True))
+    adapted = {fold: adapted_to([q for q, f in dealt if f != fold]) for fold in set(folds)}
+    return [adapted[fold].score(question) for question, fold in dealt]
+
+
+def report_masks(shipped: Layers, metric: Sequence[Question], relative: Sequence[Question]) -> None:
+    rooms = {question.group for question in relative}
+    adapted = adapted_to([question for question in metric if question.group not in rooms])
+    _header("Masks", "Model", "Scenes", *COLUMNS.values())
+    for masks, model, questions, scores in (
+        ("nyu-masks", "shipped", metric, map(Variant(shipped).score, metric)),
+        ("nyu-masks", f"adapted, {_FOLDS}-fold", metric, cross_validated(metric)),
+        ("nyu-masks-8bit", "shipped", relative, map(Variant(shipped).score, relative)),
+        ("nyu-masks-8bit", "adapted to nyu-masks", relative, map(adapted.score, relative)),
+    ):
+        groups = [question.group for question in questions]
+        _row(masks, model, len(groups), *(_with_interval(c, groups, 3) for c in _table(scores).T))
+
+
+def ablations(
+    shipped: Layers, training: Sequence[NyuScene], options: argparse.Namespace
+) -> dict[str, tuple[Variant, str]]:
+    """Each variant, with the name of the one that it takes a single part away from."""
+    whole, one = "Shipped", "One head of the four"
+    variants = {
+        whole: (Variant(shipped), whole),
+        "No snapping": (Variant(shipped, snap=False), whole),
+        "No mirror image": (Variant(shipped, mirror=False), whole),
+        one: (Variant(replace(shipped, heads=Committee([shipped.heads[0]]))), whole),
+    }
+    lessons = train_plus.lessons_from(training, options)
+    for family, cues in (FAMILIES | {"3D": CUES}).items():
+        heads = Committee([train_head(lessons, 0, train_plus.SEED, cues)]).to(best_device())
+        variants[f"One head, no {family} cues"] = Variant(replace(shipped, heads=heads)), one
+    return variants
+
+
+def report_ablations(
+    title: str, variants: dict[str, tuple[Variant, str]], questions: Iterable[Question]
+) -> None:
+    groups, scores = [], defaultdict(list)
+    for question in questions:
+        groups.append(question.group)
+        for name, (variant, _) in variants.items():
+            scores[name].append(variant.score(question))
+    print(f"\n{title}: {len(groups)} scenes of {len(set(groups))} rooms.")
+    _header("Variant", *COLUMNS.values(), "MAE added by the missing part")
+    for name, (_, parent) in variants.items():
+        table = _table(scores[name])
+        added = table[:, -1] - _table(scores[parent])[:, -1]
+        change = _with_interval(added, groups, 4, (-1, 1)) if name != parent else ""
+        _row(name, *(f"{mean:.3f}" for mean in table.mean(axis=0)), change)
+
+
+def _table(scores: Iterable[Scores]) -> np.ndarray:
+    return np.array([[scene.value(key) for key in COLUMNS] for scene in scores])
+
+
+def _with_interval(
+    values: np.ndarray, groups: list[str], digits: int, limits: tuple[float, float] = METRIC_LIMITS
+) -> str:
+    mean = mean_estimate(values.tolist(), groups, limits)
+    interval = "" if mean.low is None else f" ({mean.low:.{digits}f} to {mean.high:.{digits}f})"
+    return f"{mean.value:.{digits}f}{interval}"
+
+
+def _header(*titles: str) -> None:
+    print()
+    _row(*titles)
+    print("|---" * len(titles) + "|")
+
+
+def _row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    train_plus.add_options(parser)
+    parser.add_argument("--no-ablation", action="store_true", help="skip the part that retrains")
+    options = parser.parse_args(arguments)
+    model = VOLUMETRIC_PLUS.shipped_model
+    assert model
+    shipped = Layers.of(model)
+    try:
+        metric = masked_scenes(options.data / "nyu-masks", model)
+        report_masks(shipped, metric, masked_scenes(options.data / "nyu-masks-8bit", model))
+        if not options.no_ablation:
+            training, held_out = train_plus.split_rooms(options.data / "nyu")
+            variants = ablations(shipped, training, options)
+            report_ablations("nyu-masks", variants, metric)
+            scenes = (labelled_scene(s, model) for s in tqdm(held_out, "Testing", disable=None))
+            report_ablations("NYU's labels in the held-out rooms", variants, scenes)
+    except InputError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()
