@@ -26,19 +26,20 @@ PROLIFIC_EXIT = "https://app.prolific.com/submissions/complete?cc="
 PRACTICE_SIZE = {"width": 640, "height": 480}
 
 
-def take_task(participant: Participant) -> dict[str, Any]:
-    """Notes their consent, and keeps their share of the scenes for them.
+def take_task(participant: Participant, agrees: bool = False) -> dict[str, Any]:
+    """Keeps their share of the scenes for them, once they have agreed to any consent text.
 
-    The status is a state of the study other than open, or "work", "waiting" (what is left is with
-    other people) or "finished".
+    The status is a state of the study other than open, or "consent", "work", "waiting" (what is
+    left is with other people) or "finished".
     """
     study = participant.study.specific
     if study.state != Study.State.OPEN and not participant.is_preview:
         status = "finished" if participant.has_finished else study.state
         return {"status": status, "done": 0, "items": [], **_reward(participant)}
-    if not participant.is_preview:
-        unstarted = Participant.objects.filter(pk=participant.pk, started=None)
-        unstarted.update(started=timezone.now())
+    if not (participant.is_preview or participant.started):
+        if study.consent and not agrees:
+            return {"status": "consent", "done": 0, "items": []}
+        Participant.objects.filter(pk=participant.pk).update(started=timezone.now())
     done, held, may_get_more = assign(participant)
     scenes = [scene for scene in study.scenes.all() if scene.pk in done or scene.pk in held]
     scenes.sort(key=lambda scene: place_in_order(participant, scene.pk))

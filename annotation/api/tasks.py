@@ -39,11 +39,17 @@ class ItemSerializer(serializers.Serializer):
 
 
 class TaskSerializer(serializers.Serializer):
-    status = serializers.CharField(help_text="work, waiting, finished, draft, paused or closed")
+    status = serializers.CharField(
+        help_text="consent, work, waiting, finished, draft, paused, closed"
+    )
     done = serializers.IntegerField()
     items = ItemSerializer(many=True, help_text="Still to answer, in the order to show them.")
     code = serializers.CharField(required=False, help_text="The completion code.")
     exit = serializers.CharField(required=False, help_text="The way back to Prolific.")
+
+
+class ConsentSerializer(serializers.Serializer):
+    agrees = serializers.BooleanField(default=False, help_text="To the study's consent text.")
 
 
 class AnswerSerializer(serializers.Serializer):
@@ -141,10 +147,11 @@ class TaskView(ApiView):
 
 
 class Task(TaskView):
-    @extend_schema(request=None, responses=TaskSerializer)
+    @extend_schema(request=ConsentSerializer, responses=TaskSerializer)
     def post(self, request: Request, token: str) -> Response:
-        """Agrees to the study's consent text, and takes or resumes a share of its scenes."""
-        return Response(TaskSerializer(take_task(self.participant)).data)
+        """Takes or resumes a share of the study's scenes."""
+        task = take_task(self.participant, **self.given(ConsentSerializer))
+        return Response(TaskSerializer(task).data)
 
 
 class AnswerView(TaskView):

@@ -53,7 +53,8 @@ def test_consent_is_recorded_and_asked_again_if_its_text_changes(lab):
     study, (person, *_) = lab.study("marking", consent="First <text>")
     page = f"/task/{person.token}/"
     assert "First &lt;text&gt;" in person.api.page(page)
-    assert person.items
+    assert (person.task["status"], person.items) == ("consent", [])
+    assert person.api.post(person.at, agrees=True)["items"]
     assert lab.api.get(f"participants/{person.id}")["started"]
     assert "First" not in person.api.page(page)
     lab.api.patch(f"marking-studies/{study}", consent="Second")

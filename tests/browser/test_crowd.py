@@ -140,3 +140,17 @@ def test_every_screen_fits_and_passes_the_accessibility_rules(
     faults += faults_of(page)
     viewer.answer_all(lambda _: 3)
     assert faults + faults_of(page) == []
+
+
+def test_someone_who_waited_for_the_study_to_open_is_still_asked_for_consent(
+    new_page, server, project
+):
+    study, page = Study(server, project, state="draft", consent=CONSENT), new_page()
+    page.clock.install()
+    page.goto(study.link)
+    expect(page.get_by_role("heading", name="Not open yet")).to_be_visible()
+    study.change(state="open")
+    page.clock.fast_forward(11_000)
+    page.get_by_role("link", name="Go on").click()
+    expect(page.get_by_label("I have read this")).to_be_visible()
+    assert study.people[0]["started"] is None

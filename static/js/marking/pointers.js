@@ -77,7 +77,8 @@ export class Pointers {
     const isFinger = event.pointerType === "touch";
     const other = isFinger && this.#fingers.find((finger) => finger !== event);
     if (other) {
-      this.view.zoom(distance(spot(event), spot(other)) / (distance(spot(before), spot(other)) || 1), other);
+      const middle = { clientX: (before.clientX + other.clientX) / 2, clientY: (before.clientY + other.clientY) / 2 };
+      this.view.zoom(distance(spot(event), spot(other)) / (distance(spot(before), spot(other)) || 1), middle);
       this.view.pan(dx / 2, dy / 2);
     } else if (this.isPanning || event.buttons & 4) this.view.pan(dx, dy);
     else if (this.#stroke?.press.pointerId === event.pointerId) {

@@ -116,7 +116,8 @@ export class Session {
   async #fetchTask() {
     this.#switchTo(this.outbox.unsent.length ? "sending" : "loading");
     await this.outbox.send();
-    const { status, reply: task } = await persist(() => post(this.url, {}), () => {});
+    const agrees = document.querySelector("#agrees:checked") !== null;
+    const { status, reply: task } = await persist(() => post(this.url, { agrees }), () => {});
     if (status >= 400) return this.#switchTo("gone");
     this.#isStale = false;
     this.#done = Math.max(task.done, this.#tried.size);
@@ -127,7 +128,9 @@ export class Session {
     find("#reward", HTMLElement).hidden = !task.code;
     find("#code", HTMLElement).textContent = task.code;
     Object.assign(find("#exit", HTMLAnchorElement), { href: task.exit ?? "", hidden: !task.exit });
-    this.#switchTo(task.status === "work" ? "finished" : task.status);
+    // Only a preview has work that is all done. The consent text comes with a fresh page.
+    const screens = new Map([["work", "finished"], ["consent", "resumed"]]);
+    this.#switchTo(screens.get(task.status) ?? task.status);
     if (["waiting", "paused", "draft"].includes(task.status)) this.#awaitChange(task.status);
   }
 
