@@ -14,6 +14,7 @@ from tqdm import tqdm
 from pipeline.fingerprint import fingerprint, is_among
 from pipeline.folds import assign_folds
 from pipeline.frame import Frame
+from pipeline.methods.meena import NON_FURNITURE
 from pipeline.methods.meena.ablations import Comparison, merging_comparison, superpixel_comparison
 from pipeline.methods.registry import METHODS
 from pipeline.metrics.intervals import Estimate, estimate, mean_estimate
@@ -26,8 +27,9 @@ _SALIENCY_ROWS: dict[str, tuple[str, dict[str, object]]] = {
     "rc": ("rc", {}),
     "nearness": ("nearness", {}),
     "volume-only": ("volume-only", {}),
-    "volumetric, context=false": ("volumetric", {"context": False}),
     "volumetric": ("volumetric", {}),
+    "volumetric, context=false": ("volumetric", {"context": False}),
+    "volumetric, removes=non-furniture": ("volumetric", {"removes": NON_FURNITURE}),
 }
 _SALIENCY_COLUMNS = {"f_adaptive": "Adaptive F", "e_adaptive": "Adaptive E", "s": "S", "mae": "MAE"}
 

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-_PENALTY = 0.1
+_PENALTY = 0.05
 _ITERATIONS = 60
 # Keeps a channel that hardly ever fires from being blown up to the others' spread.
 _LEAST_SPREAD = 0.02

@@ -15,7 +15,14 @@ from tqdm import tqdm
 
 from pipeline.fingerprint import fingerprint
 from pipeline.folds import assign_folds
-from pipeline.methods.meena import ALLOWANCE, INCEPTION, MODELS, SUPERPIXELS
+from pipeline.methods.meena import (
+    ALLOWANCE,
+    INCEPTION,
+    MODELS,
+    NON_FURNITURE,
+    STRUCTURE,
+    SUPERPIXELS,
+)
 from pipeline.methods.meena.classifier import Head
 from pipeline.methods.meena.inception import MASKED_LENGTH, describe
 from pipeline.methods.meena.segments import Segments
@@ -28,7 +35,7 @@ from tools.train_fusion import FURNITURE
 FOLDS, SEED = 5, 0
 UNLABELLED = "unlabelled"
 # Walls, floors and ceilings, with what is set into them or lies flat on them.
-UNWANTED = (
+STRUCTURE_CLASSES = (
     *("wall", "door", "window", "blinds", "curtain", "shower curtain", "picture", "mirror"),
     *("whiteboard", "floor", "floor mat", "ceiling", "otherstructure", UNLABELLED),
 )
@@ -73,26 +80,34 @@ class Training:
         arrays: dict[str, np.ndarray] = {}
         card = {
             "Classifier": f"{INCEPTION}, frozen, with a linear head on NYU's classes",
-            "Classes removed": ", ".join(UNWANTED),
+            "Structure": f"The classes {', '.join(STRUCTURE_CLASSES)}",
+            "Accuracy is": f"The share of labelled pixels, on unseen rooms ({FOLDS} folds)",
         }
-        for context, name in ((False, "masked segment alone"), (True, "with context")):
-            head = self._head(self.scenes, context)
-            unseen = self._on_unseen_rooms(context)
-            head = max(
-                (replace(head, limit=limit) for limit in _LIMITS),
-                key=lambda head: self._mean_f([~head.removes(p) for p in unseen]),
-            )
-            arrays |= head.arrays(context)
-            card[f"On unseen rooms, {name}"] = self._accuracy(head, unseen)
-        searched = self._tau([~head.removes(p) for p in unseen])
+        kept = {}
+        for context, view in ((False, "masked segment alone"), (True, "with context")):
+            fitted, unseen = self._head(self.scenes, context), self._on_unseen_rooms(context)
+            named = np.vstack(unseen).argmax(axis=1)[:, None] == np.arange(len(self.classes))
+            accuracies = [f"exact class {self._accuracy(named):.1%}"]
+            for removes, unwanted in (
+                (STRUCTURE, np.isin(self.classes, STRUCTURE_CLASSES)),
+                (NON_FURNITURE, ~np.isin(self.classes, FURNITURE)),
+            ):
+                head = self._with_best_limit(replace(fitted, unwanted=unwanted), unseen)
+                arrays |= head.arrays(context, removes)
+                kept[context, removes] = [~head.removes(p) for p in unseen]
+                right = np.concatenate(kept[context, removes])[:, None] != unwanted
+                accuracies.append(f"{removes} or not {self._accuracy(right):.1%}")
+            card[f"Accuracy, {view}"] = "; ".join(accuracies)
+        searched = self._tau(kept[True, STRUCTURE])
         return self._signed(Model(arrays | searched.arrays, card | searched.card))
 
     def _head(self, scenes: Sequence[Described], context: bool) -> Head:
+        """One that names classes, and as yet removes none."""
         overlaps = np.vstack([scene.overlaps for scene in scenes])
         large = overlaps.sum(axis=1) >= _LEAST_PIXELS
         descriptions = np.vstack([_seen(scene, context) for scene in scenes])
         weights, biases = fit_softmax(descriptions[large], overlaps[large])
-        return Head(weights, biases, self.classes, np.isin(self.classes, UNWANTED), np.array(0.5))
+        return Head(weights, biases, self.classes, np.zeros(len(biases), bool), np.array(1.0))
 
     def _on_unseen_rooms(self, context: bool) -> list[np.ndarray]:
         """Each scene's NxC probabilities."""
@@ -103,16 +118,16 @@ class Training:
         }
         return [heads[fold].probabilities(_seen(scene, context)) for scene, fold in placed]
 
-    def _accuracy(self, head: Head, unseen: list[np.ndarray]) -> str:
-        probabilities = np.vstack(unseen)
+    def _with_best_limit(self, head: Head, unseen: list[np.ndarray]) -> Head:
+        def best_f(tried: Head) -> float:
+            return np.mean(self._curves([~tried.removes(p) for p in unseen]), axis=0).max()
+
+        return max((replace(head, limit=limit) for limit in _LIMITS), key=best_f)
+
+    def _accuracy(self, right: np.ndarray) -> float:
+        """`right` is segments x classes: whether the answer fits the pixels of that class."""
         pixels = np.vstack([scene.overlaps for scene in self.scenes]) * (self.classes != UNLABELLED)
-        verdicts = (probabilities @ head.unwanted > 0.5)[:, None] == head.unwanted
-        named = self.classes[probabilities.argmax(axis=1), None] == self.classes
-        return (
-            f"removed class or not, right for {pixels[verdicts].sum() / pixels.sum():.1%} of "
-            f"labelled pixels; exact class, {pixels[named].sum() / pixels.sum():.1%} "
-            f"({FOLDS} folds by room). Removes above a probability of {head.limit:g}"
-        )
+        return pixels[right].sum() / pixels.sum()
 
     def _curves(self, kept: list[np.ndarray]) -> list[np.ndarray]:
         is_furniture = np.isin(self.classes, FURNITURE)
@@ -121,9 +136,6 @@ class Training:
             f_by_candidate(scene.volumes * keeps, scene.overlaps @ to_truth)
             for scene, keeps in zip(self.scenes, kept, strict=True)
         ]
-
-    def _mean_f(self, kept: list[np.ndarray]) -> float:
-        return float(np.mean(self._curves(kept), axis=0).max())
 
     def _tau(self, kept: list[np.ndarray]) -> Model:
         return search_tau(self._curves(kept), self.groups, given_tau=0)

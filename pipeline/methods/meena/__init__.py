@@ -11,6 +11,7 @@ _CITATION = (
 
 SUPERPIXELS = 200
 ALLOWANCE = 0.025
+STRUCTURE, NON_FURNITURE = "structure", "non-furniture"
 INCEPTION = "timm/inception_v3.tv_in1k"
 MODELS = Path(__file__).parent / "models"
 
@@ -52,7 +53,7 @@ METHODS = (
     Method(
         name="volumetric",
         title="Volumetric saliency",
-        summary="The segments that take up room and are not part of a wall, floor or ceiling.",
+        summary="The segments left once a classifier has removed walls, floors and ceilings.",
         citation=_CITATION,
         module=f"{__name__}.volumetric",
         parameters=(
@@ -62,6 +63,13 @@ METHODS = (
                 True,
                 "The classifier also sees each segment in the whole picture. "
                 "In the paper it sees the masked segment alone.",
+            ),
+            Parameter(
+                "removes",
+                STRUCTURE,
+                "Structure is walls, floors and ceilings with what is fixed to them, as in the "
+                "paper. Non-furniture also takes in loose things such as books and lamps.",
+                choices=(STRUCTURE, NON_FURNITURE),
             ),
         ),
         needs_depth=True,

@@ -19,11 +19,11 @@ class Head:
     limit: np.ndarray  # a segment goes when the unwanted classes together are likelier than this
 
     @classmethod
-    def of(cls, model: Model, context: bool) -> "Head":
-        return cls(**{field: model.arrays[_key(field, context)] for field in cls.__annotations__})
+    def of(cls, model: Model, context: bool, removes: str) -> "Head":
+        return cls(**{field: model.arrays[key] for field, key in _keys(context, removes).items()})
 
-    def arrays(self, context: bool) -> dict[str, np.ndarray]:
-        return {_key(field, context): array for field, array in vars(self).items()}
+    def arrays(self, context: bool, removes: str) -> dict[str, np.ndarray]:
+        return {key: getattr(self, field) for field, key in _keys(context, removes).items()}
 
     def probabilities(self, descriptions: np.ndarray) -> np.ndarray:
         return softmax(descriptions @ self.weights.astype(np.float32) + self.biases, axis=1)
@@ -37,5 +37,13 @@ class Head:
         return self.classes[(probabilities * agrees).argmax(axis=1)]
 
 
-def _key(field: str, context: bool) -> str:
-    return f"{'context' if context else 'masked'}_{field}"
+def _keys(context: bool, removes: str) -> dict[str, str]:
+    """Where a model keeps each field. It holds every choice, and they share what they can."""
+    view = "context" if context else "masked"
+    return {
+        "weights": f"weights-{view}",
+        "biases": f"biases-{view}",
+        "classes": "classes",
+        "unwanted": f"unwanted-{removes}",
+        "limit": f"limit-{view}-{removes}",
+    }

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -20,35 +21,20 @@ from pipeline.methods.meena.threshold import (
 from pipeline.methods.model import Model
 
 
-def compute(
-    frame: Frame, superpixels: int, allowance: float, tau: float, context: bool, model: Model
-) -> np.ndarray:
-    segments = Segments.of(frame, superpixels, allowance)
-    kept, _ = _classified(segments, chosen_tau(tau, model), context, model)
+def compute(frame: Frame, **parameters: Any) -> np.ndarray:
+    segments, kept, _ = _classified(frame, **parameters)
     return segments.paint(kept.astype(np.float32))
 
 
-def stages(
-    frame: Frame, superpixels: int, allowance: float, tau: float, context: bool, model: Model
-) -> dict[str, np.ndarray]:
-    segments = Segments.of(frame, superpixels, allowance)
-    kept, names = _classified(segments, chosen_tau(tau, model), context, model)
+def stages(frame: Frame, **parameters: Any) -> dict[str, np.ndarray]:
+    segments, kept, names = _classified(frame, **parameters)
     return segment_pictures(segments) | {"Classes": class_picture(segments, kept, names)}
 
 
-def sample(
-    frame: Frame,
-    truth: np.ndarray,
-    seed: int,
-    superpixels: int,
-    allowance: float,
-    context: bool,
-    **_: object,
-) -> np.ndarray:
-    segments = Segments.of(frame, superpixels, allowance)
-    overlaps = truth_overlaps(segments, truth)
-    kept, _names = _classified(segments, CANDIDATES[0], context, _shipped())
-    return f_by_candidate(segments.volumes * kept, overlaps)
+def sample(frame: Frame, truth: np.ndarray, seed: int, **parameters: Any) -> np.ndarray:
+    parameters |= {"tau": CANDIDATES[0], "model": _shipped()}
+    segments, kept, _ = _classified(frame, **parameters)
+    return f_by_candidate(segments.volumes * kept, truth_overlaps(segments, truth))
 
 
 def fit(
@@ -65,14 +51,21 @@ def _shipped() -> Model:
 
 
 def _classified(
-    segments: Segments, tau: float, context: bool, model: Model
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each segment: whether it is kept, and its class ("" if it was too small to ask)."""
-    large = np.flatnonzero(segments.volumes >= tau)
-    head = Head.of(model, context)
+    frame: Frame,
+    superpixels: int,
+    allowance: float,
+    tau: float,
+    context: bool,
+    removes: str,
+    model: Model,
+) -> tuple[Segments, np.ndarray, np.ndarray]:
+    """The segments, which of them are kept, and their classes ("" where too small to ask)."""
+    segments = Segments.of(frame, superpixels, allowance)
+    large = np.flatnonzero(segments.volumes >= chosen_tau(tau, model))
+    head = Head.of(model, context, removes)
     descriptions = inception.describe(segments.features.rgb, segments.labels, large, context)
     probabilities = head.probabilities(descriptions)
     kept = np.zeros(len(segments.volumes), bool)
     names = np.full(len(kept), "", head.classes.dtype)
     kept[large], names[large] = ~head.removes(probabilities), head.names(probabilities)
-    return kept, names
+    return segments, kept, names

@@ -6,7 +6,7 @@ import pytest
 
 from pipeline.errors import InputError
 from pipeline.fingerprint import fingerprint, is_among
-from pipeline.methods.meena import INCEPTION, inception
+from pipeline.methods.meena import INCEPTION, STRUCTURE, inception
 from pipeline.methods.meena.classifier import Head
 from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
@@ -27,7 +27,9 @@ def by_colour(monkeypatch):
     weights = 50 * np.eye(inception.MASKED_LENGTH + inception.CONTEXT_LENGTH, 3)
     classes = np.array(["wall", "floor", "bed"])
     head = Head(weights, np.zeros(3), classes, classes != "bed", np.array(0.5))
-    model = Model(head.arrays(True) | {"tau": np.array(1e-12)}, {"Classifier": "hue"}, ("abc",))
+    model = Model(
+        head.arrays(True, STRUCTURE) | {"tau": np.array(1e-12)}, {"Classifier": "hue"}, ("abc",)
+    )
     return model
 
 
