@@ -45,7 +45,9 @@ def participant_with(token: str, visitor: Any) -> Participant:
         study = get_object_or_404(Study, pk=previewed[1], project__in=own)
         return Participant(study=study, token=token, seed=token, label="Preview")
     people = Participant.objects.filter(is_simulated=False).select_related("study")
-    return get_object_or_404(people, token=token)
+    if found := people.filter(token=token).first():
+        return found
+    raise Http404("This link no longer works.")
 
 
 def study_open_to(token: str) -> Study:

@@ -22,6 +22,14 @@ class Receipt:
     is_held: bool
 
 
+def require_current(participant: Participant, edition: int | None) -> None:
+    """An answer to another question, or without consent, must not be stored under this study."""
+    study = participant.study
+    lacks_consent = study.consent and not (participant.started or participant.is_preview)
+    if edition not in (None, study.edition) or lacks_consent:
+        raise InputError("The study was changed after this page was loaded.")
+
+
 def submit_marking(
     participant: Participant, *, key: UUID, item: int, regions: object, seconds: float | None = None
 ) -> Receipt:

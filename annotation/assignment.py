@@ -16,10 +16,6 @@ from pipeline.errors import InputError
 LEASE = timedelta(minutes=20)
 
 
-class NoPlace(InputError):
-    pass
-
-
 def place_in_order(participant: Participant, item: object) -> str:
     """A sort key that shuffles per person, and keeps its order when items are added."""
     return key_of(participant.seed, str(item))
@@ -37,32 +33,54 @@ def assign(participant: Participant) -> tuple[set[int], set[int], bool]:
     """
     study = Study.objects.select_for_update().get(pk=participant.study_id).specific
     scenes, done_by = set(study.scene_ids()), study.finished_scenes()
+    if participant.is_preview:
+        in_order = sorted(scenes, key=lambda scene: place_in_order(participant, scene))
+        return set(), set(in_order[: study.scenes_per_person]), False
+    participant.refresh_from_db()
     done = done_by.get(participant.pk, set())
-    if not participant.is_preview:
-        participant.refresh_from_db()
-    # The demo's simulated people leave room for its visitors.
-    others = study.participants.filter(exclusion_reason="", is_simulated=False)
-    answered: Counter[int] = Counter()
-    taken: Counter[int] = Counter()
-    for other in () if participant.is_preview else others.exclude(pk=participant.pk):
-        theirs = done_by.get(other.pk, set())
-        answered.update(theirs)
-        taken.update(theirs.union(other.held) if is_present(other) else theirs)
+    has_done_share = participant.has_finished or 0 < participant.share <= len(done)
+    answered, taken = _slots_used(study, done_by, participant)
+    # Whoever has earned the completion code is through; others also get what was added since.
+    is_through = participant.exclusion_reason or (has_done_share and study.completion_code)
+    room = 0 if is_through else max(0, (study.scenes_per_person or len(scenes)) - len(done))
+    wanted = {scene for scene in scenes - done if answered[scene] < study.people_per_scene}
     kept = set(participant.held) if is_present(participant) else set()
     begun = study.begun_scenes(participant)
-    wanted = {scene for scene in scenes - done if answered[scene] < study.people_per_scene}
     free = sorted(
         (scene for scene in wanted if scene in kept or taken[scene] < study.people_per_scene),
         key=lambda s: (s not in kept, s not in begun, taken[s], place_in_order(participant, s)),
     )
-    room = max(0, (study.scenes_per_person or len(scenes)) - len(done))
-    held = set() if participant.exclusion_reason else set(free[:room])
-    may_get_more = bool(room and wanted and not participant.exclusion_reason)
-    if not participant.is_preview:
-        participant.held, participant.held_until = sorted(held), _renewed()
-        participant.has_finished = bool(done) and not held
-        participant.save(update_fields=["held", "held_until", "has_finished"])
+    held, may_get_more = set(free[:room]), bool(room and wanted)
+    has_run_out = bool(done) and not may_get_more and not participant.exclusion_reason
+    participant.has_finished = not held and (has_done_share or has_run_out)
+    participant.share = max(participant.share, len(done) + len(held))
+    participant.held, participant.held_until = sorted(held), _renewed()
+    participant.save(update_fields=["held", "held_until", "share", "has_finished"])
     return done, held, may_get_more
+
+
+def _slots_used(
+    study: Study, done_by: dict[int, set[int]], apart_from: Participant | None = None
+) -> tuple[Counter[int], Counter[int]]:
+    """By scene: how many people have answered it, and how many have answered or hold it."""
+    answered: Counter[int] = Counter()
+    taken: Counter[int] = Counter()
+    # The demo's simulated people leave room for its visitors.
+    for person in study.participants.filter(exclusion_reason="", is_simulated=False):
+        if person != apart_from:
+            theirs = done_by.get(person.pk, set())
+            answered.update(theirs)
+            taken.update(theirs.union(person.held) if is_present(person) else theirs)
+    return answered, taken
+
+
+def note_finishing(participant: Participant) -> bool:
+    """Whether they have done their share. Their last answer may have come as the study stopped."""
+    done = participant.study.specific.finished_scenes().get(participant.pk, ())
+    if 0 < participant.share <= len(done):
+        participant.has_finished = True
+        participant.save(update_fields=["has_finished"])
+    return participant.has_finished
 
 
 def is_present(participant: Participant) -> bool:
@@ -81,6 +99,14 @@ def places_taken(study: Study) -> QuerySet[Participant]:
     return people.filter(Q(has_finished=True) | Q(held_until__gt=timezone.now()))
 
 
+def has_place(study: Study) -> bool:
+    """Whether the open link has a place, and a newcomer would get a scene."""
+    specific = study.specific
+    _, taken = _slots_used(study, specific.finished_scenes())
+    has_work = any(taken[scene] < specific.people_per_scene for scene in study.scene_ids())
+    return has_work and places_taken(study).count() < study.open_places
+
+
 def returning(study: Study, prolific_id: str, token: str) -> Participant | None:
     """Prolific's id comes first, since two people may share a browser."""
     people = study.participants.filter(came_by_open_link=True, prolific_id=prolific_id)
@@ -88,13 +114,15 @@ def returning(study: Study, prolific_id: str, token: str) -> Participant | None:
 
 
 @transaction.atomic
-def join(study: Study, **prolific: str) -> Participant:
+def join(study: Study, edition: int | None = None, **prolific: str) -> Participant:
     study = Study.objects.select_for_update().get(pk=study.pk)
     if known := returning(study, prolific.get("prolific_id", ""), ""):
         return known
-    if study.state != Study.State.OPEN or places_taken(study).count() >= study.open_places:
-        raise NoPlace("This study has no free place just now.")
-    (person,) = add_participants(
-        study, 1, came_by_open_link=True, started=timezone.now(), held_until=_renewed(), **prolific
-    )
+    if study.state != Study.State.OPEN or not has_place(study):
+        raise InputError("This study has no free place just now.")
+    if edition not in (None, study.edition):
+        raise InputError("The study has just been changed: please reload this page.")
+    arrival = {"came_by_open_link": True, "started": timezone.now(), **prolific}
+    (person,) = add_participants(study, 1, **arrival)
+    assign(person)
     return person

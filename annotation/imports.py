@@ -20,7 +20,9 @@ from annotation.signals import scenes_changed
 from pipeline.errors import InputError
 from pipeline.fingerprint import fingerprint
 from pipeline.formats.depth import DepthOptions
+from pipeline.formats.folders import entries, some_of
 from pipeline.formats.scenes import (
+    FOLDERS,
     BadFile,
     LoadedScene,
     Problem,
@@ -101,7 +103,19 @@ def import_scenes(
         outcomes = Counter(_save(project, fields, truth) for fields, truth in stored)
         queue_encodings(project)
         scenes_changed.send(Scene, project=project)
-    return "Scenes: " + ", ".join(f"{count} {what}" for what, count in outcomes.items()) + "."
+    counts = ", ".join(f"{count} {what}" for what, count in outcomes.items())
+    return f"Scenes: {counts}. {describe(inspection.files)}"
+
+
+def describe(scenes: list[SceneFiles]) -> str:
+    """What the files brought, so that a misnamed folder or column is noticed."""
+    parts = {"depth": "depth", "truth": "masks", "group": "groups", "scene_type": "types"}
+    counts = [
+        f"{word} for {sum(bool(getattr(s, part)) for s in scenes)}" for part, word in parts.items()
+    ]
+    beside = entries(scenes[0].rgb.parent.parent)
+    unread = [f"{p.name}/" for p in beside if p.is_dir() and p.name.casefold() not in FOLDERS]
+    return f"The files gave {', '.join(counts)}." + f" Not read: {some_of(unread)}." * bool(unread)
 
 
 def _name_clash(name: str) -> Problem:

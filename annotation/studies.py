@@ -26,13 +26,15 @@ LOCKED_BY_ANSWERS = {
 
 
 @transaction.atomic
-def create_study(model: type[Study], *, simulated: bool = False, **fields: Any) -> Any:
-    """Without an open link, it comes with a private link for each person that a scene needs."""
+def create_study(
+    model: type[Study], scene_count: int, *, simulated: bool = False, **fields: Any
+) -> Any:
+    """Without an open link, it comes with a private link for each person that it needs."""
     study: Any = model(**fields)
     study.check_settings()
     study.save()
     if not study.open_places:
-        add_participants(study, study.people_per_scene, is_simulated=simulated)
+        add_participants(study, study.people_needed(scene_count), is_simulated=simulated)
     _follow_settings(study)
     return study
 
@@ -47,6 +49,7 @@ def change_study(study: Any, **fields: Any) -> None:
         raise InputError("A study that has been open cannot be a draft again: pause it instead.")
     for name in changed:
         setattr(study, name, fields[name])
+    study.edition += bool(locked)
     study.check_settings()
     study.save()
     if "consent" in changed:  # nobody has answered yet, and they agreed to another text

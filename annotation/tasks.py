@@ -1,14 +1,14 @@
 """A participant's task, with nothing in it of other people, ground truth or methods."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from django.templatetags.static import static
 from django.urls import reverse
 from django.utils import timezone
 
-from annotation.assignment import assign, place_in_order
+from annotation.assignment import assign, note_finishing, place_in_order
 from annotation.models import (
     MarkingStudy,
     Participant,
@@ -26,16 +26,20 @@ PROLIFIC_EXIT = "https://app.prolific.com/submissions/complete?cc="
 PRACTICE_SIZE = {"width": 640, "height": 480}
 
 
-def take_task(participant: Participant, agrees: bool = False) -> dict[str, Any]:
+def take_task(
+    participant: Participant, agrees: bool = False, edition: int | None = None
+) -> dict[str, Any]:
     """Keeps their share of the scenes for them, once they have agreed to any consent text.
 
-    The status is a state of the study other than open, or "consent", "work", "waiting" (what is
-    left is with other people) or "finished".
+    The status is a state of the study other than open, or "changed" (since the page's `edition`),
+    "consent", "work", "waiting" (what is left is with other people) or "finished".
     """
     study = participant.study.specific
     if study.state != Study.State.OPEN and not participant.is_preview:
-        status = "finished" if participant.has_finished else study.state
+        status = "finished" if note_finishing(participant) else study.state
         return {"status": status, "done": 0, "items": [], **_reward(participant)}
+    if edition not in (None, study.edition):
+        return {"status": "changed", "done": 0, "items": []}
     if not (participant.is_preview or participant.started):
         if study.consent and not agrees:
             return {"status": "consent", "done": 0, "items": []}
@@ -54,7 +58,8 @@ def take_task(participant: Participant, agrees: bool = False) -> dict[str, Any]:
     if left:
         practice = _practice(study) if study.has_practice and not answered else []
         return {"status": "work", "done": answered, "items": practice + left}
-    status = "waiting" if not done and (may_get_more or not study.scenes.exists()) else "finished"
+    is_waiting = not participant.has_finished and (may_get_more or not study.scenes.exists())
+    status = "waiting" if is_waiting else "finished"
     return {"status": status, "done": answered, "items": [], **_reward(participant)}
 
 
@@ -101,16 +106,25 @@ def _rating_items(
                     "block": number,
                     "is_answered": scene.pk in pointed,
                 }
-            for stimulus in stimuli[scene.pk]:
-                if stimulus.role == Stimulus.Role.SUMMARY or (stimulus.role, scene.pk) in wanted:
-                    yield _about(participant, scene, "votes") | {
-                        "id": stimulus.pk,
-                        "block": number,
-                        "summary": reverse(
-                            "api:task-summary", args=[participant.token, stimulus.pk]
-                        ),
-                        "is_answered": stimulus.pk in voted,
-                    }
+            roles = {role for role, host in wanted if host == scene.pk}
+            for stimulus in _with_checks(stimuli[scene.pk], roles):
+                yield _about(participant, scene, "votes") | {
+                    "id": stimulus.pk,
+                    "block": number,
+                    "summary": reverse("api:task-summary", args=[participant.token, stimulus.pk]),
+                    "is_answered": stimulus.pk in voted,
+                }
+
+
+def _with_checks(shuffled: list[Stimulus], checks: Collection[str]) -> list[Stimulus]:
+    """A repeat is of the summary seen first, and comes last: never before it or right after."""
+    roles = {Stimulus.Role.SUMMARY, *checks} - {Stimulus.Role.REPEAT}
+    shown = [stimulus for stimulus in shuffled if stimulus.role in roles]
+    first = next(stimulus for stimulus in shown if stimulus.role == Stimulus.Role.SUMMARY)
+    if Stimulus.Role.REPEAT not in checks or first == shown[-1]:
+        return shown
+    again = (Stimulus.Role.REPEAT, first.condition)
+    return shown + [s for s in shuffled if (s.role, s.condition) == again]
 
 
 def _practice(study: MarkingStudy | RatingStudy) -> list[Item]:

@@ -4,13 +4,13 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks import methods_desingh, methods_meena
+from benchmarks import methods_desingh, methods_meena, methods_plus
 from benchmarks.methods_memory import report_memory
 from benchmarks.timing import report
 from tools.nyu import data_folder
 
 # Each has `cases(data)`, which yields `timing.Case`s.
-FAMILIES = (methods_desingh, methods_meena)
+FAMILIES = (methods_desingh, methods_meena, methods_plus)
 WEIGHED = ("fusion-rc", "volume-only", "volumetric")
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.core.cache import cache
 
 from annotation.keys import key_of
-from annotation.models import Project, RatingStudy, Scene, Stimulus, Vote
+from annotation.models import Project, RatingStudy, Scene, Stimulus
 from annotation.rating import CountedVote, counted_votes
 from evaluation.coverage import Coverage, cover, missing_map
 from evaluation.models import Run
@@ -24,10 +24,9 @@ class OpinionFigures:
 
 
 def rating_studies(project: Project) -> list[RatingStudy]:
-    """The default comes first: the newest that has votes."""
-    votes = Vote.objects.filter(participant__study__project=project)
-    voted = set(votes.values_list("participant__study", flat=True).distinct())
-    return sorted(RatingStudy.objects.filter(project=project), key=lambda s: s.pk not in voted)
+    """The default comes first: the most votes that count, and among equals the newest."""
+    studies = list(RatingStudy.objects.filter(project=project))
+    return sorted(studies, key=lambda s: -len(counted_votes(s))) if len(studies) > 1 else studies
 
 
 def opinion_figures(outputs: Outputs, runs: list[Run], study: RatingStudy) -> OpinionFigures:

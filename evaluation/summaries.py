@@ -46,7 +46,9 @@ def create_rating_study(
     }
     if not maps:
         raise InputError("There is no scene for which all of these runs have a map.")
-    study = create_study(RatingStudy, project=project, kind=Study.Kind.RATING, **settings)
+    study = create_study(
+        RatingStudy, len(maps), project=project, kind=Study.Kind.RATING, **settings
+    )
     study.job = RENDER.start(
         project,
         f"Make summaries for {study.name}",
@@ -87,10 +89,10 @@ def render_stimuli(
             }
             for condition, grey in maps[str(scene.pk)].items()
         ]
-        stimuli += [make(**fields) for fields in summaries]
-        stimuli.append(make(role=Stimulus.Role.REPEAT, **summaries[scene.pk % len(summaries)]))
-        for role, kept in _obvious_cases(scene, masks.get(scene.pk)).items():
-            stimuli.append(make(role=role, picture=blobs.store_picture(rgb * kept[..., None])))
+        for role in (Stimulus.Role.SUMMARY, Stimulus.Role.REPEAT):
+            stimuli += [make(role=role, **fields) for fields in summaries]
+        for check, kept in _obvious_cases(scene, masks.get(scene.pk)).items():
+            stimuli.append(make(role=check, picture=blobs.store_picture(rgb * kept[..., None])))
     with transaction.atomic():  # all at once, so that no viewer starts on part of the study
         if project.studies.filter(pk=study_id).exists():
             Stimulus.objects.bulk_create(stimuli, ignore_conflicts=True)

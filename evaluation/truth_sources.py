@@ -37,15 +37,15 @@ class TruthSource:
 
 
 def truth_sources(project: Project) -> list[TruthSource]:
-    """The default comes first: the newest study with complete scenes, else imported masks."""
+    """The default comes first: the most complete scenes, and among equals the newest study."""
     sources = [TruthSource(project, s) for s in MarkingStudy.objects.filter(project=project)]
     if (imported := TruthSource(project, None)).truths.exists():
         sources.append(imported)
     return sorted(
         sources,
         key=lambda source: (
-            not source.count(GroundTruth.State.COMPLETE),
-            not source.count(GroundTruth.State.PROVISIONAL),
+            -source.count(GroundTruth.State.COMPLETE),
+            -source.count(GroundTruth.State.PROVISIONAL),
         ),
     )
 

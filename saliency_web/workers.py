@@ -35,7 +35,8 @@ def _keep_alive(queue: Queue, stopping: threading.Event) -> None:
     worker = _start(queue)
     while not stopping.wait(1):
         if worker.poll() is not None:
-            logger.error("The %s worker ended (%s); starting another.", queue, worker.returncode)
+            if worker.returncode:
+                logger.error("The %s worker died (%s); starting another.", queue, worker.returncode)
             worker = _start(queue)
     worker.terminate()
     try:
@@ -47,9 +48,7 @@ def _keep_alive(queue: Queue, stopping: threading.Event) -> None:
 
 def _start(queue: Queue) -> subprocess.Popen[bytes]:
     # The pipe closes however the site ends, so no worker outlives it.
-    return subprocess.Popen(
-        **own_command("worker", queue, "--until-input-ends"), stdin=subprocess.PIPE
-    )
+    return subprocess.Popen(**own_command("worker", queue, "--supervised"), stdin=subprocess.PIPE)
 
 
 def own_command(*arguments: str) -> dict[str, Any]:

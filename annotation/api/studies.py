@@ -93,7 +93,7 @@ class MarkingStudies(OwnedView, generics.ListCreateAPIView):
     def perform_create(self, serializer: Any) -> None:
         fields = {"project": self.subject, "kind": Study.Kind.MARKING}
         serializer.instance = studies.create_study(
-            MarkingStudy, **fields, **serializer.validated_data
+            MarkingStudy, self.subject.scenes.count(), **fields, **serializer.validated_data
         )
 
 

@@ -4,8 +4,10 @@ import math
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+from django.conf import settings
 from django.http import Http404
 from django.shortcuts import get_object_or_404
+from django.urls import reverse
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -23,7 +25,8 @@ from annotation.tasks import take_task
 from pipeline.errors import InputError
 
 MOST_POINTS = 20
-RETURN_COOKIE_SECONDS = 90 * 24 * 3600
+# By which the open link knows a browser again.
+RETURN_COOKIE = "saliency_participant"
 
 
 class ItemSerializer(serializers.Serializer):
@@ -39,20 +42,24 @@ class ItemSerializer(serializers.Serializer):
 
 
 class TaskSerializer(serializers.Serializer):
-    status = serializers.CharField(
-        help_text="consent, work, waiting, finished, draft, paused, closed"
-    )
+    status = serializers.CharField(help_text="work, or why there is none: see docs/api.md")
     done = serializers.IntegerField()
     items = ItemSerializer(many=True, help_text="Still to answer, in the order to show them.")
     code = serializers.CharField(required=False, help_text="The completion code.")
     exit = serializers.CharField(required=False, help_text="The way back to Prolific.")
 
 
-class ConsentSerializer(serializers.Serializer):
+class EditionSerializer(serializers.Serializer):
+    edition = serializers.IntegerField(
+        default=None, allow_null=True, help_text="Of the study, when the page was loaded."
+    )
+
+
+class ConsentSerializer(EditionSerializer):
     agrees = serializers.BooleanField(default=False, help_text="To the study's consent text.")
 
 
-class AnswerSerializer(serializers.Serializer):
+class AnswerSerializer(EditionSerializer):
     key = serializers.UUIDField(help_text="Chosen by the sender: sending twice stores once.")
     seconds = serializers.FloatField(min_value=0, default=None, allow_null=True)
 
@@ -99,7 +106,7 @@ class SelectionSerializer(serializers.Serializer):
     region = serializers.JSONField(allow_null=True)
 
 
-class JoinSerializer(serializers.Serializer):
+class JoinSerializer(EditionSerializer):
     prolific_id = serializers.SlugField(max_length=100, allow_blank=True, default="")
     prolific_study = serializers.SlugField(max_length=100, allow_blank=True, default="")
     prolific_session = serializers.SlugField(max_length=100, allow_blank=True, default="")
@@ -119,8 +126,15 @@ class Join(ApiView):
         study = study_open_to(token)
         person = join(study, **self.given(JoinSerializer))
         response = Response({"page": person.get_absolute_url()})
-        cookie = {"max_age": RETURN_COOKIE_SECONDS, "httponly": True, "path": f"/join/{token}/"}
-        response.set_cookie("saliency_participant", person.token, samesite="Lax", **cookie)  # type: ignore[arg-type]
+        response.set_cookie(
+            RETURN_COOKIE,
+            person.token,
+            max_age=settings.SESSION_COOKIE_AGE,
+            path=reverse("join", args=[token]),
+            secure=settings.SESSION_COOKIE_SECURE,
+            httponly=True,
+            samesite="Lax",
+        )
         return response
 
 
@@ -160,7 +174,9 @@ class AnswerView(TaskView):
 
     def post(self, request: Request, token: str) -> Response:
         """Answers only once the answer is on the disk: 201 if it is new, else 200."""
-        receipt = type(self).submit(self.participant, **self.given(self.form))
+        given = self.given(self.form)
+        answers.require_current(self.participant, given.pop("edition"))
+        receipt = type(self).submit(self.participant, **given)
         return Response(ReceiptSerializer(receipt).data, status=201 if receipt.is_new else 200)
 
 

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
@@ -28,12 +28,15 @@ SWEEP_SECONDS = 5
 POLL_SECONDS = 0.05
 
 
-def work(queue: Queue) -> None:
+def work(queue: Queue, is_spent: Callable[[], bool]) -> None:
+    """Does jobs until one leaves the worker spent."""
     huey = delivery_task(queue).huey
     swept = float("-inf")
     while True:
         if task := huey.dequeue():
             huey.execute(task)
+            if is_spent():
+                return
         elif time.monotonic() - swept > SWEEP_SECONDS:
             swept = time.monotonic()
             close_old_connections()

@@ -103,6 +103,7 @@ class Migration(migrations.Migration):
                         ],
                     ),
                 ),
+                ("edition", models.PositiveIntegerField(default=1, editable=False)),
                 ("people_ever", models.PositiveIntegerField(default=0, editable=False)),
                 ("created", models.DateTimeField(auto_now_add=True)),
             ],
@@ -280,6 +281,7 @@ class Migration(migrations.Migration):
                 ),
                 ("held", models.JSONField(default=list, editable=False)),
                 ("held_until", models.DateTimeField(editable=False, null=True)),
+                ("share", models.PositiveIntegerField(default=0, editable=False)),
                 ("has_finished", models.BooleanField(default=False, editable=False)),
                 (
                     "exclusion_reason",

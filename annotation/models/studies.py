@@ -50,6 +50,8 @@ class Study(models.Model):
         blank=True,
         validators=[RegexValidator(r"\A[\w-]*\Z", "Give the code alone, not its address.")],
     )
+    # Rises with each change to what answers mean, so that a page from before it is noticed.
+    edition = models.PositiveIntegerField(default=1, editable=False)
     # Numbers the participants, so that an erased person's label is never given again.
     people_ever = models.PositiveIntegerField(default=0, editable=False)
     created = models.DateTimeField(auto_now_add=True)
@@ -84,6 +86,17 @@ class Study(models.Model):
     def has_answers(self) -> bool:
         return any(self.answers(kind).exists() for kind in Answer.__subclasses__())
 
+    def has_answers_by(self, participant: "Participant") -> bool:
+        theirs = (
+            self.answers(kind).filter(participant=participant) for kind in Answer.__subclasses__()
+        )
+        return any(answers.exists() for answers in theirs)
+
+    def people_needed(self, scene_count: int) -> int:
+        per_scene = self.specific.people_per_scene
+        share = self.scenes_per_person or scene_count or 1
+        return max(per_scene, -(-scene_count * per_scene // share))
+
     def scene_ids(self) -> list[int]:
         return list(self.specific.scenes.values_list("id", flat=True))
 
@@ -113,6 +126,8 @@ class Participant(models.Model):
     # The scenes that are kept for this person, for as long as they keep answering.
     held = models.JSONField(default=list, editable=False)
     held_until = models.DateTimeField(null=True, editable=False)
+    # The most scenes that they were ever given: doing that many is finishing.
+    share = models.PositiveIntegerField(default=0, editable=False)
     has_finished = models.BooleanField(default=False, editable=False)
     exclusion_reason = models.CharField(
         max_length=300, blank=True, help_text="While it is set, their answers do not count."

@@ -66,6 +66,7 @@ def _shared(request: HttpRequest, study: MarkingStudy | RatingStudy) -> dict[str
     progress, open_link = monitor(study), request.build_absolute_uri(study.open_link)
     scene_count = sum(progress.coverage)
     share = min(scene_count, study.scenes_per_person or scene_count)
+    invited = study.participants.filter(came_by_open_link=False, exclusion_reason="")
     needed = scene_count * study.people_per_scene
     return {
         "section": "studies",
@@ -76,12 +77,17 @@ def _shared(request: HttpRequest, study: MarkingStudy | RatingStudy) -> dict[str
         "share": share,
         "counted": sum(count * scenes for count, scenes in enumerate(progress.coverage)),
         "needed": needed,
-        "people_needed": -(-needed // share) if share else 0,
+        "people_needed": study.people_needed(scene_count),
+        "people_allowed": study.open_places + invited.count(),
         "people": [
             (record, request.build_absolute_uri(record.participant.get_absolute_url()))
             for record in progress.records
         ],
         "open_link": open_link,
         "prolific_link": open_link + PROLIFIC_QUERY,
+        "is_everyone_through": study.participants.filter(
+            has_finished=True, exclusion_reason=""
+        ).count()
+        >= study.open_places + invited.count(),
         "places_taken": places_taken(study).count(),
     }

@@ -6,7 +6,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from annotation.access import participant_with, role_in, study_open_to
-from annotation.assignment import places_taken, returning
+from annotation.api.tasks import RETURN_COOKIE
+from annotation.assignment import has_place, returning
 from annotation.models.rating import SCALE
 
 PROLIFIC = {
@@ -26,7 +27,13 @@ def task(request: HttpRequest, token: str) -> HttpResponse:
         way_back = study.get_absolute_url()
     elif study.project.is_demo and user.is_authenticated and role_in(study.project_id, user):
         way_back = study.project.get_absolute_url()
-    context = {"participant": participant, "study": study, "scale": SCALE, "way_back": way_back}
+    context = {
+        "participant": participant,
+        "study": study,
+        "scale": SCALE,
+        "way_back": way_back,
+        "has_begun": not participant.is_preview and study.has_answers_by(participant),
+    }
     return render(request, f"tasks/{study.kind}.html", context)
 
 
@@ -41,7 +48,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         for name, parameter in PROLIFIC.items()
         if re.fullmatch(r"[\w-]{1,100}", value := request.GET.get(parameter, "").strip(), re.ASCII)
     }
-    remembered = request.COOKIES.get("saliency_participant", "")
+    remembered = request.COOKIES.get(RETURN_COOKIE, "")
     known = returning(study, prolific.get("prolific_id", ""), remembered)
     if known and known.prolific_id:
         return redirect(known)
@@ -49,6 +56,6 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         "study": study,
         "prolific": prolific.items(),
         "known": known,
-        "has_place": places_taken(study).count() < study.open_places,
+        "has_place": has_place(study),
     }
     return render(request, "tasks/join.html", context)

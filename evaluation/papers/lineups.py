@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
 
 from evaluation.coverage import comparable_runs
 from evaluation.mask_figures import MaskFigures, RunFigures, mask_figures
 from evaluation.models import Run
-from evaluation.papers.tables import SHIPPED, Choice, Line, Table
+from evaluation.papers.tables import Choice, Line, Table
 from evaluation.recipes import Outputs
 from evaluation.runs import start_run
-from evaluation.training import plan_training
+from evaluation.training import describe
 from pipeline.errors import InputError
 from pipeline.methods.method import Value
 from pipeline.methods.registry import method_named
@@ -29,16 +30,16 @@ class Entry:
     def parameters(self) -> dict[str, Value]:
         return method_named(self.method).settle(dict(self.changes))
 
-    def is_trained(self, choice: Choice) -> bool:
-        return choice.training != SHIPPED and method_named(self.method).is_trainable
+    def plan(self, choice: Choice) -> dict[str, Any] | None:
+        return choice.plan if method_named(self.method).is_trainable else None
 
     def matches(self, run: Run, choice: Choice) -> bool:
-        if run.method != self.method or run.parameters != self.parameters:
+        """Only the very same training will do: another split moves a figure more than a feature."""
+        is_same = (run.method, run.parameters) == (self.method, self.parameters)
+        try:
+            return is_same and run.training == self.plan(choice)
+        except InputError:  # the project cannot be trained on as it is now
             return False
-        if not (self.is_trained(choice) and run.training and choice.source):
-            return not self.is_trained(choice) and not run.training
-        trained_as = (run.training["scheme"], run.training["source"])
-        return trained_as == (choice.training, choice.source.key)
 
 
 @transaction.atomic
@@ -46,14 +47,13 @@ def start_lineup(choice: Choice, entries: Sequence[Entry]) -> None:
     if choice.source is None:
         raise InputError("This needs ground truth: import masks or run a marking study.")
     for entry in entries:
-        is_trained = entry.is_trained(choice)
-        plan = plan_training(choice.source, scheme=choice.training) if is_trained else None
+        plan = entry.plan(choice)
         is_listed = entry.parameters == Entry(entry.method).parameters
         start_run(choice.project, entry.method, entry.parameters, plan, is_listed=is_listed)
 
 
 class Lineup:
-    """The newest run of each entry, all on the same scenes."""
+    """The run of each entry, all on the same scenes."""
 
     def __init__(self, choice: Choice, entries: Sequence[Entry]) -> None:
         runs = list(choice.project.runs.prefetch_related("trained_models"))
@@ -80,6 +80,9 @@ class Lineup:
 
     def table(self, lines: list[Line]) -> Table:
         notes = [f"{run.label} {reason}" for run, reason in self.set_aside.items()]
+        if plan := next((run.training for run in self.runs.values() if run.training), None):
+            scenes = len(plan["masks"])
+            notes.append(f"Every trained row: {describe(plan)}, on the same {scenes} scenes.")
         if self.masks and self.masks.is_provisional:
             notes.append("Provisional: no scene has all of its annotators' answers yet.")
         if self.masks and self.masks.source.is_simulated:

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 from annotation.models import Project
 from evaluation.coverage import Coverage
+from evaluation.training import plan_training
 from evaluation.truth_sources import TruthSource
 from pipeline.metrics.intervals import Estimate
 
@@ -18,6 +21,13 @@ class Choice:
     project: Project
     source: TruthSource | None
     training: str = SHIPPED
+
+    @cached_property
+    def plan(self) -> dict[str, Any] | None:
+        """On the ground truth as it is now."""
+        return (
+            None if self.training == SHIPPED else plan_training(self.source, scheme=self.training)
+        )
 
 
 @dataclass(frozen=True)

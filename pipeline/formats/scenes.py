@@ -24,6 +24,7 @@ from pipeline.formats.problems import BadFile, Problem, blaming
 from pipeline.frame import Frame, Intrinsics
 
 __all__ = [
+    "FOLDERS",
     "BadFile",
     "Listing",
     "LoadedScene",

@@ -79,6 +79,7 @@ def add_votes(progress: Progress, project: Project, study_id: int) -> None:
 def _add_marking_study(project: Project) -> None:
     study = create_study(
         MarkingStudy,
+        project.scenes.count(),
         project=project,
         kind=Study.Kind.MARKING,
         name="Simulated outlines",

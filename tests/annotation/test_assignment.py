@@ -3,6 +3,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from urllib.error import HTTPError
 
+import pytest
 from django.utils import timezone
 
 from annotation.models import Participant
@@ -22,6 +23,11 @@ def crowd(lab, kind="marking", **settings):
     return study, token, arrive
 
 
+def two_for_one_slot(lab):
+    study, (first,) = lab.study("marking", annotators=1, min_votes=1, completion_code="C0DE")
+    return study, first, Person(lab.api.post(f"studies/{study}/participants")[0])
+
+
 def walk_away(person):
     Participant.objects.filter(token=person.token).update(held_until=timezone.now())
 
@@ -36,8 +42,7 @@ def test_eight_annotators_each_get_every_scene_once(lab):
 
 
 def test_someone_whose_scenes_are_all_with_others_waits_and_is_not_told_that_it_is_over(lab):
-    *_, arrive = crowd(lab, annotators=1, min_votes=1, completion_code="C0DE")
-    first, second = arrive(), arrive()
+    _, first, second = two_for_one_slot(lab)
     done, *rest = first.scenes
     assert second.task == {"status": "waiting", "done": 0, "items": []}
     first.mark(done)
@@ -46,14 +51,53 @@ def test_someone_whose_scenes_are_all_with_others_waits_and_is_not_told_that_it_
 
 
 def test_someone_who_comes_back_late_keeps_their_answer_but_not_their_scenes(lab):
-    study, _, arrive = crowd(lab, annotators=1, min_votes=1)
-    first, second = arrive(), arrive()
+    study, first, second = two_for_one_slot(lab)
     scene = first.scenes[0]
     walk_away(first)
     assert len(second.scenes) == 3
     assert first.mark(scene, status=201)["is_held"] is False
-    assert first.items == []
+    assert first.task == {"status": "waiting", "done": 1, "items": []}
     assert len(lab.api.get(f"marking-studies/{study}/markings")) == 1
+    for scene in second.scenes:
+        second.mark(scene)
+    assert first.task["code"] == "C0DE"
+
+
+@pytest.mark.parametrize("state", ["paused", "closed"])
+def test_a_last_answer_that_comes_as_the_study_stops_still_earns_the_code(lab, state):
+    study, person, other = two_for_one_slot(lab)
+    scenes = person.scenes
+    lab.api.patch(f"marking-studies/{study}", state=state)
+    for scene in scenes:
+        assert "code" not in person.task
+        person.mark(scene)
+    assert (person.task["code"], other.task["status"]) == ("C0DE", state)
+
+
+@pytest.mark.parametrize(("code", "more"), [("C0DE", 0), ("", 1)])
+def test_a_scene_added_later_goes_to_those_who_finished_unless_they_were_paid_off(lab, code, more):
+    _, (person,) = lab.study("marking", annotators=1, min_votes=1, completion_code=code)
+    for scene in person.scenes:
+        person.mark(scene)
+    assert person.task["status"] == "finished"
+    lab.import_folder(write_rooms(lab.folder, NAMES[3:4]))
+    assert (len(person.items), person.task.get("code", "")) == (more, code)
+
+
+def test_being_excluded_half_way_earns_no_code_and_can_be_undone(lab):
+    _, person, _ = two_for_one_slot(lab)
+    person.mark(person.scenes[0])
+    lab.api.patch(f"participants/{person.id}", exclusion_reason="By mistake")
+    assert person.task == {"status": "finished", "done": 1, "items": []}
+    lab.api.patch(f"participants/{person.id}", exclusion_reason="")
+    assert len(person.items) == 2
+
+
+def test_a_study_has_links_for_all_the_people_that_it_takes_or_says_so(lab):
+    study, people = lab.study("marking", annotators=3, scenes_per_person=2)
+    assert len(people) == 5
+    lab.api.patch(f"marking-studies/{study}", annotators=4)
+    assert "takes 6 people" in lab.api.page(f"/marking-studies/{study}/")
 
 
 def test_excluding_someone_reopens_even_the_scenes_that_they_finished(lab):
@@ -82,8 +126,9 @@ def test_shares_are_balanced_so_that_every_summary_gets_as_many_votes(make_lab):
     lab = make_lab(NAMES[:7])
     settings = {"viewers": 3, "scenes_per_person": 3, "asks_pointing": False, "has_checks": False}
     *_, arrive = crowd(lab, "rating", run_ids=lab.run("ft", "lc"), **settings)
-    shares = [arrive().items for _ in range(8)]
-    assert [len(share) for share in shares] == [6] * 7 + [0]
+    shares = [arrive().items for _ in range(7)]
+    assert [len(share) for share in shares] == [6] * 7
+    assert "no free place" in arrive(400)["detail"]
     assert list(Counter(item["id"] for share in shares for item in share).values()) == [3] * 14
 
 
@@ -116,5 +161,5 @@ def test_people_who_start_at_the_same_moment_never_share_a_slot(tmp_path):
         )
         outcomes = list(pool.map(start, range(20)))
     shares = [share for share in outcomes if isinstance(share, list)]
-    assert len(shares) == 14
+    assert len(shares) == 12
     assert list(Counter(scene for share in shares for scene in share).values()) == [4] * 6

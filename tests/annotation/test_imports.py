@@ -16,7 +16,11 @@ def empty(make_lab):
 
 def test_a_zip_brings_pictures_depth_masks_groups_and_types(empty, tmp_path):
     folder = write_rooms(tmp_path / "set", manifest=[(NAMES[0], "flat 1", "bedroom")])
-    assert empty.import_folder(folder)["message"] == "Scenes: 3 added."
+    shutil.copytree(folder / "gt", folder / "annotations")
+    assert empty.import_folder(folder)["message"] == (
+        "Scenes: 3 added. The files gave depth for 3, masks for 3, groups for 1, types for 1. "
+        "Not read: annotations/."
+    )
     scene = empty.api.get(f"{empty.at}/scenes")[0]
     millimetres = read_picture(folder / "depth" / f"{NAMES[0]}.png")
     assert (scene["name"], scene["group"], scene["scene_type"]) == (NAMES[0], "flat 1", "bedroom")
@@ -78,7 +82,7 @@ def test_eight_bit_depth_is_asked_about_and_needs_no_second_upload(empty, tmp_pa
 
 def test_importing_again_adds_only_what_is_new(lab):
     write_rooms(lab.folder, NAMES[3:4])
-    assert lab.import_folder(lab.folder)["message"] == "Scenes: 3 already there, 1 added."
+    assert lab.import_folder(lab.folder)["message"].startswith("Scenes: 3 already there, 1 added.")
 
 
 def test_a_name_cannot_pass_to_another_picture(lab):

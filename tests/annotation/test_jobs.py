@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from annotation.jobs.kinds import JobKind
-from annotation.jobs.worker import perform, sweep
+from annotation.jobs.worker import perform, sweep, work
 from annotation.models import Job, Project
 from pipeline.errors import InputError
 from tests.support.client import finish_jobs
@@ -99,3 +99,11 @@ def test_an_urgent_job_is_done_in_the_middle_of_a_long_one(project, chores):
     chores += [lambda: URGENT.start(project, "Click"), lambda: "Clicked", lambda: None]
     perform(LONG.start(project, "Long").pk)
     assert Job.objects.get(title="Click").message == "Clicked"
+
+
+def test_a_spent_worker_ends_between_jobs(project, chores):
+    chores += [lambda: "first", lambda: "second"]
+    for number, kind in enumerate([KIND, URGENT]):
+        kind.offer(kind.start(project, f"Chore {number}").pk)
+    work("heavy", is_spent=lambda: len(chores) < 2)
+    assert sorted(Job.objects.values_list("state", flat=True)) == ["done", "queued"]

@@ -85,3 +85,16 @@ def test_erasing_someone_removes_their_answers_their_link_and_their_votes_on_the
     assert [found.participant_id for found in Marking.objects.all()] == [stayer.id]
     leaver.api.post(leaver.at, 404)
     assert lab.api.post(f"studies/{study}/participants")[0]["label"] == "Annotator 3"
+
+
+def test_an_answer_from_a_page_of_before_a_change_is_not_stored_under_the_new_question(lab):
+    study, (person, *_) = lab.study("marking")
+    answer = {"key": uuid.uuid4(), "item": person.scenes[0], "regions": [], "edition": 1}
+    lab.api.patch(f"marking-studies/{study}", name="Harmless")
+    assert person.api.post(person.at, edition=1)["status"] == "work"
+    lab.api.patch(f"marking-studies/{study}", question="defines")
+    assert person.api.post(person.at, edition=1)["status"] == "changed"
+    person.api.post(f"{person.at}/markings", 400, **answer)
+    lab.api.patch(f"marking-studies/{study}", consent="Now there is a text")
+    person.mark(answer["item"], status=400)
+    assert not Marking.objects.exists()

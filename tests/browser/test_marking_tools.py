@@ -89,6 +89,13 @@ def test_strokes_that_touch_are_one_region_and_the_eraser_and_shapes_cut_holes(p
     assert [region["tool"] for region in study.regions[0]] == ["box", "brush"]
 
 
+def test_a_stray_corner_does_not_stand_in_the_way_of_saving(person, study):
+    person.draw("box", WIDE)
+    person.draw("polygon", TRIANGLE[:1], close=False)
+    finish(person)
+    assert [region["tool"] for region in study.regions[0]] == ["box"]
+
+
 def test_a_region_that_is_wholly_erased_is_gone(person):
     person.draw("box", [(0.5, 0.5), (0.515, 0.515)])
     person.draw("eraser", [(0.507, 0.507)])

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from tests.support.people import Annotator, press
 from tests.support.rooms import NAMES, write_rooms
-from tests.support.server import Server
+from tests.support.server import Server, wait_for
 from tests.support.studies import Study
 
 BOX = [(0.2, 0.2), (0.8, 0.6)]
@@ -79,16 +79,48 @@ def test_neither_a_portal_nor_a_lost_receipt_loses_or_doubles_an_answer(person, 
     assert (study.regions, mishaps) == ([[]], [])
 
 
-def test_a_refused_answer_is_explained_and_asked_for_again(person, study):
-    refusal = {"status": 400, "json": {"detail": "there are too many regions"}}
-    person.page.route("**/markings/", lambda route: route.fulfill(**refusal), times=1)
+def test_a_drawing_made_while_the_settings_changed_is_given_back(person, study):
+    scene = person.scene
+    for left in (0.1, 0.4, 0.7):
+        person.draw("box", [(left, 0.2), (left + 0.2, 0.8)])
+    study.change(max_regions=2, question="defines")
+    person.save()
+    expect(person.page.get_by_role("alert")).to_contain_text("The study was changed")
+    person.page.get_by_role("link", name="Go on").click()
+    person.start()
+    person.sees("What defines this scene?")
+    assert person.scene == scene
+    expect(person.page.get_by_role("button", name="Save and go on")).to_be_disabled()
+    press(person.page, "Remove region 3")
+    person.save()
+    person.is_saved()
+    assert [len(regions) for regions in study.regions] == [2]
+
+
+def test_a_scene_that_is_removed_meanwhile_does_not_hang_the_page(new_page, server, rooms):
+    study = Study(server, server.add_project(rooms, "Shrinking"))
+    _, last = server.api(f"tasks/{study.link.split('/')[-2]}/", {})["items"]
+    page = new_page()
+    page.route(f"**{last['picture']}", lambda route: route.fulfill(status=404))
+    person = Annotator(page, study.link)
+    server.api(f"scenes/{last['id']}/", method="DELETE")
     person.save("Nothing stands out")
-    expect(person.page.get_by_role("alert")).to_contain_text("There are too many regions")
-    for _ in range(2):
-        person.wait_for_item()
-        person.save("Nothing stands out")
     person.sees("Thank you")
-    assert len(study.regions) == 2
+
+
+def test_the_open_link_too_sends_what_was_left_unsent(new_page, server, project):
+    study, page = Study(server, project, open_places=1), new_page()
+    page.goto(study.open_link)
+    press(page, "Take part")
+    page.wait_for_url("**/task/*/")
+    person = Annotator(page, page.url)
+    page.route("**/markings/", lambda route: route.abort())
+    answer_both(person)
+    page.close()
+    later = page.context.new_page()
+    later.goto(study.open_link)
+    wait_for(lambda: len(study.regions) == 2)
+    assert [len(regions) for regions in study.regions] == [1, 0]
 
 
 def test_a_double_click_does_not_answer_the_next_scene(new_page, study):

@@ -124,7 +124,7 @@ def test_a_study_is_written_previewed_opened_and_locked(researcher, project, new
     expect(researcher.get_by_text("This is a draft")).to_be_visible()
     study = researcher.url
     previewer = Annotator(
-        researcher, researcher.get_by_role("link", name="Preview").get_attribute("href")
+        researcher, researcher.get_by_role("link", name="Preview", exact=True).get_attribute("href")
     )
     for left in reversed(range(4)):
         previewer.save("Nothing stands out")

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 from annotation.models import Scene
 from pipeline.methods.desingh import FEATURE_STEPS
@@ -41,6 +42,15 @@ def test_figure_6b_trains_every_step_and_keeps_them_off_the_leaderboard(make_lab
     )
     assert len({auc for auc, _ in lines.values()}) > len(lines) / 2
     assert set(lab.board()["by_name"]) == {"rc", "fusion-rc (fixed split)"}
+
+    path = f"{lab.at}/papers/desingh-figure-6b"
+    before = lab.api.get(path, training="split")
+    lab.run("fusion-rc", training={"scheme": "split", "seed": 7})
+    assert lab.api.get(path, training="split") == before
+    for mask in (lab.folder / "gt").iterdir():
+        Image.fromarray(255 - read_picture(mask)).save(mask)
+    lab.import_folder(lab.folder)
+    assert lab.api.get(path, training="split")["lacks"]
 
 
 def test_meena_table_7_compares_the_four_cues(make_lab):

@@ -206,3 +206,29 @@ def test_bias_removal_corrects_for_who_saw_which_scene_and_a_small_panel_gets_no
     assert models["p913"]["scores"] == pytest.approx({"ft": 4.5, "centre-prior": 2.5})
     assert models["p910"]["scores"] == {"centre-prior": None, "ft": None}
     assert models["p910"]["warning"]
+
+
+def test_a_repeat_comes_after_its_original_and_not_right_after(lab):
+    study, viewers = lab.study("rating", run_ids=lab.run("ft", "lc", "hc"), viewers=20)
+    stimuli = {found["id"]: found for found in lab.api.get(f"rating-studies/{study}/stimuli")}
+    repeated = set()
+    for viewer in viewers:
+        shown = [stimuli[item["id"]] for item in viewer.items if item["step"] == "votes"]
+        keys = [(found["scene"], found["condition"]) for found in shown]
+        again = [found["role"] for found in shown].index("repeat")
+        assert again - keys.index(keys[again]) >= 3
+        repeated.add(keys[again][1])
+    assert repeated == {"ft", "lc", "hc"}
+
+
+def test_a_new_study_takes_over_the_dashboard_only_when_it_has_as_much(lab):
+    Panel(lab).vote(0, [5, 5, 5], [2, 2, 2])
+    second = Panel(lab)
+    second.vote(0, [1, None, None], [1, None, None])
+    assert mos(lab)["ft"] == 5
+    study, (annotator,) = lab.study("marking", annotators=1, min_votes=1)
+    sources = []
+    for scene in annotator.scenes:
+        annotator.mark(scene)
+        sources.append(lab.board()["masks"]["truth"])
+    assert sources == ["imported", "imported", str(study)]

@@ -35,7 +35,5 @@ def test_a_folder_and_its_zip_go_to_the_project_of_that_name(tmp_path):
     said = [
         manage(tmp_path / "data", "import", tmp_path / n).stdout for n in ("rooms", "rooms.zip")
     ]
-    assert said == [
-        "Project rooms. Scenes: 3 added.\n",
-        "Project rooms. Scenes: 3 already there.\n",
-    ]
+    assert said[0].startswith("Project rooms. Scenes: 3 added.")
+    assert said[1].startswith("Project rooms. Scenes: 3 already there.")

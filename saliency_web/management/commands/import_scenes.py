@@ -39,7 +39,8 @@ class Command(PlainCommand):
             if options["json"]:
                 self.stdout.write(json.dumps({"scenes": inspection.scenes, "problems": problems}))
             elif options["dry_run"]:
-                self.stdout.write("\n".join([*map(_describe, inspection.scenes), *problems]))
+                verdict = problems or [imports.describe(inspection.files)]
+                self.stdout.write("\n".join([*map(_describe, inspection.scenes), *verdict]))
             if problems:
                 others = f" (and {len(problems) - 1} more: --dry-run lists all)"
                 raise InputError(

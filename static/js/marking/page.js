@@ -1,7 +1,7 @@
 /** Wires the marking page's buttons and keys to the drawing. */
 import { find, on } from "../dom.js";
 import { Session, settings } from "../task/session.js";
-import { forget, recall, remember } from "../task/storage.js";
+import { draftName, forget, recall, remember } from "../task/storage.js";
 import { Canvas } from "./canvas.js";
 import { Drawing } from "./drawing.js";
 import { Pointers } from "./pointers.js";
@@ -40,7 +40,7 @@ const pointers = new Pointers(view, (phase, gesture) => {
 });
 
 const session = new Session((item, loaded) => {
-  const [draft] = recall(draftName());
+  const [draft] = recall(draftName(session.url, item.id));
   drawing = new Drawing(item, Number(settings.maxRegions), refresh, draft);
   pictures = loaded;
   showDepth(false);
@@ -83,11 +83,6 @@ const OTHER_KEYS = {
   "ctrl+y": ACTIONS.redo,
 };
 
-/** Unfinished work survives a reload under this name. */
-function draftName() {
-  return `draft ${session.url} ${session.current?.id} .`;
-}
-
 function refresh() {
   canvas.render(drawing, tool === "adjust");
   const { regions, corners, clicks } = drawing.state;
@@ -99,12 +94,16 @@ function refresh() {
   listed = drawing.state;
   button("undo").disabled = !drawing.canUndo;
   button("redo").disabled = !drawing.canRedo;
-  button("nothing").disabled = regions.length + corners.length > 0;
-  button("save").disabled = corners.length ? corners.length < 3 : !regions.length;
+  // A corner or two are a stray click, and no region.
+  const isBlank = !regions.length && corners.length < 3;
+  button("nothing").disabled = !isBlank;
+  button("save").disabled = isBlank || regions.length > drawing.limit;
   button("new-object").hidden = !clicks.length;
   find("#regions", HTMLElement).replaceChildren(...regions.map((_, index) => remover(index)));
-  if (regions.length + corners.length && !settings.isPreview) remember(draftName(), drawing.state);
-  else forget(draftName());
+  if (!session.current || session.current.is_practice || settings.isPreview) return;
+  const draft = draftName(session.url, session.current.id);
+  if (regions.length + corners.length) remember(draft, drawing.state);
+  else forget(draft);
 }
 
 /** @param {number} index */
@@ -149,9 +148,7 @@ function resizeBrush(steps) {
 function save() {
   if (!session.isSettled) return;
   drawing.close();
-  const draft = draftName();
   session.answer({ regions: drawing.state.regions });
-  forget(draft);
 }
 
 /** @param {KeyboardEvent} event */

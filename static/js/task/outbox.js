@@ -1,7 +1,7 @@
 /** Keeps each answer in the browser until the site has said that it is stored. */
 import { explain } from "../api.js";
 import { persist, post } from "./requests.js";
-import { forget, recall, remember } from "./storage.js";
+import { draftName, forget, recall, remember } from "./storage.js";
 
 /**
  * @typedef {object} Entry
@@ -72,6 +72,7 @@ export class Outbox {
       this.listener.refused(explain(reply));
     } else {
       forget(this.#name(key));
+      forget(draftName(this.url, entry.answer.item));
       if (!reply.is_held) this.listener.lapsed();
     }
     this.listener.changed();

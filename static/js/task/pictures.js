@@ -15,7 +15,8 @@ const urlsOf = (item) => [item.picture, item.summary ?? item.depth].filter((url)
 function load(src) {
   const attempt = () => {
     const image = Object.assign(new Image(), { src });
-    return image.decode().then(() => image, () => null);
+    // One that is no longer wanted counts as come, which ends the trying.
+    return image.decode().then(() => image, () => (loading.has(src) ? null : image));
   };
   const image = loading.get(src) ?? persist(attempt, () => {});
   loading.set(src, image);

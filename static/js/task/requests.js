@@ -20,7 +20,7 @@ export async function post(url, body) {
   return response.ok || [400, 404].includes(response.status) ? { status: response.status, reply } : null;
 }
 
-/** Ends early when the connection comes back. @param {number} milliseconds */
+/** Ends early when the connection comes back. @param {number} milliseconds @returns {Promise<void>} */
 export function pause(milliseconds) {
   return new Promise((resolve) => {
     const wake = () => resolve(removeEventListener("online", wake));

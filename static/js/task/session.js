@@ -4,10 +4,12 @@ import { Outbox } from "./outbox.js";
 import { picturesOf } from "./pictures.js";
 import { pause, persist, post } from "./requests.js";
 import { Stopwatch } from "./stopwatch.js";
+import { recall, remember } from "./storage.js";
 
 /** A double click on "Save" must not answer the next item too. */
 const SETTLING_SECONDS = 0.4;
 const SLOW_MS = 1500;
+const GIVE_UP_MS = 5000;
 const ASK_AGAIN_MS = 10000;
 
 /**
@@ -36,7 +38,6 @@ export class Session {
   #remaining = [];
   #done = 0;
   #isStale = true;
-  #hasPractised = false;
   /** Answers given here in a preview, which the site does not remember. @type {Set<string>} */
   #tried = new Set();
   #stopwatch = new Stopwatch();
@@ -50,10 +51,7 @@ export class Session {
     this.outbox = new Outbox(this.url, {
       changed: () => this.#report(),
       lapsed: () => (this.#isStale = true),
-      refused: (why) => {
-        this.#isStale = true;
-        this.#warn(`One answer was not accepted, so you may be asked it again. ${why}`);
-      },
+      refused: (why) => this.#recover(why),
     });
     this.#otherTabs.onmessage = ({ data }) => this.#answeredElsewhere(data);
     on("submit", "[data-screen] form[data-go-on]", (_, event) => {
@@ -81,28 +79,35 @@ export class Session {
       this.#done += 1;
       if (settings.isPreview) this.#tried.add(nameOf(item));
       else this.#otherTabs.postMessage(nameOf(item));
-      const answer = { item: item.id, seconds: this.#stopwatch.seconds, ...fields };
+      const answer = { item: item.id, edition: settings.edition, seconds: this.#stopwatch.seconds, ...fields };
       this.outbox.add(item.step, answer);
     }
     const [next] = this.#remaining;
     if (next && item.is_practice && !next.is_practice) {
-      this.#hasPractised = true;
+      if (settings.isPreview) this.#tried.add("practice");
+      else remember(`practised ${this.url}`, {});
       this.#switchTo("practised");
     } else if (next && next.block !== item.block && !next.is_practice) this.#switchTo("break");
     else this.#advance();
   }
 
+  /** Offline, the items at hand will do: their answers are kept whatever has changed. */
+  get #needsTask() {
+    return !this.#remaining.length || (this.#isStale && !this.outbox.isOffline);
+  }
+
   async #advance() {
-    // Offline, carry on with the items at hand: their answers are kept whatever has changed.
-    if (!this.#remaining.length || (this.#isStale && !this.outbox.isOffline)) await this.#fetchTask();
+    if (this.#needsTask) await this.#fetchTask();
     const [item] = this.#remaining;
     if (!item) return;
     const work = find("#work", HTMLElement);
     work.ariaBusy = "true";
     const slow = setTimeout(() => this.#switchTo("loading"), SLOW_MS);
-    const pictures = await picturesOf(this.#remaining);
+    // A picture that does not come may be of a scene that was removed: ask for the task again.
+    const pictures = await Promise.race([picturesOf(this.#remaining), pause(GIVE_UP_MS)]);
     clearTimeout(slow);
-    if (item !== this.#remaining[0]) return void this.#advance();
+    this.#isStale ||= !pictures;
+    if (!pictures || item !== this.#remaining[0] || this.#needsTask) return void this.#advance();
     work.ariaBusy = null;
     this.current = item;
     find("#practice", HTMLElement).hidden = !item.is_practice;
@@ -117,19 +122,21 @@ export class Session {
     this.#switchTo(this.outbox.unsent.length ? "sending" : "loading");
     await this.outbox.send();
     const agrees = document.querySelector("#agrees:checked") !== null;
-    const { status, reply: task } = await persist(() => post(this.url, { agrees }), () => {});
+    const { status, reply: task } = await persist(() => post(this.url, { agrees, edition: settings.edition }), () => {});
+    this.#remaining = [];
     if (status >= 400) return this.#switchTo("gone");
     this.#isStale = false;
-    this.#done = Math.max(task.done, this.#tried.size);
+    if (!settings.isPreview) this.#done = task.done;
+    const hasPractised = this.#tried.has("practice") || recall(`practised ${this.url}`).length > 0;
     this.#remaining = task.items.filter((/** @type {Item} */ item) =>
-      item.is_practice ? !this.#hasPractised : !this.#tried.has(nameOf(item)),
+      item.is_practice ? !hasPractised : !this.#tried.has(nameOf(item)),
     );
     if (this.#remaining.length) return;
     find("#reward", HTMLElement).hidden = !task.code;
     find("#code", HTMLElement).textContent = task.code;
     Object.assign(find("#exit", HTMLAnchorElement), { href: task.exit ?? "", hidden: !task.exit });
-    // Only a preview has work that is all done. The consent text comes with a fresh page.
-    const screens = new Map([["work", "finished"], ["consent", "resumed"]]);
+    // Only a preview has work that is all done. New texts and settings come with a fresh page.
+    const screens = new Map([["work", "finished"], ["consent", "resumed"], ["changed", "resumed"]]);
     this.#switchTo(screens.get(task.status) ?? task.status);
     if (["waiting", "paused", "draft"].includes(task.status)) this.#awaitChange(task.status);
   }
@@ -152,10 +159,14 @@ export class Session {
     this.#switchTo("elsewhere");
   }
 
-  /** @param {string} message */
-  #warn(message) {
-    this.#trouble.textContent = message;
+  /** Stops at once, or the next answer would be refused too. @param {string} why */
+  #recover(why) {
+    this.#trouble.textContent = `Your last answer could not be stored. ${why}`;
     this.#trouble.hidden = false;
+    this.#isStale = true;
+    if (!this.current) return;
+    this.current = null;
+    this.#advance();
   }
 
   /** @param {string} name */

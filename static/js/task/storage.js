@@ -24,3 +24,6 @@ export function recall(prefix) {
   const stored = attempt(() => Object.entries(localStorage)) ?? [];
   return stored.filter(([name]) => name.startsWith(prefix)).map(([, text]) => JSON.parse(text));
 }
+
+/** A drawing is kept under this name until the site has stored it. @param {string} url @param {string} item */
+export const draftName = (url, item) => `draft ${url} ${item} .`;
