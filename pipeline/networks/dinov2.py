@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -30,11 +31,12 @@ def network() -> Dinov2Model:
     wrong = InputError(f"{weights} does not hold the weights of {NAME}")
     logging.disable_progress_bar()
     try:
-        model, loading = Dinov2Model.from_pretrained(
+        loaded: Any = Dinov2Model.from_pretrained(
             weights.parent, config=config, use_safetensors=True, output_loading_info=True
         )
     except Exception as error:  # A cut-off file and tensors of other sizes fail differently.
         raise wrong from error
+    model, loading = loaded
     if loading["missing_keys"]:  # They would be left random.
         raise wrong
     return model.eval().requires_grad_(False).to(best_device())

@@ -18,7 +18,7 @@ def describe(rgb: np.ndarray) -> np.ndarray:
     """
     grid = dinov2.patch_grid(rgb.shape, _PATCHES)
     token, patches = dinov2.describe(rgb, grid)
-    shown = dinov2.resized(rgb.any(axis=2).astype(np.float32), grid)
+    shown = dinov2.resized(np.asarray(rgb.any(axis=2), np.float32), grid)
     if not shown.any():
         return np.zeros(2 * dinov2.WIDTH, np.float32)
     parts = token, np.tensordot(shown, patches, 2)

@@ -83,7 +83,8 @@ def _held_out_errors(
     folds = assign_folds(groups, _FOLDS, seed)
     errors = defaultdict(list)
     for held_out in sorted(set(folds)):
-        training, tested = [], defaultdict(list)
+        training: list[Sample] = []
+        tested: dict[str, list[Sample]] = defaultdict(list)
         for sample, group, fold in zip(samples, groups, folds, strict=True):
             (tested[group] if fold == held_out else training).append(sample)
         fits = list(_fits(training))

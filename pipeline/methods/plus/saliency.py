@@ -57,7 +57,7 @@ def sample_of(seen: Observation, truth: np.ndarray, seed: int) -> Sample:
     evidence = seen.evidence(Layers.of(_shipped()).heads)
     salient = resized(truth.astype(np.float32), seen.view.grid).ravel()
     # Drawn anew for each scene, or some places in the picture would never be seen.
-    rng = np.random.default_rng((seed, np.count_nonzero(truth)))
+    rng = np.random.default_rng((seed, int(truth.sum())))
     drawn = rng.permutation(len(salient))[:_SAMPLED_PATCHES]
     return Sample(evidence.reshape(len(salient), -1)[drawn].astype(np.float16), salient[drawn])
 

@@ -99,7 +99,7 @@ def _train_snapper(lessons: Sequence[Lesson], logits: Sequence[torch.Tensor], se
     optimiser = torch.optim.Adam(snapper.parameters())
     pace = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.15, SNAPPING_STEPS, pct_start=0.1)
     order = np.resize(np.random.default_rng(seed).permutation(len(lessons)), SNAPPING_STEPS)
-    for number in tqdm(order, "Training the snapper", disable=None):
+    for number in tqdm(order.tolist(), "Training the snapper", disable=None):
         differences = neighbour_differences(lessons[number].view, logits[number].device)
         shares = (2 * snapper(logits[number], differences)).sigmoid()
         truth = torch.from_numpy(lessons[number].truth).float()
