@@ -31,7 +31,7 @@ _BATCH = 32
 @cache
 def _network() -> torch.nn.Module:
     layers = timm_network(INCEPTION, features_only=True)
-    return layers.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return layers.to(memory_format=torch.channels_last)
 
 
 def describe(rgb: np.ndarray, labels: np.ndarray, wanted: np.ndarray, context: bool) -> np.ndarray:
@@ -66,11 +66,11 @@ def cut_out(rgb: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     placed[top : top + height, left : left + width] = mask[inside]
     picture = np.full((side, side, 3), _GREY, np.uint8)
     picture[placed] = rgb[inside][mask[inside]]
-    picture, share = (
+    reduced, share = (
         cv2.resize(square, (_CUT_OUT_SIDE, _CUT_OUT_SIDE), interpolation=cv2.INTER_AREA)
         for square in (picture, placed.astype(np.float32))
     )
-    return picture, share > 0
+    return reduced, share > 0
 
 
 @torch.inference_mode()

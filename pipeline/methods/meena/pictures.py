@@ -8,14 +8,14 @@ from pipeline.methods.meena.features import resize_nearest
 from pipeline.methods.meena.segments import Segments
 
 _OUTLINE = (255, 255, 0)
-_DECADES = 10
+_DECADES = 12
 _KEPT, _REMOVED, _TOO_SMALL = (0, 158, 115), (213, 94, 0), (0, 0, 0)
 # A name fits where the segment holds a disc of this radius, in pixels.
 _ROOM_FOR_A_NAME = 16
 
 
 def segment_pictures(segments: Segments) -> dict[str, np.ndarray]:
-    """Volumes run from violet (1e-10 of the scene or less) to yellow (all of it), by decades."""
+    """Volumes run from violet (1e-12 of the scene or less) to yellow (all of it), by decades."""
     features = segments.features
     normals = np.rint(127.5 * (1 + features.normals * (1, -1, -1))).astype(np.uint8)
     outlined = features.rgb.copy()

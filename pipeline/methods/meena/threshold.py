@@ -10,7 +10,7 @@ from pipeline.methods.model import Model
 from pipeline.metrics.scoring import BETA_SQUARED
 
 # Four to a decade, from far below a flat scrap's share of a room.
-CANDIDATES = np.logspace(-12, 0, 49)
+CANDIDATES = np.logspace(-14, 0, 57)
 
 
 def chosen_tau(tau: float, model: Model) -> float:

@@ -10,7 +10,7 @@ _POINTS = 20_000
 # A hull follows the farthest point, and outlines always catch a few from the surface behind.
 _OUTLIER_DEVIATIONS = 2.0
 # No side is shorter, so flat segments rank by area, below every solid one.
-_THINNEST_M = 1e-6
+_THINNEST_M = 1e-8
 # Nor is a scene's side shorter than this share of its longest, or a bare wall would fill its scene.
 _THINNEST_SCENE = 0.1
 

@@ -34,7 +34,7 @@ def test_a_bare_wall_is_not_salient():
 def test_the_parameter_tau_overrides_the_models():
     frame, _ = room_with_a_ball(0)
     assert not METHOD.predict(frame, {"tau": 1}).any()
-    assert METHOD.predict(frame, {"tau": 1e-12}).all()
+    assert METHOD.predict(frame, {"tau": 1e-14}).all()
 
 
 def test_the_search_finds_the_tau_whose_maps_scikit_learn_scores_best():

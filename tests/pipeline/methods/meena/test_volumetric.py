@@ -28,7 +28,7 @@ def by_colour(monkeypatch):
     classes = np.array(["wall", "floor", "bed"])
     head = Head(weights, np.zeros(3), classes, classes != "bed", np.array(0.5))
     model = Model(
-        head.arrays(True, STRUCTURE) | {"tau": np.array(1e-12)}, {"Classifier": "hue"}, ("abc",)
+        head.arrays(True, STRUCTURE) | {"tau": np.array(1e-14)}, {"Classifier": "hue"}, ("abc",)
     )
     return model
 
