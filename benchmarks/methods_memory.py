@@ -41,8 +41,14 @@ def _peak_megabytes(name: str, data: Path) -> list[float]:
         method.predict(scene)
         peaks.append(tracemalloc.get_traced_memory()[1] / 1e6)
         tracemalloc.stop()
-    unit = 1 if sys.platform == "darwin" else 1024
-    return [*peaks, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6]
+    return [*peaks, _process_peak_bytes() / 1e6]
+
+
+def _process_peak_bytes() -> int:
+    # On Linux, getrusage would count the peak of the process that started this one.
+    if sys.platform == "linux":
+        return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 if __name__ == "__main__":
