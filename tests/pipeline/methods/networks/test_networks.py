@@ -52,7 +52,7 @@ def add_flat_d3net(folder, **saliencies):
 
 
 @each_network
-def test_output_is_that_of_the_authors_model(method, real_data, tmp_path, record_property):
+def test_output_is_that_of_the_authors_model(method, real_data, tmp_path):
     name, part, _, _ = REFERENCES[method]
     add_synthetic(method, tmp_path)
     output = run_network(method, *inputs_of(method), part=part)[0, 0]
@@ -60,7 +60,6 @@ def test_output_is_that_of_the_authors_model(method, real_data, tmp_path, record
         output = output.sigmoid()
     expected = np.load(real_data / "reference" / "networks" / f"{name}.npy")
     error = np.abs(output.numpy() - expected).max()
-    record_property("largest error", error)
     assert error < 1e-4
 
 
