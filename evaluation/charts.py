@@ -61,7 +61,12 @@ def column_chart(table: Table, column: int, title: str) -> dict[str, Any] | None
     values = [{"line": label, **vars(cell)} for label, cell in cells if cell]
     if not values:
         return None
-    figure = {"type": "quantitative", "title": title, "scale": {"zero": False}}
+    figure = {
+        "type": "quantitative",
+        "title": title,
+        "scale": {"zero": False},
+        "axis": {"tickCount": 6},
+    }
     return {
         "data": {"values": values},
         "height": 26 * len(values) + 50,

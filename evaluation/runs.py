@@ -50,21 +50,24 @@ def start_run(
         fields = {"method": method, "parameters": settled, "training": plan, "is_listed": is_listed}
         run = add_run(project, _label(entry, settled, plan), **fields)
     elif is_listed and not run.is_listed:
-        run.is_listed = True
-        run.save(update_fields=["is_listed"])
+        run.is_listed, run.colour = True, _free_colour(project)
+        run.save(update_fields=["is_listed", "colour"])
     retry(run)
     return run
 
 
 def add_run(project: Project, label: str, **fields: Any) -> Run:
-    """With a label and a colour that no other run of the project has."""
-    labels, colours = (set(project.runs.values_list(f, flat=True)) for f in ("label", "colour"))
+    """With a label that no other run of the project has."""
+    labels = set(project.runs.values_list("label", flat=True))
     numbered = itertools.chain([label], (f"{label} #{n}" for n in itertools.count(2)))
-    return project.runs.create(
-        label=next(free for free in numbered if free not in labels),
-        colour=next(free for free in itertools.count() if free not in colours),
-        **fields,
-    )
+    free = next(candidate for candidate in numbered if candidate not in labels)
+    return project.runs.create(label=free, colour=_free_colour(project), **fields)
+
+
+def _free_colour(project: Project) -> int:
+    """Only listed runs share a chart, so the others use up no colour."""
+    used = set(project.runs.filter(is_listed=True).values_list("colour", flat=True))
+    return next(free for free in itertools.count() if free not in used)
 
 
 def _label(method: Method, parameters: dict[str, Value], plan: dict[str, Any] | None) -> str:

@@ -8,7 +8,7 @@ from evaluation.coverage import Coverage, cover, missing_map
 from evaluation.models import Run
 from evaluation.recipes import Outputs
 from evaluation.scene_types.guesses import WHOLE, Exam
-from pipeline.metrics.intervals import METRIC_LIMITS, Estimate, mean_estimate
+from pipeline.metrics.intervals import METRIC_LIMITS, Estimate, mean_estimate, share_estimate
 from pipeline.scene_types import Classifier
 
 
@@ -42,10 +42,11 @@ def type_figures(outputs: Outputs, runs: list[Run], exam: Exam) -> TypeFigures:
         if not maps or len(found) < len(maps):
             return None
         pairs = [(scene.scene_type, found[scene].value["type"]) for scene in maps]
-        right = [float(true == guessed) for true, guessed in pairs]
+        right = [true == guessed for true, guessed in pairs]
         kept = [found[scene].value["kept"] for scene in maps]
-        means = (mean_estimate(v, coverage.groups, METRIC_LIMITS) for v in (right, kept))
-        return Accuracy(next(means), next(means), Counter(pairs))
+        groups = coverage.groups
+        shares = share_estimate(right, groups), mean_estimate(kept, groups, METRIC_LIMITS)
+        return Accuracy(*shares, Counter(pairs))
 
     by_run = {
         run: found

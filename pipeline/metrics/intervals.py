@@ -8,7 +8,7 @@ import numpy as np
 from pipeline.metrics.dataset import CURVE_MAXIMA, METRICS, Scores
 from pipeline.metrics.resampling import Estimate, Limits, draws, numbered, with_interval
 
-__all__ = ["Estimate", "estimate", "mean_estimate"]
+__all__ = ["Estimate", "estimate", "mean_estimate", "share_estimate"]
 
 METRIC_LIMITS = (0.0, 1.0)
 
@@ -36,6 +36,18 @@ def mean_estimate(
     known = [pair for pair in zip(values, groups, strict=True) if pair[0] is not None]
     column = np.array([[value] for value, _ in known], dtype=np.float64)
     return _highest_mean(column, [group for _, group in known], limits)
+
+
+def share_estimate(hits: Sequence[bool], groups: Sequence[str]) -> Estimate:
+    """The share of hits. All or none would resample to a certainty that a few groups cannot give,
+    so those get the exact binomial interval, counting groups.
+    """
+    found = mean_estimate([float(hit) for hit in hits], groups, METRIC_LIMITS)
+    if found.low is None or found.value not in (0, 1):
+        return found
+    bound = 0.025 ** (1 / (numbered(groups).max() + 1))
+    low, high = (bound, 1.0) if found.value else (0.0, 1 - bound)
+    return Estimate(found.value, float(low), float(high), found.n)
 
 
 def _highest_mean(table: np.ndarray, groups: Sequence[str], limits: Limits) -> Estimate:

@@ -3,9 +3,10 @@ from dataclasses import astuple, replace
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.stats import binomtest
 
 from pipeline.metrics.dataset import METRICS, summarise
-from pipeline.metrics.intervals import Estimate, estimate, mean_estimate
+from pipeline.metrics.intervals import Estimate, estimate, mean_estimate, share_estimate
 from pipeline.metrics.scoring import Truth
 from tests.pipeline.metrics.made_pairs import made_pairs
 
@@ -77,3 +78,9 @@ def test_scenes_without_a_group_stand_alone():
 def test_an_interval_stays_within_the_scale():
     found = mean_estimate([0.1, 0.9], alone(2), limits=(0, 1))
     assert (found.low, found.high) == (0, 1)
+
+
+@pytest.mark.parametrize("hit", [True, False])
+def test_all_or_none_right_gets_the_exact_binomial_interval_over_groups(hit):
+    found = share_estimate([hit] * 12, list("aabbccddeeff"))
+    assert (found.low, found.high) == pytest.approx(binomtest(6 * hit, 6).proportion_ci())
