@@ -22,11 +22,15 @@ class JobKind:
     queue: Queue
     # Upkeep lets other work go first, and leaves no record unless it fails.
     is_upkeep: bool = False
-    # Done even in the middle of another job of its queue.
     is_urgent: bool = False
 
     def __post_init__(self) -> None:
         KINDS[self.name] = self
+
+    @property
+    def priority(self) -> int:
+        """A higher one goes first, even between the steps of a job that has begun."""
+        return 2 if self.is_urgent else int(not self.is_upkeep)
 
     def start(self, project: Project, title: str, **arguments: object) -> Job:
         """Queues the work, unless the same is already waiting."""
@@ -39,7 +43,7 @@ class JobKind:
         return job
 
     def offer(self, job_id: int) -> None:
-        delivery_task(self.queue)(job_id, priority=2 if self.is_urgent else int(not self.is_upkeep))
+        delivery_task(self.queue)(job_id, priority=self.priority)
 
 
 @transaction.atomic

@@ -13,7 +13,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from annotation.jobs.kinds import KINDS
+from annotation.jobs.kinds import KINDS, JobKind
 from annotation.jobs.progress import ClaimLost, JobProgress
 from annotation.jobs.queues import Queue, delivery_task
 from annotation.models import Job
@@ -68,7 +68,7 @@ def perform(job_id: int) -> None:
         return
     claim = Job.objects.filter(pk=job_id, state=Job.State.RUNNING, attempts=job.attempts + 1)
     kind = KINDS[job.kind]
-    progress = JobProgress(claim, partial(_perform_urgent, kind.queue))
+    progress = JobProgress(claim, partial(_make_way, kind))
     try:
         with _heartbeat(claim):
             message = import_string(kind.handler)(progress, job.project, **job.arguments)
@@ -88,9 +88,9 @@ def perform(job_id: int) -> None:
             same.exclude(state__in=Job.ACTIVE).delete()
 
 
-def _perform_urgent(queue: Queue) -> None:
-    urgent = [kind.name for kind in KINDS.values() if kind.is_urgent and kind.queue == queue]
-    for job in Job.objects.filter(kind__in=urgent, state=Job.State.QUEUED).order_by("id"):
+def _make_way(kind: JobKind) -> None:
+    ahead = [k.name for k in KINDS.values() if k.queue == kind.queue and k.priority > kind.priority]
+    for job in Job.objects.filter(kind__in=ahead, state=Job.State.QUEUED).order_by("id"):
         perform(job.pk)
 
 

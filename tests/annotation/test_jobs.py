@@ -13,6 +13,9 @@ KIND = JobKind("test", "tests.support.chores.chore", "heavy")
 UPKEEP = JobKind("test-upkeep", "tests.support.chores.chore", "heavy", is_upkeep=True)
 URGENT = JobKind("test-urgent", "tests.support.chores.chore", "heavy", is_urgent=True)
 LONG = JobKind("test-long", "tests.support.chores.two_chores", "heavy")
+LONG_UPKEEP = JobKind(
+    "test-long-upkeep", "tests.support.chores.two_chores", "heavy", is_upkeep=True
+)
 
 
 @pytest.fixture
@@ -95,10 +98,14 @@ def test_upkeep_that_succeeds_clears_its_earlier_failure(project, chores):
         assert Job.objects.count() == left
 
 
-def test_an_urgent_job_is_done_in_the_middle_of_a_long_one(project, chores):
-    chores += [lambda: URGENT.start(project, "Click"), lambda: "Clicked", lambda: None]
-    perform(LONG.start(project, "Long").pk)
-    assert Job.objects.get(title="Click").message == "Clicked"
+@pytest.mark.parametrize(
+    ("long", "newcomer", "state"),
+    [(LONG, URGENT, "done"), (LONG_UPKEEP, KIND, "done"), (LONG, KIND, "queued")],
+)
+def test_a_long_job_makes_way_for_a_more_pressing_one(project, chores, long, newcomer, state):
+    chores += [lambda: newcomer.start(project, "Newcomer"), lambda: None, lambda: None]
+    perform(long.start(project, "Long").pk)
+    assert Job.objects.get(title="Newcomer").state == state
 
 
 def test_a_spent_worker_ends_between_jobs(project, chores):
