@@ -50,13 +50,22 @@ def assign(participant: Participant) -> tuple[set[int], set[int], bool]:
         (scene for scene in wanted if scene in kept or taken[scene] < study.people_per_scene),
         key=lambda s: (s not in kept, s not in begun, taken[s], place_in_order(participant, s)),
     )
-    held, may_get_more = set(free[:room]), bool(room and wanted)
+    has_lost_place = _has_lost_place(study, participant)
+    held, may_get_more = set(free[: 0 if has_lost_place else room]), bool(room and wanted)
     has_run_out = bool(done) and not may_get_more and not participant.exclusion_reason
     participant.has_finished = not held and (has_done_share or has_run_out)
     participant.share = max(participant.share, len(done) + len(held))
-    participant.held, participant.held_until = sorted(held), _renewed()
+    participant.held, participant.held_until = sorted(held), None if has_lost_place else _renewed()
     participant.save(update_fields=["held", "held_until", "share", "has_finished"])
     return done, held, may_get_more
+
+
+def _has_lost_place(study: Study, participant: Participant) -> bool:
+    """Whether others filled the open link's places while this person was away."""
+    if not (participant.came_by_open_link and study.open_places):
+        return False
+    taken = places_taken(study)
+    return not taken.contains(participant) and taken.count() >= study.open_places
 
 
 def _slots_used(

@@ -44,6 +44,7 @@ def take_task(
         if study.consent and not agrees:
             return {"status": "consent", "done": 0, "items": []}
         Participant.objects.filter(pk=participant.pk).update(started=timezone.now())
+    was_working = not participant.has_finished and not participant.exclusion_reason
     done, held, may_get_more = assign(participant)
     scenes = [scene for scene in study.scenes.all() if scene.pk in done or scene.pk in held]
     scenes.sort(key=lambda scene: place_in_order(participant, scene.pk))
@@ -53,7 +54,13 @@ def take_task(
         items = [_marking_item(participant, s) | {"is_answered": s.pk in done} for s in scenes]
     else:
         items = list(_rating_items(participant, study, scenes))
-    left = [item for item in items if not item["is_answered"] and item["scene"] in held]
+    # A scene is done with its last summary, but a hidden check can follow that.
+    left = [
+        item
+        for item in items
+        if not item["is_answered"]
+        and (item["scene"] in held or (was_working and item["step"] == "votes"))
+    ]
     answered = sum(item["is_answered"] for item in items)
     if left:
         practice = _practice(study) if study.has_practice and not answered else []

@@ -59,7 +59,9 @@ def comparable_runs(outputs: Outputs) -> tuple[list[Run], dict[Run, str]]:
                 else "is no longer installed with these parameters"
             )
         elif not any(output.picture for output in found):
-            set_aside[run] = next(iter(found)).absence
+            is_all_seen = all(output.state == "seen" for output in found)
+            first = next(output for output in found if is_all_seen or output.state != "seen")
+            set_aside[run] = "was trained on all of these groups" if is_all_seen else first.absence
         elif any(output.is_waiting for output in found):
             unfinished.append(run)
     if len(set_aside) + len(unfinished) < len(outputs.runs):

@@ -22,6 +22,8 @@ def stages_of(scene: Scene, recipe: Recipe) -> Finding | None:
 
 def staged_recipe(run: Run, scene: Scene) -> Recipe:
     output = Outputs(run.project, [run]).of(run).get(scene)
+    if output and output.state == "seen":
+        raise InputError(f"{run.label} {output.absence} as {scene.name}.")
     if not (output and output.recipe and output.recipe.method.has_stages):
         raise InputError(f"{run.label} has no stages to show for {scene.name}.")
     return output.recipe

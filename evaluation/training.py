@@ -78,7 +78,10 @@ def train(progress: Progress, run: Run) -> None:
     for scene in progress.track(chosen, "Reading the training scenes"):
         mask = blobs.load_mask(plan["masks"][str(scene.pk)])
         try:
-            samples[scene] = method.sample(scene.load_frame(), mask, plan["seed"], run.parameters)
+            frame = scene.load_frame()
+            if method.needs_depth:  # also for its no-depth control, which must have the same folds
+                frame.require_depth()
+            samples[scene] = method.sample(frame, mask, plan["seed"], run.parameters)
         except InputError as error:
             progress.problems.append(f"{scene.name} was left out of training: {error}")
     if not samples:

@@ -79,10 +79,9 @@ class Lineup:
         return mean_estimate(gains, self.masks.coverage.groups)
 
     def table(self, lines: list[Line]) -> Table:
-        notes = [f"{run.label} {reason}" for run, reason in self.set_aside.items()]
+        notes = [f"No figures: {run.label} {reason}." for run, reason in self.set_aside.items()]
         if plan := next((run.training for run in self.runs.values() if run.training), None):
-            scenes = len(plan["masks"])
-            notes.append(f"Every trained row: {describe(plan)}, on the same {scenes} scenes.")
+            notes.append(f"Every trained row has the same split: {describe(plan)}.")
         if self.masks and self.masks.is_provisional:
             notes.append("Provisional: no scene has all of its annotators' answers yet.")
         if self.masks and self.masks.source.is_simulated:

@@ -31,7 +31,11 @@ class TypeFigures:
 
 
 def type_figures(outputs: Outputs, runs: list[Run], exam: Exam) -> TypeFigures:
-    """A run has a figure only once all of its summaries are classified."""
+    """A run has a figure only once all of its summaries are classified.
+
+    One without a map of any typed scene is passed over, or it would leave no scene for the rest.
+    """
+    runs = [run for run in runs if any(outputs.of(run)[scene].picture for scene in exam.scenes)]
     coverage = cover(
         outputs.scenes,
         lambda scene: missing_map(outputs, runs, scene) if scene.scene_type else "No scene type",

@@ -9,6 +9,7 @@ from annotation.views.base import project_page
 from evaluation.api.figures import LeaderboardChoice
 from evaluation.charts import curve_charts
 from evaluation.comparison import compare
+from evaluation.coverage import missing_map
 from evaluation.leaderboard import (
     COLUMNS,
     HEADLINES,
@@ -61,9 +62,15 @@ def dashboard(request: HttpRequest, pk: int) -> HttpResponse:
         and source.count(GroundTruth.State.COMPLETE),
         has_figures=any(row.estimates for row in board.rows),
         has_binary=any(row.is_binary for row in board.rows),
+        lacks_common_scene=_lacks_common_scene(board),
         few_groups=FEW_GROUPS,
         visitors=_visitors(project),
     )
+
+
+def _lacks_common_scene(board: Leaderboard) -> bool:
+    runs = [row.run for row in board.rows]
+    return len(runs) > 1 and all(missing_map(board.outputs, runs, s) for s in board.outputs.scenes)
 
 
 def _columns(board: Leaderboard, everything: bool) -> list[Metric]:

@@ -119,7 +119,10 @@ def test_a_place_comes_free_when_someone_walks_away(lab):
     first = arrive()
     assert "no free place" in arrive(400)["detail"]
     walk_away(first)
-    assert arrive().token != first.token
+    second = arrive()
+    assert (first.task["status"], first.task["status"]) == ("waiting", "waiting")
+    walk_away(second)
+    assert len(first.items) == 3
 
 
 def test_shares_are_balanced_so_that_every_summary_gets_as_many_votes(make_lab):

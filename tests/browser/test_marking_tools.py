@@ -96,6 +96,24 @@ def test_a_stray_corner_does_not_stand_in_the_way_of_saving(person, study):
     assert [region["tool"] for region in study.regions[0]] == ["box"]
 
 
+def test_a_hole_in_nothing_cannot_be_saved_as_nothing_stands_out(person):
+    person.draw("polygon", TRIANGLE, close=False)
+    press(person.page, "Cut a hole")
+    for name in ("Save and go on", "Nothing stands out"):
+        expect(person.page.get_by_role("button", name=name)).to_be_disabled()
+
+
+def test_an_unfinished_hole_is_still_a_hole_after_a_reload(person, study):
+    person.draw("box", [(0.05, 0.05), (0.95, 0.95)])
+    person.page.keyboard.press("p")
+    press(person.page, "Cut a hole")
+    person.draw("polygon", TRIANGLE, close=False)
+    person.page.reload()
+    person.start()
+    finish(person)
+    assert [at(study.masks[0], *spot) for spot in [(0.1, 0.8), (0.5, 0.5)]] == [True, False]
+
+
 def test_a_region_that_is_wholly_erased_is_gone(person):
     person.draw("box", [(0.5, 0.5), (0.515, 0.515)])
     person.draw("eraser", [(0.507, 0.507)])
@@ -236,13 +254,20 @@ def test_one_click_selects_the_bed_and_the_depth_view_is_readable(new_page, serv
     study = Study(server, project, allows_selection=True, shows_depth=True)
     person = Annotator(new_page(), study.link)
     ((x, y),), _ = person.on_screen([(0.5, 0.8)])
+    asked = []
+    person.page.on(
+        "request", lambda r: "selections" in r.url and asked.append(r.post_data_json["clicks"])
+    )
     press(person.page, "Depth")
     person.page.wait_for_timeout(100)
     red, green, blue = read_picture(person.page.screenshot())[y, x, :3]
     assert min(red, green) > 150 > blue  # near is yellow
     person.draw("select", [(0.5, 0.72)], close=False)
     expect(person.page.locator("#hint")).to_contain_text("1 of 4")
+    # The headboard and a pillow, with no wait between them or before saving.
+    person.draw("select", [(0.7, 0.44), (0.58, 0.54)], close=False)
     finish(person)
+    assert max(map(len, asked)) == 3
     bed = Image.new("1", (WIDTH, HEIGHT))
     outline = json.loads((ROOMS / "objects.json").read_text())[NAMES[0]][0]["outline"]
     ImageDraw.Draw(bed).polygon([(x / 4, y / 4) for x, y in outline], 1)

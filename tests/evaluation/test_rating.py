@@ -232,3 +232,12 @@ def test_a_new_study_takes_over_the_dashboard_only_when_it_has_as_much(lab):
         annotator.mark(scene)
         sources.append(lab.board()["masks"]["truth"])
     assert sources == ["imported", "imported", str(study)]
+
+
+def test_a_viewer_who_reloads_before_every_answer_still_gets_every_check(lab):
+    viewer = Panel(lab, block_scenes=1, asks_pointing=False).viewers[0]
+    planned, shown = viewer.items, []
+    while items := viewer.items:
+        viewer.vote(items[0]["id"], 3)
+        shown.append(items[0])
+    assert shown[:14] == planned[:14]

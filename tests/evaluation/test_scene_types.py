@@ -3,7 +3,7 @@ import pytest
 
 from pipeline.errors import InputError
 from pipeline.scene_types import CLASSIFIERS, bag_of_words
-from tests.support.rooms import NAMES, read_picture
+from tests.support.rooms import NAMES, read_picture, write_rooms
 
 TYPED = [(name, "", name.rsplit("-", 1)[0]) for name in NAMES[:6]]
 COLUMN = "accuracy_bag_of_words"
@@ -82,3 +82,13 @@ def test_a_classifier_without_weights_says_so_and_the_rest_carries_on(make_lab, 
 def test_without_types_there_is_no_column(lab):
     lab.run("ft")
     assert lab.board()["types"] == []
+
+
+def test_a_run_with_no_map_of_a_typed_scene_does_not_empty_the_column(make_lab, tmp_path):
+    lab = make_lab(NAMES[:6], parts=["rgb"], manifest=TYPED)
+    lab.import_folder(write_rooms(tmp_path / "untyped", NAMES[6:7]))
+    lab.run("ft", "nearness")
+    assert {name: COLUMN in found for name, found in lab.board()["by_name"].items()} == {
+        "ft": True,
+        "nearness": False,
+    }

@@ -95,3 +95,17 @@ def test_the_papers_methods_train_from_the_site(lab, method):
     figures = lab.board()["by_name"][f"{method} (2-fold)"]
     assert figures["auc"]["n"] == 12
     assert "Model card, fold 2" in lab.api.page(f"/runs/{run}/")
+
+
+def test_the_no_depth_control_has_the_same_folds_when_a_scene_lacks_depth(make_lab, tmp_path):
+    lab = make_lab(NAMES[:5], username="small")
+    lab.import_folder(write_rooms(tmp_path / "flat", NAMES[5:6], parts=("rgb", "gt")))
+    runs = [
+        lab.run("fusion-rc", parameters={"fusion-rc": {"inputs": inputs}}, training={"folds": 2})[0]
+        for inputs in ("all", "no-depth")
+    ]
+    full, control = (
+        [m["groups"] for m in lab.api.get(f"runs/{r}")["trained_models"]] for r in runs
+    )
+    assert full == control
+    assert sum(map(len, full)) == 5

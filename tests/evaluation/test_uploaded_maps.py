@@ -86,3 +86,11 @@ def test_a_name_that_is_taken_is_refused_and_the_upload_kept(lab, maps):
     lab.api.post(f"{upload}/accept", name="Again")
     finish_jobs()
     assert set(lab.board()["by_name"]) == {"Theirs", "Again"}
+
+
+def test_runs_that_share_no_scene_say_what_to_do(lab, maps, tmp_path):
+    accept(lab, maps)
+    (tmp_path / "others").mkdir()
+    Image.new("L", (8, 8)).save(tmp_path / "others" / f"{NAMES[2]}.png")
+    accept(lab, tmp_path / "others", "Others")
+    assert "No scene has a map from every run" in lab.api.page(f"/{lab.at}/")

@@ -41,7 +41,7 @@ def _peak_bytes() -> int:
 def _stop(*_: object) -> None:
     # Ctrl-C and the site both say stop; the second must not cut short handing the job back.
     for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.SIG_IGN)
+        signal.signal(stop, lambda *_: None)
     sys.exit()
 
 

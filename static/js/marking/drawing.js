@@ -37,18 +37,21 @@ export class Drawing {
   notice = "";
   /** Whether shapes cut holes instead of making regions. */
   isCutting = false;
+  /** Clicks that the site has not answered yet. */
+  pending = 0;
 
   /**
    * @param {{width: number, height: number}} size
    * @param {number} limit The most regions.
    * @param {() => void} changed
-   * @param {State} [restored]
+   * @param {State & {isCutting: boolean}} [restored]
    */
   constructor(size, limit, changed, restored) {
     this.size = size;
     this.limit = limit;
     this.changed = changed;
     if (restored) this.#at = this.#history.push(restored) - 1;
+    this.isCutting = restored?.isCutting ?? false;
   }
 
   get state() {
@@ -89,6 +92,7 @@ export class Drawing {
     if (erase) {
       const cut = regions.map((region) => (touched.includes(region) ? edited(region) : region));
       this.replace(cut.filter((region) => !isEmpty(region)));
+      if (!touched.length) this.tell("There was no region there to cut.");
     } else if (touched.length) {
       this.replace(regions.map((region) => (region === touched.at(-1) ? edited(region) : region)));
     } else if (this.isFull) this.tell("Remove a region to draw another.");

@@ -45,6 +45,8 @@ const session = new Session((item, loaded) => {
   pictures = loaded;
   showDepth(false);
   view.fit(item);
+  // With nothing drawn, these two would do nothing.
+  if (!draft && (tool === "adjust" || tool === "eraser")) chooseTool("polygon");
   refresh();
 });
 
@@ -56,6 +58,7 @@ const ACTIONS = {
   ...Object.fromEntries(Object.keys(TOOLS).map((name) => [name, () => chooseTool(name)])),
   cut() {
     drawing.isCutting = !drawing.isCutting;
+    listed = null;
     refresh();
   },
   "new-object": () => drawing.settle(),
@@ -66,8 +69,8 @@ const ACTIONS = {
   fit: () => view.fit(),
   depth: () => showDepth(button("depth").ariaPressed !== "true"),
   help: () => help.showModal(),
-  nothing: save,
-  save,
+  nothing: () => save(false),
+  save: () => save(true),
 };
 
 /** @type {Record<string, (() => void) | undefined>} */
@@ -90,19 +93,19 @@ function refresh() {
   const text = `${regions.length} of ${drawing.limit} regions. ${advice}`;
   if (hint.textContent !== text) hint.textContent = text;
   button("cut").ariaPressed = `${drawing.isCutting}`;
+  // A corner or two are a stray click, and a hole is no region.
+  const isBlank = !regions.length && (corners.length < 3 || drawing.isCutting);
+  button("nothing").disabled = !isBlank || corners.length >= 3 || drawing.pending > 0;
+  button("save").disabled = isBlank || regions.length > drawing.limit || drawing.pending > 0;
   if (listed === drawing.state) return;
   listed = drawing.state;
   button("undo").disabled = !drawing.canUndo;
   button("redo").disabled = !drawing.canRedo;
-  // A corner or two are a stray click, and no region.
-  const isBlank = !regions.length && corners.length < 3;
-  button("nothing").disabled = !isBlank;
-  button("save").disabled = isBlank || regions.length > drawing.limit;
   button("new-object").hidden = !clicks.length;
   find("#regions", HTMLElement).replaceChildren(...regions.map((_, index) => remover(index)));
   if (!session.current || session.current.is_practice || settings.isPreview) return;
   const draft = draftName(session.url, session.current.id);
-  if (regions.length + corners.length) remember(draft, drawing.state);
+  if (regions.length + corners.length) remember(draft, { ...drawing.state, isCutting: drawing.isCutting });
   else forget(draft);
 }
 
@@ -145,10 +148,12 @@ function resizeBrush(steps) {
   brushSize.share = 0.025 * 1.4 ** size.valueAsNumber;
 }
 
-function save() {
+/** @param {boolean} hasRegions What the pressed button promised. */
+function save(hasRegions) {
   if (!session.isSettled) return;
   drawing.close();
-  session.answer({ regions: drawing.state.regions });
+  const { regions } = drawing.state;
+  if (regions.length > 0 === hasRegions) session.answer({ regions });
 }
 
 /** @param {KeyboardEvent} event */

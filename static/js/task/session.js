@@ -133,6 +133,8 @@ export class Session {
     );
     if (this.#remaining.length) return;
     find("#reward", HTMLElement).hidden = !task.code;
+    const excuse = find("#no-reward", HTMLElement);
+    excuse.hidden = Boolean(task.code) || !excuse.textContent;
     find("#code", HTMLElement).textContent = task.code;
     Object.assign(find("#exit", HTMLAnchorElement), { href: task.exit ?? "", hidden: !task.exit });
     // Only a preview has work that is all done. New texts and settings come with a fresh page.
