@@ -63,6 +63,8 @@ def take_task(
     ]
     answered = sum(item["is_answered"] for item in items)
     if left:
+        if participant.has_finished:
+            Participant.objects.filter(pk=participant.pk).update(has_finished=False)
         practice = _practice(study) if study.has_practice and not answered else []
         return {"status": "work", "done": answered, "items": practice + left}
     is_waiting = not participant.has_finished and (may_get_more or not study.scenes.exists())

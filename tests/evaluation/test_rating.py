@@ -240,4 +240,4 @@ def test_a_viewer_who_reloads_before_every_answer_still_gets_every_check(lab):
     while items := viewer.items:
         viewer.vote(items[0]["id"], 3)
         shown.append(items[0])
-    assert shown[:14] == planned[:14]
+    assert shown == planned
