@@ -2,6 +2,7 @@
  * Pages change things only through the API: <form data-api="POST /address"> sends its fields as
  * JSON. `data-then` says what follows: by default a reload; "follow" opens the answer's page,
  * "show" fills [data-show] from the answer, and anything else is an address to go to.
+ * Such a form has method="dialog", so that the browser sends nothing itself before this has loaded.
  */
 import { call } from "./api.js";
 import { on } from "./dom.js";

@@ -58,7 +58,7 @@ def test_someone_from_prolific_consents_practises_resumes_elsewhere_and_is_sent_
     resumed = Annotator(new_page(**PHONE), study.open_link + FROM_PROLIFIC)
     resumed.save("Nothing stands out")
     expect(resumed.page.locator("[data-screen=finished]")).to_contain_text(
-        "Much obliged. Your completion code is C0DE"
+        "Much obliged. Your completion code is C0DE", use_inner_text=True
     )
     way_back = resumed.page.get_by_role("link", name="Return to Prolific")
     assert way_back.get_attribute("href") == "https://app.prolific.com/submissions/complete?cc=C0DE"
@@ -154,3 +154,14 @@ def test_someone_who_waited_for_the_study_to_open_is_still_asked_for_consent(
     page.get_by_role("link", name="Go on").click()
     expect(page.get_by_label("I have read this")).to_be_visible()
     assert study.people[0]["started"] is None
+
+
+def test_a_press_before_the_scripts_have_come_does_not_drop_prolifics_ids(
+    new_page, server, project
+):
+    link, page = Study(server, project, open_places=1).open_link + FROM_PROLIFIC, new_page()
+    page.route("**/forms.js", lambda route: route.abort())
+    page.goto(link)
+    press(page, "Take part")
+    page.wait_for_load_state("networkidle")
+    assert page.url == link

@@ -52,7 +52,7 @@ def touch(page, phase, *fingers):
 def test_each_outline_tool_stores_where_the_mouse_was_even_if_the_window_changes(person, study):
     drawn = [("polygon", person.draw("polygon", TRIANGLE))]
     person.page.set_viewport_size({"width": 700, "height": 900})
-    person.page.wait_for_function("document.querySelector('#canvas canvas').clientWidth < 700")
+    expect(person.page.locator("#canvas canvas").first).to_have_css("width", "676px")
     for tool, points in [("box", WIDE), ("ellipse", WIDE), ("freehand", TRIANGLE)]:
         drawn.append((tool, person.draw(tool, points)))
     finish(person)
