@@ -15,6 +15,10 @@ from pipeline.formats.orientation import upright
 Source = Path | IO[bytes]
 
 MAX_PIXELS = 64_000_000
+TURNS_BACK = {
+    2: "FLIP_LEFT_RIGHT", 3: "ROTATE_180", 4: "FLIP_TOP_BOTTOM", 5: "TRANSPOSE",
+    6: "ROTATE_90", 7: "TRANSVERSE", 8: "ROTATE_270",
+}  # fmt: skip
 FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM", "GIF")
 MASK_THRESHOLD = 128
 # Rounding may part the channels of a grey picture this far.
@@ -36,9 +40,7 @@ def decode(data: bytes) -> Image.Image:
         if image.width * image.height <= MAX_PIXELS:
             if image.format == "PNG":  # loading alone skips the checksums of the pixels
                 Image.open(io.BytesIO(data), formats=["PNG"]).verify()
-            image.load()
-            image.getexif()
-            return image
+            return _loaded(image)
     except Image.DecompressionBombError:
         raise too_large from None
     except UnidentifiedImageError:
@@ -50,6 +52,17 @@ def decode(data: bytes) -> Image.Image:
     except (OSError, SyntaxError, ValueError, EOFError) as error:
         raise InputError(f"the picture is truncated or damaged ({error})") from None
     raise too_large
+
+
+def _loaded(image: Image.Image) -> Image.Image:
+    """Pillow turns a TIFF as it loads and drops its tag, so its partners would not follow it."""
+    turn = orientation_of(image) if image.format == "TIFF" else 1
+    image.load()
+    if turn > 1:
+        image = image.transpose(Image.Transpose[TURNS_BACK[turn]])
+        image.getexif()[ExifTags.Base.Orientation] = turn
+    image.getexif()
+    return image
 
 
 def orientation_of(image: Image.Image) -> int:
