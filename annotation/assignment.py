@@ -32,11 +32,12 @@ def assign(participant: Participant) -> tuple[set[int], set[int], bool]:
     They get their whole share at once, the least covered scenes first, so coverage stays even.
     """
     study = Study.objects.select_for_update().get(pk=participant.study_id).specific
-    scenes, done_by = set(study.scene_ids()), study.finished_scenes()
+    scenes = set(study.scene_ids())
     if participant.is_preview:
         in_order = sorted(scenes, key=lambda scene: place_in_order(participant, scene))
         return set(), set(in_order[: study.scenes_per_person]), False
     participant.refresh_from_db()
+    done_by = study.finished_scenes()
     done = done_by.get(participant.pk, set())
     has_done_share = participant.has_finished or 0 < participant.share <= len(done)
     answered, taken = _slots_used(study, done_by, participant)

@@ -7,8 +7,7 @@ from django.dispatch import receiver
 from annotation.models import MarkingStudy, Project
 from annotation.signals import scenes_changed, truth_changed
 from annotation.truth import refresh_truth
-from evaluation.runs import queue_missing_maps
-from evaluation.scene_types.guesses import queue_guesses
+from evaluation.runs import announce_maps, queue_missing_maps
 from evaluation.scores import SCORE
 
 
@@ -20,8 +19,7 @@ def score_scene(project: Project, scene_id: int, **_: Any) -> None:
 @receiver(scenes_changed)
 def cover_scenes(project: Project, **_: Any) -> None:
     queue_missing_maps(project)
-    queue_guesses(project)
-    SCORE.start(project, "Score maps", scene_id=None)
+    announce_maps(project)
 
 
 def catch_up(project: Project) -> None:

@@ -6,17 +6,15 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import dj_database_url
-import platformdirs
 from django.utils.functional import lazy
 
+from pipeline.data_folder import site_data_folder
 from saliency_web.secret_key import stored_secret_key
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel holds the templates and static files inside the package; a checkout, beside it.
 ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
-DATA_DIR = Path(
-    os.environ.get("SALIENCY_DATA_DIR") or platformdirs.user_data_dir("saliency-web")
-).absolute()
+DATA_DIR = site_data_folder()
 PUBLIC_URL = os.environ.get("SALIENCY_PUBLIC_URL", "").rstrip("/")
 
 DEBUG = False

@@ -66,7 +66,8 @@ def _shared(request: HttpRequest, study: MarkingStudy | RatingStudy) -> dict[str
     progress, open_link = monitor(study), request.build_absolute_uri(study.open_link)
     scene_count = sum(progress.coverage)
     share = min(scene_count, study.scenes_per_person or scene_count)
-    invited = study.participants.filter(came_by_open_link=False, exclusion_reason="")
+    people = [r.participant for r in progress.records if not r.participant.exclusion_reason]
+    allowed = study.open_places + sum(not person.came_by_open_link for person in people)
     needed = scene_count * study.people_per_scene
     return {
         "section": "studies",
@@ -78,16 +79,13 @@ def _shared(request: HttpRequest, study: MarkingStudy | RatingStudy) -> dict[str
         "counted": sum(count * scenes for count, scenes in enumerate(progress.coverage)),
         "needed": needed,
         "people_needed": study.people_needed(scene_count),
-        "people_allowed": study.open_places + invited.count(),
+        "people_allowed": allowed,
         "people": [
             (record, request.build_absolute_uri(record.participant.get_absolute_url()))
             for record in progress.records
         ],
         "open_link": open_link,
         "prolific_link": open_link + PROLIFIC_QUERY,
-        "is_everyone_through": study.participants.filter(
-            has_finished=True, exclusion_reason=""
-        ).count()
-        >= study.open_places + invited.count(),
+        "is_everyone_through": sum(person.has_finished for person in people) >= allowed,
         "places_taken": places_taken(study).count(),
     }

@@ -60,12 +60,15 @@ def exams(scenes: Sequence[Scene]) -> list[Exam]:
 
 def queue_guesses(project: Project) -> None:
     for exam in exams(list(project.scenes.all())):
-        title = f"Classify scenes: {exam.classifier.title}"
-        CLASSIFY.start(project, title, classifier=exam.classifier.name)
+        _queue(project, exam.classifier)
+
+
+def _queue(project: Project, classifier: Classifier) -> None:
+    CLASSIFY.start(project, f"Classify scenes: {classifier.title}", classifier=classifier.name)
 
 
 def guess_missing(progress: Progress, project: Project, classifier: str) -> None:
-    """Does one run's summaries and queues the rest, so that other work gets its turn."""
+    """Does one run's summaries and queues the rest, so that a long backlog follows changes."""
     outputs = Outputs.listed(project)
     exam = next((e for e in exams(outputs.scenes) if e.classifier.name == classifier), None)
     if exam is None:
@@ -80,8 +83,7 @@ def guess_missing(progress: Progress, project: Project, classifier: str) -> None
                 return
             for scene in progress.track(missing, "Classifying"):
                 _guess(exam, models[exam.fold_of[scene]], scene, maps[scene])
-            title = f"Classify scenes: {exam.classifier.title}"
-            CLASSIFY.start(project, title, classifier=classifier)
+            _queue(project, exam.classifier)
             return
 
 

@@ -5,13 +5,12 @@ Only `add_checkpoint` loads torch.
 """
 
 import hashlib
-import os
 from functools import lru_cache
 from pathlib import Path
 
-import platformdirs
 from safetensors import SafetensorError, safe_open
 
+from pipeline.data_folder import site_data_folder
 from pipeline.errors import InputError
 from pipeline.formats.problems import blaming
 
@@ -25,8 +24,7 @@ PARTS = {
 
 
 def weights_folder() -> Path:
-    data = os.environ.get("SALIENCY_DATA_DIR") or platformdirs.user_data_dir("saliency-web")
-    return Path(data).absolute() / "weights"
+    return site_data_folder() / "weights"
 
 
 def stored_file(method_name: str, part: str) -> Path:

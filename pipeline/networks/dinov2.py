@@ -2,17 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 import cv2
 import numpy as np
 import torch
 from transformers import Dinov2Config, Dinov2Model
-from transformers.utils import logging
 
-from pipeline.errors import InputError
-from pipeline.networks.device import best_device
-from pipeline.networks.pretrained import pretrained_file
+from pipeline.networks.pretrained import transformers_network
 
 NAME = "facebook/dinov2-small"
 PATCH = 14
@@ -25,21 +21,8 @@ _IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
 @cache
 def network() -> Dinov2Model:
     """Ready for inference on the best device. Raises InputError if there are no weights."""
-    weights = pretrained_file(NAME)
-    # Stated here, so that someone who is offline has only one file to bring.
     config = Dinov2Config(hidden_size=WIDTH, num_attention_heads=6, image_size=518)
-    wrong = InputError(f"{weights} does not hold the weights of {NAME}")
-    logging.disable_progress_bar()
-    try:
-        loaded: Any = Dinov2Model.from_pretrained(
-            weights.parent, config=config, use_safetensors=True, output_loading_info=True
-        )
-    except Exception as error:  # A cut-off file and tensors of other sizes fail differently.
-        raise wrong from error
-    model, loading = loaded
-    if loading["missing_keys"]:  # They would be left random.
-        raise wrong
-    return model.eval().requires_grad_(False).to(best_device())
+    return transformers_network(NAME, Dinov2Model, config)
 
 
 def patch_grid(shape: Sequence[int], patches: int) -> tuple[int, int]:

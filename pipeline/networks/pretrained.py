@@ -43,12 +43,32 @@ def timm_network(name: str, **options: Any) -> torch.nn.Module:
     """The timm model `name` with its weights, ready for inference on the best device."""
     weights = pretrained_file(name)
     network = timm.create_model(name.removeprefix("timm/"), **options)
-    wrong = InputError(f"{weights} does not hold the weights of {name}")
     # timm's own loader passes over missing tensors in some models, and leaves them untrained.
     try:
         missing, _ = network.load_state_dict(load_file(weights), strict=False)
     except (SafetensorError, RuntimeError) as error:
-        raise wrong from error
+        raise _wrong_file(weights, name) from error
     if missing:
-        raise wrong
+        raise _wrong_file(weights, name)
     return network.eval().requires_grad_(False).to(best_device())
+
+
+def transformers_network(name: str, model_class: Any, config: Any) -> Any:
+    """As `timm_network`. With `config` given, someone who is offline has one file to bring."""
+    from transformers.utils import logging  # here, so that timm's users do not load it
+
+    weights = pretrained_file(name)
+    logging.disable_progress_bar()
+    try:
+        network, loading = model_class.from_pretrained(
+            weights.parent, config=config, use_safetensors=True, output_loading_info=True
+        )
+    except Exception as error:  # A cut-off file and tensors of other sizes fail differently.
+        raise _wrong_file(weights, name) from error
+    if loading["missing_keys"]:  # They would be left random.
+        raise _wrong_file(weights, name)
+    return network.eval().requires_grad_(False).to(best_device())
+
+
+def _wrong_file(weights: Path, name: str) -> InputError:
+    return InputError(f"{weights} does not hold the weights of {name}")

@@ -8,18 +8,15 @@ import zlib
 from collections import OrderedDict
 from collections.abc import Sequence
 from functools import cache, partial
-from typing import Any
 
 import cv2
 import numpy as np
 import torch
 from torch.nn import functional
 from transformers import Sam2Config, Sam2Model
-from transformers.utils import logging
 
 from pipeline.errors import InputError
-from pipeline.networks.device import best_device
-from pipeline.networks.pretrained import pretrained_file
+from pipeline.networks.pretrained import transformers_network
 
 NAME = "facebook/sam2.1-hiera-tiny"
 Click = tuple[float, float, bool]
@@ -150,17 +147,5 @@ def _without_specks(region: np.ndarray, clicks: Sequence[Click]) -> np.ndarray:
 
 @cache
 def _network() -> Sam2Model:
-    weights = pretrained_file(NAME)
-    wrong = InputError(f"{weights} does not hold the weights of {NAME}")
-    logging.disable_progress_bar()
-    try:
-        # The default configuration is the tiny model's, so offline there is one file to bring.
-        loaded: Any = Sam2Model.from_pretrained(
-            weights.parent, config=Sam2Config(), use_safetensors=True, output_loading_info=True
-        )
-    except Exception as error:  # A cut-off file and tensors of other sizes fail differently.
-        raise wrong from error
-    model, loading = loaded
-    if loading["missing_keys"]:  # They would be left random.
-        raise wrong
-    return model.eval().requires_grad_(False).to(best_device())
+    # The default configuration is the tiny model's.
+    return transformers_network(NAME, Sam2Model, Sam2Config())

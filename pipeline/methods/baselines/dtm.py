@@ -3,12 +3,12 @@
 import math
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 from scipy.stats import entropy
 
 from pipeline.frame import Frame
+from pipeline.geometry.holes import filled_from_nearest
 from pipeline.methods.baselines.graph import (
     Graph,
     background_probability,
@@ -42,7 +42,7 @@ def transform(
     """HxW in [0, 1]. `depth` grows with distance, in any unit, and is NaN where missing."""
     regions = Regions(labels)
     is_known = np.isfinite(depth)
-    nearness = stretch(-_without_holes(depth, is_known).astype(float))
+    nearness = stretch(-filled_from_nearest(depth, is_known).astype(float))
     low, high = np.array([(plane.min(), plane.max()) for plane in np.moveaxis(rgb, 2, 0)]).T
     if regions.count == 1 or not (nearness.any() or (high > low).any()):
         return np.zeros(labels.shape)
@@ -82,13 +82,6 @@ def depth_confidence(nearness: np.ndarray) -> float:
     far, close = np.count_nonzero(nearness <= 0.4), np.count_nonzero(nearness > 0.6)
     variety = entropy([far, nearness.size - far - close, close], base=3)
     return math.expm1((1 - mean) * nearness.std() / mean * variety)
-
-
-def _without_holes(depth: np.ndarray, is_known: np.ndarray) -> np.ndarray:
-    if is_known.all():
-        return depth
-    nearest = distance_transform_edt(~is_known, return_distances=False, return_indices=True)
-    return depth[tuple(nearest)]
 
 
 def _diffusion(weights: np.ndarray) -> np.ndarray:

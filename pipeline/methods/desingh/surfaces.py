@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt
 
 from pipeline.frame import Frame
 from pipeline.geometry.cloud import back_project, depth_step
+from pipeline.geometry.holes import filled_from_nearest
 from pipeline.geometry.normals import estimate_normals
 from pipeline.segmentation.growing import grow_regions
 from pipeline.segmentation.regions import Regions
@@ -47,8 +47,8 @@ class Surfaces:
         if not kept.any():
             return cls(points, normals, Regions(np.zeros_like(labels)), np.isfinite(depth))
         grown = kept[labels]
-        nearest = distance_transform_edt(~grown, return_distances=False, return_indices=True)
-        return cls(points, normals, Regions((np.cumsum(kept) - 1)[labels[tuple(nearest)]]), grown)
+        labels = filled_from_nearest(labels, grown)
+        return cls(points, normals, Regions((np.cumsum(kept) - 1)[labels]), grown)
 
     @cached_property
     def sizes(self) -> np.ndarray:

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 from PIL import Image
-from scipy.ndimage import distance_transform_edt
 
 from pipeline.frame import Frame
+from pipeline.geometry.holes import filled_from_nearest
 from pipeline.methods.classic.images import stretch
 
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)[:, None, None]
@@ -18,9 +18,7 @@ def depth_picture(frame: Frame, near_shown_as: str) -> np.ndarray:
     A hole takes the depth of the closest measured pixel. A scene of one depth is all far.
     """
     depth = frame.require_depth()
-    if (holes := ~np.isfinite(depth)).any():
-        closest = distance_transform_edt(holes, return_distances=False, return_indices=True)
-        depth = depth[tuple(closest)]
+    depth = filled_from_nearest(depth, np.isfinite(depth))
     nearness = np.rint(255 * stretch(-depth.astype(np.float64))).astype(np.uint8)
     return nearness if near_shown_as == "bright" else 255 - nearness
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.ndimage import distance_transform_edt
 
 from pipeline.frame import Frame, Intrinsics
 from pipeline.geometry.cloud import back_project, depth_step
+from pipeline.geometry.holes import filled_from_nearest
 from pipeline.geometry.normals import estimate_normals
 from pipeline.networks.dinov2 import patch_grid, resized
 
@@ -37,9 +37,8 @@ class View:
         shape = rows * CELLS, columns * CELLS
         depth = _depth_at(frame.require_depth(), shape)
         measured = np.isfinite(depth)
-        nearest = distance_transform_edt(~measured, return_distances=False, return_indices=True)
         camera = _camera_at(frame, shape)
-        points = back_project(depth[tuple(nearest)], camera)
+        points = back_project(filled_from_nearest(depth, measured), camera)
         normals, _ = estimate_normals(points, camera, _NORMAL_RADIUS_M, depth_step(depth))
         lab = cv2.cvtColor(resized(frame.rgb, shape).astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
         return cls(lab, points, np.nan_to_num(normals), measured)
