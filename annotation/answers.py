@@ -33,11 +33,11 @@ def require_current(participant: Participant, edition: int | None) -> None:
 def submit_marking(
     participant: Participant, *, key: UUID, item: int, regions: object, seconds: float | None = None
 ) -> Receipt:
-    scene = _scene_in_task(participant, Study.Kind.MARKING, item)
+    scene = scene_in_task(participant, Study.Kind.MARKING, item)
     limit = participant.study.specific.max_regions
     checked = check_regions(regions, scene.width, scene.height, limit)
     with transaction.atomic():
-        receipt = _store(Marking, participant, key, seconds, scene=scene, regions=checked)
+        receipt = store_answer(Marking, participant, key, seconds, scene=scene, regions=checked)
         if receipt.is_new:
             refresh_truth(participant.study_id, scene.pk)
     return receipt
@@ -52,10 +52,12 @@ def submit_pointing(
     names: str = "",
     seconds: float | None = None,
 ) -> Receipt:
-    scene = _scene_in_task(participant, Study.Kind.RATING, item)
+    scene = scene_in_task(participant, Study.Kind.RATING, item)
     if not all(0 <= x <= scene.width and 0 <= y <= scene.height for x, y in points):
         raise InputError(f"A point is not within the {scene.width}x{scene.height} picture.")
-    return _store(Pointing, participant, key, seconds, scene=scene, points=points, names=names)
+    return store_answer(
+        Pointing, participant, key, seconds, scene=scene, points=points, names=names
+    )
 
 
 def submit_vote(
@@ -64,10 +66,10 @@ def submit_vote(
     stimulus = Stimulus.objects.filter(study=participant.study_id, pk=item).first()
     if stimulus is None:
         raise InputError("This picture is not part of your task.")
-    return _store(Vote, participant, key, seconds, stimulus=stimulus, score=score)
+    return store_answer(Vote, participant, key, seconds, stimulus=stimulus, score=score)
 
 
-def _scene_in_task(participant: Participant, kind: str, scene_id: int) -> Scene:
+def scene_in_task(participant: Participant, kind: str, scene_id: int) -> Scene:
     study = participant.study
     scene = study.kind == kind and study.specific.scenes.filter(pk=scene_id).first()
     if not scene:
@@ -76,7 +78,7 @@ def _scene_in_task(participant: Participant, kind: str, scene_id: int) -> Scene:
 
 
 @transaction.atomic
-def _store(
+def store_answer(
     kind: type[Answer], participant: Participant, key: UUID, seconds: float | None, **said: Any
 ) -> Receipt:
     if participant.is_preview:

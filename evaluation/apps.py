@@ -8,5 +8,14 @@ class EvaluationConfig(AppConfig):
 
     def ready(self) -> None:
         # These declare kinds of job and listen to signals.
-        for module in ("papers.segmentations", "stages", "summaries", "upkeep", "uploaded_maps"):
+        for module in (
+            "attention.jobs",
+            "exchange.jobs",
+            "inspection.jobs",
+            "papers.segmentations",
+            "stages",
+            "summaries",
+            "upkeep",
+            "uploaded_maps",
+        ):
             import_module(f"evaluation.{module}")

@@ -1,13 +1,21 @@
 from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
+from annotation.api import job_urls, upload_urls
+from evaluation.attention import urls as attention
+from evaluation.exchange import urls as exchange
+from evaluation.inspection import urls as inspection
 from saliency_web.accounts import api as accounts_api
 from saliency_web.accounts import views as accounts
+from saliency_web.archive import urls as archive
 from saliency_web.demo.api import Demo
 from saliency_web.health import health
 from saliency_web.weights import Weights, methods_page
 
+FEATURES = (archive, attention, exchange, inspection, job_urls, upload_urls)
+
 api: list[URLPattern | URLResolver] = [
+    *(route for feature in FEATURES for route in feature.api),
     path("", include("annotation.api.urls")),
     path("", include("evaluation.api.urls")),
     path("demo/", Demo.as_view(), name="demo"),
@@ -23,6 +31,7 @@ api: list[URLPattern | URLResolver] = [
 ]
 
 urlpatterns = [
+    *(route for feature in FEATURES for route in feature.pages),
     path("", include("annotation.views.urls")),
     path("", include("evaluation.views.urls")),
     path("api/v1/", include((api, "api"))),

@@ -12,6 +12,8 @@ class Scene(models.Model):
     name = models.TextField()
     group = models.TextField(blank=True, help_text="The room. Empty: the scene stands alone.")
     scene_type = models.TextField(blank=True)
+    tags = models.JSONField(default=list, blank=True, help_text="Free words, for breakdowns.")
+    split = models.TextField(blank=True, help_text="The data set's own, such as train or test.")
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
     rgb = models.CharField(max_length=blobs.NAME_LENGTH)

@@ -118,6 +118,9 @@ class Participant(models.Model):
     # Fixes this person's order of scenes.
     seed = models.CharField(max_length=32, default=new_token, editable=False)
     is_simulated = models.BooleanField(default=False, editable=False)
+    is_imported = models.BooleanField(
+        default=False, editable=False, help_text="Their answers came in a file."
+    )
     came_by_open_link = models.BooleanField(default=False, editable=False)
     prolific_id = models.CharField(max_length=100, blank=True, editable=False)
     prolific_study = models.CharField(max_length=100, blank=True, editable=False)

@@ -12,6 +12,8 @@ class Upload(models.Model):
     class Purpose(models.TextChoices):
         SCENES = "scenes"
         MAPS = "maps"
+        ANSWERS = "answers"
+        FIXATIONS = "fixations"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="uploads")
     purpose = models.CharField(max_length=20, choices=Purpose, default=Purpose.SCENES)

@@ -1,0 +1,1 @@
+"""Where people look, and how well methods foresee it."""

@@ -1,0 +1,1 @@
+"""Answers, masks and maps in the formats of other tools."""

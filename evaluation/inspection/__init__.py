@@ -1,0 +1,1 @@
+"""One scene up close: errors of a map, and the point cloud."""

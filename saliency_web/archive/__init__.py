@@ -1,0 +1,1 @@
+"""A whole project as one file, and the whole site as a backup."""
