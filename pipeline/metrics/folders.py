@@ -11,6 +11,7 @@ from pipeline.formats.folders import require_partners, require_pictures
 from pipeline.formats.pictures import read_grey, read_mask
 from pipeline.formats.problems import blaming
 from pipeline.metrics.dataset import Scores
+from pipeline.metrics.profiles import DEFAULT, Profile
 from pipeline.metrics.scoring import Truth
 
 # Decoding and OpenCV release the interpreter lock; the rest leaves more threads nothing to gain.
@@ -46,15 +47,15 @@ def pair_folders(truth: Path, map_folders: Sequence[Path], common: bool = False)
     )
 
 
-def score_pairs(pairing: Pairing) -> Iterator[list[Scores]]:
+def score_pairs(pairing: Pairing, profile: Profile = DEFAULT) -> Iterator[list[Scores]]:
     """For each mask in turn, the scores of its maps."""
     with ThreadPoolExecutor(THREADS) as pool:
-        yield from pool.map(lambda scene: _score_scene(*scene), pairing.scenes)
+        yield from pool.map(lambda scene: _score_scene(scene[0], scene[1], profile), pairing.scenes)
 
 
-def _score_scene(mask: Path, maps: list[Path]) -> list[Scores]:
+def _score_scene(mask: Path, maps: list[Path], profile: Profile) -> list[Scores]:
     with blaming(mask):
-        truth = Truth(read_mask(mask))
+        truth = Truth(read_mask(mask), profile)
     scores = []
     for path in maps:
         with blaming(path):

@@ -52,11 +52,17 @@ class Stretch:
         low, high = self.low / 255, self.high / 255
         return np.clip((VALUES / 255 - low) / (high - low), 0, 1)
 
-    def adaptive_value(self, grey: np.ndarray, counts: np.ndarray) -> int:
-        """The lowest value of `grey` whose saliency is at least min(twice the mean, 1)."""
+    def adaptive_value(self, grey: np.ndarray, counts: np.ndarray, strict: bool = False) -> int:
+        """The lowest value of `grey` whose saliency is at least min(twice the mean, 1), or if
+        `strict` is above it. That may be 256.
+        """
         steps, remainder = divmod(2 * int(counts @ (VALUES - self.low)), grey.size)
-        if remainder or not 0 < steps < self.span:
-            return self.low + min(steps + bool(remainder), self.span)
+        if steps >= self.span:
+            return self.high + strict
+        if remainder or not steps:
+            return self.low + steps + bool(remainder or strict)
         # Twice the mean is one of the values. Rounding decides the tie, so round as others do.
         saliency = self.saliency()
-        return int(np.searchsorted(saliency, 2 * saliency[grey].mean()))
+        return int(
+            np.searchsorted(saliency, 2 * saliency[grey].mean(), "right" if strict else "left")
+        )

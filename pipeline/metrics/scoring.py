@@ -8,12 +8,12 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from pipeline.metrics.dataset import PROTOCOL, THRESHOLDS, Scores
+from pipeline.matlab import resize_map
+from pipeline.metrics.dataset import THRESHOLDS, Scores
 from pipeline.metrics.levels import Stretch, count_values, is_binary
+from pipeline.metrics.profiles import DEFAULT, Profile
 from pipeline.metrics.structure import EPSILON, quadrants, s_measure
 from pipeline.metrics.weighted import WeightedF
-
-__all__ = ["PROTOCOL", "Truth"]
 
 BETA_SQUARED = 0.3
 
@@ -21,19 +21,19 @@ BETA_SQUARED = 0.3
 class Truth:
     """An HxW bool mask. Keep it for all the maps of its scene: it prepares once."""
 
-    def __init__(self, mask: np.ndarray) -> None:
+    def __init__(self, mask: np.ndarray, profile: Profile = DEFAULT) -> None:
         if mask.dtype != bool or mask.ndim != 2 or not mask.size:
             raise ValueError("a mask is an HxW array of bool")
         self._mask = mask.astype(np.uint8, order="C")
-        self._quadrants = quadrants(self._mask)
+        self._profile = profile
+        self._quadrants = quadrants(self._mask, profile.halves_up)
 
     def score(self, grey_map: np.ndarray, weighted: bool = True) -> Scores:
-        """`grey_map` is uint8; one of another size is resized bilinearly to the mask's."""
-        if grey_map.dtype != np.uint8 or grey_map.ndim != 2 or not grey_map.size:
-            raise ValueError("a map is an HxW array of uint8")
-        grey = np.ascontiguousarray(grey_map)
-        if resized := grey.shape != self._mask.shape:
-            grey = cv2.resize(grey, self._mask.shape[::-1], interpolation=cv2.INTER_LINEAR)
+        """`grey_map` is uint8, of any size. What the profile does not offer, such as the curves,
+        follows the default's rules.
+        """
+        grey = fit_map(grey_map, self._mask.shape, self._profile)
+        resized = grey.shape != grey_map.shape
         counts = self._count(grey)
         by_class = counts.sum(axis=0)
         back, fore = by_class
@@ -41,9 +41,10 @@ class Truth:
         stretch = Stretch.of(both)
         saliency = stretch.saliency()
 
-        # The lowest value that passes each threshold, and then the adaptive one.
+        # The lowest value that passes each threshold, and then the adaptive ones of F and of E.
         cuts = np.searchsorted((saliency * 255).astype(np.uint8), np.arange(THRESHOLDS))
-        cuts = np.append(cuts, stretch.adaptive_value(grey, both))
+        for strict in (False, self._profile.strict_e):
+            cuts = np.append(cuts, stretch.adaptive_value(grey, both, strict))
         at_least = np.zeros((2, 257))
         at_least[:, :256] = by_class[:, ::-1].cumsum(axis=1)[:, ::-1]
         false_alarms, hits = at_least[:, cuts]
@@ -58,7 +59,7 @@ class Truth:
             mae=float(back @ saliency + fore @ (1 - saliency)) / grey.size,
             s=s,
             e_adaptive=float(curves[4, -1]),
-            f_adaptive=float(curves[3, -1]),
+            f_adaptive=float(curves[3, -2]),
             f_weighted=f_weighted,
             # Resizing blurs the edges of a binary map, but does not lift its handicap.
             is_binary=is_binary(count_values(grey_map) if resized else both),
@@ -77,6 +78,19 @@ class Truth:
             quadrant[1] = count_values(grey[window], self._mask[window])
             quadrant[0] = count_values(grey[window]) - quadrant[1]
         return counts
+
+
+def fit_map(grey_map: np.ndarray, shape: tuple[int, ...], profile: Profile = DEFAULT) -> np.ndarray:
+    """The uint8 map at a mask's `shape`, as it is scored."""
+    if grey_map.dtype != np.uint8 or grey_map.ndim != 2 or not grey_map.size:
+        raise ValueError("a map is an HxW array of uint8")
+    grey = np.ascontiguousarray(grey_map)
+    height, width = shape
+    if grey.shape == shape:
+        return grey
+    if profile.bicubic:
+        return resize_map(grey, height, width)
+    return cv2.resize(grey, (width, height), interpolation=cv2.INTER_LINEAR)
 
 
 def _curves(hits: np.ndarray, false_alarms: np.ndarray, fore: int, back: int) -> np.ndarray:

@@ -16,13 +16,17 @@ EPSILON = 2.0**-52
 Window = tuple[slice, slice]
 
 
-def quadrants(mask: np.ndarray) -> list[Window]:
-    """Four windows that meet at the mask's centroid. Some may be empty."""
+def quadrants(mask: np.ndarray, halves_up: bool) -> list[Window]:
+    """Four windows that meet at the mask's centroid, whose halves otherwise round to even.
+
+    Some may be empty.
+    """
     area = int(np.count_nonzero(mask)) or 1
-    row, column = (
-        round(int(profile @ np.arange(len(profile))) / area) + 1
+    centroid = (
+        int(profile @ np.arange(len(profile))) / area
         for profile in (mask.sum(axis=1, dtype=np.int32), mask.sum(axis=0, dtype=np.int32))
     )
+    row, column = ((math.floor(at + 0.5) if halves_up else round(at)) + 1 for at in centroid)
     return [
         (rows, columns)
         for rows in (slice(row), slice(row, None))

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from pipeline.frame import Frame
+from pipeline.matlab import resize, to_bytes
 from pipeline.methods.baselines import morphology
 from pipeline.methods.baselines.colour_names import PROTOTYPES, colour_name_table, table_rows
-from pipeline.methods.baselines.matlab import resize, to_bytes
 from pipeline.methods.classic.images import stretch
 
 _WIDTH = 400

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from skimage.filters import threshold_otsu
 
+from pipeline.matlab import to_bytes
 from pipeline.methods.baselines.graph import (
     Graph,
     background_probability,
@@ -11,7 +12,6 @@ from pipeline.methods.baselines.graph import (
     laplacian,
     mean_colours,
 )
-from pipeline.methods.baselines.matlab import to_bytes
 from pipeline.methods.baselines.superpixels import superpixels
 from pipeline.methods.classic.images import stretch
 from pipeline.segmentation.regions import Regions
