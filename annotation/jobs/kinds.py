@@ -23,6 +23,8 @@ class JobKind:
     # Upkeep lets other work go first, and leaves no record unless it fails.
     is_upkeep: bool = False
     is_urgent: bool = False
+    # Work on a whole project lets even upkeep go first.
+    is_bulk: bool = False
 
     def __post_init__(self) -> None:
         KINDS[self.name] = self
@@ -30,6 +32,8 @@ class JobKind:
     @property
     def priority(self) -> int:
         """A higher one goes first, even between the steps of a job that has begun."""
+        if self.is_bulk:
+            return -1
         return 2 if self.is_urgent else int(not self.is_upkeep)
 
     def start(self, project: Project, title: str, **arguments: object) -> Job:

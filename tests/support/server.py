@@ -7,7 +7,9 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
 MANAGE = Path(__file__).parents[2] / "manage.py"
@@ -17,7 +19,7 @@ def wait_for(condition, seconds=180):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.2)
+        time.sleep(0.1)
     return found
 
 
@@ -35,25 +37,32 @@ def _environment(data):
     return ours | {"SALIENCY_DATA_DIR": str(data)}
 
 
-class Server:
-    def __init__(self, data, port=0):
-        self.data = data
+def children_of(pid):
+    """Needs Linux's /proc."""
+    found = []
+    for task in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(OSError):  # the thread has just ended
+            found += map(int, task.read_text().split())
+    return sorted(found)
+
+
+class Process:
+    """A command of ours that goes on until it is stopped. `environment` adds to the test's."""
+
+    def __init__(self, data, *arguments, **environment):
+        self.data, self.arguments, self.environment = data, arguments, environment
         self.log = data.with_suffix(".log")
-        with self.log.open("w") as log:
+        self.start()
+
+    def start(self):
+        with self.log.open("a") as log:
+            self.logged_before = log.tell()
             self.process = subprocess.Popen(
-                [sys.executable, MANAGE, "serve", "--port", str(port)],
-                env=_environment(data),
+                [sys.executable, MANAGE, *map(str, self.arguments)],
+                env=_environment(self.data) | self.environment,
                 stdout=log,
                 stderr=subprocess.STDOUT,
             )
-        self.link = wait_for(self._printed_link)[0]
-        self.url = self.link.split("/sign-in/")[0]
-        self.port = int(self.url.rsplit(":")[-1])
-        self.token = manage(data, "token").stdout.strip()
-
-    def _printed_link(self):
-        assert self.process.poll() is None, self.log.read_text()
-        return re.findall(r"http://\S+", self.log.read_text())
 
     def __enter__(self):
         return self
@@ -65,8 +74,52 @@ class Server:
         self.process.send_signal(signal.SIGINT)
         return self.process.wait(30)
 
+    def kill(self):
+        """SIGKILL to it and all that it started, as when its machine goes down."""
+        family = [self.process.pid]
+        for pid in family:
+            family += children_of(pid)
+        for pid in family:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        self.process.wait()
+
+    def worker(self, queue):
+        """The process id of its worker for that queue, once there is one."""
+
+        def find():
+            for pid in children_of(self.process.pid):
+                with suppress(OSError):
+                    if f"\0{queue}\0" in Path(f"/proc/{pid}/cmdline").read_text():
+                        return pid
+            return None
+
+        return wait_for(find)
+
+
+class Server(Process):
+    def __init__(self, data, port=0, options=(), **environment):
+        super().__init__(data, "serve", *options, "--port", port, **environment)
+        self.token = self.manage("token").stdout.strip()
+
+    def start(self):
+        """Also after `stop` or `kill`, on the same port."""
+        super().start()
+        self.link = wait_for(self._printed_link)[0]
+        self.url = self.link.split("/sign-in/")[0]
+        self.port = self.arguments[-1] or urlsplit(self.url).port
+        self.arguments = (*self.arguments[:-1], self.port)
+
+    def _printed_link(self):
+        printed = self.log.read_bytes()[self.logged_before :].decode()
+        assert self.process.poll() is None, printed
+        return re.findall(r"https?://\S+/sign-in/\S+", printed)
+
+    def manage(self, *arguments):
+        return manage(self.data, *arguments, **self.environment)
+
     def new_link(self):
-        return manage(self.data, "link", "--port", self.port).stdout.strip()
+        return self.manage("link", "--port", self.port).stdout.strip()
 
     def api(self, path, body=None, method=None):
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
@@ -77,7 +130,7 @@ class Server:
             return json.loads(response.read() or "null")
 
     def add_project(self, folder, name):
-        ended = manage(self.data, "import", folder, "--project", name)
+        ended = self.manage("import", folder, "--project", name)
         assert ended.returncode == 0, ended.stderr
         return next(found["id"] for found in self.api("projects/") if found["name"] == name)
 

@@ -1,0 +1,20 @@
+"""Failures that are the machine's, not the request's or the job's: asking again later may work."""
+
+import errno
+
+from django.db import InterfaceError, OperationalError
+
+DISK_FULL = "The server's disk is full. Free some space on it, then try again."
+FULL_DISK_CODES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# As SQLite and PostgreSQL put it.
+FULL_DISK_WORDS = ("disk is full", "No space left")
+
+
+def outage(error: BaseException) -> str:
+    """Its cause, in words that a participant may read. Empty for any other error."""
+    if isinstance(error, OSError) and error.errno in FULL_DISK_CODES:
+        return DISK_FULL
+    if isinstance(error, OperationalError | InterfaceError):
+        is_full = any(words in str(error) for words in FULL_DISK_WORDS)
+        return DISK_FULL if is_full else "The database cannot be used just now. Try again shortly."
+    return ""
