@@ -1,20 +1,27 @@
-"""CSV as people and spreadsheets save it."""
+"""CSV and XLSX as people and spreadsheets save it."""
 
 import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 
 from pipeline.errors import InputError
 from pipeline.formats.pictures import Source, read_bytes
+from pipeline.formats.workbooks import is_workbook, read_sheets
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_ROWS = 30
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 COMMA_MAY_GROUP_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+# What an export puts before text that a spreadsheet would run as a formula.
+FORMULA_GUARD = re.compile(r"^'(?=[=+@-])")
+
+Record = tuple[int, list[str]]
+# How much a row looks like the header; more is better.
+Fit = Callable[[Record], tuple[int, ...]]
 
 
 @dataclass(frozen=True)
@@ -47,32 +54,70 @@ class Row:
         return float(text.replace(",", "."))
 
 
+@dataclass(frozen=True)
+class Table:
+    """`header` is as it was written, and `records` are the numbered rows under it."""
+
+    header_number: int
+    header: list[str]
+    records: list[Record]
+    delimiter: str
+
+    @property
+    def columns(self) -> list[str]:
+        """In lower case, with an underscore for each space or hyphen."""
+        return _columns(self.header)
+
+    def rows(self, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
+        columns, wanted = self.columns, [*required, *optional]
+        if missing := [column for column in required if column not in columns]:
+            raise InputError(
+                f"no column is called {' or '.join(missing)}: "
+                f"the header row must name {', '.join(required)}"
+            )
+        if repeated := [column for column in wanted if columns.count(column) > 1]:
+            raise InputError(f"row {self.header_number}: two columns are called {repeated[0]}")
+        width = max(place for place, column in enumerate(columns, 1) if column)
+        rows = []
+        for number, cells in self.records:
+            named = dict(zip(columns, cells, strict=False))
+            row = Row(number, {column: named.get(column, "") for column in wanted}, self.delimiter)
+            # An unquoted decimal comma shifts the cells, and would otherwise drop a digit.
+            if any(cells[width:]):
+                raise row.error("there are more cells than the header has columns")
+            rows.append(row)
+        return rows
+
+
 def read_table(source: Source, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
-    """The rows under the first one that names every required column, without the blank ones.
+    """The rows under the one that names every required column, without the blank ones.
 
     Headers match in any case, a space or hyphen standing for an underscore. Cells stay text,
     trimmed and in NFC; those of an absent optional column are empty.
     """
-    try:
-        text = unicodedata.normalize("NFC", read_bytes(source).decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InputError('the file is not UTF-8 text: save it as "CSV UTF-8"') from None
-    delimiter, header_number, header = _find_header(text, required)
-    wanted = [*required, *optional]
-    if repeated := [column for column in wanted if header.count(column) > 1]:
-        raise InputError(f"row {header_number}: two columns are called {repeated[0]}")
-    width = max(place for place, title in enumerate(header, 1) if title)
-    rows = []
-    for number, cells in _records(text, delimiter, strict=True):
-        if number <= header_number or not any(cells) or _titles(cells) == header:
-            continue
-        named = dict(zip(header, cells, strict=False))
-        row = Row(number, {column: named.get(column, "") for column in wanted}, delimiter)
-        # An unquoted decimal comma shifts the cells, and would otherwise drop a digit.
-        if any(cells[width:]):
-            raise row.error("there are more cells than the header has columns")
-        rows.append(row)
-    return rows
+    return find_table(source, required, optional).rows(required, optional)
+
+
+def find_table(source: Source, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
+    """The table whose header names the most of these columns, which may be none."""
+
+    def fit(record: Record) -> tuple[int, ...]:
+        number, cells = record
+        columns = set(_columns(cells)) - {""}
+        return len(columns & {*required}), len(columns & {*optional}), len(columns), -number
+
+    data = read_bytes(source)
+    delimiter, records = (_best_sheet if is_workbook(data) else _best_split)(data, fit)
+    if not any(any(cells) for _, cells in records):
+        raise InputError("the file is empty")
+    header_number, header = max(records[:HEADER_WITHIN_ROWS], key=fit)
+    columns = _columns(header)
+    body = [
+        (number, cells)
+        for number, cells in records[header_number:]
+        if any(cells) and _columns(cells) != columns
+    ]
+    return Table(header_number, header, body, delimiter)
 
 
 def require_one_spelling(rows: Iterable[Row], columns: Sequence[str]) -> None:
@@ -89,33 +134,47 @@ def require_one_spelling(rows: Iterable[Row], columns: Sequence[str]) -> None:
             )
 
 
-def _find_header(text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
-    candidates = [
-        (delimiter, number, _titles(cells))
-        for delimiter in DELIMITERS
-        for number, cells in islice(_records(text, delimiter, strict=False), HEADER_WITHIN_ROWS)
-    ]
-    if not candidates:
-        raise InputError("the file is empty")
-    best = max(candidates, key=lambda found: (len(set(required) & set(found[2])), -found[1]))
-    if missing := [column for column in required if column not in best[2]]:
+def _best_split(data: bytes, fit: Fit) -> tuple[str, list[Record]]:
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError('the file is not UTF-8 text: save it as "CSV UTF-8"') from None
+    delimiter = max(DELIMITERS, key=lambda mark: _best_fit(_records(text, mark, False), fit))
+    return delimiter, list(_records(text, delimiter, strict=True))
+
+
+def _best_sheet(data: bytes, fit: Fit) -> tuple[str, list[Record]]:
+    sheets = {
+        name: list(enumerate(map(_tidy, rows), 1)) for name, rows in read_sheets(data).items()
+    }
+    named = {name: _best_fit(records, fit)[:1] for name, records in sheets.items()}
+    best = [name for name in sheets if named[name] == max(named.values())]
+    # Reading only the first would drop a second session's votes unnoticed.
+    if len(best) > 1 and any(named[best[0]]):
         raise InputError(
-            f"no column is called {' or '.join(missing)}: "
-            f"the header row must name {', '.join(required)}"
+            f"the sheets {best[0]!r} and {best[1]!r} both hold such a table: keep one, or join them"
         )
-    return best
+    return "", sheets[best[0]] if best else []
 
 
-def _records(text: str, delimiter: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
+def _best_fit(records: Iterable[Record], fit: Fit) -> tuple[int, ...]:
+    return max(map(fit, islice(records, HEADER_WITHIN_ROWS)), default=())
+
+
+def _records(text: str, delimiter: str, strict: bool) -> Iterator[Record]:
     lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     number = 0
     try:
         for number, cells in enumerate(reader, 1):
-            yield number, [cell.strip() for cell in cells]
+            yield number, _tidy(cells)
     except csv.Error as error:
         raise InputError(f"row {number + 1}: a quotation mark is out of place ({error})") from None
 
 
-def _titles(cells: list[str]) -> list[str]:
+def _tidy(cells: list[str]) -> list[str]:
+    return [FORMULA_GUARD.sub("", unicodedata.normalize("NFC", cell).strip()) for cell in cells]
+
+
+def _columns(cells: list[str]) -> list[str]:
     return [re.sub(r"[\s-]+", "_", cell.casefold()) for cell in cells]

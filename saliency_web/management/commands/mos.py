@@ -14,7 +14,11 @@ class Command(PlainCommand):
     help = "Prints each stimulus's mean opinion score, with its 95% half-width by Student's t."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("votes", type=Path, help="CSV with stimulus, subject and score (1-5)")
+        parser.add_argument(
+            "votes",
+            type=Path,
+            help="CSV or XLSX with stimulus, subject and score, or a column per viewer",
+        )
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, **options: Any) -> None:

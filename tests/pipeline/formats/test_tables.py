@@ -2,6 +2,7 @@
 
 import io
 
+import openpyxl
 import pytest
 
 from pipeline.errors import InputError
@@ -17,6 +18,19 @@ def table(text):
     return io.BytesIO(text if isinstance(text, bytes) else text.encode())
 
 
+def workbook(**sheets):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(saved)
+    return saved.getvalue()
+
+
+TITLES = ["Stimulus", "Subject", "Score"]
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -27,8 +41,17 @@ def table(text):
         "stimulus\tsubject\tscore\n007\tNA\t4.5\nbüro\t2\t1\n",
         'Pilot, day 1\n\nscore, note, subject, stimulus\n"4,5", "a, b", NA, 007\n\n1 ,,2, büro\n',
         HEADER + "007,NA,4.5\n" + HEADER + "büro,2,1\n",
+        workbook(
+            about=[["Pilot"]], votes=[["Day 1"], [], TITLES, ["007", "NA", 4.5], ["büro", 2.0, 1]]
+        ),
+        "stimulus,NA,2\n007,4.5,\nbüro,NaN,1\n",
+        "Subject;pilot\n;Stimulus;NA;2;MOS;Std dev;95% CI\n0;007;4,5;-;4,5;;\n1;büro;;1;1;;\n",
+        workbook(grid=[["stimulus", "NA", 2, "Mean"], ["007", "4,5", None, 4.5], ["büro", "", 1]]),
     ],
-    ids=["plain", "Excel", "old Mac", "German Excel", "tabs", "typed", "two files joined"],
+    ids=[
+        *["plain", "Excel", "old Mac", "German Excel", "tabs", "typed", "two files joined"],
+        *["workbook", "grid", "grid with its figures", "grid in a workbook"],
+    ],
 )
 def test_votes_are_the_same_however_they_are_saved(text):
     assert read_votes(table(text)) == [Vote("007", "NA", 4.5), Vote("büro", "2", 1)]
@@ -57,7 +80,19 @@ def test_votes_are_the_same_however_they_are_saved(text):
         (HEADER + "a,1,3\n\na,1,3", r"row 4: duplicate vote.* in row 2"),
         ((HEADER + "büro,1,3").encode("cp1252"), "CSV UTF-8"),
         (HEADER.encode("utf-16"), "CSV UTF-8"),
+        ("stimulus,Ann,Bo\na,1,2\n\nb,3,6", "row 4: viewer Bo's score 6 is outside 1 to 5"),
+        ("stimulus,Ann,Bo\na,1,good", "row 2: viewer Bo's score must be a number"),
+        ("stimulus,Ann,Bo\na,1,2\na,,3", "row 3: duplicate vote: subject 'Bo' .* in row 2"),
+        ("stimulus,Ann,ann\na,1,2", "row 1: two columns are called ann"),
+        ("stimulus,Ann,,Bo\na,1,2,3", "row 2: a cell lies in a column with no viewer's name"),
+        ("stimulus,viewer,rating\na,1,2", "no column is called subject or score"),
+        (workbook(), "the file is empty"),
+        (workbook(a=[[], TITLES, [], ["a", 1, 7]]), "row 4: score 7 is outside"),
+        (workbook(a=[TITLES], b=[TITLES]), "the sheets 'a' and 'b' both hold"),
+        (workbook(a=[TITLES])[:900], "not an XLSX workbook, or is damaged"),
+        (b"\xd0\xcf\x11\xe0" + bytes(600), "not an XLSX workbook"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "bytes",
 )
 def test_bad_votes_are_refused_by_row_and_cause(text, cause):
     with pytest.raises(InputError, match=cause):
@@ -102,3 +137,7 @@ def test_a_scene_may_lack_a_row_or_a_camera():
 def test_a_bad_manifest_is_refused_by_row_and_cause(text, cause):
     with pytest.raises(InputError, match=cause):
         read_manifest(table(text), ["a", "07", "007"])
+
+
+def test_the_guard_against_formulas_is_no_part_of_a_name():
+    assert read_votes(table(HEADER + "'=a,'Ann,3")) == [Vote("=a", "'Ann", 3)]
