@@ -13,6 +13,7 @@ class EvaluationConfig(AppConfig):
             "exchange.jobs",
             "inspection.jobs",
             "papers.segmentations",
+            "reports.report",
             "stages",
             "summaries",
             "upkeep",

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import Protocol
 
 from annotation.keys import key_of
 from annotation.models import Project, Scene
 from evaluation.models import Run, SaliencyMap
 from evaluation.stored_models import load_model
 from pipeline.errors import InputError
-from pipeline.fingerprint import is_among
+from pipeline.fingerprint import among
 from pipeline.methods.checkpoints import checkpoint_digest
 from pipeline.methods.method import Method, Value
 from pipeline.methods.model import Model
@@ -76,19 +77,37 @@ class Output:
 
 
 class Outputs:
-    """Every run's output on every scene of a project, in a fixed number of queries.
+    """Every run's output on every scene of a project, or on `scenes`, in a fixed number of queries.
 
-    Runs that cannot make maps (untrained, or no longer installed) are not in `by_run`.
+    Runs that cannot make maps (untrained, or no longer installed) are not in `by_run`. This takes
+    an object for each run and scene: figures over a whole project use a Ledger instead.
     """
 
-    def __init__(self, project: Project, runs: Iterable[Run] | None = None) -> None:
+    def __init__(
+        self,
+        project: Project,
+        runs: Iterable[Run] | None = None,
+        scenes: Iterable[Scene] | None = None,
+    ) -> None:
         self.project = project
-        self.scenes = list(project.scenes.all())
+        self.scenes = list(project.scenes.all() if scenes is None else scenes)
         self.runs = list(project.runs.prefetch_related("trained_models") if runs is None else runs)
-        recipes = {run: found for run in self.runs if (found := _recipes(run, self.scenes))}
+        stored, relatives = SaliencyMap.current(project), self.scenes
+        if scenes is not None:
+            stored = stored.filter(scene__in=self.scenes)
+            mates = project.scenes.filter(group__in={s.group for s in self.scenes} - {""})
+            relatives = [*self.scenes, *mates.only("project", "name", "group", "fingerprint")]
+        recipes = {
+            run: {
+                scene: next((r for r, seen in options if scene.group_key not in seen), None)
+                for scene in self.scenes
+            }
+            for run in self.runs
+            if self.scenes and ((options := recipes_of(run, relatives)) or run.is_uploaded)
+        }
         keys = {recipe.key for found in recipes.values() for recipe in found.values() if recipe}
         keys |= {run.upload_key for run in self.runs if run.is_uploaded}
-        stored = SaliencyMap.current(project).filter(recipe__in=keys)
+        stored = stored.filter(recipe__in=keys)
         maps = {(found.scene_id, found.recipe): found for found in stored}
         self.by_run: dict[Run, dict[Scene, Output]] = {
             run: {
@@ -103,39 +122,40 @@ class Outputs:
         }
 
     @classmethod
-    def listed(cls, project: Project) -> "Outputs":
-        return cls(project, project.runs.filter(is_listed=True).prefetch_related("trained_models"))
+    def listed(cls, project: Project, scenes: Iterable[Scene] | None = None) -> "Outputs":
+        runs = project.runs.filter(is_listed=True).prefetch_related("trained_models")
+        return cls(project, runs, scenes)
 
     def of(self, run: Run) -> dict[Scene, Output]:
         return self.by_run.get(run, {})
 
 
-def _recipes(run: Run, scenes: Sequence[Scene]) -> dict[Scene, Recipe | None]:
-    """For each scene, the run's first model that has not seen its group.
+class Grouped(Protocol):
+    @property
+    def fingerprint(self) -> str: ...
 
-    That one rule covers shipped models, a fixed split and out-of-fold maps alike.
+    @property
+    def group_key(self) -> str: ...
+
+
+def recipes_of(run: Run, scenes: Sequence[Grouped]) -> list[tuple[Recipe, set[str]]]:
+    """Each of the run's models, and the groups that it has seen. A scene takes the first one that
+    has not seen its group: that one rule covers shipped models, a fixed split and folds alike.
     """
     method = run.entry
     if method is None:
-        return dict.fromkeys(scenes if run.is_uploaded else ())
+        return []
     try:
         method.settle(run.parameters)
     except InputError:  # another release of the method, without these parameters
-        return {}
+        return []
     if run.training:
-        candidates = [
+        return [
             (_recipe(run, method, m.file), _groups_of(m.fingerprints, scenes) | set(m.groups))
             for m in run.trained_models.all()
         ]
-    else:
-        shipped = method.shipped_model
-        candidates = [(_recipe(run, method), _groups_of(shipped.scenes if shipped else (), scenes))]
-    if not candidates:
-        return {}
-    return {
-        scene: next((recipe for recipe, seen in candidates if scene.group_key not in seen), None)
-        for scene in scenes
-    }
+    shipped = method.shipped_model
+    return [(_recipe(run, method), _groups_of(shipped.scenes if shipped else (), scenes))]
 
 
 def _recipe(run: Run, method: Method, model_file: str = "") -> Recipe:
@@ -152,16 +172,14 @@ def _checkpoint(method: Method) -> str:
     return checkpoint_digest(method.name) if method.checkpoint else ""
 
 
-def _groups_of(fingerprints: Iterable[str], scenes: Sequence[Scene]) -> set[str]:
+def _groups_of(fingerprints: Iterable[str], scenes: Sequence[Grouped]) -> set[str]:
     if not fingerprints:
         return set()
-    seen = _seen(tuple(fingerprints), tuple(scene.fingerprint for scene in scenes))
-    return {scene.group_key for scene in scenes if scene.fingerprint in seen}
+    seen = _among(tuple(scene.fingerprint for scene in scenes), tuple(fingerprints))
+    return {scene.group_key for scene in scenes if scene.fingerprint in seen} if seen else set()
 
 
-@lru_cache(maxsize=256)
-def _seen(trained_on: tuple[str, ...], candidates: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(found for found in candidates if is_among(found, trained_on))
+_among = lru_cache(maxsize=64)(among)
 
 
 @cache

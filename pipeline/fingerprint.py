@@ -1,6 +1,6 @@
 """Recognises a picture by what it shows, also after it was resized or saved as another format."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -16,6 +16,19 @@ def fingerprint(rgb: np.ndarray) -> str:
     return np.packbits(low > np.median(low)).tobytes().hex()
 
 
-def is_among(candidate: str, fingerprints: Iterable[str]) -> bool:
-    bits = int(candidate, 16)
-    return any((bits ^ int(other, 16)).bit_count() <= SAME_PICTURE_BITS for other in fingerprints)
+def is_among(candidate: str, fingerprints: Sequence[str]) -> bool:
+    return bool(among([candidate], fingerprints))
+
+
+def among(candidates: Sequence[str], fingerprints: Sequence[str]) -> frozenset[str]:
+    """The candidates that show the same picture as one of `fingerprints`."""
+    known = _words(fingerprints).T.copy()
+    return frozenset(
+        candidate
+        for candidate, words in zip(candidates, _words(candidates), strict=True)
+        if (np.bitwise_count(known ^ words[:, None]).sum(axis=0) <= SAME_PICTURE_BITS).any()
+    )
+
+
+def _words(fingerprints: Sequence[str]) -> np.ndarray:
+    return np.frombuffer(bytes.fromhex("".join(fingerprints)), np.uint64).reshape(-1, 4)

@@ -1,8 +1,10 @@
 from django.urls import path
 
-from evaluation.api import figures, maps, papers, runs, uploaded_maps
+from evaluation.api import figures, maps, papers, reports, runs, uploaded_maps
 
 STAGES = "runs/<int:pk>/scenes/<int:scene>/stages/"
+REPORT = "projects/<int:pk>/reports/<slug:report>/"
+FILE = "<slug:name>.<slug:extension>"
 
 urlpatterns = [
     path("methods/", runs.Methods.as_view(), name="methods"),
@@ -19,5 +21,7 @@ urlpatterns = [
     path("projects/<int:pk>/rating-studies/", runs.RatingStudies.as_view(), name="rating-studies"),
     path("projects/<int:pk>/leaderboard/", figures.Ranking.as_view(), name="leaderboard"),
     path("projects/<int:pk>/curves/", figures.Curves.as_view(), name="curves"),
+    path(REPORT, reports.ReportData.as_view(), name="report"),
+    path(REPORT + FILE, reports.ReportFile.as_view(), name="report-file"),
     path("projects/<int:pk>/papers/<slug:table>/", papers.PaperTable.as_view(), name="paper-table"),
 ]

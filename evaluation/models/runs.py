@@ -10,11 +10,10 @@ from pipeline.metrics.dataset import CURVES, Scores
 
 # In place of a method's name. No method may have a colon in its own.
 UPLOADED = ":uploaded"
-# Of middle brightness, so that they read on light and on dark pages.
-PALETTE = (
-    "#3b7ddd", "#e8772e", "#2fa56b", "#d9465f", "#9066d9", "#1aa5b8", "#c29a12", "#d863b3",
-    "#7d8b99", "#8fae2c", "#a5694f", "#6f74f0", "#57b8f0", "#f08f83", "#3f8f8a", "#b48ee8",
-)  # fmt: skip
+# Okabe and Ito's colours for colour-blind readers: those that read on light and on dark pages.
+# No more colours stay apart for them, so further runs differ by their dashes.
+PALETTE = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7")
+DASHES = ("", "8 4", "2 3", "10 3 2 3", "16 4")
 
 
 class Run(models.Model):
@@ -45,6 +44,11 @@ class Run(models.Model):
     @property
     def hue(self) -> str:
         return PALETTE[self.colour % len(PALETTE)]
+
+    @property
+    def dash(self) -> str:
+        """As SVG's stroke-dasharray."""
+        return DASHES[self.colour // len(PALETTE) % len(DASHES)]
 
     @property
     def entry(self) -> Method | None:

@@ -1,0 +1,34 @@
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from annotation.models import Project
+
+
+class Snapshot(models.Model):
+    """A result, frozen. It refers to no other row, and names no participant."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="snapshots")
+    name = models.CharField(max_length=100)
+    created = models.DateTimeField(auto_now_add=True)
+    public_token = models.CharField(
+        max_length=32, blank=True, db_index=True, editable=False, help_text="Empty while private."
+    )
+    # As [heading, exhibits] pairs.
+    sections = models.JSONField(editable=False)
+    scene_scores = models.BinaryField(help_text="The per-scene CSV, gzipped.")
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("snapshot", args=[self.pk])
+
+    @property
+    def public_link(self) -> str:
+        if not self.public_token:
+            return ""
+        return settings.PUBLIC_URL + reverse("public-snapshot", args=[self.public_token])

@@ -1,0 +1,1 @@
+"""Each question of a researcher's, answered with tables and charts."""

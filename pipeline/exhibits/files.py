@@ -1,0 +1,28 @@
+"""Which writer makes which file of an exhibit."""
+
+from pipeline.errors import InputError
+from pipeline.exhibits import Chart, Exhibit, Paragraph, Table
+from pipeline.exhibits.drawings import draw
+from pipeline.exhibits.latex import paragraph_tex, table_tex
+from pipeline.exhibits.spreadsheets import table_csv, table_xlsx
+
+MEDIA_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "tex": "application/x-tex; charset=utf-8",
+    "txt": "text/plain; charset=utf-8",
+    "svg": "image/svg+xml",
+    "pdf": "application/pdf",
+    "png": "image/png",
+}
+
+
+def write(exhibit: Exhibit, extension: str) -> bytes:
+    if extension not in exhibit.formats:
+        raise InputError(f"{exhibit.title} comes as {', '.join(exhibit.formats)}.")
+    if isinstance(exhibit, Table):
+        return {"csv": table_csv, "xlsx": table_xlsx, "tex": table_tex}[extension](exhibit)
+    if isinstance(exhibit, Paragraph):
+        return paragraph_tex(exhibit) if extension == "tex" else f"{exhibit.text}\n".encode()
+    assert isinstance(exhibit, Chart)
+    return draw(exhibit, extension)

@@ -1,0 +1,128 @@
+"""Tables and paragraphs to \\input into a paper. They need only booktabs and graphicx."""
+
+import re
+import textwrap
+import unicodedata
+
+from pipeline.exhibits import Cell, Column, Paragraph, Table, number_in
+from pipeline.metrics.resampling import Estimate
+
+SPELLINGS = {
+    **{sign: f"\\{sign}" for sign in "#$%&_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\textasciigrave{}",
+    # After a line's end or a rule, these would be read as its arguments.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "β": r"$\beta$",
+    "ρ": r"$\rho$",
+    "τ": r"$\tau$",
+    "≥": r"$\geq$",
+    "≤": r"$\leq$",
+    "−": "$-$",
+}
+# Beyond ASCII, what pdfLaTeX sets without a package.
+SETTABLE = "ßæÆœŒøØłŁı–—‘’“”†‡•…°±²³µ·×÷§©®€£¡¿"
+ACCENTS = {chr(code) for code in (0x300, 0x301, 0x302, 0x303, 0x304, 0x306, 0x307, 0x308)} | {
+    chr(code) for code in (0x30A, 0x30B, 0x30C, 0x327)
+}
+# XeLaTeX and LuaLaTeX get the character itself. pdfLaTeX would stop at it, so it shows the code.
+ANY_CHARACTER = (
+    r"\providecommand{\anycharacter}[2]{\ifdefined\Umathchar #1\else\texttt{U+#2}\fi}" + "\n"
+)
+ARROWS = {"high": r"\,$\uparrow$", "low": r"\,$\downarrow$", "": ""}
+
+
+def escape(text: str) -> str:
+    spelt = "".join(map(_spell, unicodedata.normalize("NFC", " ".join(text.split()))))
+    return re.sub(r"-(?=-)", "-{}", spelt)
+
+
+def _spell(character: str) -> str:
+    if character in SPELLINGS:
+        return SPELLINGS[character]
+    if unicodedata.category(character).startswith("C"):
+        return ""
+    letter, *marks = unicodedata.normalize("NFD", character)
+    is_latin = ord(character) < 0x180 and letter.isascii() and ACCENTS.issuperset(marks)
+    if is_latin or character in SETTABLE:
+        return character
+    return rf"\anycharacter{{{character}}}{{{ord(character):04X}}}"
+
+
+def paragraph_tex(paragraph: Paragraph) -> bytes:
+    lines = textwrap.wrap(
+        escape(paragraph.text), 100, break_long_words=False, break_on_hyphens=False
+    )
+    return _file(lines)
+
+
+def table_tex(table: Table) -> bytes:
+    best = table.best_cells()
+    head = [escape(table.heading), *(escape(c.label) + ARROWS[c.best] for c in table.columns)]
+    bases = [rf"\scriptsize {escape(c.basis)}" if c.basis else "" for c in table.columns]
+    body = []
+    for number, row in enumerate(table.rows):
+        label = f"{row.label} ({', '.join(row.badges)})" if row.badges else row.label
+        cells = [
+            _cell(cell, column, (number, place) in best, place in row.flagged)
+            for place, (cell, column) in enumerate(zip(row.cells, table.columns, strict=True))
+        ]
+        body.append(_line([escape(label), *cells]))
+        spans = list(map(_interval, row.cells, table.columns))
+        body += [_line(["", *spans])] * any(spans)
+    caption = " ".join(filter(None, [f"{table.caption}.", table.about, *table.notes]))
+    return _file(
+        [
+            r"% Needs \usepackage{booktabs,graphicx}",
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption[{{{escape(table.title)}}}]{{{escape(caption)}}}",
+            rf"\label{{tab:{table.key}}}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{l{'c' * len(table.columns)}}}",
+            r"\toprule",
+            _line(head),
+            *[_line(["", *bases])] * any(bases),
+            r"\midrule",
+            *body,
+            r"\bottomrule",
+            r"\end{tabular}}",
+            r"\end{table}",
+        ]
+    )
+
+
+def _cell(cell: Cell, column: Column, is_best: bool, is_flagged: bool) -> str:
+    if isinstance(cell, str):
+        return escape(cell)
+    if (value := number_in(cell)) is None:
+        return "--"
+    text = _number(value, column)
+    return (rf"\textbf{{{text}}}" if is_best else text) + r"$^\dagger$" * is_flagged
+
+
+def _interval(cell: Cell, column: Column) -> str:
+    if not isinstance(cell, Estimate) or cell.low is None or cell.high is None:
+        return ""
+    return rf"{{\scriptsize [{_number(cell.low, column)}, {_number(cell.high, column)}]}}"
+
+
+def _number(value: float, column: Column) -> str:
+    return column.show(value).replace("-", "$-$")
+
+
+def _line(cells: list[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _file(lines: list[str]) -> bytes:
+    text = "\n".join(lines) + "\n"
+    return (ANY_CHARACTER * (r"\anycharacter" in text) + text).encode()
