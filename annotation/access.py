@@ -44,8 +44,8 @@ def participant_with(token: str, visitor: Any) -> Participant:
         own = projects_of(visitor) if visitor.is_authenticated else []
         study = get_object_or_404(Study, pk=previewed[1], project__in=own)
         return Participant(study=study, token=token, seed=token, label="Preview")
-    people = Participant.objects.filter(is_simulated=False).select_related("study")
-    if found := people.filter(token=token).first():
+    people = Participant.objects.filter(is_simulated=False, is_imported=False)
+    if found := people.select_related("study").filter(token=token).first():
         return found
     raise Http404("This link no longer works.")
 

@@ -6,11 +6,11 @@ from django.db import transaction
 from django.db.models import F, ProtectedError
 
 from annotation.models import Answer, Participant, Study
+from annotation.models.studies import new_token
 from annotation.selection import queue_encodings
 from annotation.truth import refresh_truth
 from pipeline.errors import InputError
 
-ROLE_NAMES = {Study.Kind.MARKING: "Annotator", Study.Kind.RATING: "Viewer"}
 # Each of these would make later answers mean something else than earlier ones.
 LOCKED_BY_ANSWERS = {
     "consent": "The consent text",
@@ -22,6 +22,9 @@ LOCKED_BY_ANSWERS = {
     "allows_selection": "One-click selection",
     "asks_pointing": "Pointing out objects",
     "has_checks": "The hidden checks",
+    "viewing_seconds": "The time for each scene",
+    "window_percent": "The sharp window",
+    "blur_percent": "The blur",
 }
 
 
@@ -68,7 +71,9 @@ def _follow_settings(study: Study) -> None:
 
 @transaction.atomic
 def add_participants(study: Study, count: int, **fields: Any) -> list[Participant]:
-    role = ROLE_NAMES[Study.Kind(study.kind)]
+    if not study.specific.has_links:
+        raise InputError(f"The participants of {study.name} come from files, and have no links.")
+    role = study.specific.role
     role = f"Simulated {role.lower()}" if fields.get("is_simulated") else role
     Study.objects.filter(pk=study.pk).update(people_ever=F("people_ever") + count)
     study.refresh_from_db(fields=["people_ever"])
@@ -87,6 +92,26 @@ def change_participant(participant: Participant, **fields: str) -> None:
 
 
 @transaction.atomic
+def replace_link(participant: Participant) -> None:
+    """Their answers, scenes and order stay theirs."""
+    participant.refresh_from_db(from_queryset=Participant.objects.select_for_update())
+    if not participant.has_link:
+        raise InputError(f"{participant.label} has no link.")
+    participant.revoked_links.create(study=participant.study, token=participant.token)
+    participant.token = new_token()
+    participant.save(update_fields=["token"])
+
+
+@transaction.atomic
+def replace_open_link(study: Study) -> None:
+    """Those who came by it carry on, each by their own link."""
+    study.refresh_from_db(from_queryset=Study.objects.select_for_update())
+    study.revoked_links.create(token=study.open_token)
+    study.open_token = new_token()
+    study.save(update_fields=["open_token"])
+
+
+@transaction.atomic
 def erase_participant(participant: Participant) -> None:
     """For consent that is withdrawn: the only way in which a person's answers are deleted."""
     for kind in Answer.__subclasses__():
@@ -97,10 +122,9 @@ def erase_participant(participant: Participant) -> None:
 
 @transaction.atomic
 def delete_study(study: Study) -> None:
-    """What people tried out on the demo's rendered rooms is no study's data."""
-    disposable = {} if study.project.is_demo else {"participant__is_simulated": True}
+    disposable = study.specific.disposable_participants()
     for kind in Answer.__subclasses__():
-        study.answers(kind).filter(**disposable).delete()
+        study.answers(kind).filter(participant__in=disposable).delete()
     try:
         study.delete()
     except ProtectedError:

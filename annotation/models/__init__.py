@@ -4,26 +4,43 @@ from annotation.models.projects import Membership, Project
 from annotation.models.rating import Pointing, RatingStudy, Stimulus, Vote
 from annotation.models.scenes import Scene
 from annotation.models.selection import Encoding, Selection
-from annotation.models.studies import Answer, Participant, Study
+from annotation.models.studies import Answer, Participant, RevokedLink, Study
 from annotation.models.uploads import Upload, UploadedFile
+from annotation.models.viewing import (
+    Blur,
+    GazeStudy,
+    PointerScene,
+    PointerStudy,
+    Showing,
+    Viewing,
+    ViewingStudy,
+)
 
 __all__ = [
     "Answer",
+    "Blur",
     "Encoding",
+    "GazeStudy",
     "GroundTruth",
     "Job",
     "Marking",
     "MarkingStudy",
     "Membership",
     "Participant",
+    "PointerScene",
+    "PointerStudy",
     "Pointing",
     "Project",
     "RatingStudy",
+    "RevokedLink",
     "Scene",
     "Selection",
+    "Showing",
     "Stimulus",
     "Study",
     "Upload",
     "UploadedFile",
+    "Viewing",
+    "ViewingStudy",
     "Vote",
 ]

@@ -1,4 +1,4 @@
-from collections import defaultdict
+from collections.abc import Collection
 from typing import Any
 
 from django.db import models
@@ -12,6 +12,8 @@ ONE_TO_HUNDRED = between(1, 100)
 
 
 class MarkingStudy(Study):
+    role = "Annotator"
+
     class Question(models.TextChoices):
         ATTRACTS = "attracts", "What attracts you in this scene?"
         DEFINES = "defines", "What defines this scene?"
@@ -39,7 +41,8 @@ class MarkingStudy(Study):
 
     @property
     def scenes(self) -> models.QuerySet[Scene]:
-        return Scene.objects.filter(project=self.project_id)
+        """Not the blurred variants, which would show annotators the same scene again."""
+        return Scene.objects.filter(project=self.project_id, blur=None)
 
     @property
     def question_choices(self) -> list[tuple[str, Any]]:
@@ -58,15 +61,10 @@ class MarkingStudy(Study):
                 "ask for fewer votes or more annotators."
             )
 
-    def finished_scenes(self) -> dict[int, set[int]]:
-        """By participant."""
-        done = defaultdict(set)
-        for person, scene in self.answers(Marking).values_list("participant", "scene"):
-            done[person].add(scene)
-        return done
-
-    def begun_scenes(self, participant: Participant) -> set[int]:
-        return set()  # a scene takes a single answer
+    def finished_scenes(
+        self, person: Participant | None = None, among: Collection[int] | None = None
+    ) -> dict[int, set[int]]:
+        return self.answered_scenes(Marking, person, among)
 
 
 class Marking(Answer):

@@ -1,17 +1,20 @@
 import uuid
 from collections import Counter, defaultdict
+from collections.abc import Collection
 
 from django.db import models
 
 from annotation import blobs
 from annotation.models.jobs import Job
 from annotation.models.scenes import Scene
-from annotation.models.studies import Answer, Participant, Study, between
+from annotation.models.studies import Answer, Participant, Study, between, narrowed
 
 SCALE = {1: "Bad", 2: "Poor", 3: "Fair", 4: "Good", 5: "Excellent"}
 
 
 class RatingStudy(Study):
+    role = "Viewer"
+
     # The job that makes its pictures.
     job = models.ForeignKey(Job, models.SET_NULL, null=True, editable=False, related_name="+")
     viewers = models.PositiveSmallIntegerField(
@@ -29,21 +32,23 @@ class RatingStudy(Study):
 
     @property
     def scenes(self) -> models.QuerySet[Scene]:
-        return Scene.objects.filter(pk__in=self.stimuli.values("scene"))
+        has_summaries = models.Exists(self.stimuli.filter(scene=models.OuterRef("pk")))
+        return Scene.objects.filter(has_summaries, project=self.project_id)
 
-    def check_settings(self) -> None:
-        """Each setting stands by itself."""
-
-    def finished_scenes(self) -> dict[int, set[int]]:
+    def finished_scenes(
+        self, person: Participant | None = None, among: Collection[int] | None = None
+    ) -> dict[int, set[int]]:
         """By participant: the scenes of which they have scored every summary."""
         role = Stimulus.Role.SUMMARY
-        sizes = Counter(self.stimuli.filter(role=role).values_list("scene", flat=True))
         votes = self.answers(Vote).filter(stimulus__role=role).order_by()
+        votes = narrowed(votes, person, among, "stimulus__scene")
+        summaries = self.stimuli.filter(role=role, scene__in=votes.values("stimulus__scene"))
+        sizes = Counter(summaries.order_by().values_list("scene", flat=True))
         scored = votes.values_list("participant", "stimulus__scene")
         done = defaultdict(set)
-        for person, scene, count in scored.annotate(models.Count("stimulus", distinct=True)):
+        for viewer, scene, count in scored.annotate(models.Count("stimulus", distinct=True)):
             if count == sizes[scene]:
-                done[person].add(scene)
+                done[viewer].add(scene)
         return done
 
     def begun_scenes(self, participant: Participant) -> set[int]:

@@ -1,7 +1,9 @@
 """What every kind of study shares."""
 
 import secrets
-from typing import Any
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any, ClassVar
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
@@ -15,14 +17,31 @@ def new_token() -> str:
     return secrets.token_hex(16)
 
 
-def between(low: int, high: int) -> list[Any]:
+def between(low: float, high: float) -> list[Any]:
     return [MinValueValidator(low), MaxValueValidator(high)]
 
 
+def narrowed(
+    answers: models.QuerySet[Any],
+    person: "Participant | None",
+    among: Collection[int] | None,
+    scene: str = "scene",
+) -> models.QuerySet[Any]:
+    if person is not None:
+        answers = answers.filter(participant=person.pk or 0)
+    return answers if among is None else answers.filter(**{f"{scene}__in": among})
+
+
 class Study(models.Model):
+    # What its participants are called, and whether they answer on the site.
+    role: ClassVar[str]
+    has_links: ClassVar[bool] = True
+
     class Kind(models.TextChoices):
         MARKING = "marking"
         RATING = "rating"
+        POINTER = "pointer"
+        GAZE = "gaze"
 
     class State(models.TextChoices):
         DRAFT = "draft"
@@ -92,6 +111,23 @@ class Study(models.Model):
         )
         return any(answers.exists() for answers in theirs)
 
+    def check_settings(self) -> None:
+        """Raises if settings that are each right do not go together."""
+
+    def begun_scenes(self, participant: "Participant") -> set[int]:
+        """Those of which they have answered a part, where a scene takes several answers."""
+        return set()
+
+    def spoilt_scenes(self, among: Collection[int] | None = None) -> dict[int, set[int]]:
+        """By participant: scenes that are over for them, but still need someone else's answer."""
+        return {}
+
+    def disposable_participants(self) -> models.QuerySet["Participant"]:
+        """Those whose answers go with the study: made up, copied from a file, or a demo's."""
+        if self.project.is_demo:
+            return self.participants.all()
+        return self.participants.filter(models.Q(is_simulated=True) | models.Q(is_imported=True))
+
     def people_needed(self, scene_count: int) -> int:
         per_scene = self.specific.people_per_scene
         share = self.scenes_per_person or scene_count or 1
@@ -102,6 +138,16 @@ class Study(models.Model):
 
     def answers(self, kind: type["Answer"]) -> models.QuerySet[Any]:
         return kind._default_manager.filter(participant__study=self)
+
+    def answered_scenes(
+        self, kind: type["Answer"], person: "Participant | None", among: Collection[int] | None
+    ) -> dict[int, set[int]]:
+        """By participant. `person` and `among` narrow it to one of them, and to some scenes."""
+        scenes = defaultdict(set)
+        answers = narrowed(self.answers(kind), person, among).order_by()
+        for participant, scene in answers.values_list("participant", "scene"):
+            scenes[participant].add(scene)
+        return scenes
 
     def usable_answers(self, kind: type["Answer"]) -> models.QuerySet[Any]:
         """In the order that they came."""
@@ -152,6 +198,26 @@ class Participant(models.Model):
     @property
     def is_preview(self) -> bool:
         return self.pk is None
+
+    @property
+    def has_link(self) -> bool:
+        return not (self.is_simulated or self.is_imported)
+
+
+class RevokedLink(models.Model):
+    """A participant's earlier link, or (with none) a study's earlier open link.
+
+    It opens nothing, but browsers keep unsent answers under it.
+    """
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="revoked_links")
+    participant = models.ForeignKey(
+        Participant, models.CASCADE, null=True, related_name="revoked_links"
+    )
+    token = models.CharField(max_length=32, unique=True)
+
+    def __str__(self) -> str:
+        return f"Revoked link of {self.participant or self.study}"
 
 
 class Answer(models.Model):

@@ -1,0 +1,192 @@
+"""Where people looked: by an eye tracker or by a pointer. A study is of one or the other."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from typing import Any, ClassVar
+
+from django.db import models
+
+from annotation.models.scenes import Scene
+from annotation.models.studies import Answer, Participant, Study, between, narrowed
+
+
+class ViewingStudy(Study):
+    """Its own settings are those of the analyses, and can change at any time."""
+
+    role = "Viewer"
+    # What its points are, and what one of them is called.
+    source: ClassVar[str]
+    point: ClassVar[str]
+
+    depth_levels = models.PositiveSmallIntegerField(
+        default=5, validators=between(2, 10), help_text="Equal steps over the scenes' range."
+    )
+    foreground_m = models.FloatField(
+        null=True,
+        blank=True,
+        validators=between(0.01, 1000),
+        help_text="Where the foreground ends in scenes that are not blurred. Null: with level 1.",
+    )
+    density_sigma = models.FloatField(
+        null=True,
+        blank=True,
+        validators=between(0.5, 500),
+        help_text="The density's blur in pixels. Null: a thirtieth of the longer side.",
+    )
+    repeat_radius = models.FloatField(
+        null=True,
+        blank=True,
+        validators=between(0.5, 5000),
+        help_text="Pixels within which a point repeats an earlier one. Null: as density_sigma's.",
+    )
+
+    class Meta:
+        abstract = True
+
+    def finished_scenes(
+        self, person: Participant | None = None, among: Collection[int] | None = None
+    ) -> dict[int, set[int]]:
+        """By participant: the scenes that they have seen, which are never shown to them again."""
+        seen = self.answered_scenes(Showing, person, among)
+        for viewer, scenes in self.answered_scenes(Viewing, person, among).items():
+            seen[viewer] |= scenes
+        return seen
+
+    def spoilt_scenes(self, among: Collection[int] | None = None) -> dict[int, set[int]]:
+        spoilt = self.finished_scenes(among=among)
+        for person, scene in self._first_looks(self.answers(Viewing), among):
+            spoilt[person].discard(scene)
+        return spoilt
+
+    def seen_twice(self, among: Collection[int] | None = None) -> set[tuple[int, int]]:
+        """Participant and scene. Offline, either look may arrive first, so neither counts."""
+        showings = narrowed(self.answers(Showing), None, among)
+        times = Counter(showings.values_list("participant", "scene"))
+        return {look for look, count in times.items() if count > 1}
+
+    def counted_viewings(self, among: Collection[int] | None = None) -> dict[int, list[int]]:
+        """By scene: the first viewers' whole first looks, as many as the study needs."""
+        counted: dict[int, list[int]] = defaultdict(list)
+        needed = self.specific.people_per_scene
+        looks = self._first_looks(self.usable_answers(Viewing), among)
+        for (_, scene), viewing in looks.items():
+            if len(counted[scene]) < needed:
+                counted[scene].append(viewing)
+        return dict(counted)
+
+    def _first_looks(
+        self, viewings: models.QuerySet[Any], among: Collection[int] | None = None
+    ) -> dict[tuple[int, int], int]:
+        seen, looks = self.seen_twice(among), {}
+        rows = narrowed(viewings, None, among).values_list(
+            "id", "participant", "scene", "is_interrupted"
+        )
+        for viewing, person, scene, is_interrupted in rows:
+            if (person, scene) not in seen and not is_interrupted:
+                looks[person, scene] = viewing
+            seen.add((person, scene))
+        return looks
+
+
+class PointerStudy(ViewingStudy):
+    source, point = "pointer", "dwell point"
+
+    viewers = models.PositiveSmallIntegerField(
+        default=8, validators=between(1, 500), help_text="How many people see each scene."
+    )
+    viewing_seconds = models.FloatField(default=6, validators=between(0.5, 60))
+    window_percent = models.FloatField(
+        default=8,
+        validators=between(1, 50),
+        help_text="The sharp window's radius, in percent of the picture's longer side.",
+    )
+    blur_percent = models.FloatField(
+        default=1.5,
+        validators=between(0.1, 10),
+        help_text="The sigma of the blur around it, in percent of the longer side.",
+    )
+
+    @property
+    def people_per_scene(self) -> int:
+        return self.viewers
+
+    @property
+    def scenes(self) -> models.QuerySet[Scene]:
+        return Scene.objects.filter(pointer_studies__study=self)
+
+    @property
+    def tag_choices(self) -> list[tuple[str, int]]:
+        """The tags by which its scenes can be chosen, each with its number of scenes."""
+        tagged = self.project.scenes.values_list("tags", flat=True)
+        return sorted(Counter(tag for tags in tagged for tag in tags).items())
+
+
+class PointerScene(models.Model):
+    """A scene that a pointer study shows."""
+
+    study = models.ForeignKey(PointerStudy, models.CASCADE, related_name="shown")
+    scene = models.ForeignKey(Scene, models.CASCADE, related_name="pointer_studies")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "scene"], name="one_pointer_scene")]
+
+    def __str__(self) -> str:
+        return f"{self.scene} in {self.study}"
+
+
+class GazeStudy(ViewingStudy):
+    """An eye tracker's recordings. It is always closed, and its participants have no links."""
+
+    source, point = "gaze", "fixation"
+    has_links = False
+
+    imports = models.JSONField(
+        default=list, editable=False, help_text="How each upload was read, and what it left out."
+    )
+
+    @property
+    def people_per_scene(self) -> int:
+        return self.participants.filter(exclusion_reason="").count()
+
+    @property
+    def scenes(self) -> models.QuerySet[Scene]:
+        return Scene.objects.filter(pk__in=self.answers(Viewing).values("scene"))
+
+
+class Showing(Answer):
+    """Sent as a scene appears, so that a look is known of even if its end never is."""
+
+    scene = models.ForeignKey(Scene, models.PROTECT, related_name="showings")
+
+    def __str__(self) -> str:
+        return f"{self.scene} shown to {self.participant}"
+
+
+class Viewing(Answer):
+    """One person's look at one scene. Places are in pixels, times in ms since it appeared."""
+
+    scene = models.ForeignKey(Scene, models.PROTECT, related_name="viewings")
+    points = models.JSONField(help_text="x, y, onset and duration of each fixation or dwell point.")
+    path = models.JSONField(
+        default=list, help_text="The pointer's time, x and y; a time alone where it left."
+    )
+    device = models.CharField(max_length=10, blank=True, help_text="mouse, pen or touch.")
+    shown_width = models.PositiveIntegerField(null=True, help_text="In the browser's pixels.")
+    is_interrupted = models.BooleanField(
+        default=False, help_text="The page went out of view, so it does not count."
+    )
+
+    def __str__(self) -> str:
+        return f"{self.participant} on {self.scene}"
+
+
+class Blur(models.Model):
+    """How a scene was made from another, by blurring what lies beyond a depth."""
+
+    scene = models.OneToOneField(Scene, models.CASCADE, related_name="blur")
+    original = models.ForeignKey(Scene, models.SET_NULL, null=True, related_name="blurs")
+    beyond_m = models.FloatField()
+    kernel = models.PositiveSmallIntegerField(help_text="The Gaussian's width in pixels.")
+
+    def __str__(self) -> str:
+        return f"{self.original} blurred beyond {self.beyond_m:g} m"
