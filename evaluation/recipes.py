@@ -103,18 +103,18 @@ class Outputs:
                 for scene in self.scenes
             }
             for run in self.runs
-            if self.scenes and ((options := recipes_of(run, relatives)) or run.is_uploaded)
+            if self.scenes and ((options := recipes_of(run, relatives)) or run.given_key)
         }
         keys = {recipe.key for found in recipes.values() for recipe in found.values() if recipe}
-        keys |= {run.upload_key for run in self.runs if run.is_uploaded}
+        keys |= {run.given_key for run in self.runs if run.given_key}
         stored = stored.filter(recipe__in=keys)
         maps = {(found.scene_id, found.recipe): found for found in stored}
         self.by_run: dict[Run, dict[Scene, Output]] = {
             run: {
                 scene: Output(
                     recipe,
-                    maps.get((scene.pk, recipe.key if recipe else run.upload_key)),
-                    run.is_uploaded,
+                    maps.get((scene.pk, recipe.key if recipe else run.given_key)),
+                    bool(run.given_key),
                 )
                 for scene, recipe in found.items()
             }
@@ -143,7 +143,7 @@ def recipes_of(run: Run, scenes: Sequence[Grouped]) -> list[tuple[Recipe, set[st
     has not seen its group: that one rule covers shipped models, a fixed split and folds alike.
     """
     method = run.entry
-    if method is None:
+    if method is None or run.given_key:
         return []
     try:
         method.settle(run.parameters)

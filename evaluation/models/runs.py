@@ -29,6 +29,15 @@ class Run(models.Model):
         default=True, help_text="False: made only for a paper's figure."
     )
     colour = models.PositiveSmallIntegerField(help_text="Its place in the palette.")
+    is_cancelled = models.BooleanField(
+        default=False, help_text="Its missing maps are not made until it is resumed."
+    )
+    kept_recipe = models.CharField(
+        max_length=64,
+        blank=True,
+        default="",
+        help_text="Of maps from an archive, which stand in while this site cannot run the method.",
+    )
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
@@ -63,6 +72,13 @@ class Run(models.Model):
     def upload_key(self) -> str:
         """The recipe under which uploaded maps are stored."""
         return f"{UPLOADED} {self.pk}"
+
+    @property
+    def given_key(self) -> str:
+        """The recipe of its maps if this site did not make them, or else empty."""
+        if self.kept_recipe and not (self.entry and self.entry.is_ready):
+            return self.kept_recipe
+        return self.upload_key if self.is_uploaded else ""
 
     @property
     def is_overlap_unknown(self) -> bool:
