@@ -7,3 +7,5 @@ from django.dispatch import Signal
 scenes_changed = Signal()
 # Also sent with `scene_id`.
 truth_changed = Signal()
+# Sent by a worker, with no project and in no transaction: it may have things to fetch first.
+job_starting = Signal()

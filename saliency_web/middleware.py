@@ -1,8 +1,38 @@
-from django.http import HttpRequest, HttpResponse
+import math
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
 from pipeline.errors import InputError
+from saliency_web.accounts.throttle import TooManyAttempts
+
+HEADERS = {
+    # Answers, figures and links are nothing for a proxy's cache.
+    "Cache-Control": "private, no-cache",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Permissions-Policy": "camera=(), geolocation=(), microphone=(), payment=(), usb=()",
+}
+
+
+class ProtectiveHeaders(MiddlewareMixin):
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        for name, value in HEADERS.items():
+            response.headers.setdefault(name, value)
+        return response
+
+
+class RefuseNul(MiddlewareMixin):
+    """PostgreSQL cannot even be asked about text with this character in it."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        asked = [text for name, values in request.GET.lists() for text in (name, *values)]
+        if "\0" not in "".join([request.path, *asked, *request.COOKIES.values()]):
+            return None
+        cause = "The address or a cookie holds a NUL character."
+        if request.path_info.startswith("/api/"):
+            return JsonResponse({"detail": cause}, status=400)
+        return render(request, "400.html", {"cause": cause}, status=400)
 
 
 class ExplainBadInput(MiddlewareMixin):
@@ -11,6 +41,12 @@ class ExplainBadInput(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, InputError):
             return render(request, "400.html", {"cause": str(error)}, status=400)
+        if isinstance(error, TooManyAttempts):
+            seconds = error.wait  # type: ignore[attr-defined]
+            minutes = {"minutes": math.ceil(seconds / 60)}
+            response = render(request, "accounts/wait.html", minutes, status=429)
+            response["Retry-After"] = seconds
+            return response
         return None
 
 

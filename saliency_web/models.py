@@ -1,4 +1,4 @@
-"""The ways in. Only a digest of each secret is stored."""
+"""What belongs to the whole site. Of each secret, only a digest is stored."""
 
 from django.conf import settings
 from django.db import models
@@ -36,3 +36,35 @@ class Invitation(Secret):
 
     def __str__(self) -> str:
         return f"Invitation to {self.project}"
+
+
+class FailedSignIn(models.Model):
+    """A wrong link or token that was tried lately."""
+
+    caller = models.CharField(max_length=50)
+    digest = models.CharField(max_length=64)
+    created = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["caller", "digest"], name="one_failure")]
+
+    def __str__(self) -> str:
+        return f"Failed sign-in from {self.caller}"
+
+
+class SharedCheckpoint(models.Model):
+    """The part of a network's checkpoint that every host should have."""
+
+    method = models.CharField(max_length=100)
+    part = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["method", "part"], name="one_checkpoint")]
+
+    def __str__(self) -> str:
+        return f"{self.part} of {self.method}"
+
+    @property
+    def file(self) -> str:
+        return f"checkpoints/{self.method}/{self.part}/{self.digest}"

@@ -1,33 +1,48 @@
 """The one settings file. docs/running.md lists the environment variables that it reads."""
 
-import os
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
-import dj_database_url
 from django.utils.functional import lazy
 
 from pipeline.data_folder import site_data_folder
+from saliency_web import environment
 from saliency_web.secret_key import stored_secret_key
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel holds the templates and static files inside the package; a checkout, beside it.
 ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
 DATA_DIR = site_data_folder()
-PUBLIC_URL = os.environ.get("SALIENCY_PUBLIC_URL", "").rstrip("/")
+
+_public = environment.public_address()
+# The scheme and the host alone: reverse() adds the sub-path.
+PUBLIC_URL = _public.origin
+FORCE_SCRIPT_NAME = _public.path or None
+IS_HTTPS = PUBLIC_URL.startswith("https:")
 
 DEBUG = False
 # Lazy, so that commands which need no site leave the data folder alone.
-SECRET_KEY = lazy(stored_secret_key, str)(DATA_DIR)
+SECRET_KEY = environment.secret_key() or lazy(stored_secret_key, str)(DATA_DIR)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if PUBLIC_URL:
-    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
+    ALLOWED_HOSTS.append(_public.host)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+if IS_HTTPS:
+    SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = PUBLIC_URL.removeprefix("https://")
+    # Browsers' preload lists ask for a year, so the host cannot be put on them for good.
+    SECURE_HSTS_SECONDS = 30 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = not _public.path
+    if _public.path:  # the host is someone else's, and so are its subdomains
+        SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+# A page's address may be a private link, which the requests for its pictures would repeat.
+SECURE_REFERRER_POLICY = "strict-origin"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = IS_HTTPS
+SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = _public.path or "/"
 SESSION_COOKIE_NAME = "saliency_session"
 SESSION_COOKIE_AGE = 90 * 24 * 3600
 CSRF_COOKIE_NAME = "saliency_csrf"
+CSRF_COOKIE_HTTPONLY = True
 LOGIN_URL = "sign-in"
 
 INSTALLED_APPS = [
@@ -42,15 +57,18 @@ INSTALLED_APPS = [
     "drf_spectacular",
 ]
 MIDDLEWARE = [
+    "saliency_web.proxy.AtPublicAddress",
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "saliency_web.middleware.ProtectiveHeaders",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "saliency_web.middleware.RefuseNul",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
-    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "saliency_web.middleware.SkipUnchangedRegions",
     "saliency_web.middleware.ExplainBadInput",
 ]
@@ -72,26 +90,14 @@ CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
         "base-uri": ["'none'"],
+        "object-src": ["'none'"],
         "form-action": ["'self'"],
         "frame-ancestors": ["'none'"],
     }
 }
 
-DATABASES: dict[str, Any] = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": str(DATA_DIR / "site.sqlite3"),
-        "CONN_MAX_AGE": 600,
-        # IMMEDIATE makes writers queue instead of fail; FULL keeps answers through a power cut.
-        "OPTIONS": {
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 20,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-        },
-    }
-}
-if os.environ.get("DATABASE_URL"):
-    DATABASES["default"] = dj_database_url.config(conn_max_age=600, conn_health_checks=True)
+DATABASES = {"default": environment.database(DATA_DIR)}
+REDIS_URL = environment.redis_url()
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CACHES = {
     "default": {
@@ -100,17 +106,22 @@ CACHES = {
         "OPTIONS": {"MAX_ENTRIES": 2000},
     }
 }
-STORAGES = {
+STORE = environment.store_options()
+STORAGES: dict[str, Any] = {
     "default": {
         "BACKEND": "annotation.storage.DurableStorage",
         "OPTIONS": {"location": DATA_DIR / "files"},
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-STATIC_URL = "/static/"
+if STORE:
+    STORAGES["default"] = {"BACKEND": "saliency_web.services.store.Store", "OPTIONS": STORE}
+STATIC_URL = f"{_public.path}/static/"
 STATICFILES_DIRS = [ASSETS_DIR / "static"]
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 0
+WHITENOISE_ALLOW_ALL_ORIGINS = False
+METHOD_SECONDS = environment.seconds("SALIENCY_METHOD_SECONDS", default=600)
 MAX_UPLOAD_BYTES = 64 * 2**30
 
 TIME_ZONE = "UTC"
@@ -123,13 +134,14 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["annotation.api.parser.StorableJsonParser"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "annotation.api.base.explain_exception",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Saliency Web",
     "VERSION": "1",
+    "SERVERS": [{"url": PUBLIC_URL + _public.path}] if PUBLIC_URL else [],
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
     "ENUM_NAME_OVERRIDES": {
@@ -141,11 +153,17 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {message}", "style": "{"}},
+    "formatters": {
+        "plain": {
+            "class": "saliency_web.logs.WithoutSecrets",
+            "format": "{asctime} {levelname} {message}",
+            "style": "{",
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        # Warnings here quote the address asked for, which may be someone's private link.
+        # Its warnings are one for each request that was refused.
         "django": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
     },

@@ -9,8 +9,9 @@ DATA = Path(os.environ.get("SALIENCY_TEST_DATA", ROOT.parent / "shared" / "data"
 os.environ.setdefault("SALIENCY_COLOUR_NAMES", str(DATA / "w2c.mat"))
 # As in the product: test processes share the cores.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
-pytest_plugins = ["tests.support.fixtures"]
+pytest_plugins = ["tests.support.fixtures", "tests.support.services", "tests.support.second_pass"]
 
 
 def pytest_addoption(parser):

@@ -1,5 +1,6 @@
 """What the API's views share: who may ask, how errors are told, and how pictures are sent."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -16,16 +17,22 @@ from rest_framework.views import exception_handler
 
 from annotation import blobs
 from annotation.access import fetch
+from annotation.api.parser import require_storable
 from annotation.keys import key_of
 from annotation.models import Project
+from annotation.outages import outage
 from pipeline.errors import InputError
 
+logger = logging.getLogger(__name__)
 picture_schema = extend_schema(responses={(200, "image/*"): OpenApiTypes.BINARY})
 
 
 def explain_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, InputError):
         return Response({"detail": str(error)}, status=400)
+    if cause := outage(error):  # a browser keeps its answer, and sends it again
+        logger.error("%s (%s)", cause, error)
+        return Response({"detail": cause}, status=503)
     return exception_handler(error, context)
 
 
@@ -41,6 +48,8 @@ class ApiView(generics.GenericAPIView):
         is_read = self.request.method in SAFE_METHODS
         form = serializer(data=self.request.query_params if is_read else self.request.data)
         form.is_valid(raise_exception=True)
+        if is_read:
+            require_storable(dict(form.validated_data))
         return dict(form.validated_data)
 
 

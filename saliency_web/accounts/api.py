@@ -1,8 +1,9 @@
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth import login, logout
+from django.contrib.auth import logout
 from django.db.models import QuerySet
+from django.http import Http404
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
@@ -12,9 +13,10 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotation.api.base import ApiView, OwnedView
-from saliency_web.accounts import invitations
-from saliency_web.accounts.credentials import new_link, new_token, tokens_of
-from saliency_web.models import ApiToken, Invitation
+from saliency_web.accounts import browsers, invitations
+from saliency_web.accounts.credentials import new_link, new_token, tokens_of, unused_links_of
+from saliency_web.accounts.throttle import attempt
+from saliency_web.models import ApiToken, Invitation, SignInLink
 
 
 class TokenSerializer(serializers.ModelSerializer):
@@ -29,7 +31,7 @@ class TokenSerializer(serializers.ModelSerializer):
         return vars(token) | {"secret": secret}
 
 
-class OwnTokens(generics.GenericAPIView):
+class OwnTokens(ApiView):
     serializer_class = TokenSerializer
 
     def get_queryset(self) -> QuerySet[ApiToken]:
@@ -52,16 +54,59 @@ class Session(APIView):
         return Response(status=204)
 
 
+class BrowserSerializer(serializers.Serializer):
+    id = serializers.CharField()
+    name = serializers.CharField()
+    signed_in = serializers.DateTimeField()
+
+
+class Browsers(ApiView):
+    @extend_schema(responses=BrowserSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The browsers on which you are signed in."""
+        return Response(BrowserSerializer(browsers.browsers_of(request.user), many=True).data)
+
+
+class BrowserDetail(ApiView):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: str) -> Response:
+        """Signs that browser out."""
+        for browser in browsers.browsers_of(request.user):
+            if browser.id == id:
+                browser.session.delete()
+                return Response(status=204)
+        raise Http404("Not found.")
+
+
+class UnusedLinkSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = SignInLink
+        fields = ["id", "created"]
+
+
+class OwnLinks(ApiView):
+    serializer_class = UnusedLinkSerializer
+
+    def get_queryset(self) -> QuerySet[SignInLink]:
+        return unused_links_of(self.request.user)
+
+
 class LinkSerializer(serializers.Serializer):
     link = serializers.CharField()
 
 
-class SignInLinks(ApiView):
+class SignInLinks(OwnLinks, generics.ListAPIView):
+    """Your sign-in links that would still work."""
+
     @extend_schema(request=None, responses={201: LinkSerializer})
     def post(self, request: Request) -> Response:
         """A one-time link that signs you in on another browser."""
         user: Any = request.user
         return Response({"link": new_link(user, request.build_absolute_uri("/")[:-1])}, status=201)
+
+
+class SignInLinkDetail(OwnLinks, generics.DestroyAPIView):
+    """Revokes the link."""
 
 
 class InvitationSerializer(serializers.ModelSerializer):
@@ -107,7 +152,9 @@ class Acceptance(ApiView):
         is_newcomer = not request.user.is_authenticated
         if is_newcomer:  # or another site could sign a visitor into an account of its choosing
             SessionAuthentication().enforce_csrf(request)
-        user, project = invitations.accept(user=request.user, **self.given(AcceptanceSerializer))
+        given = self.given(AcceptanceSerializer)
+        attempt(request, given["secret"], invitations.invitation_with)
+        user, project = invitations.accept(user=request.user, **given)
         if is_newcomer:
-            login(request._request, user)
+            browsers.sign_in(request._request, user)
         return Response({"page": project.get_absolute_url()})

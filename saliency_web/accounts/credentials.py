@@ -37,6 +37,10 @@ def new_link(user: User, local_address: str = LOCAL_ADDRESS) -> str:
     return (settings.PUBLIC_URL or local_address) + reverse("use-link", args=[secret])
 
 
+def unused_links_of(user: Any) -> QuerySet[SignInLink]:
+    return SignInLink.objects.filter(user=user, created__gt=timezone.now() - LINK_LIFETIME)
+
+
 def use_link(secret: str) -> User | None:
     """The link's user, for the one caller who gets to delete it."""
     links = SignInLink.objects.filter(

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F
 from django.utils import timezone
 
 from annotation.models import Membership, Project
@@ -20,20 +20,20 @@ def invite(user: Any, project: Project, role: str) -> tuple[Invitation, str]:
     return Invitation.objects.create(**fields), secret
 
 
-def invitations_with(secret: str) -> QuerySet[Invitation]:
-    """One that is recent, and whose sender is still a researcher there; or none."""
+def invitation_with(secret: str) -> Invitation | None:
+    """If it is recent, and its sender is still a researcher there."""
     recent = Invitation.objects.filter(created__gt=timezone.now() - LINK_LIFETIME)
     return recent.filter(
         digest=digest_of(secret),
         project__memberships__user=F("user"),
         project__memberships__role=Membership.Role.RESEARCHER,
-    )
+    ).first()
 
 
 @transaction.atomic
 def accept(secret: str, user: Any, username: str) -> tuple[User, Project]:
     """For the signed-in `user`, or else for a new account. A member's role is never lowered."""
-    invitation = invitations_with(secret).select_for_update().first()
+    invitation = invitation_with(secret)
     if invitation is None:
         raise InputError("This invitation was used or withdrawn, or is over a week old.")
     if not user.is_authenticated:

@@ -12,6 +12,8 @@ from pipeline.methods.checkpoints import (
 )
 from pipeline.methods.networks import METHODS
 from saliency_web.management.plain_command import PlainCommand
+from saliency_web.services.checkpoints import are_shared, changing_checkpoints
+from saliency_web.startup import prepare_site
 
 
 class Command(PlainCommand):
@@ -27,7 +29,10 @@ class Command(PlainCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["action"] == "add" and options["files"]:
-            self._add(options["method"], options["files"])
+            if are_shared():
+                prepare_site()
+            with changing_checkpoints():
+                self._add(options["method"], options["files"])
         elif options["action"] == "list" and not options["method"]:
             self._list()
         else:

@@ -1,0 +1,150 @@
+"""Reads and checks the variables. A refusal never quotes one, since it may hold a password."""
+
+import math
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
+
+import dj_database_url
+
+from pipeline.errors import InputError
+
+FORMS = {
+    "SALIENCY_PUBLIC_URL": "https://HOST[:PORT][/PATH]",
+    "DATABASE_URL": "postgresql://USER:PASSWORD@HOST[:PORT]/DATABASE",
+    "SALIENCY_REDIS_URL": "redis://[:PASSWORD@]HOST[:PORT][/NUMBER]",
+    "SALIENCY_STORE_URL": "https://KEY:SECRET@HOST[:PORT]/BUCKET[/FOLDER][?region=REGION]",
+}
+USUAL_PORTS = {"http": 80, "https": 443}
+SHORTEST_SECRET_KEY = 50
+
+
+class PublicAddress(NamedTuple):
+    origin: str = ""
+    host: str = ""
+    path: str = ""
+
+
+def public_address() -> PublicAddress:
+    """Spelt as a browser spells it, or the browser's requests would not be recognised."""
+    name = "SALIENCY_PUBLIC_URL"
+    if not (url := _address(name, "https", "http")):
+        return PublicAddress()
+    path = url.path.rstrip("/")
+    try:
+        host = _host(url).encode("idna").decode()
+    except UnicodeError:
+        host = ""
+    if not re.fullmatch(r"[a-z0-9.-]+|\[[0-9a-f:.]+\]", host):
+        raise _refusal(name, "has no valid host name")
+    if "@" in url.netloc or url.query or url.fragment:
+        raise _refusal(name, "has more than a host, a port and a path")
+    if not re.fullmatch(r"(/[\w~-][\w.~-]*)*", path, re.ASCII):
+        raise _refusal(name, "has a path with more than letters, digits and - _ . ~")
+    port = "" if url.port in (None, USUAL_PORTS[url.scheme]) else f":{url.port}"
+    return PublicAddress(f"{url.scheme}://{host}{port}", host, path)
+
+
+def database(data_dir: Path) -> dict[str, Any]:
+    name = "DATABASE_URL"
+    url = _address(name, "postgresql", "postgres", "sqlite")
+    given = dj_database_url.parse(os.environ[name].strip()) if url else {}
+    if url and not given["NAME"]:
+        raise _refusal(name, "names no database")
+    if url and url.scheme != "sqlite":
+        return dict(given) | {
+            "ENGINE": "saliency_web.services.postgresql",
+            "CONN_MAX_AGE": 600,
+            "CONN_HEALTH_CHECKS": True,
+            "OPTIONS": {"connect_timeout": 10} | (given.get("OPTIONS") or {}),
+        }
+    return {
+        "ENGINE": "annotation.sqlite",
+        "NAME": given.get("NAME", str(data_dir / "site.sqlite3")),
+        "CONN_MAX_AGE": 600,
+        # IMMEDIATE makes writers queue instead of fail; FULL keeps answers through a power cut.
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        },
+    }
+
+
+def redis_url() -> str:
+    name = "SALIENCY_REDIS_URL"
+    if not (url := _address(name, "redis", "rediss")):
+        return ""
+    if not url.hostname:
+        raise _refusal(name, "names no host")
+    if not re.fullmatch(r"/?\d*", url.path):
+        raise _refusal(name, "does not end in a database's number")
+    return url.geturl()
+
+
+def store_options() -> dict[str, str]:
+    """For django-storages; empty while files are kept in the data folder."""
+    name = "SALIENCY_STORE_URL"
+    if not (url := _address(name, "https", "http")):
+        return {}
+    bucket, _, folder = unquote(url.path).strip("/").partition("/")
+    query = dict(parse_qsl(url.query))
+    if not (url.username and url.password and url.hostname):
+        raise _refusal(name, "lacks the key, its secret or the host")
+    if not re.fullmatch(r"[\w.-]+", bucket, re.ASCII):
+        raise _refusal(name, "names no bucket")
+    if query.keys() - {"region"}:
+        raise _refusal(name, "has an option other than region")
+    return {
+        "endpoint_url": f"{url.scheme}://{url.netloc.rpartition('@')[2]}",
+        "access_key": unquote(url.username),
+        "secret_key": unquote(url.password),
+        "bucket_name": bucket,
+        "location": folder,
+        "region_name": query.get("region", "us-east-1"),
+    }
+
+
+def secret_key() -> str:
+    key = os.environ.get("SALIENCY_SECRET_KEY", "").strip()
+    if key and (len(key) < SHORTEST_SECRET_KEY or len(set(key)) < 5):
+        raise InputError(
+            f"SALIENCY_SECRET_KEY needs at least {SHORTEST_SECRET_KEY} random characters: "
+            "`openssl rand -hex 32` makes one"
+        )
+    return key
+
+
+def seconds(name: str, default: float) -> float:
+    with suppress(ValueError):
+        if 0 < (given := float(os.environ.get(name) or default)) < math.inf:
+            return given
+    raise InputError(f"{name} must be a number of seconds above 0")
+
+
+def _address(name: str, *schemes: str) -> SplitResult | None:
+    if not (value := os.environ.get(name, "").strip()):
+        return None
+    try:
+        url = urlsplit(value)
+        # An unescaped / ? or # in a password ends the host early, and pushes its @ further on.
+        is_garbled = url.port == 0 or (":" in url.netloc and "@" in url.path + url.fragment)
+    except ValueError:
+        is_garbled = True
+    if is_garbled:
+        raise _refusal(name, "has a bad port, or a password whose / ? # [ ] are not %-escaped")
+    if url.scheme not in schemes:
+        raise _refusal(name, f"does not begin with {schemes[0]}://")
+    return url
+
+
+def _host(url: SplitResult) -> str:
+    host = url.hostname or ""
+    return f"[{host}]" if ":" in host else host
+
+
+def _refusal(name: str, fault: str) -> InputError:
+    return InputError(f"{name} {fault}: write it as {FORMS[name]}")

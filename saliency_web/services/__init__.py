@@ -1,0 +1,1 @@
+"""What several machines share: PostgreSQL, Redis and an S3 store."""

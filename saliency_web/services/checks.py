@@ -1,0 +1,127 @@
+"""Refuses a set-up that cannot work, in one line and before any work is taken on."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage, storages
+from django.db import DatabaseError, NotSupportedError, connection
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
+from django.utils import timezone
+
+from annotation.jobs.queues import require_queues
+from annotation.keys import key_of
+from annotation.models import Scene
+from pipeline.errors import InputError
+from saliency_web.services.checkpoints import exchange_checkpoints
+
+# Workers judge each other's heartbeats by their own clocks.
+MOST_CLOCK_SKEW_SECONDS = 15
+
+
+def require_services() -> None:
+    """Each one that is switched on answers, and lets us in."""
+    if connection.vendor == "postgresql":
+        with _blaming("DATABASE_URL", DatabaseError, NotSupportedError):
+            _require_postgresql()
+    with _blaming("SALIENCY_REDIS_URL", OSError):
+        require_queues()
+    if settings.STORE:
+        with _blaming("SALIENCY_STORE_URL", OSError, ValueError):
+            storages["default"].require_bucket()  # type: ignore[attr-defined]
+
+
+@contextmanager
+def starting_site() -> Iterator[None]:
+    """Around migrating, which hosts that start together do in turn."""
+    require_services()
+    with _alone():
+        yield
+        if settings.STORE or connection.vendor == "postgresql":
+            _claim_store()
+            exchange_checkpoints()
+
+
+def require_running_site() -> None:
+    """For a worker, which must share the site's release, database and files."""
+    if connection.vendor == "sqlite" and not settings.DATA_DIR.is_dir():
+        raise InputError(
+            f"there is no site in {settings.DATA_DIR}: set DATABASE_URL as the site has it"
+        )
+    require_services()
+    with _alone():
+        executor = MigrationExecutor(connection)
+        applied, known = executor.loader.applied_migrations, executor.loader.graph.nodes
+        if not applied:
+            raise InputError(
+                "the database holds no site: start the site first, and set DATABASE_URL as it does"
+            )
+        if applied.keys() != known.keys():
+            raise InputError("the site runs another release than this worker: install the same")
+        if connection.vendor == "postgresql" and not default_storage.exists(_store_mark()):
+            raise InputError(
+                f"the site keeps its files elsewhere than in {_files()}: "
+                "set SALIENCY_STORE_URL to the same on every host"
+            )
+
+
+def _require_postgresql() -> None:
+    with connection.cursor() as cursor:
+        before = timezone.now()
+        cursor.execute("SELECT clock_timestamp(), current_setting('server_encoding')")
+        theirs, encoding = cursor.fetchone()
+    skew = max(before - theirs, theirs - timezone.now()).total_seconds()
+    if encoding != "UTF8":
+        raise InputError(f"DATABASE_URL: the database's encoding is {encoding}; make it in UTF8")
+    if skew > MOST_CLOCK_SKEW_SECONDS:
+        raise InputError(f"this host's clock is {skew:.0f} seconds off the database's: set it")
+
+
+def _claim_store() -> None:
+    """Leaves a mark by which workers know that they have the right one."""
+    with _blaming("SALIENCY_STORE_URL", OSError):
+        pictures = Scene.objects.order_by("id").values_list("rgb", flat=True)[:5]
+        if pictures and not any(map(default_storage.exists, pictures)):
+            raise InputError(
+                f"this database's pictures are not in {_files()}: check SALIENCY_STORE_URL, "
+                "or move them there with backup and restore"
+            )
+        default_storage.save(_store_mark(), ContentFile(b"A Saliency Web site keeps files here.\n"))
+
+
+def _store_mark() -> str:
+    first = MigrationRecorder(connection).migration_qs.earliest("id")
+    return f"sites/{key_of(first.applied.timestamp())}"
+
+
+def _files() -> str:
+    return str(storages["default"] if settings.STORE else settings.DATA_DIR / "files")
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    if connection.vendor != "postgresql":
+        yield
+        return
+    from saliency_web.services.postgresql.base import STARTING_LOCK
+
+    # On a connection of its own, whose end lifts the lock whatever the work did to the usual one.
+    holder = connection.copy()
+    try:
+        with holder.cursor() as cursor:
+            cursor.execute(f"SET lock_timeout = 0; SELECT pg_advisory_lock({STARTING_LOCK})")
+        yield
+    finally:
+        holder.close()
+
+
+@contextmanager
+def _blaming(setting: str, *errors: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except errors as error:
+        raise InputError(f"{setting}: {str(error).strip().splitlines()[0]}") from None

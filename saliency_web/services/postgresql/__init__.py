@@ -1,0 +1,1 @@
+"""A database backend: Django's for PostgreSQL, made to write and sort as SQLite does."""

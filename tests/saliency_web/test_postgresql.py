@@ -1,0 +1,98 @@
+"""What SQLite gives for nothing, and our PostgreSQL backend must keep."""
+
+import threading
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connection, transaction
+
+from annotation.models import Job, Marking, Membership, Project
+from tests.support.client import Api, finish_jobs
+from tests.support.rooms import box
+
+pytestmark = pytest.mark.postgresql_only
+
+
+def at_once(*actions):
+    together = threading.Barrier(len(actions))
+
+    def act(action):
+        try:
+            connection.ensure_connection()
+            together.wait()
+            return action()
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(actions)) as pool:
+        return list(pool.map(act, actions))
+
+
+def test_text_sorts_by_code_point_whatever_the_servers_language(db):
+    names = ["b", "B", "a10", "a_2", "a-3", "é", "Z"]
+    Project.objects.bulk_create([Project(name=name) for name in names])
+    assert list(Project.objects.order_by("name").values_list("name", flat=True)) == sorted(names)
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 'a' < 'B'")
+        assert cursor.fetchone() == (True,), "the server itself should sort as English does"
+        cursor.execute(
+            "SELECT table_name, column_name FROM information_schema.columns"
+            " WHERE table_schema = 'public' AND data_type IN ('text', 'character varying')"
+            " AND collation_name IS DISTINCT FROM 'C'"
+        )
+        assert cursor.fetchall() == []
+
+
+def test_no_write_falls_between_a_transactions_check_and_its_own_write(transactional_db):
+    project = Project.objects.create(name="0")
+    rows = Project.objects.filter(pk=project.pk)
+
+    def count_up():
+        for _ in range(20):
+            with transaction.atomic():
+                before = rows.get()
+                rows.update(name=str(int(before.name) + 1))
+                assert rows.get().description == before.description
+
+    def describe():
+        for number in range(100):
+            rows.update(description=str(number))
+
+    at_once(count_up, count_up, count_up, describe)
+    assert rows.get().name == "60"
+
+
+def test_two_researchers_who_leave_at_once_do_not_both_go(transactional_db, make_lab):
+    lab, colleague = make_lab(()), Api("colleague")
+    lab.api.post(f"{lab.at}/members", username="colleague", role="researcher")
+    first, second = (f"/api/v1/members/{m['id']}/" for m in lab.api.get(f"{lab.at}/members"))
+    answers = at_once(lambda: lab.api.client.delete(first), lambda: colleague.client.delete(second))
+    assert sorted(answer.status_code for answer in answers) == [204, 400]
+    assert Membership.objects.count() == 1
+
+
+def test_a_crowd_and_a_researcher_at_once_lose_and_double_nothing(transactional_db, lab):
+    study, people = lab.study("marking", annotators=6, min_votes=2)
+    scenes = list(lab.scenes.values())
+
+    def answer(person):
+        for scene in person.scenes:
+            key = uuid.uuid4()
+            for status in (201, 200):
+                person.mark(scene, box(1, 1, 50, 50), key=key, status=status)
+
+    def meddle():
+        for votes in (3, 1, 2):
+            lab.api.patch(f"marking-studies/{study}", min_votes=votes)
+            lab.api.patch(f"participants/{people[0].id}", label=f"Annotator of {votes}")
+            lab.api.post(f"{lab.at}/runs", methods=["centre-prior"])
+
+    at_once(meddle, meddle, *(lambda person=person: answer(person) for person in people))
+    waiting = [(job.kind, str(job.arguments)) for job in Job.objects.filter(state="queued")]
+    assert len(waiting) == len(set(waiting))
+    finish_jobs()
+    assert Marking.objects.count() == 6 * len(scenes)
+    assert len(lab.api.get(f"{lab.at}/runs")) == 1
+    for scene in scenes:
+        assert lab.api.get(f"scenes/{scene}/truths")[-1]["state"] == "complete"

@@ -1,0 +1,57 @@
+"""With `--ds tests.settings_postgresql`, the tests that use the database run on PostgreSQL."""
+
+import os
+
+import pytest
+
+WITHOUT_DATABASE = ("benchmarks", "browser", "pipeline", "tools")
+# Their time goes into networks and training, so only --all repeats them.
+SLOW = (
+    "evaluation/test_papers.py",
+    "evaluation/test_scene_types.py",
+    "evaluation/test_training.py",
+    "saliency_web/test_weights_page.py",
+)
+
+
+def is_on_postgresql():
+    from django.db import connection
+
+    return connection.vendor == "postgresql"
+
+
+def pytest_configure(config):
+    for name in ("sqlite", "postgresql"):
+        config.addinivalue_line("markers", f"{name}_only: is about that database alone")
+
+
+def pytest_ignore_collect(collection_path, config):
+    tests = config.rootpath / "tests"
+    left_out = WITHOUT_DATABASE + (() if config.getoption("--all") else SLOW)
+    return (collection_path in [tests / name for name in left_out] and is_on_postgresql()) or None
+
+
+def pytest_collection_modifyitems(config, items):
+    def belongs(item):
+        if not is_on_postgresql():
+            return not item.get_closest_marker("postgresql_only")
+        fixtures = {"db", "transactional_db"} & set(item.fixturenames)
+        uses_database = fixtures or item.get_closest_marker("django_db")
+        return uses_database and not item.get_closest_marker("sqlite_only")
+
+    config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
+    items[:] = filter(belongs, items)
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request, django_db_modify_db_settings_parallel_suffix):
+    from django.db import connection
+
+    if is_on_postgresql():
+        from tests.support.services import LOOPBACK, PASSWORD
+
+        port = request.getfixturevalue("postgres").port
+        connection.settings_dict.update(
+            HOST=LOOPBACK, PORT=port, USER="site", PASSWORD=PASSWORD, NAME="postgres"
+        )
+        os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"  # for processes that tests start
