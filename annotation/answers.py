@@ -5,9 +5,21 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import BigIntegerField
 
+from annotation import prepared
 from annotation.assignment import keep_holding
-from annotation.models import Answer, Marking, Participant, Pointing, Scene, Stimulus, Study, Vote
+from annotation.models import (
+    Answer,
+    Marking,
+    MarkingStudy,
+    Participant,
+    Pointing,
+    Scene,
+    Stimulus,
+    Study,
+    Vote,
+)
 from annotation.truth import refresh_truth
 from pipeline.errors import InputError
 from pipeline.outlines import check_regions
@@ -34,7 +46,7 @@ def submit_marking(
     participant: Participant, *, key: UUID, item: int, regions: object, seconds: float | None = None
 ) -> Receipt:
     scene = scene_in_task(participant, Study.Kind.MARKING, item)
-    limit = participant.study.specific.max_regions
+    limit = prepared.get(MarkingStudy, pk=participant.study_id).max_regions
     checked = check_regions(regions, scene.width, scene.height, limit)
     with transaction.atomic():
         receipt = store_answer(Marking, participant, key, seconds, scene=scene, regions=checked)
@@ -63,15 +75,19 @@ def submit_pointing(
 def submit_vote(
     participant: Participant, *, key: UUID, item: UUID, score: int, seconds: float | None = None
 ) -> Receipt:
-    stimulus = Stimulus.objects.filter(study=participant.study_id, pk=item).first()
+    stimulus = prepared.find(Stimulus, pk=item, study=participant.study_id)
     if stimulus is None:
         raise InputError("This picture is not part of your task.")
     return store_answer(Vote, participant, key, seconds, stimulus=stimulus, score=score)
 
 
 def scene_in_task(participant: Participant, kind: str, scene_id: int) -> Scene:
-    study = participant.study
-    scene = study.kind == kind and study.specific.scenes.filter(pk=scene_id).first()
+    study, scene = participant.study, None
+    if study.kind == kind and 0 < scene_id <= BigIntegerField.MAX_BIGINT:
+        scene = prepared.find(Scene, pk=scene_id, project=study.project_id)
+    # A marking study is of all the project's scenes.
+    if scene and kind != Study.Kind.MARKING:
+        scene = study.specific.scenes.filter(pk=scene_id).first()
     if not scene:
         raise InputError("This scene is not part of your task.")
     return scene
@@ -83,15 +99,15 @@ def store_answer(
 ) -> Receipt:
     if participant.is_preview:
         return Receipt(key, is_new=False, is_held=True)
-    state = Study.objects.values_list("state", flat=True).get(pk=participant.study_id)
+    state = prepared.get(Study, pk=participant.study_id).state
     if state == Study.State.DRAFT:
         raise InputError("This study has not opened yet.")
-    answer, is_new = kind._default_manager.get_or_create(
-        participant=participant,
-        key=key,
-        defaults=said | {"seconds": seconds, "is_late": state == Study.State.CLOSED},
-    )
-    if any(getattr(answer, name) != value for name, value in said.items()):
+    earlier = prepared.find(kind, participant=participant.pk, key=key)
+    if earlier is None:
+        is_late = state == Study.State.CLOSED
+        answer = kind(participant=participant, key=key, seconds=seconds, is_late=is_late, **said)
+        answer.save(force_insert=True)
+    elif any(getattr(earlier, name) != value for name, value in said.items()):
         raise InputError("This key was already used for another answer.")
     is_held = keep_holding(participant) and not participant.exclusion_reason
-    return Receipt(key, is_new, is_held and state == Study.State.OPEN)
+    return Receipt(key, earlier is None, is_held and state == Study.State.OPEN)

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from annotation import prepared
 from annotation.keys import key_of
 from annotation.models import Participant, Study
 from annotation.studies import add_participants
@@ -99,8 +100,8 @@ def is_present(participant: Participant) -> bool:
 
 def keep_holding(participant: Participant) -> bool:
     """False if their time ran out, and their scenes may have gone to someone else."""
-    present = Participant.objects.filter(pk=participant.pk, held_until__gt=timezone.now())
-    return bool(present.update(held_until=_renewed()))
+    present = {"pk": participant.pk, "held_until__gt": timezone.now()}
+    return bool(prepared.update(Participant, present, held_until=_renewed()))
 
 
 def places_taken(study: Study) -> QuerySet[Participant]:

@@ -2,26 +2,35 @@
 
 import hashlib
 import io
+import re
 
 import numpy as np
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.dispatch import Signal
 from PIL import Image
 
+from pipeline.errors import InputError
 from pipeline.formats.pictures import encode_png
 
 NAME_LENGTH = 80
+NAME = re.compile(r"[0-9a-f]{2}/[0-9a-f]{62}\.[a-z0-9]{1,8}")
+# Sent with `name` before a file is looked for, so that it is not collected as unused meanwhile.
+wanted = Signal()
 
 
 def store(content: bytes, extension: str) -> str:
     digest = hashlib.sha256(content).hexdigest()
     name = f"{digest[:2]}/{digest[2:]}.{extension}"
+    wanted.send(None, name=name)
     if not default_storage.exists(name):
         default_storage.save(name, ContentFile(content))
     return name
 
 
 def load(name: str) -> io.BytesIO:
+    if not NAME.fullmatch(name):
+        raise InputError(f"{name!r} names no stored file.")
     with default_storage.open(name) as file:
         return io.BytesIO(file.read())
 
@@ -31,7 +40,7 @@ def store_picture(pixels: np.ndarray) -> str:
 
 
 def load_picture(name: str) -> np.ndarray:
-    return np.array(Image.open(load(name)))
+    return np.array(Image.open(load(name), formats=("PNG", "JPEG")))
 
 
 def load_mask(name: str) -> np.ndarray:

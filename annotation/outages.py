@@ -5,6 +5,7 @@ import errno
 from django.db import InterfaceError, OperationalError
 
 DISK_FULL = "The server's disk is full. Free some space on it, then try again."
+DATABASE_AWAY = "The database cannot be used just now. Try again shortly."
 FULL_DISK_CODES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # As SQLite and PostgreSQL put it.
 FULL_DISK_WORDS = ("disk is full", "No space left")
@@ -16,5 +17,5 @@ def outage(error: BaseException) -> str:
         return DISK_FULL
     if isinstance(error, OperationalError | InterfaceError):
         is_full = any(words in str(error) for words in FULL_DISK_WORDS)
-        return DISK_FULL if is_full else "The database cannot be used just now. Try again shortly."
+        return DISK_FULL if is_full else DATABASE_AWAY
     return ""

@@ -3,8 +3,9 @@
 from collections import defaultdict
 
 from django.db import transaction
+from django.db.models import Max, QuerySet
 
-from annotation import blobs
+from annotation import blobs, prepared
 from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
 from annotation.keys import key_of
@@ -14,7 +15,27 @@ from pipeline.agreement import STAPLE_VERSION, agreement_with_others, fleiss_kap
 from pipeline.consensus import consensus, vote_counts
 from pipeline.outlines import RASTERISER_VERSION, rasterise
 
-DRAW = JobKind("draw-truth", "annotation.truth.draw_missing", "quick", is_upkeep=True)
+DRAW = JobKind("draw-truth", "annotation.truth.draw_newest", "quick", is_upkeep=True)
+DRAW_REST = JobKind(
+    "draw-all-truth", "annotation.truth.draw_missing", "quick", is_upkeep=True, is_bulk=True
+)
+TITLE = "Update ground truth"
+# More masks than this are bulk work, which must not hold up the mask of a new answer.
+FEW_MASKS = 10
+# As in Study.usable_answers.
+USABLE = {"participant__exclusion_reason": "", "is_late": False}
+UNDRAWN = {
+    "mask": "",
+    "votes": "",
+    "staple": "",
+    "salient_share": None,
+    "kappa": None,
+    "agreement": {},
+}
+
+
+def truth_key(study: MarkingStudy, marking_ids: list[int]) -> str:
+    return key_of(marking_ids, study.min_votes, study.consensus, RASTERISER_VERSION, STAPLE_VERSION)
 
 
 @transaction.atomic
@@ -23,34 +44,34 @@ def refresh_truth(study_id: int, scene_id: int | None = None) -> None:
 
     Called in the transaction that changes answers or settings, so no stale mask is ever read.
     """
-    study = MarkingStudy.objects.select_for_update().get(pk=study_id)
+    study = prepared.get(MarkingStudy, pk=study_id)
     only = {"scene": scene_id} if scene_id else {}
-    truths = {truth.scene_id: truth for truth in study.truths.filter(**only)}
-    counted = _counted_markings(study, only)
-    study.truths.filter(scene__in=truths.keys() - counted.keys()).delete()
-    is_drawn = True
-    for scene, marking_ids in counted.items():
-        truth = truths.get(scene) or GroundTruth(scene_id=scene, study=study)
-        key = key_of(
-            marking_ids, study.min_votes, study.consensus, RASTERISER_VERSION, STAPLE_VERSION
-        )
-        state = _state(study, len(marking_ids))
-        if (truth.key, truth.state) != (key, state):
-            if truth.key != key:
-                truth.mask = truth.votes = truth.staple = ""
-                truth.salient_share, truth.kappa, truth.agreement = None, None, {}
-            truth.key, truth.state, truth.marking_ids = key, state, marking_ids
-            truth.save()
-            truth_changed.send(GroundTruth, project=study.project, scene_id=scene)
-        is_drawn &= bool(truth.mask)
+    columns = ["scene", "id", "key", "state", "mask"]
+    truths = {
+        row[0]: row[1:] for row in prepared.rows(GroundTruth, columns, study=study_id, **only)
+    }
+    new, is_drawn = [], True
+    for scene, marking_ids in _counted_markings(study, only).items():
+        pk, old_key, old_state, mask = truths.pop(scene, (None, "", "", ""))
+        key, state = truth_key(study, marking_ids), _state(study, len(marking_ids))
+        now = {"key": key, "state": state, "marking_ids": marking_ids}
+        if pk is None:
+            new.append(GroundTruth(scene_id=scene, study_id=study_id, **now))
+        elif (key, state) != (old_key, old_state):
+            prepared.update(GroundTruth, {"pk": pk}, **now, **(UNDRAWN if key != old_key else {}))
+        is_drawn &= bool(mask) and key == old_key
+    GroundTruth.objects.bulk_create(new)
+    unanswered = [pk for pk, *_ in truths.values()]
+    for start in range(0, len(unanswered), 500):
+        GroundTruth.objects.filter(pk__in=unanswered[start : start + 500]).delete()
     if not is_drawn:
-        DRAW.start(study.project, "Update ground truth")
+        DRAW.start(prepared.get(Project, pk=study.project_id), TITLE)
 
 
 def _counted_markings(study: MarkingStudy, only: dict[str, int]) -> dict[int, list[int]]:
-    markings = study.usable_answers(Marking).filter(**only)
+    usable = {"participant__study": study.pk, **USABLE, **only}
     first: dict[int, dict[int, int]] = defaultdict(dict)
-    for pk, scene, person in markings.values_list("id", "scene", "participant"):
+    for pk, scene, person in prepared.rows(Marking, ["id", "scene", "participant"], **usable):
         first[scene].setdefault(person, pk)
     return {scene: list(ids.values())[: study.annotators] for scene, ids in first.items()}
 
@@ -63,13 +84,31 @@ def _state(study: MarkingStudy, answers: int) -> str:
     return GroundTruth.State.TOO_FEW
 
 
+def draw_newest(progress: Progress, project: Project) -> None:
+    answered = _undrawn(project).alias(newest=Max("scene__markings")).order_by("-newest", "id")
+    newest = list(answered.values_list("id", flat=True)[: FEW_MASKS + 1])
+    _draw_each(progress, project, newest[:FEW_MASKS])
+    if len(newest) > FEW_MASKS:
+        DRAW_REST.start(project, TITLE)
+
+
 def draw_missing(progress: Progress, project: Project) -> None:
-    missing = GroundTruth.objects.filter(scene__project=project, mask="")
-    for truth in progress.track(list(missing.select_related("scene", "study")), "Counting votes"):
+    _draw_each(progress, project, list(_undrawn(project).values_list("id", flat=True)))
+
+
+def _undrawn(project: Project) -> QuerySet[GroundTruth]:
+    return GroundTruth.objects.filter(scene__project=project, mask="")
+
+
+def _draw_each(progress: Progress, project: Project, truth_ids: list[int]) -> None:
+    for pk in progress.track(truth_ids, "Counting votes"):
+        truth = _undrawn(project).filter(pk=pk).select_related("scene", "study").first()
+        if truth is None:  # drawn meanwhile
+            continue
         drawn = _draw(truth)
         with transaction.atomic():
             # An answer that came meanwhile has changed the key, and queued this job again.
-            if GroundTruth.objects.filter(pk=truth.pk, key=truth.key).update(**drawn):
+            if GroundTruth.objects.filter(pk=pk, key=truth.key).update(**drawn):
                 truth_changed.send(GroundTruth, project=project, scene_id=truth.scene_id)
 
 

@@ -1,26 +1,27 @@
-"""The worker processes that `serve` keeps alive: one for each queue."""
+"""The worker processes that `serve` and `worker` keep alive: one for each queue."""
 
 import logging
 import os
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
 
-from annotation.jobs.queues import QUEUES, Queue
+from annotation.jobs.queues import Queue
 
 logger = logging.getLogger(__name__)
 PATIENCE_SECONDS = 3
 
 
 @contextmanager
-def running_workers() -> Iterator[None]:
+def running_workers(queues: Sequence[Queue]) -> Iterator[None]:
     stopping = threading.Event()
-    keepers = [threading.Thread(target=_keep_alive, args=(queue, stopping)) for queue in QUEUES]
+    keepers = [threading.Thread(target=_keep_alive, args=(queue, stopping)) for queue in queues]
     for keeper in keepers:
         keeper.start()
     try:
@@ -32,16 +33,19 @@ def running_workers() -> Iterator[None]:
 
 
 def _keep_alive(queue: Queue, stopping: threading.Event) -> None:
-    worker = _start(queue)
-    while not stopping.wait(1):
-        if worker.poll() is not None:
+    worker, started = _start(queue), time.monotonic()
+    while not stopping.wait(0.1):
+        # The pause is for a worker that dies as it starts, and for Ctrl-C, which it hears first.
+        if worker.poll() is not None and not stopping.wait(
+            max(0.1, started + 1 - time.monotonic())
+        ):
             if worker.returncode:
                 logger.error("The %s worker died (%s); starting another.", queue, worker.returncode)
-            worker = _start(queue)
+            worker, started = _start(queue), time.monotonic()
     worker.terminate()
     try:
         worker.wait(PATIENCE_SECONDS)
-    except subprocess.TimeoutExpired:  # deep in compiled code; its job's claim will expire
+    except subprocess.TimeoutExpired:  # deep in compiled code; the next worker takes its job
         worker.kill()
         worker.wait()
 

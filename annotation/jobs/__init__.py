@@ -1,1 +1,3 @@
-"""Work for the workers: `kinds` starts it, `progress` reports on it, `worker` does it."""
+"""Work for the workers: `kinds` starts it, `worker` does it, `progress` reports on it, `claims`
+keeps track of who has it, and `recovery` clears up after a crash.
+"""

@@ -3,6 +3,7 @@ from functools import partial
 
 from django.db import transaction
 
+from annotation import prepared
 from annotation.jobs.queues import Queue, delivery_task
 from annotation.models import Job, Project
 from pipeline.errors import InputError
@@ -14,7 +15,8 @@ KINDS: dict[str, "JobKind"] = {}
 class JobKind:
     """`handler` is the dotted path of `function(progress, project, **arguments) -> message`.
 
-    Only workers import it. It must be safe to run again after a crash.
+    Only workers import it. It must be safe to run again after a crash. Workers with nothing else
+    to do call `helper`, if there is one, in the same way while the job is running.
     """
 
     name: str
@@ -25,6 +27,7 @@ class JobKind:
     is_urgent: bool = False
     # Work on a whole project lets even upkeep go first.
     is_bulk: bool = False
+    helper: str = ""
 
     def __post_init__(self) -> None:
         KINDS[self.name] = self
@@ -38,9 +41,10 @@ class JobKind:
 
     def start(self, project: Project, title: str, **arguments: object) -> Job:
         """Queues the work, unless the same is already waiting."""
-        with transaction.atomic():
-            waiting = project.jobs.select_for_update().filter(state=Job.State.QUEUED)
-            if same := waiting.filter(kind=self.name, arguments=arguments).first():
+        with transaction.atomic(savepoint=False):
+            # Writers take turns, so no worker begins that one before this change is there to see.
+            waiting = {"project": project.pk, "state": Job.State.QUEUED, "kind": self.name}
+            if same := prepared.find(Job, **waiting, arguments=arguments):
                 return same
             job = project.jobs.create(kind=self.name, title=title, arguments=arguments)
             transaction.on_commit(partial(self.offer, job.pk), robust=True)
@@ -48,6 +52,10 @@ class JobKind:
 
     def offer(self, job_id: int) -> None:
         delivery_task(self.queue)(job_id, priority=self.priority)
+
+
+def kinds_on(queue: Queue) -> dict[str, JobKind]:
+    return {name: kind for name, kind in KINDS.items() if kind.queue == queue}
 
 
 @transaction.atomic

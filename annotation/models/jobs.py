@@ -23,12 +23,15 @@ class Job(models.Model):
     total = models.PositiveIntegerField(default=0)
     message = models.TextField(blank=True, help_text="The current step, or how it ended.")
     problems = models.JSONField(default=list)
-    attempts = models.PositiveIntegerField(default=0)
+    attempts = models.PositiveIntegerField(default=0, help_text="Since it last got further.")
+    least_left = models.JSONField(default=dict, help_text="By step: how far any attempt got.")
+    worker = models.CharField(max_length=32, blank=True, default="")
     heartbeat = models.DateTimeField(null=True)
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         ordering = ["-id"]
+        indexes = [models.Index(fields=["project", "state", "kind"], name="jobs_waiting")]
 
     def __str__(self) -> str:
         return self.title
@@ -36,3 +39,14 @@ class Job(models.Model):
     @property
     def is_active(self) -> bool:
         return self.state in self.ACTIVE
+
+
+class Claim(models.Model):
+    """A piece of work that one worker is doing, so that the others on the same job pass it by."""
+
+    key = models.CharField(max_length=64, unique=True)
+    worker = models.CharField(max_length=32)
+    heartbeat = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Claim of worker {self.worker}"

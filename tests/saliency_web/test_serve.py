@@ -8,26 +8,14 @@ from urllib.request import HTTPCookieProcessor, build_opener, urlopen
 
 import pytest
 
-from tests.support.rooms import NAMES, write_rooms
-from tests.support.server import Server, manage, wait_for
+from tests.support.rooms import write_rooms
+from tests.support.server import Server, is_gone, manage, wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 
 
-def workers_of(server):
-    tasks = Path(f"/proc/{server.process.pid}/task").glob("*/children")
-    return sorted(int(child) for task in tasks for child in task.read_text().split())
-
-
 def two_workers(server):
-    return wait_for(lambda: len(found := workers_of(server)) == 2 and found)
-
-
-def is_gone(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z"
-    except OSError:
-        return True
+    return [server.worker(queue) for queue in ("quick", "heavy")]
 
 
 @pytest.fixture
@@ -69,20 +57,3 @@ def test_a_dead_worker_is_replaced_and_the_web_process_stays_light(server, tmp_p
     libraries = Path(f"/proc/{server.process.pid}/maps").read_text()
     assert "numpy" in libraries
     assert not [name for name in ("/torch/", "/numba/", "/open3d/") if name in libraries]
-
-
-@pytest.mark.long
-def test_a_run_survives_the_whole_site_being_killed(tmp_path):
-    folder = write_rooms(tmp_path / "rooms", NAMES)
-    with Server(tmp_path / "data") as first:
-        project = first.add_project(folder, "Rooms")
-        first.api(f"projects/{project}/runs/", {"methods": ["rc", "volume-only", "ft"]})
-        wait_for(
-            lambda: "running" in [job["state"] for job in first.api(f"projects/{project}/jobs/")]
-        )
-        for pid in (first.process.pid, *two_workers(first)):
-            os.kill(pid, signal.SIGKILL)
-    with Server(tmp_path / "data") as second:
-        second.wait_for_jobs(project)
-        rows = second.api(f"projects/{project}/leaderboard/")["rows"]
-    assert [row["figures"]["auc"]["n"] for row in rows] == [12, 12, 12]

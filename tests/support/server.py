@@ -46,6 +46,13 @@ def children_of(pid):
     return sorted(found)
 
 
+def is_gone(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z"
+    except OSError:
+        return True
+
+
 class Process:
     """A command of ours that goes on until it is stopped. `environment` adds to the test's."""
 

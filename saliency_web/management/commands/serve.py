@@ -1,5 +1,6 @@
 import signal
 import socket
+import tempfile
 from argparse import ArgumentParser
 from typing import Any
 
@@ -7,6 +8,8 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
+from annotation import scratch
+from annotation.jobs.queues import QUEUES
 from annotation.models import Project
 from evaluation.upkeep import catch_up
 from pipeline.errors import InputError
@@ -24,6 +27,14 @@ class Command(PlainCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=int, default=8000, help="0 takes any free port")
         parser.add_argument("--host", default=LOOPBACK, help="the address to listen on")
+        parser.add_argument(
+            "--no-link",
+            action="store_true",
+            help="print no sign-in link, for a service whose output is logged",
+        )
+        parser.add_argument(
+            "--no-workers", action="store_true", help="leave the jobs to `worker` on other hosts"
+        )
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         if host not in (LOOPBACK, "localhost") and not settings.PUBLIC_URL:
@@ -38,20 +49,26 @@ class Command(PlainCommand):
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, signal.default_int_handler)
         prepare_site()
-        for project in Project.objects.all():
+        tempfile.tempdir = str(scratch.own_folder())
+        # One without members is still being imported.
+        for project in Project.objects.filter(memberships__isnull=False).distinct():
             catch_up(project)
         server = create_server(
             get_wsgi_application(),
             sockets=[listener],
             threads=16,
             connection_limit=500,
+            ident="",
+            clear_untrusted_proxy_headers=False,  # a middleware judges them
             asyncore_use_poll=True,
             max_request_body_size=settings.MAX_UPLOAD_BYTES,
         )
         address = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
-        with running_workers():
+        with running_workers([] if options["no_workers"] else QUEUES):
             self.stdout.write(f"Saliency Web keeps its data in {settings.DATA_DIR}")
-            self.stdout.write(f"Sign in (this link works once): {new_link(account(), address)}")
+            if not options["no_link"]:
+                link = new_link(account(), address)
+                self.stdout.write(f"Sign in (this link works once): {link}")
             self.stdout.write("Ctrl-C stops the site.")
             self.stdout.flush()
             server.run()

@@ -1,41 +1,40 @@
 import os
-import resource
 import signal
 import sys
+import tempfile
 import threading
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
-from annotation.jobs.queues import QUEUES
+from annotation import scratch
+from annotation.jobs.queues import QUEUES, Queue
 from annotation.jobs.worker import work
+from pipeline.isolation import peak_bytes
 from saliency_web.management.plain_command import PlainCommand
+from saliency_web.workers import running_workers
 
 # Networks stay loaded once used. A fresh worker is how their memory comes back.
-SPENT_BYTES = 1_400_000_000
+SPENT_BYTES = 1_600_000_000
 
 
 class Command(PlainCommand):
-    help = "Does the jobs of one queue. `serve` starts one of these for each queue by itself."
+    help = "Does the site's jobs, with a worker for each queue that is replaced if it dies."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("queue", choices=QUEUES)
-        parser.add_argument(
-            "--supervised",
-            action="store_true",
-            help="end when standard input closes, and after a job that took much memory",
-        )
+        parser.add_argument("queue", choices=QUEUES, nargs="?", help="serve only this queue")
+        parser.add_argument("--supervised", action="store_true", help=SUPPRESS)
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def handle(self, *args: Any, queue: Queue | None, supervised: bool, **options: Any) -> None:
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, _stop)
-        if options["supervised"]:
+        if queue and supervised:
             threading.Thread(target=_stop_at_end_of_input, daemon=True).start()
-        work(options["queue"], lambda: options["supervised"] and _peak_bytes() > SPENT_BYTES)
-
-
-def _peak_bytes() -> int:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+            tempfile.tempdir = str(scratch.own_folder())
+            work(queue, is_spent=lambda: peak_bytes() > SPENT_BYTES)
+            return
+        with running_workers([queue] if queue else QUEUES):
+            self.stderr.write("Waiting for jobs. Ctrl-C stops the workers.", style_func=str)
+            threading.Event().wait()
 
 
 def _stop(*_: object) -> None:
@@ -48,4 +47,4 @@ def _stop(*_: object) -> None:
 def _stop_at_end_of_input() -> None:
     while os.read(sys.stdin.fileno(), 1024):
         pass
-    signal.raise_signal(signal.SIGTERM)
+    os.kill(os.getpid(), signal.SIGTERM)

@@ -1,0 +1,63 @@
+"""Takes back the work of workers that died, and clears what any killed process left behind."""
+
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation import scratch
+from annotation.jobs.claims import LEASE
+from annotation.jobs.kinds import KINDS
+from annotation.models import UploadedFile
+from annotation.models.jobs import Claim, Job
+from annotation.storage import DurableStorage
+
+MAX_ATTEMPTS = 3
+# An uploaded file is stored a moment before its row is.
+STRAY_AFTER = timedelta(hours=1)
+
+
+def recover() -> None:
+    """A worker of this data folder is known dead at once; another host's, when its lease ends."""
+    folders = scratch.left_behind(scratch.folders())
+    _clear(folders)
+    dead = Q(worker__in=[f.name for f in folders]) | Q(heartbeat__lt=timezone.now() - LEASE)
+    if Claim.objects.filter(dead).exists():
+        Claim.objects.filter(dead).delete()
+    for job in Job.objects.filter(dead, state=Job.State.RUNNING).order_by("id"):
+        abandoned = Job.objects.filter(dead, pk=job.pk, state=Job.State.RUNNING)
+        with transaction.atomic():
+            abandoned.filter(attempts__gte=MAX_ATTEMPTS).update(
+                state=Job.State.FAILED,
+                message=f"The worker died {MAX_ATTEMPTS} times without getting any further; "
+                "it may be out of memory.",
+            )
+            is_back = abandoned.update(state=Job.State.QUEUED)
+        if is_back and job.kind in KINDS:
+            KINDS[job.kind].offer(job.pk)
+    for folder in folders:
+        scratch.remove(folder)
+
+
+def _clear(folders: list[Path]) -> None:
+    """Files go first, since the database may need their room. A folder itself says who died."""
+    left = scratch.left_behind(DurableStorage(settings.DATA_DIR / "files").partial_folder)
+    for folder in folders:
+        with suppress(FileNotFoundError):  # another worker is clearing it too
+            left += folder.iterdir()
+    for path in left:
+        scratch.remove(path)
+
+
+def clear_stray_uploads() -> None:
+    """Files whose row was never written, or has gone without them."""
+    with suppress(FileNotFoundError):
+        stored = {f"uploads/{name}" for name in default_storage.listdir("uploads")[1]}
+        for name in stored - set(UploadedFile.objects.values_list("stored", flat=True)):
+            if default_storage.get_modified_time(name) < timezone.now() - STRAY_AFTER:
+                default_storage.delete(name)
