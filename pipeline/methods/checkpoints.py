@@ -33,7 +33,7 @@ def stored_file(method_name: str, part: str) -> Path:
 
 def checkpoint_digest(method_name: str) -> str:
     """64 hex digits that change with any stored tensor; "" until the method has all its parts."""
-    digests = [_part_digest(method_name, part) for part in PARTS.get(method_name, ())]
+    digests = [part_digest(method_name, part) for part in PARTS.get(method_name, ())]
     if not digests or not all(digests):
         return ""
     return hashlib.sha256(" ".join(digests).encode()).hexdigest()
@@ -41,7 +41,7 @@ def checkpoint_digest(method_name: str) -> str:
 
 def missing_parts(method_name: str) -> list[str]:
     """The authors' names for the files still to be added. A damaged copy counts as missing."""
-    return [part for part in PARTS.get(method_name, ()) if not _part_digest(method_name, part)]
+    return [part for part in PARTS.get(method_name, ()) if not part_digest(method_name, part)]
 
 
 def add_checkpoint(method_name: str, file: Path) -> str:
@@ -56,18 +56,18 @@ def add_checkpoint(method_name: str, file: Path) -> str:
 
     with blaming(file, file.parent):
         part, tensors = accept(method_name, file)
-    earlier = _part_digest(method_name, part)
+    earlier = part_digest(method_name, part)
     store(tensors, stored_file(method_name, part))
     stored = f"Stored {len(tensors)} tensors as {method_name}'s {Path(part).stem}"
     if earlier:
-        is_same = earlier == _part_digest(method_name, part)
+        is_same = earlier == part_digest(method_name, part)
         stored += ", the same as before" if is_same else ", in place of the earlier ones"
     if missing := missing_parts(method_name):
         return f"{stored}; it still needs {' and '.join(missing)}."
     return f"{stored}; it is ready to run."
 
 
-def _part_digest(method_name: str, part: str) -> str:
+def part_digest(method_name: str, part: str) -> str:
     path = stored_file(method_name, part)
     try:
         found = path.stat()

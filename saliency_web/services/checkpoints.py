@@ -15,8 +15,7 @@ from django.db import connection
 from django.dispatch import receiver
 
 from annotation.signals import job_starting
-from pipeline.methods.checkpoints import PARTS, stored_file, weights_folder
-from pipeline.methods.checkpoints import _part_digest as part_digest
+from pipeline.methods.checkpoints import PARTS, part_digest, stored_file, weights_folder
 from saliency_web.models import SharedCheckpoint
 
 
