@@ -5,17 +5,32 @@ from typing import Any
 
 from tqdm import tqdm
 
+from pipeline.attention import metrics as fixation_metrics
+from pipeline.attention.folders import mean_scores, pair_fixations, score_fixations
+from pipeline.errors import InputError
 from pipeline.formats.folders import some_of
 from pipeline.metrics.dataset import Scores, summarise
 from pipeline.metrics.folders import Pairing, pair_folders, score_pairs
+from pipeline.metrics.profiles import DEFAULT, PROFILES, Profile
+from saliency_web.management.fixation_options import (
+    add_fixation_options,
+    fixation_options,
+    refuse_fixation_options,
+)
 from saliency_web.management.plain_command import PlainCommand
+
+Figures = dict[str, float | None]
 
 
 class Command(PlainCommand):
-    help = "Scores saliency maps against masks of the same names."
+    help = "Scores saliency maps against masks of the same names, or against fixations."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--truth", type=Path, required=True, metavar="DIR")
+        against = parser.add_mutually_exclusive_group(required=True)
+        against.add_argument("--truth", type=Path, metavar="DIR", help="the masks")
+        against.add_argument(
+            "--fixations", type=Path, metavar="FILE", help="a table with scene, x and y"
+        )
         parser.add_argument(
             "--maps",
             type=Path,
@@ -28,20 +43,19 @@ class Command(PlainCommand):
         parser.add_argument(
             "--common",
             action="store_true",
-            help="score only the masks that every folder has a map for, instead of stopping",
+            help="score only the scenes that every folder has a map for, instead of stopping",
+        )
+        parser.add_argument(
+            "--profile",
+            choices=PROFILES,
+            help=f"with --truth: whose conventions to follow (default: {DEFAULT.key})",
         )
         parser.add_argument("--json", action="store_true")
+        add_fixation_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        pairing = pair_folders(options["truth"], options["maps"], common=options["common"])
-        scenes = list(
-            tqdm(score_pairs(pairing), total=len(pairing.scenes), unit="mask", disable=None)
-        )
-        self._note_what_is_left_out(pairing, scenes)
-        results = {
-            str(folder): {"images": len(scores), **summarise(scores)}
-            for folder, scores in zip(options["maps"], zip(*scenes, strict=True), strict=True)
-        }
+        score = self._against_fixations if options["fixations"] else self._against_masks
+        results = dict(zip(map(str, options["maps"]), score(options), strict=True))
         several = len(results) > 1
         if options["json"]:
             self.stdout.write(json.dumps(results if several else next(iter(results.values()))))
@@ -49,18 +63,52 @@ class Command(PlainCommand):
         for folder, figures in results.items():
             if several:
                 self.stdout.write(folder)
+            width = max(11, *map(len, figures))
             for key, value in figures.items():
                 shown = "-" if value is None else value if key == "images" else f"{value:.6f}"
-                self.stdout.write(f"{key:<11} {shown}")
+                self.stdout.write(f"{key:<{width}} {shown}")
 
-    def _note_what_is_left_out(self, pairing: Pairing, scenes: list[list[Scores]]) -> None:
+    def _against_fixations(self, options: dict[str, Any]) -> list[Figures]:
+        if options["profile"]:
+            raise InputError("--profile goes with --truth, not with --fixations")
+        pairing = pair_fixations(
+            options["fixations"],
+            options["maps"],
+            common=options["common"],
+            **fixation_options(options),
+        )
+        total = len(pairing.maps)
+        scenes = list(tqdm(score_fixations(pairing), total=total, unit="scene", disable=None))
+        sigma = f"{options['sigma']:g} pixels" if options["sigma"] else "1/30 of the longer side"
+        protocol = f"{fixation_metrics.PROTOCOL} on {pairing.source} data, with a sigma of {sigma}"
+        for note in [*pairing.notes, f"Scored by {protocol}"]:
+            self.stderr.write(note)
+        return [{"images": total, **mean_scores(scores)} for scores in zip(*scenes, strict=True)]
+
+    def _against_masks(self, options: dict[str, Any]) -> list[Figures]:
+        refuse_fixation_options(options)
+        profile = PROFILES[options["profile"] or DEFAULT.key]
+        pairing = pair_folders(options["truth"], options["maps"], common=options["common"])
+        total = len(pairing.scenes)
+        scenes = list(tqdm(score_pairs(pairing, profile), total=total, unit="mask", disable=None))
+        self._note_what_is_left_out(pairing, scenes, profile)
+        if options["profile"]:
+            self.stderr.write(f"Scored by {profile.protocol}")
+        return [
+            {"images": total} | {k: v for k, v in summarise(scores).items() if k in profile.metrics}
+            for scores in zip(*scenes, strict=True)
+        ]
+
+    def _note_what_is_left_out(
+        self, pairing: Pairing, scenes: list[list[Scores]], profile: Profile
+    ) -> None:
         by_mask = dict(zip((mask for mask, _ in pairing.scenes), scenes, strict=True))
         one_sided = [mask for mask, scores in by_mask.items() if scores[0].auc is None]
         departing = [mask for mask, scores in by_mask.items() if any(s.s_departs for s in scores)]
         for paths, note in (
             (pairing.spare_maps, "Maps without a mask, not scored"),
             (pairing.spare_masks, "Masks without a map in every folder, not scored"),
-            (one_sided, "Empty or full masks, left out of auc only"),
+            (one_sided * ("auc" in profile.metrics), "Empty or full masks, left out of auc only"),
             (departing, "Empty or flat quadrants, where other toolboxes' s may differ"),
         ):
             if paths:

@@ -1,0 +1,157 @@
+"""Figures 3 and 4 of Desingh et al., each beside what chance alone would give.
+
+Chance is a viewer who looks at every pixel with depth alike.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.attention.ratios import OneScene, Panel
+from pipeline.attention.stimuli import POSITIONS
+from pipeline.attention.tallies import Tally
+from pipeline.metrics.resampling import Estimate
+
+MOST_PERIODS = 10
+PERCENT = (0.0, 100.0)
+MILLION = 1e6
+
+
+@dataclass(frozen=True)
+class Look:
+    """One viewing, with what sets it apart from others."""
+
+    viewer: str
+    scene: str
+    group: str
+    tally: Tally
+    is_blurred: bool = False
+    position: str = ""
+
+
+@dataclass(frozen=True)
+class Level:
+    """Counts are for each viewing. `pull` is all of its points over what chance would give it."""
+
+    unique: Estimate
+    repeated: Estimate
+    unique_by_chance: float
+    repeated_by_chance: float
+    pull: Estimate
+
+
+@dataclass(frozen=True)
+class Period:
+    """`shares` is each level's percentage of the points that began in it. The last has no end."""
+
+    start_s: int
+    end_s: int | None
+    shares: list[Estimate]
+
+
+@dataclass(frozen=True)
+class Effective:
+    """Points for each viewing and million pixels, and the foreground's percentage of the two."""
+
+    foreground: Estimate
+    background: Estimate
+    share: Estimate
+
+
+@dataclass(frozen=True)
+class Position:
+    """The foreground's percentage of the points, what chance would give it, and the difference."""
+
+    share: Estimate
+    by_chance: float
+    excess: Estimate
+
+
+def by_level(looks: Sequence[Look]) -> list[Level]:
+    """Figures 3a and 3b."""
+    panel, tallies = _panel(looks), [look.tally for look in looks]
+    areas = np.array([tally.areas for tally in tallies])
+    unique = np.array([_count_levels(tally, ~tally.is_repeat) for tally in tallies])
+    repeated = np.array([_count_levels(tally, tally.is_repeat) for tally in tallies])
+    chances = [counts.sum(axis=1, keepdims=True) * areas for counts in (unique, repeated)]
+    columns = zip(
+        panel.estimates(unique, np.ones(1)),
+        panel.estimates(repeated, np.ones(1)),
+        chances[0].mean(axis=0).tolist(),
+        chances[1].mean(axis=0).tolist(),
+        panel.estimates(unique + repeated, chances[0] + chances[1]),
+        strict=True,
+    )
+    return [Level(*column) for column in columns]
+
+
+def over_time(looks: Sequence[Look]) -> list[Period]:
+    """Figure 3c, in whole seconds. A few stray onsets do not stretch it: the last takes them."""
+    panel, tallies = _panel(looks), [look.tally for look in looks]
+    onsets = np.concatenate([tally.onsets for tally in tallies])
+    if not onsets.size:
+        return []
+    seconds = int(np.quantile(onsets, 0.99, method="higher") // 1000) + 1
+    step = math.ceil(seconds / MOST_PERIODS)
+    periods = []
+    for start in range(0, seconds, step):
+        end = start + step
+        until = math.inf if end >= seconds else end * 1000
+        counts = np.array(
+            [_count_levels(t, (t.onsets >= start * 1000) & (t.onsets < until)) for t in tallies]
+        )
+        shares = panel.estimates(100 * counts, counts.sum(axis=1, keepdims=True), PERCENT)
+        has_strays = end >= seconds and onsets.max() >= end * 1000
+        periods.append(Period(start, None if has_strays else end, shares))
+    return periods
+
+
+def has_both_grounds(look: Look) -> bool:
+    return all(look.tally.pixels)
+
+
+def effective(looks: Sequence[Look], *, of_one_scene: bool = False) -> Effective:
+    """Figure 4a. Each viewing is divided by its own scene's areas before any are added, or scenes
+    with large foregrounds and many points would pass for a pull of the foreground.
+    """
+    panel = OneScene([look.viewer for look in looks]) if of_one_scene else _panel(looks)
+    counts = np.array([[k.tally.is_near.sum(), (~k.tally.is_near).sum()] for k in looks])
+    rates = MILLION * counts / np.array([look.tally.pixels for look in looks])
+    near, far = panel.estimates(rates, np.ones(1))
+    (share,) = panel.estimates(100 * rates[:, :1], rates.sum(axis=1, keepdims=True), PERCENT)
+    return Effective(near, far, share)
+
+
+def by_position(looks: Sequence[Look]) -> tuple[dict[str, Position], Estimate]:
+    """Figure 4b, and by how many percentage points the centre's excess is above the sides'."""
+    panel = _panel(looks)
+    at = np.array([[look.position == position for position in POSITIONS] for look in looks])
+    at = np.column_stack([at, at[:, 0] | at[:, 2]])
+    points = at * np.array([[len(look.tally.is_near)] for look in looks])
+    near = at * np.array([[100 * look.tally.is_near.sum()] for look in looks])
+    chance = points * np.array([[100 * k.tally.pixels[0] / sum(k.tally.pixels)] for k in looks])
+    shares, excesses = panel.estimates(near, points, PERCENT), panel.ratios(near - chance, points)
+    positions = {
+        position: Position(
+            shares[n],
+            float(chance[:, n].sum() / points[:, n].sum()),
+            panel.estimate(excesses[n], (-100, 100)),
+        )
+        for n, position in enumerate(POSITIONS)
+        if points[:, n].any()
+    }
+    centre, sides = excesses[1], excesses[3]
+    lead = panel.estimate(centre - sides, (-200, 200))
+    if not all(panel.is_replicated(ratio) for ratio in (centre, sides)):
+        lead = Estimate(lead.value, None, None, lead.n)
+    return positions, lead
+
+
+def _panel(looks: Sequence[Look]) -> Panel:
+    return Panel([look.viewer for look in looks], [look.group for look in looks])
+
+
+def _count_levels(tally: Tally, among: np.ndarray) -> np.ndarray:
+    return np.bincount(tally.levels[among], minlength=len(tally.areas))

@@ -1,0 +1,96 @@
+"""Ratios of sums over viewings, with intervals that resample viewers and groups at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.metrics.resampling import Estimate, Limits, draws, numbered, with_interval
+
+# So that memory does not grow with the study.
+VIEWINGS_AT_ONCE = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Ratio:
+    """NaN where nothing was under the line. `rests_on` marks the viewings that put anything."""
+
+    value: float
+    resampled: np.ndarray
+    rests_on: np.ndarray
+
+    def __sub__(self, other: "Ratio") -> "Ratio":
+        both = self.rests_on | other.rests_on
+        return Ratio(self.value - other.value, self.resampled - other.resampled, both)
+
+
+class Panel:
+    """Who saw what: a viewer and a group of scenes for each viewing.
+
+    A draw takes viewers and groups with replacement, and a viewing as often as it has both
+    (Owen's pigeonhole bootstrap, which errs on the wide side).
+    """
+
+    def __init__(self, viewers: Sequence[str], groups: Sequence[str]) -> None:
+        self.viewers, self.groups = numbered(viewers), numbered(groups)
+
+    def ratios(self, above: np.ndarray, below: np.ndarray) -> list[Ratio]:
+        """For each column of `above`, which has a row for each viewing. `below` is broadcast."""
+        below = np.broadcast_to(below, above.shape)
+        table = np.hstack([above, below]).astype(np.float64)
+        sums = np.vstack([table.sum(axis=0), *self._resampled_sums(table)])
+        tops, bottoms = np.hsplit(sums, 2)
+        shares = np.divide(tops, bottoms, out=np.full_like(tops, np.nan), where=bottoms != 0)
+        return [
+            Ratio(float(column[0]), column[1:], under != 0)
+            for column, under in zip(shares.T, below.T, strict=True)
+        ]
+
+    def estimate(self, ratio: Ratio, limits: Limits = (0, np.inf)) -> Estimate:
+        """`n` counts viewings. There is no interval with one viewer or group, nor where all draws
+        agree, which a few people cannot make certain.
+        """
+        n = int(ratio.rests_on.sum())
+        if np.isnan(ratio.value):
+            return Estimate(None, None, None, n)
+        units = self._units(ratio.rests_on)
+        resampled = ratio.resampled[~np.isnan(ratio.resampled)]
+        if units < 2 or np.ptp(resampled) < 1e-12:
+            return Estimate(ratio.value, None, None, n)
+        return with_interval(ratio.value, resampled, units, n, limits)
+
+    def estimates(
+        self, above: np.ndarray, below: np.ndarray, limits: Limits = (0, np.inf)
+    ) -> list[Estimate]:
+        return [self.estimate(ratio, limits) for ratio in self.ratios(above, below)]
+
+    def is_replicated(self, ratio: Ratio) -> bool:
+        return self._units(ratio.rests_on) > 1
+
+    def _units(self, among: np.ndarray) -> int:
+        return min(len(np.unique(self.viewers[among])), len(np.unique(self.groups[among])))
+
+    def _resampled_sums(self, table: np.ndarray) -> list[np.ndarray]:
+        parts = [slice(at, at + VIEWINGS_AT_ONCE) for at in range(0, len(table), VIEWINGS_AT_ONCE)]
+        blocks = zip(
+            draws(int(self.viewers.max()) + 1, stream=1),
+            draws(int(self.groups.max()) + 1),
+            strict=True,
+        )
+        return [
+            np.sum(
+                [(people[:, self.viewers[p]] * rooms[:, self.groups[p]]) @ table[p] for p in parts],
+                axis=0,
+            )
+            for people, rooms in blocks
+        ]
+
+
+class OneScene(Panel):
+    """A figure about a single scene, which only its viewers leave uncertain."""
+
+    def __init__(self, viewers: Sequence[str]) -> None:
+        super().__init__(viewers, ["the scene"] * len(viewers))
+
+    def _units(self, among: np.ndarray) -> int:
+        return len(np.unique(self.viewers[among]))

@@ -1,0 +1,70 @@
+"""What one scene's depth says of the points on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.attention import pixels_of
+from pipeline.attention.stimuli import is_within
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """One viewing. The first four have an entry for each point on a pixel with depth.
+
+    `areas` is each level's share of the scene's pixels with depth, and `pixels` how many of those
+    are in the foreground and in the background.
+    """
+
+    levels: np.ndarray
+    is_repeat: np.ndarray
+    is_near: np.ndarray
+    onsets: np.ndarray
+    without_depth: int
+    areas: np.ndarray
+    pixels: tuple[int, int]
+
+
+def level_edges(nearest_m: float, farthest_m: float, levels: int) -> np.ndarray:
+    return np.linspace(nearest_m, farthest_m, levels + 1)
+
+
+def levels_of(metres: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """From 0. A level takes in its far edge."""
+    return np.searchsorted(edges[1:-1].astype(metres.dtype), metres)
+
+
+def repeats_in(points: np.ndarray, radius: float) -> np.ndarray:
+    """Which points come back to within `radius` of an earlier one of the same viewing."""
+    places = points[:, 0] + 1j * points[:, 1]
+    return np.array([(abs(places[:n] - at) <= radius).any() for n, at in enumerate(places)], bool)
+
+
+def tally_scene(
+    depth: np.ndarray,
+    viewings: Sequence[np.ndarray],
+    edges: np.ndarray,
+    foreground_m: float,
+    repeat_radius: float,
+) -> list[Tally]:
+    """`depth` is in metres, NaN where it is missing, and not missing everywhere."""
+    measured = depth[~np.isnan(depth)]
+    areas = np.bincount(levels_of(measured, edges), minlength=len(edges) - 1) / measured.size
+    near = int(is_within(measured, foreground_m).sum())
+    tallies = []
+    for points in viewings:
+        metres = depth[pixels_of(points)]
+        has_depth = ~np.isnan(metres)
+        tallies.append(
+            Tally(
+                levels_of(metres[has_depth], edges),
+                repeats_in(points, repeat_radius)[has_depth],
+                is_within(metres[has_depth], foreground_m),
+                points[has_depth, 2],
+                int((~has_depth).sum()),
+                areas,
+                (near, measured.size - near),
+            )
+        )
+    return tallies

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+
+from pipeline.attention.recordings import gather, match_scenes, place, set_clock
+from pipeline.attention.screen import Screen
+from pipeline.errors import InputError
+from pipeline.formats.fixations import FILE_NAME, read_fixations
+
+HEADER = "participant,scene,x,y,onset,duration\n"
+CLEAN = HEADER + "p1,a,10.5,20.25,0,200\np1,a,30,40,250,300\n"
+POINTS = {("p1", "a"): [[10.5, 20.25, 0, 200], [30, 40, 250, 300]]}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, columns=None, unit=None, clock=None, **screen):
+        (file := tmp_path / "p1.csv").write_text(text)
+        rows = read_fixations([file], columns or {})
+        found = gather(rows, match_scenes(rows.scenes, ["a", "b"]), unit)
+        set_clock(found, clock)
+        place(found, Screen(**screen), {"a": (640, 480), "b": (640, 480)})
+        return {who: points.tolist() for who, points in found.points.items()}, +found.left_out
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (CLEAN, {}),
+        (CLEAN.replace(",", "\t").replace(".", ","), {}),
+        (CLEAN.replace(",", "\t").replace(".", ",").replace(",25", ",250"), {}),
+        ("Export\n\n" + HEADER + "p1,C:\\pics\\A.JPG,30,40,250,300\np1,a,10.5,20.25,0,200\n", {}),
+        (CLEAN.replace("participant,scene,x", "Subject,Image,CURRENT_FIX_X"), {}),
+        (CLEAN.replace("x,y", "Fix X [px],v"), {"columns": {"x": "Fix X [px]", "y": "v"}}),
+        (
+            CLEAN.replace("participant,", "").replace("p1,", ""),
+            {"columns": {"participant": FILE_NAME}},
+        ),
+        (HEADER + "p1,a,10.5,20.25,0,0.2\np1,a,30,40,0.25,0.3\n", {"unit": "s"}),
+        (HEADER + "p1,a,10.5,20.25,90000,200\np1,a,30,40,90250,300\n", {"clock": "recording"}),
+    ],
+)
+def test_a_file_as_trackers_write_it_gives_the_same_points(read, text, options):
+    assert read(text, **options) == (POINTS, {})
+
+
+def test_every_row_that_is_left_out_is_counted(read):
+    extra = ["a,640,5,600,99", "a,5,5,-50,99", "a,.,.,700,99", "z,5,5,0,99", "a,30,40,254,300"]
+    points, left_out = read(CLEAN + "".join(f"p1,{row}\n" for row in extra))
+    assert points == POINTS
+    assert left_out == {
+        "off the picture": 1,
+        "that began before the scene": 1,
+        "without x or y": 1,
+        "on no known scene": 1,
+        "written more than once": 1,
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (HEADER + "p1,a,10,20,0,0.2\n", "which unit of time"),
+        (HEADER + "p1,a,10,20,90000,200\n", "through the recording"),
+        (HEADER + "p1,a,0.4,0.6,0,200\n", "not pixels"),
+        (HEADER + "p1,a,960,540,0,200\n", "1 of 1 fixations are off"),
+        (HEADER + "p1,z,10,20,0,200\n", "no fixation is on a known scene"),
+        (HEADER + "p1,a,ten,20,0,200\n", "p1.csv: row 2: x must be a number"),
+        (HEADER + "p1,a,10,20,0,-5\n", "row 2: duration is below 0"),
+        (HEADER + "p1,a,1e999,20,0,200\n", "row 2: .*too large"),
+        (CLEAN + "P1,a,10,20,0,200\n", "looks like"),
+        (CLEAN.replace("onset", "t"), "no column is called onset: say which of"),
+        (HEADER, "there are no fixations"),
+    ],
+)
+def test_what_is_unclear_is_asked_and_never_guessed(read, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("screen", "on_screen"),
+    [
+        (Screen("fit", "top-left", 1920, 1080), (240 + 225, 112.5)),
+        (Screen("actual", "top-left", 1920, 1080), (640 + 100, 300 + 50)),
+        (Screen("stretch", "top-left", 1920, 1080), (300, 112.5)),
+        (Screen("stretch", "bottom-left", 1, 1), (100 / 640, 430 / 480)),
+        (Screen("box", "top-left", 1920, 1080, 10, 20, 320, 240), (60, 45)),
+        (Screen("actual", "centre", 1920, 1080), (-220, 190)),
+        (Screen("picture", "top-left-1"), (101, 51)),
+    ],
+)
+def test_each_placement_leads_back_to_the_same_pixel(screen, on_screen):
+    assert screen.to_picture(np.array([on_screen], float), 640, 480).tolist() == [[100, 50]]
+
+
+def test_a_label_that_fits_two_scenes_fits_none():
+    names = ["007", "01", "001", "a.png", "a"]
+    assert match_scenes(["7", "1", "a.png", "A"], names) == {"7": "007", "a.png": "a.png", "A": "a"}

@@ -1,0 +1,91 @@
+# ruff: noqa: F811
+import json
+
+import numpy as np
+import pytest
+
+from tests.pipeline.attention.made_fixations import EXPECTED, fixations, maps
+from tests.pipeline.scene_files import write
+from tests.saliency_web.test_file_commands import run, run_as_user  # noqa: F401
+
+PYSALIENCY = json.loads(EXPECTED.read_text())
+SCORE = "score --fixations looks.csv --maps blob --json"
+
+
+def table(header="participant,scene,x,y,onset,duration", move=lambda scene, x, y: (x, y)):
+    rows = [
+        ",".join(map(str, [f"p{n % 3}", scene, *move(scene, x, y), 300 * n, 250]))
+        for scene, places in fixations().items()
+        for n, (x, y) in enumerate(places)
+    ]
+    return "\n".join([header, *rows, ""])
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path, {f"{m}/{s}.png": maps()[m][s] for m in ("blob", "binary") for s in fixations()})
+    return write(tmp_path, {"looks.csv": table()})
+
+
+def like_pysaliency(method="blob", sigma=None):
+    return pytest.approx({"images": 4, **PYSALIENCY[str(sigma)][method]}, abs=1e-9)
+
+
+def test_it_prints_pysaliencys_means_without_a_site():
+    assert run_as_user(SCORE).json() == like_pysaliency()
+
+
+def test_several_folders_and_another_blur(run):
+    found = run(f"{SCORE} --maps binary --sigma 12").json()
+    assert found == {method: like_pysaliency(method, 12.0) for method in ("blob", "binary")}
+
+
+def test_a_trackers_own_columns_and_screen(run, folder):
+    def to_screen(scene, x, y):
+        height, width = maps()["blob"][scene].shape
+        return x + (200 - width) / 2, y + (100 - height) / 2
+
+    write(folder, {"looks.csv": table("who,scene,u,v,t,d", to_screen) + "p0,wide,1,1,0,250\n"})
+    ended = run(f"{SCORE} --column x=u --column y=v --screen 200x100 --placement actual")
+    assert ended.json() == like_pysaliency()
+    assert "Fixations off the picture, left out: 1" in ended.err
+
+
+def test_maps_of_another_size_need_the_pictures(run, folder):
+    doubled = {s: np.kron(grey, np.ones((2, 2), np.uint8)) for s, grey in maps()["blob"].items()}
+    write(folder, {f"large/{scene}.png": grey for scene, grey in doubled.items()})
+    assert "--pictures" in run(f"{SCORE} --maps large").failure()
+    assert run(f"{SCORE} --maps large --pictures binary").json()["large"] == like_pysaliency()
+
+
+def test_a_scene_without_a_map_stops_it_unless_asked(run, folder):
+    (folder / "blob" / "lone.png").unlink()
+    assert "1 of 4 names are missing: lone" in run(SCORE).failure()
+    assert run(f"{SCORE} --common").json()["images"] == 3
+
+
+def test_gaze_and_pointer_data_are_not_pooled(run, folder):
+    write(folder, {"looks.csv": "scene,x,y,source\nwide,5,5,gaze\nwide,9,9,pointer\n"})
+    assert "never pooled" in run(SCORE).failure()
+
+
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        ("--truth blob", "not allowed with"),
+        ("--sigma nan", "--sigma"),
+        ("--screen 200x100", "placement"),
+        ("--placement fit", "screen's width and height"),
+        ("--column z=x", "z is not one of"),
+        ("--profile ji", "goes with --truth"),
+    ],
+)
+def test_a_wrong_option_is_one_line(run, more, cause):
+    assert cause in run(f"{SCORE} {more}").failure()
+
+
+def test_a_profile_prints_only_its_own_metrics(run):
+    ended = run("score --truth binary --maps blob --profile ji --json")
+    assert set(ended.json()) == {"images", "f_adaptive", "f_weighted", "e_adaptive", "s", "mae"}
+    assert "ji-toolbox" in ended.err
