@@ -82,12 +82,11 @@ def submit_vote(
 
 
 def scene_in_task(participant: Participant, kind: str, scene_id: int) -> Scene:
-    study, scene = participant.study, None
-    if study.kind == kind and 0 < scene_id <= BigIntegerField.MAX_BIGINT:
-        scene = prepared.find(Scene, pk=scene_id, project=study.project_id)
-    # A marking study is of all the project's scenes.
-    if scene and kind != Study.Kind.MARKING:
-        scene = study.specific.scenes.filter(pk=scene_id).first()
+    study = participant.study
+    name = study.kind, study.pk, study.project_id
+    scenes = prepared.Subset(Scene, name, lambda: study.specific.scenes)
+    can_exist = study.kind == kind and 0 < scene_id <= BigIntegerField.MAX_BIGINT
+    scene = can_exist and prepared.find(scenes, pk=scene_id)
     if not scene:
         raise InputError("This scene is not part of your task.")
     return scene

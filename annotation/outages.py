@@ -15,6 +15,8 @@ def outage(error: BaseException) -> str:
     """Its cause, in words that a participant may read. Empty for any other error."""
     if isinstance(error, OSError) and error.errno in FULL_DISK_CODES:
         return DISK_FULL
+    if isinstance(error, ConnectionError):
+        return "The file store cannot be used just now. Try again shortly."
     if isinstance(error, OperationalError | InterfaceError):
         is_full = any(words in str(error) for words in FULL_DISK_WORDS)
         return DISK_FULL if is_full else DATABASE_AWAY

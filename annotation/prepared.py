@@ -1,13 +1,14 @@
 """Queries whose SQL is built once. Building it is most of what a small query costs, and each
-answer takes eight. Lookups are those of `filter`, with plain values other than None.
+answer takes a dozen. Lookups are those of `filter`, with plain values other than None.
 """
 
 import threading
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Expression, Field, Model
+from django.db.models import Expression, Field, Model, QuerySet
 from django.db.models.sql import UpdateQuery
 
 Row = TypeVar("Row", bound=Model)
@@ -15,15 +16,27 @@ Row = TypeVar("Row", bound=Model)
 _thread = threading.local()
 
 
-def rows(model: type[Model], columns: Sequence[str], **lookups: Any) -> list[Any]:
+@dataclass(frozen=True)
+class Subset(Generic[Row]):
+    """Some of a model's rows. `name` holds all that the query from `build` depends on."""
+
+    model: type[Row]
+    name: Hashable
+    build: Callable[[], QuerySet[Row]] = field(compare=False)
+
+
+def rows(source: type[Row] | Subset[Row], columns: Sequence[str], **lookups: Any) -> list[Any]:
     """Like `values_list`, in the order of their primary keys."""
-    return _prepared(model, tuple(lookups), columns=tuple(columns)).rows([*lookups.values()])
+    return _prepared(source, tuple(lookups), columns=tuple(columns)).rows([*lookups.values()])
 
 
-def find(model: type[Row], *, without: Collection[str] = (), **lookups: Any) -> Row | None:
+def find(
+    source: type[Row] | Subset[Row], *, without: Collection[str] = (), **lookups: Any
+) -> Row | None:
     """The first match. The fields in `without` are read only when they are used."""
+    model = source.model if isinstance(source, Subset) else source
     names = [f.attname for f in model._meta.concrete_fields if f.name not in without]
-    found = rows(model, names, **lookups)
+    found = rows(source, names, **lookups)
     return model.from_db(DEFAULT_DB_ALIAS, names, found[0]) if found else None
 
 
@@ -41,8 +54,8 @@ def update(model: type[Model], lookups: Mapping[str, Any], **changes: Any) -> in
 class _Slot(Expression):
     """Stands in the compiled parameters for the value that comes at `place`."""
 
-    def __init__(self, place: int, field: Field) -> None:
-        super().__init__(field)
+    def __init__(self, place: int, kind: Field) -> None:
+        super().__init__(kind)
         self.place = place
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
@@ -52,13 +65,14 @@ class _Slot(Expression):
 class _Statement:
     def __init__(
         self,
-        model: type[Model],
+        among: QuerySet[Any],
         lookups: Sequence[str],
         columns: Sequence[str],
         changes: Sequence[str],
     ) -> None:
+        model = among.model
         slots = {name: _Slot(place, _field(model, name)) for place, name in enumerate(lookups)}
-        matches = model._default_manager.filter(**slots).order_by("pk")
+        matches = among.filter(**slots).order_by("pk")
         query: Any = matches.values_list(*columns).query
         if changes:
             query = matches.order_by().query.chain(UpdateQuery)
@@ -95,13 +109,14 @@ def _field(model: type[Model], lookup: str) -> Field:
 
 
 def _prepared(
-    model: type[Model],
+    source: type[Model] | Subset[Any],
     lookups: tuple[str, ...],
     columns: tuple[str, ...] = (),
     changes: tuple[str, ...] = (),
 ) -> _Statement:
-    key = connections[DEFAULT_DB_ALIAS], model, lookups, columns, changes
+    key = connections[DEFAULT_DB_ALIAS], source, lookups, columns, changes
     statements = vars(_thread).setdefault("statements", {})
     if key not in statements:
-        statements[key] = _Statement(model, lookups, columns, changes)
+        among = source.build() if isinstance(source, Subset) else source._default_manager.all()
+        statements[key] = _Statement(among, lookups, columns, changes)
     return statements[key]

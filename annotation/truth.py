@@ -22,8 +22,6 @@ DRAW_REST = JobKind(
 TITLE = "Update ground truth"
 # More masks than this are bulk work, which must not hold up the mask of a new answer.
 FEW_MASKS = 10
-# As in Study.usable_answers.
-USABLE = {"participant__exclusion_reason": "", "is_late": False}
 UNDRAWN = {
     "mask": "",
     "votes": "",
@@ -69,9 +67,9 @@ def refresh_truth(study_id: int, scene_id: int | None = None) -> None:
 
 
 def _counted_markings(study: MarkingStudy, only: dict[str, int]) -> dict[int, list[int]]:
-    usable = {"participant__study": study.pk, **USABLE, **only}
+    usable = prepared.Subset(Marking, ("usable", study.pk), lambda: study.usable_answers(Marking))
     first: dict[int, dict[int, int]] = defaultdict(dict)
-    for pk, scene, person in prepared.rows(Marking, ["id", "scene", "participant"], **usable):
+    for pk, scene, person in prepared.rows(usable, ["id", "scene", "participant"], **only):
         first[scene].setdefault(person, pk)
     return {scene: list(ids.values())[: study.annotators] for scene, ids in first.items()}
 

@@ -3,6 +3,7 @@
 from django.db import transaction
 
 from annotation import blobs
+from annotation.jobs.apart import apart
 from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
 from annotation.jobs.worker import explain
@@ -11,6 +12,7 @@ from annotation.models import Job, Project, Scene
 from evaluation.models import Finding, Run
 from evaluation.recipes import Outputs, Recipe
 from pipeline.errors import InputError
+from pipeline.isolation import Fault
 
 STAGES = JobKind("stages", "evaluation.stages.make_stages", "quick", is_upkeep=True)
 
@@ -21,7 +23,7 @@ def stages_of(scene: Scene, recipe: Recipe) -> Finding | None:
 
 
 def staged_recipe(run: Run, scene: Scene) -> Recipe:
-    output = Outputs(run.project, [run]).of(run).get(scene)
+    output = Outputs(run.project, [run], [scene]).of(run).get(scene)
     if output and output.state == "seen":
         raise InputError(f"{run.label} {output.absence} as {scene.name}.")
     if not (output and output.recipe and output.recipe.method.has_stages):
@@ -41,8 +43,9 @@ def make_stages(progress: Progress, project: Project, run_id: int, scene_id: int
     if not (run and scene) or stages_of(scene, recipe := staged_recipe(run, scene)):
         return
     try:
-        pictures = recipe.method.stages(scene.load_frame(), recipe.parameters, recipe.load_model())
-    except Exception as error:
+        given = scene.load_frame(), recipe.parameters, recipe.load_model()
+        pictures = apart(progress, recipe.method.stages, *given)
+    except (InputError, Fault) as error:
         Finding.record(scene, _key(scene, recipe), error=explain(error))
     else:
         stored = [[caption, blobs.store_picture(pixels)] for caption, pixels in pictures.items()]

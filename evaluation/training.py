@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 
 from annotation import blobs
+from annotation.jobs.apart import apart
 from annotation.jobs.progress import Progress
 from annotation.keys import key_of
 from annotation.models import GroundTruth, Scene
@@ -15,12 +16,14 @@ from evaluation.stored_models import store_model
 from evaluation.truth_sources import TruthSource
 from pipeline.errors import InputError
 from pipeline.folds import assign_folds
+from pipeline.isolation import Fault
 from pipeline.methods.model import Model
 from pipeline.methods.registry import method_named
 
 FOLDS, SPLIT = "folds", "split"
 # Settings are chosen on groups held out from training, so one group is not enough.
 FEWEST_TRAINING_GROUPS = 2
+SCENES_PER_TIME_LIMIT = 10
 
 
 def plan_training(
@@ -74,25 +77,28 @@ def train(progress: Progress, run: Run) -> None:
     plan, method = run.training, method_named(run.method)
     assert plan
     chosen = [scene for scene in run.project.scenes.all() if str(scene.pk) in plan["masks"]]
-    samples = {}
+    samples, settings = {}, (plan["seed"], run.parameters)
     for scene in progress.track(chosen, "Reading the training scenes"):
         mask = blobs.load_mask(plan["masks"][str(scene.pk)])
         try:
             frame = scene.load_frame()
             if method.needs_depth:  # also for its no-depth control, which must have the same folds
                 frame.require_depth()
-            samples[scene] = method.sample(frame, mask, plan["seed"], run.parameters)
+            samples[scene] = apart(progress, method.sample, frame, mask, *settings)
         except InputError as error:
             progress.problems.append(f"{scene.name} was left out of training: {error}")
+        except Fault as fault:  # leaving it out would make the model depend on chance
+            raise Fault(f"Training failed on {scene.name}: {fault}") from None
     if not samples:
         raise InputError("None of the training scenes could be used.")
     trained = []
     for scenes in progress.track(_training_sets(list(samples), plan), "Training"):
         groups = [scene.group_key for scene in scenes]
-        model = method.fit([samples[s] for s in scenes], groups, plan["seed"], run.parameters)
+        learnt, limits = [samples[s] for s in scenes], 1 + len(scenes) / SCENES_PER_TIME_LIMIT
+        model = apart(progress, method.fit, learnt, groups, *settings, limits=limits)
         trained.append(_record(run, model, scenes))
     with transaction.atomic():
-        if not run.trained_models.exists():
+        if Run.objects.filter(pk=run.pk, trained_models=None).exists():
             TrainedModel.objects.bulk_create(trained)
 
 

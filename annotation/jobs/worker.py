@@ -18,6 +18,7 @@ from annotation.jobs.queues import Queue, delivery_task
 from annotation.jobs.recovery import MAX_ATTEMPTS, clear_stray_uploads, recover
 from annotation.models import Job
 from annotation.outages import DATABASE_AWAY, outage
+from annotation.signals import job_starting
 from pipeline.errors import InputError
 from pipeline.isolation import Fault
 
@@ -92,6 +93,7 @@ def perform(job_id: int) -> None:
         if not waiting.update(state=Job.State.RUNNING, problems=[], **begun):
             return
         with heartbeat():
+            job_starting.send(Job)
             message = import_string(kind.handler)(progress, job.project, **job.arguments)
         ending = {"state": Job.State.DONE, "done": F("total"), "message": message or ""}
     except ClaimLost:
@@ -148,6 +150,7 @@ def help_out(queue: Queue, helped: set[int]) -> bool:
         helped.add(job.pk)
         try:
             with heartbeat():
+                job_starting.send(Job)
                 import_string(KINDS[job.kind].helper)(progress, job.project, **job.arguments)
         except ClaimLost:
             helped.remove(job.pk)

@@ -1,11 +1,15 @@
 from typing import Any
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from annotation.access import can_edit
-from annotation.jobs.kinds import KINDS
+from annotation.jobs.kinds import kinds_on
 from annotation.models import Job, Project
+from annotation.storage import room_in
+
+MOST_FAILURES_SHOWN = 5
 
 
 def project_page(
@@ -20,12 +24,15 @@ def project_page(
     return render(request, template, shared | context)
 
 
-def _activity(project: Project) -> dict[str, list[Job]]:
+def _activity(project: Project) -> dict[str, Any]:
     """Long work and failures. An upload's refusal is shown with the upload instead."""
-    heavy = [kind.name for kind in KINDS.values() if kind.queue == "heavy"]
     jobs = project.jobs.order_by("id")
+    heavy = jobs.filter(kind__in=kinds_on("heavy"))
+    failed = jobs.filter(state=Job.State.FAILED).exclude(arguments__has_key="upload_id")
     return {
-        "running": list(jobs.filter(state=Job.State.RUNNING, kind__in=heavy)),
-        "waiting": list(jobs.filter(state=Job.State.QUEUED, kind__in=heavy)),
-        "failed": list(jobs.filter(state=Job.State.FAILED).exclude(arguments__has_key="upload_id")),
+        "running": list(heavy.filter(state=Job.State.RUNNING)),
+        "waiting": list(heavy.filter(state=Job.State.QUEUED)),
+        "failed": list(failed[:MOST_FAILURES_SHOWN]),
+        # Asked of the disk itself: once it is full, no job can record that it is.
+        "is_disk_full": room_in(settings.DATA_DIR) <= 0,
     }

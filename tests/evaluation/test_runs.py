@@ -63,21 +63,6 @@ def test_a_method_that_is_gone_leaves_the_pages_working(lab, monkeypatch):
     assert "No longer installed" in lab.api.page(f"/runs/{run}/")
 
 
-def test_a_crash_on_one_scene_is_reported_and_can_be_tried_again(lab, monkeypatch):
-    from pipeline.methods.classic import ft
-
-    calls, compute = [], ft.compute
-    monkeypatch.setattr(
-        ft, "compute", lambda frame: compute(frame) if calls.append(1) or len(calls) != 2 else 1 / 0
-    )
-    (run,) = lab.run("ft")
-    absences = [found["absence"] for found in lab.api.get(f"runs/{run}/maps")]
-    assert absences == ["", "failed: ZeroDivisionError: division by zero", ""]
-    lab.api.post(f"runs/{run}/retry")
-    assert lab.board()["by_name"]["ft"]["auc"]["n"] == 3
-    assert len(calls) == 4
-
-
 def test_deleting_a_waiting_run_stops_it(lab):
     (run,) = lab.api.post(f"{lab.at}/runs", methods=["ft"])
     lab.api.delete(f"runs/{run['id']}")

@@ -5,7 +5,6 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
-from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
 from annotation import scratch
@@ -17,6 +16,7 @@ from saliency_web.accounts.credentials import account, new_link
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.startup import prepare_site
 from saliency_web.workers import running_workers
+from saliency_web.wsgi import site_application
 
 LOOPBACK = "127.0.0.1"
 
@@ -54,7 +54,7 @@ class Command(PlainCommand):
         for project in Project.objects.filter(memberships__isnull=False).distinct():
             catch_up(project)
         server = create_server(
-            get_wsgi_application(),
+            site_application(),
             sockets=[listener],
             threads=16,
             connection_limit=500,

@@ -11,6 +11,7 @@ from annotation.jobs.queues import QUEUES, Queue
 from annotation.jobs.worker import work
 from pipeline.isolation import peak_bytes
 from saliency_web.management.plain_command import PlainCommand
+from saliency_web.services.checks import require_running_site
 from saliency_web.workers import running_workers
 
 # Networks stay loaded once used. A fresh worker is how their memory comes back.
@@ -32,6 +33,7 @@ class Command(PlainCommand):
             tempfile.tempdir = str(scratch.own_folder())
             work(queue, is_spent=lambda: peak_bytes() > SPENT_BYTES)
             return
+        require_running_site()
         with running_workers([queue] if queue else QUEUES):
             self.stderr.write("Waiting for jobs. Ctrl-C stops the workers.", style_func=str)
             threading.Event().wait()
