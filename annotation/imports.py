@@ -1,29 +1,23 @@
 """Adds a folder's scenes to a project: all of them, or none."""
 
-import io
-from collections import Counter
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from django.db import transaction
-from PIL import Image
-
-from annotation import blobs, uploads
+from annotation import scene_rows, uploads
 from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
-from annotation.keys import key_of, key_of_pixels
+from annotation.keys import key_of_pixels
 from annotation.models import Job, Project, Scene, Upload
 from annotation.selection import queue_encodings
 from annotation.signals import scenes_changed
 from pipeline.errors import InputError
-from pipeline.fingerprint import fingerprint
 from pipeline.formats.depth import DepthOptions
-from pipeline.formats.folders import entries, some_of
+from pipeline.formats.options import ImportOptions
 from pipeline.formats.scenes import (
-    FOLDERS,
     BadFile,
+    Listing,
     LoadedScene,
     Problem,
     SceneFiles,
@@ -32,147 +26,120 @@ from pipeline.formats.scenes import (
 )
 
 IMPORT = JobKind("import", "annotation.imports.import_upload", "heavy")
-THUMBNAIL_SIZE = (480, 480)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Inspection:
-    files: list[SceneFiles]
-    scenes: list[dict[str, Any]]
-    problems: list[Problem]
+    """`files` and `scenes` are those that can be read. `problems` stop the import, and those
+    `passed_over` would have without `skip_bad`.
+    """
+
+    listing: Listing
+    files: list[SceneFiles] = field(default_factory=list)
+    scenes: list[dict[str, Any]] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    passed_over: list[Problem] = field(default_factory=list)
 
 
-def start_import(upload: Upload, options: DepthOptions) -> Job:
-    return uploads.start_reading(upload, IMPORT, f"Import {upload.name}", options=asdict(options))
+def start_import(
+    upload: Upload, options: ImportOptions, unreadable: list[str] | None = None
+) -> Job:
+    """A preview has found which scenes are `unreadable`, so the files need no second check."""
+    title = f"Import {upload.name}"
+    return uploads.start_reading(
+        upload, IMPORT, title, options=asdict(options), unreadable=unreadable
+    )
 
 
 def import_upload(
-    progress: Progress, project: Project, upload_id: int, options: dict[str, Any]
+    progress: Progress,
+    project: Project,
+    upload_id: int,
+    options: dict[str, Any],
+    unreadable: list[str] | None = None,
 ) -> str:
     upload = project.uploads.filter(pk=upload_id).first()
     if upload is None:  # an earlier attempt got as far as clearing it away
         return "The scenes were imported."
-    with uploads.as_folder(upload) as folder:
-        depth_options = DepthOptions(**options)
-        inspection = inspect(progress, folder, depth_options, project)
-        message = import_scenes(progress, project, inspection, depth_options)
+    said = ImportOptions.from_dict(options)
+    with uploads.as_folder(upload, progress) as folder:
+        if unreadable is None:
+            inspection = inspect(progress, folder, said, project)
+        else:
+            listing, left_out = find_scenes(folder, said, with_labels=True), {*unreadable}
+            inspection = Inspection(listing, [f for f in listing.scenes if f.name not in left_out])
+        message = import_scenes(progress, project, inspection, said)
     uploads.discard(upload)
     return message
 
 
 def inspect(
-    progress: Progress, folder: Path, options: DepthOptions, project: Project | None = None
+    progress: Progress,
+    source: Path,
+    said: DepthOptions,
+    project: Project | None = None,
+    manifest: Path | None = None,
+    watch: Callable[[SceneFiles, LoadedScene | Problem], None] = lambda *_: None,
 ) -> Inspection:
-    """Reads every file and stores nothing."""
-    listing = find_scenes(folder, with_labels=True)
+    """Reads every file and stores nothing. `watch` is shown each scene, or its problem."""
+    options = ImportOptions.of(said)
+    found = Inspection(find_scenes(source, options, manifest=manifest, with_labels=True))
     taken = dict(project.scenes.values_list("name", "rgb_key")) if project else {}
-    scenes, problems = [], list(listing.problems)
-    for files in progress.track(listing.scenes, "Checking files"):
+    problems = list(found.listing.problems)
+    for files in progress.track(found.listing.scenes, "Checking files"):
         try:
             scene = read_scene(files, options)
+            if scene.name in taken and taken[scene.name] != key_of_pixels(scene.rgb):
+                raise BadFile(Problem(scene.name, scene_rows.NAME_IS_TAKEN))
         except BadFile as bad:
             problems.append(bad.problem)
+            watch(files, bad.problem)
             continue
-        if scene.name in taken and taken[scene.name] != key_of_pixels(scene.rgb):
-            problems.append(_name_clash(scene.name))
+        watch(files, scene)
         height, width = scene.rgb.shape[:2]
-        scenes.append(
-            {
-                "name": scene.name,
-                "width": width,
-                "height": height,
-                "median_depth_m": scene.median_depth_m,
-            }
-        )
-    return Inspection(listing.scenes, scenes, problems)
+        size = {"name": scene.name, "width": width, "height": height}
+        found.files.append(files)
+        found.scenes.append(size | {"median_depth_m": scene.median_depth_m})
+    for problem in problems:
+        is_passed = options.skip_bad and problem.can_be_skipped and found.files
+        (found.passed_over if is_passed else found.problems).append(problem)
+    return found
 
 
 def import_scenes(
     progress: Progress, project: Project, inspection: Inspection, options: DepthOptions
 ) -> str:
-    """A scene that the project already has takes over whatever else its files now bring."""
     if inspection.problems:
         progress.problems += map(str, inspection.problems)
         count = len(inspection.problems)
         raise InputError(f"Nothing was imported: {count} problem{'s' * (count > 1)} in the files.")
-    stored = [
-        _store_files(read_scene(files, options))
+    arrivals = [
+        scene_rows.store_files(files, read_scene(files, options))
         for files in progress.track(inspection.files, "Storing scenes")
     ]
-    with transaction.atomic():
-        outcomes = Counter(_save(project, fields, truth) for fields, truth in stored)
-        queue_encodings(project)
-        scenes_changed.send(Scene, project=project)
+    outcomes = scene_rows.save_all(project, arrivals)
+    # Outside the transaction, since listeners look at every scene. After a crash just here, the
+    # job's next attempt announces the scenes, and so does the site's start.
+    queue_encodings(project)
+    scenes_changed.send(Scene, project=project)
     counts = ", ".join(f"{count} {what}" for what, count in outcomes.items())
-    return f"Scenes: {counts}. {describe(inspection.files)}"
+    has_depth = sum("depth" in arrival.fields for arrival in arrivals)
+    return f"Scenes: {counts}. {describe(inspection, has_depth)}"
 
 
-def describe(scenes: list[SceneFiles]) -> str:
+def describe(inspection: Inspection, with_depth: int | None = None) -> str:
     """What the files brought, so that a misnamed folder or column is noticed."""
-    parts = {"depth": "depth", "truth": "masks", "group": "groups", "scene_type": "types"}
-    counts = [
-        f"{word} for {sum(bool(getattr(s, part)) for s in scenes)}" for part, word in parts.items()
-    ]
-    beside = entries(scenes[0].rgb.parent.parent)
-    unread = [f"{p.name}/" for p in beside if p.is_dir() and p.name.casefold() not in FOLDERS]
-    return f"The files gave {', '.join(counts)}." + f" Not read: {some_of(unread)}." * bool(unread)
-
-
-def _name_clash(name: str) -> Problem:
-    return Problem(name, "the project already has another picture with this name")
-
-
-def _store_files(scene: LoadedScene) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The fields that the files bring, for the scene and for its imported mask."""
-    fields: dict[str, Any] = {
-        "name": scene.name,
-        "height": scene.rgb.shape[0],
-        "width": scene.rgb.shape[1],
-        "rgb": blobs.store_picture(scene.rgb),
-        "thumbnail": _store_thumbnail(scene.rgb),
-        "rgb_key": key_of_pixels(scene.rgb),
-        "fingerprint": fingerprint(scene.rgb),
+    parts = {"depth": "depth", "masks": "truth", "groups": "group", "types": "scene_type"}
+    counts = {
+        word: sum(bool(getattr(files, part)) for files in inspection.files)
+        for word, part in parts.items()
     }
-    if scene.group:
-        fields["group"] = scene.group
-    if scene.scene_type:
-        fields["scene_type"] = scene.scene_type
-    if scene.intrinsics:
-        fields["intrinsics"] = asdict(scene.intrinsics)
-    if scene.raw_depth is not None and scene.depth_settings:
-        fields["depth"] = blobs.store_array(scene.raw_depth)
-        fields["depth_settings"] = asdict(scene.depth_settings)
-        fields["median_depth_m"] = scene.median_depth_m
-    if scene.labels is not None:
-        fields["labels"] = blobs.store_array(scene.labels)
-    if scene.truth is None:
-        return fields, {}
-    return fields, {"mask": blobs.store_picture(scene.truth), "salient_share": scene.truth.mean()}
-
-
-def _store_thumbnail(rgb: np.ndarray) -> str:
-    picture, buffer = Image.fromarray(rgb), io.BytesIO()
-    picture.thumbnail(THUMBNAIL_SIZE)
-    picture.save(buffer, "JPEG", quality=85)
-    return blobs.store(buffer.getvalue(), "jpg")
-
-
-def _save(project: Project, fields: dict[str, Any], truth: dict[str, Any]) -> str:
-    scene = project.scenes.filter(name=fields["name"]).first() or Scene(project=project)
-    if scene.pk and scene.rgb_key != fields["rgb_key"]:  # another import got there meanwhile
-        raise InputError(str(_name_clash(scene.name)))
-    is_same = all(getattr(scene, name) == value for name, value in fields.items()) and (
-        not truth or scene.truths.filter(study=None, mask=truth["mask"]).exists()
-    )
-    if is_same:
-        return "already there"
-    outcome = "updated" if scene.pk else "added"
-    for name, value in fields.items():
-        setattr(scene, name, value)
-    scene.content_key = key_of(
-        scene.rgb_key, scene.depth, scene.depth_settings, asdict(scene.camera)
-    )
-    scene.save()
-    if truth:
-        scene.truths.update_or_create(study=None, defaults=truth)
-    return outcome
+    if with_depth is not None:  # some may have been dropped
+        counts["depth"] = with_depth
+    gave = ", ".join(f"{word} for {count}" for word, count in counts.items())
+    sentences = [f"The files gave {gave}.", *inspection.listing.notes]
+    if left_out := len(inspection.listing.scenes) - len(inspection.files):
+        sentences.append(f"Scenes left out for their problems: {left_out}.")
+    if strays := len(inspection.listing.problems):
+        sentences.append(f"Other files left out: {strays}.")
+    return " ".join(sentences)

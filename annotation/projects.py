@@ -53,7 +53,7 @@ def _require_researcher(project: Project) -> None:
 
 
 @transaction.atomic
-def change_scene(scene: Scene, **fields: str) -> None:
+def change_scene(scene: Scene, **fields: Any) -> None:
     Scene.objects.filter(pk=scene.pk).update(**fields)
     scene.refresh_from_db()
     scenes_changed.send(Scene, project=scene.project)

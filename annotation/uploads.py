@@ -1,6 +1,5 @@
 """Files on their way from a browser to an import."""
 
-import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -8,15 +7,22 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
 
+from annotation import scratch
 from annotation.jobs.kinds import JobKind
-from annotation.models import Job, Upload
+from annotation.jobs.progress import Progress
+from annotation.models import Job, Upload, UploadedFile
 from pipeline.errors import InputError
-from pipeline.formats.archive import safe_relative_path, unpack
+from pipeline.formats.archive import (
+    extract,
+    is_archive,
+    require_within_limits,
+    safe_relative_path,
+    unpack_named,
+)
 
 
 def require_idle(upload: Upload) -> None:
@@ -24,32 +30,63 @@ def require_idle(upload: Upload) -> None:
         raise InputError(f"{upload.name} is being read; wait until that has ended.")
 
 
-def add_file(upload: Upload, path: str, content: File) -> None:
-    """A second file with the same path replaces the first."""
+def add_files(upload: Upload, files: list[tuple[str, File]]) -> None:
+    """Each with its path in the folder. A second file with the same path replaces the first."""
     require_idle(upload)
-    path = str(safe_relative_path(path))
-    stored = default_storage.save(f"uploads/{uuid.uuid4().hex}", content)
-    with transaction.atomic():
-        for earlier in upload.files.filter(path=path):
-            transaction.on_commit(partial(default_storage.delete, earlier.stored))
-        upload.files.update_or_create(path=path, defaults={"stored": stored})
+    contents = {str(safe_relative_path(path)): content for path, content in files}
+    rows = [
+        UploadedFile(
+            upload=upload,
+            path=path,
+            size=content.size,
+            stored=default_storage.save(f"uploads/{uuid.uuid4().hex}", content),
+        )
+        for path, content in contents.items()
+    ]
+    try:
+        _record(upload.pk, rows)
+    except InputError:
+        _delete_stored([row.stored for row in rows])
+        raise
+
+
+@transaction.atomic
+def _record(upload_id: int, rows: list[UploadedFile]) -> None:
+    if (upload := Upload.objects.defer("preview").filter(pk=upload_id).first()) is None:
+        raise InputError("This upload has been discarded.")
+    require_idle(upload)
+    replaced = upload.files.filter(path__in=[row.path for row in rows])
+    earlier = list(replaced)
+    count = upload.file_count + len(rows) - len(earlier)
+    size = upload.size + sum(row.size for row in rows) - sum(row.size for row in earlier)
+    require_within_limits("The upload", count, size)
+    replaced.delete()
+    UploadedFile.objects.bulk_create(rows)
+    Upload.objects.filter(pk=upload_id).update(file_count=count, size=size, preview=None)
+    transaction.on_commit(partial(_delete_stored, [row.stored for row in earlier]))
+
+
+def _delete_stored(names: list[str]) -> None:
+    for name in names:
+        default_storage.delete(name)
 
 
 @transaction.atomic
 def start_reading(upload: Upload, kind: JobKind, title: str, **arguments: object) -> Job:
+    upload.refresh_from_db(fields=["job"])  # a second click may have come first
     require_idle(upload)
     if upload.job:  # the refusal that this attempt answers
         upload.job.delete()
     upload.job = kind.start(upload.project, title, upload_id=upload.pk, **arguments)
     upload.preview = None
-    upload.save()
+    upload.save(update_fields=["job", "preview"])
     return upload.job
 
 
 @transaction.atomic
 def discard(upload: Upload) -> None:
-    for stored in upload.files.values_list("stored", flat=True):
-        transaction.on_commit(partial(default_storage.delete, stored))
+    stored = list(upload.files.values_list("stored", flat=True))
+    transaction.on_commit(partial(_delete_stored, stored))
     upload.delete()
 
 
@@ -63,19 +100,20 @@ def abandon(upload: Upload) -> None:
 
 
 @contextmanager
-def as_folder(upload: Upload) -> Iterator[Path]:
-    """The files as the researcher had them; a lone ZIP is unpacked."""
-    files = list(upload.files.all())
-    # Beside the data, since the system's temporary folder is often small or held in memory.
-    with tempfile.TemporaryDirectory(prefix="unpacked-", dir=settings.DATA_DIR) as name:
+def as_folder(upload: Upload, progress: Progress | None = None) -> Iterator[Path]:
+    """The files as the researcher had them. Archives that came outside any folder are unpacked."""
+    files = list(upload.files.order_by("path").values_list("path", "stored"))
+    archives = [path for path, _ in files if "/" not in path and is_archive(path)]
+    with tempfile.TemporaryDirectory(prefix="unpacked-", dir=scratch.own_folder()) as name:
         folder = Path(name)
-        for file in files:
-            with default_storage.open(file.stored) as content:
-                if len(files) == 1 and file.path.lower().endswith(".zip"):
-                    unpack(content, folder)
-                    continue
-                target = folder / file.path
-                target.parent.mkdir(parents=True, exist_ok=True)
-                with target.open("wb") as copy:
-                    shutil.copyfileobj(content, copy)
+        for path, stored in progress.track(files, "Gathering files") if progress else files:
+            with default_storage.open(stored) as content:
+                if path not in archives:
+                    extract(content, path, folder / path)
+                else:  # several could each hold an rgb/
+                    unpack_named(path, content, folder / _stem(path) if archives[1:] else folder)
         yield folder
+
+
+def _stem(archive: str) -> str:
+    return archive.rpartition(".")[0].removesuffix(".tar").lstrip(".") or "archive"

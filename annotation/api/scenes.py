@@ -10,10 +10,19 @@ from annotation import blobs, projects
 from annotation.api.base import OwnedView, picture_schema, send_picture
 from annotation.models import GroundTruth, Scene
 from pipeline.formats.depth import colourise
+from pipeline.formats.manifest import tags_in
 from pipeline.formats.pictures import encode_png
 
 
+class TagsField(serializers.ListField):
+    child = serializers.CharField(allow_blank=True, max_length=2000)
+
+    def to_internal_value(self, data: Any) -> list[str]:
+        return tags_in(super().to_internal_value([data] if isinstance(data, str) else data))
+
+
 class SceneSerializer(serializers.ModelSerializer):
+    tags = TagsField(required=False, help_text="A list, or one text with commas between them.")
     page = serializers.CharField(source="get_absolute_url", read_only=True)
 
     class Meta:
@@ -21,7 +30,7 @@ class SceneSerializer(serializers.ModelSerializer):
         read_only_fields = [
             "name", "width", "height", "depth_settings", "median_depth_m", "intrinsics",
         ]  # fmt: skip
-        fields = ["id", *read_only_fields, "group", "scene_type", "page"]
+        fields = ["id", *read_only_fields, "group", "scene_type", "tags", "split", "page"]
 
 
 class TruthSerializer(serializers.ModelSerializer):

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, get_args
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
@@ -12,7 +12,19 @@ from annotation.api.projects import JobSerializer
 from annotation.imports import start_import
 from annotation.models import Upload
 from pipeline.errors import InputError
-from pipeline.formats.depth import DepthOptions
+from pipeline.formats.depth import DepthOptions, Near
+from pipeline.formats.options import (
+    ColourMapped,
+    DepthKind,
+    ImportOptions,
+    OtherSize,
+    extensions_in,
+)
+
+
+def _choice(kind: Any, help_text: str) -> serializers.ChoiceField:
+    choices = list(get_args(kind))
+    return serializers.ChoiceField(choices, default=None, allow_null=True, help_text=help_text)
 
 
 class UploadSerializer(serializers.ModelSerializer):
@@ -20,14 +32,14 @@ class UploadSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Upload
-        fields = ["id", "name", "purpose", "job"]
+        fields = ["id", "name", "purpose", "job", "file_count", "size"]
 
 
 class FilesSerializer(serializers.Serializer):
     files = serializers.ListField(
         child=serializers.FileField(allow_empty_file=True),
         allow_empty=False,
-        help_text="One ZIP, or up to 100 files a request.",
+        help_text="Up to 100 a request. A ZIP or TAR file is unpacked.",
     )
     paths = serializers.ListField(
         child=serializers.CharField(trim_whitespace=False),
@@ -36,17 +48,42 @@ class FilesSerializer(serializers.Serializer):
     )
 
 
-class ImportSerializer(serializers.Serializer):
+class DepthSerializer(serializers.Serializer):
     depth_scale = serializers.FloatField(
-        default=None, allow_null=True, help_text="Units per metre of 16-bit depth."
+        default=None, allow_null=True, help_text="Units per metre of metric depth."
     )
-    near = serializers.ChoiceField(
-        ["bright", "dark"], default=None, allow_null=True, help_text="What is near in 8-bit depth."
+    near = _choice(Near, "What is near in relative depth.")
+
+
+class ImportSerializer(DepthSerializer):
+    sets = serializers.DictField(
+        child=DepthSerializer(), default=dict, help_text="By set, as the preview names them."
     )
+    colour_mapped = _choice(ColourMapped, "What becomes of colour-mapped depth.")
+    other_size = _choice(OtherSize, "What becomes of depth of another size than its picture.")
+    prefer = serializers.CharField(
+        default="",
+        allow_blank=True,
+        help_text="Extensions, such as png,jpg: the first wins where two files have one name.",
+    )
+    depth_kind = _choice(DepthKind, "Where a data set brings both.")
+    skip_bad = serializers.BooleanField(
+        default=False, help_text="Leave out the scenes and files that have problems."
+    )
+
+
+def options_of(given: dict[str, Any]) -> ImportOptions:
+    sets = {
+        name: DepthOptions(said.get("depth_scale"), said.get("near"))
+        for name, said in given.pop("sets").items()
+    }
+    prefer = extensions_in(given.pop("prefer"))
+    return ImportOptions(scale=given.pop("depth_scale"), sets=sets, prefer=prefer, **given)
 
 
 class Uploads(OwnedView, generics.ListCreateAPIView):
-    """To add scenes: make an upload, post its files, then post to its `import/`.
+    """To add scenes: make an upload, post its files, then post to its `import/`. To see first what
+    that would add, post to its `preview/`.
 
     For a method's maps, post to its `pairing/` instead, and then to `accept/`.
     """
@@ -79,8 +116,7 @@ class UploadFiles(OwnedView):
         paths = given["paths"] or [file.name for file in given["files"]]
         if len(paths) != len(given["files"]):
             raise InputError("Give one path for each file.")
-        for path, file in zip(paths, given["files"], strict=True):
-            uploads.add_file(self.subject, path, file)
+        uploads.add_files(self.subject, list(zip(paths, given["files"], strict=True)))
         return Response(status=204)
 
 
@@ -90,6 +126,5 @@ class UploadImport(OwnedView):
     @extend_schema(request=ImportSerializer, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Imports all of the upload's scenes, or none. After a refusal, post again."""
-        given = self.given(ImportSerializer)
-        job = start_import(self.subject, DepthOptions(given["depth_scale"], given["near"]))
+        job = start_import(self.subject, options_of(self.given(ImportSerializer)))
         return Response(JobSerializer(job).data, status=202)

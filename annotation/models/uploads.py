@@ -1,4 +1,5 @@
 from django.db import models
+from django.urls import reverse
 
 from annotation.models.jobs import Job
 from annotation.models.projects import Project
@@ -20,6 +21,9 @@ class Upload(models.Model):
     name = models.CharField(max_length=255, help_text="Of the folder or archive.")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, editable=False, related_name="+")
     preview = models.JSONField(null=True, editable=False, help_text="What accepting would add.")
+    # Running totals, so that a limit is checked without adding up every file.
+    file_count = models.PositiveIntegerField(default=0, editable=False)
+    size = models.PositiveBigIntegerField(default=0, editable=False, help_text="In bytes.")
 
     class Meta:
         ordering = ["-id"]
@@ -27,11 +31,15 @@ class Upload(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def get_absolute_url(self) -> str:
+        return reverse("upload", args=[self.pk])
+
 
 class UploadedFile(models.Model):
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="files")
     path = models.TextField()
     stored = models.CharField(max_length=80)
+    size = models.PositiveBigIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["upload", "path"], name="one_upload_path")]

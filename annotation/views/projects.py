@@ -1,13 +1,18 @@
+from typing import Any
+
 from django.core.paginator import Paginator
 from django.db.models import Count, Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from annotation.access import fetch, projects_of
+from annotation.imports import IMPORT
 from annotation.models import GroundTruth, Job, Membership, Project, Upload
 from annotation.views.base import project_page
+from pipeline.formats.archive import MAX_FILES, MAX_UNPACKED_BYTES
 
 SCENES_PER_PAGE = 48
+ROWS_PER_PAGE = 100
 
 
 def projects(request: HttpRequest) -> HttpResponse:
@@ -25,17 +30,44 @@ def scenes(request: HttpRequest, pk: int) -> HttpResponse:
     project = fetch(Project, request, pk)
     has_mask = Exists(GroundTruth.objects.filter(scene=OuterRef("pk"), study=None))
     pages = Paginator(project.scenes.annotate(has_mask=has_mask), SCENES_PER_PAGE)
+    waiting = project.uploads.filter(purpose=Upload.Purpose.SCENES).exclude(
+        job__kind=IMPORT.name, job__state__in=Job.ACTIVE
+    )
     return project_page(
         request,
         "scenes/list.html",
         project,
         section="scenes",
         page=pages.get_page(request.GET.get("page")),
-        refused=project.uploads.filter(purpose=Upload.Purpose.SCENES).exclude(
-            job__state__in=Job.ACTIVE
-        ),
-        last_import=project.jobs.filter(kind="import").first(),
+        waiting=waiting.defer("preview").select_related("job"),
+        last_import=project.jobs.filter(kind=IMPORT.name).first(),
+        limits={"files": MAX_FILES, "bytes": MAX_UNPACKED_BYTES},
     )
+
+
+def upload(request: HttpRequest, pk: int) -> HttpResponse:
+    found = fetch(Upload, request, pk)
+    preview = found.preview if found.purpose == Upload.Purpose.SCENES else None
+    rows = Paginator(preview["scenes"] if preview else [], ROWS_PER_PAGE)
+    return project_page(
+        request,
+        "scenes/upload.html",
+        found.project,
+        section="scenes",
+        upload=found,
+        preview=preview,
+        page=rows.get_page(request.GET.get("page")),
+        **(_standing(preview) if preview else {}),
+    )
+
+
+def _standing(preview: dict[str, Any]) -> dict[str, bool]:
+    """Whether an answer is missing, and whether leaving files out would get past every problem."""
+    problems = preview["problems"]
+    return {
+        "is_asking": any(each["open"] for each in (*preview["sets"], *preview["questions"])),
+        "can_skip": bool(problems) and all(problem["can_be_skipped"] for problem in problems),
+    }
 
 
 def project_settings(request: HttpRequest, pk: int) -> HttpResponse:

@@ -1,17 +1,24 @@
-"""ZIP files, and the paths that uploads bring."""
+"""ZIP and TAR files, and the paths that uploads bring."""
 
 import re
 import shutil
+import tarfile
 import zipfile
 import zlib
+from contextlib import nullcontext
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from pipeline.errors import InputError
 from pipeline.formats.folders import is_clutter
 from pipeline.formats.pictures import Source
 
-MAX_FILES = 50_000
-MAX_UNPACKED_BYTES = 20 * 10**9
+MAX_FILES = 250_000
+MAX_UNPACKED_BYTES = 50 * 10**9
+# Pictures pack to no less than a tenth or so, and zeros to a thousandth.
+MAX_GROWTH = 200
+GROWTH_COUNTS_FROM_BYTES = 10**9
+TAR_ENDINGS = (".tar", ".tgz", ".tar.gz")
 MAX_NAME_BYTES = 255
 MAX_PATH_BYTES = 1000
 ENCRYPTED_FLAG = 1
@@ -33,6 +40,24 @@ def safe_relative_path(name: str) -> PurePosixPath:
     return path
 
 
+def is_archive(name: str) -> bool:
+    return name.casefold().endswith((".zip", *TAR_ENDINGS))
+
+
+def unpack_named(name: str, source: Source, folder: Path) -> None:
+    (_unpack_tar if name.casefold().endswith(TAR_ENDINGS) else unpack)(source, folder)
+
+
+def require_within_limits(what: str, files: int, size: int, packed: int | None = None) -> None:
+    if files > MAX_FILES:
+        raise InputError(f"{what} holds more than {MAX_FILES:,} files")
+    if size > MAX_UNPACKED_BYTES:
+        verb = "holds" if packed is None else "unpacks to"
+        raise InputError(f"{what} {verb} more than {MAX_UNPACKED_BYTES / 10**9:g} GB")
+    if packed is not None and size > max(MAX_GROWTH * packed, GROWTH_COUNTS_FROM_BYTES):
+        raise InputError(f"{what} unpacks to more than {MAX_GROWTH} times its size")
+
+
 def unpack(zip: Source, folder: Path) -> None:
     """Writes plain files under `folder`, never over one. Paths and limits are checked first.
 
@@ -45,7 +70,8 @@ def unpack(zip: Source, folder: Path) -> None:
             folder.mkdir(parents=True, exist_ok=True)
             _require_room(sum(member.file_size for member, _ in members), folder)
             for member, path in members:
-                _extract(archive, member, folder / path)
+                with archive.open(member) as packed:
+                    extract(packed, member.filename, folder / path)
     except UnicodeDecodeError:
         raise InputError(
             "the names in the ZIP file are not UTF-8: use the unpacked folder instead"
@@ -56,11 +82,9 @@ def unpack(zip: Source, folder: Path) -> None:
 
 def _checked_members(archive: zipfile.ZipFile) -> list[tuple[zipfile.ZipInfo, PurePosixPath]]:
     files = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
-    if len(files) > MAX_FILES:
-        raise InputError(f"the ZIP file holds more than {MAX_FILES:,} files")
     # zipfile never reads past a member's stated size, so the statement can be trusted.
-    if sum(member.file_size for member in files) > MAX_UNPACKED_BYTES:
-        raise InputError(f"the ZIP file unpacks to more than {MAX_UNPACKED_BYTES / 10**9:g} GB")
+    size, packed = sum(m.file_size for m in files), sum(m.compress_size for m in files)
+    require_within_limits("the ZIP file", len(files), size, packed)
     if any(member.flag_bits & ENCRYPTED_FLAG for member in files):
         raise InputError("the ZIP file has a password: pack it without one")
     if any(member.compress_type not in COMPRESSIONS for member in files):
@@ -73,16 +97,41 @@ def _checked_members(archive: zipfile.ZipFile) -> list[tuple[zipfile.ZipInfo, Pu
     return [(member, path) for member, path in paths if not any(map(is_clutter, path.parts))]
 
 
+def _unpack_tar(source: Source, folder: Path) -> None:
+    """A TAR file has no index, so each member is checked as it comes. Links are left out."""
+    folder.mkdir(parents=True, exist_ok=True)
+    size, room = 0, shutil.disk_usage(folder).free / 2
+    try:
+        with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
+            packed = file.seek(0, 2)
+            file.seek(0)
+            with tarfile.open(fileobj=file, mode="r|*") as archive:
+                for count, member in enumerate(archive, 1):
+                    size += member.size
+                    require_within_limits("the TAR file", count, size, packed)
+                    if size > room:
+                        raise InputError("the disk has no room for what is in the TAR file")
+                    if not member.isfile():
+                        continue
+                    path = safe_relative_path(member.name)
+                    if not any(map(is_clutter, path.parts)):
+                        extract(archive.extractfile(member), member.name, folder / path)
+                if archive.fileobj.tell() <= archive.offset:
+                    raise tarfile.ReadError("it ends early")
+    except (tarfile.TarError, zlib.error, EOFError) as error:
+        raise InputError(f"this is not a TAR file, or it is damaged ({error})") from None
+
+
 def _require_room(size: int, folder: Path) -> None:
     """Half the free space at most: a full disk would stop people's answers from being stored."""
     if size > shutil.disk_usage(folder).free / 2:
         raise InputError(f"the disk has no room for the {size / 10**6:,.0f} MB in the ZIP file")
 
 
-def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> None:
+def extract(packed: Any, name: str, target: Path) -> None:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with archive.open(member) as packed, target.open("xb") as unpacked:
+        with target.open("xb") as unpacked:
             shutil.copyfileobj(packed, unpacked)
     except (FileExistsError, NotADirectoryError):
-        raise InputError(f"{member.filename!r} clashes with another file of that name") from None
+        raise InputError(f"{name!r} clashes with another file of that name") from None

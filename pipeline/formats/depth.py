@@ -1,4 +1,7 @@
-"""Depth files and their units. What a file leaves open is asked, never guessed."""
+"""The units of depth. What a file leaves open is asked, never guessed.
+
+Raw depth is HxW: uint8, uint16, or float32 with 0 for missing.
+"""
 
 import math
 from dataclasses import dataclass
@@ -6,33 +9,32 @@ from typing import Literal
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from pipeline.errors import InputError
-from pipeline.formats.pictures import is_deep, is_grey, rgb_of
+from pipeline.formats.problems import OpenQuestion
 
 Near = Literal["bright", "dark"]
 
-MILLIMETRES = 1000.0
+METRES, MILLIMETRES = 1.0, 1000.0
+UNIT_NAMES = {METRES: "metres", MILLIMETRES: "millimetres"}
 SATURATED = 65535
 ROOM_MEDIAN_M = (0.4, 8.0)
 ROOM_FAR_WALL_M = 15.0
+NEAREST_MEDIAN_M = 0.01
 # In 8-bit depth, 0 is a hole only if it lies this far below at least as many other levels.
 HOLE_GAP = 16
 LEVELS_FOR_A_PATTERN = 50
 
 ASK_SCALE = (
-    'give "Depth units per metre" (--depth-scale): 1000 for millimetres, 5000 for TUM\'s files'
+    'give "Depth units per metre" (--depth-scale): '
+    "1 for metres, 1000 for millimetres, 5000 for TUM's files"
 )
-ASK_NEAR = (
-    "8-bit depth does not tell which way it runs: "
-    'set "In 8-bit depth, near is" (--near) to bright or dark'
-)
+ASK_NEAR = 'set "Near is" (--near) to bright or dark'
 
 
 @dataclass(frozen=True)
 class DepthOptions:
-    """What the user said. `scale` (units per metre) is for 16-bit files, `near` for 8-bit ones."""
+    """What someone said. `scale` (units per metre) is for metric files, `near` for relative."""
 
     scale: float | None = None
     near: Near | None = None
@@ -65,37 +67,16 @@ class DepthSettings:
             raise InputError("the assumed depth range must start above 0 m and end farther away")
 
 
-def raw_depth_of(image: Image.Image, data: bytes) -> np.ndarray:
-    """The values that the file holds, HxW uint8 or uint16. `image` is `data`, decoded."""
-    if image.mode == "F":
-        raise InputError("floating-point depth is not read: save it as 16-bit millimetres")
-    if image.format == "PPM" or (image.format == "PNG" and image.mode in ("RGB", "RGBA")):
-        # Pillow would stretch a PGM to its stated maximum, and cut 16-bit colour to 8 bits.
-        values = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-        if values is None:
-            raise InputError("the picture is truncated or damaged")
-        if image.format == "PPM" and _roughness(values.byteswap()) < _roughness(values) / 2:
-            raise InputError(
-                "the PGM has its bytes in the wrong order, as a Kinect's raw disparity dumps do: "
-                "convert it to a 16-bit PNG of millimetres, registered to the picture"
-            )
-    else:
-        values = np.asarray(image) if is_deep(image) else rgb_of(image)
-    if values.ndim == 3:
-        if not is_grey(values[..., :3]):
-            raise InputError("the depth is colour-mapped, which loses its values: use the original")
-        values = values[..., 1]
-    if values.min() < 0 or values.max() > SATURATED:
-        raise InputError("the depth does not fit 16 bits: save it as 16-bit millimetres")
-    return values.astype(np.uint8 if values.dtype == np.uint8 else np.uint16)
+def settle(raw: np.ndarray, *said: DepthOptions, usual: tuple[float, ...] = ()) -> DepthSettings:
+    """How to read `raw`, or an OpenQuestion. The first of `said` that bears on it holds.
 
-
-def settle(raw: np.ndarray, options: DepthOptions) -> DepthSettings:
-    """How to read `raw`, or an InputError that asks for what is missing."""
+    `usual` are the scales of a format that is known to be metric. One is taken unasked only if it
+    alone gives an ordinary room.
+    """
     if raw.dtype == np.uint8:
-        if options.near is None:
-            raise InputError(ASK_NEAR)
-        return DepthSettings(scale=None, near=options.near)
+        if near := next((options.near for options in said if options.near), None):
+            return DepthSettings(None, near)
+        raise OpenQuestion("8-bit depth does not tell which way it runs", ASK_NEAR, "near")
     measured = raw[_is_measured(raw)]
     if not measured.size:
         raise InputError("no pixel has a depth: remove the file to add the scene without depth")
@@ -103,9 +84,21 @@ def settle(raw: np.ndarray, options: DepthOptions) -> DepthSettings:
         raise InputError(
             "the values look like a Kinect's raw disparity: convert them to millimetres first"
         )
-    if options.scale is None and (doubt := _why_not_millimetres(measured)):
-        raise InputError(doubt)
-    return DepthSettings(scale=float(options.scale or MILLIMETRES), near=None)
+    is_float = raw.dtype.kind == "f"
+    span = None if usual else _stretched_over(measured)
+    for options in said:
+        if span and options.near and (is_float or not options.scale):
+            return DepthSettings(None, options.near)
+        if options.scale:
+            if is_float and (median := np.median(measured) / options.scale) < NEAREST_MEDIAN_M:
+                cause = f"at {options.scale:g} units per metre, the median depth is {median:.2g} m"
+                raise OpenQuestion(cause, ASK_SCALE, "scale")
+            return DepthSettings(float(options.scale), None)
+    if span:
+        cause = f"the values lie within {span}, as those of relative depth do"
+        raise OpenQuestion(cause, f"if it is, {ASK_NEAR}; if not, {ASK_SCALE}", "near", "scale")
+    scales = usual or ((METRES, MILLIMETRES) if is_float else (MILLIMETRES,))
+    return DepthSettings(_only_fitting(scales, measured), None)
 
 
 def to_metres(raw: np.ndarray, settings: DepthSettings) -> np.ndarray:
@@ -116,10 +109,13 @@ def to_metres(raw: np.ndarray, settings: DepthSettings) -> np.ndarray:
     """
     if settings.scale is not None:
         return np.where(_is_measured(raw), raw / settings.scale, np.nan).astype(np.float32)
-    levels = np.flatnonzero(np.bincount(raw.ravel()))
-    # Stretched depth uses 0 for its extreme; a sensor's holes stand apart from all else.
-    has_holes = len(levels) > HOLE_GAP and levels[0] == 0 and levels[1] > HOLE_GAP
-    low, high = levels[int(has_holes)], levels[-1]
+    if raw.dtype.kind == "f":
+        low, high = raw[raw > 0].min(), raw.max()
+    else:
+        levels = np.flatnonzero(np.bincount(raw.ravel()))
+        # Stretched depth uses 0 for its extreme; a sensor's holes stand apart from all else.
+        has_holes = len(levels) > HOLE_GAP and levels[0] == 0 and levels[1] > HOLE_GAP
+        low, high = levels[int(has_holes)], levels[-1]
     share = (raw - low) / (high - low) if high > low else np.full(raw.shape, 0.5)
     farness = 1 - share if settings.near == "bright" else share
     metres = settings.nearest_m + farness * (settings.farthest_m - settings.nearest_m)
@@ -138,28 +134,54 @@ def colourise(metres: np.ndarray) -> np.ndarray:
 
 
 def _is_measured(raw: np.ndarray) -> np.ndarray:
-    return (raw > 0) & (raw < SATURATED)
+    return (raw > 0) & (raw != SATURATED)
 
 
-def _roughness(values: np.ndarray) -> float:
-    return float(np.abs(np.diff(values.astype(np.float32), axis=0)).sum())
+def _levels(measured: np.ndarray) -> np.ndarray:
+    """The distinct values, if they are whole numbers and enough to show a pattern; else none."""
+    whole = np.minimum(measured, SATURATED).astype(np.uint16)
+    levels = np.flatnonzero(np.bincount(whole))
+    return (
+        levels if len(levels) >= LEVELS_FOR_A_PATTERN and (whole == measured).all() else levels[:0]
+    )
 
 
 def _is_raw_disparity(measured: np.ndarray) -> bool:
     """A Kinect's 11-bit disparity stays under 1100, with 2047 for "missing"."""
-    levels = np.flatnonzero(np.bincount(measured))
-    return len(levels) >= LEVELS_FOR_A_PATTERN and levels[-1] == 2047 and levels[-2] < 1100
+    levels = _levels(measured) if measured.max() == 2047 else []
+    return len(levels) > 0 and levels[-2] < 1100
 
 
-def _why_not_millimetres(measured: np.ndarray) -> str | None:
-    median, far = np.percentile(measured, [50, 95]) / MILLIMETRES
-    if not ROOM_MEDIAN_M[0] <= median <= ROOM_MEDIAN_M[1] or far > ROOM_FAR_WALL_M:
-        return (
-            f"read as millimetres, the depth has a median of {median:.3g} m and reaches "
-            f"{far:.3g} m, which is no ordinary room; {ASK_SCALE}"
-        )
-    levels = np.flatnonzero(np.bincount(measured))
-    # A close view in TUM's units (x5) or SUN RGB-D's (x8) would pass for a large room.
-    if len(levels) >= LEVELS_FOR_A_PATTERN and (step := np.gcd.reduce(levels)) in (5, 8):
-        return f"every depth is a multiple of {step}, so the units are in doubt; {ASK_SCALE}"
-    return None
+def _stretched_over(measured: np.ndarray) -> str | None:
+    """The range of a grey picture, if the values fill it as a room's would not."""
+    top = measured.max()
+    if measured.dtype.kind == "f":
+        return "0 to 1" if top <= 1 else "0 to 255" if top == 255 else None
+    is_full = top > 0.99 * SATURATED and not _is_a_room(np.percentile(measured, [50, 95]) / 1000)
+    return f"0 to {SATURATED}" if is_full else None
+
+
+def _is_a_room(median_and_far: np.ndarray) -> bool:
+    median, far = median_and_far
+    return bool(ROOM_MEDIAN_M[0] <= median <= ROOM_MEDIAN_M[1] and far <= ROOM_FAR_WALL_M)
+
+
+def _only_fitting(scales: tuple[float, ...], measured: np.ndarray) -> float:
+    reach = np.percentile(measured, [50, 95])
+    fitting = [scale for scale in scales if _is_a_room(reach / scale)]
+    doubt = None
+    if MILLIMETRES in fitting and (step := np.gcd.reduce(_levels(measured))) in (5, 8):
+        # A close view in TUM's units (x5) or SUN RGB-D's (x8) would pass for a large room.
+        fitting.remove(MILLIMETRES)
+        doubt = f"every depth is a multiple of {step}, so the units are in doubt"
+    if len(fitting) == 1:
+        return fitting[0]
+    if fitting:
+        doubt = f"both {fitting[0]:g} and {fitting[1]:g} units per metre give an ordinary room"
+    median, far = reach / scales[0]
+    unit = UNIT_NAMES.get(scales[0], f"{scales[0]:g} units per metre")
+    doubt = doubt or (
+        f"read as {unit}, the depth has a median of {median:.3g} m and reaches {far:.3g} m, "
+        "which is no ordinary room"
+    )
+    raise OpenQuestion(doubt, ASK_SCALE, "scale")

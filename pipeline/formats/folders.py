@@ -9,11 +9,11 @@ from pipeline.formats.problems import BadFile, Problem
 
 CLUTTER = ("__macosx", "thumbs.db", "desktop.ini", "icon\r")
 # Any other file counts as a picture, so that none is left out for its extension.
-NOTES = (".txt", ".md", ".csv", ".json", ".xml", ".log")
+NOTES = (".txt", ".md", ".csv", ".json", ".xml", ".log", ".tsv", ".xlsx")
 
 
 def is_clutter(name: str) -> bool:
-    return name.startswith(".") or name.casefold() in CLUTTER
+    return name.startswith((".", "~$")) or name.casefold() in CLUTTER
 
 
 def entries(folder: Path) -> list[Path]:
@@ -25,6 +25,22 @@ def name_of(path: Path) -> str:
     return unicodedata.normalize("NFC", path.stem).strip()
 
 
+def folder_name(folder: Path) -> str:
+    """Fit to be part of a scene's name, group or tags."""
+    name = unicodedata.normalize("NFC", folder.name)
+    return "".join(filter(str.isprintable, name)).strip()
+
+
+def why_unusable(path: Path) -> str | None:
+    """For an entry of a folder of pictures."""
+    name = name_of(path)
+    if not path.is_file():
+        return f"this is not a file: pictures must lie directly in {path.parent.name}/"
+    if not name or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+        return "the name is not readable text: rename the file"
+    return None
+
+
 def pictures_in(folder: Path, root: Path | None = None) -> tuple[dict[str, Path], list[Problem]]:
     """The files by their name in lower case, and what is wrong, named relative to `root`."""
     found: dict[str, Path] = {}
@@ -32,16 +48,11 @@ def pictures_in(folder: Path, root: Path | None = None) -> tuple[dict[str, Path]
     for path in entries(folder):
         if path.suffix.casefold() in NOTES:
             continue
-        name = name_of(path)
-        if not path.is_file():
-            cause = f"this is not a file: pictures must lie directly in {folder.name}/"
-        elif not name or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
-            cause = "the name is not readable text: rename the file"
-        elif (first := found.setdefault(name.casefold(), path)) != path:
+        if cause := why_unusable(path):
+            problems.append(Problem.at(path, cause, root))
+        elif (first := found.setdefault(name_of(path).casefold(), path)) != path:
             cause = f"{first.name} has the same name: keep one of the two"
-        else:
-            continue
-        problems.append(Problem.at(path, cause, root))
+            problems.append(Problem.at(path, cause, root))
     return found, problems
 
 

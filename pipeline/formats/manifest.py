@@ -1,15 +1,21 @@
-"""`scenes.csv`: each scene's group, scene type and camera."""
+"""`scenes.csv`: what is known of each scene, and where its files lie if no layout tells."""
 
 import math
-from collections.abc import Collection
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from typing import cast
 
+from pipeline.formats.depth import Near
+from pipeline.formats.listing import SceneFiles
 from pipeline.formats.pictures import Source
 from pipeline.formats.tables import Row, read_table, require_one_spelling
 from pipeline.frame import Intrinsics
 
 CAMERA_COLUMNS = ("fx", "fy", "cx", "cy")
+LABEL_COLUMNS = ("group", "scene_type", "split")
+COLUMNS = (*LABEL_COLUMNS, "tags", *CAMERA_COLUMNS, "depth_scale", "near")
 
 
 @dataclass(frozen=True)
@@ -17,6 +23,14 @@ class Details:
     group: str = ""
     scene_type: str = ""
     intrinsics: Intrinsics | None = None
+    split: str = ""
+    tags: tuple[str, ...] = ()
+    scale: float | None = None
+    near: Near | None = None
+
+    def over(self, scene: SceneFiles) -> SceneFiles:
+        """An empty cell leaves what the layout gave."""
+        return replace(scene, **{name: value for name, value in vars(self).items() if value})
 
 
 def read_manifest(source: Source, names: Collection[str]) -> dict[str, Details]:
@@ -30,7 +44,7 @@ def read_manifest(source: Source, names: Collection[str]) -> dict[str, Details]:
         numbered.setdefault(name.lstrip("0"), []).append(name)
     rows: dict[str, Row] = {}
     strays = []
-    for row in read_table(source, ("name",), ("group", "scene_type", *CAMERA_COLUMNS)):
+    for row in read_table(source, ("name",), COLUMNS):
         meant = _scene_meant(row, names, numbered)
         if meant is None:
             strays.append(row)
@@ -40,11 +54,33 @@ def read_manifest(source: Source, names: Collection[str]) -> dict[str, Details]:
         raise strays[0].error(
             f"no picture is called {strays[0].text('name')!r}, and {unlisted[0]!r} has no row"
         )
-    require_one_spelling(rows.values(), ("group", "scene_type"))
-    return {
-        name: Details(row.label("group"), row.label("scene_type"), _camera(row))
-        for name, row in rows.items()
-    }
+    return dict(zip(rows, details_of(list(rows.values())), strict=True))
+
+
+def details_of(rows: list[Row]) -> list[Details]:
+    require_one_spelling(rows, LABEL_COLUMNS)
+    spellings: dict[str, str] = {}
+    return [
+        Details(
+            group=row.label("group"),
+            scene_type=row.label("scene_type"),
+            split=row.label("split"),
+            tags=tuple(spellings.setdefault(t.casefold(), t) for t in tags_in([row.cells["tags"]])),
+            intrinsics=_camera(row),
+            scale=_scale(row),
+            near=_near(row),
+        )
+        for row in rows
+    ]
+
+
+def tags_in(texts: Iterable[str]) -> list[str]:
+    """Parted by commas, semicolons or bars; each once, whatever its case."""
+    tags: dict[str, str] = {}
+    for part in re.split("[,;|]", ",".join(texts)):
+        if tag := " ".join(part.replace("\0", "").split()):
+            tags.setdefault(tag.casefold(), tag)
+    return list(tags.values())
 
 
 def _scene_meant(row: Row, names: Collection[str], numbered: dict[str, list[str]]) -> str | None:
@@ -68,3 +104,21 @@ def _camera(row: Row) -> Intrinsics | None:
     if not all(0 < value < math.inf for value in values):
         raise row.error("fx, fy, cx and cy must be above 0")
     return Intrinsics(*values)
+
+
+def _scale(row: Row) -> float | None:
+    if not (text := row.cells["depth_scale"]):
+        return None
+    if re.fullmatch(r"[1-9]\d?[.,]000", text):
+        raise row.error(f"depth_scale {text!r} can be read two ways: write it as a whole number")
+    if not 0 < (scale := row.decimal("depth_scale")) < math.inf:
+        raise row.error("depth_scale must be above 0")
+    if scale < 1:  # RealSense, for one, means the reverse by this word
+        raise row.error(f"depth_scale is units per metre: for {text} m a unit, give {1 / scale:g}")
+    return scale
+
+
+def _near(row: Row) -> Near | None:
+    if (near := row.cells["near"].casefold()) not in ("", "bright", "dark"):
+        raise row.error(f"near must be bright or dark, not {row.cells['near']!r}")
+    return cast(Near, near) if near else None

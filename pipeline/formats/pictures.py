@@ -1,7 +1,9 @@
 """Pictures, maps, masks and labels. The content decides the format, never the extension."""
 
 import io
+import math
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +17,7 @@ from pipeline.formats.orientation import upright
 Source = Path | IO[bytes]
 
 MAX_PIXELS = 64_000_000
+MAX_FILE_BYTES = 10**9
 TURNS_BACK = {
     2: "FLIP_LEFT_RIGHT", 3: "ROTATE_180", 4: "FLIP_TOP_BOTTOM", 5: "TRANSPOSE",
     6: "ROTATE_90", 7: "TRANSVERSE", 8: "ROTATE_270",
@@ -29,7 +32,23 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def read_bytes(source: Source) -> bytes:
-    return source.read_bytes() if isinstance(source, Path) else source.read()
+    if not isinstance(source, Path):
+        return source.read()
+    require_bearable(source)
+    return source.read_bytes()
+
+
+def require_bearable(file: Path) -> None:
+    """For a file that is read whole."""
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"the file is larger than {MAX_FILE_BYTES / 10**9:g} GB")
+
+
+def require_few_pixels(shape: Sequence[int]) -> None:
+    """Before an array is read. An axis beyond the two longest may hold four channels."""
+    sides = sorted(shape, reverse=True)
+    if math.prod(sides[:2]) > MAX_PIXELS or math.prod(sides) > 4 * MAX_PIXELS:
+        raise InputError(f"the array has more than {MAX_PIXELS // 10**6} million pixels")
 
 
 def decode(data: bytes) -> Image.Image:
@@ -153,6 +172,13 @@ def labels_of(image: Image.Image) -> np.ndarray:
         if (palette == greys[:, None]).all() and ids.max() < len(set(greys)) == len(greys):
             return greys.astype(np.uint16)[ids]
     return ids
+
+
+def as_labels(ids: np.ndarray) -> np.ndarray:
+    """The same for an array of any kind of number, in which -1 is unlabelled too."""
+    if ids.ndim != 2 or not (ids <= np.iinfo(np.uint16).max).all():
+        raise InputError("labels must be one picture of ids up to 65535")
+    return np.ascontiguousarray(np.maximum(ids, 0), np.uint16)
 
 
 def is_deep(image: Image.Image) -> bool:

@@ -1,19 +1,45 @@
 """Ties the cause of a failure to the file that it lies in."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pipeline.errors import InputError
 
 
 @dataclass(frozen=True)
+class Question:
+    """What makes files readable in more than one way, and the `options` that would settle it.
+
+    `choices` are an option's values, where the files decide them.
+    """
+
+    cause: str
+    options: tuple[str, ...]
+    choices: tuple[str, ...] = ()
+
+
+class OpenQuestion(InputError):
+    def __init__(
+        self, cause: str, advice: str, *options: str, choices: tuple[str, ...] = ()
+    ) -> None:
+        super().__init__(f"{cause}: {advice}")
+        self.question = Question(cause, options, choices)
+
+
+@dataclass(frozen=True)
 class Problem:
     file: str
     cause: str
+    question: Question | None = None
+    concerns_all: bool = False
+
+    @property
+    def can_be_skipped(self) -> bool:
+        """Whether leaving its files out gets past it. A question wants an answer instead."""
+        return not self.question and not self.concerns_all
 
     def __str__(self) -> str:
         return f"{self.file}: {self.cause}"
@@ -21,9 +47,13 @@ class Problem:
     @classmethod
     def at(cls, path: Path, cause: str, root: Path | None = None) -> "Problem":
         """Names the file relative to `root`, or as given, in one line that can always be stored."""
-        shown = path.relative_to(root) if root else path
-        text = os.fsencode(shown.as_posix()).decode(errors="replace")
-        return cls(re.sub(r"[\x00-\x1f]", "\N{REPLACEMENT CHARACTER}", text), cause)
+        shown = path.relative_to(root) if root and path.is_relative_to(root) else path
+        return cls(_one_line(shown.as_posix()), _one_line(cause))
+
+
+def _one_line(text: str) -> str:
+    readable = text.encode(errors="replace").decode()
+    return re.sub(r"[\x00-\x1f]", "\N{REPLACEMENT CHARACTER}", readable)
 
 
 class BadFile(InputError):
@@ -38,7 +68,20 @@ def blaming(path: Path, root: Path | None = None) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise BadFile(Problem.at(path, str(error), root)) from error
+        question = error.question if isinstance(error, OpenQuestion) else None
+        raise BadFile(replace(Problem.at(path, str(error), root), question=question)) from error
     except OSError as error:
         cause = f"the file cannot be read ({error.strerror})"
         raise BadFile(Problem.at(path, cause, root)) from error
+
+
+@contextmanager
+def parsing(kind: str) -> Iterator[None]:
+    """For a library's reader, which may raise anything at all on a damaged file."""
+    try:
+        yield
+    except (InputError, PermissionError):
+        raise
+    except Exception as error:
+        detail = " ".join(str(error).split())[:80] or type(error).__name__
+        raise InputError(f"the {kind} file is truncated or damaged ({detail})") from None

@@ -1,25 +1,70 @@
-/** Sends a ZIP or a folder in batches, then has its scenes imported or its maps paired. */
-import { call } from "./api.js";
+/**
+ * Sends the files of a <form data-upload> in batches, then posts its fields to the upload's
+ * `data-step`. With `data-page-at` the upload's own page follows, and otherwise a reload.
+ */
+import { call, explain } from "./api.js";
 import { find, on } from "./dom.js";
 import { submitting, valuesOf } from "./forms.js";
 
 const BATCH_FILES = 50;
 const BATCH_BYTES = 16 * 2 ** 20;
+const PAUSES_MS = [1000, 3000, 10_000, 30_000];
+const CLUTTER = /(^|\/)(\.[^/]*|__MACOSX|Thumbs\.db|desktop\.ini)(\/|$)/i;
+
+/** A failure after which the same request may work. */
+class Outage extends Error {}
 
 /** @param {File[]} files */
 function* batches(files) {
-  let body = new FormData();
-  let bytes = 0;
-  for (const [index, file] of files.entries()) {
+  let [body, count, bytes] = [new FormData(), 0, 0];
+  for (const file of files) {
     body.append("files", file);
     body.append("paths", file.webkitRelativePath || file.name);
-    bytes += file.size;
-    const sent = index + 1;
-    if (sent === files.length || sent % BATCH_FILES === 0 || bytes > BATCH_BYTES) {
-      yield { body, sent };
-      [body, bytes] = [new FormData(), 0];
+    [count, bytes] = [count + 1, bytes + file.size];
+    if (count === BATCH_FILES || bytes > BATCH_BYTES || file === files.at(-1)) {
+      yield { body, count, bytes };
+      [body, count, bytes] = [new FormData(), 0, 0];
     }
   }
+}
+
+/**
+ * Unlike fetch, this tells how far one large file has got.
+ * @param {string} url
+ * @param {FormData} body
+ * @param {(share: number) => void} report
+ * @returns {Promise<void>}
+ */
+function send(url, body, report) {
+  return new Promise((resolve, reject) => {
+    const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
+    request.upload.onprogress = (event) => report(event.loaded / (event.total || 1));
+    request.onloadend = () => {
+      const { status, response } = request;
+      if (status === 204) return resolve();
+      const cause = status
+        ? `The site answered with error ${status}.`
+        : "The site cannot be reached, or a file can no longer be read.";
+      const Failure = [0, 502, 503, 504].includes(status) ? Outage : Error;
+      reject(new Failure(response ? explain(response) : cause));
+    };
+    request.open("POST", url);
+    request.setRequestHeader("X-CSRFToken", find("meta[name=csrf-token]", HTMLMetaElement).content);
+    request.send(body);
+  });
+}
+
+/** A batch that arrives twice is stored once. @param {() => Promise<void>} attempt */
+async function patiently(attempt) {
+  for (const pause of PAUSES_MS) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof Outage)) throw error;
+      await new Promise((resolve) => setTimeout(resolve, pause));
+    }
+  }
+  return attempt();
 }
 
 /** @param {HTMLFormElement} form */
@@ -27,31 +72,64 @@ function pickers(form) {
   return [.../** @type {Iterable<HTMLInputElement>} */ (form.querySelectorAll("[type=file]"))];
 }
 
+/** @param {number} number */
+const inFull = (number) => Math.ceil(number).toLocaleString("en");
+
+/** @param {HTMLFormElement} form */
+function chosenIn(form) {
+  const files = pickers(form)
+    .flatMap((picker) => [...(picker.files ?? [])])
+    .filter((file) => !CLUTTER.test(file.webkitRelativePath.replace(/^[^/]*/, "")));
+  const size = files.reduce((sum, file) => sum + file.size, 0);
+  const [mostFiles, mostBytes] = [Number(form.dataset.mostFiles), Number(form.dataset.mostBytes)];
+  if (!files.length) throw new Error("Choose a file, or a folder that holds files.");
+  if (files.length > mostFiles) throw new Error(`Send at most ${inFull(mostFiles)} files at once.`);
+  if (size > mostBytes) throw new Error(`Send at most ${inFull(mostBytes / 1e9)} GB at once.`);
+  return { files, size };
+}
+
+/** @param {BeforeUnloadEvent} event */
+const askBeforeLeaving = (event) => event.preventDefault();
+
 /** @param {HTMLFormElement} form */
 async function upload(form) {
-  const files = pickers(form).flatMap((picker) => [...(picker.files ?? [])]);
-  if (!files.length) throw new Error("Choose a ZIP or a folder that holds files.");
-  const name = files[0].webkitRelativePath.split("/")[0] || files[0].name;
-  const { purpose } = form.dataset;
+  const { files, size } = chosenIn(form);
+  const name = (files[0].webkitRelativePath.split("/")[0] || files[0].name).slice(0, 255);
+  const { purpose, step = "pairing", pageAt } = form.dataset;
   const { id } = await call("POST", form.dataset.upload ?? "", { name, purpose });
-  const address = (form.dataset.uploadsAt ?? "").replace("/0/", `/${id}/`);
+  const ofUpload = (template = "") => template.replace(/0\/$/, `${id}/`);
+  const address = ofUpload(form.dataset.uploadsAt);
   const progress = find("progress", HTMLProgressElement, form);
+  const status = form.querySelector("[role=status]") ?? document.createElement("p");
+  const dialog = form.closest("dialog");
+  let [filesSent, bytesSent] = [0, 0];
   progress.hidden = false;
-  progress.removeAttribute("value");
+  progress.value = 0;
+  addEventListener("beforeunload", askBeforeLeaving);
   try {
-    for (const { body, sent } of batches(files)) {
-      await call("POST", `${address}files/`, body);
-      progress.value = sent / files.length;
+    for (const { body, count, bytes } of batches(files)) {
+      const report = (/** @type {number} */ share) => {
+        const sent = bytesSent + share * bytes;
+        progress.value = sent / (size || 1);
+        const counted = `${inFull(filesSent)} of ${inFull(files.length)} files, `;
+        status.textContent = `Sent ${files[1] ? counted : ""}${inFull(sent / 1e6)} of ${inFull(size / 1e6)} MB`;
+      };
+      await patiently(() => send(`${address}files/`, body, report));
+      [filesSent, bytesSent] = [filesSent + count, bytesSent + bytes];
+      if (dialog && !dialog.open) throw new Error("The upload was cancelled.");
     }
-    await call("POST", `${address}${purpose === "maps" ? "pairing" : "import"}/`, valuesOf(form));
+    await call("POST", `${address}${step}/`, valuesOf(form));
   } catch (error) {
     // If this fails too, the page lists the upload as unfinished.
     await call("DELETE", address).catch(() => {});
     throw error;
   } finally {
+    removeEventListener("beforeunload", askBeforeLeaving);
     progress.hidden = true;
+    status.textContent = "";
   }
-  location.reload();
+  if (pageAt) location.assign(ofUpload(pageAt));
+  else location.reload();
 }
 
 on("submit", "form[data-upload]", (form, event) => {

@@ -1,35 +1,15 @@
 import shutil
 
-import numpy as np
 import pytest
-from PIL import Image
 from playwright.sync_api import expect
 
 from tests.support.people import Annotator, press, task_links
-from tests.support.rooms import NAMES, write_rooms, zipped
+from tests.support.rooms import NAMES, write_rooms
 
 
 @pytest.fixture
 def project(server, researcher, tmp_path, request):
     return server.add_project(write_rooms(tmp_path / "rooms", NAMES[::3]), request.node.name)
-
-
-def test_a_zip_with_open_depth_is_asked_about_and_then_imported(researcher, server, tmp_path):
-    folder = write_rooms(tmp_path / "set", NAMES[:1])
-    Image.fromarray(np.tile(np.arange(160, dtype=np.uint8), (120, 1))).save(
-        folder / "depth" / f"{NAMES[0]}.png"
-    )
-    (tmp_path / "set.zip").write_bytes(zipped(folder))
-    researcher.goto(server.api("projects/", {"name": "Open depth"})["page"] + "scenes/")
-    press(researcher, "Add scenes")
-    researcher.get_by_label("A ZIP").set_input_files(tmp_path / "set.zip")
-    press(researcher, "Upload and import")
-    refusal = researcher.locator(".banner.bad")
-    expect(refusal).to_contain_text(f"depth/{NAMES[0]}.png: 8-bit depth does not tell")
-    refusal.get_by_label("In 8-bit depth, near is").select_option("dark")
-    press(researcher, "Import again")
-    expect(researcher.locator(".tile")).to_contain_text("Relative depth")
-    expect(refusal).to_have_count(0)
 
 
 def test_a_form_shows_why_it_was_refused_and_keeps_what_was_typed(researcher, project):

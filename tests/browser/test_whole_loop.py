@@ -92,7 +92,8 @@ def test_the_dashboard_shows_what_an_independent_calculation_gives(
     page.get_by_role("link", name="Add scenes").click()
     press(page, "Add scenes")
     page.get_by_label("Or a folder").set_input_files(folder)
-    press(page, "Upload and import")
+    press(page, "Upload and preview")
+    press(page, f"Import {SCENES} scenes")
     expect(page.locator(".tile")).to_have_count(SCENES)
 
     page.get_by_role("link", name="Runs").click()

@@ -5,12 +5,13 @@ from typing import Any
 from tqdm import tqdm
 
 from pipeline.errors import InputError
-from pipeline.formats.folders import entries, some_of
+from pipeline.formats.folders import some_of
+from pipeline.formats.layouts.named_folders import NAMES, plain_name
 from pipeline.formats.pictures import encode_png
-from pipeline.formats.scenes import FOLDERS, BadFile, SceneFiles, find_scenes, read_scene
+from pipeline.formats.scenes import BadFile, SceneFiles, find_scenes, read_scene
 from pipeline.methods.registry import method_named
-from saliency_web.management.depth_options import add_depth_options, depth_options
 from saliency_web.management.plain_command import PlainCommand
+from saliency_web.management.scene_options import add_scene_options, import_options, unpacked
 
 
 class Command(PlainCommand):
@@ -18,9 +19,7 @@ class Command(PlainCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("method")
-        parser.add_argument(
-            "folder", type=Path, help="holds rgb/, and depth/ if the method uses it"
-        )
+        add_scene_options(parser)
         parser.add_argument("--out", type=Path, required=True, metavar="DIR")
         parser.add_argument(
             "--set",
@@ -29,37 +28,53 @@ class Command(PlainCommand):
             metavar="NAME=VALUE",
             help="a parameter of the method; may be repeated",
         )
-        add_depth_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         method = method_named(options["method"])
         parameters = method.settle(dict(map(_name_and_value, options["set"])))
-        depth = depth_options(options)
-        listing = find_scenes(options["folder"], with_depth=method.needs_depth, with_truth=False)
-        if listing.problems:
-            raise InputError(some_of(list(map(str, listing.problems)), between=" | "))
-        out = options["out"]
-        _refuse_input_folder(out, listing.scenes[0])
-        out.mkdir(parents=True, exist_ok=True)
-
-        failed: dict[str, list[str]] = {}
-        for files in tqdm(listing.scenes, unit="scene", disable=None):
-            target = out / f"{files.name}.png"
-            try:
-                grey = method.predict(read_scene(files, depth).frame, parameters)
-            except Exception as error:  # whatever one scene does, the others are finished
-                culprit, cause = _blame(files, error)
-                failed.setdefault(cause, []).append(culprit)
-                # A map left by an earlier run would be scored as this run's.
-                target.unlink(missing_ok=True)
-            else:
-                target.write_bytes(encode_png(grey))
+        said, out = import_options(options), options["out"]
+        with unpacked(options["folder"]) as folder:
+            listing = find_scenes(
+                folder,
+                said,
+                manifest=options["manifest"],
+                with_depth=method.needs_depth,
+                with_truth=False,
+            )
+            stops = [p for p in listing.problems if not (said.skip_bad and p.can_be_skipped)]
+            if stops:
+                raise InputError(some_of(list(map(str, stops)), between=" | "))
+            _refuse_input_folder(out, listing.scenes)
+            out.mkdir(parents=True, exist_ok=True)
+            failed: dict[str, list[str]] = {}
+            left_out = list(listing.problems)
+            for files in tqdm(listing.scenes, unit="scene", disable=None):
+                target = out / f"{files.name}.png"
+                try:
+                    grey = method.predict(read_scene(files, said).frame, parameters)
+                except Exception as error:  # whatever one scene does, the others are finished
+                    # A map left by an earlier run would be scored as this run's.
+                    target.unlink(missing_ok=True)
+                    if (
+                        isinstance(error, BadFile)
+                        and said.skip_bad
+                        and error.problem.can_be_skipped
+                    ):
+                        left_out.append(error.problem)
+                    else:
+                        culprit, cause = _blame(files, error)
+                        failed.setdefault(cause, []).append(culprit)
+                else:
+                    target.write_bytes(encode_png(grey))
         if failed:
             count = sum(map(len, failed.values()))
             lines = [f"{some_of(names)}: {cause}" for cause, names in failed.items()]
             causes = some_of(lines, between=" | ")
             raise InputError(f"{count} of {len(listing.scenes)} scenes failed: {causes}")
-        self.stdout.write(f"Wrote {len(listing.scenes)} maps to {out}")
+        for line in (*listing.notes, *(f"Left out: {problem}" for problem in left_out)):
+            self.stderr.write(line, str)
+        written = len(listing.scenes) - len(left_out) + len(listing.problems)
+        self.stdout.write(f"Wrote {written} maps to {out}")
 
 
 def _blame(files: SceneFiles, error: Exception) -> tuple[str, str]:
@@ -76,9 +91,10 @@ def _name_and_value(setting: str) -> tuple[str, str]:
     return name.strip(), value
 
 
-def _refuse_input_folder(out: Path, scene: SceneFiles) -> None:
-    root = scene.rgb.parent.parent
-    parts = [path for path in entries(root) if path.name.casefold() in FOLDERS]
-    parts += [root / name for name in FOLDERS]  # a new gt/ would pass for ground truth
-    if out.resolve() in [part.resolve() for part in parts]:
+def _refuse_input_folder(out: Path, scenes: list[SceneFiles]) -> None:
+    inputs = {file.parent for scene in scenes for file in (scene.rgb, scene.depth) if file}
+    # Beside the pictures, a new gt/ would pass for ground truth.
+    is_a_part = any(plain_name(out) in names for names in NAMES.values())
+    taken = {folder.resolve() for folder in inputs}
+    if out.resolve() in taken or (is_a_part and out.resolve().parent in {f.parent for f in taken}):
         raise InputError(f"{out}: the maps would mix with the scenes; choose another --out")

@@ -7,20 +7,20 @@ from pipeline.formats.depth import (
     DepthOptions,
     DepthSettings,
     colourise,
-    raw_depth_of,
     settle,
     to_metres,
 )
-from pipeline.formats.pictures import decode
-from tests.pipeline.scene_files import encoded, photo
+from pipeline.formats.depth_files import read_depth
+from tests.pipeline.scene_files import encoded, write
 
 # A floor from 1 m to just under 3 m.
 FLOOR = np.arange(1000, 3000, dtype=np.uint16).reshape(50, 40).T.copy()
 LEVELS = np.array([[50, 100, 250]], np.uint8)
 
 
-def raw(data):
-    return raw_depth_of(decode(data), data)
+@pytest.fixture
+def raw(tmp_path):
+    return lambda data: read_depth(write(tmp_path, {"depth": data}) / "depth").array
 
 
 def metres(values, **options):
@@ -44,7 +44,7 @@ FLOOR_FILES = {
 
 
 @pytest.mark.parametrize("kind", FLOOR_FILES)
-def test_16_bit_values_are_kept(kind):
+def test_16_bit_values_are_kept(raw, kind):
     values = raw(FLOOR_FILES[kind])
     assert values.dtype == np.uint16
     assert np.array_equal(values, FLOOR)
@@ -52,7 +52,7 @@ def test_16_bit_values_are_kept(kind):
 
 @pytest.mark.parametrize("format", ["PNG", "BMP", "PPM"])
 @pytest.mark.parametrize("picture", [LEVELS, np.dstack([LEVELS] * 3)], ids=["grey", "colour"])
-def test_8_bit_values_are_kept(picture, format):
+def test_8_bit_values_are_kept(raw, picture, format):
     values = raw(encoded(picture, format))
     assert values.dtype == np.uint8
     assert np.array_equal(values, LEVELS)
@@ -61,15 +61,12 @@ def test_8_bit_values_are_kept(picture, format):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (encoded(photo()), "colour-mapped"),
-        (encoded(FLOOR.astype(np.float32), "TIFF"), "floating-point"),
-        (encoded(FLOOR * np.int32(100), "TIFF"), "does not fit 16 bits"),
         (pgm(FLOOR, "<u2"), "wrong order"),
         (encoded(np.dstack([LEVELS] * 3))[:-6], "truncated"),
     ],
-    ids=["colour", "float", "wide", "little-endian", "cut"],
+    ids=["little-endian", "cut"],
 )
-def test_depth_that_would_be_misread_is_refused(data, cause):
+def test_depth_that_would_be_misread_is_refused(raw, data, cause):
     with pytest.raises(InputError, match=cause):
         raw(data)
 

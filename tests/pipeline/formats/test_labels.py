@@ -62,7 +62,7 @@ def test_labels_are_optional_and_read_only_on_request(tmp_path):
 def test_labels_without_a_picture_or_of_another_size_are_named(tmp_path):
     write(tmp_path, scene("a") | {"labels/a.png": IDS, "labels/b.png": IDS})
     listing = find_scenes(tmp_path, with_labels=True)
-    assert listing.problems == [Problem("labels/b.png", "no picture in rgb/ is called 'b'")]
+    assert listing.problems == [Problem("labels/b.png", "no picture is called 'b'")]
     with pytest.raises(BadFile, match=r"labels/a\.png: .* is 3x2 but its picture is 64x48"):
         read_scene(listing.scenes[0], DepthOptions())
 

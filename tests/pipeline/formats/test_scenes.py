@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pipeline.formats.depth import DepthOptions
-from pipeline.formats.scenes import BadFile, find_scenes, read_scene
+from pipeline.formats.scenes import find_scenes
 from pipeline.frame import Intrinsics
+from tests.pipeline.formats.loading import load
 from tests.pipeline.scene_files import encoded, millimetres, object_mask, photo, scene, write
 
 # What a camera stores, so that the tag shows it upright.
@@ -19,18 +19,6 @@ STORED_AS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_270,
 }
-
-
-def load(folder, **options):
-    """The scenes that can be read by name, and every problem as text."""
-    listing = find_scenes(folder)
-    scenes, problems = {}, list(listing.problems)
-    for files in listing.scenes:
-        try:
-            scenes[files.name] = read_scene(files, DepthOptions(**options))
-        except BadFile as bad:
-            problems.append(bad.problem)
-    return scenes, list(map(str, problems))
 
 
 def test_a_scene_brings_its_arrays_and_details(tmp_path):
@@ -69,10 +57,10 @@ BAD = {
     "rgb/b.heic": (b"ftypheic", "not a PNG"),
     "rgb/more/b.png": (photo(), "must lie directly in rgb/"),
     "depth/a.png": (millimetres()[::2, ::2], "the depth is 32x24 but its picture is 64x48"),
-    "depth/a_depth.png": (millimetres(), "no picture in rgb/ is called 'a_depth'"),
+    "depth/a_d.png": (millimetres(), "no picture is called 'a_d'"),
     "gt/a.png": (object_mask().T, "the mask is 48x64 but its picture is 64x48"),
     "scenes.csv": ("name,group\na,1\na,2", "row 3"),
-    "scenes.xlsx": (b"PK", "read only as scenes.csv"),
+    "scenes.ods": (b"PK", "read only as scenes.csv"),
 }
 
 
@@ -108,9 +96,10 @@ def test_a_file_that_cannot_be_opened_is_named(tmp_path, monkeypatch):
     ("files", "cause"),
     [
         ({}, "no such folder"),
-        ({"a.png": photo()}, "put them in rgb/"),
-        ({"rgb/a.png": photo(), "depths/a.png": millimetres()}, "depths: depth is read only from"),
-        ({"set/rgb/a.png": photo(), "scenes.csv": "name\na"}, "as scenes.csv beside rgb/"),
+        ({"photos/a.png": photo(), "kinect/a.png": millimetres()}, "put the pictures in rgb/"),
+        ({"depth/a.png": millimetres()}, "put the pictures in rgb/"),
+        ({"rgb/a.png": photo(), "depth2/a.png": millimetres()}, "depth2: depth is read only from"),
+        ({"set/rgb/a.png": photo(), "scenes.csv.txt": "name\na"}, "only as scenes.csv"),
         (scene("a") | {"scenes.csv": "name,fx,fy,cx,cy\na,525,525,320,240"}, "do not fit"),
     ],
 )
@@ -190,7 +179,8 @@ def test_real_8_bit_depth_is_read_once_its_direction_is_given(real_data, folder,
 
 
 @pytest.mark.parametrize(
-    ("folder", "scale", "medians"), [("uw-scenes", None, [0.925, 1.181]), ("tum", 5000, [2.415])]
+    ("folder", "scale", "medians"),
+    [("uw-scenes", None, [0.925, 1.181]), ("tum", 5000, [2.415]), ("sunrgbd", None, [1.963])],
 )
 def test_sensors_give_the_medians_in_their_readme(real_data, folder, scale, medians):
     scenes, _ = load(real_data / "sensors" / folder, scale=scale)
@@ -203,8 +193,6 @@ def test_sensors_give_the_medians_in_their_readme(real_data, folder, scale, medi
         ("tum", None, "--depth-scale"),
         ("nyu-raw", None, "raw disparity"),
         ("nyu-raw", 1000, "raw disparity"),
-        ("nlpr", None, "depth is read only from depth/"),
-        ("sunrgbd", None, "put them in rgb/"),
     ],
 )
 def test_other_sensors_files_are_refused(real_data, folder, scale, cause):

@@ -1,0 +1,69 @@
+import base64
+from typing import Any
+
+from django.http import Http404, HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.api.base import OwnedView, picture_schema
+from annotation.api.projects import JobSerializer
+from annotation.api.uploads import ImportSerializer, options_of
+from annotation.models import Upload
+from annotation.previews import accept_preview, start_preview
+
+
+class UploadPreview(OwnedView):
+    model = Upload
+
+    @extend_schema(request=ImportSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Reads every file as `import/` would with these options, and stores no scene."""
+        job = start_preview(self.subject, options_of(self.given(ImportSerializer)))
+        return Response(JobSerializer(job).data, status=202)
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request, pk: int) -> Response:
+        """Once its job is done: `can_import`, each of the `scenes` with its files and its depth
+        range, the `problems`, and what is asked: in `sets` about depth, and other `questions`.
+        """
+        preview = _preview_of(self.subject)
+        return Response({name: part for name, part in preview.items() if name != "pictures"})
+
+
+class PreviewImport(OwnedView):
+    model = Upload
+
+    @extend_schema(request=None, responses={202: JobSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Imports just what the preview shows, with the options that it was given."""
+        return Response(JobSerializer(accept_preview(self.subject)).data, status=202)
+
+
+class PictureChoice(serializers.Serializer):
+    number = serializers.IntegerField(min_value=0, default=0, help_text="As the preview gives it.")
+
+
+class PreviewPicture(OwnedView):
+    model = Upload
+
+    @extend_schema(parameters=[PictureChoice])
+    @picture_schema
+    def get(self, request: Request, pk: int) -> HttpResponse:
+        """A small JPEG, of one of the preview's `samples` or `examples`."""
+        pictures, number = (
+            _preview_of(self.subject)["pictures"],
+            self.given(PictureChoice)["number"],
+        )
+        if number >= len(pictures):
+            raise Http404("The preview has no such picture.")
+        headers = {"Cache-Control": "private, no-cache"}
+        return HttpResponse(base64.b64decode(pictures[number]), "image/jpeg", headers=headers)
+
+
+def _preview_of(upload: Upload) -> dict[str, Any]:
+    if upload.purpose != Upload.Purpose.SCENES or not upload.preview:
+        raise Http404("These files have not been previewed as scenes yet.")
+    return upload.preview

@@ -1,0 +1,43 @@
+"""OpenEXR, as renderers write it."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from pipeline.errors import InputError
+from pipeline.formats.folders import some_of
+from pipeline.formats.pictures import require_few_pixels
+from pipeline.formats.problems import parsing
+from pipeline.formats.stored import Stored
+
+SIGNATURES = (b"v/1\x01",)
+# In order of preference: a render's depth pass, the format's own name, a grey picture.
+DEPTH_CHANNELS = (r"(.*\.)?depth(\.[zvy])?", "z", "[yv]")
+
+
+def read(path: Path) -> Stored:
+    import OpenEXR
+
+    with parsing("EXR"):
+        # The library reads every channel of every part.
+        headers = OpenEXR.File(str(path), header_only=True)
+        for part in headers.parts:
+            low, high = (corner.astype(int) for corner in part.header["dataWindow"])
+            require_few_pixels((*(high - low + 1), len(part.header["channels"])))
+        file = OpenEXR.File(str(path), separate_channels=True)
+        channels = {
+            name: channel.pixels for part in file.parts for name, channel in part.channels.items()
+        }
+    if not channels:
+        raise InputError("the EXR file is truncated or damaged")
+    return Stored(_depth_of(channels))
+
+
+def _depth_of(channels: dict[str, np.ndarray]) -> np.ndarray:
+    for pattern in (*DEPTH_CHANNELS, ".*"):
+        if len(found := [name for name in channels if re.fullmatch(pattern, name, re.I)]) == 1:
+            return channels[found[0]]
+    if {*"RGB"} <= channels.keys():
+        return np.dstack([channels[name] for name in "RGB"])
+    raise InputError(f"any of the channels {some_of([*channels])} could be the depth: call one Z")

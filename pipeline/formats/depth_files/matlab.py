@@ -1,0 +1,43 @@
+"""MATLAB's files, of every version from 5."""
+
+from pathlib import Path
+
+import numpy as np
+
+from pipeline.formats.depth_files import hdf5
+from pipeline.formats.depth_files.arrays import depth_among
+from pipeline.formats.pictures import require_few_pixels
+from pipeline.formats.problems import parsing
+from pipeline.formats.stored import Stored
+
+SIGNATURES = (b"MATLAB",)
+NUMBERS = ("double", "single", "int", "uint")
+
+
+def read(path: Path) -> Stored:
+    if is_hdf5(path):  # which holds MATLAB's columns as rows
+        return Stored(hdf5.read(path).array.T)
+    return Stored(variable(path, depth_among(shapes_in(path))))
+
+
+def is_hdf5(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(512)
+        return file.read(4) in hdf5.SIGNATURES
+
+
+def shapes_in(path: Path) -> dict[str, tuple[int, ...]]:
+    """Of the arrays of numbers, which are not read yet."""
+    from scipy.io import whosmat
+
+    with parsing("MATLAB"), path.open("rb") as file:
+        return {name: shape for name, shape, kind in whosmat(file) if kind.startswith(NUMBERS)}
+
+
+def variable(path: Path, name: str) -> np.ndarray:
+    from scipy.io import loadmat
+
+    with parsing("MATLAB"), path.open("rb") as file:
+        require_few_pixels(shapes_in(path)[name])
+        # MATLAB packs whole doubles into the smallest type, in which they would pass for 8-bit.
+        return loadmat(file, variable_names=[name], mat_dtype=True)[name]

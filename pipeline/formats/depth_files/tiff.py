@@ -1,0 +1,24 @@
+"""TIFF. Pillow knows the most compressions, and tifffile the most kinds of number."""
+
+from pathlib import Path
+
+from pipeline.formats.depth_files import picture
+from pipeline.formats.pictures import require_few_pixels
+from pipeline.formats.problems import parsing
+from pipeline.formats.stored import Stored
+
+SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+GREYS_OF_PILLOW = ("uint16", "int32", "float32")
+
+
+def read(path: Path) -> Stored:
+    import tifffile
+
+    with parsing("TIFF"), tifffile.TiffFile(path) as file:
+        page = file.pages.first
+        kind = page.dtype.name if page.dtype else ""
+        if kind in ("bool", "uint8") or (kind in GREYS_OF_PILLOW and page.samplesperpixel == 1):
+            return picture.read(path)
+        require_few_pixels(page.shape)
+        turn = int(page.tags.valueof("Orientation", 1))
+        return Stored(page.asarray(), turn if turn in range(2, 9) else 1)

@@ -1,0 +1,159 @@
+"""The ways in which data sets arrange their files, a module for each.
+
+A layout is `find(folder, inside, search) -> Listing | None`, where `inside` are the folder's
+entries and None means that the folder is not of that layout.
+"""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from pipeline.formats.folders import entries, folder_name, some_of
+from pipeline.formats.layouts import (
+    clouds,
+    hypersim,
+    listed,
+    named_folders,
+    nyu,
+    suffixes,
+    sun_rgbd,
+    tum,
+)
+from pipeline.formats.layouts.merging import merged
+from pipeline.formats.listing import Listing, SceneFiles, Search
+from pipeline.formats.manifest import read_manifest
+from pipeline.formats.options import ImportOptions
+from pipeline.formats.problems import Problem
+
+# The first that knows a folder has it, and all below it.
+LAYOUTS = (sun_rgbd, hypersim, tum, named_folders, nyu, suffixes)
+MANIFEST = re.compile(r"(scenes|manifest)\.(csv|tsv|xlsx)", re.I)
+MISNAMED_MANIFEST = re.compile(r"scenes?(\.csv)?\.(csv|tsv|xlsx?|ods)|scenes\.csv\.txt", re.I)
+TABLES = (".csv", ".tsv", ".xlsx")
+DEEPEST = 30
+MOST_SETS = 12
+NOTHING = (
+    "no scenes were found: put the pictures in rgb/, with depth/ and gt/ beside it, "
+    "or list the files in scenes.csv"
+)
+
+
+def find_scenes(
+    source: Path,
+    options: ImportOptions | None = None,
+    *,
+    manifest: Path | None = None,
+    with_depth: bool = True,
+    with_truth: bool = True,
+    with_labels: bool = False,
+) -> Listing:
+    """Pairs files without opening a picture. `read_scene` finds the other problems.
+
+    `source` is a folder, or one file: a table of paths, NYU's MAT file or a cloud. `manifest` takes
+    the place of any table in it.
+    """
+    if not source.exists():
+        return Listing(problems=[_stop(source, "there is no such folder")])
+    wanted = {"rgb": True, "depth": with_depth, "truth": with_truth, "labels": with_labels}
+    root = source if source.is_dir() else source.parent
+    parts = frozenset(part for part, is_wanted in wanted.items() if is_wanted)
+    search = Search(root, parts, options or ImportOptions())
+    if source.suffix.casefold() in TABLES and source.is_file():
+        manifest = source
+    listing = listed.find(manifest, root, search) if manifest else None
+    if listing is None:
+        inside = entries(root) if source in (root, manifest) else [source]
+        listing = _walk(root, inside, search, reads_tables=not manifest, is_alone=True)
+        if manifest:
+            _add_details(listing, manifest, search)
+    unwanted = {part: None for part in wanted if part not in parts}
+    listing.scenes = _in_sets([replace(scene, root=root, **unwanted) for scene in listing.scenes])
+    if not listing.scenes:
+        listing.problems = [replace(each, concerns_all=True) for each in listing.problems]
+        listing.problems = listing.problems or [_stop(Path("rgb/"), NOTHING)]
+    sets = list(dict.fromkeys(scene.set_name for scene in listing.scenes if scene.set_name))
+    for name in sorted(search.options.sets.keys() - {*sets}) if listing.scenes else ():
+        cause = f"no set has this name: the sets are {some_of(sets, MOST_SETS) or 'not told apart'}"
+        listing.problems.append(_stop(Path(name), cause))
+    if listing.unread and with_truth:  # or else the masks' folder would be among them
+        folders = [f"{folder_name(path)}/" for path in listing.unread]
+        listing.notes.append(f"Not read: {some_of(list(dict.fromkeys(folders)))}.")
+    return listing
+
+
+def _walk(
+    folder: Path, inside: list[Path], search: Search, reads_tables: bool, is_alone: bool
+) -> Listing:
+    """`is_alone` says that the folders above this one only wrap it."""
+    tables = [path for path in inside if reads_tables and MANIFEST.fullmatch(path.name)]
+    ours = [path for path in tables if path.stem.casefold() == "scenes"]
+    for table in ours or tables:
+        if listing := listed.find(table, folder, search):
+            return listing
+    listing = next(filter(None, (layout.find(folder, inside, search) for layout in LAYOUTS)), None)
+    if listing is None:
+        is_too_deep = len(folder.parts) - len(search.root.parts) >= DEEPEST
+        below = [path for path in inside if path.is_dir() and not is_too_deep and not _loops(path)]
+        is_alone = is_alone and len(below) <= 1
+        listing = merged(
+            {path: _walk(path, entries(path), search, reads_tables, is_alone) for path in below}
+        )
+        if not listing.scenes and not listing.problems:
+            # Loose pictures beside other folders may as well be depth or masks.
+            loose = suffixes.find_loose if is_alone and not below else lambda *_: None
+            listing = (
+                clouds.find(folder, inside, search) or loose(folder, inside, search) or listing
+            )
+    if listing.scenes and reads_tables:
+        _use_tables(listing, inside, search)
+    return listing
+
+
+def _loops(folder: Path) -> bool:
+    return folder.is_symlink() and folder.parent.resolve().is_relative_to(folder.resolve())
+
+
+def _use_tables(listing: Listing, inside: list[Path], search: Search) -> None:
+    tables = [path for path in inside if MANIFEST.fullmatch(path.name)]
+    # Other programs also write a manifest.csv.
+    ours = [path for path in tables if path.stem.casefold() == "scenes"] or [
+        path for path in tables if listed.has_names(path)
+    ]
+    if ours:  # the CSV, if the workbook that it was saved from lies beside it
+        _add_details(listing, min(ours, key=lambda path: path.suffix.casefold()), search)
+        return
+    listing.problems += [  # the groups would be lost unnoticed
+        _stop(path, "the table is read only as scenes.csv or scenes.xlsx", search.root)
+        for path in inside
+        if MISNAMED_MANIFEST.fullmatch(path.name)
+    ]
+
+
+def _add_details(listing: Listing, table: Path, search: Search) -> None:
+    by_name = {scene.name.casefold(): scene for scene in listing.scenes}
+    with listing.noting(table, search.root, concerns_all=True):
+        details = read_manifest(table, by_name)
+        listing.scenes = [
+            details[name].over(scene) if name in details else scene
+            for name, scene in by_name.items()
+        ]
+
+
+def _in_sets(scenes: list[SceneFiles]) -> list[SceneFiles]:
+    """Benchmarks that were poured into one folder are told apart by their names' first words."""
+    if any(scene.set_name for scene in scenes):
+        return scenes
+    words = [re.split(r"[-_. ]", scene.name)[0] for scene in scenes]
+    sizes = Counter(words)
+    if (
+        not 1 < len(sizes) <= MOST_SETS
+        or len(sizes) == len(scenes)
+        or any(map(str.isdecimal, sizes))
+    ):
+        return scenes
+    return [replace(scene, set_name=word) for scene, word in zip(scenes, words, strict=True)]
+
+
+def _stop(path: Path, cause: str, root: Path | None = None) -> Problem:
+    return replace(Problem.at(path, cause, root), concerns_all=True)

@@ -1,0 +1,112 @@
+"""Any arrangement at all: a manifest gives the path of each file."""
+
+import unicodedata
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from pipeline.errors import InputError
+from pipeline.formats.archive import MAX_NAME_BYTES, safe_relative_path
+from pipeline.formats.depth import METRES
+from pipeline.formats.depth_files.cloud import read_colour
+from pipeline.formats.folders import entries, name_of
+from pipeline.formats.layouts import clouds, hypersim
+from pipeline.formats.layouts.matching import extension_of
+from pipeline.formats.listing import Listing, SceneFiles, Search
+from pipeline.formats.manifest import COLUMNS, details_of
+from pipeline.formats.tables import Row, Table, find_table
+
+WORDS = {
+    "rgb": ("rgb", "image", "picture", "color", "colour"),
+    "depth": ("depth",),
+    "truth": ("gt", "mask", "truth"),
+    "labels": ("labels",),
+}
+PATH_COLUMNS = {
+    part: [f"{word}{ending}" for word in words for ending in ("", "_path", "_file")]
+    for part, words in WORDS.items()
+}
+
+
+def find(path: Path, folder: Path, search: Search) -> Listing | None:
+    """None unless the table gives pictures by their paths, which start at `folder`."""
+    listing = Listing(layouts=["Files listed in a table"], is_a_set=True)
+    if (table := _table(path)) is None:
+        return None
+    columns = {
+        part: column
+        for part, names in PATH_COLUMNS.items()
+        if part in search.parts and (column := next((n for n in names if n in table.columns), None))
+    }
+    if "rgb" not in columns or ("name" in table.columns and not _has_paths(table, columns, folder)):
+        return None
+    folders = [inner for inner in entries(folder) if inner.is_dir()]
+    has_depth_column = not {*PATH_COLUMNS["depth"]}.isdisjoint(table.columns)
+    pair_by_name = {"rgb", "depth"} <= {inner.name.casefold() for inner in folders}
+    if pair_by_name and "name" in table.columns and not has_depth_column:
+        return None
+    with listing.noting(path, search.root, concerns_all=True):
+        rows = table.rows([columns["rgb"]], ["name", *columns.values(), *COLUMNS])
+        names: dict[str, Row] = {}
+        for row, details in zip(rows, details_of(rows), strict=True):
+            with listing.noting(path, search.root):
+                scene = details.over(_scene(row, columns, folder))
+                if (first := names.setdefault(scene.name.casefold(), row)) is not row:
+                    cause = f"{scene.name!r} is already in row {first.number}"
+                    raise row.error(f"{cause}: give each its own name, in a column called name")
+                listing.scenes.append(scene)
+    files = (file for s in listing.scenes for file in (s.rgb, s.depth, s.truth, s.labels) if file)
+    used = {file.relative_to(folder).parts[0] for file in files}
+    listing.unread = [inner for inner in folders if inner.name not in used]
+    return listing
+
+
+def has_names(path: Path) -> bool:
+    table = _table(path)
+    return table is not None and "name" in table.columns and bool({*COLUMNS} & {*table.columns})
+
+
+def _table(path: Path) -> Table | None:
+    try:
+        return find_table(path, (), ["name", *COLUMNS, *chain(*PATH_COLUMNS.values())])
+    except (InputError, OSError):  # told when the table is read for its details
+        return None
+
+
+def _has_paths(table: Table, columns: dict[str, str], folder: Path) -> bool:
+    """A table of names may have a column such as `colour` that means something else."""
+    place = table.columns.index(columns["rgb"])
+    there = {unicodedata.normalize("NFC", path.name) for path in entries(folder) if path.is_file()}
+    cells = [cell for _, cells in table.records for cell in cells[place : place + 1]]
+    return any("/" in cell or "\\" in cell or cell in there for cell in cells)
+
+
+def _scene(row: Row, columns: dict[str, str], folder: Path) -> SceneFiles:
+    rgb = _file(row, columns["rgb"], folder)
+    depth, truth, labels = (
+        _file(row, columns[part], folder) if part in columns and row.cells[columns[part]] else None
+        for part in ("depth", "truth", "labels")
+    )
+    name = row.cells["name"] or name_of(rgb)
+    if not name.isprintable() or {*name} & {*"/\\"} or name[:1] in ".":
+        raise row.error(f"the name {name!r} must be fit for a file, without slashes or a first dot")
+    if len(name.encode()) > MAX_NAME_BYTES - len(".png"):
+        raise row.error("the name is too long for a file")
+    scene = SceneFiles(name, rgb, depth, truth, labels)
+    if extension_of(rgb) in clouds.CLOUDS:
+        return replace(scene, depth=depth or rgb, read_rgb=read_colour)
+    if depth and depth.name.endswith(hypersim.DISTANCE):
+        return replace(scene, scale=METRES, read_depth=hypersim.read_distance)
+    return scene
+
+
+def _file(row: Row, column: str, folder: Path) -> Path:
+    written = row.text(column)
+    for form in ("NFC", "NFD"):  # macOS writes accents apart from their letters
+        try:
+            path = folder / safe_relative_path(unicodedata.normalize(form, written))
+        except InputError as error:
+            raise row.error(f"{error}: start it at the table's folder") from None
+        if path.is_file():
+            return path
+    raise row.error(f"there is no file {written!r}")

@@ -1,0 +1,84 @@
+"""A folder for each part, as in the salient-object benchmarks: `RGB/`, `depth/` and `GT/`."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from pipeline.formats.folders import entries
+from pipeline.formats.layouts.matching import add_matched, usable
+from pipeline.formats.listing import Listing, Search
+from pipeline.formats.problems import Problem
+
+RAW_DEPTH = ("rawdepth", "rawdepths", "depthraw")
+FILLED_DEPTH = ("smootheddepth", "depthfilled", "filleddepth", "depthbfx")
+# In order of preference, without case, spaces, underscores or hyphens.
+NAMES = {
+    "rgb": (
+        "rgb", "rgbs", "image", "images", "img", "imgs", "color", "colour", "kinectcolor",
+        "trainimages", "testimages",
+    ),
+    "depth": (
+        "depth", "depths", "registereddepthdata", "traindepth", "testdepth",
+        *RAW_DEPTH, *FILLED_DEPTH,
+    ),
+    "truth": ("gt", "gts", "groundtruth", "masks", "mask", "trainmasks", "testmasks"),
+    "labels": ("labels",),
+}  # fmt: skip
+
+
+def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
+    folders = [path for path in inside if path.is_dir()]
+    found = {
+        part: [path for name in names for path in folders if plain_name(path) == name]
+        for part, names in NAMES.items()
+    }
+    if not found["rgb"] or not _holds_pictures(found["rgb"][0], folders):
+        return None
+    listing = Listing(layouts=["A folder for each part"], is_a_set=True)
+    if "depth" in search.parts:
+        found["depth"] = _depth_folders(found["depth"], folders, listing, search)
+    files = {}
+    for part, (first, *others) in ((p, f) for p, f in found.items() if f and p in search.parts):
+        files[part] = usable(entries(first), listing, search)
+        for twin in (path for path in others if plain_name(path) == plain_name(first)):
+            _stop(twin, f"{first.name} has the same name: keep one", listing, search)
+    if not files["rgb"]:
+        _stop(found["rgb"][0], "the folder holds no pictures", listing, search)
+        return listing
+    add_matched(files, listing, search)
+    listing.unread = [path for path in folders if path not in [f[0] for f in found.values() if f]]
+    return listing
+
+
+def plain_name(folder: Path) -> str:
+    return re.sub(r"[-_ ]", "", folder.name.casefold())
+
+
+def _holds_pictures(candidate: Path, folders: list[Path]) -> bool:
+    """A lone `images/` may only wrap a set, or hold depth among its pictures."""
+    if plain_name(candidate) == "rgb":
+        return True
+    return len(folders) > 1 and any(path.is_file() for path in entries(candidate))
+
+
+def _depth_folders(
+    known: list[Path], folders: list[Path], listing: Listing, search: Search
+) -> list[Path]:
+    if not known:  # the scenes would lose their depth unnoticed
+        for path in (path for path in folders if "depth" in plain_name(path)):
+            _stop(path, "depth is read only from depth/: rename or remove this", listing, search)
+    kinds = {
+        "raw": [path for path in known if plain_name(path) not in FILLED_DEPTH],
+        "filled": [path for path in known if plain_name(path) in FILLED_DEPTH],
+    }
+    if search.options.depth_kind == "raw":
+        kinds["raw"].sort(key=lambda path: plain_name(path) not in RAW_DEPTH)
+    if not all(kinds.values()):
+        return kinds["raw"] or known
+    chosen = kinds[search.options.depth_kind or "raw"]
+    listing.chose_depth(f"{chosen[0].name}/")
+    return chosen
+
+
+def _stop(path: Path, cause: str, listing: Listing, search: Search) -> None:
+    listing.problems.append(replace(Problem.at(path, cause, search.root), concerns_all=True))

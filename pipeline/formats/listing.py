@@ -1,0 +1,85 @@
+"""The scenes that a folder holds, before any picture is opened."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pipeline.formats import depth_files
+from pipeline.formats.depth import Near
+from pipeline.formats.options import ImportOptions
+from pipeline.formats.pictures import labels_of, rgb_of
+from pipeline.formats.problems import BadFile, Problem, blaming
+from pipeline.formats.stored import Reader, picture_reader
+from pipeline.frame import Intrinsics
+
+read_picture = picture_reader(rgb_of)
+
+
+@dataclass(frozen=True)
+class SceneFiles:
+    """Where a scene's arrays lie, how they are read, and what else is known of it.
+
+    `scale` and `near` are what its layout or the manifest states, and go before the user's
+    options; `usual_scales` come after them. `kinect` is the data set's camera, which holds for
+    640x480 pictures alone. `set_name` is the part of a mixed folder that it belongs to.
+    """
+
+    name: str
+    rgb: Path
+    depth: Path | None = None
+    truth: Path | None = None
+    labels: Path | None = None
+    group: str = ""
+    scene_type: str = ""
+    split: str = ""
+    tags: tuple[str, ...] = ()
+    intrinsics: Intrinsics | None = None
+    kinect: Intrinsics | None = None
+    scale: float | None = None
+    near: Near | None = None
+    usual_scales: tuple[float, ...] = ()
+    set_name: str = ""
+    root: Path | None = None
+    read_rgb: Reader = read_picture
+    read_depth: Reader = depth_files.read_depth
+    read_labels: Reader = picture_reader(labels_of)  # noqa: RUF009
+
+
+@dataclass
+class Listing:
+    """`notes` tell what was chosen or left out, and `unread` which folders were passed over.
+
+    `has_depth_kinds` says that both raw and filled depth are there. `is_a_set` is for a folder that
+    someone put together, whose name says something about its scenes.
+    """
+
+    scenes: list[SceneFiles] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    layouts: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    unread: list[Path] = field(default_factory=list)
+    has_depth_kinds: bool = False
+    is_a_set: bool = False
+
+    def chose_depth(self, source: str) -> None:
+        self.has_depth_kinds = True
+        self.notes.append(f"Depth is taken from {source} (--depth-kind chooses raw or filled).")
+
+    @contextmanager
+    def noting(self, path: Path, root: Path, concerns_all: bool = False) -> Iterator[None]:
+        """Makes a failure with `path` one of the problems, and goes on."""
+        try:
+            with blaming(path, root):
+                yield
+        except BadFile as bad:
+            self.problems.append(replace(bad.problem, concerns_all=concerns_all))
+
+
+@dataclass(frozen=True)
+class Search:
+    """What is looked for under `root`. `parts` are rgb, and any of depth, truth and labels."""
+
+    root: Path
+    parts: frozenset[str]
+    options: ImportOptions

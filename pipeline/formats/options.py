@@ -1,0 +1,42 @@
+"""What a user may say about a set of scenes, where its files leave something open."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pipeline.formats.depth import DepthOptions
+
+ColourMapped = Literal["recover", "drop"]
+OtherSize = Literal["stretch", "drop"]
+DepthKind = Literal["raw", "filled"]
+
+
+def extensions_in(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
+
+
+@dataclass(frozen=True)
+class ImportOptions(DepthOptions):
+    """`sets` are the scale and direction of one set among several, and go before the general ones.
+
+    `colour_mapped` and `other_size` say what becomes of such depth. Where two files have one
+    name, the extension that comes first in `prefer` wins. `depth_kind` chooses where a data set
+    brings two kinds.
+    """
+
+    sets: dict[str, DepthOptions] = field(default_factory=dict)
+    colour_mapped: ColourMapped | None = None
+    other_size: OtherSize | None = None
+    prefer: list[str] = field(default_factory=list)
+    depth_kind: DepthKind | None = None
+    skip_bad: bool = False
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "ImportOptions":
+        """The reverse of `dataclasses.asdict`."""
+        sets = {name: DepthOptions(**said) for name, said in stored.get("sets", {}).items()}
+        return cls(**stored | {"sets": sets})
+
+    @classmethod
+    def of(cls, options: DepthOptions) -> "ImportOptions":
+        return options if isinstance(options, cls) else cls(options.scale, options.near)

@@ -1,0 +1,98 @@
+"""Where scenes come from and what their files leave open, for every command that reads them."""
+
+import tempfile
+import zipfile
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, get_args
+
+from pipeline.formats.archive import is_archive, unpack_named
+from pipeline.formats.depth import DepthOptions, Near
+from pipeline.formats.options import (
+    ColourMapped,
+    DepthKind,
+    ImportOptions,
+    OtherSize,
+    extensions_in,
+)
+from pipeline.formats.problems import blaming
+
+
+def add_scene_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "folder", type=Path, help="or a ZIP or TAR file, NYU's MAT file, a cloud, a table of paths"
+    )
+    parser.add_argument("--manifest", type=Path, help="a table to use in place of scenes.csv")
+    group = parser.add_argument_group("what the files may leave open")
+    group.add_argument(
+        "--depth-scale",
+        type=_scale,
+        action="append",
+        metavar="[SET=]UNITS",
+        help="units per metre (default: millimetres or metres, if that gives an ordinary room)",
+    )
+    group.add_argument(
+        "--near",
+        type=_near,
+        action="append",
+        metavar="[SET=]bright|dark",
+        help="what is near in relative depth, which needs this",
+    )
+    choices = {
+        "--colour-mapped": (ColourMapped, "what becomes of depth in false colours"),
+        "--other-size": (OtherSize, "what becomes of depth of another size than its picture"),
+        "--depth-kind": (DepthKind, "where a data set brings both"),
+    }
+    for flag, (kind, meaning) in choices.items():
+        group.add_argument(flag, choices=get_args(kind), help=meaning)
+    group.add_argument(
+        "--prefer", default="", metavar="EXTENSIONS", help="which of two files with one name to use"
+    )
+    group.add_argument("--skip-bad", action="store_true", help="leave out files with problems")
+
+
+def import_options(options: dict[str, Any]) -> ImportOptions:
+    scales, nears = (dict(options[name] or []) for name in ("depth_scale", "near"))
+    names = sorted({*scales, *nears} - {""})
+    return ImportOptions(
+        scale=scales.get(""),
+        near=nears.get(""),
+        sets={name: DepthOptions(scales.get(name), nears.get(name)) for name in names},
+        prefer=extensions_in(options["prefer"]),
+        **{
+            name: options[name]
+            for name in ("colour_mapped", "other_size", "depth_kind", "skip_bad")
+        },
+    )
+
+
+@contextmanager
+def unpacked(source: Path) -> Iterator[Path]:
+    if not source.is_file() or not (is_archive(source.name) or _is_unnamed_zip(source)):
+        yield source
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        with blaming(source):
+            unpack_named(source.name, source, Path(folder))
+        yield Path(folder)
+
+
+def _is_unnamed_zip(file: Path) -> bool:
+    return file.suffix.casefold() != ".xlsx" and zipfile.is_zipfile(file)
+
+
+def _scale(text: str) -> tuple[str, float]:
+    name, _, value = text.rpartition("=")
+    try:
+        return name, float(value)
+    except ValueError:
+        raise ArgumentTypeError(f"{value!r} is not a number") from None
+
+
+def _near(text: str) -> tuple[str, str]:
+    name, _, value = text.rpartition("=")
+    if value not in get_args(Near):
+        raise ArgumentTypeError(f"choose bright or dark, not {value!r}")
+    return name, value
