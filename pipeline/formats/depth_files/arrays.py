@@ -33,11 +33,12 @@ def as_raw_depth(values: np.ndarray) -> np.ndarray:
     """HxW uint8, uint16 or float32 with 0 for missing. Colour stays HxWx3 uint8."""
     if values.dtype.kind not in "uif":
         raise InputError(f"the depth must be numbers, not {values.dtype}")
-    if values.ndim > 2:
-        values = values.squeeze()
-        values = np.atleast_2d(values) if values.ndim < 2 else values
-    if values.ndim == 3 and values.shape[2] > LARGEST_MATRIX:
+    if values.ndim == 4 and len(values) == 1:  # a network's batch of one
+        values = values[0]
+    if values.ndim == 3 and len(values) <= LARGEST_MATRIX < values.shape[2]:
         values = np.moveaxis(values, 0, 2)
+    if values.ndim == 3 and values.shape[2] == 1:
+        values = values[..., 0]
     if values.ndim == 3 and values.shape[2] in (3, 4):
         if values.dtype == np.uint8 and not is_grey(values[..., :3]):
             return np.ascontiguousarray(values[..., :3])

@@ -103,7 +103,7 @@ def test_bad_votes_are_refused_by_row_and_cause(text, cause):
     "text",
     [
         "name,group,scene_type\n0026,g1,living room\n",
-        "\ufeffName;Scene type;Group;split\r\n26;living room;g1;test\r\n",
+        "\ufeffName;Scene type;Group;notes\r\n26;living room;g1;test\r\n",
         "name,group,scene_type\n0026, g1 ,living\u00a0 room\n",
         "name,group,scene-type\n0026.JPG,g1,living room\n0027.JPG,g2,office\n",
     ],
