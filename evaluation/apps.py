@@ -13,7 +13,7 @@ class EvaluationConfig(AppConfig):
             "exchange.jobs",
             "inspection.jobs",
             "papers.segmentations",
-            "reports.report",
+            "reports.catalogue",
             "stages",
             "summaries",
             "upkeep",

@@ -1,69 +1,70 @@
 """A comparison is on the same scenes for every run, and says what it left out and why."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-from annotation.models import Scene
+import numpy as np
+
+from evaluation.ledger import Ledger, State
 from evaluation.models import Run
-from evaluation.recipes import Outputs
 
 
 @dataclass(frozen=True)
 class Coverage:
-    scenes: list[Scene]
-    left_out: dict[str, list[Scene]]
+    """Its scenes are models, or a ledger's rows."""
+
+    scenes: list[Any]
+    left_out: dict[str, list[Any]]
 
     @property
     def left_out_count(self) -> int:
         return sum(map(len, self.left_out.values()))
 
     @property
-    def reasons(self) -> list[tuple[str, list[Scene]]]:
+    def reasons(self) -> list[tuple[str, list[Any]]]:
         return list(self.left_out.items())
 
-    @property
+    @cached_property
     def groups(self) -> list[str]:
         return [scene.group_key for scene in self.scenes]
 
-    @property
+    @cached_property
     def group_count(self) -> int:
         return len(set(self.groups))
 
 
-def cover(scenes: Iterable[Scene], obstacle: Callable[[Scene], str]) -> Coverage:
-    """`obstacle` gives the reason to leave a scene out, or an empty string."""
+def cover(scenes: Iterable[Any], obstacles: Mapping[int, str]) -> Coverage:
+    """`obstacles` gives, by id, the reason to leave a scene out."""
     by_reason = defaultdict(list)
     for scene in scenes:
-        by_reason[obstacle(scene)].append(scene)
+        by_reason[obstacles.get(scene.pk, "")].append(scene)
     return Coverage(by_reason.pop("", []), dict(by_reason))
 
 
-def missing_map(outputs: Outputs, runs: Iterable[Run], scene: Scene) -> str:
-    absent = ((run, outputs.of(run)[scene].absence) for run in runs)
-    return next((f"{run.label} {absence}" for run, absence in absent if absence), "")
-
-
-def comparable_runs(outputs: Outputs) -> tuple[list[Run], dict[Run, str]]:
+def comparable_runs(ledger: Ledger) -> tuple[list[Run], dict[Run, str]]:
     """The runs to compare, and why each other one is set aside.
 
     A run that has only just begun, or failed throughout, would leave no scene for the rest.
     """
     set_aside, unfinished = {}, []
-    for run in outputs.runs:
-        found = outputs.of(run).values()
-        if not found:
+    for run in ledger.runs:
+        states = ledger.states.get(run)
+        if states is None:
             set_aside[run] = (
                 "has no trained model yet"
                 if run.training and run.entry
                 else "is no longer installed with these parameters"
             )
-        elif not any(output.picture for output in found):
-            is_all_seen = all(output.state == "seen" for output in found)
-            first = next(output for output in found if is_all_seen or output.state != "seen")
-            set_aside[run] = "was trained on all of these groups" if is_all_seen else first.absence
-        elif any(output.is_waiting for output in found):
+        elif (states == State.SEEN).all():
+            set_aside[run] = "was trained on all of these groups"
+        elif not (states == State.MADE).any():
+            set_aside[run] = ledger.absence(run, int(np.argmax(states != State.SEEN)))
+        elif (states == State.WAITING).any():
             unfinished.append(run)
-    if len(set_aside) + len(unfinished) < len(outputs.runs):
+    if len(set_aside) + len(unfinished) < len(ledger.runs):
         set_aside |= dict.fromkeys(unfinished, "is still making maps")
-    return [run for run in outputs.runs if run not in set_aside], set_aside
+    set_aside |= {run: "was cancelled" for run in set_aside if run.is_cancelled}
+    return [run for run in ledger.runs if run not in set_aside], set_aside

@@ -1,20 +1,26 @@
-"""The ranking that the dashboard and the API both show."""
+"""One choice of ground truth, ratings and runs, with all that follows from it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-from annotation.models import Project, RatingStudy
-from evaluation.coverage import comparable_runs
-from evaluation.mask_figures import MaskFigures, mask_figures
+import numpy as np
+
+from evaluation.coverage import Coverage, comparable_runs, cover
+from evaluation.ledger import Ledger
+from evaluation.mask_figures import BEING_SCORED, MaskFigures
+from evaluation.memos import Memos, key_of_arrays
 from evaluation.models import Run
 from evaluation.opinion_figures import OpinionFigures, opinion_figures, rating_studies
-from evaluation.recipes import Outputs
 from evaluation.scene_types.figures import TypeFigures, type_figures
-from evaluation.scene_types.guesses import exams
-from evaluation.truth_sources import TruthSource, choose_source, truth_sources
+from evaluation.scores import ask_for
+from evaluation.truth_sources import choose_source, truth_sources
 from pipeline.errors import InputError
 from pipeline.metrics.dataset import METRICS, Metric
-from pipeline.metrics.intervals import Estimate
+from pipeline.metrics.differences import Difference, paired_differences
+from pipeline.metrics.intervals import Estimate, median_estimates
+from pipeline.metrics.profiles import DEFAULT, PROFILES
 from pipeline.scene_types import CLASSIFIERS
 
 MOS = Metric("mos", "MOS", True, False, "Viewers' mean score for the summaries, from 1 to 5.")
@@ -35,8 +41,16 @@ KEPT = Metric(
     False,
     "The share of the picture that a summary keeps. Keeping more makes the type easier to tell.",
 )
-COLUMNS = METRICS | {metric.key: metric for metric in (MOS, *ACCURACIES.values(), KEPT)}
-HEADLINES = ("auc", "f_adaptive", "e_adaptive", "s", "mae", MOS.key)
+SECONDS = Metric(
+    "seconds",
+    "Run time (s)",
+    False,
+    False,
+    "The median time for one map, on the worker that made it and under its load at the time.",
+)
+COLUMNS = METRICS | {m.key: m for m in (MOS, *ACCURACIES.values(), KEPT, SECONDS)}
+CHOICES = ("truth", "provisional", "rating", "runs", "profile", "sort", "all")
+HEADLINES = ("auc", "f_adaptive", "e_adaptive", "s", "mae")
 
 
 @dataclass(frozen=True)
@@ -50,42 +64,155 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Tests:
+    """`differences` name runs by their place in `runs`, and are None while a worker is at them."""
+
+    runs: list[Run]
+    coverage: Coverage
+    differences: list[Difference] | None
+
+
 class Leaderboard:
-    outputs: Outputs
-    rows: list[Row]
-    ranked_by: str
-    set_aside: dict[Run, str]
-    masks: MaskFigures | None
-    opinion: OpinionFigures | None
-    types: list[TypeFigures]
-    sources: list[TruthSource]
-    rating_studies: list[RatingStudy]
+    """Each part is read when it is first asked for."""
 
+    def __init__(
+        self,
+        memos: Memos,
+        *,
+        truth: str | None = None,
+        rating: int | None = None,
+        runs: Collection[int] = (),
+        provisional: bool = False,
+        sort: str | None = None,
+        profile: str = DEFAULT.key,
+        all: bool = False,
+    ) -> None:
+        self.memos, self.project, self.profile = memos, memos.project, PROFILES[profile]
+        self.sort, self.shows_all, self._provisional = sort, all, provisional
+        self.sources, self.rating_studies = truth_sources(self.project), rating_studies(memos)
+        self.source = choose_source(self.sources, truth)
+        self.study = next((s for s in self.rating_studies if rating in (None, s.pk)), None)
+        if rating and not self.study:
+            raise InputError(f"This project has no rating study {rating}.")
+        every = self.project.runs.prefetch_related("trained_models")
+        self.chosen = list(every.filter(pk__in=runs) if runs else every.filter(is_listed=True))
+        self.ledger = Ledger(memos, self.chosen, self.source, self.profile)
+        self.runs, self.set_aside = comparable_runs(self.ledger)
 
-def leaderboard(
-    project: Project,
-    *,
-    truth: str | None = None,
-    rating: int | None = None,
-    runs: Collection[int] = (),
-    provisional: bool = False,
-    sort: str | None = None,
-) -> Leaderboard:
-    chosen = project.runs.filter(pk__in=runs) if runs else project.runs.filter(is_listed=True)
-    outputs = Outputs(project, chosen.prefetch_related("trained_models"))
-    compared, set_aside = comparable_runs(outputs)
-    sources, studies = truth_sources(project), rating_studies(project)
-    source = choose_source(sources, truth)
-    study = next((study for study in studies if rating in (None, study.pk)), None)
-    if rating and not study:
-        raise InputError(f"This project has no rating study {rating}.")
-    masks = mask_figures(outputs, compared, source, provisional=provisional) if source else None
-    opinion = opinion_figures(outputs, compared, study) if study else None
-    types = [type_figures(outputs, compared, exam) for exam in exams(outputs.scenes)]
-    rows = [_row(run, masks, opinion, types) for run in compared]
-    sort = sort or ("f_adaptive" if masks and masks.by_run else MOS.key)
-    rows.sort(key=lambda row: standing(row.value(sort), COLUMNS[sort]))
-    return Leaderboard(outputs, rows, sort, set_aside, masks, opinion, types, sources, studies)
+    @classmethod
+    def of(cls, memos: Memos, choice: Mapping[str, Any]) -> "Leaderboard":
+        """From a page's choices, some of which may be the page's own."""
+        return cls(memos, **{name: choice[name] for name in CHOICES if name in choice})
+
+    @property
+    def pinned(self) -> dict[str, Any]:
+        """The choices with their defaults settled, which a later study or run will not change."""
+        return {
+            "truth": self.source and self.source.key,
+            "provisional": bool(self.masks and self.masks.is_provisional),
+            "rating": self.study and self.study.pk,
+            "runs": [run.pk for run in self.runs],
+            "profile": self.profile.key,
+        }
+
+    @cached_property
+    def masks(self) -> MaskFigures | None:
+        if not self.source:
+            return None
+        masks = MaskFigures(self.ledger, self.runs, provisional=self._provisional)
+        if BEING_SCORED in masks.coverage.left_out:
+            ask_for(self.project, self.profile)
+        return masks
+
+    @property
+    def scored(self) -> MaskFigures | None:
+        """`masks`, once they have a figure."""
+        return self.masks if self.masks and self.masks.runs else None
+
+    @cached_property
+    def opinion(self) -> OpinionFigures | None:
+        return opinion_figures(self.ledger, self.runs, self.study) if self.study else None
+
+    @property
+    def rated(self) -> OpinionFigures | None:
+        """`opinion`, once it has a figure."""
+        return self.opinion if self.opinion and self.opinion.runs else None
+
+    @cached_property
+    def types(self) -> list[TypeFigures]:
+        return type_figures(self.ledger, self.runs)
+
+    @cached_property
+    def with_maps(self) -> Coverage:
+        return cover(self.ledger.scenes, self.ledger.missing_maps(self.runs))
+
+    @cached_property
+    def ranked_by(self) -> str:
+        if self.sort and (self.sort in self.profile.metrics or self.sort not in METRICS):
+            return self.sort
+        return "f_adaptive" if self.scored else MOS.key
+
+    def mask_metric(self, among: Collection[str] = METRICS) -> Metric:
+        """The chosen metric where it is on offer."""
+        is_offered = self.sort in among and self.sort in self.profile.metrics
+        return METRICS[self.sort if self.sort and is_offered else "f_adaptive"]
+
+    @property
+    def mask_columns(self) -> list[str]:
+        shown = METRICS if self.shows_all else (*HEADLINES, self.ranked_by)
+        return [key for key in METRICS if key in shown and key in self.profile.metrics]
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """The best first."""
+        figures: dict[Run, dict[str, Estimate]] = {run: {} for run in self.runs}
+        figures |= self.masks.estimates(self.mask_columns) if self.masks else {}
+        for run, estimate in self.opinion.by_run.items() if self.opinion else ():
+            figures[run][MOS.key] = estimate
+        for told in self.types:
+            for run, accuracy in told.by_run.items():
+                figures[run][ACCURACIES[told.classifier.name].key] = accuracy.right
+                figures[run][KEPT.key] = accuracy.kept
+        for run, estimate in self._run_times().items():
+            figures[run][SECONDS.key] = estimate
+        binary = self.masks.binary_runs if self.masks else set()
+        rows = [Row(run, estimates, run in binary) for run, estimates in figures.items()]
+        metric = COLUMNS[self.ranked_by]
+        return sorted(rows, key=lambda row: standing(row.value(metric.key), metric))
+
+    def tests(self, metric: str) -> Tests | None:
+        """None where the metric has no figures, or is no measure of quality."""
+        if metric in METRICS and (masks := self.scored):
+            return Tests(masks.runs, masks.coverage, masks.differences(metric))
+        if metric == MOS.key and (opinion := self.rated):
+            return Tests(opinion.runs, opinion.coverage, opinion.tally.differences)
+        told = next((t for t in self.types if ACCURACIES[t.classifier.name].key == metric), None)
+        if not (told and told.by_run):
+            return None
+        hits = np.array([accuracy.hits for accuracy in told.by_run.values()], np.float64)
+        groups = told.coverage.groups
+        differences = self.memos.get(
+            ["differences", metric, [run.pk for run in told.by_run]],
+            key_of_arrays(hits, groups),
+            lambda: paired_differences(hits[..., None], groups),
+        )
+        return Tests(list(told.by_run), told.coverage, differences)
+
+    def _run_times(self) -> dict[Run, Estimate]:
+        """Medians, since a method's first map also pays for loading and compiling."""
+        places, groups = self.ledger.places(self.with_maps.scenes), self.with_maps.groups
+        table = self.ledger.table(self.runs, "seconds", places)
+        is_timed = ~np.isnan(table).any(axis=0) & bool(len(places))
+        runs = [run for run, timed in zip(self.runs, is_timed, strict=True) if timed]
+        if not runs:
+            return {}
+        table = table[:, is_timed]
+        found = self.memos.get(
+            ["run times", [run.pk for run in runs]],
+            key_of_arrays(table, groups),
+            lambda: median_estimates(table, groups),
+        ) or [Estimate(float(value), None, None, len(table)) for value in np.median(table, axis=0)]
+        return dict(zip(runs, found, strict=True))
 
 
 def standing(value: float | None, metric: Metric) -> float:
@@ -93,17 +220,3 @@ def standing(value: float | None, metric: Metric) -> float:
     if value is None:
         return float("inf")
     return -value if metric.higher_is_better else value
-
-
-def _row(
-    run: Run, masks: MaskFigures | None, opinion: OpinionFigures | None, types: list[TypeFigures]
-) -> Row:
-    figures = masks.by_run.get(run) if masks else None
-    estimates = dict(figures.estimates) if figures else {}
-    if opinion and run in opinion.by_run:
-        estimates[MOS.key] = opinion.by_run[run]
-    for told in types:
-        if accuracy := told.by_run.get(run):
-            estimates[ACCURACIES[told.classifier.name].key] = accuracy.right
-            estimates[KEPT.key] = accuracy.kept
-    return Row(run, estimates, bool(figures and figures.is_binary))

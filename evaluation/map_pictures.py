@@ -10,7 +10,7 @@ def load_map(picture: str, scene: Scene) -> np.ndarray:
     """At the scene's size, which an uploaded map need not have. A binary one stays binary."""
     grey = blobs.load_picture(picture)
     if grey.max() == 1:  # would look black
-        grey = grey * 255
+        grey = grey.astype(np.uint8) * 255
     if grey.shape == (scene.height, scene.width):
         return grey
     how = cv2.INTER_NEAREST_EXACT if is_binary(count_values(grey)) else cv2.INTER_LINEAR

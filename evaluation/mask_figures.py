@@ -1,105 +1,197 @@
 """Each run's figures against one source of ground truth."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
-from django.core.cache import cache
 
-from annotation.keys import key_of
-from annotation.models import GroundTruth, Scene
-from evaluation.coverage import Coverage, cover, missing_map
+from annotation.models import GroundTruth
+from evaluation.coverage import cover
+from evaluation.ledger import Ledger, SceneRow, TruthRow, rows_by_id
+from evaluation.memos import key_of_arrays
 from evaluation.models import Run, Score
-from evaluation.recipes import Outputs
-from evaluation.truth_sources import TruthSource
-from pipeline.metrics.dataset import PROTOCOL, mean_curves
-from pipeline.metrics.intervals import Estimate, estimate
+from pipeline.metrics.dataset import CURVE_MAXIMA, CURVES, THRESHOLDS
+from pipeline.metrics.differences import Difference, paired_differences
+from pipeline.metrics.intervals import METRIC_LIMITS, Estimate, highest_mean, mean_estimates
+
+BEING_SCORED = "Being scored"
+SCENES_PER_SUM = 128
+MEAN_OVER_ALL = ("precision", "recall", "f", "e")
+MEAN_WITH_AUC = {"tpr": "recall", "fpr": "fpr"}
 
 
-@dataclass(frozen=True)
-class RunFigures:
-    estimates: dict[str, Estimate]
-    curves: dict[str, np.ndarray]
-    is_binary: bool
-    # Of each scene compared, for paired differences.
-    aucs: list[float | None]
-    s_departures: int
-
-
-@dataclass(frozen=True)
 class MaskFigures:
-    source: TruthSource
-    is_provisional: bool
-    coverage: Coverage
-    empty_masks: int
-    by_run: dict[Run, RunFigures]
+    """On the complete scenes, or on the provisional ones if asked or if none is complete.
+
+    Values are always there. Intervals and tests may have to wait for a worker.
+    """
+
+    def __init__(self, ledger: Ledger, runs: list[Run], *, provisional: bool = False) -> None:
+        assert ledger.source
+        self.ledger, self.source, self.profile = ledger, ledger.source, ledger.profile
+        self.truth_states = {truth.state for truth in ledger.truths.values()}
+        self.is_provisional = GroundTruth.State.PROVISIONAL in self.truth_states and (
+            provisional or GroundTruth.State.COMPLETE not in self.truth_states
+        )
+        unscored = np.flatnonzero((ledger.table(runs, "score") == 0).any(axis=1))
+        unusable = {
+            scene.pk: reason
+            for scene in ledger.scenes
+            if (reason := _unusable(ledger.truths.get(scene.pk), self.is_provisional))
+        }
+        obstacles = {ledger.scenes[place].pk: BEING_SCORED for place in unscored}
+        self.coverage = cover(ledger.scenes, obstacles | ledger.missing_maps(runs) | unusable)
+        self.places = ledger.places(self.coverage.scenes)
+        self.runs = runs if self.coverage.scenes else []
+        self._score_ids = self.table("score")
+        self.key = key_of_arrays(self._score_ids, self.coverage.groups)
+        runs_ids = [run.pk for run in self.runs]
+        self.slot = [self.source.key, self.profile.key, self.is_provisional, runs_ids]
+
+    @property
+    def has_both_states(self) -> bool:
+        return {GroundTruth.State.PROVISIONAL, GroundTruth.State.COMPLETE} <= self.truth_states
+
+    @cached_property
+    def empty_masks(self) -> int:
+        return sum(self.ledger.truths[s.pk].salient_share == 0 for s in self.coverage.scenes)
 
     @property
     def s_departures(self) -> int:
         """Maps on which PySODMetrics' own S is undefined or follows from rounding noise."""
-        return sum(figures.s_departures for figures in self.by_run.values())
+        return int(self.table("s_departs").sum())
 
+    @property
+    def departing_scenes(self) -> list[SceneRow]:
+        return [self.coverage.scenes[row] for row in np.flatnonzero(self.table("s_departs").any(1))]
 
-def mask_figures(
-    outputs: Outputs, runs: list[Run], source: TruthSource, *, provisional: bool = False
-) -> MaskFigures:
-    """On the complete scenes, or on the provisional ones if asked or if none is complete."""
-    truths = {truth.scene_id: truth for truth in source.truths}
-    states = {truth.state for truth in truths.values()}
-    provisional = GroundTruth.State.PROVISIONAL in states and (
-        provisional or GroundTruth.State.COMPLETE not in states
-    )
-    scores = Score.objects.filter(scene__project=source.project, protocol=PROTOCOL)
-    score_ids = {row[1:]: row[0] for row in scores.values_list("id", "scene", "mask", "picture")}
+    @cached_property
+    def binary_runs(self) -> set[Run]:
+        found = zip(self.runs, self.table("is_binary").all(axis=0), strict=True)
+        return {run for run, is_binary in found if is_binary}
 
-    def score_key(run: Run, scene: Scene) -> tuple[int, str, str]:
-        return scene.pk, truths[scene.pk].mask, outputs.of(run)[scene].picture
+    def table(self, field: str) -> np.ndarray:
+        """Scenes x runs."""
+        return self.ledger.table(self.runs, field, self.places)
 
-    def obstacle(scene: Scene) -> str:
-        if reason := _unusable(truths.get(scene.pk), provisional):
-            return reason
-        if reason := missing_map(outputs, runs, scene):
-            return reason
-        return "" if all(score_key(run, scene) in score_ids for run in runs) else "Being scored"
+    @cached_property
+    def curves(self) -> dict[Run, dict[str, np.ndarray]]:
+        """As `pipeline.metrics.dataset.mean_curves`."""
+        if not self.runs:
+            return {}
+        memos, has_auc = self.ledger.memos, ~np.isnan(self.table("auc")[:, 0])
+        block_of = self.places // SCENES_PER_SUM
+        blocks = {int(block): block_of == block for block in np.unique(block_of)}
 
-    coverage = cover(outputs.scenes, obstacle)
-    try:
-        by_run = {
-            run: _figures([score_key(run, s) for s in coverage.scenes], score_ids, coverage.groups)
-            for run in (runs if coverage.scenes else [])
+        def add_up(block: int) -> np.ndarray:
+            """Runs x (over all scenes, over those with an AUC) x curves x thresholds."""
+            curves = _stored_curves(self._score_ids[blocks[block]])
+            return np.stack([curves.sum(axis=0), curves[has_auc[blocks[block]]].sum(axis=0)], 1)
+
+        def add_blocks() -> np.ndarray:
+            keys = {block: key_of_arrays(self._score_ids[rows]) for block, rows in blocks.items()}
+            return sum(memos.parts(["curve sums", self.slot], keys, add_up))
+
+        totals = memos.quick(["curves", self.slot], self.key, add_blocks)
+        return {
+            run: {name: every[CURVES.index(name)] / len(has_auc) for name in MEAN_OVER_ALL}
+            | {
+                name: some[CURVES.index(stored)] / has_auc.sum() if has_auc.any() else np.empty(0)
+                for name, stored in MEAN_WITH_AUC.items()
+            }
+            for run, (every, some) in zip(self.runs, totals, strict=True)
         }
-    except Score.DoesNotExist:  # a new answer replaced a mask while this was being read
-        return mask_figures(outputs, runs, source, provisional=provisional)
-    empty = sum(truths[scene.pk].salient_share == 0 for scene in coverage.scenes)
-    return MaskFigures(source, provisional, coverage, empty, by_run)
+
+    def values(self, metric: str) -> list[Estimate]:
+        """For each run, without intervals."""
+        if metric in CURVE_MAXIMA:
+            peaks = [self.curves[run][CURVE_MAXIMA[metric]].max() for run in self.runs]
+            return [Estimate(float(peak), None, None, len(self.places)) for peak in peaks]
+        known = [column[~np.isnan(column)] for column in self.table(metric).T]
+        return [Estimate(float(k.mean()) if len(k) else None, None, None, len(k)) for k in known]
+
+    def estimates(self, metrics: Collection[str]) -> dict[Run, dict[str, Estimate]]:
+        by_metric = {}
+        for metric in metrics if self.runs else ():
+            values = self.values(metric)
+            spans = self._peak_intervals(metric) if metric in CURVE_MAXIMA else None
+            spans = spans or (self._mean_intervals or {}).get(metric) or values
+            by_metric[metric] = [
+                replace(span, value=own.value) for own, span in zip(values, spans, strict=True)
+            ]
+        return {
+            run: {metric: found[place] for metric, found in by_metric.items()}
+            for place, run in enumerate(self.runs)
+        }
+
+    def differences(self, metric: str) -> list[Difference] | None:
+        def test() -> list[Difference]:
+            if metric in CURVE_MAXIMA:
+                tables = (self._scene_curves(place, metric) for place in range(len(self.runs)))
+                return paired_differences(tables, self.coverage.groups)
+            table = self.table(metric)
+            known = np.flatnonzero(~np.isnan(table).any(axis=1))
+            groups = [self.coverage.groups[row] for row in known]
+            return paired_differences(table[known].T[..., None], groups)
+
+        return self.ledger.memos.get(["differences", metric, self.slot], self.key, test)
+
+    def breakdown(
+        self, name: str, metric: str, subsets: Mapping[str, list[int]]
+    ) -> list[list[Estimate]] | None:
+        """Runs x subsets, each subset being places among the scenes compared."""
+        parts = [(rows, [self.coverage.groups[row] for row in rows]) for rows in subsets.values()]
+
+        def work_out() -> list[list[Estimate]]:
+            if metric in CURVE_MAXIMA:
+                each = (self._scene_curves(place, metric) for place in range(len(self.runs)))
+                return [[highest_mean(c[rows], groups) for rows, groups in parts] for c in each]
+            table = self.table(metric)
+            found = [mean_estimates(table[rows], groups, METRIC_LIMITS) for rows, groups in parts]
+            return [list(row) for row in zip(*found, strict=True)]
+
+        key = key_of_arrays(self.key, list(subsets.values()))
+        return self.ledger.memos.get(["breakdown", name, metric, self.slot], key, work_out)
+
+    @cached_property
+    def _mean_intervals(self) -> dict[str, list[Estimate]] | None:
+        def resample() -> dict[str, list[Estimate]]:
+            metrics = [metric for metric in self.profile.metrics if metric not in CURVE_MAXIMA]
+            table = np.hstack([self.table(metric) for metric in metrics])
+            found = iter(mean_estimates(table, self.coverage.groups, METRIC_LIMITS))
+            return {metric: [next(found) for _ in self.runs] for metric in metrics}
+
+        return self.ledger.memos.get(["intervals", self.slot], self.key, resample)
+
+    def _peak_intervals(self, metric: str) -> list[Estimate] | None:
+        def resample() -> list[Estimate]:
+            places = self.ledger.memos.track(range(len(self.runs)), "Resampling curves")
+            groups = self.coverage.groups
+            return [highest_mean(self._scene_curves(place, metric), groups) for place in places]
+
+        return self.ledger.memos.get(["intervals", metric, self.slot], self.key, resample)
+
+    def _scene_curves(self, run_place: int, metric: str) -> np.ndarray:
+        """Scenes x thresholds."""
+        row, ids = CURVES.index(CURVE_MAXIMA[metric]), self._score_ids[:, run_place]
+        batches = np.array_split(ids, len(ids) // 2000 + 1)
+        return np.vstack([_stored_curves(batch)[:, row].copy() for batch in batches])
 
 
-def _unusable(truth: GroundTruth | None, provisional: bool) -> str:
+def _stored_curves(score_ids: np.ndarray) -> np.ndarray:
+    stored = rows_by_id(Score.objects.all(), score_ids.ravel(), "curves")
+    curves = np.array([Score.unpack_curves(each) for each in stored])
+    return curves.reshape(*score_ids.shape, len(CURVES), THRESHOLDS)
+
+
+def _unusable(truth: TruthRow | None, provisional: bool) -> str:
     if truth is None:
         return "No ground truth"
-    if truth.state == GroundTruth.State.TOO_FEW:
+    if truth.state == "too-few":
         return "Too few answers to vote"
-    if provisional and truth.state == GroundTruth.State.COMPLETE:
+    if provisional and truth.state == "complete":
         return "Complete, so not mixed with provisional scenes"
-    if not provisional and truth.state == GroundTruth.State.PROVISIONAL:
+    if not provisional and truth.state == "provisional":
         return "Provisional: not every annotator has answered"
     return ""
-
-
-def _figures(
-    keys: list[tuple[int, str, str]], score_ids: dict[tuple[int, str, str], int], groups: list[str]
-) -> RunFigures:
-    cache_key = key_of("figures", keys, groups)
-    if (figures := cache.get(cache_key)) is None:
-        stored = Score.objects.in_bulk([score_ids[key] for key in keys])
-        if len(stored) < len(keys):
-            raise Score.DoesNotExist
-        scores = [stored[score_ids[key]].as_scores() for key in keys]
-        figures = RunFigures(
-            estimate(scores, groups),
-            mean_curves(scores),
-            all(score.is_binary for score in scores),
-            [score.auc for score in scores],
-            sum(score.s_departs for score in scores),
-        )
-        cache.set(cache_key, figures)
-    return figures

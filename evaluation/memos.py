@@ -5,10 +5,12 @@ A page does not wait for a slow one: it goes without, and asks a worker.
 
 import hashlib
 import pickle
+import time
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from datetime import timedelta
 from enum import IntEnum
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from django.db import DatabaseError, transaction
@@ -22,6 +24,9 @@ from evaluation.models import Memo
 Part, Value = TypeVar("Part"), TypeVar("Value")
 # Of scenes times runs. Up to here a page works out its own intervals in a moment.
 FEW_MAPS = 2000
+# How long a page on a larger project spends on parts that have changed.
+PATIENCE_SECONDS = 0.15
+ATTEMPTS = 5
 KEPT_FOR = timedelta(days=7)
 
 
@@ -37,6 +42,18 @@ class Effort(IntEnum):
 
 class NotReady(Exception):
     """Nothing can be shown until a worker has caught up."""
+
+
+class Overtaken(NotReady):
+    """A row went away while figures were being read, as when a new answer replaces a mask."""
+
+
+def afresh(read: Callable[[], Value]) -> Value:
+    """Reads again from the start if it is overtaken, so that no figure mixes two moments."""
+    for _ in range(ATTEMPTS):
+        with suppress(Overtaken):
+            return read()
+    raise NotReady
 
 
 class Memos:
@@ -65,6 +82,10 @@ class Memos:
             return None
         return self._write(name, key, make())
 
+    def quick(self, slot: object, key: str, make: Callable[[], Value]) -> Value:
+        """For a statistic that is worth keeping, but that no page goes without."""
+        return cast(Value, self.get(slot, key, make, Effort.QUICK))
+
     def parts(
         self, slot: object, keys: Mapping[Part, str], make: Callable[[Part], Value]
     ) -> list[Value]:
@@ -73,10 +94,11 @@ class Memos:
         names = {part: f"{prefix} {part}" for part in keys}
         found = self._read({names[part]: key for part, key in keys.items()})
         missing = [part for part in keys if names[part] not in found]
-        if len(missing) > 2 and self.effort < Effort.SLOW:
-            self.lacking.add(Effort.SLOW)
-            raise NotReady
+        deadline = time.monotonic() + PATIENCE_SECONDS
         for part in self.track(missing, "Reading scores"):
+            if self.effort < Effort.SLOW and time.monotonic() > deadline:
+                self.lacking.add(Effort.SLOW)
+                raise NotReady
             found[names[part]] = self._write(names[part], keys[part], make(part))
         return [found[names[part]] for part in keys]
 

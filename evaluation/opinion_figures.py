@@ -2,80 +2,139 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
-from django.core.cache import cache
+import numpy as np
+from django.db.models import Count, Max, Sum
 
 from annotation.keys import key_of
-from annotation.models import Project, RatingStudy, Scene, Stimulus
-from annotation.rating import CountedVote, counted_votes
-from evaluation.coverage import Coverage, cover, missing_map
+from annotation.models import RatingStudy, Stimulus, Vote
+from annotation.models.rating import SCALE
+from annotation.rating import counted_votes
+from evaluation.coverage import Coverage, cover
+from evaluation.ledger import Ledger
+from evaluation.memos import Memos, key_of_arrays
 from evaluation.models import Run
-from evaluation.recipes import Outputs
+from pipeline.metrics.differences import Difference
 from pipeline.metrics.intervals import Estimate
-from pipeline.opinion.mos import pooled_opinion
+from pipeline.opinion.mos import pooled_opinions
+
+
+@dataclass(frozen=True)
+class Tally:
+    """`by_scene` is the MOS of scenes x runs; `distribution` counts votes by runs x score."""
+
+    obstacles: dict[int, str]
+    viewers: int
+    estimates: list[Estimate]
+    differences: list[Difference]
+    by_scene: np.ndarray
+    distribution: np.ndarray
 
 
 @dataclass(frozen=True)
 class OpinionFigures:
     study: RatingStudy
+    key: str
     coverage: Coverage
-    viewers: int
-    by_run: dict[Run, Estimate]
+    runs: list[Run]
+    tally: Tally
+
+    @property
+    def viewers(self) -> int:
+        return self.tally.viewers
+
+    @cached_property
+    def by_run(self) -> dict[Run, Estimate]:
+        return dict(zip(self.runs, self.tally.estimates, strict=True))
+
+    @cached_property
+    def is_simulated(self) -> bool:
+        return self.study.has_simulated_answers
 
 
-def rating_studies(project: Project) -> list[RatingStudy]:
+def rating_studies(memos: Memos) -> list[RatingStudy]:
     """The default comes first: the most votes that count, and among equals the newest."""
-    studies = list(RatingStudy.objects.filter(project=project))
-    return sorted(studies, key=lambda s: -len(counted_votes(s))) if len(studies) > 1 else studies
+
+    def counted(study: RatingStudy) -> int:
+        return memos.quick(["votes", study.pk], votes_key(study), lambda: len(counted_votes(study)))
+
+    studies = list(RatingStudy.objects.filter(project=memos.project))
+    return sorted(studies, key=counted, reverse=True) if len(studies) > 1 else studies
 
 
-def opinion_figures(outputs: Outputs, runs: list[Run], study: RatingStudy) -> OpinionFigures:
-    """A vote belongs to the map that was shown: it counts for a run only while that is its map."""
-    stimuli = {
-        (s.scene_id, s.condition): s
-        for s in study.stimuli.filter(role=Stimulus.Role.SUMMARY).order_by()
-    }
-    conditions = {condition for _, condition in stimuli}
+def votes_key(study: RatingStudy) -> str:
+    """Votes are never changed, so their ids tell which ones count."""
+    ids = study.usable_answers(Vote).aggregate(Count("id"), Max("id"), Sum("id"))
+    return key_of(study.viewers, [int(number or 0) for number in ids.values()])
+
+
+def opinion_figures(ledger: Ledger, runs: list[Run], study: RatingStudy) -> OpinionFigures | None:
+    """A vote belongs to the map that was shown: it counts for a run only while that is its map.
+
+    None while a worker has yet to count.
+    """
+    summaries = study.stimuli.filter(role=Stimulus.Role.SUMMARY).order_by()
+    conditions = set(summaries.values_list("condition", flat=True).distinct())
     rated = [run for run in runs if run.label in conditions]
-    votes = defaultdict(list)
-    for vote in counted_votes(study):
-        votes[vote.stimulus].append(vote)
+    key = key_of_arrays(
+        votes_key(study),
+        [run.label for run in rated],
+        ledger.table(rated, "map"),
+        ledger.missing_maps(rated),
+        [(scene.pk, scene.group) for scene in ledger.scenes],
+    )
+    slot = ["opinion", study.pk, [run.pk for run in rated]]
+    if (tally := ledger.memos.get(slot, key, lambda: _count(ledger, rated, study))) is None:
+        return None
+    coverage = cover(ledger.scenes, tally.obstacles)
+    return OpinionFigures(study, key, coverage, rated if tally.estimates else [], tally)
 
-    def obstacle(scene: Scene) -> str:
-        if any((scene.pk, run.label) not in stimuli for run in rated):
+
+def _count(ledger: Ledger, runs: list[Run], study: RatingStudy) -> Tally:
+    summaries = study.stimuli.filter(role=Stimulus.Role.SUMMARY).order_by()
+    shown = {
+        (scene, condition): (pk, source)
+        for pk, scene, condition, source in summaries.values_list(
+            "id", "scene", "condition", "source"
+        )
+    }
+    votes: dict[object, dict[int, int]] = defaultdict(dict)
+    for vote in counted_votes(study):
+        votes[vote.stimulus][vote.viewer] = vote.score
+    missing, pictures = ledger.missing_maps(runs), [ledger.pictures(run) for run in runs]
+
+    def obstacle(scene: int) -> str:
+        if any((scene, run.label) not in shown for run in runs):
             return "Not in the rating study"
-        if reason := missing_map(outputs, rated, scene):
-            return reason
-        for run in rated:
-            if stimuli[scene.pk, run.label].source != outputs.of(run)[scene].picture:
+        if scene in missing:
+            return missing[scene]
+        for run, current in zip(runs, pictures, strict=True):
+            if shown[scene, run.label][1] != current[scene]:
                 return f"{run.label} has a new map since it was rated"
-        if not all(votes[stimuli[scene.pk, run.label].pk] for run in rated):
+        if not all(votes[shown[scene, run.label][0]] for run in runs):
             return "No viewer has scored all of its summaries yet"
         return ""
 
-    coverage = cover(outputs.scenes, obstacle)
-    cast = {
-        run: [
-            (vote, scene.group_key)
-            for scene in coverage.scenes
-            for vote in votes[stimuli[scene.pk, run.label].pk]
-        ]
-        for run in rated
-    }
-    viewers = {vote.viewer for pairs in cast.values() for vote, _ in pairs}
-    by_run = {run: _pooled(pairs) for run, pairs in cast.items() if pairs}
-    return OpinionFigures(study, coverage, len(viewers), by_run)
-
-
-def _pooled(cast: list[tuple[CountedVote, str]]) -> Estimate:
-    columns = (
-        [vote.score for vote, _ in cast],
-        [vote.viewer for vote, _ in cast],
-        [group for _, group in cast],
-        [str(vote.stimulus) for vote, _ in cast],
+    obstacles = {scene.pk: reason for scene in ledger.scenes if (reason := obstacle(scene.pk))}
+    scenes = [scene for scene in ledger.scenes if runs and scene.pk not in obstacles]
+    # The same viewers count for all of a scene's summaries.
+    given = [[votes[shown[scene.pk, run.label][0]] for run in runs] for scene in scenes]
+    cast = [(place, viewer) for place, by_run in enumerate(given) for viewer in sorted(by_run[0])]
+    if not cast:
+        return Tally(obstacles, 0, [], [], np.empty((0, 0)), np.empty((0, len(SCALE))))
+    scores = np.array([[of_run[viewer] for of_run in given[place]] for place, viewer in cast]).T
+    scene_of, people = np.array(cast).T
+    # By rank, since the draws must not depend on ids, which change when a project is moved.
+    viewer_of = np.unique(people, return_inverse=True)[1].tolist()
+    groups = [scenes[place].group_key for place in scene_of]
+    estimates, differences = pooled_opinions(scores * 1.0, viewer_of, groups, scene_of.tolist())
+    by_scene = np.column_stack([np.bincount(scene_of, row) for row in scores])
+    return Tally(
+        obstacles,
+        len(set(viewer_of)),
+        estimates,
+        differences,
+        by_scene / np.bincount(scene_of)[:, None],
+        (scores[..., None] == list(SCALE)).sum(axis=1),
     )
-    cache_key = key_of("opinion", columns)
-    if (pooled := cache.get(cache_key)) is None:
-        pooled = pooled_opinion(*columns)
-        cache.set(cache_key, pooled)
-    return pooled

@@ -1,56 +1,99 @@
 """Keeps every current map scored against every current mask."""
 
 from collections import defaultdict
+from itertools import product
 
 from django.db import transaction
 
 from annotation import blobs
 from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
-from annotation.models import GroundTruth, Project, Scene
+from annotation.models import GroundTruth, Job, Project, Scene
 from evaluation.models import SaliencyMap, Score
-from pipeline.metrics.dataset import PROTOCOL
+from evaluation.signals import project_scored
+from pipeline.metrics.profiles import DEFAULT, PROFILES, Profile
 
-SCORE = JobKind("score", "evaluation.scores.score_missing", "quick", is_upkeep=True)
+HANDLER = "evaluation.scores.score_missing"
+SCORE = JobKind("score", HANDLER, "quick", is_upkeep=True)
+# It gives way between scenes, so that the scene of a new answer does not wait for it.
+SCORE_ALL = JobKind("score-all", HANDLER, "quick", is_upkeep=True, is_bulk=True)
+SCENES_AT_ONCE = 100
 
 
-def score_missing(progress: Progress, project: Project, scene_id: int | None) -> None:
-    scope = {"scene__project": project} | ({"scene": scene_id} if scene_id else {})
-    truths = GroundTruth.objects.filter(**scope).exclude(mask="")
-    masks, pictures = defaultdict(set), defaultdict(set)
+def score_project(project: Project, profile: Profile = DEFAULT) -> None:
+    SCORE_ALL.start(project, "Score maps", scene_id=None, profile=profile.key)
+
+
+def ask_for(project: Project, profile: Profile) -> None:
+    """Other profiles than the default are scored only where someone has asked for them."""
+    asked = project.jobs.filter(kind=SCORE_ALL.name, arguments__profile=profile.key)
+    if profile is not DEFAULT and not asked.exclude(state=Job.State.DONE).exists():
+        score_project(project, profile)
+
+
+def score_missing(
+    progress: Progress, project: Project, scene_id: int | None, profile: str = DEFAULT.key
+) -> None:
+    """Of one scene, or else of all."""
+    ids = [scene_id] if scene_id else list(project.scenes.values_list("id", flat=True))
+    lacking = []
+    for start in progress.track(range(0, len(ids), SCENES_AT_ONCE), "Looking for new maps"):
+        lacking += _missing(ids[start : start + SCENES_AT_ONCE], PROFILES[profile])
+    for scene in progress.track(lacking, "Scoring"):
+        # Asked again, since an answer may have changed the mask while others were scored.
+        if missing := _missing([scene], PROFILES[profile]):
+            _score(scene, missing[scene])
+    if not scene_id:
+        project_scored.send(Project, project=project)
+
+
+def _missing(scenes: list[int], asked: Profile) -> dict[int, dict[tuple[str, Profile], set[str]]]:
+    """For each scene that has any, the maps to score by mask and profile. Outdated scores are deleted."""
+    masks, pictures, scored = defaultdict(set), defaultdict(set), defaultdict(set)
+    truths = GroundTruth.objects.filter(scene__in=scenes).exclude(mask="")
     for scene, mask in truths.exclude(state=GroundTruth.State.TOO_FEW).values_list("scene", "mask"):
         masks[scene].add(mask)
-    maps = SaliencyMap.current(project).filter(**scope, error="")
+    maps = SaliencyMap.current().filter(scene__in=scenes, error="")
     for scene, picture in maps.values_list("scene", "picture"):
         pictures[scene].add(picture)
-    scores = Score.objects.filter(**scope)
-    scored = set(scores.filter(protocol=PROTOCOL).values_list("scene", "mask", "picture"))
-    missing = [
-        (scene, mask, unscored)
-        for scene in masks
-        for mask in masks[scene]
-        if (unscored := [p for p in pictures[scene] if (scene, mask, p) not in scored])
-    ]
-    for scene, mask, unscored in progress.track(missing, "Scoring"):
-        _score(scene, mask, unscored)
-    # Each answer replaces a provisional mask, whose scores would otherwise pile up.
-    scores.exclude(mask__in=truths.values("mask"), protocol=PROTOCOL).delete()
+    by_protocol = {profile.protocol: profile for profile in PROFILES.values()}
+    profiles: dict[int, set[Profile]] = defaultdict(lambda: {DEFAULT, asked})
+    outdated = []
+    for pk, scene, mask, picture, protocol in Score.objects.filter(scene__in=scenes).values_list(
+        "id", "scene", "mask", "picture", "protocol"
+    ):
+        if protocol in by_protocol:
+            profiles[scene].add(by_protocol[protocol])
+            scored[scene, mask, protocol].add(picture)
+        # Each answer replaces a provisional mask, whose scores would otherwise pile up.
+        if protocol not in by_protocol or mask not in masks[scene]:
+            outdated.append(pk)
+    if outdated:
+        Score.objects.filter(pk__in=outdated).delete()
+    missing: dict[int, dict[tuple[str, Profile], set[str]]] = defaultdict(dict)
+    for scene in scenes:
+        for mask, profile in product(masks[scene], profiles[scene]):
+            if unscored := pictures[scene] - scored[scene, mask, profile.protocol]:
+                missing[scene][mask, profile] = unscored
+    return missing
 
 
-def _score(scene_id: int, mask: str, pictures: list[str]) -> None:
+def _score(scene_id: int, missing: dict[tuple[str, Profile], set[str]]) -> None:
     from pipeline.metrics.scoring import Truth  # loads numba, which the web process must not
 
-    truth = Truth(blobs.load_mask(mask))
-    scores = [
-        Score(
-            scene_id=scene_id,
-            picture=picture,
-            mask=mask,
-            protocol=PROTOCOL,
-            **Score.fields_from(truth.score(blobs.load_picture(picture))),
-        )
-        for picture in pictures
-    ]
+    scores = []
+    for (mask, profile), pictures in missing.items():
+        truth = Truth(blobs.load_mask(mask), profile)
+        scores += [
+            Score(
+                scene_id=scene_id,
+                picture=picture,
+                mask=mask,
+                protocol=profile.protocol,
+                **Score.fields_from(truth.score(blobs.load_picture(picture))),
+            )
+            for picture in sorted(pictures)
+        ]
     with transaction.atomic():
         if Scene.objects.filter(pk=scene_id).exists():
             Score.objects.bulk_create(scores, ignore_conflicts=True)

@@ -7,8 +7,11 @@ from django.dispatch import receiver
 from annotation.models import MarkingStudy, Project
 from annotation.signals import scenes_changed, truth_changed
 from annotation.truth import refresh_truth
+from evaluation.memos import Effort, Memos
+from evaluation.reports.catalogue import RANKING
 from evaluation.runs import announce_maps, queue_missing_maps
 from evaluation.scores import SCORE
+from evaluation.signals import project_scored
 
 
 @receiver(truth_changed)
@@ -22,8 +25,18 @@ def cover_scenes(project: Project, **_: Any) -> None:
     announce_maps(project)
 
 
+@receiver(project_scored)
+def prepare_dashboard(project: Project, **_: Any) -> None:
+    """A small project's pages work out their own statistics."""
+    memos = Memos.for_page(project)
+    if memos.effort < Effort.SLOW and project.runs.exists():
+        memos.lacking.add(Effort.SLOW)
+        RANKING.ask_worker(memos, {})
+
+
 def catch_up(project: Project) -> None:
     """For the site's start: a new version of a method, rasteriser or protocol changes keys."""
+    project.memos.all().delete()
     for study in MarkingStudy.objects.filter(project=project):
         refresh_truth(study.pk)
     scenes_changed.send(Project, project=project)

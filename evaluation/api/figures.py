@@ -1,5 +1,7 @@
 """The dashboard's figures, as data."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from drf_spectacular.utils import extend_schema, extend_schema_field
@@ -8,20 +10,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.base import OwnedView
-from evaluation.api.runs import TruthChoice, id_list
+from evaluation.api.choices import LeaderboardChoice
 from evaluation.coverage import Coverage
-from evaluation.leaderboard import COLUMNS, Leaderboard, leaderboard
+from evaluation.leaderboard import SECONDS, Leaderboard, Row
+from evaluation.memos import Memos, afresh
 from evaluation.scene_types.figures import Accuracy, TypeFigures
-from pipeline.metrics.dataset import PROTOCOL
-
-
-class LeaderboardChoice(TruthChoice):
-    rating = serializers.IntegerField(default=None, allow_null=True, help_text="A rating study.")
-    runs = id_list("Default: every listed run.")
-    provisional = serializers.BooleanField(
-        default=False, help_text="Use the scenes that still lack answers, not the complete ones."
-    )
-    sort = serializers.ChoiceField(list(COLUMNS), default=None, allow_null=True)
 
 
 class EstimateSerializer(serializers.Serializer):
@@ -45,12 +38,20 @@ class RowSerializer(serializers.Serializer):
     name = serializers.CharField(source="run.label")
     is_binary = serializers.BooleanField()
     is_overlap_unknown = serializers.BooleanField(source="run.is_overlap_unknown")
-    figures = serializers.DictField(source="estimates", child=EstimateSerializer())
+    figures = serializers.SerializerMethodField()
+    seconds = EstimateSerializer(
+        source="estimates.seconds", allow_null=True, help_text="The median time for one map."
+    )
+
+    @extend_schema_field(serializers.DictField(child=EstimateSerializer()))
+    def get_figures(self, row: Row) -> dict[str, Any]:
+        """Without the run time, which alone differs when a run is repeated."""
+        return {key: vars(found) for key, found in row.estimates.items() if key != SECONDS.key}
 
 
 class MasksSerializer(serializers.Serializer):
     truth = serializers.CharField(source="source.key")
-    protocol = serializers.CharField(default=PROTOCOL)
+    protocol = serializers.CharField(source="profile.protocol")
     is_provisional = serializers.BooleanField()
     is_simulated = serializers.BooleanField(source="source.is_simulated")
     empty_masks = serializers.IntegerField()
@@ -105,19 +106,59 @@ class CurvesSerializer(serializers.Serializer):
     curves = serializers.DictField(child=serializers.ListField(child=serializers.FloatField()))
 
 
-class Ranking(OwnedView):
+class DifferenceSerializer(serializers.Serializer):
+    first = serializers.IntegerField(help_text="A run.")
+    second = serializers.IntegerField()
+    gap = EstimateSerializer(help_text="The first's figure less the second's.")
+    p = serializers.FloatField()
+    holm = serializers.FloatField(help_text="Corrected over all pairs.")
+    holds = serializers.BooleanField()
+
+
+class BoardView(OwnedView):
+    def answer(self, read: Callable[[Leaderboard], Any]) -> Response:
+        """Waits for every statistic, however large the project."""
+        choice = self.given(LeaderboardChoice) | {"all": True}
+        return Response(afresh(lambda: read(Leaderboard.of(Memos(self.subject), choice))))
+
+
+class Ranking(BoardView):
     @extend_schema(parameters=[LeaderboardChoice], responses=LeaderboardSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """Every run's figures, with their intervals and the scenes that they rest on."""
-        board = leaderboard(self.subject, **self.given(LeaderboardChoice))
-        return Response(LeaderboardSerializer(board).data)
+        return self.answer(lambda board: LeaderboardSerializer(board).data)
 
 
-class Curves(OwnedView):
+class Curves(BoardView):
     @extend_schema(parameters=[LeaderboardChoice], responses=CurvesSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """Mean precision, recall, tpr, fpr, f and e at the thresholds 0 to 255."""
-        masks = leaderboard(self.subject, **self.given(LeaderboardChoice)).masks
-        by_run = masks.by_run if masks else {}
-        curves = [{"run": run.pk, "curves": found.curves} for run, found in by_run.items()]
-        return Response(CurvesSerializer(curves, many=True).data)
+
+        def read(board: Leaderboard) -> Any:
+            by_run = board.masks.curves if board.masks and "f_max" in board.profile.metrics else {}
+            curves = [{"run": run.pk, "curves": found} for run, found in by_run.items()]
+            return CurvesSerializer(curves, many=True).data
+
+        return self.answer(read)
+
+
+class Differences(BoardView):
+    @extend_schema(parameters=[LeaderboardChoice], responses=DifferenceSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        """Paired tests of every two runs, in the metric that `sort` names."""
+
+        def read(board: Leaderboard) -> Any:
+            tests = board.tests(board.ranked_by)
+            pairs = (
+                [
+                    replace(
+                        pair, first=tests.runs[pair.first].pk, second=tests.runs[pair.second].pk
+                    )
+                    for pair in tests.differences or ()
+                ]
+                if tests
+                else []
+            )
+            return DifferenceSerializer(pairs, many=True).data
+
+        return self.answer(read)

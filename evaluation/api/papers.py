@@ -1,4 +1,3 @@
-from typing import Any
 
 from django.http import Http404
 from drf_spectacular.utils import extend_schema
@@ -7,19 +6,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.base import OwnedView
-from annotation.models import Project
+from evaluation.api.choices import PaperChoice
 from evaluation.api.figures import CoverageSerializer, EstimateSerializer
-from evaluation.api.runs import TruthChoice
+from evaluation.memos import Memos, afresh
 from evaluation.papers.catalogue import REPRODUCTIONS
-from evaluation.papers.tables import SHIPPED, Choice, Reproduction
-from evaluation.training import FOLDS, SPLIT
-from evaluation.truth_sources import source_named
-
-TRAININGS = {SHIPPED: "As they ship", FOLDS: "Cross-validated here", SPLIT: "Fixed split here"}
-
-
-class PaperChoice(TruthChoice):
-    training = serializers.ChoiceField(list(TRAININGS.items()), default=SHIPPED)
+from evaluation.papers.tables import Reproduction, paper_choice
 
 
 class LineSerializer(serializers.Serializer):
@@ -38,10 +29,6 @@ class TableSerializer(serializers.Serializer):
     notes = serializers.ListField(child=serializers.CharField())
 
 
-def paper_choice(project: Project, given: dict[str, Any]) -> Choice:
-    return Choice(project, source_named(project, given["truth"]), given["training"])
-
-
 class PaperTable(OwnedView):
     def reproduction(self) -> Reproduction:
         if self.kwargs["table"] not in REPRODUCTIONS:
@@ -52,11 +39,12 @@ class PaperTable(OwnedView):
     def get(self, request: Request, pk: int, table: str) -> Response:
         """A paper's table, such as desingh-table-1, with this project's figures."""
         reproduction = self.reproduction()
-        found = reproduction.read(paper_choice(self.subject, self.given(PaperChoice)))
+        choice = paper_choice(Memos(self.subject), self.given(PaperChoice))
+        found = afresh(lambda: reproduction.read(choice))
         return Response(TableSerializer(vars(reproduction) | vars(found)).data)
 
     @extend_schema(request=PaperChoice, responses={202: None})
     def post(self, request: Request, pk: int, table: str) -> Response:
         """Starts the work that the table lacks."""
-        self.reproduction().produce(paper_choice(self.subject, self.given(PaperChoice)))
+        self.reproduction().produce(paper_choice(Memos(self.subject), self.given(PaperChoice)))
         return Response(status=202)

@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.base import OwnedView
-from evaluation.api.figures import LeaderboardChoice
+from evaluation.api.choices import FigureChoice
 from evaluation.memos import Memos
 from evaluation.reports.report import REPORTS
 from pipeline.exhibits import Exhibit, to_json
@@ -56,7 +56,7 @@ class ReportView(OwnedView):
 
 
 class ReportData(ReportView):
-    @extend_schema(parameters=[LeaderboardChoice], responses=ReportSerializer)
+    @extend_schema(parameters=[FigureChoice], responses=ReportSerializer)
     def get(self, request: Request, pk: int, report: str) -> Response:
         """The tables, charts and paragraphs of one page. It takes that page's query."""
         exhibits, is_whole = self.exhibits()
@@ -64,7 +64,7 @@ class ReportData(ReportView):
 
 
 class ReportFile(ReportView):
-    @extend_schema(operation_id="report_file", parameters=[LeaderboardChoice])
+    @extend_schema(operation_id="report_file", parameters=[FigureChoice])
     @file_schema
     def get(self, request: Request, pk: int, report: str, name: str, extension: str) -> Any:
         """One exhibit by its key: a table as csv, xlsx or tex, a chart as svg, pdf or png."""

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from evaluation.api import figures, maps, papers, reports, runs, uploaded_maps
+from evaluation.api import figures, maps, papers, reports, runs, snapshots, uploaded_maps
 
 STAGES = "runs/<int:pk>/scenes/<int:scene>/stages/"
 REPORT = "projects/<int:pk>/reports/<slug:report>/"
@@ -21,6 +21,10 @@ urlpatterns = [
     path("projects/<int:pk>/rating-studies/", runs.RatingStudies.as_view(), name="rating-studies"),
     path("projects/<int:pk>/leaderboard/", figures.Ranking.as_view(), name="leaderboard"),
     path("projects/<int:pk>/curves/", figures.Curves.as_view(), name="curves"),
+    path("projects/<int:pk>/differences/", figures.Differences.as_view(), name="differences"),
+    path("projects/<int:pk>/snapshots/", snapshots.Snapshots.as_view(), name="snapshots"),
+    path("snapshots/<int:pk>/", snapshots.SnapshotDetail.as_view(), name="snapshot"),
+    path(f"snapshots/<int:pk>/{FILE}", snapshots.SnapshotFile.as_view(), name="snapshot-file"),
     path(REPORT, reports.ReportData.as_view(), name="report"),
     path(REPORT + FILE, reports.ReportFile.as_view(), name="report-file"),
     path("projects/<int:pk>/papers/<slug:table>/", papers.PaperTable.as_view(), name="paper-table"),

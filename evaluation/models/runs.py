@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 from django.db import models
 from django.urls import reverse
@@ -123,10 +125,11 @@ class SaliencyMap(models.Model):
         return f"Map of {self.scene}"
 
     @classmethod
-    def current(cls, project: Project) -> models.QuerySet["SaliencyMap"]:
+    def current(cls, project: Project | None = None) -> models.QuerySet["SaliencyMap"]:
         """Those of the scenes as they are now. An uploaded map is keyed by the colours alone."""
         keys = [models.F("scene__content_key"), models.F("scene__rgb_key")]
-        return cls.objects.filter(scene__project=project, content_key__in=keys)
+        current = cls.objects.filter(content_key__in=keys)
+        return current.filter(scene__project=project) if project else current
 
     @property
     def project_id(self) -> int:
@@ -158,6 +161,13 @@ class Score(models.Model):
         values = {name: value for name, value in vars(scores).items() if name != "curves"}
         return {"values": values, "curves": scores.curves.astype("<f8").tobytes()}
 
+    @staticmethod
+    def unpack(values: dict[str, Any], curves: bytes | memoryview) -> Scores:
+        return Scores(**values, curves=Score.unpack_curves(curves))
+
+    @staticmethod
+    def unpack_curves(curves: bytes | memoryview) -> np.ndarray:
+        return np.frombuffer(curves, "<f8").reshape(len(CURVES), -1)
+
     def as_scores(self) -> Scores:
-        curves = np.frombuffer(self.curves, "<f8").reshape(len(CURVES), -1)
-        return Scores(**self.values, curves=curves)
+        return self.unpack(self.values, self.curves)

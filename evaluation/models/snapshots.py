@@ -28,6 +28,10 @@ class Snapshot(models.Model):
         return reverse("snapshot", args=[self.pk])
 
     @property
+    def is_public(self) -> bool:
+        return bool(self.public_token)
+
+    @property
     def public_link(self) -> str:
         if not self.public_token:
             return ""

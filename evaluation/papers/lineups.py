@@ -7,10 +7,11 @@ from typing import Any
 from django.db import transaction
 
 from evaluation.coverage import comparable_runs
-from evaluation.mask_figures import MaskFigures, RunFigures, mask_figures
+from evaluation.leaderboard import HEADLINES
+from evaluation.ledger import Ledger
+from evaluation.mask_figures import MaskFigures
 from evaluation.models import Run
 from evaluation.papers.tables import Choice, Line, Table
-from evaluation.recipes import Outputs
 from evaluation.runs import start_run
 from evaluation.training import describe
 from pipeline.errors import InputError
@@ -59,36 +60,37 @@ class Lineup:
         runs = list(choice.project.runs.prefetch_related("trained_models"))
         self.runs = {e: run for e in entries for run in runs if e.matches(run, choice)}
         self.missing = len(set(entries) - self.runs.keys())
-        outputs = Outputs(choice.project, self.runs.values())
-        compared, self.set_aside = comparable_runs(outputs)
-        self.masks: MaskFigures | None = None
-        if choice.source and compared:
-            self.masks = mask_figures(outputs, compared, choice.source)
+        ledger = Ledger(choice.memos, self.runs.values(), choice.source)
+        compared, self.set_aside = comparable_runs(ledger)
+        self.masks = MaskFigures(ledger, compared) if choice.source and compared else None
+        self._estimates = self.masks.estimates(HEADLINES) if self.masks else {}
 
     def figure(self, entry: Entry, metric: str) -> Estimate | None:
-        figures = self._figures(entry)
-        return figures.estimates[metric] if figures else None
+        run = self.runs.get(entry)
+        return self._estimates[run][metric] if run in self._estimates else None
 
     def auc_gain(self, entry: Entry, over: Entry) -> Estimate | None:
         """Paired by scene, so the interval is that of the difference."""
-        new, old = self._figures(entry), self._figures(over)
-        if not (new and old and self.masks):
+        pair, masks = [self.runs.get(entry), self.runs.get(over)], self.masks
+        if not masks or not (runs := [run for run in pair if run and run in masks.runs])[1:]:
             return None
-        pairs = zip(new.aucs, old.aucs, strict=True)
-        gains = [None if a is None or b is None else a - b for a, b in pairs]
-        return mean_estimate(gains, self.masks.coverage.groups)
+        new, old = masks.ledger.table(runs, "auc", masks.places).T
+        return masks.ledger.memos.get(
+            ["gain", [run.pk for run in runs], masks.slot],
+            masks.key,
+            lambda: mean_estimate((new - old).tolist(), masks.coverage.groups),
+        )
 
     def table(self, lines: list[Line]) -> Table:
         notes = [f"No figures: {run.label} {reason}." for run, reason in self.set_aside.items()]
         if plan := next((run.training for run in self.runs.values() if run.training), None):
             notes.append(f"Every trained row has the same split: {describe(plan)}.")
+        caveats = []
         if self.masks and self.masks.is_provisional:
             notes.append("Provisional: no scene has all of its annotators' answers yet.")
+            caveats.append("Provisional")
         if self.masks and self.masks.source.is_simulated:
             notes.append("The ground truth is simulated.")
+            caveats.append("Simulated answers")
         lacks = f"{self.missing} run{'s' * (self.missing > 1)}" if self.missing else ""
-        return Table(lines, self.masks.coverage if self.masks else None, lacks, notes)
-
-    def _figures(self, entry: Entry) -> RunFigures | None:
-        run = self.runs.get(entry)
-        return self.masks.by_run.get(run) if self.masks and run else None
+        return Table(lines, self.masks.coverage if self.masks else None, lacks, notes, caveats)

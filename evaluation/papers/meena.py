@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 
-from evaluation.coverage import comparable_runs
+from evaluation.leaderboard import Leaderboard
 from evaluation.papers.lineups import Entry, Lineup, start_lineup
 from evaluation.papers.segmentations import MEASURES, comparison_table, start_comparison
 from evaluation.papers.tables import Choice, Line, Reproduction, Table
-from evaluation.recipes import Outputs
-from evaluation.scene_types.figures import Accuracy, type_figures
-from evaluation.scene_types.guesses import exams, queue_guesses
+from evaluation.scene_types.figures import Accuracy
+from evaluation.scene_types.guesses import queue_guesses
 from pipeline.metrics.intervals import Estimate
 from pipeline.scene_types import CLASSIFIERS
 
@@ -33,9 +32,8 @@ def _table_1(choice: Choice) -> Table:
 
 
 def _table_6(choice: Choice) -> Table:
-    outputs = Outputs.listed(choice.project)
-    runs, _ = comparable_runs(outputs)
-    told = [type_figures(outputs, runs, exam) for exam in exams(outputs.scenes)]
+    board = Leaderboard(choice.memos)
+    runs, told = board.runs, board.types
     if not told:
         return Table([], notes=["This needs scenes of two or more types, in two or more groups."])
 

@@ -51,7 +51,8 @@ def comparison_table(project: Project, comparison: str) -> Table:
             return "Not segmented yet"
         return found[scene].error and f"Failed: {found[scene].error}"
 
-    coverage = cover(project.scenes.all(), obstacle)
+    scenes = list(project.scenes.all())
+    coverage = cover(scenes, {scene.pk: obstacle(scene) for scene in scenes})
     rows = [dict(found[scene].value) for scene in coverage.scenes]
     lines = [
         Line(label, [mean_estimate([r[label][m] for r in rows], coverage.groups) for m in MEASURES])

@@ -7,8 +7,9 @@ from typing import Any
 
 from annotation.models import Project
 from evaluation.coverage import Coverage
+from evaluation.memos import Memos
 from evaluation.training import plan_training
-from evaluation.truth_sources import TruthSource
+from evaluation.truth_sources import TruthSource, source_named
 from pipeline.metrics.intervals import Estimate
 
 SHIPPED = "shipped"
@@ -18,9 +19,13 @@ SHIPPED = "shipped"
 class Choice:
     """`training` is SHIPPED, or the scheme by which to train on `source`."""
 
-    project: Project
+    memos: Memos
     source: TruthSource | None
     training: str = SHIPPED
+
+    @property
+    def project(self) -> Project:
+        return self.memos.project
 
     @cached_property
     def plan(self) -> dict[str, Any] | None:
@@ -47,6 +52,7 @@ class Table:
     coverage: Coverage | None = None
     lacks: str = ""
     notes: list[str] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -62,3 +68,7 @@ class Reproduction:
     produce: Callable[[Choice], None]
     # The columns that are also drawn.
     charted: tuple[int, ...] = ()
+
+
+def paper_choice(memos: Memos, given: dict[str, Any]) -> Choice:
+    return Choice(memos, source_named(memos.project, given["truth"]), given["training"])

@@ -7,7 +7,7 @@ from typing import Any
 from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
 from annotation.models import Job, Project
-from evaluation.memos import Effort, Memos, NotReady
+from evaluation.memos import Effort, Memos, NotReady, afresh
 from pipeline.errors import InputError
 from pipeline.exhibits import Exhibit
 
@@ -46,8 +46,9 @@ class Report:
     def so_far(self, memos: Memos, choice: Choice) -> list[Exhibit]:
         """What is ready. `memos.lacking` then says whether more is on its way."""
         try:
-            return self.build(memos, choice)
+            return afresh(lambda: self.build(memos, choice))
         except NotReady:
+            memos.lacking.add(Effort.SLOW)
             return []
         finally:
             self.ask_worker(memos, choice)

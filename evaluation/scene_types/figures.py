@@ -2,23 +2,28 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import chain
 
-from annotation.models import Scene
-from evaluation.coverage import Coverage, cover, missing_map
-from evaluation.models import Run
-from evaluation.recipes import Outputs
-from evaluation.scene_types.guesses import WHOLE, Exam
+import numpy as np
+from django.db.models import Count, Max
+
+from evaluation.coverage import Coverage, cover
+from evaluation.ledger import Ledger, State
+from evaluation.memos import key_of_arrays
+from evaluation.models import Finding, Run
+from evaluation.scene_types.guesses import WHOLE, Exam, exams
 from pipeline.metrics.intervals import METRIC_LIMITS, Estimate, mean_estimate, share_estimate
 from pipeline.scene_types import Classifier
 
 
 @dataclass(frozen=True)
 class Accuracy:
-    """`confusion` counts scenes by their true and their guessed type."""
+    """`confusion` counts scenes by their true and their guessed type. `hits` is by scene."""
 
     right: Estimate
     kept: Estimate
     confusion: Counter[tuple[str, str]]
+    hits: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -30,33 +35,47 @@ class TypeFigures:
     error: str
 
 
-def type_figures(outputs: Outputs, runs: list[Run], exam: Exam) -> TypeFigures:
-    """A run has a figure only once all of its summaries are classified.
+def type_figures(ledger: Ledger, runs: list[Run]) -> list[TypeFigures]:
+    """For each classifier. A run has a figure only once all of its summaries are classified.
 
     One without a map of any typed scene is passed over, or it would leave no scene for the rest.
     """
-    runs = [run for run in runs if any(outputs.of(run)[scene].picture for scene in exam.scenes)]
-    coverage = cover(
-        outputs.scenes,
-        lambda scene: missing_map(outputs, runs, scene) if scene.scene_type else "No scene type",
+    if not (found := exams(ledger.scenes)):
+        return []
+    typed = ledger.places(found[0].scenes)
+    runs = [run for run in runs if (ledger.states[run][typed] == State.MADE).any()]
+    untyped = {scene.pk: "No scene type" for scene in ledger.scenes if not scene.scene_type}
+    coverage = cover(ledger.scenes, ledger.missing_maps(runs) | untyped)
+    findings = Finding.objects.filter(scene__in=ledger.project.scenes.order_by().values("id"))
+    inputs = key_of_arrays(
+        ledger.table(runs, "map"), findings.aggregate(Count("id"), Max("id")), len(coverage.scenes)
     )
+    errors = dict(ledger.project.type_models.values_list("key", "error"))
 
-    def accuracy(maps: dict[Scene, str]) -> Accuracy | None:
-        found = exam.guesses(maps)
-        if not maps or len(found) < len(maps):
-            return None
-        pairs = [(scene.scene_type, found[scene].value["type"]) for scene in maps]
-        right = [true == guessed for true, guessed in pairs]
-        kept = [found[scene].value["kept"] for scene in maps]
-        groups = coverage.groups
-        shares = share_estimate(right, groups), mean_estimate(kept, groups, METRIC_LIMITS)
-        return Accuracy(*shares, Counter(pairs))
+    def figures(exam: Exam) -> TypeFigures:
+        def work_out() -> list[Accuracy | None]:
+            whole = {scene.pk: WHOLE for scene in coverage.scenes}
+            each = map(ledger.pictures, ledger.memos.track(runs, "Counting guesses"))
+            return [_accuracy(exam, coverage, maps) for maps in chain([whole], each)]
 
-    by_run = {
-        run: found
-        for run in runs
-        if (found := accuracy({s: outputs.of(run)[s].picture for s in coverage.scenes}))
-    }
-    whole = accuracy(dict.fromkeys(coverage.scenes, WHOLE))
-    stored = outputs.project.type_models.filter(key=exam.key).first()
-    return TypeFigures(exam.classifier, coverage, whole, by_run, stored.error if stored else "")
+        slot = ["types", exam.classifier.name, [run.pk for run in runs]]
+        whole, *others = ledger.memos.get(slot, key_of_arrays(exam.key, inputs), work_out) or [None]
+        by_run = {run: accuracy for run, accuracy in zip(runs, others, strict=False) if accuracy}
+        return TypeFigures(exam.classifier, coverage, whole, by_run, errors.get(exam.key, ""))
+
+    return [figures(exam) for exam in found]
+
+
+def _accuracy(exam: Exam, coverage: Coverage, pictures: dict[int, str]) -> Accuracy | None:
+    found = exam.guesses({scene: pictures[scene.pk] for scene in coverage.scenes})
+    if not found or len(found) < len(coverage.scenes):
+        return None
+    pairs = [(scene.scene_type, found[scene].value["type"]) for scene in coverage.scenes]
+    hits = [true == guessed for true, guessed in pairs]
+    kept = [found[scene].value["kept"] for scene in coverage.scenes]
+    return Accuracy(
+        share_estimate(hits, coverage.groups),
+        mean_estimate(kept, coverage.groups, METRIC_LIMITS),
+        Counter(pairs),
+        np.array(hits),
+    )

@@ -1,8 +1,10 @@
 """Classifiers learn from whole pictures, and guess at summaries from groups they never saw."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +13,10 @@ from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
 from annotation.keys import key_of
 from annotation.models import Project, Scene
+from evaluation.ledger import Ledger
 from evaluation.map_pictures import load_map
+from evaluation.memos import Memos, afresh
 from evaluation.models import Finding
-from evaluation.recipes import Outputs
 from evaluation.stored_models import load_model, store_model
 from pipeline.errors import InputError
 from pipeline.folds import assign_folds
@@ -31,10 +34,10 @@ WHOLE = "whole"
 
 @dataclass(frozen=True)
 class Exam:
-    """One classifier on a project's typed scenes."""
+    """One classifier on a project's typed scenes: models, or a ledger's rows."""
 
     classifier: Classifier
-    scenes: list[Scene]
+    scenes: list[Any]
 
     @cached_property
     def key(self) -> str:
@@ -46,12 +49,12 @@ class Exam:
         groups, types = zip(*((s.group_key, s.scene_type) for s in self.scenes), strict=True)
         return dict(zip(self.scenes, assign_folds(groups, FOLDS, SEED, types), strict=True))
 
-    def guesses(self, maps: Mapping[Scene, str]) -> dict[Scene, Finding]:
+    def guesses(self, maps: Mapping[Any, str]) -> dict[Any, Finding]:
         """Each value holds the `type` guessed and the share of pixels `kept`."""
         return Finding.of({scene: key_of(self.key, picture) for scene, picture in maps.items()})
 
 
-def exams(scenes: Sequence[Scene]) -> list[Exam]:
+def exams(scenes: Iterable[Any]) -> list[Exam]:
     typed = [scene for scene in scenes if scene.scene_type]
     if min(len({s.scene_type for s in typed}), len({s.group_key for s in typed})) < 2:
         return []
@@ -59,7 +62,9 @@ def exams(scenes: Sequence[Scene]) -> list[Exam]:
 
 
 def queue_guesses(project: Project) -> None:
-    for exam in exams(list(project.scenes.all())):
+    for exam in exams(
+        project.scenes.exclude(scene_type="").only("project", "name", "group", "scene_type")
+    ):
         _queue(project, exam.classifier)
 
 
@@ -68,16 +73,22 @@ def _queue(project: Project, classifier: Classifier) -> None:
 
 
 def guess_missing(progress: Progress, project: Project, classifier: str) -> None:
+    afresh(lambda: _guess_next(progress, project, classifier))
+
+
+def _guess_next(progress: Progress, project: Project, classifier: str) -> None:
     """Does one run's summaries and queues the rest, so that a long backlog follows changes."""
-    outputs = Outputs.listed(project)
-    exam = next((e for e in exams(outputs.scenes) if e.classifier.name == classifier), None)
+    scenes = sorted(project.scenes.exclude(scene_type=""), key=str)
+    exam = next((e for e in exams(scenes) if e.classifier.name == classifier), None)
     if exam is None:
         return
-    wanted = [dict.fromkeys(exam.scenes, WHOLE)] + [
-        {scene: found[scene].picture for scene in exam.scenes if found[scene].picture}
-        for found in outputs.by_run.values()
-    ]
-    for maps in wanted:
+    runs = project.runs.filter(is_listed=True).prefetch_related("trained_models")
+    ledger, by_id = Ledger(Memos(project), runs), {scene.pk: scene for scene in scenes}
+    of_runs = (
+        {by_id[pk]: picture for pk, picture in ledger.pictures(run).items() if pk in by_id}
+        for run in ledger.entries
+    )
+    for maps in chain([dict.fromkeys(scenes, WHOLE)], of_runs):
         if missing := sorted(maps.keys() - exam.guesses(maps).keys(), key=str):
             if not (models := _models(progress, project, exam)):
                 return

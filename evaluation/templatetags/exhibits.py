@@ -28,7 +28,9 @@ def downloads(context: template.RequestContext, shown: Exhibit) -> dict[str, Any
 @register.inclusion_tag("exhibits/exhibit.html", takes_context=True)
 def exhibit(context: template.RequestContext, shown: Exhibit) -> dict[str, Any]:
     rows = table_rows(shown, bool(context.get("is_waiting"))) if isinstance(shown, Table) else []
-    return {"shown": shown, "rows": rows, **downloads(context, shown)}
+    sorted_by = context.get("sorted_by") if shown.key == "ranking" else None
+    page = {"request": context.request, "sorted_by": sorted_by}
+    return {"shown": shown, "rows": rows, **page, **downloads(context, shown)}
 
 
 def table_rows(table: Table, is_waiting: bool) -> list[dict[str, Any]]:

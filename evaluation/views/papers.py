@@ -1,82 +1,61 @@
 from itertools import zip_longest
-from typing import Any
+from typing import cast
 
 from django.http import HttpRequest, HttpResponse
 
-from annotation.access import fetch
-from annotation.models import Project
-from annotation.views.base import project_page
-from evaluation.api.papers import TRAININGS, PaperChoice, paper_choice
-from evaluation.charts import column_chart
-from evaluation.coverage import comparable_runs
+from evaluation.api.choices import TRAININGS, PaperChoice, RunChoice
+from evaluation.leaderboard import Leaderboard
+from evaluation.memos import Memos
 from evaluation.papers.catalogue import REPRODUCTIONS
-from evaluation.papers.tables import Choice, Reproduction
-from evaluation.recipes import Outputs
-from evaluation.scene_types.figures import Accuracy, type_figures
-from evaluation.scene_types.guesses import exams
+from evaluation.papers.tables import Reproduction, Table, paper_choice
+from evaluation.reports.catalogue import CONFUSIONS, PAPERS
+from evaluation.reports.papers import confusion, reproduced
+from evaluation.reports.report import Choice
 from evaluation.truth_sources import truth_sources
-from evaluation.views.choices import chosen
+from evaluation.views.board_page import Context, report_page
+from pipeline import exhibits
 
 
 def papers(request: HttpRequest, pk: int) -> HttpResponse:
-    project = fetch(Project, request, pk)
-    choice = paper_choice(project, chosen(request, PaperChoice))
-    return project_page(
-        request,
-        "dashboard/papers.html",
-        project,
-        section="papers",
-        choice=choice,
-        source=choice.source,
-        sources=truth_sources(project),
-        trainings=TRAININGS,
-        tables=[_shown(reproduction, choice) for reproduction in REPRODUCTIONS.values()],
-    )
+    def read(memos: Memos, choice: Choice) -> Context:
+        chosen = paper_choice(memos, choice)
+        return {
+            "source": chosen.source,
+            "sources": truth_sources(memos.project),
+            "trainings": TRAININGS,
+            "tables": [_shown(about, about.read(chosen)) for about in REPRODUCTIONS.values()],
+        }
+
+    fixed = {"page_name": "papers", "question": "Do the papers' results hold here?"}
+    return report_page(request, pk, "dashboard/papers.html", PAPERS, PaperChoice, read, **fixed)
 
 
-def _shown(reproduction: Reproduction, choice: Choice) -> dict[str, Any]:
-    table = reproduction.read(choice)
-    return {
-        "about": reproduction,
-        "table": table,
-        "lines": [
-            (line.label, list(zip_longest(line.cells, line.published))) for line in table.lines
-        ],
-        "charts": [
-            chart
-            for column in reproduction.charted
-            if (chart := column_chart(table, column, reproduction.columns[column]))
-        ],
-    }
+def _shown(about: Reproduction, table: Table) -> Context:
+    exported, *charts = reproduced(about, table) or [None]
+    lines = [(line.label, list(zip_longest(line.cells, line.published))) for line in table.lines]
+    return {"about": about, "table": table, "lines": lines, "exported": exported, "charts": charts}
 
 
 def scene_types(request: HttpRequest, pk: int) -> HttpResponse:
-    project = fetch(Project, request, pk)
-    outputs = Outputs.listed(project)
-    runs, _ = comparable_runs(outputs)
-    run = next((run for run in runs if str(run.pk) == request.GET.get("run")), None)
-    matrices = []
-    for exam in exams(outputs.scenes):
-        figures = type_figures(outputs, runs, exam)
-        accuracy = figures.by_run.get(run) if run else figures.whole
-        types = sorted({scene.scene_type for scene in exam.scenes})
-        matrices.append((figures, accuracy, types, _matrix(accuracy, types) if accuracy else []))
-    return project_page(
-        request,
-        "dashboard/scene_types.html",
-        project,
-        section="papers",
-        runs=runs,
-        run=run,
-        matrices=matrices,
-    )
+    def read(memos: Memos, choice: Choice) -> Context:
+        board = Leaderboard(memos)
+        run = next((run for run in board.runs if run.pk == choice["run"]), None)
+        matrices = [
+            (told, told.by_run.get(run) if run else told.whole, table, _shades(table))
+            for told in board.types
+            for table in [confusion(board, told, choice["run"])]
+        ]
+        return {"runs": board.runs, "run": run, "matrices": matrices}
+
+    fixed = {"page_name": "papers", "question": "Scene classification"}
+    template = "dashboard/scene_types.html"
+    return report_page(request, pk, template, CONFUSIONS, RunChoice, read, **fixed)
 
 
-def _matrix(accuracy: Accuracy, types: list[str]) -> list[tuple[str, list[tuple[int, int]]]]:
+def _shades(table: exhibits.Table | None) -> list[tuple[str, list[tuple[int, int]]]]:
     """For each true type, each guess's count and its share of the row in quarters."""
-    rows = {true: [accuracy.confusion[true, guessed] for guessed in types] for true in types}
+    rows = {row.label: cast(list[int], row.cells) for row in table.rows} if table else {}
     return [
         (true, [(count, -(-4 * count // sum(counts))) for count in counts])
         for true, counts in rows.items()
-        if any(counts)
     ]

@@ -1,10 +1,25 @@
 from django.urls import path
 
-from evaluation.views import dashboard, papers, runs, scenes
+from evaluation.views import dashboard, explorer, papers, publish, runs, scenes
+
+# By the name of the page: its address, and its section of the reports.
+QUESTIONS = {
+    "dashboard": ("", "ranking"),
+    "curves": ("curves/", "curves"),
+    "choices": ("choices/", "choices"),
+    "viewers": ("viewers/", "viewers"),
+}
 
 urlpatterns = [
-    path("projects/<int:pk>/", dashboard.dashboard, name="dashboard"),
-    path("projects/<int:pk>/gallery/", scenes.gallery, name="gallery"),
+    *(
+        path(f"projects/<int:pk>/{end}", dashboard.section_page, {"key": key, "page": page}, page)
+        for page, (end, key) in QUESTIONS.items()
+    ),
+    path("projects/<int:pk>/gallery/", explorer.explorer, name="gallery"),
+    path("projects/<int:pk>/publish/", publish.publish, name="publish"),
+    path("snapshots/<int:pk>/", publish.snapshot_page, name="snapshot"),
+    path("public/<slug:token>/", publish.public_snapshot, name="public-snapshot"),
+    path("public/<slug:token>/<slug:name>.<slug:extension>", publish.public_file),
     path("projects/<int:pk>/runs/", runs.runs, name="runs"),
     path("projects/<int:pk>/studies/", runs.studies, name="studies"),
     path("projects/<int:pk>/papers/", papers.papers, name="papers"),

@@ -37,8 +37,11 @@ class Column:
     basis: str = ""
     help: str = ""
     key: str = ""
+    is_chance: bool = False
 
     def show(self, number: float) -> str:
+        if self.is_chance and number < 10**-self.digits:
+            return f"< {10**-self.digits:.{self.digits}f}"
         return str(number) if isinstance(number, int) else f"{number:z.{self.digits}f}"
 
 

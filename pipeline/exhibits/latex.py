@@ -116,7 +116,7 @@ def _interval(cell: Cell, column: Column) -> str:
 
 
 def _number(value: float, column: Column) -> str:
-    return column.show(value).replace("-", "$-$")
+    return escape(column.show(value).replace("-", "−"))
 
 
 def _line(cells: list[str]) -> str:

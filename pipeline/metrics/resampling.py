@@ -8,10 +8,12 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-DRAWS = 2000
+DRAWS = 10_000
 # Draws are used this many at a time, so that memory does not grow with their number.
 BLOCK = 250
 SEED = 2013
+# Draws take a byte for each unit, so only a couple of larger sets are kept.
+FEW_UNITS = 300
 
 Limits = tuple[float, float]
 
@@ -41,17 +43,27 @@ def draws(units: int, stream: int = 0) -> Iterator[np.ndarray]:
 
     They depend on nothing but the arguments. Different streams are independent.
     """
-    for block in _times_taken(units, stream):
+    for block in (_few_taken if units <= FEW_UNITS else _many_taken)(units, stream):
         yield block.astype(np.float64)
 
 
-@lru_cache(maxsize=8)
 def _times_taken(units: int, stream: int) -> np.ndarray:
     random = np.random.default_rng([SEED, stream])
-    taken = np.empty((DRAWS, units), np.uint8)
-    for draw in taken:
-        draw[:] = np.bincount(random.integers(units, size=units), minlength=units)
+    taken = np.empty((DRAWS // BLOCK, BLOCK * units), np.uint8)
+    rows = np.arange(BLOCK)[:, None] * units
+    for block in taken:
+        chosen = rows + random.integers(units, size=(BLOCK, units))
+        block[:] = np.bincount(chosen.ravel(), minlength=len(block))
     return taken.reshape(-1, BLOCK, units)
+
+
+_few_taken, _many_taken = lru_cache(32)(_times_taken), lru_cache(2)(_times_taken)
+
+
+def group_totals(table: np.ndarray, group_of: np.ndarray) -> np.ndarray:
+    """The sum of the rows of each group, given each row's number from `numbered`."""
+    sizes = np.bincount(group_of)
+    return np.add.reduceat(table[np.argsort(group_of, kind="stable")], sizes.cumsum() - sizes)
 
 
 def with_interval(

@@ -5,9 +5,11 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.sparse import csr_array
+from scipy.special import stdtr, stdtrit
 
 from pipeline.errors import InputError
+from pipeline.metrics.differences import TIE, Difference, corrected, pairs_of
 from pipeline.metrics.resampling import Estimate, draws, numbered, with_interval
 from pipeline.opinion.scale import BEST, WORST
 
@@ -41,28 +43,59 @@ def pooled_opinion(
     The interval resamples viewers and groups at once, so it speaks of other people seeing other
     rooms. It needs two of each.
     """
-    if not len(scores) == len(viewers) == len(groups) == len(stimuli):
-        raise ValueError("every vote needs a score, a viewer, a group and a stimulus")
-    if not len(scores):
-        return Estimate(None, None, None, 0)
-    viewer_of, stimulus_of = numbered(viewers), numbered(stimuli)
-    first_votes = np.unique(stimulus_of, return_index=True)[1]
-    group_of = numbered([groups[vote] for vote in first_votes])
-    totals, votes = np.zeros((2, viewer_of.max() + 1, len(first_votes)))
-    np.add.at(totals, (viewer_of, stimulus_of), np.asarray(scores, dtype=np.float64))
-    np.add.at(votes, (viewer_of, stimulus_of), 1)
-    value = float(np.mean(totals.sum(axis=0) / votes.sum(axis=0)))
+    return pooled_opinions(np.array([scores], np.float64), viewers, groups, stimuli)[0][0]
 
-    viewer_count, group_count = len(votes), int(group_of.max()) + 1
-    fewest = min(viewer_count, group_count)
+
+def pooled_opinions(
+    scores: np.ndarray,
+    viewers: Sequence[Hashable],
+    groups: Sequence[Hashable],
+    scenes: Sequence[Hashable],
+) -> tuple[list[Estimate], list[Difference]]:
+    """As `pooled_opinion` for each row of methods x votes, and their paired differences.
+
+    A column is one viewer's scores of one scene. A p-value is Student's, from the spread of the
+    resampled differences: swapping within viewers or within groups would ignore the other.
+    """
+    count = scores.shape[1]
+    if not count == len(viewers) == len(groups) == len(scenes):
+        raise ValueError("every vote needs a score, a viewer, a group and a stimulus")
+    if not count:
+        return [Estimate(None, None, None, 0)] * len(scores), []
+    viewer_of, scene_of = numbered(viewers), numbered(scenes)
+    group_of = numbered([groups[vote] for vote in np.unique(scene_of, return_index=True)[1]])
+    votes, *totals = (csr_array((row, (viewer_of, scene_of))) for row in (np.ones(count), *scores))
+    values = np.array([np.mean(each.sum(axis=0) / votes.sum(axis=0)) for each in totals])
+    fewest = min(votes.shape[0], int(group_of.max()) + 1)
     if fewest < 2:
-        return Estimate(value, None, None, len(scores))
-    resampled = []
-    for panel, rooms in zip(draws(viewer_count, stream=1), draws(group_count), strict=True):
+        return [Estimate(float(value), None, None, count) for value in values], []
+    resampled = _resample(votes, totals, group_of)
+    estimates = [
+        with_interval(float(value), row, fewest, count, (WORST, BEST))
+        for value, row in zip(values, resampled, strict=True)
+    ]
+    first, second = pairs_of(len(scores))
+    gaps, spread = values[first] - values[second], resampled[first] - resampled[second]
+    errors = spread.std(axis=1) * math.sqrt(fewest / (fewest - 1))
+    p_values = 2 * stdtr(fewest - 1, -np.abs(gaps) / np.maximum(errors, TIE))
+    # Where all agree exactly there is no spread, but a few signs alone prove little.
+    p_values = np.where(errors > TIE, p_values, np.where(gaps, 2.0 ** (1 - fewest), 1))
+    intervals = [
+        with_interval(float(gap), row, fewest, count, (WORST - BEST, BEST - WORST))
+        for gap, row in zip(gaps, spread, strict=True)
+    ]
+    return estimates, corrected(len(scores), intervals, p_values)
+
+
+def _resample(votes: csr_array, totals: list[csr_array], group_of: np.ndarray) -> np.ndarray:
+    """Methods x draws, from viewers x scenes tables of votes cast and of each method's scores."""
+    blocks = []
+    panels, rooms = draws(votes.shape[0], stream=1), draws(int(group_of.max()) + 1)
+    for panel, taken in zip(panels, rooms, strict=True):
         cast = panel @ votes
-        # A stimulus that none of the drawn viewers rated drops out of that draw.
-        weights = rooms[:, group_of] * (cast > 0)
-        pooled = (weights * (panel @ totals) / np.maximum(cast, 1)).sum(axis=1)
-        shown = weights.sum(axis=1)
-        resampled.append(pooled[shown > 0] / shown[shown > 0])
-    return with_interval(value, np.concatenate(resampled), fewest, len(scores), (WORST, BEST))
+        # A scene that none of the drawn viewers rated drops out of that draw.
+        weights = taken[:, group_of] * (cast > 0)
+        shown, shares = weights.sum(axis=1), weights / np.maximum(cast, 1)
+        pooled = np.array([(shares * (panel @ each)).sum(axis=1) for each in totals])
+        blocks.append(pooled[:, shown > 0] / shown[shown > 0])
+    return np.hstack(blocks)

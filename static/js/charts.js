@@ -1,10 +1,13 @@
 /** Draws each .chart from its Vega-Lite specification, in the page's theme. */
-import { token } from "./dom.js";
+import { on, token } from "./dom.js";
 
-/** @type {Map<HTMLElement, Promise<{finalize: () => void}>>} */
+/** @type {Map<HTMLElement, Promise<import("vega-embed").Result>>} */
 const drawn = new Map();
+/** The methods that the reader has unticked, on every chart of the page. @type {Set<string>} */
+const hidden = new Set();
 
-function theme() {
+/** @param {boolean} hasOwnLegend The page has one, which the keyboard can reach. */
+function theme(hasOwnLegend) {
   const [muted, line, accent] = ["muted", "line", "accent"].map(token);
   return {
     background: "transparent",
@@ -12,6 +15,8 @@ function theme() {
     view: { stroke: null },
     mark: { color: accent },
     rule: { color: accent, strokeWidth: 2 },
+    text: { color: muted },
+    legend: { disable: hasOwnLegend, labelColor: muted, titleColor: muted, labelFontSize: 12 },
     axis: {
       labelColor: muted,
       titleColor: muted,
@@ -19,7 +24,7 @@ function theme() {
       domainColor: line,
       tickColor: line,
       labelFontSize: 12,
-      labelLimit: 220,
+      labelLimit: Math.min(220, innerWidth / 3),
       titleFontSize: 12,
       titleFontWeight: 500,
       titlePadding: 10,
@@ -36,7 +41,9 @@ function draw(chart) {
   // The content security policy forbids eval and inline styles, which Vega uses by default.
   const options = { ast: true, actions: false, defaultStyle: false };
   const tooltip = { disableDefaultStyle: true };
-  const config = /** @type {any} */ (theme());
+  const hasOwnLegend = Boolean(spec.usermeta?.legend);
+  if (hasOwnLegend) sized.params = [{ name: "hidden", value: [...hidden] }];
+  const config = /** @type {any} */ (theme(hasOwnLegend));
   drawn.set(chart, vegaEmbed(chart, sized, { ...options, tooltip, config, renderer: "svg" }));
 }
 
@@ -50,7 +57,24 @@ function drawCharts(anew) {
   for (const chart of document.querySelectorAll(".chart")) {
     if (chart instanceof HTMLElement && !drawn.has(chart)) draw(chart);
   }
+  tickLegends();
 }
+
+function tickLegends() {
+  for (const box of document.querySelectorAll("input[data-shows]")) {
+    if (box instanceof HTMLInputElement) box.checked = !hidden.has(box.dataset.shows ?? "");
+  }
+}
+
+on("change", "input[data-shows]", (box) => {
+  if (box.checked) hidden.delete(box.dataset.shows);
+  else hidden.add(box.dataset.shows);
+  tickLegends();
+  for (const [chart, embedded] of drawn) {
+    if (!chart.parentElement?.querySelector("[data-shows]")) continue;
+    embedded.then(({ view }) => view.signal("hidden", [...hidden]).runAsync());
+  }
+});
 
 document.addEventListener("htmx:afterSwap", () => drawCharts(false));
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawCharts(true));

@@ -94,6 +94,6 @@ on("submit", "form[data-api]", (form, event) => {
   const body = form.enctype === "multipart/form-data" ? new FormData(form) : valuesOf(form);
   submitting(form, async () => proceed(form, await call(method, url, body)));
 });
-on("change", "form[data-filter]", (form) => form.submit());
+on("change", "[data-filter] :is(input, select)", (field) => field.form.submit());
 on("change", "select", showWhatApplies);
 showWhatApplies();

@@ -8,7 +8,7 @@ let restorers = [];
 function isInUse(region) {
   const selection = getSelection();
   return (
-    region.querySelector("input:focus, select:focus, [name=runs]:checked:not([checked]), :active, [aria-busy], [role=alert]") !== null ||
+    region.querySelector("input:focus:not([data-shows]), select:focus, :is([name=runs], [name=scenes]):checked:not([checked]), [name=name]:not(:placeholder-shown)[placeholder], :active, [aria-busy], [role=alert]") !== null ||
     (selection?.isCollapsed === false && region.contains(selection.anchorNode))
   );
 }
@@ -16,11 +16,11 @@ function isInUse(region) {
 /** Notes what is open, scrolled and focused. @param {HTMLElement} region */
 function remember(region) {
   restorers = [...region.querySelectorAll("details[id], .scrolls[id]")].map((old) => {
-    const [isOpen, scrolled] = [old.hasAttribute("open"), old.scrollLeft];
+    const [isOpen, left, top] = [old.hasAttribute("open"), old.scrollLeft, old.scrollTop];
     return () => {
       const fresh = document.getElementById(old.id);
       fresh?.toggleAttribute("open", isOpen);
-      fresh?.scrollTo(scrolled, 0);
+      fresh?.scrollTo(left, top);
     };
   });
   const stops = () => [...document.querySelectorAll(`#${region.id} :is(a, button, summary, input)`)];

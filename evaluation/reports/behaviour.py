@@ -1,0 +1,104 @@
+"""How do the methods behave, over thresholds and over kinds of scene?"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from evaluation import charts
+from evaluation.leaderboard import Leaderboard, standing
+from evaluation.mask_figures import MaskFigures
+from evaluation.reports.parts import basis, caveats, counted, metric_column, run_row
+from pipeline.exhibits import Chart, Exhibit, Table
+from pipeline.metrics.dataset import THRESHOLDS
+
+AXES = {
+    "threshold": "Threshold",
+    "fpr": "False positive rate",
+    "tpr": "True positive rate",
+    "recall": "Recall",
+    "precision": "Precision",
+    "f": "F",
+    "e": "E",
+}
+# By key: the title, how to read it, and the two axes.
+CURVES = {
+    "roc": ("ROC", "Nearer the top left is better.", "fpr", "tpr"),
+    "precision-recall": ("Precision and recall", "Nearer the top right is better.", "recall", "precision"),
+    "f-curve": ("F by threshold", "Its peak is max F. A flat top forgives a poor threshold.", "threshold", "f"),
+    "e-curve": ("E by threshold", "Its peak is max E.", "threshold", "e"),
+}  # fmt: skip
+BREAKDOWNS = {"scene_type": "scene type", "tags": "tag", "split": "split"}
+MOST_KINDS = 40
+
+
+def exhibits(board: Leaderboard) -> Iterator[Exhibit]:
+    if masks := board.scored:
+        # Ji's toolbox has no curves of this kind, so none may seem to be its own.
+        if "f_max" in board.profile.metrics:
+            yield from _curves(board, masks)
+        yield from _breakdowns(board, masks)
+
+
+def _curves(board: Leaderboard, masks: MaskFigures) -> Iterator[Chart]:
+    for key, (title, about, x, y) in CURVES.items():
+        lines = []
+        for run, curves in masks.curves.items():
+            points = {"threshold": np.arange(THRESHOLDS), **curves}
+            # No threshold keeps nothing, so a ROC curve's origin is added.
+            origin = {"threshold": [THRESHOLDS], x: [0], y: [0]} if key == "roc" else {}
+            shown = {
+                n: points[n].round(4).tolist() + origin.get(n, []) for n in ("threshold", x, y)
+            }
+            lines.append({"run": run.label, **shown})
+        if not len(masks.curves[masks.runs[0]][y]):
+            continue
+        scale = {"domain": [0, THRESHOLDS - 1], "nice": False} if x == "threshold" else {}
+        tips = [
+            charts.tip(name, AXES[name], "d" if name == "threshold" else ".3f")
+            for name in dict.fromkeys(("threshold", x, y))
+        ]
+        across, up = charts.number(x, AXES[x], scale=scale), charts.number(y, AXES[y])
+        n = masks.values("auc" if key == "roc" else "mae")[0].n
+        yield Chart(
+            key=key,
+            title=title,
+            about=f"The mean of {counted(n, 'scene')}. {about}",
+            caveats=caveats(board),
+            spec=charts.run_lines(masks.runs, lines, across, up, tips, every=5),
+        )
+
+
+def _breakdowns(board: Leaderboard, masks: MaskFigures) -> Iterator[Table]:
+    metric = board.mask_metric()
+    overall = masks.values(metric.key)
+    order = sorted(range(len(overall)), key=lambda run: standing(overall[run].value, metric))
+    for field, kinds in _kinds(board, masks).items():
+        largest = sorted(kinds, key=lambda kind: (-len(kinds[kind]), kind))[:MOST_KINDS]
+        subsets = {kind: kinds[kind] for kind in sorted(largest)}
+        if not (found := masks.breakdown(field, metric.key, subsets)):
+            continue
+        notes = [f"Of {basis(masks.coverage)}; 95% intervals by resampling groups."]
+        if len(kinds) > MOST_KINDS:
+            notes.append(f"These are the {MOST_KINDS} largest of {len(kinds)}.")
+        yield Table(
+            key=f"by-{BREAKDOWNS[field].replace(' ', '-')}",
+            title=f"{metric.label} by {BREAKDOWNS[field]}",
+            about="A scene counts under each of its tags." * (field == "tags"),
+            caveats=caveats(board),
+            columns=[metric_column(metric, e.n, k) for k, e in zip(subsets, found[0], strict=True)],
+            rows=[run_row(masks.runs[place], found[place]) for place in order],
+            notes=notes,
+        )
+
+
+def _kinds(board: Leaderboard, masks: MaskFigures) -> dict[str, dict[str, list[int]]]:
+    """By field and value: the places of its scenes among those compared."""
+    described = board.project.scenes.exclude(scene_type="", tags=[], split="").order_by()
+    of_scene = {pk: values for pk, *values in described.values_list("id", *BREAKDOWNS)}
+    kinds: dict[str, dict[str, list[int]]] = {field: defaultdict(list) for field in BREAKDOWNS}
+    for place, scene in enumerate(masks.coverage.scenes):
+        for field, value in zip(BREAKDOWNS, of_scene.get(scene.pk, ()), strict=False):
+            for kind in filter(None, set(value) if isinstance(value, list) else [value]):
+                kinds[field][kind].append(place)
+    return {field: found for field, found in kinds.items() if found}

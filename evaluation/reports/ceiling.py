@@ -1,0 +1,75 @@
+"""People as the ceiling: each annotator, and each method, against the other annotators' vote."""
+
+import numpy as np
+
+from evaluation.leaderboard import Leaderboard, standing
+from evaluation.mask_figures import MaskFigures
+from evaluation.memos import Effort
+from evaluation.other_masks import PANEL_METRICS, panel_scores, panels_key
+from evaluation.reports.parts import BINARY_NOTE, caveats, interval_note, metric_column, run_row
+from pipeline.exhibits import Column, Row, Table
+from pipeline.metrics.dataset import METRICS
+from pipeline.metrics.intervals import METRIC_LIMITS, Estimate, mean_estimates
+from pipeline.opinion.tables import mean
+from pipeline.panels import without_each
+
+# By metric: the figure of each run and then of the people, and each run's gap to the people.
+Ceiling = dict[str, tuple[list[Estimate], list[Estimate]]]
+
+
+def ceiling_table(board: Leaderboard) -> Table | None:
+    masks = board.scored
+    if not (masks and (study := masks.source.study) and study.annotators > 1):
+        return None
+    slot, key = ["ceiling", masks.slot], panels_key(masks)
+    found = board.memos.get(slot, key, lambda: _work_out(masks), Effort.HEAVY)
+    if not found or not found["mae"][0][-1].n:
+        return None
+    metrics = [METRICS[key] for key in PANEL_METRICS if key in board.profile.metrics]
+    chosen = board.mask_metric(PANEL_METRICS)
+    figures, gaps = found[chosen.key]
+    handicapped = [place for place, metric in enumerate(metrics) if metric.handicaps_binary]
+
+    def cells(place: int) -> list[Estimate]:
+        return [found[metric.key][0][place] for metric in metrics]
+
+    def row(place: int) -> Row:
+        run = masks.runs[place]
+        is_binary = run in masks.binary_runs
+        return run_row(
+            run, [*cells(place), gaps[place]], is_binary, flagged=handicapped * is_binary
+        )
+
+    people = "Simulated annotators" if masks.source.is_simulated else "Annotators"
+    order = sorted(range(len(masks.runs)), key=lambda run: standing(figures[run].value, chosen))
+    return Table(
+        key="ceiling",
+        title="How close are methods to people?",
+        about="Each annotator is scored against the vote of the others, and each method against "
+        "those same masks. So the figures differ a little from the ranking's.",
+        caveats=caveats(board),
+        columns=[
+            *(metric_column(metric, found[metric.key][0][-1].n) for metric in metrics),
+            Column(f"{chosen.label} less people's"),
+        ],
+        rows=[
+            Row(
+                people, [*cells(-1), None], badges=["ceiling"], flagged=handicapped, competes=False
+            ),
+            *map(row, order),
+        ],
+        notes=[interval_note(masks.coverage), *[BINARY_NOTE] * bool(handicapped)],
+    )
+
+
+def _work_out(masks: MaskFigures) -> Ceiling:
+    """A scene's figure is the mean over its annotators. One with a single annotator has none."""
+    by_scene = np.array([mean(each, 1) for each in panel_scores(masks, without_each, True)])
+    groups = masks.coverage.groups
+    return {
+        metric: (
+            mean_estimates(table, groups, METRIC_LIMITS),
+            mean_estimates(table[:, :-1] - table[:, -1:], groups),
+        )
+        for metric, table in zip(PANEL_METRICS, np.moveaxis(by_scene, 2, 0), strict=True)
+    }

@@ -1,0 +1,116 @@
+"""The usual figure of a paper: scenes down, and picture, depth, ground truth and methods across."""
+
+import base64
+import io
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from annotation.models import Scene
+from evaluation.leaderboard import Leaderboard
+from evaluation.ledger import SceneRow
+from evaluation.map_pictures import load_map
+from evaluation.models import SaliencyMap
+from evaluation.reports.parts import caveats
+from pipeline.errors import InputError
+from pipeline.exhibits import Chart, Exhibit
+from pipeline.formats.depth import colourise
+from pipeline.summary import summarise_picture
+
+SCENES, MOST_SCENES = 5, 16
+CELL_POINTS, CELL_PIXELS = 72, 320
+
+
+def exhibits(board: Leaderboard, scene_ids: Sequence[int], show: str) -> Iterator[Exhibit]:
+    chosen = _scenes(board, scene_ids)
+    if not (chosen and board.runs):
+        return
+    scenes = board.project.scenes.in_bulk([scene.pk for scene in chosen])
+    runs = [row.run for row in board.rows]
+    map_ids = board.ledger.table(runs, "map", board.ledger.places(chosen)).tolist()
+    maps = SaliencyMap.objects.in_bulk([pk for row in map_ids for pk in row])
+    pictures = [
+        _pictures(board, scenes[scene.pk], [maps.get(pk) for pk in ids], show == "summaries")
+        for scene, ids in zip(chosen, map_ids, strict=True)
+    ]
+    titles = ["Picture", "Depth", "Ground truth", *(run.label for run in runs)]
+    used = [n for n in range(len(titles)) if any(row[n] is not None for row in pictures)]
+    cells = [
+        {"row": row, "column": column, "url": _data_address(found[place])}
+        for row, found in enumerate(pictures)
+        for column, place in enumerate(used)
+        if found[place] is not None
+    ]
+    aspect = float(np.median([scene.height / scene.width for scene in scenes.values()]))
+    yield Chart(
+        key="comparison",
+        title="Scenes by methods",
+        caveats=caveats(board),
+        spec=_grid(cells, [titles[n] for n in used], len(chosen), round(CELL_POINTS * aspect)),
+    )
+
+
+def _scenes(board: Leaderboard, scene_ids: Sequence[int]) -> list[SceneRow]:
+    """Unless they are chosen, spread evenly from the easiest to the hardest: nobody's best cases."""
+    ledger = board.ledger
+    if len(scene_ids) > MOST_SCENES:
+        raise InputError(f"A figure takes at most {MOST_SCENES} scenes.")
+    if unknown := set(scene_ids) - ledger.place.keys():
+        raise InputError(f"This project has no scene {min(unknown)}.")
+    if scene_ids:
+        return [ledger.scenes[ledger.place[pk]] for pk in dict.fromkeys(scene_ids)]
+    scenes = board.with_maps.scenes
+    if masks := board.scored:
+        order = np.argsort(-masks.table("f_adaptive").mean(axis=1), kind="stable")
+        scenes = [masks.coverage.scenes[place] for place in order]
+    count = min(SCENES, len(scenes))
+    return [scenes[(2 * step + 1) * len(scenes) // (2 * count)] for step in range(count)]
+
+
+def _pictures(
+    board: Leaderboard, scene: Scene, maps: list[SaliencyMap | None], as_summaries: bool
+) -> list[np.ndarray | None]:
+    frame, truth = scene.load_frame(), board.ledger.truths.get(scene.pk)
+    has_mask = truth and truth.mask and truth.state != "too-few"
+
+    def shown(grey: np.ndarray) -> np.ndarray:
+        return summarise_picture(frame.rgb, grey, "adaptive") if as_summaries else grey
+
+    return [
+        frame.rgb,
+        None if frame.depth is None else colourise(frame.depth),
+        shown(load_map(truth.mask, scene)) if truth and has_mask else None,
+        *(shown(load_map(m.picture, scene)) if m and m.picture else None for m in maps),
+    ]
+
+
+def _data_address(pixels: Any) -> str:
+    picture, file = Image.fromarray(pixels), io.BytesIO()
+    picture.thumbnail((CELL_PIXELS, CELL_PIXELS))
+    kind = "png" if pixels.ndim == 2 else "jpeg"
+    picture.save(file, kind, quality=92)
+    return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def _grid(cells: list[dict[str, Any]], titles: list[str], rows: int, height: int) -> dict[str, Any]:
+    place = {"type": "ordinal", "axis": None}
+    captions = [
+        {"column": column, "words": textwrap.wrap(title, 15)} for column, title in enumerate(titles)
+    ]
+    words = {"type": "text", "y": rows * (height + 2) + 4, "baseline": "top", "fontSize": 9}
+    return {
+        "width": len(titles) * (CELL_POINTS + 2),
+        "height": rows * (height + 2),
+        "encoding": {"x": {"field": "column", **place}},
+        "layer": [
+            {
+                "data": {"values": cells},
+                "mark": {"type": "image", "width": CELL_POINTS, "height": height, "aria": False},
+                "encoding": {"y": {"field": "row", **place}, "url": {"field": "url"}},
+            },
+            {"data": {"values": captions}, "mark": words, "encoding": {"text": {"field": "words"}}},
+        ],
+    }

@@ -1,0 +1,69 @@
+"""The two papers' tables, and the classifiers' confusion matrices, as exhibits."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from evaluation import charts
+from evaluation.leaderboard import Leaderboard
+from evaluation.papers import tables
+from evaluation.reports.parts import interval_note
+from evaluation.scene_types.figures import TypeFigures
+from pipeline.exhibits import Cell, Chart, Column, Exhibit, Row, Table
+
+
+def reproduced(about: tables.Reproduction, found: tables.Table) -> list[Exhibit]:
+    """Its table, with the paper's figures in columns of their own, and then any charts."""
+    if not (found.lines and found.coverage and found.coverage.scenes):
+        return []
+    quoted = max(len(line.published) for line in found.lines)
+
+    def row(line: tables.Line) -> Row:
+        theirs: list[Cell] = [value for value, _ in zip_longest(line.published, range(quoted))]
+        return Row(line.label, [*line.cells, *theirs])
+
+    notes = [*found.notes, interval_note(found.coverage)]
+    if quoted:
+        notes.append(f"“Paper” is the authors' own figure, on {about.published_on}.")
+    labels = [*about.columns, *(f"{label} (paper)" for label in about.columns[:quoted])]
+    table = Table(
+        key=about.key,
+        title=about.title,
+        about=about.about,
+        caveats=found.caveats,
+        heading="",
+        columns=list(map(Column, labels)),
+        rows=list(map(row, found.lines)),
+        notes=notes,
+    )
+    drawn = [
+        Chart(
+            key=f"{about.key}-chart-{column + 1}",
+            title=f"{about.title}: {about.columns[column]}",
+            caveats=found.caveats,
+            spec=charts.intervals(lines, about.columns[column]),
+        )
+        for column in about.charted
+        if (lines := [(line.label, c, "") for line in found.lines if (c := line.cells[column])])
+    ]
+    return [table, *drawn]
+
+
+def confusion(board: Leaderboard, told: TypeFigures, run_id: int | None) -> Table | None:
+    run = next((run for run in board.runs if run.pk == run_id), None)
+    if not (accuracy := told.by_run.get(run) if run else told.whole):
+        return None
+    types = sorted({scene.scene_type for scene in board.ledger.scenes} - {""})
+    counts = {true: [accuracy.confusion[true, guessed] for guessed in types] for true in types}
+    pictures = f"summaries by {run.label}" if run else "whole pictures"
+    return Table(
+        key=f"confusion-{told.classifier.name}",
+        title=f"{told.classifier.title} on {pictures}",
+        about="Scenes by their true type (rows) and the classifier's answer (columns).",
+        heading="True type",
+        columns=list(map(Column, types)),
+        rows=[Row(true, row) for true, row in counts.items() if any(row)],
+    )
+
+
+def confusions(board: Leaderboard, run_id: int | None) -> Iterator[Exhibit]:
+    yield from filter(None, (confusion(board, told, run_id) for told in board.types))

@@ -1,0 +1,149 @@
+"""A paragraph that states how the figures were made, and what they came from."""
+
+from collections.abc import Iterator
+
+from annotation.keys import key_of
+from annotation.models import Stimulus
+from evaluation.leaderboard import Leaderboard
+from evaluation.mask_figures import MaskFigures
+from evaluation.models import Run
+from evaluation.opinion_figures import OpinionFigures
+from evaluation.recipes import recipes_of
+from evaluation.reports.parts import basis, caveats, counted, listed
+from evaluation.training import describe
+from pipeline import __version__
+from pipeline.exhibits import Column, Exhibit, Paragraph, Row, Table
+from pipeline.metrics.profiles import DEFAULT
+from pipeline.metrics.resampling import DRAWS
+
+CONVENTIONS = {
+    "pysodmetrics": "Scores follow PySODMetrics 1.6. Each 8-bit map was resized bilinearly to its "
+    "mask and stretched to [0, 1]. Adaptive F and E keep the pixels at or above twice the map's "
+    "mean (at most 1); mean and max F and E are taken over 256 thresholds after averaging the "
+    "scenes' curves. AUC is the mean of the scenes' exact areas.",
+    "ji": "Scores follow Ji's Saliency Evaluation Toolbox. Each 8-bit map was resized bicubically "
+    "to its mask and stretched to [0, 1]. The threshold is twice the map's mean (at most 1): "
+    "adaptive F keeps the pixels at or above it, adaptive E those above it.",
+}
+
+
+def exhibits(board: Leaderboard) -> Iterator[Exhibit]:
+    if not (board.scored or board.rated):
+        return
+    sentences = [
+        *(_mask_sentences(board.scored) if board.scored else ()),
+        *_method_sentences(board),
+        *(_opinion_sentences(board.rated) if board.rated else ()),
+        *_type_sentences(board),
+        f"The 95% intervals are percentiles of {DRAWS:,} bootstrap draws of groups of scenes"
+        + " (for MOS, of viewers too)" * bool(board.rated)
+        + ", widened as Student's t widens a normal interval.",
+        "Differences were tested in pairs, two-sided, by swapping the two methods within groups"
+        + " (for MOS, by Student's t on the resampled differences)" * bool(board.rated)
+        + ", with Holm's correction over all pairs within each metric.",
+        f"Figures were computed with Saliency Web {__version__}.",
+    ]
+    marks = caveats(board, votes=True)
+    yield Paragraph(key="protocol", title="Protocol", text=" ".join(sentences), caveats=marks)
+    yield _provenance(board, marks)
+
+
+def _mask_sentences(masks: MaskFigures) -> Iterator[str]:
+    coverage, study = masks.coverage, masks.source.study
+    left_out = coverage.left_out_count
+    yield f"We compared {counted(len(masks.runs), 'method')} on the same {basis(coverage)}" + (
+        f"; {counted(left_out, 'further scene')} lacked a map or a mask." if left_out else "."
+    )
+    if study:
+        people = "Simulated annotators" if masks.source.is_simulated else "Annotators"
+        rule = (
+            f"the ground truth is the STAPLE consensus of {study.annotators}"
+            if study.consensus == study.Consensus.STAPLE
+            else f"a pixel is salient where {study.rule} marked it"
+        )
+        if study.participants.filter(is_imported=True, exclusion_reason="").exists():
+            yield f"Outlines were imported from another tool; {rule}."
+        else:
+            regions, question = counted(study.max_regions, "region"), study.get_question_display()
+            yield f"{people} outlined up to {regions} in answer to “{question}”, and {rule}."
+        if excluded := study.participants.exclude(exclusion_reason="").count():
+            yield f"The answers of {counted(excluded, 'annotator')} were excluded."
+    else:
+        yield "The ground truth is the masks that came with the scenes."
+    if masks.is_provisional:
+        yield "These figures are provisional: the scenes do not yet have all of their answers."
+    yield CONVENTIONS[masks.profile.key]
+    yield "F uses β² = 0.3, weighted F β² = 1, and S weighs objects and regions equally."
+    if masks.empty_masks:
+        of_auc = ", and not for AUC" * (masks.profile is DEFAULT)
+        yield f"{counted(masks.empty_masks, 'empty mask')} counted with F = 0{of_auc}."
+    if masks.s_departures:
+        yield (
+            f"On {counted(masks.s_departures, 'map')} with a flat or empty quadrant, S was "
+            "computed exactly, where the toolbox gives NaN or rounding noise."
+        )
+
+
+def _method_sentences(board: Leaderboard) -> Iterator[str]:
+    if any(run.entry and run.entry.is_trainable for run in board.runs):
+        yield "No trained model was scored on a group of scenes that it is known to have seen."
+    if unknown := [run.label for run in board.runs if run.is_overlap_unknown]:
+        yield f"Whether {listed(unknown, 99)} saw these scenes in training is unknown."
+
+
+def _opinion_sentences(opinion: OpinionFigures) -> Iterator[str]:
+    study = opinion.study
+    summaries = study.stimuli.filter(role=Stimulus.Role.SUMMARY).order_by()
+    rule = summaries.values_list("rule", flat=True).first()
+    viewers = counted(opinion.viewers, "viewer") + ", some or all simulated," * opinion.is_simulated
+    yield (
+        f"Blind to the method, {viewers} scored summaries ({rule}) of "
+        f"{counted(len(opinion.coverage.scenes), 'scene')} from 1 to 5. MOS is the mean over "
+        "scenes of each summary's mean vote, without screening."
+    )
+    if excluded := study.participants.exclude(exclusion_reason="").count():
+        yield f"The votes of {counted(excluded, 'viewer')} were excluded."
+
+
+def _type_sentences(board: Leaderboard) -> Iterator[str]:
+    if any(told.by_run for told in board.types):
+        yield (
+            "Scene accuracy is that of classifiers trained on whole pictures and tested on the "
+            "summaries, in four folds by group."
+        )
+
+
+def _provenance(board: Leaderboard, marks: list[str]) -> Table:
+    def row(run: Run) -> Row:
+        method, settings = (
+            run.entry,
+            ", ".join(f"{k}={v}" for k, v in sorted(run.parameters.items())),
+        )
+        shipped = "shipped model" if method and method.is_trainable else "none"
+        model = describe(run.training) if run.training else shipped
+        recipes = [recipe.key for recipe, _ in recipes_of(run, ())]
+        return Row(
+            run.label,
+            [
+                f"{method.name} v{method.version}" if method and recipes else "made elsewhere",
+                settings or "none",
+                "unknown" if run.is_overlap_unknown else model,
+                key_of(recipes)[:12] if recipes else None,
+            ],
+        )
+
+    notes = [f"Saliency Web {__version__}."]
+    if masks := board.scored:
+        truths = board.ledger.truths
+        data = key_of([(s.name, s.content_key, truths[s.pk].mask) for s in masks.coverage.scenes])
+        notes.append(f"Scores: {masks.profile.protocol}. Digest of scenes and masks: {data[:16]}.")
+        notes += [f"Left out ({len(scenes)}): {why}." for why, scenes in masks.coverage.reasons]
+    return Table(
+        key="provenance",
+        title="Provenance",
+        about="Equal digests mean the same code version, parameters and weights.",
+        caveats=marks,
+        columns=[Column("Code"), Column("Parameters"), Column("Training"), Column("Digest")],
+        rows=list(map(row, board.runs)),
+        notes=notes + [f"Not ranked: {run.label} {why}." for run, why in board.set_aside.items()],
+    )

@@ -1,0 +1,195 @@
+"""Which method is best, and is that real?"""
+
+from collections.abc import Iterator
+
+from evaluation import charts
+from evaluation.leaderboard import COLUMNS, MOS, Leaderboard, Tests
+from evaluation.reports.ceiling import ceiling_table
+from evaluation.reports.parts import (
+    BINARY_NOTE,
+    FEW_GROUPS,
+    FLOOR,
+    basis,
+    caveats,
+    counted,
+    interval_note,
+    listed,
+    metric_column,
+    run_row,
+)
+from pipeline.exhibits import Cell, Chart, Column, Exhibit, Paragraph, Row, Table
+from pipeline.metrics.dataset import METRICS, Metric
+from pipeline.metrics.differences import LEVEL, Difference, can_hold
+
+VERDICTS = ("The row is better", "No clear difference", "The column is better")
+MOS_FIFTH = Column("MOS/5", 2, help="MOS divided by 5, for comparison with Meena et al.")
+
+
+def exhibits(board: Leaderboard) -> Iterator[Exhibit]:
+    if not board.rows:
+        return
+    metric, tests = COLUMNS[board.ranked_by], board.tests(board.ranked_by)
+    marks = caveats(board, masks=metric.key in METRICS, votes=metric is MOS)
+    pairs = _best_first(board, tests) if tests else []
+    if tests and pairs:
+        text = _verdict(board, metric, tests, pairs)
+        yield Paragraph(key="verdict", title="In short", text=text, caveats=marks)
+    yield ranking_table(board)
+    if any(row.value(metric.key) is not None for row in board.rows):
+        yield _interval_chart(board, metric, marks)
+    if tests and pairs:
+        yield _pair_chart(board, metric, tests, pairs, marks)
+        yield _pair_table(metric, tests, pairs, marks)
+    if ceiling := ceiling_table(board):
+        yield ceiling
+
+
+def ranking_table(board: Leaderboard) -> Table:
+    filled = {key for row in board.rows for key in row.estimates}
+    shown = {*board.mask_columns, MOS.key, board.ranked_by, *(filled - METRICS.keys())}
+    metrics = [metric for key, metric in COLUMNS.items() if key in shown]
+    columns: list[Column] = []
+    cells: list[list[Cell]] = [[] for _ in board.rows]
+    for metric in metrics:
+        found = [row.estimates.get(metric.key) for row in board.rows]
+        n = next((estimate.n for estimate in found if estimate), None)
+        if metric is MOS and board.rated:
+            n = len(board.rated.coverage.scenes)
+        columns.append(metric_column(metric, n))
+        has_fifth = metric is MOS and any(found)
+        columns += [MOS_FIFTH] * has_fifth
+        for line, estimate in zip(cells, found, strict=True):
+            line.append(estimate)
+            line += [estimate.value / 5 if estimate and estimate.value else None] * has_fifth
+    handicapped = [n for n, c in enumerate(columns) if c.key and COLUMNS[c.key].handicaps_binary]
+    notes = [interval_note(board.scored.coverage)] if board.scored else []
+    if board.rated:
+        viewers = counted(board.rated.viewers, "viewer")
+        notes.append(f"MOS is from 1 to 5, by {viewers}, whom its intervals resample too.")
+    return Table(
+        key="ranking",
+        title="Ranking",
+        caveats=caveats(board, votes=True),
+        columns=columns,
+        rows=[
+            run_row(row.run, line, row.is_binary, flagged=handicapped * row.is_binary)
+            for row, line in zip(board.rows, cells, strict=True)
+        ],
+        notes=notes + [BINARY_NOTE] * any(row.is_binary for row in board.rows),
+    )
+
+
+def _best_first(board: Leaderboard, tests: Tests) -> list[Difference]:
+    """Each pair with its better run first, in the order of the ranking."""
+    rank = {row.run: number for number, row in enumerate(board.rows)}
+    ranks = [rank[run] for run in tests.runs]
+    pairs = [
+        pair if ranks[pair.first] < ranks[pair.second] else pair.reversed()
+        for pair in tests.differences or ()
+    ]
+    return sorted(pairs, key=lambda pair: (ranks[pair.first], ranks[pair.second]))
+
+
+def _verdict(board: Leaderboard, metric: Metric, tests: Tests, pairs: list[Difference]) -> str:
+    leader = tests.runs[pairs[0].first]
+    value = next(row.value(metric.key) for row in board.rows if row.run == leader)
+    against = {tests.runs[p.second]: p for p in pairs if p.first == pairs[0].first}
+    close = [run.label for run, pair in against.items() if not pair.holds]
+    shown = metric_column(metric).show(value or 0)
+    words = [f"{leader.label} has the best {metric.label}: {shown}, on {basis(tests.coverage)}."]
+    groups = tests.coverage.group_count
+    if metric is not MOS and not can_hold(groups, len(pairs)):
+        words.append(
+            f"With so few groups, no difference among {len(tests.runs)} methods can be shown to "
+            "be real: add scenes, or compare fewer methods."
+        )
+    elif not close:
+        words.append("Its lead over every other method holds in paired tests.")
+    elif len(close) == len(against):
+        words.append("None of its leads holds in paired tests: they may all be chance.")
+    else:
+        words.append(
+            f"Its lead over {listed(close)} may be chance; over the other "
+            f"{len(against) - len(close)} it holds in paired tests."
+        )
+    if leader.method == FLOOR:
+        words.append("That is the floor, which never looks at the picture.")
+    if groups < FEW_GROUPS:
+        words.append(f"Fewer than {FEW_GROUPS} groups are few: expect other scenes to differ.")
+    return " ".join(words)
+
+
+def _interval_chart(board: Leaderboard, metric: Metric, marks: list[str]) -> Chart:
+    rows = [row for row in board.rows if row.value(metric.key) is not None]
+    floor = next((row.value(metric.key) for row in rows if row.run.method == FLOOR), None)
+    lines = [(row.run.label, row.estimates[metric.key], row.run.hue) for row in rows]
+    spec = charts.intervals(lines, metric.label, None if floor is None else ("floor", floor))
+    return Chart(
+        key="intervals",
+        title=f"{metric.label} with 95% intervals",
+        about="Overlapping intervals are no test: the paired tests decide.",
+        caveats=marks,
+        spec=charts.half(spec),
+    )
+
+
+def _pair_chart(
+    board: Leaderboard, metric: Metric, tests: Tests, pairs: list[Difference], marks: list[str]
+) -> Chart:
+    cells = [
+        {
+            "row": tests.runs[seen.first].label,
+            "column": tests.runs[seen.second].label,
+            "gap": seen.gap.value,
+            "holm": pair.holm,
+            "verdict": verdict if pair.holds else VERDICTS[1],
+        }
+        for pair in pairs
+        for seen, verdict in ((pair, VERDICTS[0]), (pair.reversed(), VERDICTS[2]))
+    ]
+    labels = [row.run.label for row in board.rows if row.run in tests.runs]
+    return Chart(
+        key="pairs",
+        title=f"Which differences in {metric.label} hold",
+        about=f"Paired tests, at {LEVEL:.0%} after Holm's correction.",
+        caveats=marks,
+        spec=charts.half(charts.verdict_grid(labels, cells, VERDICTS)),
+    )
+
+
+def _pair_table(metric: Metric, tests: Tests, pairs: list[Difference], marks: list[str]) -> Table:
+    def row(pair: Difference) -> Row:
+        better, worse = tests.runs[pair.first], tests.runs[pair.second]
+        cells: list[Cell] = [
+            worse.label,
+            pair.gap,
+            pair.p,
+            pair.holm,
+            "yes" if pair.holds else "no",
+        ]
+        return Row(better.label, cells, better.hue, better.dash)
+
+    test = (
+        "Student's t on differences resampled over viewers and groups"
+        if metric is MOS
+        else "swapping the two methods within groups"
+    )
+    return Table(
+        key="differences",
+        title=f"Paired differences in {metric.label}",
+        about="The better method's figure less the other's, on the same scenes.",
+        caveats=marks,
+        heading="Better",
+        columns=[
+            Column("Than"),
+            Column("Difference", metric_column(metric).digits),
+            Column("p", 4, is_chance=True),
+            Column("Holm's p", 4, is_chance=True),
+            Column("Holds"),
+        ],
+        rows=list(map(row, pairs)),
+        notes=[
+            f"Two-sided p-values by {test}. Holm's correction is over these "
+            f"{counted(len(pairs), 'pair')}; the 95% intervals are not corrected."
+        ],
+    )

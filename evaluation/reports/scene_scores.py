@@ -1,0 +1,33 @@
+"""Every run's scores on every scene that the ranking rests on."""
+
+import math
+from collections.abc import Iterator
+
+from evaluation.leaderboard import SECONDS, Leaderboard
+from evaluation.reports.parts import caveats
+from pipeline.exhibits import Cell, Column, Row, Table
+from pipeline.metrics.dataset import CURVE_MAXIMA, METRICS
+
+
+def exhibits(board: Leaderboard) -> Iterator[Table]:
+    if not (masks := board.scored):
+        return
+    metrics = [*(METRICS[key] for key in board.profile.metrics), SECONDS]
+    tables = [masks.table(metric.key).tolist() for metric in metrics]
+    rows = []
+    for scene, *by_metric in zip(masks.coverage.scenes, *tables, strict=True):
+        for run, *values in zip(masks.runs, *by_metric, strict=True):
+            figures: list[Cell] = [None if math.isnan(value) else value for value in values]
+            rows.append(Row(scene.name, [scene.group, scene.scene_type, run.label, *figures]))
+    yield Table(
+        key="scene-scores",
+        title="Scores of each scene",
+        caveats=caveats(board),
+        heading="Scene",
+        columns=[
+            *map(Column, ("Group", "Scene type", "Method")),
+            # Their mean is not the ranking's figure, which has one threshold for all scenes.
+            *(Column(m.label + " at its own threshold" * (m.key in CURVE_MAXIMA)) for m in metrics),
+        ],
+        rows=rows,
+    )

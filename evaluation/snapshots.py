@@ -1,0 +1,64 @@
+"""Freezes a result with its provenance, and opens it to the public or closes it again."""
+
+import gzip
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from annotation.models import Project
+from annotation.models.studies import new_token
+from evaluation.leaderboard import Leaderboard
+from evaluation.memos import Memos, afresh
+from evaluation.models import Snapshot
+from evaluation.reports import scene_scores
+from evaluation.reports.catalogue import EVERYTHING, SECTIONS
+from pipeline.errors import InputError
+from pipeline.exhibits import Exhibit, Table, from_json, to_json
+from pipeline.exhibits.spreadsheets import table_csv
+
+
+def take_snapshot(project: Project, name: str, may_lack: bool, **choice: Any) -> Snapshot:
+    """`may_lack` goes ahead without the figures for which a worker must score other masks."""
+    memos = Memos(project)
+
+    def freeze() -> Snapshot:
+        board = Leaderboard.of(memos, choice | {"all": True})
+        if not (board.scored or board.rated):
+            raise InputError("There are no figures to freeze yet.")
+        sections = [
+            [section.question, [to_json(_unlinked(exhibit)) for exhibit in exhibits]]
+            for section in SECTIONS.values()
+            if (exhibits := list(section.exhibits(board)))
+        ]
+        scores = b"".join(table_csv(table) for table in scene_scores.exhibits(board))
+        packed = gzip.compress(scores, mtime=0) if scores else b""
+        return Snapshot(project=project, name=name, sections=sections, scene_scores=packed)
+
+    snapshot = afresh(freeze)
+    if memos.lacking and not may_lack:
+        EVERYTHING.ask_worker(memos, choice)
+        raise InputError(
+            "The ceiling and the figures for other votes are still being worked out. "
+            "Try again when that has ended, or freeze without them."
+        )
+    snapshot.save()
+    return snapshot
+
+
+def _unlinked(exhibit: Exhibit) -> Exhibit:
+    """A snapshot outlives the runs that its rows would link to."""
+    if isinstance(exhibit, Table):
+        return replace(exhibit, rows=[replace(row, link="") for row in exhibit.rows])
+    return exhibit
+
+
+def sections_of(snapshot: Snapshot) -> Iterator[tuple[str, list[Exhibit]]]:
+    for question, exhibits in snapshot.sections:
+        yield question, list(map(from_json, exhibits))
+
+
+def set_public(snapshot: Snapshot, is_public: bool) -> None:
+    """Closing it ends its link for good: opening it again gives another."""
+    if is_public != snapshot.is_public:
+        snapshot.public_token = new_token() if is_public else ""
+        snapshot.save(update_fields=["public_token"])

@@ -1,0 +1,99 @@
+"""What the dashboards' pages share: their choices, their links, and waiting for the worker."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.http import urlencode
+from rest_framework.serializers import Serializer
+
+from annotation.access import fetch
+from annotation.models import Project
+from annotation.views.base import project_page
+from evaluation.api.choices import BoardChoice
+from evaluation.leaderboard import CHOICES, Leaderboard
+from evaluation.memos import Effort, Memos, NotReady, afresh
+from evaluation.reports.parts import FEW_GROUPS
+from evaluation.reports.report import Choice, Report
+from evaluation.views.choices import chosen
+from pipeline.metrics.profiles import PROFILES
+
+# By the name of their address.
+PAGES = {
+    "dashboard": "Ranking",
+    "curves": "Curves",
+    "gallery": "Explorer",
+    "choices": "Choices",
+    "viewers": "Viewers",
+    "papers": "Papers",
+    "publish": "Publish",
+}
+# These change no statistic, so they need no job of their own.
+OF_THE_PAGE = {"show", "order", "against", "kind", "scenes"}
+Context = dict[str, Any]
+
+
+def report_page(
+    request: HttpRequest,
+    pk: int,
+    template: str,
+    report: Report,
+    query: type[Serializer],
+    read: Callable[[Memos, Choice], Context],
+    **fixed: Any,
+) -> HttpResponse:
+    """Shows at once what `read` can give, and has a worker build `report` for the rest."""
+    project = fetch(Project, request, pk)
+    memos, choice = Memos.for_page(project), chosen(request, query)
+    shared = query_of({name: request.GET.getlist(name) for name in CHOICES})
+    context = fixed | {
+        "section": "dashboard",
+        "pages": [(n, label, reverse(n, args=[pk]) + shared) for n, label in PAGES.items()],
+        "files": reverse("api:report", args=[pk, report.key]),
+        "choice": choice,
+        # A set, since the template is what first asks for some statistics.
+        "is_waiting": memos.lacking,
+    }
+    try:
+        # The template reads lazily, so it too can be overtaken.
+        return afresh(
+            lambda: project_page(request, template, project, **context | read(memos, choice))
+        )
+    except NotReady:
+        memos.lacking.add(Effort.SLOW)
+        return project_page(request, "dashboard/_page.html", project, **context, is_preparing=True)
+    finally:
+        report.ask_worker(memos, {name: choice[name] for name in choice.keys() - OF_THE_PAGE})
+
+
+def board_page(
+    request: HttpRequest,
+    pk: int,
+    template: str,
+    report: Report,
+    read: Callable[[Leaderboard, Choice], Context],
+    query: type[Serializer] = BoardChoice,
+    **fixed: Any,
+) -> HttpResponse:
+    def with_board(memos: Memos, choice: Choice) -> Context:
+        board = Leaderboard.of(memos, choice)
+        own = read(board, choice)
+        pinned = query_of({**dict(request.GET.lists()), **board.pinned})
+        return own | {
+            "board": board,
+            "source": board.source,
+            "listed": list(board.project.runs.filter(is_listed=True).only("project", "label")),
+            "profiles": PROFILES.values(),
+            "few_groups": FEW_GROUPS,
+            "pinned_link": request.build_absolute_uri(settings.PUBLIC_URL + request.path + pinned),
+        }
+
+    return report_page(request, pk, template, report, query, with_board, **fixed)
+
+
+def query_of(choice: Choice) -> str:
+    """With its question mark, and without what is empty."""
+    query = urlencode({name: value for name, value in choice.items() if value}, doseq=True)
+    return f"?{query}" if query else ""

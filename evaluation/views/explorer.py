@@ -1,0 +1,94 @@
+"""Where does it fail? Scenes in order of their scores, beside every map."""
+
+import math
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+
+from evaluation.api.choices import ExplorerChoice
+from evaluation.explorer import Order, order_scenes
+from evaluation.leaderboard import CHOICES, Leaderboard
+from evaluation.models import Run
+from evaluation.reports.catalogue import RANKING
+from evaluation.reports.report import Choice
+from evaluation.views.board_page import Context, board_page, query_of
+from evaluation.views.dashboard import metric_choice
+from pipeline.metrics.dataset import Metric
+
+SCENES_PER_PAGE = 12
+
+
+def explorer(request: HttpRequest, pk: int) -> HttpResponse:
+    def read(board: Leaderboard, choice: Choice) -> Context:
+        metric, kinds = board.mask_metric(), _kinds(board)
+        order = order_scenes(board, metric, choice["order"], choice["run"], choice["against"])
+        places = order.places
+        if choice["kind"]:
+            places = places[np.isin(places, kinds.get(choice["kind"], []))]
+        page = Paginator(places.tolist(), SCENES_PER_PAGE).get_page(request.GET.get("page"))
+        runs = list(dict.fromkeys(filter(None, [order.run, order.against, *board.ledger.entries])))
+        return metric_choice(board) | {
+            "order": order,
+            "kinds": sorted(kinds),
+            "runs": runs,
+            "page": page,
+            "lines": _lines(board, metric, order, runs, list(page), choice["show"]),
+            "scene_query": query_of({name: board.pinned[name] for name in ("truth", "profile")})[
+                1:
+            ],
+            "figure_fields": [
+                (name, value) for name in (*CHOICES, "show") for value in request.GET.getlist(name)
+            ],
+        }
+
+    fixed = {"page_name": "gallery", "question": "Where does it fail?"}
+    return board_page(
+        request, pk, "dashboard/explorer.html", RANKING, read, ExplorerChoice, **fixed
+    )
+
+
+def _kinds(board: Leaderboard) -> dict[str, list[int]]:
+    """The places of the scenes of each type and tag."""
+    kinds, ledger = defaultdict(list), board.ledger
+    for place, scene in enumerate(ledger.scenes):
+        if scene.scene_type:
+            kinds[f"Type: {scene.scene_type}"].append(place)
+    for pk, tags in board.project.scenes.exclude(tags=[]).order_by().values_list("id", "tags"):
+        for tag in tags if pk in ledger.place else ():
+            kinds[f"Tag: {tag}"].append(ledger.place[pk])
+    return kinds
+
+
+def _lines(
+    board: Leaderboard, metric: Metric, order: Order, runs: list[Run], places: list[int], show: str
+) -> list[dict[str, Any]]:
+    ledger = board.ledger
+    scenes = board.project.scenes.in_bulk([ledger.scenes[place].pk for place in places])
+    found = board.source.truths.filter(scene__in=scenes) if board.source else ()
+    truths = {truth.scene_id: truth for truth in found}
+
+    view = "api:summary" if show == "summaries" else "api:map"
+
+    def cell(run: Run, place: int) -> dict[str, Any]:
+        entry = ledger.entries[run][place]
+        return {
+            "run": run,
+            "picture": reverse(view, args=[entry["map"]]),
+            "absence": ledger.absence(run, place),
+            "value": "" if math.isnan(entry[metric.key]) else f"{entry[metric.key]:.3f}",
+        }
+
+    return [
+        {
+            "scene": scenes[pk],
+            "truth": truths.get(pk),
+            "value": None if math.isnan(value := float(order.values[place])) else value,
+            "cells": [cell(run, place) for run in runs],
+        }
+        for place in places
+        if (pk := ledger.scenes[place].pk) in scenes
+    ]

@@ -1,0 +1,72 @@
+"""Can I publish it? The protocol, every file, and snapshots."""
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from annotation.access import fetch
+from annotation.keys import key_of
+from annotation.views.base import project_page
+from evaluation.api.choices import FigureChoice
+from evaluation.api.snapshots import send_frozen
+from evaluation.leaderboard import Leaderboard
+from evaluation.models import Snapshot
+from evaluation.reports.catalogue import EVERYTHING, SECTIONS
+from evaluation.reports.report import Choice
+from evaluation.snapshots import sections_of
+from evaluation.views.board_page import Context, board_page
+from pipeline.exhibits import Chart
+
+
+def publish(request: HttpRequest, pk: int) -> HttpResponse:
+    def read(board: Leaderboard, choice: Choice) -> Context:
+        sections = {key: list(section.exhibits(board)) for key, section in SECTIONS.items()}
+        return {
+            "protocol": sections.pop("protocol"),
+            "sections": [
+                (SECTIONS[key].question, found) for key, found in sections.items() if found
+            ],
+            "snapshots": board.project.snapshots.defer("sections", "scene_scores"),
+            "chart_formats": Chart.formats,
+            "figure_version": key_of(board.masks and board.masks.key, board.pinned)[:8],
+        }
+
+    fixed = {"page_name": "publish", "question": "Can I publish it?"}
+    return board_page(
+        request, pk, "dashboard/publish.html", EVERYTHING, read, FigureChoice, **fixed
+    )
+
+
+def snapshot_page(request: HttpRequest, pk: int) -> HttpResponse:
+    snapshot = fetch(Snapshot, request, pk)
+    return project_page(
+        request,
+        "snapshots/snapshot.html",
+        snapshot.project,
+        section="dashboard",
+        public_link=request.build_absolute_uri(snapshot.public_link),
+        **_frozen(snapshot, reverse("api:snapshot", args=[pk])),
+    )
+
+
+@login_not_required
+@never_cache
+@require_safe
+def public_snapshot(request: HttpRequest, token: str) -> HttpResponse:
+    snapshot = get_object_or_404(Snapshot, public_token=token)
+    return render(request, "snapshots/public.html", _frozen(snapshot, request.path))
+
+
+@login_not_required
+@never_cache
+@require_safe
+def public_file(request: HttpRequest, token: str, name: str, extension: str) -> HttpResponse:
+    return send_frozen(get_object_or_404(Snapshot, public_token=token), name, extension)
+
+
+def _frozen(snapshot: Snapshot, files: str) -> Context:
+    sections = list(sections_of(snapshot))
+    return {"snapshot": snapshot, "sections": sections, "files": files, "files_query": ""}
