@@ -12,7 +12,7 @@ from pipeline.metrics.dataset import Metric
 
 @dataclass(frozen=True)
 class Order:
-    """`places` are in the ledger. `values` has, for each of its scenes, what they are ordered by."""
+    """`places` are in the ledger. `values` has what each of its scenes is ordered by."""
 
     places: np.ndarray
     values: np.ndarray

@@ -239,7 +239,8 @@ class _Line(NamedTuple):
 
 def rows_by_id(rows: QuerySet[Any], ids: np.ndarray, field: str) -> list[Any]:
     """One field of each row, in the order of `ids`."""
-    wanted, found = ids.tolist(), {}
+    wanted = ids.tolist()
+    found: dict[int, Any] = {}
     for start in range(0, len(wanted), IDS_PER_QUERY):
         some = rows.filter(pk__in=wanted[start : start + IDS_PER_QUERY])
         found.update(some.values_list("id", field))

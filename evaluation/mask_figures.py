@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -68,8 +68,8 @@ class MaskFigures:
 
     @cached_property
     def binary_runs(self) -> set[Run]:
-        found = zip(self.runs, self.table("is_binary").all(axis=0), strict=True)
-        return {run for run, is_binary in found if is_binary}
+        found = zip(self.runs, self.table("is_binary").T, strict=True)
+        return {run for run, by_scene in found if by_scene.all()}
 
     def table(self, field: str) -> np.ndarray:
         """Scenes x runs."""
@@ -91,7 +91,7 @@ class MaskFigures:
 
         def add_blocks() -> np.ndarray:
             keys = {block: key_of_arrays(self._score_ids[rows]) for block, rows in blocks.items()}
-            return sum(memos.parts(["curve sums", self.slot], keys, add_up))
+            return reduce(np.add, memos.parts(["curve sums", self.slot], keys, add_up))
 
         totals = memos.quick(["curves", self.slot], self.key, add_blocks)
         return {

@@ -21,7 +21,8 @@ from annotation.keys import key_of
 from annotation.models import Project
 from evaluation.models import Memo
 
-Part, Value = TypeVar("Part"), TypeVar("Value")
+Part = TypeVar("Part")
+Value = TypeVar("Value")
 # Of scenes times runs. Up to here a page works out its own intervals in a moment.
 FEW_MAPS = 2000
 # How long a page on a larger project spends on parts that have changed.
@@ -132,7 +133,7 @@ def key_of_arrays(*parts: object) -> str:
     """Like `key_of`, for arrays among the JSON values."""
     return key_of(
         *(
-            [part.shape, hashlib.sha256(np.ascontiguousarray(part)).hexdigest()]
+            [part.shape, hashlib.sha256(part.tobytes()).hexdigest()]
             if isinstance(part, np.ndarray)
             else part
             for part in parts

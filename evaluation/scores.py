@@ -36,7 +36,7 @@ def score_missing(
 ) -> None:
     """Of one scene, or else of all."""
     ids = [scene_id] if scene_id else list(project.scenes.values_list("id", flat=True))
-    lacking = []
+    lacking: list[int] = []
     for start in progress.track(range(0, len(ids), SCENES_AT_ONCE), "Looking for new maps"):
         lacking += _missing(ids[start : start + SCENES_AT_ONCE], PROFILES[profile])
     for scene in progress.track(lacking, "Scoring"):
@@ -48,7 +48,7 @@ def score_missing(
 
 
 def _missing(scenes: list[int], asked: Profile) -> dict[int, dict[tuple[str, Profile], set[str]]]:
-    """For each scene that has any, the maps to score by mask and profile. Outdated scores are deleted."""
+    """By scene, the maps to score for each mask and profile. Outdated scores are deleted."""
     masks, pictures, scored = defaultdict(set), defaultdict(set), defaultdict(set)
     truths = GroundTruth.objects.filter(scene__in=scenes).exclude(mask="")
     for scene, mask in truths.exclude(state=GroundTruth.State.TOO_FEW).values_list("scene", "mask"):

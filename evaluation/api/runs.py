@@ -69,6 +69,7 @@ class RunSerializer(serializers.ModelSerializer):
             "label",
             "parameters",
             "is_listed",
+            "is_cancelled",
             "job",
             "trained_models",
             "page",

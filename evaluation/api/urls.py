@@ -1,6 +1,15 @@
 from django.urls import path
 
-from evaluation.api import figures, maps, papers, reports, runs, snapshots, uploaded_maps
+from evaluation.api import (
+    figures,
+    maps,
+    papers,
+    reports,
+    run_control,
+    runs,
+    snapshots,
+    uploaded_maps,
+)
 
 STAGES = "runs/<int:pk>/scenes/<int:scene>/stages/"
 REPORT = "projects/<int:pk>/reports/<slug:report>/"
@@ -11,6 +20,8 @@ urlpatterns = [
     path("projects/<int:pk>/runs/", runs.Runs.as_view(), name="runs"),
     path("runs/<int:pk>/", runs.RunDetail.as_view(), name="run"),
     path("runs/<int:pk>/retry/", runs.RunRetry.as_view(), name="run-retry"),
+    path("runs/<int:pk>/cancel/", run_control.RunCancel.as_view(), name="run-cancel"),
+    path("runs/<int:pk>/resume/", run_control.RunResume.as_view(), name="run-resume"),
     path("runs/<int:pk>/maps/", maps.Maps.as_view(), name="maps"),
     path("maps/<int:pk>/", maps.MapPicture.as_view(), {"is_summary": False}, "map"),
     path("maps/<int:pk>/summary/", maps.MapPicture.as_view(), {"is_summary": True}, "summary"),

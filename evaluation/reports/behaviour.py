@@ -21,13 +21,13 @@ AXES = {
     "f": "F",
     "e": "E",
 }
-# By key: the title, how to read it, and the two axes.
+# By key: the two axes, the title, and how to read it.
 CURVES = {
-    "roc": ("ROC", "Nearer the top left is better.", "fpr", "tpr"),
-    "precision-recall": ("Precision and recall", "Nearer the top right is better.", "recall", "precision"),
-    "f-curve": ("F by threshold", "Its peak is max F. A flat top forgives a poor threshold.", "threshold", "f"),
-    "e-curve": ("E by threshold", "Its peak is max E.", "threshold", "e"),
-}  # fmt: skip
+    "roc": ("fpr", "tpr", "ROC", "Top left is best."),
+    "precision-recall": ("recall", "precision", "Precision and recall", "Top right is best."),
+    "f-curve": ("threshold", "f", "F by threshold", "Its peak is max F."),
+    "e-curve": ("threshold", "e", "E by threshold", "Its peak is max E."),
+}
 BREAKDOWNS = {"scene_type": "scene type", "tags": "tag", "split": "split"}
 MOST_KINDS = 40
 
@@ -41,7 +41,7 @@ def exhibits(board: Leaderboard) -> Iterator[Exhibit]:
 
 
 def _curves(board: Leaderboard, masks: MaskFigures) -> Iterator[Chart]:
-    for key, (title, about, x, y) in CURVES.items():
+    for key, (x, y, title, about) in CURVES.items():
         lines = []
         for run, curves in masks.curves.items():
             points = {"threshold": np.arange(THRESHOLDS), **curves}

@@ -54,7 +54,7 @@ def exhibits(board: Leaderboard, scene_ids: Sequence[int], show: str) -> Iterato
 
 
 def _scenes(board: Leaderboard, scene_ids: Sequence[int]) -> list[SceneRow]:
-    """Unless they are chosen, spread evenly from the easiest to the hardest: nobody's best cases."""
+    """Unless they are chosen, spread evenly from the easiest to the hardest."""
     ledger = board.ledger
     if len(scene_ids) > MOST_SCENES:
         raise InputError(f"A figure takes at most {MOST_SCENES} scenes.")

@@ -74,7 +74,8 @@ def study_to_vary(board: Leaderboard) -> MarkingStudy | None:
 def exhibits(board: Leaderboard) -> Iterator[Exhibit]:
     if not ((study := study_to_vary(board)) and (masks := board.scored)):
         return
-    metric, tables = board.mask_metric(PANEL_METRICS), []
+    metric = board.mask_metric(PANEL_METRICS)
+    tables: list[Table] = []
     for dial in DIALS:
         found = board.memos.get(
             [dial.key, masks.slot],

@@ -150,7 +150,7 @@ def _agreement(
             ],
             notes=[
                 "Within a scene is the mean over scenes of the correlation among that scene's "
-                "summaries. The 95% intervals resample groups. Few methods give a coarse last column."
+                "summaries. The 95% intervals resample groups."
             ],
         )
     metric = board.mask_metric(keys)

@@ -59,7 +59,8 @@ def type_figures(ledger: Ledger, runs: list[Run]) -> list[TypeFigures]:
             return [_accuracy(exam, coverage, maps) for maps in chain([whole], each)]
 
         slot = ["types", exam.classifier.name, [run.pk for run in runs]]
-        whole, *others = ledger.memos.get(slot, key_of_arrays(exam.key, inputs), work_out) or [None]
+        stored = ledger.memos.get(slot, key_of_arrays(exam.key, inputs), work_out) or []
+        whole, others = next(iter(stored), None), stored[1:]
         by_run = {run: accuracy for run, accuracy in zip(runs, others, strict=False) if accuracy}
         return TypeFigures(exam.classifier, coverage, whole, by_run, errors.get(exam.key, ""))
 

@@ -62,10 +62,9 @@ def exams(scenes: Iterable[Any]) -> list[Exam]:
 
 
 def queue_guesses(project: Project) -> None:
-    for exam in exams(
-        project.scenes.exclude(scene_type="").only("project", "name", "group", "scene_type")
-    ):
-        _queue(project, exam.classifier)
+    types = project.scenes.exclude(scene_type="").order_by().values("scene_type").distinct()
+    for classifier in CLASSIFIERS.values() if len(types[:2]) > 1 else ():
+        _queue(project, classifier)
 
 
 def _queue(project: Project, classifier: Classifier) -> None:

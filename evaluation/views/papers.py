@@ -31,7 +31,8 @@ def papers(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _shown(about: Reproduction, table: Table) -> Context:
-    exported, *charts = reproduced(about, table) or [None]
+    found = reproduced(about, table)
+    exported, charts = next(iter(found), None), found[1:]
     lines = [(line.label, list(zip_longest(line.cells, line.published))) for line in table.lines]
     return {"about": about, "table": table, "lines": lines, "exported": exported, "charts": charts}
 
