@@ -7,4 +7,11 @@ class SiteConfig(AppConfig):
     name = "saliency_web"
 
     def ready(self) -> None:
-        import_module("saliency_web.demo.project")  # declares its kinds of job
+        # These declare kinds of job and listen to signals.
+        for module in (
+            "archive.collection",
+            "archive.importing",
+            "demo.project",
+            "services.checkpoints",
+        ):
+            import_module(f"saliency_web.{module}")

@@ -4,11 +4,16 @@ import os
 import sys
 
 from django.core.management import execute_from_command_line
+from django.db import DatabaseError, OperationalError
 
-from pipeline.errors import InputError
+from saliency_web.origins import foreign_package
 
 
 def main() -> None:
+    if clash := foreign_package():
+        sys.exit(f"Error: {clash}")
+    from pipeline.errors import InputError  # only now is it known to be ours
+
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "saliency_web.settings")
     # The site and its workers share the cores, where threads that spin as they wait slow all.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
@@ -21,5 +26,10 @@ def main() -> None:
         execute_from_command_line([program, *arguments])
     except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except DatabaseError as error:
+        if type(error) not in (DatabaseError, OperationalError):  # a fault of ours
+            raise
+        cause = str(error).strip().partition("\n")[0]
+        sys.exit(f"Error: the database cannot be used: {cause}")
     except KeyboardInterrupt:
         sys.exit(130)

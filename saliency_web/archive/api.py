@@ -1,0 +1,50 @@
+from collections.abc import Collection, Iterator
+
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.access import fetch
+from annotation.api.base import ApiView
+from annotation.api.projects import ProjectSerializer
+from annotation.jobs.progress import Item, Progress
+from annotation.models import Project
+from saliency_web.archive.exporting import archive_name, export_project
+from saliency_web.archive.importing import start_import
+
+
+class Unwatched(Progress):
+    """A request's work must not draw on the server's terminal."""
+
+    def track(self, items: Collection[Item], step: str) -> Iterator[Item]:
+        return iter(items)
+
+
+class ArchiveSerializer(serializers.Serializer):
+    file = serializers.FileField(help_text="A project archive, from this site or another.")
+
+
+class Export(ApiView):
+    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
+    def get(self, request: Request, pk: int) -> StreamingHttpResponse:
+        """The whole project as one ZIP file. For its researchers only."""
+        project = fetch(Project, request, pk, edit=True)
+        response = StreamingHttpResponse(export_project(Unwatched(), project), "application/zip")
+        response["Content-Disposition"] = content_disposition_header(True, archive_name(project))
+        response["Cache-Control"] = "no-store"
+        return response
+
+
+class Import(ApiView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=ArchiveSerializer, responses={202: ProjectSerializer})
+    def post(self, request: Request) -> Response:
+        """Makes you a new project from an archive. It is empty until its job has ended."""
+        project = start_import(Unwatched(), request.user, self.given(ArchiveSerializer)["file"])
+        return Response(ProjectSerializer(project).data, status=202)

@@ -1,0 +1,124 @@
+"""Deletes stored files that nothing needs any more.
+
+A writer stores a file before the row that names it, and skips a file that is there already. So
+an unused file is first only listed. Storing it again takes it off the list, and it is deleted a
+day later, in one transaction with its entry: a writer either keeps it, or waits and finds it gone.
+"""
+
+import subprocess
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.apps import apps
+from django.core.files.storage import default_storage
+from django.db import DEFAULT_DB_ALIAS, connection, transaction
+from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import Max, Min
+from django.dispatch import receiver
+from django.utils import timezone
+
+from annotation import blobs
+from annotation.models import Job
+from pipeline.errors import InputError
+from saliency_web.archive import ownership
+from saliency_web.archive.databases import batches
+from saliency_web.archive.importing import discard_unfinished
+from saliency_web.archive.locks import files_unused
+from saliency_web.archive.models import UnusedFile
+from saliency_web.archive.references import files_of_site
+from saliency_web.workers import own_command
+
+GRACE = timedelta(days=1)
+# For this long, the backup from before a migration keeps the files that it needs.
+TIME_TO_GO_BACK = timedelta(days=14)
+FIRST_SECONDS, PERIOD_SECONDS = 15 * 60, 6 * 3600
+
+
+@dataclass(frozen=True)
+class Collected:
+    deleted: int
+    waiting: int
+
+
+@receiver(blobs.wanted)
+def keep(name: str, **_: Any) -> None:
+    listed = UnusedFile.objects.filter(name=name)
+    if listed.exists():  # reading takes no lock
+        listed.delete()
+
+
+def collect(*, at_once: bool = False) -> Collected:
+    """`at_once` waits for no writer, so it is only for a site that has been stopped."""
+    if others := ownership.other_marks():
+        raise InputError(
+            f"another database has used this store of files, so nothing is collected: if that one "
+            f"is no longer wanted, delete {min(others)} from the store"
+        )
+    _update_list()
+    deleted = 0
+    with files_unused() as is_free:
+        if is_free:
+            discard_unfinished()
+    listed = UnusedFile.objects.all()
+    for entries in batches(list(listed) if at_once else _due()):
+        with files_unused() as is_free:  # taken anew each time, so that no backup waits long
+            deleted += sum(map(_delete, entries)) if is_free else 0
+    return Collected(deleted, listed.count())
+
+
+@transaction.atomic
+def _delete(entry: UnusedFile) -> bool:
+    is_still_listed = bool(entry.delete()[0])
+    if is_still_listed:
+        default_storage.delete(entry.name)
+    return is_still_listed
+
+
+def _update_list() -> None:
+    unused = set(ownership.stored_names())
+    unused -= files_of_site(apps, DEFAULT_DB_ALIAS)
+    listed = set(UnusedFile.objects.values_list("name", flat=True))
+    for names in batches(listed - unused):
+        UnusedFile.objects.filter(name__in=names).delete()
+    for names in batches(unused - listed):
+        UnusedFile.objects.bulk_create([UnusedFile(name=n) for n in names], ignore_conflicts=True)
+
+
+def _due() -> list[UnusedFile]:
+    now = timezone.now()
+    # A job that is still running may have stored a file at any time since it was queued.
+    running = Job.objects.filter(state=Job.State.RUNNING).aggregate(since=Min("created"))["since"]
+    due = UnusedFile.objects.filter(since__lt=min(now - GRACE, running or now))
+    migrated = MigrationRecorder(connection).migration_qs.aggregate(last=Max("applied"))["last"]
+    if now - migrated > TIME_TO_GO_BACK:
+        return list(due)
+    return [entry for entry in due if _stored_at(entry.name) > migrated]
+
+
+def _stored_at(name: str) -> datetime:
+    try:
+        return default_storage.get_modified_time(name)
+    except FileNotFoundError:  # an upload that its owner has just cleared away
+        return timezone.now()
+
+
+@contextmanager
+def collecting_files() -> Iterator[None]:
+    """Runs the command `collect` now and then, in a process that takes no time from requests."""
+    stopping = threading.Event()
+
+    def collect_periodically() -> None:
+        pause = FIRST_SECONDS
+        while not stopping.wait(pause):
+            subprocess.run(**own_command("collect"), stdout=subprocess.DEVNULL)
+            pause = PERIOD_SECONDS
+
+    threading.Thread(target=collect_periodically, daemon=True).start()
+    try:
+        yield
+    finally:
+        stopping.set()

@@ -1,0 +1,99 @@
+"""What a project archive holds. A test fails when a model or field has no place here."""
+
+from typing import Any
+
+from django.apps import apps
+from django.db import models
+
+from annotation import blobs
+from saliency_web.archive.databases import known_migrations
+from saliency_web.archive.references import label_of, texts_in
+
+# Each with its way to the project, and after all that its rows refer to.
+CARRIED = {
+    "annotation.Project": "pk",
+    "annotation.Scene": "project",
+    "annotation.Blur": "scene__project",
+    "annotation.Study": "project",
+    "annotation.MarkingStudy": "project",
+    "annotation.RatingStudy": "project",
+    "annotation.PointerStudy": "project",
+    "annotation.GazeStudy": "project",
+    "annotation.PointerScene": "study__project",
+    "annotation.Participant": "study__project",
+    "annotation.Stimulus": "study__project",
+    "annotation.Marking": "participant__study__project",
+    "annotation.Pointing": "participant__study__project",
+    "annotation.Vote": "participant__study__project",
+    "annotation.Showing": "participant__study__project",
+    "annotation.Viewing": "participant__study__project",
+    "annotation.GroundTruth": "scene__project",
+    "evaluation.Run": "project",
+    "evaluation.TrainedModel": "run__project",
+    "evaluation.SaliencyMap": "scene__project",
+    "evaluation.Score": "scene__project",
+    "evaluation.Finding": "scene__project",
+    "evaluation.TypeModels": "project",
+    "evaluation.Snapshot": "project",
+}
+# Models and fields, by the reason. An imported row gets such a field's default.
+LEFT_OUT = {
+    "Opens the old site": {
+        "annotation.Membership",
+        "annotation.Participant.token",
+        "annotation.RevokedLink",
+        "annotation.Study.open_token",
+        "evaluation.Snapshot.public_token",
+    },
+    "Work under way on the old site": {
+        "annotation.Claim",
+        "annotation.Job",
+        "annotation.Upload",
+        "annotation.UploadedFile",
+        "annotation.Participant.held",
+        "annotation.Participant.held_until",
+        "annotation.RatingStudy.job",
+        "evaluation.Run.job",
+    },
+    "Made again when needed": {"annotation.Encoding", "annotation.Selection", "evaluation.Memo"},
+}
+# Beside the columns that hold one name each.
+JSON_WITH_FILES = {
+    "evaluation.Finding.value",
+    "evaluation.Run.training",
+    "evaluation.TypeModels.files",
+}
+
+
+def carried_models() -> list[Any]:
+    return [apps.get_model(label) for label in CARRIED]
+
+
+def carried_fields(model: Any) -> list[Any]:
+    left_out = set().union(*LEFT_OUT.values())
+    return [f for f in model._meta.local_concrete_fields if label_of(f) not in left_out]
+
+
+def belonging_to(project_id: int, model: Any, alias: str | None = None) -> Any:
+    return model._base_manager.using(alias).filter(**{CARRIED[model._meta.label]: project_id})
+
+
+def files_of_project(project_id: int, alias: str | None = None) -> set[str]:
+    names: set[str] = set()
+    for model in carried_models():
+        for field in carried_fields(model):
+            rows = belonging_to(project_id, model, alias)
+            if isinstance(field, models.CharField) and field.max_length == blobs.NAME_LENGTH:
+                names.update(texts_in(rows, field))
+            elif label_of(field) in JSON_WITH_FILES:
+                names.update(n for text in texts_in(rows, field) for n in blobs.NAME.findall(text))
+    return names
+
+
+def current_migrations() -> set[str]:
+    labels = {label.split(".")[0] for label in CARRIED}
+    return {name for name in known_migrations() if name.split(".")[0] in labels}
+
+
+def table_name(label: str) -> str:
+    return f"tables/{label}.jsonl"

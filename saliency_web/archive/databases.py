@@ -1,0 +1,154 @@
+"""Databases at any point of their migrations, and rows on their way between two of them."""
+
+import itertools
+import tempfile
+import uuid
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.core.management.color import no_style
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db.backends.sqlite3.base import DatabaseWrapper
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
+
+from annotation.scratch import own_folder
+
+# Each as app.name.
+Migrations = Collection[str]
+Row = dict[str, Any]
+BATCH_ROWS = 250
+
+
+def known_migrations() -> set[str]:
+    return set(map(".".join, MigrationLoader(None).graph.nodes))
+
+
+def applied_migrations(alias: str = DEFAULT_DB_ALIAS) -> set[str]:
+    return set(map(".".join, MigrationRecorder(connections[alias]).applied_migrations()))
+
+
+def models_at(migrations: Migrations) -> Any:
+    """The registry of models as they were after these migrations."""
+    loader = MigrationLoader(None)
+    nodes = [node for node in loader.graph.nodes if ".".join(node) in migrations]
+    return loader.project_state(nodes).apps  # type: ignore[arg-type]
+
+
+def migrate(alias: str, migrations: Migrations) -> Any:
+    """Applies those that it lacks, with all that they rest on, and gives its models."""
+    executor = MigrationExecutor(connections[alias])
+    graph, done = executor.loader.graph, executor.loader.applied_migrations
+    wanted = {
+        step
+        for node in graph.nodes
+        if ".".join(node) in migrations
+        for step in graph.forwards_plan(node)
+    }
+    plan = [
+        (step, False)
+        for step, _ in executor.migration_plan(graph.leaf_nodes(), clean_start=True)
+        if (node := (step.app_label, step.name)) in wanted and node not in done
+    ]
+    # A data migration that names no database must not reach the site's own.
+    own, connections[DEFAULT_DB_ALIAS] = connections[DEFAULT_DB_ALIAS], connections[alias]
+    try:
+        return executor.migrate(None, plan).apps
+    finally:
+        connections[DEFAULT_DB_ALIAS] = own
+
+
+@contextmanager
+def scratch_file() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(dir=own_folder()) as folder:
+        yield Path(folder) / "site.sqlite3"
+
+
+@contextmanager
+def opened(file: Path) -> Iterator[str]:
+    """Gives the alias under which this thread reaches a SQLite file."""
+    alias = uuid.uuid4().hex
+    connections[alias] = DatabaseWrapper(
+        connection.settings_dict
+        | {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": str(file),
+            "OPTIONS": {"init_command": "PRAGMA synchronous=OFF"},
+        },
+        alias,
+    )
+    try:
+        yield alias
+    finally:
+        connections[alias].close()
+        del connections[alias]
+
+
+@contextmanager
+def one_moment() -> Iterator[None]:
+    """Every read sees the site's database as the first one did, and no writer has to wait."""
+    if connection.in_atomic_block:
+        yield
+        return
+    # Not atomic() or SQLite's BEGIN, which wait for a turn to write and then keep it.
+    is_sqlite = connection.vendor == "sqlite"
+    with connection.cursor() as cursor:
+        cursor.execute("SAVEPOINT moment" if is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def rows_of(queryset: Any, fields: Sequence[Any]) -> Iterator[Row]:
+    """In the order of their keys."""
+    ordered = queryset.order_by(queryset.model._meta.pk.attname)
+    return ordered.values(*(field.attname for field in fields)).iterator(BATCH_ROWS)
+
+
+def batches(items: Iterable[Any]) -> Iterator[list[Any]]:
+    remaining = iter(items)
+    while batch := list(itertools.islice(remaining, BATCH_ROWS)):
+        yield batch
+
+
+def insert(alias: str, model: Any, rows: Iterable[Row]) -> list[Any]:
+    """Into the model's own table, and gives the rows' keys. A field left out takes its default.
+
+    bulk_create would put the present in place of times of creation, and refuses child models.
+    """
+    database, meta, keys = connections[alias], model._meta, []
+    quote = database.ops.quote_name
+    with database.cursor() as cursor:
+        for row in rows:
+            values = {
+                quote(field.column): field.get_db_prep_save(
+                    row[field.attname] if field.attname in row else field.get_default(), database
+                )
+                for field in meta.local_concrete_fields
+                if field.attname in row or field is not meta.auto_field
+            }
+            cursor.execute(
+                f"INSERT INTO {quote(meta.db_table)} ({', '.join(values)}) "
+                f"VALUES ({', '.join(['%s'] * len(values))}) RETURNING {quote(meta.pk.column)}",
+                list(values.values()),
+            )
+            keys.append(cursor.fetchone()[0])
+    return keys
+
+
+def copy_database(source: str, target: str) -> None:
+    """Into an empty one, of either kind, with the same migrations and ids."""
+    models = migrate(target, applied_migrations(source)).get_models(include_auto_created=True)
+    with transaction.atomic(target), connections[target].cursor() as cursor:
+        for model in models:
+            model._base_manager.using(target).all()._raw_delete(target)  # what migrations put in
+        for model in models:
+            rows = rows_of(model._base_manager.using(source), model._meta.local_concrete_fields)
+            for batch in batches(rows):
+                insert(target, model, batch)
+        for statement in connections[target].ops.sequence_reset_sql(no_style(), models):
+            cursor.execute(statement)

@@ -1,0 +1,76 @@
+"""A project as one archive, as it was at one moment."""
+
+import base64
+import json
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.utils import timezone
+from django.utils.text import slugify
+
+from annotation.jobs.progress import Progress
+from annotation.models import Job, Project, RatingStudy
+from evaluation.models import Run
+from evaluation.recipes import recipes_of
+from pipeline.errors import InputError
+from saliency_web.archive import contents
+from saliency_web.archive.databases import Row, batches, one_moment, rows_of
+from saliency_web.archive.locks import files_in_use
+from saliency_web.archive.packing import ARCHIVE, Entry, pack, stored_entry
+
+
+def archive_name(project: Project) -> str:
+    name = slugify(project.name, allow_unicode=True)[:50] or "project"
+    return f"{name}-{timezone.now():%Y-%m-%d}.zip"
+
+
+def export_project(progress: Progress, project: Project) -> Iterator[bytes]:
+    # Until its summaries exist, only its job knows what they are to be, and jobs stay behind.
+    if study := RatingStudy.objects.filter(project=project, job__state__in=Job.ACTIVE).first():
+        raise InputError(f"The summaries of {study.name} are being made: export after that.")
+    return pack(_entries(progress, project))
+
+
+def _entries(progress: Progress, project: Project) -> Iterator[Entry]:
+    with files_in_use():
+        with one_moment():
+            tables = {m: contents.belonging_to(project.pk, m) for m in contents.carried_models()}
+            yield ARCHIVE.manifest(
+                contents.current_migrations(),
+                project=project.name,
+                rows={model._meta.label: rows.count() for model, rows in tables.items()},
+            )
+            for model in progress.track(tables, "Writing tables"):
+                yield contents.table_name(model._meta.label), _lines(model, tables[model])
+            files = sorted(contents.files_of_project(project.pk))
+        for name in progress.track(files, "Writing files"):
+            if (entry := stored_entry(name)) is None:
+                raise InputError(f"The stored file {name} is missing or damaged: restore a backup.")
+            yield entry
+
+
+def _lines(model: Any, queryset: Any) -> Iterator[bytes]:
+    rows = rows_of(queryset, contents.carried_fields(model))
+    if model is Run:
+        rows = (row | {"kept_recipe": _recipe_to_keep(row["id"])} for row in list(rows))
+    return as_lines(rows)
+
+
+def as_lines(rows: Iterable[Row]) -> Iterator[bytes]:
+    for batch in batches(rows):
+        yield "".join(json.dumps(row, default=_as_text) + "\n" for row in batch).encode()
+
+
+def _recipe_to_keep(run_id: int) -> str:
+    """For a run on a checkpoint or plug-in, which the next site may lack."""
+    run = Run.objects.get(pk=run_id)
+    recipes = recipes_of(run, ()) if run.is_overlap_unknown and not run.training else []
+    return recipes[0][0].key if recipes else run.kept_recipe
+
+
+def _as_text(value: datetime | UUID | bytes | memoryview) -> str:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    return str(value) if isinstance(value, UUID) else base64.b64encode(value).decode()

@@ -1,0 +1,136 @@
+"""Makes a project from an archive: all of it, or nothing.
+
+One long transaction would keep a busy site's participants waiting. So rows go, a batch at a time,
+into a project that has no member and that nobody can see, and change hands in one step at the end.
+"""
+
+import math
+import uuid
+from collections.abc import Callable
+from typing import IO, Any
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import DEFAULT_DB_ALIAS, transaction
+
+from annotation.jobs.kinds import JobKind
+from annotation.jobs.progress import Progress
+from annotation.models import Project
+from annotation.projects import create_project
+from annotation.selection import queue_encodings
+from evaluation.runs import retry
+from evaluation.upkeep import catch_up
+from pipeline.errors import InputError
+from saliency_web.archive import contents, databases
+from saliency_web.archive.locks import files_in_use
+from saliency_web.archive.packing import ARCHIVE, unpacked
+from saliency_web.archive.reading import blaming, check_archive, read_archive
+from saliency_web.archive.renumbering import Ids, renumbered
+
+IMPORT = JobKind("import-archive", "saliency_web.archive.importing.import_stored", "heavy")
+UNFINISHED = ":unfinished import"
+
+
+def start_import(progress: Progress, user: Any, file: File) -> Project:
+    """Refuses a damaged, foreign or newer file at once. A worker fills the project."""
+    with unpacked(file, ARCHIVE) as archive:
+        check_archive(progress, archive)
+        name = "".join(filter(str.isprintable, archive.manifest["project"]))[:100]
+    stored = default_storage.save(f"archives/{uuid.uuid4().hex}", file)
+    with transaction.atomic():
+        project = create_project(user, name=name)
+        IMPORT.start(project, "Import the archive", stored=stored)
+    return project
+
+
+def import_stored(progress: Progress, project: Project, stored: str) -> str:
+    def still_empty() -> Project:
+        target = Project.objects.select_for_update().get(pk=project.pk)
+        if _has_contents(target):
+            raise InputError("This project is no longer empty: import the archive again.")
+        # So that an attempt after a crash can tell that the work is done.
+        target.jobs.filter(kind=IMPORT.name).update(arguments={"stored": ""})
+        return target
+
+    if stored:
+        with default_storage.open(stored) as file:
+            _import(progress, file, still_empty)
+        default_storage.delete(stored)
+    return "The archive was imported."
+
+
+def import_project(progress: Progress, user: Any, file: IO[bytes]) -> Project:
+    return _import(progress, file, lambda: create_project(user, name=UNFINISHED))
+
+
+def _import(progress: Progress, file: IO[bytes], target: Callable[[], Project]) -> Project:
+    with unpacked(file, ARCHIVE) as archive, files_in_use():
+        check_archive(progress, archive)
+        with read_archive(progress, archive) as source:
+            hidden = Project.objects.create(name=UNFINISHED)
+            try:
+                _copy_rows(progress, source, hidden)
+                with transaction.atomic():
+                    return _hand_over(source, hidden, target())
+            finally:
+                _discard(hidden)
+
+
+def _copy_rows(progress: Progress, source: Project, hidden: Project) -> None:
+    ids = Ids()
+    ids.record(Project, [source.pk], [hidden.pk])
+    for model in _parts():
+        rows = contents.belonging_to(source.pk, model, source._state.db)
+        batches = databases.batches(databases.rows_of(rows, contents.carried_fields(model)))
+        steps = range(math.ceil(rows.count() / databases.BATCH_ROWS))
+        for _, batch in zip(progress.track(steps, "Adding rows"), batches, strict=True):
+            with blaming(contents.table_name(model._meta.label)):
+                changed = [renumbered(model, row, ids) for row in batch]
+                with transaction.atomic():
+                    keys = databases.insert(DEFAULT_DB_ALIAS, model, changed)
+            if model._meta.auto_field:
+                ids.record(model, [row["id"] for row in batch], keys)
+
+
+def _hand_over(source: Project, hidden: Project, project: Project) -> Project:
+    for model in _own_parts():
+        model._base_manager.filter(project=hidden).update(project=project)
+    for field in contents.carried_fields(Project):
+        if not field.primary_key:
+            setattr(project, field.attname, getattr(source, field.attname))
+    # The site does this to every project as it starts, so one that fails here must not stay.
+    with blaming("its project"):
+        project.save()
+        catch_up(project)
+        untrained = project.runs.filter(training__isnull=False, trained_models=None)
+        for run in untrained.filter(is_cancelled=False):
+            retry(run)
+        queue_encodings(project)
+    return project
+
+
+def _parts() -> list[Any]:
+    return [model for model in contents.carried_models() if model is not Project]
+
+
+def _own_parts() -> list[Any]:
+    """Those whose own table names the project."""
+    return [m for m in _parts() if any(f.related_model is Project for f in m._meta.local_fields)]
+
+
+def _has_contents(project: Project) -> bool:
+    return any(contents.belonging_to(project.pk, model).exists() for model in _own_parts())
+
+
+def _discard(hidden: Project) -> None:
+    for model in reversed(_parts()):
+        keys = contents.belonging_to(hidden.pk, model).order_by().values_list("pk", flat=True)
+        while batch := list(keys[: databases.BATCH_ROWS]):
+            model._base_manager.filter(pk__in=batch).delete()
+    hidden.delete()
+
+
+def discard_unfinished() -> None:
+    """What killed imports left. The caller makes sure that none is under way."""
+    for hidden in Project.objects.filter(name=UNFINISHED, memberships=None):
+        _discard(hidden)

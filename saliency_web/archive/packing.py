@@ -1,0 +1,212 @@
+"""The ZIP files that hold an archive or a backup, written and read a piece at a time."""
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+import time
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.utils import timezone
+
+from annotation import blobs
+from annotation.jobs.progress import Progress
+from pipeline.errors import InputError
+from saliency_web.archive.databases import Migrations, known_migrations
+
+Entry = tuple[str, Iterable[bytes]]
+MANIFEST = "manifest.json"
+FILES = "files/"
+PIECE_BYTES = 2**20
+MAX_MANIFEST_BYTES = 2**20
+ENCRYPTED_FLAG = 1
+FIRST_NAME_AT = 30
+
+
+@dataclass(frozen=True)
+class Format:
+    """`version` is that of the layout. The tables' version is the manifest's migrations."""
+
+    noun: str
+    version: int
+    opener: str
+
+    @property
+    def name(self) -> str:
+        return f"Saliency Web {self.noun}"
+
+    def manifest(self, migrations: Migrations, **facts: object) -> Entry:
+        about = {"format": self.name, "version": self.version, "made": timezone.now().isoformat()}
+        about |= facts | {"migrations": sorted(migrations)}
+        return MANIFEST, [json.dumps(about, indent=1).encode()]
+
+    def damaged(self, cause: object) -> InputError:
+        return InputError(f"This {self.noun} is damaged: {cause}.")
+
+
+ARCHIVE = Format("project archive", 1, "import it from the Projects page, or with import_project")
+BACKUP = Format("backup", 1, "open it with the command restore")
+
+
+class _Pieces(list[bytes]):
+    """What zipfile writes to. As it cannot seek, each piece can be sent on at once."""
+
+    def write(self, piece: bytes) -> int:
+        self.append(bytes(piece))
+        return len(piece)
+
+    def flush(self) -> None:
+        pass
+
+    def take(self) -> Iterator[bytes]:
+        if taken := b"".join(self):
+            self.clear()
+            yield taken
+
+
+def pack(entries: Iterable[Entry]) -> Iterator[bytes]:
+    written: Any = _Pieces()
+    with zipfile.ZipFile(written, "w") as packed:
+        for name, pieces in entries:
+            member = zipfile.ZipInfo(name, time.localtime()[:6])
+            if not name.endswith((".png", ".jpg", ".npz", ".safetensors")):
+                member.compress_type = zipfile.ZIP_DEFLATED
+            with packed.open(member, "w", force_zip64=True) as content:
+                for piece in pieces:
+                    content.write(piece)
+                    yield from written.take()
+    yield from written.take()
+
+
+def pieces_of(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        yield from iter(partial(file.read, PIECE_BYTES), b"")
+
+
+def save_whole(pieces: Iterable[bytes], target: Path) -> None:
+    """The file appears only when it is whole and on the disk, and only its owner may read it."""
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as folder:
+        draft = Path(folder) / "partial"
+        draft.touch(0o600)
+        with draft.open("wb") as file:
+            file.writelines(pieces)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+
+
+def new_file(chosen: Path, usual_name: str) -> Path:
+    """`chosen` may name a folder."""
+    target = chosen / usual_name if chosen.is_dir() else chosen
+    if target.exists():
+        raise InputError(f"{target} exists already: choose another name")
+    if not target.parent.is_dir():
+        raise InputError(f"there is no folder {target.parent}")
+    return target
+
+
+def _is_named_after(name: str, pieces: Iterable[bytes]) -> bool:
+    digest = hashlib.sha256()
+    for piece in pieces:
+        digest.update(piece)
+    return not blobs.NAME.fullmatch(name) or name.replace("/", "").startswith(digest.hexdigest())
+
+
+def stored_entry(name: str) -> Entry | None:
+    """None if the site's copy is missing or damaged."""
+    try:
+        if not blobs.NAME.fullmatch(name):  # a waiting upload, of any size
+            return FILES + name, pieces_of(default_storage.open(name))
+        content = [blobs.load(name).getvalue()]
+    except FileNotFoundError:
+        return None
+    return (FILES + name, content) if _is_named_after(name, content) else None
+
+
+class Packed:
+    """An open archive or backup that this version can read."""
+
+    def __init__(self, members: zipfile.ZipFile, expected: Format) -> None:
+        self.members, self.format = members, expected
+        self.names = [name for name in members.namelist() if not name.endswith("/")]
+        self.files = [name.removeprefix(FILES) for name in self.names if name.startswith(FILES)]
+        self._require_readable()
+        self.manifest = self._read_manifest()
+
+    def pieces(self, name: str) -> Iterator[bytes]:
+        return pieces_of(self.open(name))
+
+    def open(self, name: str) -> IO[bytes]:
+        try:
+            return self.members.open(name)
+        except KeyError:
+            raise self.format.damaged(f"it lacks {name}") from None
+
+    def verify(self, progress: Progress) -> None:
+        """Reads all of it: zipfile checks each checksum, and stored files must fit their names."""
+        for name in progress.track(self.names, "Checking files"):
+            if not _is_named_after(name.removeprefix(FILES), self.pieces(name)):
+                raise self.format.damaged(f"{name} is not the file that its name says")
+
+    def _require_readable(self) -> None:
+        members = self.members.infolist()
+        # zipfile bounds the memory that these two take, but not that of bzip2 or LZMA.
+        usual = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+        if any(m.compress_type not in usual or m.flag_bits & ENCRYPTED_FLAG for m in members):
+            raise InputError("This ZIP file has a password or an unusual compression.")
+        if any(member.header_offset < 0 for member in members):
+            raise self.format.damaged("a part of it is missing")
+        size = sum(member.file_size for member in members)
+        if size > shutil.disk_usage(settings.DATA_DIR).free * 0.9:
+            raise InputError(f"The disk has no room for this file's {size / 10**6:,.0f} MB.")
+
+    def _read_manifest(self) -> dict[str, Any]:
+        foreign = f"This is not a {self.format.name}"
+        if MANIFEST not in self.names:
+            raise InputError(f"{foreign}: it has no {MANIFEST} at its top.")
+        try:
+            manifest = json.loads(self.open(MANIFEST).read(MAX_MANIFEST_BYTES))
+            name = manifest["format"]
+        except (ValueError, LookupError, TypeError, RecursionError):
+            name = None
+        if name != self.format.name:
+            other = next((known for known in (ARCHIVE, BACKUP) if known.name == name), None)
+            hint = f" but a {other.noun}: {other.opener}" if other else f": see its {MANIFEST}"
+            raise InputError(f"{foreign}{hint}.")
+        version, migrations = manifest.get("version"), manifest.get("migrations")
+        if not (isinstance(version, int) and isinstance(migrations, list) and migrations):
+            raise self.format.damaged(f"{MANIFEST} gives no version")
+        if version > self.format.version or not set(map(str, migrations)) <= known_migrations():
+            raise InputError(
+                f"This {self.format.noun} was made by a newer Saliency Web: upgrade this site."
+            )
+        return manifest
+
+
+@contextmanager
+def unpacked(file: IO[bytes], expected: Format) -> Iterator[Packed]:
+    first_name = file.read(FIRST_NAME_AT + len(MANIFEST))[FIRST_NAME_AT:]
+    try:
+        members = zipfile.ZipFile(file)
+    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        members = None
+    # Without its own end, zipfile may take that of an array's file inside for it.
+    if first_name == MANIFEST.encode() and not (members and MANIFEST in members.namelist()):
+        raise expected.damaged("its end is missing, as after an interrupted copy")
+    if members is None:
+        raise InputError(f"This is not a {expected.name}: it is no ZIP file.")
+    try:
+        with members:
+            yield Packed(members, expected)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+        raise expected.damaged(str(error).rstrip(".") or "a part of it is missing") from None

@@ -1,0 +1,106 @@
+"""An archive's rows, checked and brought up to date in a database of their own.
+
+That database is made with the migrations that the archive names, filled, and then migrated like
+any site's. So an older archive opens with no code of its own.
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import DataError, IntegrityError, transaction
+
+from annotation import blobs
+from annotation.jobs.progress import Progress
+from annotation.models import Project
+from pipeline.errors import InputError
+from saliency_web.archive import contents, databases
+from saliency_web.archive.databases import Row
+from saliency_web.archive.packing import ARCHIVE, FILES, MANIFEST, Packed
+
+MAX_ROW_BYTES = 2**26
+MAX_FILE_BYTES = 2**30
+# What rows of the wrong shape raise, in our code or in the database.
+MALFORMED = (
+    ArithmeticError,
+    AttributeError,
+    DataError,
+    IntegrityError,
+    LookupError,
+    RecursionError,
+    TypeError,
+    ValidationError,
+    ValueError,
+)
+
+
+@contextmanager
+def blaming(part: str) -> Iterator[None]:
+    """Tells what rows of the wrong shape raise as the archive's fault."""
+    try:
+        yield
+    except InputError:
+        raise
+    except MALFORMED as error:
+        said = error.messages[0] if isinstance(error, ValidationError) else str(error)
+        cause = said.partition("\n")[0][:200].rstrip(".")
+        raise ARCHIVE.damaged(f"{part} cannot be read ({cause})") from error
+
+
+def check_archive(progress: Progress, archive: Packed) -> None:
+    """Finds all that a faulty copy or disk can do to an archive, and stores nothing."""
+    rows = archive.manifest.get("rows")
+    if not (isinstance(rows, dict) and isinstance(archive.manifest.get("project"), str)):
+        raise ARCHIVE.damaged(f"{MANIFEST} names no project")
+    for label in rows:
+        archive.open(contents.table_name(label)).close()
+    for name in archive.files:
+        size = archive.members.getinfo(FILES + name).file_size
+        if not blobs.NAME.fullmatch(name) or size > MAX_FILE_BYTES:
+            raise ARCHIVE.damaged(f"{name[:100]!r} is no stored file")
+    archive.verify(progress)
+
+
+@contextmanager
+def read_archive(progress: Progress, archive: Packed) -> Iterator[Project]:
+    """Stores its files, and gives its project, in a database that lasts as long as the block."""
+    with databases.scratch_file() as file, databases.opened(file) as alias:
+        registry = databases.migrate(alias, archive.manifest["migrations"])
+        with blaming("its tables"), transaction.atomic(alias):
+            for label in archive.manifest["rows"]:
+                _fill(alias, registry.get_model(label), archive)
+        for name in progress.track(archive.files, "Storing files"):
+            blobs.store(b"".join(archive.pieces(FILES + name)), name.rpartition(".")[2])
+        with blaming("its tables"):
+            databases.migrate(alias, contents.current_migrations())
+            projects = list(Project.objects.using(alias)[:2])
+        if len(projects) != 1:
+            raise ARCHIVE.damaged("it does not hold one project")
+        if outside := contents.files_of_project(projects[0].pk, alias) - set(archive.files):
+            raise ARCHIVE.damaged(f"it lacks the file {min(outside)[:100]!r}")
+        yield projects[0]
+
+
+def _fill(alias: str, model: Any, archive: Packed) -> None:
+    table, count = contents.table_name(model._meta.label), 0
+    fields = {field.attname: field for field in model._meta.local_concrete_fields}
+    with archive.open(table) as lines:
+        for count, line in enumerate(iter(partial(lines.readline, MAX_ROW_BYTES), b""), 1):
+            with blaming(f"row {count} of {table}"):
+                databases.insert(alias, model, [_parsed(json.loads(line), fields)])
+    if count != (expected := archive.manifest["rows"][model._meta.label]):
+        raise ARCHIVE.damaged(f"{table} has {count} rows, not {expected}")
+
+
+def _parsed(said: Row, fields: dict[str, Any]) -> Row:
+    row = {}
+    for name, value in said.items():
+        if (field := fields.get(name)) is None:
+            raise ValueError(f"there is no column {name!r}")
+        row[name] = None if value is None else field.to_python(value)
+        if field.choices and value not in (None, "") and row[name] not in dict(field.flatchoices):
+            raise ValueError(f"{name} cannot be {value!r}")
+    return row

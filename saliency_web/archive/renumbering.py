@@ -1,0 +1,77 @@
+"""New ids for imported rows, in the old order, wherever an id is written."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+from uuid import UUID
+
+from annotation.models import GroundTruth, Marking, MarkingStudy, Scene, Stimulus, Study
+from annotation.truth import truth_key
+from evaluation.models import Run, SaliencyMap
+from evaluation.models.runs import UPLOADED
+from evaluation.truth_sources import IMPORTED
+from saliency_web.archive.databases import Row
+
+
+class Ids:
+    def __init__(self) -> None:
+        self._numbers: dict[Any, dict[int, int]] = defaultdict(dict)
+        # Changes a UUID's last 56 bits, which among random ones have no say in the order.
+        self._scramble = secrets.randbits(56)
+        self.study = cache(lambda pk: MarkingStudy.objects.get(pk=pk))
+
+    def record(self, model: Any, old: list[int], new: list[int]) -> None:
+        if model._meta.related_objects or model is Marking:
+            self._numbers[model].update(zip(old, new, strict=True))
+
+    def new(self, model: Any, old: Any) -> Any:
+        """A row that was deleted gets a negative id, so that it names none on this site."""
+        if model is Stimulus:
+            return UUID(int=old.int ^ self._scramble)
+        root = (model._meta.get_parent_list() or [model])[-1]
+        return self._numbers[root].get(int(old), -abs(int(old)))
+
+
+def renumbered(model: Any, row: Row, ids: Ids) -> Row:
+    """Without its key where the database chooses one."""
+    row = dict(row)
+    for field in model._meta.local_concrete_fields:
+        if field is model._meta.auto_field:
+            del row[field.attname]
+        elif row.get(field.attname) is not None and (field.is_relation or field.primary_key):
+            row[field.attname] = ids.new(field.related_model or model, row[field.attname])
+    return row | HIDDEN_IDS[model](row, ids) if model in HIDDEN_IDS else row
+
+
+def _in_truth(row: Row, ids: Ids) -> Row:
+    markings = [ids.new(Marking, pk) for pk in row["marking_ids"]]
+    key = ""  # one from another rasteriser stays stale, and the mask is drawn again
+    if row["study_id"]:
+        study = ids.study(row["study_id"])
+        if row["key"] == truth_key(study, row["marking_ids"]):
+            key = truth_key(study, markings)
+    agreement = {str(ids.new(Marking, pk)): dice for pk, dice in row["agreement"].items()}
+    return {"marking_ids": markings, "agreement": agreement, "key": key}
+
+
+def _in_run(row: Row, ids: Ids) -> Row:
+    if not (plan := row["training"]):
+        return {}
+    source = IMPORTED if plan["source"] == IMPORTED else str(ids.new(Study, plan["source"]))
+    masks = {str(ids.new(Scene, pk)): mask for pk, mask in plan["masks"].items()}
+    return {"training": plan | {"source": source, "masks": masks}}
+
+
+def _in_map(row: Row, ids: Ids) -> Row:
+    if not row["recipe"].startswith(UPLOADED):
+        return {}
+    return {"recipe": Run(pk=ids.new(Run, row["recipe"].removeprefix(UPLOADED))).upload_key}
+
+
+HIDDEN_IDS: dict[Any, Callable[[Row, Ids], Row]] = {
+    GroundTruth: _in_truth,
+    Run: _in_run,
+    SaliencyMap: _in_map,
+}

@@ -1,0 +1,38 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from annotation.jobs.progress import Progress
+from pipeline.errors import InputError
+from saliency_web.archive.backups import back_up, backup_folder, backup_name
+from saliency_web.archive.packing import new_file
+from saliency_web.management.plain_command import PlainCommand
+from saliency_web.secret_key import stored_secret_key
+from saliency_web.services.checks import require_services
+
+
+class Command(PlainCommand):
+    help = "Writes the whole site to one ZIP file, and prints its path. The site may be running."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "target",
+            type=Path,
+            nargs="?",
+            help="a new file, or a folder (default: backups/ in the data folder)",
+        )
+
+    def handle(self, *args: Any, target: Path | None, **options: Any) -> None:
+        stored_secret_key(settings.DATA_DIR)
+        require_services()
+        progress = Progress()
+        target = new_file(target or backup_folder(), backup_name("saliency-web"))
+        back_up(progress, target)
+        self.stdout.write(str(target))
+        if lost := progress.problems:
+            raise InputError(
+                f"the backup was written without {len(lost)} of the site's files, which are "
+                f"missing or damaged, such as {lost[0]}"
+            )

@@ -1,0 +1,26 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from pipeline.errors import InputError
+from saliency_web.archive.collection import collect
+from saliency_web.archive.locks import is_site_running
+from saliency_web.management.plain_command import PlainCommand
+from saliency_web.startup import prepare_site
+
+
+class Command(PlainCommand):
+    help = "Deletes stored files that nothing has needed for a day. `serve` does this by itself."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--now", action="store_true", help="without waiting a day; stop the site first"
+        )
+
+    def handle(self, *args: Any, now: bool, **options: Any) -> None:
+        prepare_site()
+        if now and is_site_running():
+            raise InputError("the site is running: stop it and its workers, or leave out --now")
+        collected = collect(at_once=now)
+        self.stdout.write(
+            f"Unused files: {collected.deleted} deleted, {collected.waiting} waiting."
+        )

@@ -1,0 +1,39 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotation.jobs.progress import Progress
+from annotation.models import Project
+from pipeline.errors import InputError
+from saliency_web.archive.exporting import archive_name, export_project
+from saliency_web.archive.packing import new_file, save_whole
+from saliency_web.management.plain_command import PlainCommand
+from saliency_web.startup import prepare_site
+
+
+class Command(PlainCommand):
+    help = "Writes a project to one archive, and prints its path. The site may be running."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project", help="its name, or the number in its address")
+        parser.add_argument(
+            "target", type=Path, nargs="?", default=Path(), help="a new file, or a folder"
+        )
+
+    def handle(self, *args: Any, project: str, target: Path, **options: Any) -> None:
+        prepare_site()
+        chosen = _project(project)
+        target = new_file(target, archive_name(chosen))
+        save_whole(export_project(Progress(), chosen), target)
+        self.stdout.write(str(target))
+
+
+def _project(wanted: str) -> Project:
+    projects = list(Project.objects.exclude(memberships=None).order_by("id"))
+    named = [project for project in projects if project.name == wanted]
+    found = [project for project in projects if str(project.pk) == wanted] or named
+    if len(found) == 1:
+        return found[0]
+    choices = ", ".join(f"{project.pk} ({project.name!r})" for project in found or projects)
+    cause = "several projects are" if found else "no project is"
+    raise InputError(f"{cause} named {wanted!r}; the site has {choices or 'none'}")

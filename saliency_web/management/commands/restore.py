@@ -1,0 +1,28 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from annotation.jobs.progress import Progress
+from saliency_web.archive.restoring import restore
+from saliency_web.management.plain_command import PlainCommand
+from saliency_web.secret_key import stored_secret_key
+
+
+class Command(PlainCommand):
+    help = "Makes this site what a backup holds. The site must be stopped."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("backup", type=Path)
+        parser.add_argument(
+            "--replace", action="store_true", help="also if the site is in use; it is backed up"
+        )
+
+    def handle(self, *args: Any, backup: Path, replace: bool, **options: Any) -> None:
+        with backup.open("rb") as file:
+            stored_secret_key(settings.DATA_DIR)
+            kept = restore(Progress(), file, replaces=replace)
+        self.stdout.write(f"Restored {backup} to {settings.DATA_DIR}")
+        if kept:
+            self.stdout.write(f"The site that it replaced is in {kept}")

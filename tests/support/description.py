@@ -1,0 +1,78 @@
+"""All that the API tells of a project's answers and figures, with names in place of ids."""
+
+import hashlib
+
+from annotation.models import Project
+from tests.support.client import finish_jobs
+from tests.support.rooms import read_picture
+
+# Addresses, and what depends on who is at work just now.
+PASSING = {"id", "page", "link", "open_link", "job", "status", "picture"}
+PARTS = {
+    "marking": ["markings"],
+    "rating": ["stimuli", "pointings", "votes", "opinions"],
+    "pointer": ["viewings"],
+    "gaze": ["viewings"],
+}
+
+
+def describe(api, project_id):
+    finish_jobs()
+    at, project = f"projects/{project_id}", Project.objects.get(pk=project_id)
+    scenes, runs = api.get(f"{at}/scenes"), api.get(f"{at}/runs")
+    studies = list(project.studies.order_by("id"))
+    names = {
+        "scene": {scene["id"]: scene["name"] for scene in scenes},
+        "run": {run["id"]: run["label"] for run in runs},
+        "study": {study.pk: study.name for study in studies},
+        "participant": {p.pk: p.label for study in studies for p in study.participants.all()},
+    }
+    names["rating"] = names["study"]
+    names["truth"] = {str(pk): name for pk, name in names["study"].items()}
+
+    def pixels(address):
+        return hashlib.sha256(read_picture(api.get(address)).tobytes()).hexdigest()[:16]
+
+    told = {"project": api.get(at), "scenes": scenes, "runs": runs, "studies": []}
+    for study in studies:
+        own = f"{study.kind}-studies/{study.pk}"
+        parts = {part: api.get(f"{own}/{part}") for part in PARTS[study.kind]}
+        parts |= {p: api.get(f"studies/{study.pk}/{p}") for p in ("participants", "monitor")}
+        told["studies"].append(api.get(own) | parts)
+        for number, marking in enumerate(parts.get("markings", ())):
+            names.setdefault("marking_ids", {})[marking["id"]] = f"answer {number}"
+        for shown in parts.get("stimuli", ()):
+            name = f"{names['scene'][shown['scene']]} {shown['condition']} {shown['role']}"
+            names.setdefault("stimulus", {})[shown["id"]] = name
+            shown["pixels"] = pixels(f"stimuli/{shown['id']}/picture")
+        parts.get("stimuli", []).sort(key=lambda shown: names["stimulus"][shown["id"]])
+    for scene in scenes:
+        scene["pixels"] = [pixels(f"scenes/{scene['id']}/{part}") for part in ("rgb", "thumbnail")]
+        scene["truths"] = api.get(f"scenes/{scene['id']}/truths")
+        for truth in scene["truths"]:
+            truth["pixels"] = pixels(f"truths/{truth['id']}/mask")
+    for run in runs:
+        run["maps"] = api.get(f"runs/{run['id']}/maps")
+        for found in run["maps"]:
+            found["pixels"] = found["picture"] and pixels(found["picture"])
+        if run["method"] == "depth3d":
+            stages = api.get(f"runs/{run['id']}/scenes/{scenes[0]['id']}/stages")
+            run["stages"] = [[stage["caption"], pixels(stage["picture"])] for stage in stages]
+    # A fixed split leaves few scenes to a board that it is on.
+    whole = [run["id"] for run in runs if "split" not in run["label"]]
+    sources = ["imported", *(study.pk for study in studies if study.kind == "marking")]
+    told["boards"] = [api.get(f"{at}/leaderboard", truth=truth, runs=whole) for truth in sources]
+    told["boards"].append(api.get(f"{at}/leaderboard"))
+    told["curves"] = [
+        found | {"curves": {name: curve[::32] for name, curve in found["curves"].items()}}
+        for found in api.get(f"{at}/curves", runs=whole)
+    ]
+    return _named(told, names)
+
+
+def _named(told, names, key=None):
+    if isinstance(told, dict):
+        return {k: _named(value, names, k) for k, value in told.items() if k not in PASSING}
+    if isinstance(told, list):
+        return [_named(value, names, key) for value in told]
+    return names.get(key, {}).get(told, told)

@@ -1,0 +1,75 @@
+"""A small project with something of everything, on rendered rooms, with simulated answers.
+
+It uses only the API, so that an earlier release can make it too (tools/stored_formats.py).
+"""
+
+import shutil
+import uuid
+
+import numpy as np
+from PIL import Image
+
+from tests.support.client import Lab, Person, finish_jobs
+from tests.support.rooms import HEIGHT, NAMES, WIDTH, box, write_rooms
+
+ROOMS = [NAMES[number] for number in (0, 1, 3, 6, 9)]
+REMOVED = NAMES[10]
+
+
+def sample_project(username, folder, trained="fusion-rc", staged="depth3d"):
+    names = [*ROOMS, REMOVED]
+    groups = [(name, name.rsplit("-", 1)[0], "") for name in names]
+    lab = Lab(username, write_rooms(folder / "rooms", names, manifest=groups))
+    lab.api.patch(lab.at, name="Sample – simulated answers", description="Rendered rooms.")
+    random = np.random.default_rng(7)
+    _add_maps(lab, folder / "theirs")
+    lab.run(trained, training={"folds": 2, "truth": "imported"})
+    lab.api.delete(f"scenes/{lab.scenes[REMOVED]}")
+    marking = _mark(lab, random)
+    lab.run(trained, training={"scheme": "split", "truth": str(marking)})
+    _rate(lab, lab.run("ft", "centre-prior"), random)
+    if staged:
+        lab.api.post(f"runs/{lab.run(staged)[0]}/scenes/{lab.scenes[ROOMS[0]]}/stages")
+    finish_jobs()
+    return lab
+
+
+def _add_maps(lab, folder):
+    for path in shutil.copytree(lab.folder / "rgb", folder).iterdir():
+        Image.open(path).convert("L").reduce(4).save(path)
+    upload = lab.upload(folder, "maps")
+    lab.finished(lab.api.post(f"{upload}/pairing"))
+    lab.api.post(f"{upload}/accept", name="theirs")
+
+
+def _mark(lab, random):
+    """One person is excluded, one erased, one has not begun, and one answer comes late."""
+    study, _ = lab.study("marking", annotators=3, min_votes=2, consent="Do you agree?")
+    lab.api.post(f"studies/{study}/participants", count=3)
+    people = list(map(Person, lab.api.get(f"studies/{study}/participants")))
+    for person in people[:5]:
+        person.api.post(person.at, agrees=True)
+        for scene in lab.scenes.values():
+            left, top = random.uniform(10, 60, 2).round(1).tolist()
+            corners = random.uniform((0, 0), (WIDTH, HEIGHT), (4, 2)).round(1).tolist()
+            regions = [box(left, top, left + 70, top + 50), {"tool": "polygon", "points": corners}]
+            person.mark(scene, *regions, seconds=random.uniform(4, 30))
+    lab.api.patch(f"participants/{people[1].id}", exclusion_reason="Misread the task")
+    lab.api.delete(f"participants/{people[2].id}")
+    lab.api.patch(f"marking-studies/{study}", state="closed")
+    people[0].mark(lab.scenes[ROOMS[0]])
+    finish_jobs()
+    return study
+
+
+def _rate(lab, runs, random):
+    scenes = [lab.scenes[name] for name in ROOMS[1:4]]
+    _, viewers = lab.study("rating", run_ids=runs, scene_ids=scenes, viewers=5)
+    for viewer in viewers[:4]:
+        for item in viewer.items:
+            if item["step"] == "votes":
+                said = {"score": int(random.integers(1, 6))}
+            else:
+                said = {"points": [random.uniform(0, 100, 2).tolist()], "names": "Stühle, 机"}
+            answer = {"key": uuid.uuid4(), "item": item["id"], "seconds": random.uniform(1, 9)}
+            viewer.api.post(f"{viewer.at}/{item['step']}", **answer, **said)

@@ -1,0 +1,51 @@
+"""Makes or describes the sample project on a real data folder, in a process of its own."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+def described(data, action="describe", root=ROOT, **environment):
+    """Starts the site as `serve` does, does its jobs, and describes each project."""
+    ended = subprocess.run(
+        [sys.executable, "-m", "tests.support.sample_site", action],
+        cwd=root,
+        env=os.environ | {"SALIENCY_DATA_DIR": str(data)} | environment,
+        capture_output=True,
+        text=True,
+    )
+    assert ended.returncode == 0, ended.stderr
+    return json.loads(ended.stdout)
+
+
+def main(action):
+    os.environ["DJANGO_SETTINGS_MODULE"] = "saliency_web.settings"
+    import django
+    from django.test.utils import setup_test_environment
+
+    django.setup()
+    setup_test_environment()
+    from annotation.models import Project
+    from evaluation.upkeep import catch_up
+    from saliency_web.startup import prepare_site
+    from tests.support import sample_project
+    from tests.support.client import Api
+    from tests.support.description import describe
+
+    prepare_site()
+    if action == "make":
+        with tempfile.TemporaryDirectory() as folder:
+            sample_project.sample_project("admin", Path(folder))
+    projects = list(Project.objects.order_by("id"))
+    for project in projects:
+        catch_up(project)
+    print(json.dumps([describe(Api("admin"), project.pk) for project in projects]))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
