@@ -1,0 +1,3 @@
+from annotation.exchange.intake import CHECK, IMPORT
+
+__all__ = ["CHECK", "IMPORT"]

@@ -35,12 +35,16 @@ class Vote:
 
 
 def read_votes(source: Source) -> list[Vote]:
-    """The votes in file order; never none. Names stay text."""
+    """The votes in file order; never none. Names stay text.
+
+    A row whose `counted` is "no" is left out: that is how the site exports an excluded vote.
+    """
     votes = []
     first_row: dict[tuple[str, str], int] = {}
     table = find_table(source, COLUMNS)
     is_grid = "stimulus" in table.columns and ROW_PER_VOTE_TITLES.isdisjoint(table.columns)
-    rows = list(_grid_rows(table)) if is_grid else table.rows(COLUMNS)
+    rows = list(_grid_rows(table)) if is_grid else table.rows(COLUMNS, ["counted"])
+    rows = [row for row in rows if row.cells.get("counted", "").casefold() != "no"]
     require_one_spelling(rows, NAMES)
     for row in rows:
         stimulus, subject = (row.label(column, required=True) for column in NAMES)

@@ -9,6 +9,9 @@ A shape is {"tool": ..., "points": [[x, y], ...]}:
 A region is a shape with optional "edits": further shapes, applied in order, each with "erase" true
 or false. Coordinates are continuous: (0, 0) is the picture's top-left corner and (width, height)
 its bottom-right.
+
+An imported answer may also hold {"tool": "mask", "box": [left, top, width, height], "runs": [...]}:
+the pixels of that box, run-length coded. `check_regions` refuses it, so no participant can send it.
 """
 
 from pipeline.outlines.checking import (
@@ -21,6 +24,7 @@ from pipeline.outlines.checking import (
     check_regions,
 )
 from pipeline.outlines.raster import RASTERISER_VERSION, rasterise
+from pipeline.outlines.runs import mask_shape
 from pipeline.outlines.tracing import outline_of
 
 __all__ = [
@@ -32,6 +36,7 @@ __all__ = [
     "RASTERISER_VERSION",
     "TOOLS",
     "check_regions",
+    "mask_shape",
     "outline_of",
     "rasterise",
 ]

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from pipeline.outlines.runs import pixels_in_box
+
 # Ground truth is keyed by this: raise it whenever a change moves a pixel.
 RASTERISER_VERSION = 1
 # Bounds the memory that a scribble over a large picture takes, and keeps the work in the cache.
@@ -22,7 +24,7 @@ ENTER, LEAVE = np.int16(1), np.int16(-1)
 
 
 def rasterise(regions: Sequence[Mapping[str, Any]], width: int, height: int) -> np.ndarray:
-    """HxW bool: the pixels whose centre lies in any of the checked regions.
+    """HxW bool: the pixels whose centre lies in any of the regions.
 
     Inside an outline means a non-zero winding number, so a stroke that loops leaves no hole. A
     centre exactly on a left or top edge is inside, and one on a right or bottom edge is not; a
@@ -32,9 +34,25 @@ def rasterise(regions: Sequence[Mapping[str, Any]], width: int, height: int) -> 
     for region in regions:
         layer = np.zeros_like(mask)
         for shape in [region, *region.get("edits", [])]:
-            _paint(layer, shape)
+            (_stamp if shape["tool"] == "mask" else _paint)(layer, shape)
         mask |= layer
     return mask
+
+
+def winds_twice(points: Sequence[Sequence[float]], height: int) -> bool:
+    """Whether the even-odd rule of other tools would leave a hole in this outline."""
+    crossings = _outline_crossings(np.array(points, dtype=np.float64), height)
+    rows, columns, steps = map(np.concatenate, zip(*crossings, strict=True))
+    order = np.lexsort((columns, rows))
+    windings = steps[order].cumsum()[:-1][np.diff(columns[order]) > 0]
+    return bool(((windings != 0) & (windings % 2 == 0)).any())
+
+
+def _stamp(layer: np.ndarray, shape: Mapping[str, Any]) -> None:
+    left, top = shape["box"][:2]
+    pixels = pixels_in_box(shape)[max(-top, 0) :, max(-left, 0) :]
+    window = layer[max(top, 0) :, max(left, 0) :][: len(pixels), : pixels.shape[1]]
+    window[pixels[: len(window), : window.shape[1]]] = not shape.get("erase")
 
 
 def _paint(layer: np.ndarray, shape: Mapping[str, Any]) -> None:
@@ -49,9 +67,9 @@ def _paint(layer: np.ndarray, shape: Mapping[str, Any]) -> None:
     if shape["tool"] == "brush":
         crossings = _stroke_crossings(points, reach, len(layer))
     elif shape["tool"] == "ellipse":
-        crossings = _ellipse_crossings(bounds)
+        crossings = _ellipse_crossings(bounds, len(layer))
     else:
-        crossings = _outline_crossings(points)
+        crossings = _outline_crossings(points, len(layer))
     stride = right - left + 1
     steps = np.zeros(len(window) * stride, np.int16)
     for rows, columns, step in crossings:
@@ -70,19 +88,19 @@ def _running_sum_is_nonzero(steps: np.ndarray) -> np.ndarray:
     return np.repeat(is_inside, np.diff(changes, prepend=0, append=len(steps)))
 
 
-def _outline_crossings(points: np.ndarray) -> Crossings:
+def _outline_crossings(points: np.ndarray, height: int) -> Crossings:
     following = np.roll(points, -1, axis=0)
     x0, y0, x1, y1 = _from_the_top(points, following)
     direction = np.where(following[:, 1] > points[:, 1], ENTER, LEAVE)
     dx, dy = x1 - x0, y1 - y0
-    for edge, rows in _rows_of_edges(_next_centre(y0), _next_centre(y1)):
+    for edge, rows in _rows_of_edges(*_next_centre(np.array([y0, y1])).clip(0, height)):
         x = x0[edge] + (rows + 0.5 - y0[edge]) * dx[edge] / dy[edge]
         yield rows, _next_centre(x), direction[edge]
 
 
-def _ellipse_crossings(bounds: np.ndarray) -> Crossings:
+def _ellipse_crossings(bounds: np.ndarray, height: int) -> Crossings:
     (x, y), (x_radius, y_radius) = bounds.mean(axis=0), (bounds[1] - bounds[0]) / 2
-    rows = np.arange(*_next_centre(bounds[:, 1]))
+    rows = np.arange(*_next_centre(bounds[:, 1]).clip(0, height))
     half_chord = x_radius * np.sqrt(np.maximum(1 - ((rows + 0.5 - y) / y_radius) ** 2, 0))
     yield rows, _next_centre(x - half_chord), ENTER
     yield rows, _next_centre(x + half_chord), LEAVE

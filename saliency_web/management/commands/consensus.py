@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from pipeline.consensus import consensus
 from pipeline.errors import InputError
-from pipeline.formats.folders import name_of, require_partners, require_pictures
+from pipeline.formats.folders import name_of, require_partners, require_pictures, some_of
 from pipeline.formats.pictures import encode_png, read_mask, size_in_words
 from pipeline.formats.problems import blaming
 from saliency_web.management.plain_command import PlainCommand
@@ -20,6 +20,11 @@ class Command(PlainCommand):
         parser.add_argument("folders", type=Path, nargs="+", metavar="DIR")
         parser.add_argument("--min-votes", type=int, required=True, metavar="K")
         parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+        parser.add_argument(
+            "--partial",
+            action="store_true",
+            help="take a missing mask for no answer; scenes with fewer than K are left out",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         folders, min_votes, out = options["folders"], options["min_votes"], options["out"]
@@ -31,13 +36,19 @@ class Command(PlainCommand):
         scenes = {key: path for masks in annotators for key, path in masks.items()}
         # A missing file could be "nothing stands out" or no answer, and the two count differently.
         for folder, masks in zip(folders, annotators, strict=True):
-            require_partners(scenes, masks, folder)
+            if not options["partial"]:
+                require_partners(scenes, masks, folder)
 
         # Nothing is written until every mask has been read.
-        agreed = {}
+        agreed, too_few = {}, []
         for key in tqdm(scenes, unit="scene", disable=None):
-            paths = [masks[key] for masks in annotators]
-            agreed[name_of(paths[0])] = encode_png(consensus(_read_alike(paths), min_votes))
+            paths = [masks[key] for masks in annotators if key in masks]
+            if len(paths) < min_votes:
+                too_few.append(name_of(paths[0]))
+            else:
+                agreed[name_of(paths[0])] = encode_png(consensus(_read_alike(paths), min_votes))
+        if too_few:
+            self.stderr.write(f"Too few answers, left out ({len(too_few)}): {some_of(too_few)}")
         out.mkdir(parents=True, exist_ok=True)
         for name, png in agreed.items():
             (out / f"{name}.png").write_bytes(png)

@@ -1,0 +1,1 @@
+"""People's answers, from and to the files of other tools."""

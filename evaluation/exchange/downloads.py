@@ -1,0 +1,132 @@
+"""The API's addresses that send files."""
+
+from pathlib import PurePosixPath
+from typing import Any
+
+from django.http import Http404, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from annotation.api.base import OwnedView
+from annotation.exchange.markings import export_markings
+from annotation.exchange.names import download_name
+from annotation.exchange.votes import VOTE_FORMATS, export_votes
+from annotation.models import MarkingStudy, RatingStudy
+from evaluation.api.runs import TruthChoice
+from evaluation.exchange.benchmark import STATES, TRUTH_CONTENTS, export_truth
+from evaluation.exchange.maps import RUN_CONTENTS, Salient, export_run
+from evaluation.models import Run, SaliencyMap
+from evaluation.truth_sources import source_named
+from pipeline.formats.answers import FORMATS
+from pipeline.formats.packing import Download
+
+MEDIA_TYPES = {
+    ".zip": "application/zip",
+    ".csv": "text/csv; charset=utf-8",
+    ".json": "application/json",
+    ".ply": "application/octet-stream",
+}
+
+
+def send(download: Download) -> StreamingHttpResponse:
+    media_type = MEDIA_TYPES[PurePosixPath(download.name).suffix]
+    response = StreamingHttpResponse(download.chunks(), content_type=media_type)
+    response["Content-Disposition"] = str(content_disposition_header(True, download.name))
+    response["Cache-Control"] = "private, no-store"
+    response["X-Accel-Buffering"] = "no"  # or nginx would copy it all to its disk
+    return response
+
+
+def download_schema(choice: type[serializers.Serializer], *extensions: str) -> Any:
+    kinds = [MEDIA_TYPES[extension].partition(";")[0] for extension in extensions]
+    return extend_schema(
+        parameters=[choice], responses={(200, kind): OpenApiTypes.BINARY for kind in kinds}
+    )
+
+
+class AnswersChoice(serializers.Serializer):
+    everything = serializers.BooleanField(
+        default=False, help_text="Also the answers that do not count, each marked so."
+    )
+
+
+class MarkingsChoice(AnswersChoice):
+    format = serializers.ChoiceField(list(FORMATS), default="masks")
+    pictures = serializers.BooleanField(default=False, help_text="Add the scenes, in images/.")
+
+
+class VoteFileChoice(AnswersChoice):
+    format = serializers.ChoiceField(list(VOTE_FORMATS), default="csv")
+
+
+class TruthFilesChoice(TruthChoice):
+    content = serializers.ChoiceField(list(TRUTH_CONTENTS), default="benchmark")
+    state = serializers.ChoiceField(STATES, default="complete")
+
+
+class CutChoice(serializers.Serializer):
+    rule = serializers.ChoiceField(["adaptive", "equal-area"], default="adaptive")
+    share = serializers.FloatField(
+        default=0.3, min_value=0.01, max_value=1, help_text="Of the picture, for equal-area."
+    )
+
+    def validate_share(self, share: float) -> float:
+        if share != share:  # NaN passes both limits
+            raise serializers.ValidationError("Give a number.")
+        return share
+
+
+class RunFilesChoice(CutChoice):
+    content = serializers.ChoiceField(list(RUN_CONTENTS), default="maps")
+
+
+class MarkingFiles(OwnedView):
+    model = MarkingStudy
+
+    @download_schema(MarkingsChoice, ".zip")
+    def get(self, request: Request, pk: int) -> Any:
+        """Each person's outlines, as masks or in another tool's format."""
+        return send(export_markings(self.subject, **self.given(MarkingsChoice)))
+
+
+class VoteFiles(OwnedView):
+    model = RatingStudy
+
+    @download_schema(VoteFileChoice, ".csv", ".json", ".zip")
+    def get(self, request: Request, pk: int) -> Any:
+        """The votes, the objects that viewers pointed out, or the pictures that they rated."""
+        return send(export_votes(self.subject, **self.given(VoteFileChoice)))
+
+
+class TruthFiles(OwnedView):
+    @download_schema(TruthFilesChoice, ".zip")
+    def get(self, request: Request, pk: int) -> Any:
+        """Ground truth in the benchmarks' layout, or as summaries or point clouds."""
+        given = self.given(TruthFilesChoice)
+        return send(export_truth(source_named(self.subject, given.pop("truth")), **given))
+
+
+class RunFiles(OwnedView):
+    model = Run
+
+    @download_schema(RunFilesChoice, ".zip")
+    def get(self, request: Request, pk: int) -> Any:
+        """The run's maps, its summaries, or its salient points as PLY."""
+        return send(export_run(self.subject, **self.given(RunFilesChoice)))
+
+
+class MapCloud(OwnedView):
+    model = SaliencyMap
+
+    @download_schema(CutChoice, ".ply")
+    def get(self, request: Request, pk: int) -> Any:
+        """The salient points of one map, as PLY."""
+        scene, picture = self.subject.scene, self.subject.picture
+        if not picture:
+            raise Http404("The method failed on this scene.")
+        name = download_name(scene.name, extension="ply")
+        cloud = Salient(scene, name, picture, **self.given(CutChoice)).cloud()
+        return send(Download(name, [(name, cloud)]))

@@ -1,0 +1,143 @@
+"""COCO: one JSON file for a set of pictures. Its shapes mean what pycocotools makes of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from pycocotools import mask as coco_mask
+
+from pipeline.errors import InputError
+from pipeline.formats.answers import sketches
+from pipeline.formats.answers.drawings import LABEL, Drawing
+from pipeline.formats.answers.sketches import Mark, Sketch
+from pipeline.formats.packing import File, joined, json_of
+from pipeline.outlines.runs import mask_shape, pixels_of
+
+TITLE = "COCO"
+# In pixels. pycocotools holds five points for each pixel of a polygon's length.
+MAX_PERIMETER = 2 * 10**6
+
+
+def recognises(document: Any) -> bool:
+    return isinstance(document, dict) and {"images", "annotations"} <= document.keys()
+
+
+def read(document: dict) -> Iterator[Sketch]:
+    labels = {str(entry["id"]): str(entry["name"]) for entry in document.get("categories", [])}
+    ids = {str(image["id"]) for image in document["images"]}
+    if len(ids) < len(document["images"]):
+        raise InputError("two images have the same id")
+    by_image: dict[str, dict[str, list[dict]]] = defaultdict(lambda: defaultdict(list))
+    for entry in document["annotations"]:
+        if str(entry["image_id"]) not in ids:
+            raise InputError(f"no image has the id {entry['image_id']!r:.40} of an annotation")
+        by_image[str(entry["image_id"])][_annotator(entry)].append(entry)
+    named = {person for people in by_image.values() for person in people}
+    for image in document["images"]:
+        with sketches.reading(image["file_name"]):
+            size = sketches.size_of(image["width"], image["height"])
+            people = by_image[str(image["id"])]
+            # An empty picture is somebody's only if it says whose, or the file is one person's.
+            if not people and (_annotator(image) or len(named) < 2):
+                people[_annotator(image) or min(named, default="")] = []
+            for person, entries in people.items():
+                marks = [
+                    Mark(labels.get(str(entry.get("category_id")), ""), _shape(entry, *size))
+                    for entry in entries
+                ]
+                is_said = image.get("nothing_stands_out") is True
+                name = person or _annotator(image)
+                yield Sketch(str(image["file_name"]), size, marks, name, is_submitted=is_said)
+
+
+def _annotator(entry: dict) -> str:
+    """COCO has no such field: these are ours, COCO Annotator's, and an attribute from CVAT."""
+    attributes = entry.get("attributes")
+    inner = attributes.get("annotator") if isinstance(attributes, dict) else None
+    given = (entry.get("annotator"), entry.get("creator"), inner)
+    return next((str(name) for name in given if name is not None), "")
+
+
+def _shape(entry: dict, width: int, height: int) -> dict | None:
+    outline = entry.get("segmentation")
+    if not outline:
+        corner, sides = sketches.points_of([entry["bbox"][:2], entry["bbox"][2:]])
+        return sketches.box([corner, corner + sides])
+    if isinstance(outline, dict):
+        if outline["size"] != [height, width]:
+            raise InputError(f"a mask is not of the picture's size, {width}x{height}")
+        return _from_runs(outline["counts"], width, height)
+    parts = outline if isinstance(outline[0], list) else [outline]
+    rings = [sketches.points_of(np.reshape(part, (-1, 2))) for part in parts if len(part) >= 6]
+    if not rings:
+        return None
+    if any(np.abs(np.diff(ring, axis=0)).sum() > MAX_PERIMETER for ring in rings):
+        raise InputError(f"a polygon is more than {MAX_PERIMETER:,} pixels long")
+    coded = coco_mask.frPyObjects([ring.ravel().tolist() for ring in rings], height, width)
+    return _from_runs(coco_mask.merge(coded)["counts"].decode(), width, height)
+
+
+def _from_runs(counts: str | list[int], width: int, height: int) -> dict:
+    runs = _unpacked(counts) if isinstance(counts, str) else counts
+    return mask_shape(pixels_of(runs, height, width).T)  # they go by column
+
+
+def _unpacked(text: str) -> list[int]:
+    """Five bits a letter; from the fourth on, a run is given as its change from two before.
+
+    pycocotools' own decoder is C that trusts its input, and so is not for users' files.
+    """
+    runs: list[int] = []
+    value = shift = 0
+    for code in (ord(letter) - 48 for letter in text):
+        if not 0 <= code < 64 or shift > 60:
+            raise InputError("the run lengths of a mask are damaged")
+        value, shift = value | (code & 31) << shift, shift + 5
+        if not code & 32:
+            value -= (code & 16) << shift >> 4
+            runs.append(value + (runs[-2] if len(runs) > 2 else 0))
+            value = shift = 0
+    return runs
+
+
+def write(path: str, drawings: Iterable[Drawing]) -> Iterator[File]:
+    yield f"{path}.json", _document(drawings)
+
+
+def _document(drawings: Iterable[Drawing]) -> Iterator[bytes]:
+    images: list[dict] = []
+    categories = [{"id": 1, "name": LABEL, "supercategory": LABEL}]
+    yield b'{"info":{},"licenses":[],"categories":' + json_of(categories) + b',"annotations":[\n'
+    numbered = enumerate(_annotations(drawings, images), 1)
+    yield from joined(json_of({"id": number, **entry}) for number, entry in numbered)
+    yield b'],"images":[\n'
+    yield from joined(map(json_of, images))
+    yield b"]}\n"
+
+
+def _annotations(drawings: Iterable[Drawing], images: list[dict]) -> Iterator[dict]:
+    """Always run lengths: pycocotools would move the edge of a polygon, and fill its holes."""
+    for number, drawing in enumerate(drawings, 1):
+        masks = [mask for region in drawing.regions if (mask := drawing.pixels(region)).any()]
+        images.append(
+            {
+                "id": number,
+                "file_name": drawing.picture,
+                "width": drawing.width,
+                "height": drawing.height,
+                "annotator": drawing.annotator,
+                "nothing_stands_out": not masks,
+            }
+        )
+        for mask in masks:
+            coded = coco_mask.encode(np.asfortranarray(mask, np.uint8))
+            yield {
+                "image_id": number,
+                "category_id": 1,
+                "segmentation": coded | {"counts": coded["counts"].decode()},
+                "bbox": coco_mask.toBbox(coded).tolist(),
+                "area": int(coco_mask.area(coded)),
+                "iscrowd": 0,
+                "annotator": drawing.annotator,
+            }

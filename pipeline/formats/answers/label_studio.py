@@ -1,0 +1,203 @@
+"""Label Studio's JSON: tasks, each with everybody's annotations, in percent of the picture."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any
+from urllib.parse import parse_qs, quote, unquote, urlsplit
+
+import numpy as np
+
+from pipeline.errors import InputError
+from pipeline.formats.answers import sketches
+from pipeline.formats.answers.brush import decode_layer, encode_layer
+from pipeline.formats.answers.drawings import IMAGES, LABEL, Drawing, centre_and_radii
+from pipeline.formats.answers.sketches import Mark, Sketch
+from pipeline.formats.packing import File, joined, json_of
+from pipeline.outlines import mask_shape
+
+TITLE = "Label Studio"
+PICTURE = re.compile(r"\.(png|jpe?g|bmp|tiff?|webp|gif)\b", re.I)
+UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")
+CONTROLS = {"polygon": "Polygon", "box": "Rectangle", "ellipse": "Ellipse", "mask": "Brush"}
+# `completed_by` must be an account of the site that imports the tasks, so the name is a result.
+NAME_FIELD = "annotator"
+CONFIG = "\n".join(
+    [
+        "<View>",
+        '  <Image name="image" value="$image" zoom="true"/>',
+        *(
+            f'  <{kind}Labels name="{kind.lower()}" toName="image">'
+            f'<Label value="{LABEL}"/></{kind}Labels>'
+            for kind in CONTROLS.values()
+        ),
+        f'  <TextArea name="{NAME_FIELD}" toName="image" maxSubmissions="1"/>',
+        "</View>\n",
+    ]
+)
+
+
+def recognises(document: Any) -> bool:
+    return any(isinstance(task, dict) and "data" in task for task in _tasks(document)[:1])
+
+
+def _tasks(document: Any) -> list:
+    return document if isinstance(document, list) else [document]
+
+
+def read(document: list | dict) -> Iterator[Sketch]:
+    for task in _tasks(document):
+        for annotation in task.get("annotations") or task.get("completions") or []:
+            results = annotation["result"] or []
+            address = _address(task["data"], results)
+            with sketches.reading(address):
+                if any(result.get("item_index") for result in results):
+                    raise InputError("a task with a list of pictures is not read")
+                sizes = {_size(result) for result in results if result.get("original_width")}
+                if len(sizes) > 1:
+                    raise InputError("one annotation has shapes on pictures of different sizes")
+                picture, *aliases = _names(address)
+                yield Sketch(
+                    picture,
+                    min(sizes, default=None),
+                    _marks(results),
+                    _annotator(annotation, results),
+                    is_submitted=True,
+                    is_cancelled=bool(annotation.get("was_cancelled") or annotation.get("skipped")),
+                    seconds=_seconds(annotation.get("lead_time")),
+                    aliases=aliases,
+                )
+
+
+def _address(data: dict, results: list[dict]) -> str:
+    """Of the picture that was drawn on, where a task also has depth."""
+    pictures = {key: str(value) for key, value in data.items() if PICTURE.search(str(value))}
+    for key in (*(result.get("to_name") for result in results), "image", "rgb", *pictures):
+        if key in pictures:
+            return pictures[key]
+    raise InputError("a task names no picture")
+
+
+def _names(address: str) -> list[str]:
+    parts = urlsplit(address)
+    path = parse_qs(parts.query).get("d", [unquote(parts.path)])[0]
+    name = path.rpartition("/")[2]
+    if "/upload/" in path:  # an upload gains a random prefix
+        return [UPLOAD_PREFIX.sub("", name), name]
+    return [name, address] if PICTURE.search(name) else [address]
+
+
+def _size(result: dict) -> tuple[int, int]:
+    return sketches.size_of(result["original_width"], result["original_height"])
+
+
+def _seconds(given: Any) -> float | None:
+    return float(given) if isinstance(given, int | float) and 0 <= given < math.inf else None
+
+
+def _annotator(annotation: dict, results: list[dict]) -> str:
+    for result in results:
+        if result.get("from_name") == NAME_FIELD and result["value"].get("text"):
+            return "".join(result["value"]["text"])
+    account = annotation.get("completed_by")
+    if isinstance(account, dict):
+        account = account.get("email") or account.get("id")
+    return f"User {account}" if isinstance(account, int) else str(account or "")
+
+
+def _marks(results: list[dict]) -> list[Mark]:
+    """A shape comes again, under the same id, with each label or remark on it."""
+    shapes: dict[object, dict] = defaultdict(dict)
+    for number, result in enumerate(results):
+        if result.get("original_width"):
+            shapes[result.get("id") or number] |= result["value"] | {"size": _size(result)}
+        elif {"points", "x", "rle"} & result.get("value", {}).keys():
+            raise InputError("a shape lacks original_width, the size of its picture")
+    drawn = [value for value in shapes.values() if value.keys() - {"size", "text", "choices"}]
+    return [Mark(_label(value), _shape(value, *value["size"])) for value in drawn]
+
+
+def _label(value: dict) -> str:
+    return next((str(v[0]) for key, v in value.items() if key.endswith("labels") and v), "")
+
+
+def _shape(value: dict, width: int, height: int) -> dict | None:
+    def pixels(*pairs: Any) -> np.ndarray:
+        return sketches.points_of(pairs) * (width, height) / 100
+
+    degrees = value.get("rotation") or 0
+    if "rle" in value:
+        return mask_shape(decode_layer(value["rle"], width, height))
+    if "points" in value:
+        return sketches.polygon(pixels(*value["points"]))
+    if "radiusX" in value:
+        centre, radii = pixels([value["x"], value["y"]], [value["radiusX"], value["radiusY"]])
+        return sketches.ellipse(centre, radii, degrees)
+    if "height" in value:
+        corner, sides = pixels([value["x"], value["y"]], [value["width"], value["height"]])
+        return sketches.box([corner, corner + sides], degrees, pivot=corner)
+    if "x" in value:  # a key point
+        return None
+    raise sketches.unknown_shape(min(value.keys() - {"size"}))
+
+
+def write(path: str, drawings: Iterable[Drawing]) -> Iterator[File]:
+    yield f"{path}.json", _document(drawings)
+    yield f"{path}-interface.xml", CONFIG.encode()
+
+
+def _document(drawings: Iterable[Drawing]) -> Iterator[bytes]:
+    tasks = (
+        {
+            "data": {"image": f"/data/local-files/?d={IMAGES}/{quote(picture)}"},
+            "annotations": list(map(_annotation, theirs)),
+        }
+        for picture, theirs in groupby(drawings, lambda drawing: drawing.picture)
+    )
+    yield b"[\n"
+    yield from joined(map(json_of, tasks))
+    yield b"]\n"
+
+
+def _annotation(drawing: Drawing) -> dict:
+    results = [_result(shape, drawing) for shape in drawing.shapes()]
+    name = {"from_name": NAME_FIELD, "type": "textarea", "value": {"text": [drawing.annotator]}}
+    return {
+        "result": [
+            {"id": f"r{number}", "to_name": "image", **result}
+            for number, result in enumerate([*results, name], 1)
+        ],
+        "was_cancelled": False,
+        "lead_time": drawing.seconds,
+    }
+
+
+def _result(shape: dict, drawing: Drawing) -> dict:
+    control = CONTROLS[shape["tool"]].lower()
+    return {
+        "from_name": control,
+        "type": f"{control}labels",
+        "original_width": drawing.width,
+        "original_height": drawing.height,
+        "image_rotation": 0,
+        "value": _value(shape, drawing) | {f"{control}labels": [LABEL]},
+    }
+
+
+def _value(shape: dict, drawing: Drawing) -> dict:
+    def percent(*pairs: Any) -> list:
+        return (np.array(pairs) * 100 / (drawing.width, drawing.height)).tolist()
+
+    if shape["tool"] == "mask":
+        return {"format": "rle", "rle": encode_layer(drawing.pixels(shape))}
+    if shape["tool"] == "polygon":
+        return {"points": percent(*shape["points"]), "closed": True}
+    if shape["tool"] == "box":
+        corner, opposite = shape["points"]
+        (x, y), (width, height) = percent(corner, np.subtract(opposite, corner))
+        return {"x": x, "y": y, "width": width, "height": height, "rotation": 0}
+    cx, cy, rx, ry = centre_and_radii(shape).values()
+    (x, y), (across, down) = percent([cx, cy], [rx, ry])
+    return {"x": x, "y": y, "radiusX": across, "radiusY": down, "rotation": 0}

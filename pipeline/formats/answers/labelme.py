@@ -1,0 +1,91 @@
+"""labelme: a JSON file for each picture."""
+
+import base64
+import json
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from pipeline.formats.answers import sketches
+from pipeline.formats.answers.drawings import IMAGES, LABEL, Drawing
+from pipeline.formats.answers.sketches import BACKGROUND, Mark, Sketch
+from pipeline.formats.packing import File
+from pipeline.formats.pictures import decode, encode_png
+from pipeline.outlines.runs import mask_shape, pixels_in_box
+
+TITLE = "labelme"
+# The first with masks.
+VERSION = "5.4.0"
+WITHOUT_AREA = ("point", "points", "line", "linestrip")
+
+
+def recognises(document: Any) -> bool:
+    return isinstance(document, dict) and {"shapes", "imagePath"} <= document.keys()
+
+
+def read(document: dict) -> Iterator[Sketch]:
+    size = None
+    if document.get("imageWidth"):
+        size = sketches.size_of(document["imageWidth"], document["imageHeight"])
+    elif document.get("imageData"):
+        size = decode(base64.b64decode(document["imageData"])).size
+    marks = [
+        Mark(str(s["label"]), _shape(s), _group(s), str(s["label"]).casefold() in BACKGROUND)
+        for s in document["shapes"]
+        if s["label"] != "__ignore__"
+    ]
+    annotator = str(document.get("annotator") or "")
+    yield Sketch(str(document["imagePath"]), size, marks, annotator, is_submitted=True)
+
+
+def _group(shape: dict) -> str | None:
+    return None if shape.get("group_id") is None else str(shape["group_id"])
+
+
+def _shape(shape: dict) -> dict | None:
+    kind, points = shape.get("shape_type") or "polygon", sketches.points_of(shape["points"])
+    if kind in WITHOUT_AREA:
+        return None
+    # X-AnyLabeling, which writes these files too, gives a rectangle all four corners.
+    if kind in ("polygon", "oriented_rectangle") or (kind == "rectangle" and len(points) == 4):
+        return sketches.polygon(points)
+    if kind == "rectangle":
+        return sketches.box(points)
+    if kind == "circle":
+        centre, rim = points
+        return sketches.ellipse(centre, [math.dist(centre, rim)] * 2)
+    if kind == "mask":
+        pixels = np.asarray(decode(base64.b64decode(shape["mask"])).convert("L")) > 0
+        return mask_shape(pixels, *points[0].astype(int).tolist())
+    raise sketches.unknown_shape(kind)
+
+
+def write(path: str, drawings: Iterable[Drawing]) -> Iterator[File]:
+    to_the_top = "../" * (path.count("/") + 1)
+    for drawing in drawings:
+        document = {
+            "version": VERSION,
+            "flags": {},
+            "shapes": [_entry(shape) for shape in drawing.shapes(("polygon", "box"))],
+            "imagePath": f"{to_the_top}{IMAGES}/{drawing.picture}",
+            "imageData": None,
+            "imageHeight": drawing.height,
+            "imageWidth": drawing.width,
+            "annotator": drawing.annotator,
+        }
+        yield f"{path}/{drawing.stem}.json", json.dumps(document).encode()
+
+
+def _entry(shape: dict) -> dict:
+    entry: dict = {"label": LABEL, "group_id": None, "description": "", "flags": {}, "mask": None}
+    if shape["tool"] != "mask":
+        kind = "rectangle" if shape["tool"] == "box" else "polygon"
+        return entry | {"shape_type": kind, "points": shape["points"]}
+    left, top, width, height = shape["box"]
+    return entry | {
+        "shape_type": "mask",
+        "points": [[left, top], [left + width - 1, top + height - 1]],  # its first and last pixel
+        "mask": base64.b64encode(encode_png(pixels_in_box(shape))).decode(),
+    }

@@ -1,0 +1,204 @@
+"""All that a folder of other tools' files says: who drew what on which scene."""
+
+import json
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from pipeline.errors import InputError
+from pipeline.formats.answers import files, label_studio, sketches
+from pipeline.formats.answers.fitting import Size, fit, reaches_outside
+from pipeline.formats.answers.matching import SceneNames
+from pipeline.formats.answers.sketches import Sketch
+from pipeline.formats.packing import json_of, plain_text
+from pipeline.formats.problems import BadFile, Problem, blaming
+from pipeline.outlines import rasterise
+
+MAX_NAME_LENGTH = 100
+TALLIES = {
+    "scaled": "Answers drawn on a picture of another size, and scaled to their scene",
+    "outside": "Answers that reach past the picture, and are cut at its edge",
+    "no area": "Points and lines, which have no area and are left out",
+    "holes": 'Shapes labelled "background", which cut holes in those below them',
+    "cancelled": "Annotations that were skipped or cancelled, and are left out",
+    "copies": "Exact copies of another answer, which are taken once",
+    "repeats": "Second answers of a person to a scene, which are kept but do not count",
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    """`annotator` makes everything one person's. `by_place` passes over names within the files."""
+
+    annotator: str = ""
+    by_place: bool = False
+    skip_labels: Sequence[str] = ()
+
+
+@dataclass(slots=True)
+class Found:
+    """A blank one has no shapes, and its file does not tell whether the person saw the picture."""
+
+    person: str
+    scene: str
+    size: Size
+    # Compressed, since a large study's answers are all held at once.
+    packed: bytes
+    seconds: float | None
+    is_blank: bool
+    file: Path
+    picture: str
+    tool: str
+
+    @property
+    def regions(self) -> list[dict]:
+        return json.loads(zlib.decompress(self.packed))
+
+    def marks_the_same_as(self, regions: list[dict]) -> bool:
+        own = self.regions
+        return own == regions or np.array_equal(*(rasterise(r, *self.size) for r in (own, regions)))
+
+
+@dataclass
+class Survey:
+    answers: list[Found] = field(default_factory=list)
+    labels: Counter[str] = field(default_factory=Counter)
+    # Pictures with an answer that are no scene.
+    unknown: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def survey_folder(
+    root: Path,
+    sizes: Mapping[str, Size],
+    options: Options,
+    fallback_name: str,
+    track: Callable[[Collection[Path]], Iterable[Path]] = iter,
+) -> Survey:
+    """`sizes` is by scene name. `fallback_name` is for work that nothing else gives a name."""
+    listing = files.list_answers(root)
+    reader = _Reader(root, sizes, options)
+    reader.survey.notes += listing.notes
+    if listing.are_masks:
+        reader.look_for_patterns(listing.files)
+    for path in track(listing.files):
+        try:
+            with blaming(path, root):
+                tool, found = files.read_answers(path)
+                for sketch in found:
+                    with sketches.reading(None if listing.are_masks else sketch.picture):
+                        reader.take(sketch, path, tool)
+        except BadFile as bad:
+            reader.survey.problems.append(bad.problem)
+    reader.name_people(fallback_name)
+    reader.drop_copies()
+    counts = {note: reader.tally[key] for key, note in TALLIES.items()}
+    reader.survey.notes += [f"{note}: {count:,}." for note, count in counts.items() if count]
+    return reader.survey
+
+
+class _Reader:
+    def __init__(self, root: Path, sizes: Mapping[str, Size], options: Options) -> None:
+        self.root, self.sizes, self.options = root, sizes, options
+        self.names = SceneNames(sizes)
+        self.by_pattern: dict[Path, str] = {}
+        self.survey = Survey()
+        self.tally: Counter[str] = Counter()
+
+    def look_for_patterns(self, masks: list[Path]) -> None:
+        """In each folder where no mask has just its scene's name."""
+        folders, patterns = defaultdict(list), set()
+        for path in masks:
+            folders[path.parent].append(path.name)
+        for folder, names in folders.items():
+            with suppress(InputError):  # they are listed as being no scene
+                if not self.names.find(names):
+                    scenes, pattern = self.names.find_by_pattern(names)
+                    self.by_pattern |= {folder / name: scene for name, scene in scenes.items()}
+                    patterns.add(pattern)
+        self.survey.notes += [f"Masks are named {pattern}." for pattern in sorted(patterns)]
+
+    def take(self, sketch: Sketch, path: Path, tool: str) -> None:
+        if sketch.is_cancelled:
+            self.tally["cancelled"] += 1
+            return
+        scene = self.by_pattern.get(path) or self.names.find([sketch.picture, *sketch.aliases])
+        if scene is None:
+            if sketch.marks or sketch.is_submitted:
+                self.survey.unknown.add(plain_text(sketch.picture)[-200:])
+            return
+        labelled = [(plain_text(mark.label)[:MAX_NAME_LENGTH], mark) for mark in sketch.marks]
+        self.survey.labels.update(label for label, _ in labelled if label)
+        marks = [mark for label, mark in labelled if label not in self.options.skip_labels]
+        size = self.sizes[scene]
+        regions = fit(marks, sketch.size, size)
+        self.tally["scaled"] += sketch.size not in (None, size)
+        self.tally["outside"] += reaches_outside(marks, sketch.size or size)
+        self.tally["no area"] += sum(mark.shape is None for mark in marks)
+        self.tally["holes"] += sum(mark.erases for mark in marks)
+        # Someone who only pointed did not say that nothing stands out.
+        is_said = not marks and bool(sketch.is_submitted or sketch.marks)
+        own_name = "" if self.options.by_place else sketch.annotator
+        self.survey.answers.append(
+            Found(
+                plain_text(self.options.annotator or own_name),
+                scene,
+                size,
+                zlib.compress(json_of(regions), 1),
+                sketch.seconds,
+                not (regions or is_said),
+                path,
+                sketch.picture,
+                tool,
+            )
+        )
+
+    def name_people(self, fallback: str) -> None:
+        nameless = [found for found in self.survey.answers if not found.person]
+        places = {
+            file: files.place_of(file, self.root, tool)
+            for file, tool in {(found.file, found.tool) for found in nameless}
+        }
+        names = files.names_of(set(places.values()), fallback)
+        for found in nameless:
+            found.person = plain_text(names[places[found.file]]) or "Annotator"
+        for person, file in {found.person: found.file for found in self.survey.answers}.items():
+            if len(person) > MAX_NAME_LENGTH:
+                cause = f"the name {person[:40]!r}... has more than {MAX_NAME_LENGTH} characters"
+                self.survey.problems.append(Problem.at(file, cause, self.root))
+
+    def drop_copies(self) -> None:
+        """Two different answers under one name are most often two people's, and are refused."""
+        answered = {(f.person, f.scene) for f in self.survey.answers if not f.is_blank}
+        earlier: dict[tuple[str, str], list[Found]] = defaultdict(list)
+        kept = []
+        for found in self.survey.answers:
+            if found.is_blank and (found.person, found.scene) in answered:
+                continue
+            theirs = earlier[found.person, found.scene]
+            if any(found.marks_the_same_as(other.regions) for other in theirs):
+                self.tally["copies"] += not found.is_blank
+            elif theirs and not _is_second_go(theirs[0], found):
+                first = Problem.at(theirs[0].file, "", self.root).file
+                cause = (
+                    f"{found.person} has another answer to {found.scene} in {first}: keep one, "
+                    "or give each person a file or folder and name people after those"
+                )
+                self.survey.problems.append(Problem.at(found.file, cause, self.root))
+            else:
+                self.tally["repeats"] += bool(theirs)
+                theirs.append(found)
+                kept.append(found)
+        self.survey.answers = kept
+
+
+def _is_second_go(first: Found, second: Found) -> bool:
+    """Only Label Studio keeps several annotations by one account on a task."""
+    is_same_task = (first.file, first.picture) == (second.file, second.picture)
+    return is_same_task and first.tool == label_studio.TITLE

@@ -1,0 +1,90 @@
+from argparse import ArgumentParser
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from annotation.exchange.markings import export_markings
+from annotation.exchange.votes import export_votes
+from annotation.models import MarkingStudy, Project, RatingStudy
+from annotation.scratch import remove
+from evaluation.exchange.benchmark import export_truth
+from evaluation.exchange.maps import RUN_CONTENTS, export_run
+from evaluation.truth_sources import truth_sources
+from pipeline.errors import InputError
+from pipeline.formats.answers import FORMATS
+from pipeline.formats.packing import Download, pieces_of
+from saliency_web.management.choosing import add_project_options, choose, chosen_project
+from saliency_web.management.plain_command import PlainCommand
+
+OF_TRUTH = {
+    "benchmark": "benchmark", "truth": "masks",
+    "truth-summaries": "summaries", "truth-clouds": "clouds",
+}  # fmt: skip
+OF_VOTES = {"votes": "csv", "sureal": "sureal", "pointings": "pointings", "rated": "pictures"}
+
+
+class Command(PlainCommand):
+    help = "Writes a project's ground truth, outlines, votes or maps for other tools."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("what", choices=[*OF_TRUTH, *FORMATS, *OF_VOTES, *RUN_CONTENTS])
+        parser.add_argument("--out", type=Path, required=True, help="a new folder, ZIP or file")
+        add_project_options(parser)
+        parser.add_argument("--study", help='its name, or "Imported masks" (default: the only one)')
+        parser.add_argument("--run", help="its name (default: the only one)")
+        parser.add_argument("--everything", action="store_true", help="also what does not count")
+        parser.add_argument("--pictures", action="store_true", help="add the scenes to outlines")
+        parser.add_argument(
+            "--provisional", action="store_true", help="that ground truth instead of the complete"
+        )
+        parser.add_argument(
+            "--share", type=float, help="keep this share of each map, not its adaptive threshold"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        out = options["out"]
+        if out.is_file() or (out.is_dir() and any(out.iterdir())):
+            raise InputError(f"{out} is there already: old files could pass for this export's")
+        download = _download(chosen_project(options), options)
+        # It gets its name only when it is whole.
+        partial = out.resolve().with_name(f".{out.resolve().name}.partial")
+        try:
+            if download.is_archive and out.suffix.casefold() != ".zip":
+                for path, content in tqdm(download.files, unit="file", disable=None):
+                    _write(partial / path, pieces_of(content))
+            else:
+                _write(partial, download.chunks())
+                out = out / download.name if out.is_dir() else out
+            partial.replace(out.resolve())
+        finally:
+            remove(partial)
+        self.stdout.write(f"Wrote {Path(download.name).stem} to {out}")
+
+
+def _download(project: Project, options: dict[str, Any]) -> Download:
+    what, study, everything = options["what"], options["study"], options["everything"]
+    if what in OF_TRUTH:
+        source = choose(truth_sources(project), study, "ground truth", "study")
+        state = "provisional" if options["provisional"] else "complete"
+        return export_truth(source, OF_TRUTH[what], state)
+    if what in FORMATS:
+        studies = MarkingStudy.objects.filter(project=project)
+        marking = choose(studies, study, "marking study", "study")
+        return export_markings(marking, what, everything=everything, pictures=options["pictures"])
+    if what in OF_VOTES:
+        rating = choose(RatingStudy.objects.filter(project=project), study, "rating study", "study")
+        return export_votes(rating, OF_VOTES[what], everything=everything)
+    run, share = choose(project.runs.all(), options["run"], "run"), options["share"]
+    if share is None:
+        return export_run(run, what)
+    if not 0 < share <= 1:
+        raise InputError("--share must be above 0 and at most 1")
+    return export_run(run, what, "equal-area", share)
+
+
+def _write(path: Path, pieces: Iterable[bytes]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        file.writelines(pieces)

@@ -1,0 +1,120 @@
+import json
+import shutil
+import tempfile
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from annotation.exchange.intake import Decisions, import_answers
+from annotation.exchange.plan import MOST_ANNOTATORS, make_plan, preview_of, read_folder
+from annotation.jobs.progress import Progress
+from annotation.models import MarkingStudy
+from annotation.truth import draw_missing
+from pipeline.errors import InputError
+from pipeline.formats.answers.survey import Options
+from pipeline.formats.archive import unpack
+from pipeline.formats.folders import some_of
+from pipeline.formats.problems import blaming
+from saliency_web.management.choosing import add_project_options, choose, chosen_project
+from saliency_web.management.plain_command import PlainCommand
+
+
+class Command(PlainCommand):
+    help = (
+        "Adds outlines from labelme, COCO, CVAT, VIA, Label Studio or mask folders to a marking "
+        "study: all of them, or none."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("sources", type=Path, nargs="+", metavar="PATH", help="file or folder")
+        add_project_options(parser)
+        parser.add_argument("--study", help="its name; made if new (default: the first path's)")
+        parser.add_argument("--annotator", default="", metavar="NAME", help="who drew all of it")
+        parser.add_argument(
+            "--by-place", action="store_true", help="name people after their file or folder"
+        )
+        parser.add_argument("--skip-label", action="append", default=[], metavar="LABEL")
+        parser.add_argument(
+            "--blank", choices=["nothing", "skip"], help="what a picture without shapes means"
+        )
+        parser.add_argument(
+            "--skip-unknown", action="store_true", help="leave out pictures that are no scenes"
+        )
+        parser.add_argument("--question", choices=MarkingStudy.Question.values, default="attracts")
+        parser.add_argument("--annotators", type=int, metavar="N", help="of a new study")
+        parser.add_argument("--min-votes", type=int, metavar="K", help="of a new study")
+        parser.add_argument("--dry-run", action="store_true", help="check, and store nothing")
+        parser.add_argument("--json", action="store_true", help="print the preview as JSON")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        counts = options["annotators"], options["min_votes"]
+        if any(count is not None and not 1 <= count <= MOST_ANNOTATORS for count in counts):
+            raise InputError(f"--annotators and --min-votes must be from 1 to {MOST_ANNOTATORS}")
+        project, progress = chosen_project(options, edit=True), Progress()
+        stem = options["sources"][0].resolve().stem
+        name = (options["study"] or stem).strip()[:100]
+        named = MarkingStudy.objects.filter(project=project, name=name)
+        study_id = choose(named, name, "study").pk if options["study"] and named else None
+        if study_id and any(counts):
+            raise InputError(f"{name} exists: change its votes and annotators in its settings")
+        reading = Options(options["annotator"], options["by_place"], options["skip_label"])
+        decisions = Decisions(
+            options["blank"], options["skip_unknown"], name, options["question"], *counts
+        )
+        try:
+            with _as_folder(options["sources"]) as folder:
+                survey = read_folder(progress, project, folder, stem, reading)
+            preview = preview_of(make_plan(progress, project, survey, study_id))
+            del preview["samples"]
+            self.stdout.write(json.dumps(preview) if options["json"] else _in_words(preview))
+            if options["dry_run"]:
+                return
+            outcome = import_answers(progress, project, survey, study_id, decisions)
+        except InputError as error:
+            listed = some_of(progress.problems, 3, "; ")
+            raise InputError(f"{error} {listed}".strip()) from None
+        draw_missing(progress, project)  # so that `export` can follow with no worker running
+        (self.stderr if options["json"] else self.stdout).write(outcome)
+
+
+@contextmanager
+def _as_folder(sources: list[Path]) -> Iterator[Path]:
+    """Each source under its own name, which may be all that tells whose work it is."""
+    if missing := [source for source in sources if not source.exists()]:
+        raise InputError(f"{missing[0]}: there is no such file or folder")
+    if len(sources) == 1 and sources[0].is_dir():
+        yield sources[0]
+        return
+    with tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as name:
+        places = [source.resolve() for source in sources]
+        depth = 1
+        while len({place.parts[-depth:] for place in places}) < len(set(places)):
+            depth += 1
+        for source in dict.fromkeys(places):
+            target = Path(name, *source.parts[1:][-depth:])
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with blaming(source):
+                if source.suffix.casefold() == ".zip":
+                    unpack(source, target.with_suffix(""))
+                elif source.is_dir():
+                    target.symlink_to(source)
+                else:
+                    shutil.copyfile(source, target)
+        yield Path(name)
+
+
+def _in_words(preview: dict[str, Any]) -> str:
+    people = [
+        "{name}: {answers} answers ({new} new), {regions} regions, {nothing} with nothing "
+        "standing out".format(**person)
+        + f", {person['blank']} pictures without shapes" * bool(person["blank"])
+        for person in preview["people"]
+    ]
+    labels = [f"{entry['label']} ({entry['shapes']})" for entry in preview["labels"]]
+    lists = {"Format": preview["formats"], "Labels": labels, "No scenes": preview["unknown"]}
+    facts = [f"{title}: {some_of(names, 20)}" for title, names in lists.items() if names]
+    return "\n".join([*facts, *people, *preview["notes"]])

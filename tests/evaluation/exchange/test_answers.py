@@ -1,0 +1,173 @@
+import pytest
+
+from annotation.models import GroundTruth, Marking, MarkingStudy, Participant, Upload
+from pipeline.formats.answers import FORMATS
+from pipeline.formats.pictures import encode_png
+from tests.support.client import finish_jobs
+from tests.support.drawings import block
+from tests.support.exchange import ODD, accept, check, download, drawn_in, rows_of
+from tests.support.rooms import HEIGHT, NAMES, WIDTH, box, read_picture
+
+LEFT, TOP = (block(0, 0, *corner, WIDTH, HEIGHT) for corner in ((50, HEIGHT), (WIDTH, 30)))
+TWO_PEOPLE = {f"Ann/{NAMES[0]}.png": encode_png(LEFT), f"Bo/{NAMES[0]}.png": encode_png(TOP)}
+
+
+def truth_of(study):
+    return dict(GroundTruth.objects.filter(study=study).values_list("scene__name", "mask"))
+
+
+def test_a_study_comes_back_from_every_format_with_its_people_and_ground_truth(
+    odd_lab, marked, tmp_path
+):
+    study, _ = marked
+    for format in FORMATS:
+        files = download(odd_lab, f"marking-studies/{study}/files", format=format, pictures=True)
+        assert {f"images/{ODD}.png", "images/=1+1.png", "images/what_.png"} < files.keys()
+        answers, state = check(odd_lab, tmp_path / format, files)
+        assert (state["preview"]["new"], state["preview"]["blank"]) == (6, 0), format
+        assert accept(odd_lab, answers, name=format)["message"].startswith("Added 6 answers by 2")
+        copy = MarkingStudy.objects.get(name=format)
+        assert drawn_in(odd_lab, copy.pk) == drawn_in(odd_lab, study)
+        assert truth_of(copy) == truth_of(study)
+        odd_lab.api.delete(f"marking-studies/{copy.pk}")
+
+
+def test_nothing_is_stored_before_the_preview_is_accepted(lab, tmp_path):
+    answers, state = check(lab, tmp_path / "pilot", TWO_PEOPLE)
+    each = {"answers": 1, "regions": 1, "nothing": 0, "blank": 0, "new": 1}
+    assert state["preview"]["people"] == [{"name": "Ann", **each}, {"name": "Bo", **each}]
+    assert "Ann on " in lab.api.page(f"/{lab.at}/files/")
+    assert not MarkingStudy.objects.exists()
+
+    lab.api.post(f"{answers}/accept", 400, annotators=2, min_votes=3)
+    accept(lab, answers, question="defines")
+    study = MarkingStudy.objects.get()
+    assert (study.state, study.question, study.rule) == ("closed", "defines", "at least 2 of 2")
+    mask = read_picture(lab.api.get(f"truths/{study.truths.get().pk}/mask"))
+    assert ((mask > 0) == (LEFT & TOP)).all()
+    assert not Upload.objects.exists()
+    lab.api.post(f"tasks/{study.participants.first().token}", 404)
+    assert "Ann" in lab.api.page(study.get_absolute_url())
+    assert "Ann" in lab.api.page(f"/scenes/{lab.scenes[NAMES[0]]}/", truth=study.pk)
+
+
+def test_importing_twice_adds_nothing(lab, tmp_path):
+    (first, _), (racing, _) = (check(lab, tmp_path / name, TWO_PEOPLE) for name in "ab")
+    accept(lab, first)
+    again, state = check(lab, tmp_path / "c", TWO_PEOPLE)
+    assert (state["preview"]["new"], state["preview"]["study"]) == (
+        0,
+        MarkingStudy.objects.get().pk,
+    )
+    for answers in (racing, again):
+        assert accept(lab, answers)["message"].startswith("No answers were added")
+    assert (Marking.objects.count(), MarkingStudy.objects.count()) == (2, 1)
+
+
+def test_a_studys_own_export_does_not_double_its_votes(odd_lab, marked, tmp_path):
+    study, _ = marked
+    files = download(odd_lab, f"marking-studies/{study}/files", format="via")
+    assert check(odd_lab, tmp_path / "via", files, study=study)[1]["preview"]["new"] == 0
+
+
+def test_more_people_join_a_study_but_no_answer_is_changed(lab, tmp_path):
+    accept(lab, check(lab, tmp_path / "a", TWO_PEOPLE)[0])
+    study = MarkingStudy.objects.get().pk
+    more = {f"Cy/{NAMES[0]}.png": encode_png(TOP), f"Ann/{NAMES[1]}.png": encode_png(TOP)}
+    changed = more | {f"Ann/{NAMES[0]}.png": encode_png(TOP)}
+    answers, state = check(lab, tmp_path / "b", changed, study=study)
+    assert state["job"]["problems"] == [
+        f"Ann: Imported answers has another answer of theirs to {NAMES[0]}: use a new study"
+    ]
+    lab.api.post(f"{answers}/accept", 400)
+    answers, state = check(lab, tmp_path / "c", more, study=study)
+    assert state["preview"]["notes"][0].endswith("its first 2 to a scene: 1.")
+    accept(lab, answers)
+    assert [person for person, _ in drawn_in(lab, study)] == ["Ann", "Bo", "Ann", "Cy"]
+    assert Participant.objects.count() == 3
+
+
+def test_nobody_is_given_answers_under_the_name_of_someone_with_a_link(lab, tmp_path):
+    study, _ = lab.study("marking")
+    files = {f"Annotator 1/{NAMES[0]}.png": encode_png(TOP)}
+    (problem,) = check(lab, tmp_path / "a", files, study=study)[1]["job"]["problems"]
+    assert "someone with a link" in problem
+
+
+def test_one_bad_file_stops_all(lab, tmp_path):
+    answers, state = check(lab, tmp_path / "a", TWO_PEOPLE | {f"Bo/{NAMES[1]}.png": b""})
+    assert state["job"]["problems"] == [f"a/Bo/{NAMES[1]}.png: the file is empty"]
+    assert "the file is empty" in lab.api.page(f"/{lab.at}/files/")
+    lab.api.post(f"{answers}/accept", 400)
+    assert not Marking.objects.exists()
+
+
+@pytest.mark.parametrize(("blank", "regions"), [("nothing", [1, 0]), ("skip", [1])])
+def test_what_the_files_leave_open_must_be_decided(lab, tmp_path, blank, regions):
+    size = {"width": WIDTH, "height": HEIGHT}
+    document = {
+        "images": [{"id": n, "file_name": f"{n}.jpg", **size} for n in (*NAMES[:2], "stray")],
+        "annotations": [{"image_id": n, "bbox": [0, 0, 9, 9]} for n in (NAMES[0], "stray")],
+    }
+    answers, state = check(lab, tmp_path / "a", {"Ann.json": document})
+    assert (state["preview"]["blank"], state["preview"]["unknown"]) == (1, ["stray.jpg"])
+    assert "without shapes" in lab.api.post(f"{answers}/accept", 400)["detail"]
+    assert "stray.jpg" in lab.api.post(f"{answers}/accept", 400, blank=blank)["detail"]
+    accept(lab, answers, blank=blank, skip_unknown=True)
+    assert [len(marking.regions) for marking in Marking.objects.all()] == regions
+
+
+def test_another_projects_study_and_another_kind_of_upload_are_refused(lab, make_lab):
+    foreign, _ = make_lab(NAMES[:1], "other").study("marking")
+    lab.api.post(f"{lab.upload(lab.folder, 'answers')}/answers", 400, study=foreign)
+    lab.api.post(f"{lab.upload(lab.folder, 'maps')}/answers", 400)
+
+
+def test_only_answers_that_count_go_out_unless_all_are_asked_for(odd_lab, marked, tmp_path):
+    study, (first, second, third) = marked
+    scene, api = odd_lab.scenes[ODD], odd_lab.api
+    first.mark(scene, box(1, 1, 5, 5))
+    first.mark(scene, box(1, 1, 6, 6))
+    third.mark(scene)
+    api.patch(f"marking-studies/{study}", state="closed")
+    third.mark(odd_lab.scenes["=1+1"])
+    api.patch(f"participants/{third.id}", label="=annotator 1")
+    api.patch(f"participants/{second.id}", label="annotator 1")
+    Participant.objects.filter(pk=first.id).update(prolific_id="5f3a9c0ffee")
+    address = f"marking-studies/{study}/files"
+
+    counted, everything = download(odd_lab, address), download(odd_lab, address, everything=True)
+    assert [row["status"] for row in rows_of(counted["answers.csv"])] == ["counted"] * 6
+    assert f"answers/annotator 1 (2)/{ODD}.png" in counted
+    assert everything.keys() - counted.keys() == {
+        f"not-counted/repeat/Annotator 1/{ODD}.png",
+        f"not-counted/repeat-2/Annotator 1/{ODD}.png",
+        f"not-counted/surplus/=annotator 1/{ODD}.png",
+        "not-counted/late/=annotator 1/=1+1.png",
+    }
+    (late,) = (row for row in rows_of(everything["answers.csv"]) if row["status"] == "late")
+    assert (late["annotator"], late["scene"]) == ("'=annotator 1", "'=1+1")
+    for secret in (first.token, "5f3a9c0ffee"):
+        assert secret.encode() not in b"".join(everything.values())
+    assert check(odd_lab, tmp_path / "all", everything)[1]["preview"]["new"] == 6
+
+    api.patch(f"participants/{second.id}", exclusion_reason="hasty")
+    finish_jobs()
+    rows = rows_of(download(odd_lab, address, everything=True)["answers.csv"])
+    statuses = [row["status"] for row in rows if row["scene"] == ODD]
+    assert statuses == ["counted", "excluded", "repeat", "repeat", "counted"]
+
+
+def test_simulated_answers_say_so_on_the_way_out_and_in(odd_lab, marked, tmp_path):
+    study, (first, *_) = marked
+    Participant.objects.filter(pk=first.id).update(is_simulated=True)
+    odd_lab.api.patch(f"marking-studies/{study}", name='a"; b\\c/ü')
+    address = f"marking-studies/{study}/files"
+    assert odd_lab.api.client.get(f"/api/v1/{address}/")["Content-Disposition"] == (
+        "attachment; filename*=utf-8''simulated%20-%20a_%3B%20b_c_%C3%BC%20-%20masks.zip"
+    )
+    files = download(odd_lab, address, format="coco")
+    assert b"SIMULATED" in files["README.txt"]
+    accept(odd_lab, check(odd_lab, tmp_path / "a", files)[0])
+    imported = Participant.objects.filter(is_imported=True).values_list("label", "is_simulated")
+    assert dict(imported) == {"Simulated Annotator 1": True, "Annotator 2": False}
