@@ -15,10 +15,12 @@ from annotation.jobs.worker import explain
 from annotation.keys import key_of
 from annotation.models import Job, Project, Scene
 from evaluation import training
+from evaluation.ledger import Ledger
+from evaluation.memos import Memos
 from evaluation.models import Run, SaliencyMap
 from evaluation.recipes import Outputs, Recipe, recipes_of
 from evaluation.scene_types.guesses import queue_guesses
-from evaluation.scores import SCORE
+from evaluation.scores import score_project
 from pipeline.errors import InputError
 from pipeline.isolation import Crash, Fault, timed
 from pipeline.methods.method import Method, Value
@@ -122,8 +124,9 @@ def queue_missing_maps(project: Project) -> None:
 
 def cover_scenes(progress: Progress, project: Project) -> None:
     going = project.runs.filter(is_cancelled=False)
-    for run, by_scene in Outputs(project, going).by_run.items():
-        if any(output.is_waiting for output in by_scene.values()):
+    ledger = Ledger(Memos(project, progress=progress), going.prefetch_related("trained_models"))
+    for run in ledger.runs:
+        if ledger.counts(run)["waiting"]:
             with transaction.atomic():
                 if going.filter(pk=run.pk).exists():
                     _queue(run)
@@ -189,7 +192,7 @@ def help_with_maps(progress: Progress, project: Project, run_id: int) -> None:
 
 
 def announce_maps(project: Project) -> None:
-    SCORE.start(project, "Score maps", scene_id=None)
+    score_project(project)
     queue_guesses(project)
 
 

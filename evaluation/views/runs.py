@@ -1,15 +1,20 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 
 from annotation.access import fetch
-from annotation.models import MarkingStudy, Project, RatingStudy, Scene, Upload
+from annotation.models import MarkingStudy, PointerStudy, Project, RatingStudy, Upload
 from annotation.views.base import project_page
+from evaluation.ledger import Ledger
+from evaluation.memos import Memos
 from evaluation.models import Run
-from evaluation.recipes import Output, Outputs
+from evaluation.recipes import Outputs
 from evaluation.truth_sources import truth_sources
 from pipeline.methods.registry import METHODS
+
+MAPS_PER_PAGE = 48
 
 
 @dataclass(frozen=True)
@@ -19,16 +24,19 @@ class Standing:
     run: Run
     counts: Counter[str]
 
-    @classmethod
-    def of(cls, run: Run, outputs: dict[Scene, Output]) -> "Standing":
-        return cls(run, Counter(output.state for output in outputs.values()))
+    @property
+    def is_going(self) -> bool:
+        return bool(self.run.job and self.run.job.is_active)
 
     @property
-    def needs_retry(self) -> bool:
-        job = self.run.job
+    def can_resume(self) -> bool:
         is_untrained = self.run.training and not self.counts
-        is_lacking = is_untrained or self.counts["failed"] or self.counts["waiting"]
-        return bool(is_lacking) and not (job and job.is_active)
+        is_unfinished = self.run.is_cancelled or is_untrained or self.counts["waiting"]
+        return bool(is_unfinished) and not self.is_going
+
+    @property
+    def can_retry(self) -> bool:
+        return bool(self.counts["failed"]) and not self.is_going
 
     @property
     def can_be_rated(self) -> bool:
@@ -37,8 +45,8 @@ class Standing:
 
 def _standings(project: Project) -> list[Standing]:
     runs = project.runs.select_related("job").prefetch_related("trained_models")
-    outputs = Outputs(project, runs)
-    return [Standing.of(run, outputs.of(run)) for run in outputs.runs]
+    ledger = Ledger(Memos(project), runs)
+    return [Standing(run, ledger.counts(run)) for run in ledger.runs]
 
 
 def runs(request: HttpRequest, pk: int) -> HttpResponse:
@@ -52,13 +60,15 @@ def runs(request: HttpRequest, pk: int) -> HttpResponse:
         methods=METHODS.values(),
         uploads=project.uploads.filter(purpose=Upload.Purpose.MAPS),
         sources=truth_sources(project),
-        scenes=project.scenes.all(),
+        scenes=project.scenes.values("pk", "name"),
+        # The live region needs no dialogs, one of which lists every scene.
+        is_poll="Live-Digest" in request.headers,
     )
 
 
 def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     run = fetch(Run, request, pk)
-    outputs = Outputs(run.project, [run]).of(run)
+    page = Paginator(run.project.scenes.all(), MAPS_PER_PAGE).get_page(request.GET.get("page"))
     shipped = run.entry.shipped_model if run.entry and not run.training else None
     cards = [list(shipped.card.items())] if shipped else [m.card for m in run.trained_models.all()]
     return project_page(
@@ -67,8 +77,9 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
         run.project,
         section="runs",
         run=run,
-        standing=Standing.of(run, outputs),
-        outputs=list(outputs.items()),
+        standing=Standing(run, Ledger(Memos(run.project), [run]).counts(run)),
+        page=page,
+        outputs=list(Outputs(run.project, [run], page).of(run).items()),
         cards=cards,
     )
 
@@ -83,6 +94,7 @@ def studies(request: HttpRequest, pk: int) -> HttpResponse:
         section="studies",
         studies=project.studies.all(),
         marking=MarkingStudy(name="Marking"),
+        pointer=PointerStudy(project=project),
         rating=RatingStudy(name="Rating"),
         ratable=[standing.run for standing in _standings(project) if standing.can_be_rated],
         scenes=project.scenes.all(),

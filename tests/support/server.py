@@ -12,6 +12,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
+
 MANAGE = Path(__file__).parents[2] / "manage.py"
 
 
@@ -23,9 +26,9 @@ def wait_for(condition, seconds=180):
     return found
 
 
-def manage(data, *arguments, **environment):
+def manage(data, *arguments, within=(), **environment):
     return subprocess.run(
-        [sys.executable, MANAGE, *map(str, arguments)],
+        [*within, sys.executable, MANAGE, *map(str, arguments)],
         env=_environment(data) | environment,
         capture_output=True,
         text=True,
@@ -54,9 +57,12 @@ def is_gone(pid):
 
 
 class Process:
-    """A command of ours that goes on until it is stopped. `environment` adds to the test's."""
+    """A command of ours that goes on until it is stopped. `environment` adds to the test's, and
+    `within` is a command that launches it.
+    """
 
-    def __init__(self, data, *arguments, **environment):
+    def __init__(self, data, *arguments, within=(), **environment):
+        self.within = within
         self.data, self.arguments, self.environment = data, arguments, environment
         self.log = data.with_suffix(".log")
         self.start()
@@ -65,7 +71,7 @@ class Process:
         with self.log.open("a") as log:
             self.logged_before = log.tell()
             self.process = subprocess.Popen(
-                [sys.executable, MANAGE, *map(str, self.arguments)],
+                [*self.within, sys.executable, MANAGE, *map(str, self.arguments)],
                 env=_environment(self.data) | self.environment,
                 stdout=log,
                 stderr=subprocess.STDOUT,
@@ -123,7 +129,7 @@ class Server(Process):
         return re.findall(r"https?://\S+/sign-in/\S+", printed)
 
     def manage(self, *arguments):
-        return manage(self.data, *arguments, **self.environment)
+        return manage(self.data, *arguments, within=self.within, **self.environment)
 
     def new_link(self):
         return self.manage("link", "--port", self.port).stdout.strip()
@@ -135,6 +141,11 @@ class Server(Process):
             Request(f"{self.url}/api/v1/{path}", data, headers, method=method)
         ) as response:
             return json.loads(response.read() or "null")
+
+    def send_zip(self, upload, content):
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": MULTIPART_CONTENT}
+        body = encode_multipart(BOUNDARY, {"files": SimpleUploadedFile("files.zip", content)})
+        urlopen(Request(f"{self.url}/api/v1/uploads/{upload}/files/", body, headers)).close()
 
     def add_project(self, folder, name):
         ended = self.manage("import", folder, "--project", name)
