@@ -26,6 +26,8 @@ from pipeline.formats.scenes import (
 )
 
 IMPORT = JobKind("import", "annotation.imports.import_upload", "heavy")
+# The path of a manifest that was sent after the files. Its dot hides it from the layouts.
+LATE_TABLE = ".table/scenes.csv"
 
 
 @dataclass
@@ -64,13 +66,18 @@ def import_upload(
     said = ImportOptions.from_dict(options)
     with uploads.as_folder(upload, progress) as folder:
         if unreadable is None:
-            inspection = inspect(progress, folder, said, project)
+            inspection = inspect(progress, folder, said, project, late_table(folder))
         else:
-            listing, left_out = find_scenes(folder, said, with_labels=True), {*unreadable}
+            listing = find_scenes(folder, said, manifest=late_table(folder), with_labels=True)
+            left_out = {*unreadable}
             inspection = Inspection(listing, [f for f in listing.scenes if f.name not in left_out])
         message = import_scenes(progress, project, inspection, said)
     uploads.discard(upload)
     return message
+
+
+def late_table(folder: Path) -> Path | None:
+    return folder / LATE_TABLE if (folder / LATE_TABLE).is_file() else None
 
 
 def inspect(

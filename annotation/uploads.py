@@ -104,11 +104,14 @@ def as_folder(upload: Upload, progress: Progress | None = None) -> Iterator[Path
     """The files as the researcher had them. Archives that came outside any folder are unpacked."""
     files = list(upload.files.order_by("path").values_list("path", "stored"))
     archives = [path for path, _ in files if "/" not in path and is_archive(path)]
+    files.sort(key=lambda file: file[0] not in archives)
     with tempfile.TemporaryDirectory(prefix="unpacked-", dir=scratch.own_folder()) as name:
         folder = Path(name)
         for path, stored in progress.track(files, "Gathering files") if progress else files:
             with default_storage.open(stored) as content:
                 if path not in archives:
+                    if (folder / path).is_file():  # sent to mend one in an archive
+                        (folder / path).unlink()
                     extract(content, path, folder / path)
                 else:  # several could each hold an rgb/
                     unpack_named(path, content, folder / _stem(path) if archives[1:] else folder)

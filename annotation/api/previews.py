@@ -5,6 +5,7 @@ from django.http import Http404, HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -12,7 +13,7 @@ from annotation.api.base import OwnedView, picture_schema
 from annotation.api.projects import JobSerializer
 from annotation.api.uploads import ImportSerializer, options_of
 from annotation.models import Upload
-from annotation.previews import accept_preview, start_preview
+from annotation.previews import accept_preview, start_preview, use_table
 
 
 class UploadPreview(OwnedView):
@@ -40,6 +41,21 @@ class PreviewImport(OwnedView):
     def post(self, request: Request, pk: int) -> Response:
         """Imports just what the preview shows, with the options that it was given."""
         return Response(JobSerializer(accept_preview(self.subject)).data, status=202)
+
+
+class TableSerializer(serializers.Serializer):
+    table = serializers.FileField(help_text="A manifest, as CSV or XLSX.")
+
+
+class PreviewTable(OwnedView):
+    model = Upload
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=TableSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Previews again, with this table in place of any scenes.csv among the files."""
+        job = use_table(self.subject, self.given(TableSerializer)["table"])
+        return Response(JobSerializer(job).data, status=202)
 
 
 class PictureChoice(serializers.Serializer):

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from django.core.files import File
 
 from annotation import imports, uploads
 from annotation.jobs.kinds import JobKind
@@ -24,6 +25,13 @@ def start_preview(upload: Upload, options: ImportOptions) -> Job:
     if upload.purpose != Upload.Purpose.SCENES:
         raise InputError(f"{upload.name} was sent as {upload.purpose}, not as scenes.")
     return uploads.start_reading(upload, PREVIEW, f"Check {upload.name}", options=asdict(options))
+
+
+def use_table(upload: Upload, table: File) -> Job:
+    """Checks the files again with this manifest in place of their own, keeping the answers."""
+    said = (upload.job.arguments.get("options") if upload.job else None) or {}
+    uploads.add_files(upload, [(imports.LATE_TABLE, table)])
+    return start_preview(upload, ImportOptions.from_dict(said))
 
 
 def accept_preview(upload: Upload) -> Job:
@@ -51,7 +59,8 @@ def preview_upload(
             album.consider(files, found)
 
     with uploads.as_folder(upload, progress) as folder:
-        inspection = imports.inspect(progress, folder, said, project, watch=watch)
+        table = imports.late_table(folder)
+        inspection = imports.inspect(progress, folder, said, project, table, watch)
     problems = [*inspection.problems, *inspection.passed_over]
     preview = {
         "options": options,
@@ -63,7 +72,11 @@ def preview_upload(
         "sets": sets.in_question(),
         "questions": other_questions(problems, said, inspection.listing),
         "problems": [
-            {"file": each.file, "cause": each.cause, "can_be_skipped": each.can_be_skipped}
+            {
+                "file": each.file.removeprefix(".table/"),
+                "cause": each.cause,
+                "can_be_skipped": each.can_be_skipped,
+            }
             for each in problems
             if not each.question
         ],

@@ -157,8 +157,10 @@ def _stretched_over(measured: np.ndarray) -> str | None:
     top = measured.max()
     if measured.dtype.kind == "f":
         return "0 to 1" if top <= 1 else "0 to 255" if top == 255 else None
-    is_full = top > 0.99 * SATURATED and not _is_a_room(np.percentile(measured, [50, 95]) / 1000)
-    return f"0 to {SATURATED}" if is_full else None
+    if measured.min() > 0.05 * SATURATED or top < 0.99 * SATURATED:
+        return None
+    is_a_room = _is_a_room(np.percentile(measured, [50, 95]) / MILLIMETRES)
+    return None if is_a_room else f"0 to {SATURATED}"
 
 
 def _is_a_room(median_and_far: np.ndarray) -> bool:

@@ -80,7 +80,7 @@ def parsing(kind: str) -> Iterator[None]:
     """For a library's reader, which may raise anything at all on a damaged file."""
     try:
         yield
-    except (InputError, PermissionError):
+    except (InputError, MemoryError, PermissionError):
         raise
     except Exception as error:
         detail = " ".join(str(error).split())[:80] or type(error).__name__

@@ -1,8 +1,11 @@
 import json
+import shutil
 
+import numpy as np
 import pytest
 
-from tests.support.rooms import HEIGHT, NAMES, WIDTH, write_rooms, zipped
+from tests.pipeline.scene_files import object_mask, photo, write
+from tests.support.rooms import HEIGHT, NAMES, WIDTH, read_picture, write_rooms, zipped
 from tests.support.server import manage
 
 
@@ -37,3 +40,16 @@ def test_a_folder_and_its_zip_go_to_the_project_of_that_name(tmp_path):
     ]
     assert said[0].startswith("Project rooms. Scenes: 3 added.")
     assert said[1].startswith("Project rooms. Scenes: 3 already there.")
+
+
+def test_predict_takes_an_archive_of_sets_and_can_leave_bad_files_out(tmp_path):
+    depths = {"up_1": object_mask(), "up_2": object_mask(), "down_1": ~object_mask()}
+    files = {f"{name}_depth.png": near * np.uint8(200) for name, near in depths.items()}
+    files |= {f"{name}.png": photo() for name in depths} | {"up_2.png": b""}
+    packed = shutil.make_archive(tmp_path / "set", "gztar", write(tmp_path / "set", files))
+    options = "--near", "bright", "--near", "down=dark", "--skip-bad", "--out", tmp_path / "maps"
+    ended = manage(tmp_path / "data", "predict", "nearness", packed, *options)
+    assert (ended.returncode, ended.stderr) == (0, "Left out: up_2.png: the file is empty\n")
+    assert ended.stdout.startswith("Wrote 2 maps")
+    for name in ("up_1", "down_1"):
+        assert np.array_equal(read_picture(tmp_path / "maps" / f"{name}.png") == 255, object_mask())

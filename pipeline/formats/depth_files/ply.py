@@ -1,5 +1,7 @@
 """PLY, as text or binary."""
 
+import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,8 @@ import numpy as np
 from pipeline.formats.problems import parsing
 
 SIGNATURES = (b"ply",)
+# The Point Cloud Library writes one without properties, on which trimesh fails.
+EMPTY_ELEMENT = re.compile(rb"element \w+ 0\s+(property .*\n)*")
 
 
 def read_points(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
@@ -14,7 +18,9 @@ def read_points(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
     from trimesh.exchange.ply import load_ply
     from trimesh.visual.color import to_rgba
 
-    with parsing("PLY"), path.open("rb") as file:
+    with parsing("PLY"):
+        header, end, body = path.read_bytes().partition(b"end_header")
+        file = io.BytesIO(EMPTY_ELEMENT.sub(b"", header) + end + body)
         loaded = load_ply(file, fix_texture=False, skip_materials=True, prefer_color="vertex")
         points, colours = loaded["vertices"], loaded.get("vertex_colors")
         if len(points) != (stated := loaded["metadata"]["_ply_raw"]["vertex"]["length"]):

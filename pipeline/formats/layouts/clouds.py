@@ -6,10 +6,8 @@ from pathlib import Path
 from pipeline.formats.depth_files.cloud import read_colour
 from pipeline.formats.folders import name_of
 from pipeline.formats.layouts.matching import add_matched, extension_of, usable, without_word
-from pipeline.formats.layouts.suffixes import PICTURES
+from pipeline.formats.layouts.suffixes import CLOUDS, PICTURES
 from pipeline.formats.listing import Listing, Search
-
-CLOUDS = ("pcd", "ply")
 
 
 def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:

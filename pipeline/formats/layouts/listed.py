@@ -3,7 +3,7 @@
 import unicodedata
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from pipeline.errors import InputError
 from pipeline.formats.archive import MAX_NAME_BYTES, safe_relative_path
@@ -38,7 +38,12 @@ def find(path: Path, folder: Path, search: Search) -> Listing | None:
         for part, names in PATH_COLUMNS.items()
         if part in search.parts and (column := next((n for n in names if n in table.columns), None))
     }
-    if "rgb" not in columns or ("name" in table.columns and not _has_paths(table, columns, folder)):
+    if "rgb" not in columns:
+        return None
+    place = table.columns.index(columns["rgb"])
+    pictures = [cell for _, cells in table.records for cell in cells[place : place + 1] if cell]
+    folder = _inside_wrapping(folder, pictures)
+    if "name" in table.columns and not _are_paths(pictures, folder):
         return None
     folders = [inner for inner in entries(folder) if inner.is_dir()]
     has_depth_column = not {*PATH_COLUMNS["depth"]}.isdisjoint(table.columns)
@@ -73,11 +78,19 @@ def _table(path: Path) -> Table | None:
         return None
 
 
-def _has_paths(table: Table, columns: dict[str, str], folder: Path) -> bool:
+def _inside_wrapping(folder: Path, pictures: list[str]) -> Path:
+    """A table that comes apart from an archive knows nothing of the folder that wraps its files."""
+    starts = {name for cell in pictures for name in PureWindowsPath(cell).parts[:1]}
+    while len(inner := entries(folder)) == 1 and inner[0].is_dir() and not inner[0].is_symlink():
+        if unicodedata.normalize("NFC", inner[0].name) in starts:
+            break
+        folder = inner[0]
+    return folder
+
+
+def _are_paths(cells: list[str], folder: Path) -> bool:
     """A table of names may have a column such as `colour` that means something else."""
-    place = table.columns.index(columns["rgb"])
     there = {unicodedata.normalize("NFC", path.name) for path in entries(folder) if path.is_file()}
-    cells = [cell for _, cells in table.records for cell in cells[place : place + 1]]
     return any("/" in cell or "\\" in cell or cell in there for cell in cells)
 
 

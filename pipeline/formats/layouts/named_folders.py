@@ -32,6 +32,8 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
         part: [path for name in names for path in folders if plain_name(path) == name]
         for part, names in NAMES.items()
     }
+    # Such as masks/ with a folder for each annotator, which is no ground truth.
+    found["truth"] = [p for p in found["truth"] if plain_name(p) == "gt" or _holds_files(p)]
     if not found["rgb"] or not _holds_pictures(found["rgb"][0], folders):
         return None
     listing = Listing(layouts=["A folder for each part"], is_a_set=True)
@@ -58,7 +60,11 @@ def _holds_pictures(candidate: Path, folders: list[Path]) -> bool:
     """A lone `images/` may only wrap a set, or hold depth among its pictures."""
     if plain_name(candidate) == "rgb":
         return True
-    return len(folders) > 1 and any(path.is_file() for path in entries(candidate))
+    return len(folders) > 1 and _holds_files(candidate)
+
+
+def _holds_files(folder: Path) -> bool:
+    return any(path.is_file() for path in entries(folder))
 
 
 def _depth_folders(

@@ -16,6 +16,7 @@ from pipeline.frame import Intrinsics
 
 PICTURES = ("png", "jpg", "jpeg", "bmp", "tif", "tiff", "webp", "ppm", "pgm", "gif")
 ARRAYS = ("npy", "npz", "exr", "mat", "h5", "hdf5", "pfm")
+CLOUDS = ("pcd", "ply")
 UW_FRAME = re.compile(r"((?:desk|kitchen_small|meeting_small|table|table_small)_\d)_\d+")
 UW_SECOND_VERSION = re.compile(r"scene_\d\d/\d{5}-color")
 UW_CAMERA = Intrinsics(570.3, 570.3, 320, 240)
@@ -23,6 +24,8 @@ UW_CAMERA = Intrinsics(570.3, 570.3, 320, 240)
 
 def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
     files = _by_part(inside)
+    if not files["depth"] and any(extension_of(path) in CLOUDS for path in inside):
+        return None
     pictures = {_scene_name(path).casefold() for path in files["rgb"]}
     partners = [
         (without_word(name_of(path), part) or name_of(path)).casefold()

@@ -7,7 +7,7 @@ from pathlib import Path
 from pipeline.errors import InputError
 from pipeline.formats.archive import safe_relative_path
 from pipeline.formats.depth import MILLIMETRES
-from pipeline.formats.folders import NOTES, entries, folder_name, name_of
+from pipeline.formats.folders import NOTES, entries, name_of
 from pipeline.formats.layouts.matching import add_matched, usable
 from pipeline.formats.listing import Listing, SceneFiles, Search
 from pipeline.formats.pictures import read_bytes
@@ -17,6 +17,7 @@ SCALE = 5000.0
 # As in the data set's own associate.py.
 MOST_SECONDS_APART = 0.02
 STAMP = re.compile(r"\d+\.\d+")
+SEQUENCE = re.compile(r"rgbd_dataset_([a-z0-9]+)\w*")
 CAMERAS = {
     "freiburg1": Intrinsics(517.3, 516.5, 318.6, 255.3),
     "freiburg2": Intrinsics(520.9, 521.0, 325.1, 249.7),
@@ -32,7 +33,9 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
         return None
     listing = Listing(layouts=["TUM RGB-D"])
     is_listed = all(_is_a_list(named.get(name)) for name in ("rgb.txt", "depth.txt"))
-    is_theirs = is_listed or folder.name.startswith("rgbd_dataset_")
+    # The lists' comments name the recording, should the folder have been renamed.
+    comments = read_bytes(named["rgb.txt"])[:200].decode("latin-1") if is_listed else ""
+    theirs = SEQUENCE.search(f"{folder.name} {comments}")
     timed: dict[str, Timed] = {"rgb": [], "depth": []}
     for part in timed:
         files = [path for path in entries(named[part]) if path.suffix.casefold() not in NOTES]
@@ -43,7 +46,8 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
             timed[part] = sorted((float(path.stem), path) for path in files)
         else:
             return None
-    if not is_theirs and {t for t, _ in timed["depth"]} <= {t for t, _ in timed["rgb"]}:
+    names = {part: {path.stem for _, path in timed[part]} for part in timed}
+    if not (theirs or is_listed) and names["depth"] <= names["rgb"]:
         return None  # they pair by name
 
     pairs = _pairs(timed["rgb"], timed["depth"])
@@ -56,19 +60,20 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
         with listing.noting(named["rgb"], search.root):
             raise InputError(f"no picture has depth from within {MOST_SECONDS_APART:g} s of it")
         return listing
-    masks = usable(entries(named["gt"]), listing, search) if "gt" in named else []
+    has_masks = "truth" in search.parts and "gt" in named and named["gt"].is_dir()
+    masks = usable(entries(named["gt"]), listing, search) if has_masks else []
     add_matched({"rgb": list(pairs), "truth": masks}, listing, search)
-    has_name = folder.name.startswith("rgbd_dataset_")
+    listing.unread = [p for n, p in named.items() if p.is_dir() and n not in (*timed, "gt")]
     listing.scenes = [
         SceneFiles(
             name_of(scene.rgb),
             scene.rgb,
             pairs[scene.rgb],
             scene.truth,
-            group=folder_name(folder) if has_name else f"sequence {timed['rgb'][0][0]:.0f}",
-            kinect=next((camera for key, camera in CAMERAS.items() if key in folder.name), None),
-            # Other recorders name their files by time too, and write millimetres.
-            usual_scales=(SCALE,) if is_theirs else (SCALE, MILLIMETRES),
+            group=theirs[0] if theirs else f"sequence {timed['rgb'][0][0]:.0f}",
+            kinect=CAMERAS.get(theirs[1]) if theirs else None,
+            # Other recorders use this layout too, and often write millimetres.
+            usual_scales=(SCALE,) if theirs else (SCALE, MILLIMETRES),
         )
         for scene in listing.scenes
     ]

@@ -1,6 +1,9 @@
+import gzip
 import io
+import random
 import shutil
 import stat
+import tarfile
 import zipfile
 from types import SimpleNamespace
 
@@ -114,3 +117,38 @@ def test_unusable_archives_are_refused_with_the_cause(tmp_path, kind):
     data, cause = UNUSABLE[kind]
     with pytest.raises(InputError, match=cause):
         unpacked(data, tmp_path)
+
+
+def tarred(files, kind=tarfile.REGTYPE):
+    written = io.BytesIO()
+    with tarfile.open(fileobj=written, mode="w:gz") as packed:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size, member.type, member.linkname = len(content), kind, "elsewhere"
+            packed.addfile(member, io.BytesIO(content))
+    return written.getvalue()
+
+
+def test_a_tar_file_gives_its_plain_files_alone(tmp_path):
+    files = {"./set/rgb/büro.png": b"picture", "set/._rgb": b"x"}
+    archive.unpack_named("set.TGZ", io.BytesIO(tarred(files)), tmp_path)
+    archive.unpack_named("set.tar.gz", io.BytesIO(tarred({"link": b""}, tarfile.SYMTYPE)), tmp_path)
+    found = {p.name: p.read_bytes() for p in tmp_path.rglob("*") if not p.is_dir()}
+    assert found == {"büro.png": b"picture"}
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (tarred({"../outside.png": b"x"}), "leaves its folder"),
+        (tarred({"a.png": random.Random(0).randbytes(9000)})[:4000], "damaged"),
+        (gzip.decompress(tarred({"a.png": b"x", "b.png": b"x"}))[:1024], "damaged"),
+        (tarred({"a.png": bytes(10**6)}), "more than 200 times its size"),
+    ],
+    ids=["path", "cut", "cut between files", "bomb"],
+)
+def test_a_bad_tar_file_is_refused(tmp_path, monkeypatch, data, cause):
+    monkeypatch.setattr(archive, "GROWTH_COUNTS_FROM_BYTES", 10**5)
+    with pytest.raises(InputError, match=cause):
+        archive.unpack_named("set.tar", io.BytesIO(data), tmp_path / "set")
+    assert not (tmp_path / "outside.png").exists()
