@@ -123,7 +123,7 @@ def test_an_unknown_choice_is_explained(lab):
     assert b"unknown sort" in lab.api.get(f"/{lab.at}/", 400, sort="best")
 
 
-@pytest.mark.parametrize("page", ["", "gallery/", "scenes/", "runs/"])
+@pytest.mark.parametrize("page", ["", "curves/", "gallery/", "publish/", "scenes/", "runs/"])
 def test_more_scenes_cost_no_more_queries(lab, tmp_path, page):
     def queries():
         finish_jobs()

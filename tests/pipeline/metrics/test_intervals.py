@@ -6,7 +6,15 @@ from scipy import stats
 from scipy.stats import binomtest
 
 from pipeline.metrics.dataset import METRICS, summarise
-from pipeline.metrics.intervals import Estimate, estimate, mean_estimate, share_estimate
+from pipeline.metrics.intervals import (
+    Estimate,
+    estimate,
+    highest_mean,
+    mean_estimate,
+    mean_estimates,
+    median_estimates,
+    share_estimate,
+)
 from pipeline.metrics.scoring import Truth
 from tests.pipeline.metrics.made_pairs import made_pairs
 
@@ -84,3 +92,37 @@ def test_an_interval_stays_within_the_scale():
 def test_all_or_none_right_gets_the_exact_binomial_interval_over_groups(hit):
     found = share_estimate([hit] * 12, list("aabbccddeeff"))
     assert (found.low, found.high) == pytest.approx(binomtest(6 * hit, 6).proportion_ci())
+
+
+def test_a_large_sample_gets_scipys_percentile_interval():
+    values = np.random.default_rng(3).beta(5, 1, 400)
+    theirs = stats.bootstrap([values], np.mean, method="percentile", rng=0).confidence_interval
+    found = mean_estimate(values.tolist(), alone(400))
+    assert (found.low, found.high) == pytest.approx(theirs, abs=0.04 * (theirs.high - theirs.low))
+
+
+@pytest.mark.parametrize(("count", "least"), [(10, 0.91), (30, 0.93)])
+def test_intervals_of_skewed_scores_cover_about_as_often(count, least):
+    """A good method's scores crowd against 1. Beta(5, 1) has the mean 5 / 6."""
+    table = np.random.default_rng(count).beta(5, 1, (count, 1000))
+    found = mean_estimates(table, alone(count), (0, 1))
+    assert least <= np.mean([each.low <= 5 / 6 <= each.high for each in found]) <= 0.97
+
+
+def test_intervals_of_max_f_cover_the_true_peak():
+    random, thresholds = np.random.default_rng(4), np.linspace(0, 1, 32)
+
+    def curves(count):
+        peaks, places = random.uniform(0.4, 1, (count, 1)), random.normal(0.5, 0.1, (count, 1))
+        return peaks * np.exp(-8 * (thresholds - places) ** 2)
+
+    true = curves(200_000).mean(axis=0).max()
+    found = [highest_mean(curves(18), alone(18)) for _ in range(400)]
+    assert 0.92 <= np.mean([each.low <= true <= each.high for each in found]) <= 0.98
+
+
+def test_the_median_ignores_a_slow_first_map_and_its_interval_covers():
+    (found,) = median_estimates(np.array([[20.0], [0.1], [0.3], [0.2], [0.2]]), alone(5))
+    assert found.value == 0.2
+    found = median_estimates(np.random.default_rng(5).lognormal(size=(30, 1000)), alone(30))
+    assert 0.93 <= np.mean([each.low <= 1 <= each.high for each in found]) <= 0.98

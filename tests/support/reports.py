@@ -1,0 +1,27 @@
+"""Reads the dashboards' exhibits through the API, letting the worker do what they wait for."""
+
+from tests.support.client import finish_jobs
+
+
+def exhibits(lab, report, **query):
+    for _ in range(3):
+        finish_jobs()
+        found = lab.api.get(f"{lab.at}/reports/{report}", **query)
+        if found["is_whole"]:
+            return {exhibit["key"]: exhibit for exhibit in found["exhibits"]}
+    raise AssertionError("the report never became whole")
+
+
+def cells(table):
+    """By row and column. Of an estimate, the value."""
+    return {
+        row["label"]: {
+            column["label"]: cell["value"] if isinstance(cell, dict) else cell
+            for column, cell in zip(table["columns"], row["cells"], strict=True)
+        }
+        for row in table["rows"]
+    }
+
+
+def download(lab, report, file, status=None, **query):
+    return lab.api.get(f"/api/v1/{lab.at}/reports/{report}/{file}", status, **query)
