@@ -36,9 +36,7 @@ def run_network(method_name: str, *inputs: np.ndarray, part: str = "") -> Tensor
     """The 1x1xSxS logits, on the CPU, for CxSxS float32 inputs. `part` is needed among several."""
     network = _trained(method_name)[part or PARTS[method_name][0]]
     batches = [torch.tensor(np.ascontiguousarray(x), device=best_device())[None] for x in inputs]
-    # Left to itself, cuDNN rounds to 10 bits and may pick kernels whose sums vary between runs.
-    exact = torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
-    with torch.inference_mode(), exact:
+    with torch.inference_mode():
         logits = network(*batches).cpu()
     if not logits.isfinite().all():
         raise InputError(f"the weights of {method_name} overflow on this scene")

@@ -51,3 +51,11 @@ def test_other_tensors_never_leave_a_network_untrained(weights_file, options):
 def test_cuda_is_used_where_there_is_one(monkeypatch, has_cuda, device):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: has_cuda)
     assert best_device().type == device
+
+
+def test_cuda_computes_in_full_precision_and_repeatably(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    cudnn = torch.backends.cudnn
+    with cudnn.flags(enabled=True, benchmark=True, deterministic=False, allow_tf32=True):
+        best_device()
+        assert (cudnn.benchmark, cudnn.deterministic, cudnn.allow_tf32) == (False, True, False)
