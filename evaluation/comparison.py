@@ -7,7 +7,8 @@ from annotation.models import GroundTruth, Scene
 from evaluation.models import Run, Score
 from evaluation.recipes import Output, Outputs
 from evaluation.truth_sources import TruthSource
-from pipeline.metrics.dataset import METRICS, PROTOCOL
+from pipeline.metrics.dataset import METRICS
+from pipeline.metrics.profiles import DEFAULT, Profile
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,10 @@ class Result:
     run: Run
     output: Output
     scores: dict[str, float | None]
+
+    @property
+    def labelled_scores(self) -> list[tuple[str, float | None]]:
+        return [(METRICS[key].label, value) for key, value in self.scores.items()]
 
 
 @dataclass(frozen=True)
@@ -24,19 +29,29 @@ class Comparison:
     results: list[Result]
 
 
+def scored_mask(truth: GroundTruth | None) -> str:
+    return truth.mask if truth and truth.state != GroundTruth.State.TOO_FEW else ""
+
+
 def compare(
-    outputs: Outputs, scenes: Sequence[Scene], source: TruthSource | None
+    outputs: Outputs,
+    scenes: Sequence[Scene],
+    source: TruthSource | None,
+    profile: Profile = DEFAULT,
 ) -> list[Comparison]:
     truths = {t.scene_id: t for t in source.truths.filter(scene__in=scenes)} if source else {}
-    masks = {t.scene_id: t.mask for t in truths.values() if t.state != GroundTruth.State.TOO_FEW}
-    stored = Score.objects.filter(scene__in=scenes, mask__in=masks.values(), protocol=PROTOCOL)
+    masks = {t.scene_id: scored_mask(t) for t in truths.values()}
+    stored = Score.objects.filter(
+        scene__in=scenes, mask__in=masks.values(), protocol=profile.protocol
+    )
     scores = {(score.scene_id, score.mask, score.picture): score for score in stored}
 
     def result(run: Run, scene: Scene) -> Result:
         output = outputs.of(run)[scene]
         score = scores.get((scene.pk, masks.get(scene.pk, ""), output.picture))
         found = score.as_scores() if score else None
-        return Result(run, output, {key: found.value(key) for key in METRICS} if found else {})
+        values = {key: found.value(key) for key in profile.metrics} if found else {}
+        return Result(run, output, values)
 
     return [
         Comparison(scene, truths.get(scene.pk), [result(run, scene) for run in outputs.by_run])

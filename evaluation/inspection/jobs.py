@@ -1,0 +1,3 @@
+from annotation.jobs.kinds import JobKind
+
+BOXES = JobKind("boxes", "evaluation.inspection.boxes.make_boxes", "quick", is_upkeep=True)

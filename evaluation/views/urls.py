@@ -1,6 +1,6 @@
 from django.urls import path
 
-from evaluation.views import dashboard, explorer, papers, publish, runs, scenes
+from evaluation.views import dashboard, explorer, papers, publish, runs
 
 # By the name of the page: its address, and its section of the reports.
 QUESTIONS = {
@@ -24,6 +24,5 @@ urlpatterns = [
     path("projects/<int:pk>/studies/", runs.studies, name="studies"),
     path("projects/<int:pk>/papers/", papers.papers, name="papers"),
     path("projects/<int:pk>/scene-types/", papers.scene_types, name="scene-types"),
-    path("scenes/<int:pk>/", scenes.scene_page, name="scene"),
     path("runs/<int:pk>/", runs.run_page, name="run"),
 ]

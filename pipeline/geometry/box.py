@@ -6,6 +6,10 @@ import numpy as np
 
 from pipeline.geometry.hull import hull_corners
 
+# A hull follows the farthest point, and outlines always catch a few from the surface behind.
+_OUTLIER_DEVIATIONS = 2.0
+_ROUNDING_M = 1e-8
+
 
 @dataclass(frozen=True, eq=False)
 class Box:
@@ -13,10 +17,21 @@ class Box:
 
     axes: np.ndarray
     sides: np.ndarray
+    centre: np.ndarray
 
     @property
     def volume(self) -> float:
         return float(self.sides.prod())
+
+
+@dataclass(frozen=True, eq=False)
+class NamedBox:
+    """A part of a scene. `share` is of the scene's volume, where a method has reckoned it."""
+
+    name: str
+    box: Box
+    is_kept: bool = True
+    share: float | None = None
 
 
 def oriented_box(points: np.ndarray) -> Box:
@@ -25,8 +40,18 @@ def oriented_box(points: np.ndarray) -> Box:
     It holds every point but need not be the smallest such box. No points give a box of no size.
     """
     if not len(points):
-        return Box(np.eye(3), np.zeros(3))
+        return Box(np.eye(3), np.zeros(3), np.zeros(3))
     corners = hull_corners(points.astype(np.float64))
     centred = corners - corners.mean(axis=0)
     axes = np.linalg.svd(centred.T @ centred)[2]
-    return Box(axes, np.ptp(centred @ axes.T, axis=0))
+    along = centred @ axes.T
+    middle = (along.min(axis=0) + along.max(axis=0)) / 2
+    return Box(axes, np.ptp(along, axis=0), corners.mean(axis=0) + middle @ axes)
+
+
+def box_without_outliers(points: np.ndarray) -> Box:
+    """Around those of the Nx3 `points` within two standard deviations along their main axes."""
+    centred = points - points.mean(axis=0)
+    along_axes = centred @ np.linalg.eigh(centred.T @ centred)[1]
+    limits = _OUTLIER_DEVIATIONS * along_axes.std(axis=0) + _ROUNDING_M
+    return oriented_box(points[(np.abs(along_axes) <= limits).all(axis=1)])

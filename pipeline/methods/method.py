@@ -3,8 +3,9 @@
 The module defines
     compute(frame, **parameters) -> HxW floats in [0, 1]
 and may define
-    stages(frame, **parameters) -> {caption: HxWx3 uint8 picture}, in the order they arise.
-A method with a `default_model` gets `model=` in both, and can be trained through
+    stages(frame, **parameters) -> {caption: HxWx3 uint8 picture}, in the order they arise
+    boxes(frame, **parameters) -> [NamedBox], the most important first.
+A method with a `default_model` gets `model=` in each, and can be trained through
     sample(frame, truth, seed, **parameters) -> the little that training needs of one scene
     fit(samples, groups, seed, **parameters) -> Model
 """
@@ -15,7 +16,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,6 +24,9 @@ from pipeline.errors import InputError
 from pipeline.frame import Frame
 from pipeline.methods.checkpoints import checkpoint_digest
 from pipeline.methods.model import Model
+
+if TYPE_CHECKING:
+    from pipeline.geometry.box import NamedBox
 
 Value = bool | int | float | str
 
@@ -96,6 +100,7 @@ class Method:
     checkpoint: Checkpoint | None = None
     # Set for a method that another package adds: its release and its module's digest.
     package: str = ""
+    has_boxes: bool = False
 
     def settle(self, given: Mapping[str, object] | None = None) -> dict[str, Value]:
         """Every parameter's value: checked where given, otherwise the default."""
@@ -131,6 +136,11 @@ class Method:
         self, frame: Frame, given: Mapping[str, object] | None = None, model: Model | None = None
     ) -> dict[str, np.ndarray]:
         return self._code.stages(frame, **self._arguments(given), **self._model(model))
+
+    def boxes(
+        self, frame: Frame, given: Mapping[str, object] | None = None, model: Model | None = None
+    ) -> list["NamedBox"]:
+        return self._code.boxes(frame, **self._arguments(given), **self._model(model))
 
     def sample(
         self, frame: Frame, truth: np.ndarray, seed: int, given: Mapping[str, object] | None = None

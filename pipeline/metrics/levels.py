@@ -52,6 +52,10 @@ class Stretch:
         low, high = self.low / 255, self.high / 255
         return np.clip((VALUES / 255 - low) / (high - low), 0, 1)
 
+    def levels(self) -> np.ndarray:
+        """Of each of the 256 values, the highest threshold of a curve that keeps it."""
+        return (self.saliency() * 255).astype(np.uint8)
+
     def adaptive_value(self, grey: np.ndarray, counts: np.ndarray, strict: bool = False) -> int:
         """The lowest value of `grey` whose saliency is at least min(twice the mean, 1), or if
         `strict` is above it. That may be 256.

@@ -42,7 +42,7 @@ class Truth:
         saliency = stretch.saliency()
 
         # The lowest value that passes each threshold, and then the adaptive ones of F and of E.
-        cuts = np.searchsorted((saliency * 255).astype(np.uint8), np.arange(THRESHOLDS))
+        cuts = np.searchsorted(stretch.levels(), np.arange(THRESHOLDS))
         for strict in (False, self._profile.strict_e):
             cuts = np.append(cuts, stretch.adaptive_value(grey, both, strict))
         at_least = np.zeros((2, 257))

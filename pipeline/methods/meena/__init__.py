@@ -48,6 +48,7 @@ METHODS = (
         needs_depth=True,
         is_binary=True,
         has_stages=True,
+        has_boxes=True,
         default_model=MODELS / "volume-only.npz",
     ),
     Method(
@@ -75,6 +76,7 @@ METHODS = (
         needs_depth=True,
         is_binary=True,
         has_stages=True,
+        has_boxes=True,
         weights=(INCEPTION,),
         default_model=MODELS / "volumetric.npz",
     ),

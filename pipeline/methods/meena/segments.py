@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipeline.frame import Frame
+from pipeline.geometry.box import NamedBox
 from pipeline.methods.meena.features import Features, extract_features, resize_nearest
 from pipeline.methods.meena.merging import compare_neighbours
-from pipeline.methods.meena.volumes import volume_shares
+from pipeline.methods.meena.volumes import segment_boxes, volume_shares
 from pipeline.segmentation.slic import modified_slic
 
 
@@ -33,6 +34,19 @@ class Segments:
     def paint(self, values: np.ndarray) -> np.ndarray:
         """One value or colour per segment to a picture of the scene's size."""
         return resize_nearest(values[self.labels], self.shape)
+
+    def boxes(self, kept: np.ndarray, names: np.ndarray | None = None) -> list[NamedBox]:
+        """Of the segments with measured depth, the kept ones first and then the largest."""
+        boxes = segment_boxes(self.features, self.labels)
+        return [
+            NamedBox(
+                ("" if names is None else str(names[label])) or "segment",
+                boxes[label],
+                bool(kept[label]),
+                float(self.volumes[label]),
+            )
+            for label in sorted(boxes, key=lambda label: (not kept[label], -boxes[label].volume))
+        ]
 
     def overlaps(self, classes: np.ndarray, count: int) -> np.ndarray:
         """Nx`count`: each segment's pixels in each class of a picture of the scene's size."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pipeline.frame import Frame
+from pipeline.geometry.box import NamedBox
 from pipeline.methods.meena.pictures import segment_pictures
 from pipeline.methods.meena.segments import Segments
 from pipeline.methods.meena.threshold import chosen_tau, f_by_candidate, search_tau, truth_overlaps
@@ -20,6 +21,13 @@ def compute(
 
 def stages(frame: Frame, superpixels: int, allowance: float, **_: object) -> dict[str, np.ndarray]:
     return segment_pictures(Segments.of(frame, superpixels, allowance))
+
+
+def boxes(
+    frame: Frame, superpixels: int, allowance: float, tau: float, model: Model
+) -> list[NamedBox]:
+    segments = Segments.of(frame, superpixels, allowance)
+    return segments.boxes(segments.volumes >= chosen_tau(tau, model))
 
 
 def sample(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.frame import Frame
+from pipeline.geometry.box import NamedBox
 from pipeline.methods.meena import MODELS, inception
 from pipeline.methods.meena.classifier import Head
 from pipeline.methods.meena.pictures import class_picture, segment_pictures
@@ -29,6 +30,11 @@ def compute(frame: Frame, **parameters: Any) -> np.ndarray:
 def stages(frame: Frame, **parameters: Any) -> dict[str, np.ndarray]:
     segments, kept, names = _classified(frame, **parameters)
     return segment_pictures(segments) | {"Classes": class_picture(segments, kept, names)}
+
+
+def boxes(frame: Frame, **parameters: Any) -> list[NamedBox]:
+    segments, kept, names = _classified(frame, **parameters)
+    return segments.boxes(kept, names)
 
 
 def sample(frame: Frame, truth: np.ndarray, seed: int, **parameters: Any) -> np.ndarray:

@@ -51,3 +51,17 @@ def test_corners_enclose_every_point_by_scipy_triangulation():
 )
 def test_points_that_enclose_nothing_have_no_volume(points, sides):
     assert oriented_box(np.reshape(points, (-1, 3))).sides == pytest.approx(sides, abs=1e-9)
+
+
+def test_the_centre_is_the_middle_of_the_box_however_the_points_crowd():
+    corners = np.array(np.meshgrid([1, 4], [0, 2], [5, 5.5])).reshape(3, -1).T
+    crowd = np.random.default_rng(0).uniform(0, 0.1, (500, 3)) + corners[0]
+    assert oriented_box(np.vstack([corners, crowd])).centre == pytest.approx([2.5, 1, 5.25])
+
+
+def test_the_box_touches_its_points_on_all_six_sides():
+    points = np.random.default_rng(0).exponential(size=(200, 3))
+    box = oriented_box(points)
+    along = (points - box.centre) @ box.axes.T
+    assert along.max(axis=0) == pytest.approx(box.sides / 2)
+    assert along.min(axis=0) == pytest.approx(-box.sides / 2)

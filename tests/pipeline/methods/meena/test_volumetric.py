@@ -56,6 +56,21 @@ def test_the_classes_picture_is_green_where_kept_and_orange_where_removed(by_col
     assert np.median(tint[labels == FLOOR], axis=0) == pytest.approx([213, 94, 0], abs=1)
 
 
+def test_the_boxes_stand_where_the_segments_are_with_their_names(by_colour):
+    frame, labels = painted_room(0)
+    first, *_ = boxes = METHOD.boxes(frame, model=by_colour)
+    assert {(box.name, box.is_kept) for box in boxes if box.share > 1e-10} == {
+        ("bed", True),
+        ("wall", False),
+        ("floor", False),
+    }
+    x, y, z = first.box.centre
+    camera = frame.intrinsics
+    row, column = round(camera.fy * y / z + camera.cy), round(camera.fx * x / z + camera.cx)
+    assert (first.name, labels[row, column]) == ("bed", BOX)
+    assert z == pytest.approx(frame.depth[row, column], abs=first.box.sides.min())
+
+
 def test_a_name_agrees_with_the_verdict():
     classes = np.array(["wall", "floor", "bed"])
     head = Head(np.zeros(0), np.zeros(0), classes, classes != "bed", np.array(0.5))

@@ -1,0 +1,77 @@
+"""One run's map of one scene, beside the ground truth."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from annotation import blobs
+from annotation.keys import key_of
+from annotation.models import Scene
+from evaluation.models import Run
+from evaluation.recipes import Output, Outputs
+from pipeline.errors import InputError
+from pipeline.formats.pictures import encode_png
+from pipeline.metrics.cuts import Cuts
+from pipeline.metrics.profiles import Profile
+from pipeline.metrics.scoring import Truth, fit_map
+
+# Pictures for the browser skip pixels beyond this. Figures never do.
+SHOWN_SIDE = 1280
+
+
+def made_output(run: Run, scene: Scene) -> Output:
+    """Raises unless it has a picture."""
+    output = Outputs(run.project, [run], [scene]).of(run).get(scene)
+    if not (output and output.picture):
+        raise InputError(f"{run.label} {output.absence if output else 'has no map yet'}.")
+    return output
+
+
+def stride_within(scene: Scene, side: int) -> int:
+    return -(-max(scene.width, scene.height) // side)
+
+
+@dataclass(frozen=True)
+class Inspected:
+    """`picture` and `mask` are stored files. `mask` is empty where there is no ground truth."""
+
+    scene: Scene
+    picture: str
+    mask: str
+    profile: Profile
+
+    @property
+    def key(self) -> str:
+        return key_of(self.scene.rgb_key, self.picture, self.mask, self.profile.protocol)
+
+    def figures(self) -> dict[str, object]:
+        cuts = Cuts.of(self._grey)
+        hits, salient = cuts.kept(self._salient), int(self._salient.sum())
+        scores = Truth(self._salient, self.profile).score(self._grey, weighted=False)
+        by_threshold = {
+            "hits": hits,
+            "false_alarms": cuts.kept(~self._salient),
+            "misses": salient - hits,
+        } | {name: scores.curve(name) for name in ("precision", "recall", "f")}
+        return {
+            "adaptive_threshold": cuts.adaptive,
+            "pixels": self._grey.size,
+            "kept": cuts.kept(np.ones_like(self._salient)).tolist(),
+        } | {name: row.tolist() if self.mask else None for name, row in by_threshold.items()}
+
+    def layers(self) -> bytes:
+        """A PNG whose red is the highest threshold that keeps the pixel, and green the mask."""
+        levels, step = Cuts.of(self._grey).levels, stride_within(self.scene, SHOWN_SIDE)
+        layers = np.dstack([levels, self._salient * np.uint8(255), np.zeros_like(levels)])
+        return encode_png(layers[::step, ::step])
+
+    @cached_property
+    def _salient(self) -> np.ndarray:
+        if self.mask:
+            return blobs.load_mask(self.mask)
+        return np.zeros((self.scene.height, self.scene.width), bool)
+
+    @cached_property
+    def _grey(self) -> np.ndarray:
+        return fit_map(blobs.load_picture(self.picture), self._salient.shape, self.profile)

@@ -1,0 +1,76 @@
+/** The panel of the point cloud: it loads when it comes into view, and follows the chosen map. */
+import { find, on } from "../dom.js";
+import { BoxList } from "./boxes.js";
+import { download, loadPixels, saliencyColours } from "./pixels.js";
+
+const panel = find("#space", HTMLElement);
+const canvas = panel.querySelector("canvas");
+/** @type {import("./cloud.js").Cloud | undefined} */
+let cloud;
+/** @type {{layers: ImageData, overlay: ImageData} | null} */
+let map = null;
+let wanted = "saliency";
+const boxes = canvas && new BoxList(find("#boxes", HTMLElement), (shown, pointedAt) => cloud?.outline(shown, pointedAt));
+
+/** @param {typeof map} chosen */
+export function showInSpace(chosen) {
+  const isSameMap = chosen?.layers === map?.layers;
+  map = chosen;
+  if (!isSameMap || wanted === "errors") paint();
+}
+
+/** @param {string} url Empty where there is no map. */
+export function showBoxes(url) {
+  boxes?.load(url);
+}
+
+function paint() {
+  const colouring = map ? wanted : "photograph";
+  for (const button of /** @type {Iterable<HTMLButtonElement>} */ (panel.querySelectorAll("[data-colouring]"))) {
+    button.ariaPressed = String(button.dataset.colouring === colouring);
+    button.disabled = !map && button.dataset.colouring !== "photograph";
+  }
+  panel.querySelector(".ramp")?.toggleAttribute("hidden", colouring !== "saliency");
+  if (!map || colouring === "photograph") cloud?.colour(null);
+  else cloud?.colour(colouring === "errors" ? map.overlay : saliencyColours(map.layers));
+}
+
+/** @param {HTMLCanvasElement} canvas */
+async function start(canvas) {
+  if (!canvas.getContext("webgl2")) {
+    throw new Error("This browser has WebGL 2 switched off, or lacks it.");
+  }
+  /** @type {import("./cloud.js").Geometry} */
+  const geometry = JSON.parse(canvas.dataset.geometry ?? "");
+  const [columns, rows] = [geometry.width, geometry.height].map((side) => Math.ceil(side / geometry.depthStep));
+  const [{ Cloud }, depth, photograph] = await Promise.all([
+    import("./cloud.js"),
+    download(canvas.dataset.metres ?? "").then((response) => response.arrayBuffer()),
+    loadPixels(canvas.dataset.photograph ?? "", columns, rows),
+  ]);
+  cloud = new Cloud(canvas, geometry, new Float32Array(depth), photograph);
+  paint();
+  boxes?.announce();
+}
+
+if (canvas) {
+  const status = find(".stage [role=status]", HTMLElement, panel);
+  const watcher = new IntersectionObserver(async (sightings) => {
+    if (!sightings.some((sighting) => sighting.isIntersecting)) return;
+    watcher.disconnect();
+    try {
+      await start(canvas);
+      status.hidden = true;
+    } catch (error) {
+      status.textContent = `The point cloud cannot be shown. ${/** @type {Error} */ (error).message}`;
+      for (const part of [canvas, ...panel.querySelectorAll("[data-needs-cloud]")]) part.toggleAttribute("hidden", true);
+    }
+  });
+  watcher.observe(canvas);
+}
+on("click", "[data-colouring]", (button) => {
+  wanted = button.dataset.colouring;
+  paint();
+});
+on("click", "#from-camera", () => cloud?.lookFromCamera());
+on("click", "#from-aside", () => cloud?.lookFromAside());
