@@ -60,18 +60,14 @@ def run_lines(
             {"window": [{"op": "row_number", "as": "step"}], "groupby": ["run"]},
         ],
         "height": 340,
+        "config": {"legend": {"symbolType": "stroke", "symbolSize": 700, "symbolStrokeWidth": 2}},
         "encoding": {"x": x, "y": y},
         "layer": [
             {
                 "mark": {"type": "line", "strokeWidth": 2},
                 "encoding": {
                     "order": {"field": "step"},
-                    "strokeDash": {
-                        "field": "run",
-                        "title": None,
-                        "scale": dash,
-                        "legend": {"symbolType": "stroke", "symbolSize": 700},
-                    },
+                    "strokeDash": {"field": "run", "title": None, "scale": dash},
                 },
             },
             {

@@ -58,7 +58,11 @@ def ceiling_table(board: Leaderboard) -> Table | None:
             ),
             *map(row, order),
         ],
-        notes=[interval_note(masks.coverage), *[BINARY_NOTE] * bool(handicapped)],
+        notes=[
+            "A method can pass people where each of them marks only part of what the others do.",
+            interval_note(masks.coverage),
+            *[BINARY_NOTE] * bool(handicapped),
+        ],
     )
 
 

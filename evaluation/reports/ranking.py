@@ -7,7 +7,6 @@ from evaluation.leaderboard import COLUMNS, MOS, Leaderboard, Tests
 from evaluation.reports.ceiling import ceiling_table
 from evaluation.reports.parts import (
     BINARY_NOTE,
-    FEW_GROUPS,
     FLOOR,
     basis,
     caveats,
@@ -114,8 +113,6 @@ def _verdict(board: Leaderboard, metric: Metric, tests: Tests, pairs: list[Diffe
         )
     if leader.method == FLOOR:
         words.append("That is the floor, which never looks at the picture.")
-    if groups < FEW_GROUPS:
-        words.append(f"Fewer than {FEW_GROUPS} groups are few: expect other scenes to differ.")
     return " ".join(words)
 
 
@@ -177,7 +174,7 @@ def _pair_table(metric: Metric, tests: Tests, pairs: list[Difference], marks: li
     return Table(
         key="differences",
         title=f"Paired differences in {metric.label}",
-        about="The better method's figure less the other's, on the same scenes.",
+        about=f"The better method's figure less the other's, for {counted(len(pairs), 'pair')}.",
         caveats=marks,
         heading="Better",
         columns=[
@@ -189,7 +186,7 @@ def _pair_table(metric: Metric, tests: Tests, pairs: list[Difference], marks: li
         ],
         rows=list(map(row, pairs)),
         notes=[
-            f"Two-sided p-values by {test}. Holm's correction is over these "
-            f"{counted(len(pairs), 'pair')}; the 95% intervals are not corrected."
+            f"Two-sided p-values by {test}. Holm's correction is over all of these pairs; "
+            "the 95% intervals are not corrected."
         ],
     )
