@@ -8,6 +8,7 @@ from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
+from annotation import prepared
 from annotation.models import Membership, Participant, Project, Study
 
 Owned = TypeVar("Owned", bound=Model)
@@ -40,15 +41,21 @@ def fetch(model: type[Owned], request: HttpRequest, pk: object, *, edit: bool = 
 
 def participant_with(token: str, visitor: Any) -> Participant:
     """A preview's token is worth nothing without a member's sign-in, so it cannot be sent out."""
-    if previewed := re.fullmatch(r"preview-(\d+)", token):
+    if previewed := re.fullmatch(r"preview-([0-9]{1,18})", token):
         own = projects_of(visitor) if visitor.is_authenticated else []
         study = get_object_or_404(Study, pk=previewed[1], project__in=own)
+        if not study.specific.has_links:
+            raise Http404("This study has no task.")
         return Participant(study=study, token=token, seed=token, label="Preview")
-    people = Participant.objects.filter(is_simulated=False, is_imported=False)
-    if found := people.select_related("study").filter(token=token).first():
+    has_link = {"is_simulated": False, "is_imported": False}
+    if found := prepared.find(Participant, without=["held"], token=token, **has_link):
+        found.study = prepared.get(Study, pk=found.study_id)
         return found
     raise Http404("This link no longer works.")
 
 
 def study_open_to(token: str) -> Study:
-    return get_object_or_404(Study, open_token=token)
+    study = Study.objects.filter(open_token=token).first()
+    if study is None or not study.specific.has_links:
+        raise Http404("This link no longer works.")
+    return study

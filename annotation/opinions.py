@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotation.models import RatingStudy
-from annotation.rating import VoteTable, counted_votes
+from annotation.rating import CountedVote, VoteTable
 from pipeline.opinion.models import MODELS
 
 
@@ -22,8 +22,8 @@ class ModelOpinion:
     warning: str
 
 
-def model_opinions(study: RatingStudy) -> list[ModelOpinion]:
-    table = VoteTable.of(counted_votes(study))
+def model_opinions(study: RatingStudy, counted: list[CountedVote]) -> list[ModelOpinion]:
+    table = VoteTable.of(counted)
     if not table.stimuli:
         return []
     condition_of = dict(study.stimuli.values_list("id", "condition"))

@@ -8,6 +8,7 @@ from rest_framework.response import Response
 from annotation import studies
 from annotation.access import can_edit
 from annotation.api.base import OwnedView
+from annotation.kinds import kind_of
 from annotation.models import Participant, Study
 from annotation.monitor import monitor
 
@@ -21,12 +22,20 @@ class ParticipantSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Participant
-        fields = ["id", "label", "is_simulated", "started", "exclusion_reason", *FOR_RESEARCHERS]
+        fields = [
+            "id",
+            "label",
+            "is_simulated",
+            "is_imported",
+            "started",
+            "exclusion_reason",
+            *FOR_RESEARCHERS,
+        ]
         extra_kwargs = {name: {"allow_null": True} for name in FOR_RESEARCHERS[1:]}
 
     def get_link(self, person: Participant) -> str | None:
         link = self.context["request"].build_absolute_uri(person.get_absolute_url())
-        return None if person.is_simulated else link
+        return link if person.has_link else None
 
     def to_representation(self, instance: Participant) -> dict[str, Any]:
         is_researcher = can_edit(instance.project_id, self.context["request"].user)
@@ -59,7 +68,7 @@ class MonitorSerializer(serializers.Serializer):
 
 
 class Participants(OwnedView, generics.ListAPIView):
-    """The participants of a marking or rating study."""
+    """The participants of a study of any kind."""
 
     model = Study
     serializer_class = ParticipantSerializer
@@ -87,10 +96,35 @@ class ParticipantDetail(OwnedView, generics.RetrieveUpdateDestroyAPIView):
         studies.erase_participant(instance)
 
 
+class ParticipantLink(OwnedView):
+    model = Participant
+    serializer_class = ParticipantSerializer
+
+    @extend_schema(request=None)
+    def post(self, request: Request, pk: int) -> Response:
+        """Revokes their private link and makes a new one, under which they carry on."""
+        studies.replace_link(self.subject)
+        return Response(self.get_serializer(self.subject).data)
+
+
+class OpenLinkSerializer(serializers.Serializer):
+    open_link = serializers.CharField()
+
+
+class OpenLink(OwnedView):
+    model = Study
+
+    @extend_schema(request=None, responses=OpenLinkSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Revokes the study's open link and makes a new one. Those who came by it carry on."""
+        studies.replace_open_link(self.subject)
+        return Response({"open_link": request.build_absolute_uri(self.subject.open_link)})
+
+
 class StudyMonitor(OwnedView):
     model = Study
 
     @extend_schema(responses=MonitorSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """Coverage, and each participant's pace, agreement and flags."""
-        return Response(MonitorSerializer(monitor(self.subject.specific)).data)
+        return Response(MonitorSerializer(monitor(kind_of(self.subject))).data)

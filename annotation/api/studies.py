@@ -13,6 +13,7 @@ from annotation.api.base import OwnedView, picture_schema, send_picture
 from annotation.api.projects import JobSerializer
 from annotation.models import Marking, MarkingStudy, Pointing, RatingStudy, Stimulus, Study, Vote
 from annotation.opinions import model_opinions
+from annotation.rating import counted_votes
 from pipeline.formats.pictures import encode_png
 from pipeline.outlines import RASTERISER_VERSION, rasterise
 
@@ -93,7 +94,10 @@ class MarkingStudies(OwnedView, generics.ListCreateAPIView):
     def perform_create(self, serializer: Any) -> None:
         fields = {"project": self.subject, "kind": Study.Kind.MARKING}
         serializer.instance = studies.create_study(
-            MarkingStudy, self.subject.scenes.count(), **fields, **serializer.validated_data
+            MarkingStudy,
+            MarkingStudy(**fields).scenes.count(),
+            **fields,
+            **serializer.validated_data,
         )
 
 
@@ -159,7 +163,8 @@ class Opinions(OwnedView):
     @extend_schema(responses=ModelOpinionSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """Each condition's score by plain MOS, BT.500, P.913 and P.910."""
-        return Response(ModelOpinionSerializer(model_opinions(self.subject), many=True).data)
+        opinions = model_opinions(self.subject, counted_votes(self.subject))
+        return Response(ModelOpinionSerializer(opinions, many=True).data)
 
 
 class StimulusPicture(OwnedView):

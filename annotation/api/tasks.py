@@ -25,16 +25,19 @@ from annotation.tasks import take_task
 from pipeline.errors import InputError
 
 MOST_POINTS = 20
-# By which the open link knows a browser again.
+# By which the open link knows a browser again. The study's id follows.
 RETURN_COOKIE = "saliency_participant"
 
 
 class ItemSerializer(serializers.Serializer):
-    step = serializers.CharField(help_text="Where its answer goes: markings, pointings or votes.")
+    step = serializers.CharField(
+        help_text="Where its answer goes: markings, pointings, votes or viewings."
+    )
     id = serializers.CharField()
     picture = serializers.CharField()
     summary = serializers.CharField(required=False)
     depth = serializers.CharField(required=False)
+    blurred = serializers.CharField(required=False)
     width = serializers.IntegerField()
     height = serializers.IntegerField()
     block = serializers.IntegerField(required=False, help_text="A break comes between blocks.")
@@ -127,10 +130,11 @@ class Join(ApiView):
         person = join(study, **self.given(JoinSerializer))
         response = Response({"page": person.get_absolute_url()})
         response.set_cookie(
-            RETURN_COOKIE,
+            f"{RETURN_COOKIE}_{study.pk}",
             person.token,
             max_age=settings.SESSION_COOKIE_AGE,
-            path=reverse("join", args=[token]),
+            # Above this link, so that one that replaces it knows them too.
+            path=reverse("join", args=[token]).removesuffix(f"{token}/"),
             secure=settings.SESSION_COOKIE_SECURE,
             httponly=True,
             samesite="Lax",

@@ -1,6 +1,16 @@
 from django.urls import path
 
-from annotation.api import participants, projects, scenes, studies, tasks, uploads
+from annotation.api import (
+    gaze,
+    participants,
+    pointer,
+    projects,
+    scenes,
+    stimuli,
+    studies,
+    tasks,
+    uploads,
+)
 
 ROUTES = {
     "projects": ("projects/", projects.Projects),
@@ -26,6 +36,19 @@ ROUTES = {
     "stimulus-picture": ("stimuli/<uuid:pk>/picture/", studies.StimulusPicture),
     "participants": ("studies/<int:pk>/participants/", participants.Participants),
     "participant": ("participants/<int:pk>/", participants.ParticipantDetail),
+    "participant-link": ("participants/<int:pk>/link/", participants.ParticipantLink),
+    "open-link": ("studies/<int:pk>/link/", participants.OpenLink),
+    "pointer-studies": ("projects/<int:pk>/pointer-studies/", pointer.PointerStudies),
+    "pointer-study": ("pointer-studies/<int:pk>/", pointer.PointerStudyDetail),
+    "pointer-viewings": ("pointer-studies/<int:pk>/viewings/", pointer.PointerViewings),
+    "gaze-studies": ("projects/<int:pk>/gaze-studies/", gaze.GazeStudies),
+    "gaze-study": ("gaze-studies/<int:pk>/", gaze.GazeStudyDetail),
+    "gaze-viewings": ("gaze-studies/<int:pk>/viewings/", gaze.GazeViewings),
+    "upload-fixations": ("uploads/<int:pk>/fixations/", gaze.Fixations),
+    "upload-fixations-accept": ("uploads/<int:pk>/fixations/accept/", gaze.AcceptFixations),
+    "scene-blurred": ("scenes/<int:pk>/blurred/", stimuli.Blurred),
+    "scene-depth-range": ("scenes/<int:pk>/depth-range/", stimuli.DepthRange),
+    "scene-position": ("scenes/<int:pk>/position/", stimuli.Position),
     "monitor": ("studies/<int:pk>/monitor/", participants.StudyMonitor),
     "marking-mask": ("markings/<int:pk>/mask/", studies.MarkingMask),
     "pointings": ("rating-studies/<int:pk>/pointings/", studies.Pointings),
@@ -37,6 +60,10 @@ ROUTES = {
     "task": ("tasks/<slug:token>/", tasks.Task),
     "task-markings": ("tasks/<slug:token>/markings/", tasks.TaskMarkings),
     "task-votes": ("tasks/<slug:token>/votes/", tasks.TaskVotes),
+    "task-showings": ("tasks/<slug:token>/showings/", pointer.TaskShowings),
+    "task-viewings": ("tasks/<slug:token>/viewings/", pointer.TaskViewings),
+    "task-blurred": ("tasks/<slug:token>/scenes/<int:pk>/blurred/", pointer.TaskBlurred),
+    "task-blurred-practice": ("tasks/<slug:token>/practice/blurred/", pointer.TaskBlurredPractice),
     "task-scene": ("tasks/<slug:token>/scenes/<int:pk>/", tasks.TaskScene),
     "task-summary": ("tasks/<slug:token>/summaries/<uuid:pk>/", tasks.TaskSummary),
 }

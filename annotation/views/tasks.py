@@ -3,11 +3,13 @@ import re
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from annotation.access import participant_with, role_in, study_open_to
 from annotation.api.tasks import RETURN_COOKIE
 from annotation.assignment import has_place, returning
+from annotation.models import RevokedLink
 from annotation.models.rating import SCALE
 
 PROLIFIC = {
@@ -20,6 +22,8 @@ PROLIFIC = {
 @login_not_required
 @never_cache
 def task(request: HttpRequest, token: str) -> HttpResponse:
+    if RevokedLink.objects.filter(token=token).exists():
+        return render(request, "tasks/replaced.html", {"is_private": True}, status=404)
     participant = participant_with(token, request.user)
     study, user = participant.study.specific, request.user
     way_back = ""
@@ -27,7 +31,9 @@ def task(request: HttpRequest, token: str) -> HttpResponse:
         way_back = study.get_absolute_url()
     elif study.project.is_demo and user.is_authenticated and role_in(study.project_id, user):
         way_back = study.project.get_absolute_url()
+    revoked = RevokedLink.objects.filter(participant=participant.pk or 0).order_by("id")
     context = {
+        "former_urls": [reverse("api:task", args=[link.token]) for link in revoked],
         "participant": participant,
         "study": study,
         "scale": SCALE,
@@ -41,15 +47,22 @@ def task(request: HttpRequest, token: str) -> HttpResponse:
 @never_cache
 def join(request: HttpRequest, token: str) -> HttpResponse:
     """Takes no place by itself, since mail and chat programs open links too."""
-    study = study_open_to(token)
+    revoked = RevokedLink.objects.filter(token=token, participant=None).first()
+    study = revoked.study if revoked else study_open_to(token)
     # A placeholder that Prolific did not fill in is no one's id.
     prolific = {
         name: value
         for name, parameter in PROLIFIC.items()
         if re.fullmatch(r"[\w-]{1,100}", value := request.GET.get(parameter, "").strip(), re.ASCII)
     }
-    remembered = request.COOKIES.get(RETURN_COOKIE, "")
+    # Browsers may still hold a cookie without the study's id, which was for this link alone.
+    cookies = request.COOKIES
+    remembered = cookies.get(f"{RETURN_COOKIE}_{study.pk}") or cookies.get(RETURN_COOKIE, "")
     known = returning(study, prolific.get("prolific_id", ""), remembered)
+    if revoked:  # it only leads back those whose browser already holds their own link
+        if known and known.token == remembered:
+            return redirect(known)
+        return render(request, "tasks/replaced.html", status=404)
     if known and known.prolific_id:
         return redirect(known)
     context = {

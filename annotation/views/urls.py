@@ -9,6 +9,8 @@ urlpatterns = [
     path("projects/<int:pk>/settings/", projects.project_settings, name="settings"),
     path("marking-studies/<int:pk>/", studies.marking_study, name="marking-study"),
     path("rating-studies/<int:pk>/", studies.rating_study, name="rating-study"),
+    path("pointer-studies/<int:pk>/", studies.pointer_study, name="pointer-study"),
+    path("gaze-studies/<int:pk>/", studies.gaze_study, name="gaze-study"),
     path("join/<slug:token>/", tasks.join, name="join"),
     path("task/<slug:token>/", tasks.task, name="task"),
 ]

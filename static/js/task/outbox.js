@@ -21,10 +21,12 @@ export class Outbox {
   /** @type {Promise<void> | null} */
   #sending = null;
   isOffline = false;
+  /** The link was revoked. What is unsent stays in the browser, for the link that replaces it. */
+  isRevoked = false;
 
   /**
    * @param {string} url The task's address.
-   * @param {{changed: () => void, refused: (why: string) => void, lapsed: () => void}} listener
+   * @param {{changed: () => void, refused: (why: string) => void, lapsed: () => void, revoked: () => void}} listener
    */
   constructor(url, listener) {
     this.url = url;
@@ -32,10 +34,10 @@ export class Outbox {
     /** @type {Entry[]} */
     this.unsent = recall(this.#name("")).filter((entry) => !entry.refusal);
     this.unsent.sort((a, b) => a.given - b.given);
-    addEventListener("beforeunload", (event) => this.unsent.length && event.preventDefault());
+    addEventListener("beforeunload", (event) => this.unsent.length && !this.isRevoked && event.preventDefault());
   }
 
-  /** @param {string} step @param {{item: string}} answer */
+  /** @param {string} step @param {{item: string, edition?: string}} answer */
   add(step, answer) {
     const entry = { step, answer: { ...answer, key: newKey() }, given: Date.now() };
     // One record an answer, so that two tabs cannot overwrite each other's.
@@ -44,9 +46,9 @@ export class Outbox {
     this.send();
   }
 
-  /** Settles once the site has had its last word on every answer. */
+  /** Settles once the site has had its last word on every answer, or on the link. */
   async send() {
-    while (this.unsent.length) {
+    while (this.unsent.length && !this.isRevoked) {
       await (this.#sending ??= this.#deliver(this.unsent[0]));
     }
   }
@@ -64,9 +66,11 @@ export class Outbox {
       this.isOffline = true;
       this.listener.changed();
     });
-    this.unsent.shift();
     this.isOffline = false;
     this.#sending = null;
+    this.isRevoked = status === 404;
+    if (this.isRevoked) return this.listener.revoked();
+    this.unsent.shift();
     if (status >= 400) {
       remember(this.#name(key), { ...entry, refusal: explain(reply) });
       this.listener.refused(explain(reply));

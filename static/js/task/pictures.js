@@ -9,7 +9,7 @@ const AHEAD = 6;
 const loading = new Map();
 
 /** @param {Item} item */
-const urlsOf = (item) => [item.picture, item.summary ?? item.depth].filter((url) => url !== undefined);
+const urlsOf = (item) => [item.picture, item.summary ?? item.depth ?? item.blurred].filter((url) => url !== undefined);
 
 /** @param {string} src */
 function load(src) {
@@ -24,7 +24,7 @@ function load(src) {
 }
 
 /**
- * The first item's pictures: the scene, then its summary or depth. Waits for as long as it takes,
+ * The first item's pictures: the scene, then its summary, depth or blur. Waits for as long as it takes,
  * so that nobody answers without seeing them.
  * @param {Item[]} items
  */

@@ -4,4 +4,4 @@ import { Outbox } from "./outbox.js";
 
 const ignore = () => {};
 const url = find("[data-task]", HTMLElement).dataset.task ?? "";
-new Outbox(url, { changed: ignore, refused: ignore, lapsed: ignore }).send();
+new Outbox(url, { changed: ignore, refused: ignore, lapsed: ignore, revoked: ignore }).send();

@@ -4,7 +4,7 @@ import { Outbox } from "./outbox.js";
 import { picturesOf } from "./pictures.js";
 import { pause, persist, post } from "./requests.js";
 import { Stopwatch } from "./stopwatch.js";
-import { recall, remember } from "./storage.js";
+import { inherit, recall, remember } from "./storage.js";
 
 /** A double click on "Save" must not answer the next item too. */
 const SETTLING_SECONDS = 0.4;
@@ -19,6 +19,7 @@ const ASK_AGAIN_MS = 10000;
  * @property {string} picture
  * @property {string} [summary]
  * @property {string} [depth]
+ * @property {string} [blurred]
  * @property {number} width
  * @property {number} height
  * @property {number} [block]
@@ -48,10 +49,12 @@ export class Session {
   /** @param {(item: Item, pictures: HTMLImageElement[]) => void} show */
   constructor(show) {
     this.show = show;
+    for (const former of settings.formerUrls?.match(/\S+/g) ?? []) inherit(former, this.url);
     this.outbox = new Outbox(this.url, {
       changed: () => this.#report(),
       lapsed: () => (this.#isStale = true),
       refused: (why) => this.#recover(why),
+      revoked: () => this.#startOver(),
     });
     this.#otherTabs.onmessage = ({ data }) => this.#answeredElsewhere(data);
     on("submit", "[data-screen] form[data-go-on]", (_, event) => {
@@ -66,6 +69,14 @@ export class Session {
   /** Whether the current item has been in view long enough for a press to be meant for it. */
   get isSettled() {
     return this.current !== null && this.#stopwatch.seconds >= SETTLING_SECONDS;
+  }
+
+  /** Tells the site and any other tab that the current item is used up, even if no answer follows. @param {string} step */
+  announce(step) {
+    const item = this.current;
+    if (!item || item.is_practice || settings.isPreview) return;
+    this.#otherTabs.postMessage(nameOf(item));
+    this.outbox.add(step, { item: item.id, edition: settings.edition });
   }
 
   /** Records the answer to the current item, and moves on. @param {object} fields */
@@ -165,6 +176,10 @@ export class Session {
   #recover(why) {
     this.#trouble.textContent = `Your last answer could not be stored. ${why}`;
     this.#trouble.hidden = false;
+    this.#startOver();
+  }
+
+  #startOver() {
     this.#isStale = true;
     if (!this.current) return;
     this.current = null;
@@ -188,7 +203,8 @@ export class Session {
     const total = this.#done + this.#remaining.filter((item) => !item.is_practice).length;
     find("#progress", HTMLProgressElement).value = total ? this.#done / total : 0;
     find("#count", HTMLElement).textContent = total ? `${this.#done} of ${total} done` : "";
-    const waiting = this.outbox.isOffline ? `Offline: ${unsent} to send` : "Saving…";
+    const { isOffline, isRevoked } = this.outbox;
+    const waiting = isRevoked ? `${unsent} to send` : isOffline ? `Offline: ${unsent} to send` : "Saving…";
     const saving = unsent ? waiting : this.#done ? "Saved" : "";
     find("#saving", HTMLElement).textContent = settings.isPreview ? "" : saving;
   }

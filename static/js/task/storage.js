@@ -25,5 +25,16 @@ export function recall(prefix) {
   return stored.filter(([name]) => name.startsWith(prefix)).map(([, text]) => JSON.parse(text));
 }
 
+/** Hands whatever was kept under a revoked link to the one that replaced it. @param {string} former @param {string} url */
+export function inherit(former, url) {
+  for (const [name, text] of attempt(() => Object.entries(localStorage)) ?? []) {
+    if (!name.includes(` ${former}`)) continue;
+    attempt(() => {
+      localStorage.setItem(name.replace(former, url), text);
+      localStorage.removeItem(name);
+    });
+  }
+}
+
 /** A drawing is kept under this name until the site has stored it. @param {string} url @param {string} item */
 export const draftName = (url, item) => `draft ${url} ${item} .`;

@@ -1,0 +1,125 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import Http404
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation import gaze
+from annotation.api.base import OwnedView
+from annotation.api.pointer import ANALYSIS_FIELDS, ViewingSerializer
+from annotation.api.projects import JobSerializer
+from annotation.api.studies import Answers, StudyDetail
+from annotation.models import GazeStudy, Upload
+from pipeline.attention.recordings import CLOCKS, UNITS
+from pipeline.attention.screen import ORIGINS, PLACEMENTS
+from pipeline.formats.fixations import COLUMNS, FILE_NAME
+
+
+def _length() -> serializers.FloatField:
+    return serializers.FloatField(required=False, allow_null=True, min_value=-1e6, max_value=1e6)
+
+
+class ScreenSerializer(serializers.Serializer):
+    """Lengths are in the units of x and y. The box is from the screen's top left corner."""
+
+    placement = serializers.ChoiceField(list(PLACEMENTS.items()), default="picture")
+    origin = serializers.ChoiceField(list(ORIGINS.items()), default="top-left")
+    width, height = _length(), _length()
+    box_left, box_top, box_width, box_height = _length(), _length(), _length(), _length()
+
+
+class ReadingSerializer(serializers.Serializer):
+    columns = serializers.DictField(
+        child=serializers.CharField(),
+        default=dict,
+        help_text=f"The file's own name for any of {', '.join(COLUMNS)}. "
+        f"A participant of {FILE_NAME} is each file's name.",
+    )
+    screen = ScreenSerializer(default=dict)
+    time_unit = serializers.ChoiceField(
+        list(UNITS.items()), default=None, allow_null=True, help_text="Null: ms, if that is likely."
+    )
+    clock = serializers.ChoiceField(
+        list(CLOCKS.items()),
+        default=None,
+        allow_null=True,
+        help_text="Of onsets. Null: the scene's, if that is likely.",
+    )
+
+
+class FixationsPreviewSerializer(serializers.Serializer):
+    summary = serializers.CharField()
+    notes = serializers.ListField(child=serializers.CharField(), help_text="What is left out.")
+    header = serializers.ListField(child=serializers.CharField())
+
+
+class StoringSerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=100, default="", allow_blank=True)
+    study = serializers.IntegerField(
+        default=None, allow_null=True, help_text="A gaze study to add to, in place of a new one."
+    )
+
+
+class GazeStudySerializer(serializers.ModelSerializer):
+    page = serializers.CharField(source="get_absolute_url", read_only=True)
+
+    class Meta:
+        model = GazeStudy
+        fields = ["id", "name", "page", "imports", *ANALYSIS_FIELDS]
+
+
+class Fixations(OwnedView):
+    model = Upload
+
+    @extend_schema(responses=FixationsPreviewSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """What accepting would add, and what it would leave out."""
+        if self.subject.purpose != Upload.Purpose.FIXATIONS or "summary" not in (
+            self.subject.preview or {}
+        ):
+            raise Http404("These fixations have not been read yet.")
+        return Response(FixationsPreviewSerializer(self.subject.preview).data)
+
+    @extend_schema(request=ReadingSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Reads the upload's files as an eye tracker's fixations, and stores nothing."""
+        job = gaze.start_preview(self.subject, self.given(ReadingSerializer))
+        return Response(JobSerializer(job).data, status=202)
+
+
+class AcceptFixations(OwnedView):
+    model = Upload
+
+    @extend_schema(request=StoringSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Stores the fixations as they were last read."""
+        job = gaze.start_storing(self.subject, **self.given(StoringSerializer))
+        return Response(JobSerializer(job).data, status=202)
+
+
+class GazeStudies(OwnedView, generics.ListAPIView):
+    """To add one: make an upload for fixations, post its files, then post to its `fixations/` and
+    to its `fixations/accept/`.
+    """
+
+    serializer_class = GazeStudySerializer
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return GazeStudy.objects.filter(project=self.subject)
+
+
+class GazeStudyDetail(StudyDetail):
+    """Deleting it deletes its fixations."""
+
+    model = GazeStudy
+    serializer_class = GazeStudySerializer
+
+
+class GazeViewings(Answers):
+    """Each participant's fixations on each scene."""
+
+    model = GazeStudy
+    serializer_class = ViewingSerializer

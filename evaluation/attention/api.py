@@ -1,0 +1,69 @@
+"""Heat maps and points of a gaze or pointer study. Its figures are the report `attention`."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from annotation import blobs
+from annotation.api.base import OwnedView, picture_schema, send_picture
+from annotation.models import Viewing
+from evaluation.api.reports import file_schema, send_file
+from pipeline.attention import as_points, or_a_degree
+from pipeline.attention.heat import heat_map
+from pipeline.exhibits.spreadsheets import csv_of
+from pipeline.formats.pictures import encode_png
+
+LONGEST_SIDE = 1280
+
+
+class HeatChoice(serializers.Serializer):
+    side = serializers.IntegerField(
+        min_value=16, max_value=LONGEST_SIDE, default=LONGEST_SIDE, help_text="The most pixels."
+    )
+
+
+class HeatMap(OwnedView):
+    @extend_schema(parameters=[HeatChoice])
+    @picture_schema
+    def get(self, request: Request, pk: int, scene: int) -> Any:
+        """The density of the points that count on one scene, over its picture."""
+        study, side = self.subject, self.given(HeatChoice)["side"]
+        shown = get_object_or_404(study.scenes, pk=scene)
+        viewings = study.counted_viewings([scene]).get(scene, [])
+        sigma = or_a_degree(study.density_sigma, (shown.height, shown.width))
+
+        def render() -> bytes:
+            rows = Viewing.objects.filter(pk__in=viewings).values_list("points", flat=True)
+            places = as_points([point for points in rows for point in points])[:, :2]
+            scale = min(1, side / max(shown.width, shown.height))
+            size = max(1, round(shown.width * scale)), max(1, round(shown.height * scale))
+            rgb = cv2.resize(blobs.load_picture(shown.rgb), size, interpolation=cv2.INTER_AREA)
+            places *= np.divide(size, (shown.width, shown.height))
+            return encode_png(heat_map(rgb, places, sigma * scale))
+
+        return send_picture(request, f"{shown.rgb} {viewings} {sigma} {side}", render)
+
+
+class Points(OwnedView):
+    @file_schema
+    def get(self, request: Request, pk: int) -> Any:
+        """The points that count, as the CSV that `score --fixations` reads."""
+        study = self.subject
+        counted = {viewing for some in study.counted_viewings().values() for viewing in some}
+        fields = ("id", "participant__label", "participant__is_simulated", "scene__name", "points")
+        rows = [
+            [person, scene, *point, study.source, "Simulated" * is_simulated]
+            for pk, person, is_simulated, scene, points in study.answers(Viewing).values_list(
+                *fields
+            )
+            if pk in counted
+            for point in points
+        ]
+        header = ["participant", "scene", "x", "y", "onset", "duration", "source", "notes"]
+        name = f"{study.source} {study.point}s".replace(" ", "-")
+        return send_file(csv_of([header, *rows]), name, "csv")

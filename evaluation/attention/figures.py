@@ -1,0 +1,206 @@
+"""Figures 3 and 4 of Desingh et al. as exhibits: each chart, and the table of its numbers."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from evaluation.attention.charts import against_chance, lines_over
+from evaluation.attention.findings import Basis, Findings
+from evaluation.attention.selection import Selection
+from pipeline.attention.analyses import Period
+from pipeline.exhibits import Chart, Column, Exhibit, Row, Table
+
+CHANCE = "Chance is a viewer who looks at every pixel alike."
+
+
+def count(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"
+
+
+def selection_notes(selection: Selection) -> list[str]:
+    tagged = f", on the scenes tagged {selection.tag}" * bool(selection.tag)
+    notes = [f"From {selection.study.name}{tagged}."]
+    if short := selection.short_scenes:
+        notes.append(f"Provisional: {count(short, 'scene')} with fewer viewers than planned.")
+    return notes
+
+
+def caveats_of(selection: Selection) -> list[str]:
+    return selection.caveats + ["Provisional"] * bool(selection.short_scenes)
+
+
+class Figures:
+    def __init__(self, selection: Selection, found: Findings) -> None:
+        self.selection, self.found = selection, found
+        self.points = f"{selection.study.point}s"
+        self.caveats = caveats_of(selection)
+        self.spans = [f"{near:.2f}–{far:.2f}" for near, far in pairwise(found.edges)]
+
+    def all(self) -> list[Exhibit]:
+        return [*self._by_level(), *self._over_time(), *self._grounds(), *self._positions()]
+
+    def _by_level(self) -> Iterator[Exhibit]:
+        levels, radius = self.found.levels, self.selection.study.repeat_radius
+        labels = [f"{number}\n{span}" for number, span in enumerate(self.spans, 1)]
+        near = f"{radius:g} pixels" if radius else "a thirtieth of the picture's longer side"
+        shared, axis = self._shared(self.found.basis), "Depth level, and its metres"
+        unique = [(n, k.unique, k.unique_by_chance) for n, k in zip(labels, levels, strict=True)]
+        again = [(n, k.repeated, k.repeated_by_chance) for n, k in zip(labels, levels, strict=True)]
+        yield Chart(
+            key="figure-3a",
+            title=f"Figure 3a: unique {self.points} by depth",
+            about=f"Those on a new place, further than {near} from the viewer's earlier ones.",
+            spec=against_chance(unique, axis, f"Unique {self.points} per viewing"),
+            **shared,
+        )
+        yield Chart(
+            key="figure-3b",
+            title=f"Figure 3b: repeated {self.points} by depth",
+            about="Those that stay at, or come back to, an earlier place.",
+            spec=against_chance(again, axis, f"Repeated {self.points} per viewing"),
+            **shared,
+        )
+        yield Table(
+            key="depth-levels",
+            title=f"{self.points.capitalize()} by depth level",
+            about=f"Per viewing. Pull is all of a level's {self.points} over what its area would "
+            "get by chance: an interval wholly above 1 shows that it draws them.",
+            heading="Depth level",
+            columns=[
+                Column(label, 2)
+                for label in (
+                    "Unique",
+                    "Unique by chance",
+                    "Repeated",
+                    "Repeated by chance",
+                    "Pull",
+                )
+            ],
+            rows=[
+                Row(
+                    f"{number}: {span} m",
+                    [k.unique, k.unique_by_chance, k.repeated, k.repeated_by_chance, k.pull],
+                )
+                for number, (span, k) in enumerate(zip(self.spans, levels, strict=True), 1)
+            ],
+            **shared,
+        )
+
+    def _over_time(self) -> Iterator[Exhibit]:
+        if not (periods := self.found.periods):
+            return
+        names = [f"Level {number}" for number in range(1, len(self.spans) + 1)]
+        shared = self._shared(self.found.basis)
+        about = f"Each level's percentage of the {self.points} that began in that time."
+        steps = [
+            (_span_of(period), name, share)
+            for period in periods
+            for name, share in zip(names, period.shares, strict=True)
+        ]
+        yield Chart(
+            key="figure-3c",
+            title=f"Figure 3c: {self.points} by depth over time",
+            about=f"{about} Level 1 is the nearest.",
+            spec=lines_over(steps, "Seconds since the scene appeared", f"% of {self.points}"),
+            **shared,
+        )
+        yield Table(
+            key="over-time",
+            title=f"{self.points.capitalize()} over time",
+            about=about,
+            heading="Time",
+            columns=[
+                Column(f"{n}, %", 1, basis=f"{s} m") for n, s in zip(names, self.spans, strict=True)
+            ],
+            rows=[Row(f"{_span_of(period)} s", period.shares) for period in periods],
+            **shared,
+        )
+
+    def _grounds(self) -> Iterator[Exhibit]:
+        if not self.found.grounds:
+            return
+        together = {
+            f"{kind} ({count(basis.scenes, 'scene')})": found
+            for kind, (found, basis) in self.found.grounds.items()
+        }
+        lines = [*together.items(), *self.found.grounds_by_scene.items()]
+        shared = self._shared(
+            *(basis for _, basis in self.found.grounds.values()), has_grounds=True
+        )
+        shared["notes"].append("A single scene's interval resamples only its viewers.")
+        share = f"Foreground's % of {self.points} per pixel"
+        yield Chart(
+            key="figure-4a",
+            title=f"Figure 4a: {self.points} per pixel, foreground against background",
+            about="At 50%, a pixel of the foreground gets as many as one of the background.",
+            spec=against_chance([(n, k.share, 50) for n, k in lines], "", share, upright=False),
+            **shared,
+        )
+        yield Table(
+            key="foreground",
+            title=f"{self.points.capitalize()} in foreground and background",
+            about=f"{self.points.capitalize()} per viewing and million pixels, and the "
+            "foreground's percentage of the two.",
+            heading="Scenes",
+            columns=[Column("Foreground", 1), Column("Background", 1), Column("Foreground, %", 1)],
+            rows=[Row(name, [k.foreground, k.background, k.share]) for name, k in lines],
+            **shared,
+        )
+
+    def _positions(self) -> Iterator[Exhibit]:
+        if not (positions := self.found.positions):
+            return
+        shared = self._shared(self.found.position_basis, has_grounds=True)
+        bars = [(name.capitalize(), k.share, k.by_chance) for name, k in positions.items()]
+        rows = [Row(n.capitalize(), [k.share, k.by_chance, k.excess]) for n, k in positions.items()]
+        yield Chart(
+            key="figure-4b",
+            title="Figure 4b: the foreground's share by position",
+            about="On the scenes that are tagged left, centre or right.",
+            spec=against_chance(bars, "Where the near object stands", f"% of {self.points}"),
+            **shared,
+        )
+        yield Table(
+            key="positions",
+            title=f"{self.points.capitalize()} on the foreground by position",
+            about="A centre bias shows as a last row whose interval is wholly above 0.",
+            heading="Position",
+            columns=[
+                Column(n, 1) for n in ("Foreground, %", "By chance, %", "Above chance, points")
+            ],
+            rows=[*rows, Row("Centre less the sides", [None, None, self.found.centre_lead])],
+            **shared,
+        )
+
+    def _shared(self, *bases: Basis, has_grounds: bool = False) -> dict[str, Any]:
+        found, scenes = self.found, self.selection.scenes
+        rests_on = "; ".join(
+            f"{count(b.viewers, 'viewer')} and {count(b.scenes, 'scene')} "
+            f"in {count(b.groups, 'group')}"
+            for b in bases
+        )
+        notes = [
+            " ".join(selection_notes(self.selection)),
+            f"{rests_on}. The 95% intervals resample viewers and groups. {CHANCE}",
+        ]
+        if has_grounds:
+            notes.append(
+                f"The foreground ends at {found.foreground_m:.2f} m, or where a blur begins."
+            )
+        left_out = {
+            "without depth": (found.scenes_without_depth, "scene"),
+            "that are all foreground or all background": (
+                has_grounds * found.one_sided_scenes,
+                "scene",
+            ),
+            "on pixels without depth": (found.points_without_depth, self.selection.study.point),
+        }
+        if parts := [f"{count(*what)} {why}" for why, what in left_out.items() if what[0]]:
+            notes.append(f"Left out: {'; '.join(parts)}.")
+        if assumed := sum(bool(s.depth_settings and s.depth_settings.get("near")) for s in scenes):
+            notes.append(f"Metres are assumed for {count(assumed, 'scene')} with relative depth.")
+        return {"caveats": self.caveats, "notes": notes}
+
+
+def _span_of(period: Period) -> str:
+    return f"{period.start_s}–{period.end_s}" if period.end_s else f"From {period.start_s}"

@@ -1,0 +1,27 @@
+from rest_framework import serializers
+
+from evaluation.attention.figures import Figures
+from evaluation.attention.findings import findings_of
+from evaluation.attention.scores import score_table
+from evaluation.attention.selection import Selection, choose_study, viewing_studies
+from evaluation.memos import Memos
+from evaluation.reports.report import Choice, Report
+from pipeline.exhibits import Exhibit
+
+
+class AttentionChoice(serializers.Serializer):
+    study = serializers.IntegerField(
+        default=None, help_text="A gaze or pointer study. Default: the newest with answers."
+    )
+    tag = serializers.CharField(default="", allow_blank=True, help_text="Only scenes that have it.")
+
+
+def build(memos: Memos, choice: Choice) -> list[Exhibit]:
+    study = choose_study(viewing_studies(memos.project), choice["study"])
+    if study is None or not (selection := Selection(study, choice["tag"])).scenes:
+        return []
+    found, scores = findings_of(memos, selection), score_table(memos, selection)
+    return [*(Figures(selection, found).all() if found else ()), *([scores] if scores else ())]
+
+
+ATTENTION = Report("attention", "evaluation.attention.report.AttentionChoice", build)

@@ -1,0 +1,113 @@
+"""How well each run foresees a selection's points. These are not the mask metrics."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from annotation import blobs
+from annotation.keys import key_of
+from annotation.models import Scene
+from evaluation.attention.figures import caveats_of, count, selection_notes
+from evaluation.attention.selection import Selection
+from evaluation.coverage import comparable_runs, cover
+from evaluation.ledger import Ledger
+from evaluation.memos import Effort, Memos
+from evaluation.models import Run
+from pipeline.attention.metrics import METRICS, PROTOCOL, Targets
+from pipeline.exhibits import Column, Row, Table
+from pipeline.metrics.intervals import Estimate, mean_estimate
+from pipeline.metrics.levels import count_values, is_binary
+
+# A binary map has only one threshold, and gives the density's tails no probability at all.
+HANDICAPPED = [n for n, key in enumerate(METRICS) if key in ("auc_judd", "auc_shuffled", "kl")]
+
+
+@dataclass(frozen=True)
+class Scored:
+    """`groups` has each scored scene's. `binary` are the runs whose maps mostly are."""
+
+    groups: list[str]
+    estimates: dict[int, dict[str, Estimate]]
+    binary: set[int]
+
+
+def score_table(memos: Memos, selection: Selection) -> Table | None:
+    """None while a worker is on it, and if no run has a map."""
+    listed = memos.project.runs.filter(is_listed=True).prefetch_related("trained_models")
+    ledger = Ledger(memos, listed)
+    runs, set_aside = comparable_runs(ledger)
+    if not runs:
+        return None
+    coverage, study = cover(selection.scenes, ledger.missing_maps(runs)), selection.study
+    maps = ledger.table(runs, "map", ledger.places(coverage.scenes)).tolist()
+    scored = memos.get(
+        ["fixation scores", study.pk, selection.tag],
+        key_of(PROTOCOL, selection.key, study.density_sigma, [run.pk for run in runs], maps),
+        lambda: _score(
+            memos, selection, coverage.scenes, {run: ledger.pictures(run) for run in runs}
+        ),
+        Effort.HEAVY,
+    )
+    if scored is None:
+        return None
+    left_out = {why: len(scenes) for why, scenes in coverage.reasons}
+    left_out[f"no {study.point} is on it"] = len(coverage.scenes) - len(scored.groups)
+    sigma = f"{study.density_sigma:g} pixels" if study.density_sigma else "1/30 of the longer side"
+    notes = [
+        " ".join(selection_notes(selection)),
+        f"Means over the same {count(len(scored.groups), 'scene')} in "
+        f"{count(len(set(scored.groups)), 'group')}; the 95% intervals resample groups. "
+        f"Protocol {PROTOCOL}, with a density whose sigma is {sigma}.",
+        *(f"Left out ({count(n, 'scene')}): {why}." for why, n in left_out.items() if n),
+        *(f"Not compared: {run.label} {why}." for run, why in set_aside.items()),
+        *["† Binary maps, which this metric handicaps."] * bool(scored.binary),
+    ]
+    ranked = sorted(runs, key=lambda run: -(scored.estimates[run.pk]["nss"].value or 0))
+    return Table(
+        key="fixation-scores",
+        title=f"Methods against {study.point}s",
+        about="How well each map foresees where people look, ranked by NSS. "
+        "These cannot be compared with scores against masks.",
+        caveats=caveats_of(selection),
+        notes=notes,
+        columns=[
+            Column(m.title, best="high" if m.is_higher_better else "low", help=m.about, key=key)
+            for key, m in METRICS.items()
+        ],
+        rows=[_row(run, scored) for run in ranked],
+    )
+
+
+def _row(run: Run, scored: Scored) -> Row:
+    return Row(
+        run.label,
+        list(scored.estimates[run.pk].values()),
+        colour=run.hue,
+        dash=run.dash,
+        link=run.get_absolute_url(),
+        badges=["training overlap unknown"] * run.is_overlap_unknown,
+        flagged=HANDICAPPED if run.pk in scored.binary else (),
+    )
+
+
+def _score(
+    memos: Memos, selection: Selection, scenes: list[Scene], pictures: dict[Run, dict[int, str]]
+) -> Scored:
+    points = {scene: selection.points(scene) for scene in memos.track(scenes, "Reading points")}
+    shapes = {scene: (scene.height, scene.width) for scene in scenes}
+    targets = Targets(points, shapes, selection.study.density_sigma)
+    groups, scores = [], defaultdict(list)
+    binary: Counter[int] = Counter()
+    for _, (scene, target) in zip(memos.track(targets.points, "Scoring"), targets, strict=True):
+        groups.append(scene.group_key)
+        for run, by_scene in pictures.items():
+            grey = blobs.load_picture(by_scene[scene.pk])
+            scores[run].append(target.score(grey))
+            binary[run.pk] += is_binary(count_values(grey))
+    estimates = {
+        run.pk: {
+            key: mean_estimate([found[key] for found in scores[run]], groups, metric.limits)
+            for key, metric in METRICS.items()
+        }
+        for run in pictures
+    }
+    return Scored(groups, estimates, {run for run, n in binary.items() if 2 * n > len(groups)})

@@ -1,0 +1,116 @@
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.http import urlencode
+
+from annotation.access import fetch
+from annotation.gaze import STORE
+from annotation.models import GazeStudy, Job, Project, Upload
+from annotation.views.base import project_page
+from evaluation.attention.figures import caveats_of
+from evaluation.attention.report import ATTENTION, AttentionChoice
+from evaluation.attention.selection import Selection, choose_study, viewing_studies
+from evaluation.memos import Memos
+from evaluation.views.choices import chosen
+from pipeline.attention.recordings import CLOCKS, UNITS
+from pipeline.attention.screen import ORIGINS, PLACEMENTS
+from pipeline.attention.stimuli import PAPER_KERNEL, POSITIONS, position_in
+from pipeline.formats.fixations import COLUMNS, FILE_NAME
+
+HEAT_MAPS_PER_PAGE = 15
+STIMULI_PER_PAGE = 48
+
+
+def results(request: HttpRequest, pk: int) -> HttpResponse:
+    project = fetch(Project, request, pk)
+    studies, asked = viewing_studies(project), chosen(request, AttentionChoice)
+    study = choose_study(studies, asked["study"])
+    if study is None:
+        return _page(request, project, "results")
+    selection = Selection(study, asked["tag"])
+    if not selection.scenes:  # the tag may be left over from another study
+        selection = Selection(study)
+    memos, choice = Memos.for_page(project), {"study": study.pk, "tag": selection.tag}
+    exhibits = {found.key.replace("-", "_"): found for found in ATTENTION.so_far(memos, choice)}
+    heat_maps = Paginator(selection.scenes, HEAT_MAPS_PER_PAGE).get_page(request.GET.get("page"))
+    return _page(
+        request,
+        project,
+        "results",
+        studies=studies,
+        study=study,
+        selection=selection,
+        caveats=caveats_of(selection),
+        page=heat_maps,
+        heat_maps=[
+            (
+                scene,
+                len(selection.viewings[scene.pk]),
+                reverse(f"api:{study.kind}-heat-map", args=[study.pk, scene.pk]),
+            )
+            for scene in heat_maps
+        ],
+        study_address=reverse(f"api:{study.kind}-study", args=[study.pk]),
+        points_address=reverse(f"api:{study.kind}-points", args=[study.pk]),
+        exhibits=exhibits,
+        files=reverse("api:report", args=[pk, ATTENTION.key]),
+        files_query=urlencode(choice),
+        is_working=bool(memos.lacking),
+    )
+
+
+def stimuli(request: HttpRequest, pk: int) -> HttpResponse:
+    project = fetch(Project, request, pk)
+    scenes = project.scenes.select_related("blur")
+    page = Paginator(scenes, STIMULI_PER_PAGE).get_page(request.GET.get("page"))
+    return _page(
+        request,
+        project,
+        "stimuli",
+        page=page,
+        tiles=[(scene, position_in(scene.tags)) for scene in page],
+        positions=POSITIONS,
+        kernel=PAPER_KERNEL,
+    )
+
+
+def gaze_import(request: HttpRequest, pk: int) -> HttpResponse:
+    project = fetch(Project, request, pk)
+    waiting = project.uploads.filter(purpose=Upload.Purpose.FIXATIONS).select_related("job")
+    cards = [_card(project, upload) for upload in waiting]
+    return _page(
+        request,
+        project,
+        "import",
+        cards=cards,
+        is_working=any(upload.job and upload.job.is_active for upload in waiting),
+        has_scenes=project.scenes.exists(),
+        studies=GazeStudy.objects.filter(project=project),
+        last_import=project.jobs.filter(kind=STORE.name, state=Job.State.DONE)
+        .order_by("id")
+        .last(),
+        file_name=FILE_NAME,
+        choices={"placements": PLACEMENTS, "origins": ORIGINS, "units": UNITS, "clocks": CLOCKS},
+    )
+
+
+def _card(project: Project, upload: Upload) -> dict[str, Any]:
+    preview = upload.preview or {}
+    places = {sample["name"]: sample["places"] for sample in preview.get("samples", ())}
+    used = dict(preview.get("used", ()))
+    return {
+        "upload": upload,
+        "preview": preview,
+        "given": upload.job.arguments.get("options") if upload.job else None,
+        "columns": [(column, used.get(column, "")) for column in COLUMNS],
+        "samples": [
+            (scene, places[scene.name]) for scene in project.scenes.filter(name__in=places)
+        ],
+    }
+
+
+def _page(request: HttpRequest, project: Project, part: str, **context: Any) -> HttpResponse:
+    template = f"attention/{part}.html"
+    return project_page(request, template, project, section="attention", part=part, **context)

@@ -1,0 +1,19 @@
+from typing import Any
+
+from django import template
+
+from annotation.models import PointerStudy, Project
+
+register = template.Library()
+# More than this many are chosen by tag, not ticked.
+MOST_TO_TICK = 500
+
+
+@register.inclusion_tag("studies/_new_pointer.html")
+def new_pointer_dialog(project: Project) -> dict[str, Any]:
+    scenes = list(project.scenes.only("project", "name")[: MOST_TO_TICK + 1])
+    return {
+        "project": project,
+        "pointer": PointerStudy(project=project, name="Free viewing"),
+        "scenes": scenes if len(scenes) <= MOST_TO_TICK else [],
+    }

@@ -1,0 +1,90 @@
+import pytest
+
+from annotation.models import Participant, Viewing
+from tests.support.client import Api
+from tests.support.rooms import NAMES
+from tests.support.viewers import HEADER, gaze_study, pointer_study, send_fixations
+
+A, B, _ = NAMES[:3]
+
+
+def points(lab, study):
+    return [viewing["points"] for viewing in lab.api.get(f"gaze-studies/{study}/viewings")]
+
+
+def test_a_trackers_file_is_refused_mapped_previewed_and_accepted(lab):
+    # A 160x120 picture fits this screen nine times over, from x = 240.
+    lines = ["Who\tMedia\tU\tV\tStart\tLength", f"=ann\t{A}.jpg\t1140\t450\t0,1\t0,25"]
+    lines += [f"=ann\t{A}.jpg\t100\t450\t0,5\t0,25", "=ann\tcalibration\t5\t5\t1\t0,25"]
+    lines += [f"bo\t{B}.jpg\t249\t18\t0\t0,3"]
+    upload, job = send_fixations(lab, {"eyes.tsv": lines})
+    assert "say which of Who, Media" in job["message"]
+    lab.api.post(f"{upload}/fixations/accept", 400)
+    assert '<option value="Media">' in lab.api.page(f"/projects/{lab.id}/attention/import/")
+    columns = dict(zip(HEADER.split(","), lines[0].split("\t"), strict=True))
+    screen = {"placement": "fit", "width": 1920, "height": 1080}
+    lab.finished(lab.api.post(f"{upload}/fixations", columns=columns, screen=screen, time_unit="s"))
+    preview = lab.api.get(f"{upload}/fixations")
+    assert preview["summary"].startswith("2 fixations of 2 participants on 2 scenes.")
+    assert "Fixations off the picture, left out: 1" in preview["notes"]
+    assert "calibration" in preview["notes"][-1]
+    assert not Viewing.objects.exists()
+    lab.finished(lab.api.post(f"{upload}/fixations/accept", name="Lab"))
+    (study,) = lab.api.get(f"{lab.at}/gaze-studies")
+    assert points(lab, study["id"]) == [[[100, 50, 100, 250]], [[1, 2, 0, 300]]]
+    assert "off the picture" in lab.api.page(study["page"])
+    assert b"'=ann" in lab.api.get(f"gaze-studies/{study['id']}/points")
+    assert lab.api.get(f"{lab.at}/uploads") == []
+
+
+def test_each_participant_may_have_a_file(lab):
+    files = {f"{name}.csv": ["scene,x,y,onset,duration", f"{A},5,6,0,200"] for name in ("p1", "p2")}
+    upload, _ = send_fixations(lab, files, columns={"participant": ":file"})
+    lab.finished(lab.api.post(f"{upload}/fixations/accept"))
+    assert [person.label for person in Participant.objects.all()] == ["p1", "p2"]
+
+
+def test_adding_to_a_study_stores_nothing_twice_and_overwrites_nothing(lab):
+    first, second = f"p1,{A},5,6,0,200", f"p2,{A},7,8,0,200"
+    study = gaze_study(lab, [first])
+    gaze_study(lab, [first, second], study=study)
+    upload, _ = send_fixations(lab, {"a.csv": [HEADER, f"p0,{A},1,9,0,99", f"p1,{A},9,9,0,200"]})
+    job = lab.finished(lab.api.post(f"{upload}/fixations/accept", study=study))
+    assert "already has other fixations of p1" in job["message"]
+    assert points(lab, study) == [[[5, 6, 0, 200]], [[7, 8, 0, 200]]]
+    assert Participant.objects.count() == 2
+
+
+def test_pointer_data_cannot_come_back_in_as_gaze(lab):
+    study, _ = pointer_study(lab)
+    exported = lab.api.get(f"pointer-studies/{study}/points").decode().splitlines()
+    assert "pointer data" in send_fixations(lab, {"a.csv": exported})[1]["message"]
+    upload, _ = send_fixations(lab, {"a.csv": [HEADER, f"p1,{A},5,6,0,200"]})
+    lab.api.post(f"{upload}/fixations/accept", 400, study=study)
+
+
+def test_its_participants_are_imported_and_have_no_link(lab):
+    study = gaze_study(lab)
+    person, _ = lab.api.get(f"studies/{study}/participants")
+    assert (person["is_imported"], person["link"]) == (True, None)
+    page = lab.api.page(f"/gaze-studies/{study}/")
+    assert ("imported</span>" in page, "Copy link" in page) == (True, False)
+    Api().post(f"tasks/{Participant.objects.first().token}", 404)
+    lab.api.post(f"participants/{person['id']}/link", 400)
+    lab.api.post(f"studies/{study}/participants", 400)
+    lab.api.get(f"/task/preview-{study}/", 404)
+    lab.api.delete(f"gaze-studies/{study}")
+    assert not Viewing.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"a.png": ["x"]}, "only CSV"),
+        ({"a.csv": []}, "a.csv: the file is empty"),
+        ({"a.csv": [HEADER, f"{'p' * 101},{A},5,6,0,200"]}, "too long"),
+    ],
+)
+def test_a_refusal_names_its_cause(lab, files, cause):
+    assert cause in send_fixations(lab, files)[1]["message"]
+    assert cause in lab.api.page(f"/projects/{lab.id}/attention/import/")

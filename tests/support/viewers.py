@@ -1,0 +1,47 @@
+"""Scripted viewers, by pointer and by eye tracker."""
+
+import uuid
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+HEADER = "participant,scene,x,y,onset,duration"
+
+
+def look(person, scene, *places, status=None, **said):
+    """From the cross, the pointer rests for half a second on each place."""
+    path = [[0, 80, 60], *([500 * n, x, y] for n, (x, y) in enumerate(places, 1))]
+    person.api.post(f"{person.at}/showings", status, key=uuid.uuid4(), item=scene)
+    answer = {"key": uuid.uuid4(), "item": scene, "path": path, "seconds": 6} | said
+    return person.api.call("post", f"{person.at}/viewings", answer, status)
+
+
+def pointer_study(lab, viewers=2, **settings):
+    """Its id and its viewers, who have seen every scene."""
+    study, people = lab.study("pointer", viewers=viewers, **settings)
+    for number, person in enumerate(people):
+        for scene in person.scenes:
+            look(person, scene, (20 + 9 * number, 100), (120, 30))
+    return study, people
+
+
+def send_fixations(lab, files, **options):
+    """The upload's address, and the job that read it. `files` are lists of lines, by name."""
+    upload = f"uploads/{lab.api.post(f'{lab.at}/uploads', name='eyes', purpose='fixations')['id']}"
+    sent = [SimpleUploadedFile(name, "\n".join(lines).encode()) for name, lines in files.items()]
+    lab.api.call("post", f"{upload}/files", {"files": sent}, format="multipart")
+    return upload, lab.finished(lab.api.post(f"{upload}/fixations", **options))
+
+
+def gaze_study(lab, rows=None, **into):
+    """Its id. By default two people look at two places in every scene."""
+    rows = rows or [
+        f"{person},{scene},{x},{y},{onset},200"
+        for scene in lab.scenes
+        for person, first in (("p1", 20), ("p2", 29))
+        for x, y, onset in ((first, 100, 100), (120, 30, 1400))
+    ]
+    upload, job = send_fixations(lab, {"eyes.csv": [HEADER, *rows]})
+    assert job["state"] == "done", job
+    job = lab.finished(lab.api.post(f"{upload}/fixations/accept", **into))
+    assert job["state"] == "done", job
+    return into.get("study") or lab.api.get(f"{lab.at}/gaze-studies")[0]["id"]
