@@ -46,7 +46,7 @@ class DepthSets:
 
     def in_question(self) -> list[dict[str, Any]]:
         """Sets that all passed as metric need only one field between them."""
-        sets = list(self.sets.values())
+        sets = sorted(self.sets.values(), key=lambda each: not each["open"])
         if not sets or self.options.sets or any(each["open"] or each["has_near"] for each in sets):
             return sets
         return [self._entry("") | {"has_scale": True, "scenes": sum(s["scenes"] for s in sets)}]

@@ -62,10 +62,12 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _standing(preview: dict[str, Any]) -> dict[str, bool]:
-    """Whether an answer is missing, and whether leaving files out would get past every problem."""
+    """What the page has to ask and to offer."""
     problems = preview["problems"]
     return {
         "is_asking": any(each["open"] for each in (*preview["sets"], *preview["questions"])),
+        "has_many_directions": all(each["name"] for each in preview["sets"])
+        and sum(each["has_near"] and not each["near"] for each in preview["sets"]) > 2,
         "can_skip": bool(problems) and all(problem["can_be_skipped"] for problem in problems),
     }
 

@@ -27,8 +27,11 @@ def name_of(path: Path) -> str:
 
 def folder_name(folder: Path) -> str:
     """Fit to be part of a scene's name, group or tags."""
-    name = unicodedata.normalize("NFC", folder.name)
-    return "".join(filter(str.isprintable, name)).strip()
+    return "".join(filter(is_readable, unicodedata.normalize("NFC", folder.name))).strip()
+
+
+def is_readable(text: str) -> bool:
+    return not any(unicodedata.category(letter) in ("Cc", "Cs") for letter in text)
 
 
 def why_unusable(path: Path) -> str | None:
@@ -36,7 +39,7 @@ def why_unusable(path: Path) -> str | None:
     name = name_of(path)
     if not path.is_file():
         return f"this is not a file: pictures must lie directly in {path.parent.name}/"
-    if not name or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+    if not name or not is_readable(name):
         return "the name is not readable text: rename the file"
     return None
 

@@ -64,7 +64,7 @@ class Listing:
 
     def chose_depth(self, source: str) -> None:
         self.has_depth_kinds = True
-        self.notes.append(f"Of raw and filled depth, the kind in {source} is used.")
+        self.notes.append(f"Depth is from {source}, one of two kinds.")
 
     @contextmanager
     def noting(self, path: Path, root: Path, concerns_all: bool = False) -> Iterator[None]:

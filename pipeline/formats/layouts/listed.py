@@ -9,7 +9,7 @@ from pipeline.errors import InputError
 from pipeline.formats.archive import MAX_NAME_BYTES, safe_relative_path
 from pipeline.formats.depth import METRES
 from pipeline.formats.depth_files.cloud import read_colour
-from pipeline.formats.folders import entries, name_of
+from pipeline.formats.folders import entries, is_readable, name_of
 from pipeline.formats.layouts import clouds, hypersim
 from pipeline.formats.layouts.matching import extension_of
 from pipeline.formats.listing import Listing, SceneFiles, Search
@@ -100,8 +100,8 @@ def _scene(row: Row, columns: dict[str, str], folder: Path) -> SceneFiles:
         _file(row, columns[part], folder) if part in columns and row.cells[columns[part]] else None
         for part in ("depth", "truth", "labels")
     )
-    name = row.cells["name"] or name_of(rgb)
-    if not name.isprintable() or {*name} & {*"/\\"} or name[:1] in ".":
+    name = row.label("name") or name_of(rgb)
+    if not is_readable(name) or {*name} & {*"/\\"} or name[:1] in ".":
         raise row.error(f"the name {name!r} must be fit for a file, without slashes or a first dot")
     if len(name.encode()) > MAX_NAME_BYTES - len(".png"):
         raise row.error("the name is too long for a file")
