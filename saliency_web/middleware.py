@@ -1,9 +1,11 @@
 import math
+from typing import Any
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
+from annotation.api.parser import LARGEST_INTEGER
 from pipeline.errors import InputError
 from saliency_web.accounts.throttle import TooManyAttempts
 
@@ -22,8 +24,12 @@ class ProtectiveHeaders(MiddlewareMixin):
         return response
 
 
-class RefuseNul(MiddlewareMixin):
-    """PostgreSQL cannot even be asked about text with this character in it."""
+class RefuseUnstorable(MiddlewareMixin):
+    """A database cannot even be asked about a NUL character, or a number beyond 64 bits."""
+
+    def process_view(self, request: HttpRequest, view: Any, args: Any, ids: dict[str, Any]) -> None:
+        if any(isinstance(value, int) and value > LARGEST_INTEGER for value in ids.values()):
+            raise Http404("Not found.")
 
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         asked = [text for name, values in request.GET.lists() for text in (name, *values)]

@@ -10,7 +10,6 @@ from rest_framework import generics, serializers
 from rest_framework.authentication import SessionAuthentication
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from annotation.api.base import ApiView, OwnedView
 from saliency_web.accounts import browsers, invitations
@@ -46,7 +45,7 @@ class TokenDetail(OwnTokens, generics.DestroyAPIView):
     """Revokes the token."""
 
 
-class Session(APIView):
+class Session(ApiView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request) -> Response:
         """Signs this browser out."""

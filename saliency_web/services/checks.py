@@ -4,17 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
-from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage, storages
 from django.db import DatabaseError, NotSupportedError, connection
 from django.db.migrations.executor import MigrationExecutor
-from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
 from annotation.jobs.queues import require_queues
-from annotation.keys import key_of
 from annotation.models import Scene
 from pipeline.errors import InputError
+from saliency_web.archive.ownership import site_mark
 from saliency_web.services.checkpoints import exchange_checkpoints
 
 # Workers judge each other's heartbeats by their own clocks.
@@ -40,7 +38,7 @@ def starting_site() -> Iterator[None]:
     with _alone():
         yield
         if settings.STORE or connection.vendor == "postgresql":
-            _claim_store()
+            _require_pictures()
             exchange_checkpoints()
 
 
@@ -60,7 +58,7 @@ def require_running_site() -> None:
             )
         if applied.keys() != known.keys():
             raise InputError("the site runs another release than this worker: install the same")
-        if connection.vendor == "postgresql" and not default_storage.exists(_store_mark()):
+        if connection.vendor == "postgresql" and not default_storage.exists(site_mark()):
             raise InputError(
                 f"the site keeps its files elsewhere than in {_files()}: "
                 "set SALIENCY_STORE_URL to the same on every host"
@@ -79,8 +77,7 @@ def _require_postgresql() -> None:
         raise InputError(f"this host's clock is {skew:.0f} seconds off the database's: set it")
 
 
-def _claim_store() -> None:
-    """Leaves a mark by which workers know that they have the right one."""
+def _require_pictures() -> None:
     with _blaming("SALIENCY_STORE_URL", OSError):
         pictures = Scene.objects.order_by("id").values_list("rgb", flat=True)[:5]
         if pictures and not any(map(default_storage.exists, pictures)):
@@ -88,12 +85,6 @@ def _claim_store() -> None:
                 f"this database's pictures are not in {_files()}: check SALIENCY_STORE_URL, "
                 "or move them there with backup and restore"
             )
-        default_storage.save(_store_mark(), ContentFile(b"A Saliency Web site keeps files here.\n"))
-
-
-def _store_mark() -> str:
-    first = MigrationRecorder(connection).migration_qs.earliest("id")
-    return f"sites/{key_of(first.applied.timestamp())}"
 
 
 def _files() -> str:

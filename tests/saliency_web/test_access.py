@@ -1,105 +1,114 @@
-"""Every address that names an object, tried by every kind of caller."""
+"""Every address and method, tried by every kind of caller."""
 
-import re
-import shutil
+import copy
+import uuid
 
 import pytest
-from django.urls import URLResolver, get_resolver
+from django.db import transaction
+from rest_framework.test import APIClient
 
-from annotation.models import Job
-from evaluation.models import SaliencyMap
-from tests.support.client import Api, finish_jobs
-from tests.support.rooms import NAMES, box
-
-OPEN_TO_ALL = (
-    "sign-in/",
-    "healthz",
-    "task/",
-    "api/v1/tasks/",
-    "api/v1/schema/",
-    "join/",
-    "api/v1/join/",
-    "invitation/",
-    "api/v1/acceptances/",
+from annotation.api.tasks import RETURN_COOKIE
+from annotation.models import Participant, Study
+from tests.saliency_web.access_table import (
+    FORBIDDEN,
+    LET_IN,
+    NOT_FOUND,
+    ROLES,
+    RULES,
+    SIGN_IN,
+    TABLE,
 )
+from tests.support.client import Api
+from tests.support.rooms import NAMES
+from tests.support.world import World, routes
 
-
-def routes(resolver=None, prefix=""):
-    for entry in (resolver or get_resolver()).url_patterns:
-        if isinstance(entry, URLResolver):
-            yield from routes(entry, prefix + str(entry.pattern))
-        else:
-            view = getattr(entry.callback, "cls", None)
-            methods = [m for m in ("get", "post", "patch", "delete") if hasattr(view, m)]
-            yield prefix + str(entry.pattern), methods or ["get"]
+RULE_OF = {
+    (route, method): cell.split(":")[1]
+    for route, *cells in map(str.split, TABLE.strip().splitlines())
+    for cell in cells
+    for method in cell.split(":")[0].split(",")
+}
+OPEN_RULES = ("anyone", "link")
 
 
 @pytest.fixture
 def world(lab, tmp_path):
-    """The address of one object of each kind, for each route."""
-    scene, (run,) = lab.scenes[NAMES[0]], lab.run("depth3d")
-    marking, (annotator,) = lab.study("marking", annotators=1, min_votes=1)
-    rating, _ = lab.study("rating", run_ids=[run], viewers=1)
-    annotator.mark(scene, box(1, 1, 50, 50))
-    lab.api.post(f"runs/{run}/scenes/{scene}/stages")
-    upload = lab.upload(shutil.copytree(lab.folder / "gt", tmp_path / "maps"), "maps")
-    lab.api.post(f"{upload}/pairing")
-    finish_jobs()
-    ids = {
-        "projects": lab.id,
-        "members": lab.api.get(f"{lab.at}/members")[0]["id"],
-        "jobs": Job.objects.first().pk,
-        "uploads": upload.split("/")[1],
-        "scenes": scene,
-        "truths": lab.api.get(f"scenes/{scene}/truths")[-1]["id"],
-        "studies": marking,
-        "marking-studies": marking,
-        "rating-studies": rating,
-        "stimuli": lab.api.get(f"rating-studies/{rating}/stimuli")[0]["id"],
-        "participants": annotator.id,
-        "markings": lab.api.get(f"marking-studies/{marking}/markings")[0]["id"],
-        "invitations": lab.api.post(f"{lab.at}/invitations", role="reader")["id"],
-        "runs": run,
-        "maps": SaliencyMap.objects.first().pk,
-        "stages": 0,
-        "papers": "meena-table-7",
-    }
-    return [
-        ("/" + re.sub(r"([\w-]+)/<.*?>", lambda m: f"{m[1]}/{ids[m[1]]}", route), method)
-        for route, methods in routes()
-        if ":pk>" in route and not route.startswith((*OPEN_TO_ALL, "api/v1/tokens/"))
-        for method in methods
-    ]
+    return World(lab, tmp_path)
 
 
-def statuses(api, requests):
-    return {(url, method): getattr(api.client, method)(url).status_code for url, method in requests}
+def ask(client, method, address):
+    """Nothing that a request does is left for the next. Its body is empty, so 400 is a way in."""
+    cookies = copy.deepcopy(client.cookies)
+    with transaction.atomic():
+        answer = client.generic(method, address)
+        transaction.set_rollback(True)
+    client.cookies = cookies
+    status = answer.status_code
+    if status == 401 or answer.get("Location", "").startswith("/sign-in/"):
+        return SIGN_IN
+    if status < 400 or (status == 400 and method not in ("GET", "HEAD")):
+        return LET_IN
+    return {403: FORBIDDEN, 404: NOT_FOUND}.get(status, status)
 
 
-def test_a_member_of_another_project_finds_nothing(world, make_lab):
-    assert len(world) > 70
-    assert statuses(make_lab(username="outsider").api, world) == dict.fromkeys(world, 404)
-
-
-def test_the_sites_administrator_is_no_member_either(world):
-    assert statuses(Api("admin"), world) == dict.fromkeys(world, 404)
-
-
-def test_a_reader_sees_all_and_changes_nothing(world, lab):
-    reader = Api("reader")
+def callers(world, make_lab):
+    lab, participant, reader = world.lab, APIClient(), Api("reader")
+    participant.get(f"/task/{world.participant.token}/")
+    participant.cookies[RETURN_COOKIE] = world.participant.token
     lab.api.post(f"{lab.at}/members", username="reader", role="reader")
-    assert statuses(reader, world) == {asked: 200 if asked[1] == "get" else 403 for asked in world}
+    members = [make_lab(NAMES[3:4], "outsider").api, Api("admin"), reader, lab.api]
+    return [APIClient(), participant, *(api.client for api in members)]
 
 
-def test_without_signing_in_nothing_is_open(world):
-    plain = [
-        ("/" + route.replace("<slug:name>", "mirv"), method)
-        for route, methods in routes()
-        if ":pk>" not in route and not route.startswith(OPEN_TO_ALL)
-        for method in methods
+def test_the_table_has_every_address_and_method():
+    assert {(route, method) for route, methods in routes() for method in methods} == set(RULE_OF)
+
+
+def test_each_role_gets_what_the_table_says(world, make_lab):
+    wrong = []
+    for column, client in enumerate(callers(world, make_lab)):
+        for (route, method), rule in RULE_OF.items():
+            expected = RULES[rule][column]
+            if (found := ask(client, method, world.address(route))) != expected:
+                wrong.append(f"{method} {route}: {ROLES[column]} is {found}, not {expected}")
+    assert not wrong, "\n".join(wrong)
+
+
+def test_no_other_method_and_no_other_site_gets_in(world):
+    """A browser sends its cookie with another site's request, but not the CSRF token."""
+    forged, outsider = APIClient(enforce_csrf_checks=True), Api("outsider").client
+    forged.force_login(world.lab.api.user)
+    wrong = []
+    for route in {route for route, _ in RULE_OF}:
+        address = world.address(route)
+        for method in ("POST", "PUT", "PATCH", "DELETE"):
+            rule = RULE_OF.get((route, method))
+            if rule not in OPEN_RULES and ask(forged, method, address) not in (FORBIDDEN, 405):
+                wrong.append((method, route))
+        if RULE_OF.get((route, "GET")) not in (*OPEN_RULES, "signed-in"):
+            wrong += [
+                (m, route) for m in ("HEAD", "OPTIONS") if ask(outsider, m, address) == LET_IN
+            ]
+    assert wrong == []
+
+
+def test_a_wrong_link_lets_nobody_in(world):
+    for (route, method), rule in RULE_OF.items():
+        if rule == "link":
+            address = world.address(route, [uuid.uuid4().hex, *world.values(route)[1:]])
+            assert ask(APIClient(), method, address) in (FORBIDDEN, NOT_FOUND), (method, route)
+
+
+def test_a_reader_is_shown_no_participants_link(world, make_lab):
+    reader = callers(world, make_lab)[ROLES.index("reader")]
+    links = [
+        *Participant.objects.values_list("token", flat=True),
+        *Study.objects.values_list("open_token", flat=True),
     ]
-    expected = {asked: 401 if asked[0].startswith("/api/") else 302 for asked in world + plain}
-    assert statuses(Api(), world + plain) == expected
+    for (route, method), rule in RULE_OF.items():
+        if (method, rule) == ("GET", "members"):
+            shown = reader.get(world.address(route)).getvalue()
+            assert [link for link in links if link.encode() in shown] == [], route
 
 
 def test_a_participant_reaches_only_their_own_task(lab, make_lab):
@@ -118,7 +127,8 @@ def test_a_participant_reaches_only_their_own_task(lab, make_lab):
         person.vote(foreign_summary, 3, status=400)
     viewer.api.get(f"{viewer.at}/scenes/{scenes[NAMES[1]]}", 404)
     viewer.mark(scenes[NAMES[0]], status=400)
-    viewer.api.get(f"tasks/{'0' * 32}", 404)
+    viewer.api.client.credentials(HTTP_AUTHORIZATION=f"Bearer {viewer.token}")
+    viewer.api.get("projects", 401)
 
 
 def test_another_projects_objects_cannot_be_named_in_ones_own(lab, make_lab):

@@ -3,11 +3,23 @@
 import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
+import numpy as np
 import pytest
+from django.core.files.storage import default_storage
 from django.db import connection, transaction
+from django.db.migrations.recorder import MigrationRecorder
+from django.utils import timezone
+from safetensors.numpy import save_file
 
-from annotation.models import Job, Marking, Membership, Project
+from annotation.models import Job, Marking, Membership, Project, Scene
+from annotation.signals import job_starting
+from pipeline.errors import InputError
+from pipeline.methods.checkpoints import part_digest, stored_file
+from saliency_web.models import SharedCheckpoint
+from saliency_web.services.checkpoints import changing_checkpoints, exchange_checkpoints
+from saliency_web.services.checks import require_running_site, require_services, starting_site
 from tests.support.client import Api, finish_jobs
 from tests.support.rooms import box
 
@@ -96,3 +108,51 @@ def test_a_crowd_and_a_researcher_at_once_lose_and_double_nothing(transactional_
     assert len(lab.api.get(f"{lab.at}/runs")) == 1
     for scene in scenes:
         assert lab.api.get(f"scenes/{scene}/truths")[-1]["state"] == "complete"
+
+
+def test_a_checkpoint_follows_from_the_host_that_added_it_last(db, tmp_path, monkeypatch):
+    part = ("mirv", "Model_50_gen.pth")
+
+    def on(host):
+        monkeypatch.setenv("SALIENCY_DATA_DIR", str(tmp_path / host))
+
+    def add(digest):
+        with changing_checkpoints():
+            stored_file(*part).parent.mkdir(exist_ok=True)
+            save_file({"weight": np.ones(3)}, stored_file(*part), {"digest": digest})
+
+    on("one")
+    add("first")
+    on("two")
+    job_starting.send(Job)
+    assert part_digest(*part) == "first"
+    add("second")
+    on("one")
+    exchange_checkpoints()
+    assert part_digest(*part) == "second"
+    default_storage.delete(SharedCheckpoint.objects.get().file)  # as after a restore
+    exchange_checkpoints()
+    on("three")
+    job_starting.send(Job)
+    assert part_digest(*part) == "second"
+
+
+def test_a_host_with_a_wrong_clock_is_refused(db, monkeypatch):
+    require_services()
+    now = timezone.now
+    for minutes in (1, -1):
+        monkeypatch.setattr(timezone, "now", lambda off=minutes: now() + timedelta(minutes=off))
+        with pytest.raises(InputError, match="seconds off the database's"):
+            require_services()
+
+
+def test_a_worker_of_another_release_is_refused(db):
+    MigrationRecorder(connection).record_applied("annotation", "9999_from_a_later_release")
+    with pytest.raises(InputError, match="another release"):
+        require_running_site()
+
+
+def test_a_site_does_not_start_without_its_pictures(lab):
+    Scene.objects.update(rgb="in/another-store.png")
+    with pytest.raises(InputError, match="pictures are not in"), starting_site():
+        pass

@@ -108,13 +108,16 @@ class Postgres(Service):
         (self.folder / "password").write_text(PASSWORD)
         options = "-D data -U site -A password --pwfile password -E UTF8 --no-sync --locale C"
         english = ["--locale-provider", "icu", "--icu-locale", "en-US"]
-        subprocess.run(
+        made = subprocess.run(
             [initdb, *options.split(), *english],
             cwd=self.folder,
             user=self.user,
-            check=True,
-            stdout=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
         )
+        if made.returncode:
+            shutil.rmtree(self.folder)
+            missing(f"the tests need PostgreSQL 15 or newer, with ICU: {made.stderr}")
         self.command = [
             initdb.with_name("postgres"), "-D", "data", "-h", LOOPBACK, "-p", self.port, "-k", "",
             "-c", "fsync=off", "-c", "full_page_writes=off", "-c", "jit=off",
@@ -168,8 +171,10 @@ class Store(Service):
         actions = ["Admin", "Read", "Write", "List"]
         identities = [{"name": "site", "credentials": keys, "actions": actions}]
         (self.folder / "s3.json").write_text(json.dumps({"identities": identities}))
+        (self.folder / "master.toml").write_text("[master.volume_growth]\ncopy_1 = 1\n")
         parts = ("master.port", "volume.port", "filer.port")
-        ports = [*parts, *(f"{part}.grpc" for part in (*parts, "s3.port"))]
+        names = [*parts, *(f"{part}.grpc" for part in (*parts, "s3.port"))]
+        self.ports = {name: free_port() for name in names}
         self.command = [
             weed, "server", "-dir=.", f"-ip={LOOPBACK}", f"-ip.bind={LOOPBACK}",
             "-master.telemetry=false", "-master.volumeSizeLimitMB=1000",
@@ -177,8 +182,14 @@ class Store(Service):
             "-volume.max=20", "-volume.minFreeSpace=0", "-filer.localSocket=filer.sock",
             "-s3", f"-s3.ip.bind={LOOPBACK}", f"-s3.port={self.port}", "-s3.port.iceberg=0",
             "-s3.config=s3.json", "-s3.localSocket=s3.sock",
-            *(f"-{name}={free_port()}" for name in ports),
+            *(f"-{name}={port}" for name, port in self.ports.items()),
         ]  # fmt: skip
+
+    def stop(self):
+        super().stop()
+        for port in self.ports.values():  # it has no option for where these go
+            for path in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
+                path.unlink()
 
     def new_url(self):
         """Of an empty folder in the bucket."""

@@ -1,0 +1,82 @@
+"""Odd requests to our own site, with real objects behind the ids: none may give a 500."""
+
+import itertools
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import urlencode
+
+import pytest
+
+from saliency_web.accounts.credentials import new_token
+from tests.support.rooms import box
+from tests.support.world import World, routes
+
+HOOKS = Path(__file__).parents[1] / "support" / "fuzzing_hooks.py"
+BRIEFLY = "--phases fuzzing --max-examples 4 --generation-deterministic"
+AT_LENGTH = "--phases coverage,fuzzing --max-examples 40"
+# Deleting takes no input, would empty the world, and is tried in test_access.py.
+ALWAYS = (
+    "--checks not_a_server_error --exclude-method DELETE --suppress-health-check all --no-shrink "
+    "--request-timeout 120 --generation-with-security-parameters false --warnings off"
+)
+HUGE = "9" * 30
+QUERY_NAMES = ("page", "truth", "rating", "runs", "run", "sort", "scene", "metric", "show", "q")
+
+
+def real_values(world, route):
+    ids = world.ids
+    fields = {
+        "item": ids["summaries" if route.endswith("/votes/") else "scenes"],
+        "regions": [box(1, 1, 50, 50)],
+        "edition": None,
+        "scene_ids": [ids["scenes"]],
+        "run_ids": [ids["runs"]],
+        "runs": [ids["runs"]],
+        "methods": ["ft"],
+        "truth": "imported",
+        "rating": ids["rating-studies"],
+        "username": "colleague",
+    }
+    return {"path": list(map(str, world.values(route))), "fields": fields}
+
+
+@pytest.mark.parametrize(
+    "effort", [BRIEFLY, pytest.param(AT_LENGTH, marks=pytest.mark.long)], ids=["brief", "long"]
+)
+def test_schemathesis_finds_no_server_error(transactional_db, live_server, lab, tmp_path, effort):
+    """The server has no workers, so what a request queues costs nothing."""
+    world = World(lab, tmp_path)
+    real = {route: real_values(world, route) for route, _ in routes()}
+    (tmp_path / "real.json").write_text(json.dumps(real))
+    bearer = f"Authorization: Bearer {new_token(lab.api.user, 'Fuzzing')[1]}"
+    schema = f"{live_server.url}/api/v1/schema/"
+    options = ["--header", bearer, *effort.split(), *ALWAYS.split()]
+    ended = subprocess.run(
+        [Path(sys.executable).with_name("schemathesis"), "run", schema, *options],
+        cwd=tmp_path,
+        env=os.environ | {"SCHEMATHESIS_HOOKS": str(HOOKS)},
+        capture_output=True,
+        text=True,
+    )
+    assert ended.returncode == 0, ended.stdout + ended.stderr
+    assert int(re.search(r"(\d+) generated", ended.stdout)[1]) > 200
+
+
+def test_junk_in_an_address_or_a_pages_query(lab, tmp_path):
+    """The schema describes neither."""
+    world, client, addresses = World(lab, tmp_path), lab.api.client, []
+    client.raise_request_exception = False
+    for route, methods in routes():
+        values = world.values(route)
+        for place, junk in itertools.product(range(len(values)), (HUGE, f"preview-{HUGE}")):
+            changed = [*values[:place], junk, *values[place + 1 :]]
+            addresses.append((methods[0], world.address(route, changed)))
+        if not route.startswith("/api/"):
+            for junk in (HUGE, "²'%_"):
+                query = urlencode(dict.fromkeys(QUERY_NAMES, junk))
+                addresses.append(("GET", f"{world.address(route)}?{query}"))
+    assert [asked for asked in addresses if client.generic(*asked).status_code >= 500] == []
