@@ -38,7 +38,7 @@ def against_chance(
         "layer": [
             layer({"type": "bar", "opacity": 0.3}, "value", OBSERVED),
             layer(
-                {"type": "rule", "strokeWidth": 2},
+                {"type": "rule", "aria": False, "strokeWidth": 2},
                 "low",
                 OBSERVED,
                 **{f"{along}2": {"field": "high"}},
@@ -72,7 +72,7 @@ def lines_over(rows: Sequence[tuple[str, str, Estimate]], label: str, figure: st
                 "encoding": {"y": {"field": "value", **amount}},
             },
             {
-                "mark": {"type": "rule", "opacity": 0.6, "strokeWidth": 1.5},
+                "mark": {"type": "rule", "aria": False, "opacity": 0.6, "strokeWidth": 1.5},
                 "encoding": {"y": {"field": "low", **amount}, "y2": {"field": "high"}},
             },
             {
