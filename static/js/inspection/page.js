@@ -2,7 +2,9 @@
  * The run and threshold that the scene's page shows, kept in its address. The viewers lie outside
  * the live region, which only tells them what is on offer, so that a refresh moves nothing.
  */
+import { call } from "../api.js";
 import { find, on } from "../dom.js";
+import { submitting } from "../forms.js";
 import { bestThreshold, inspect, showErrors, showNoErrors } from "./errors.js";
 import { showBoxes, showInSpace } from "./space.js";
 
@@ -103,5 +105,12 @@ on("click", "#best", () => inspected && chooseThreshold(String(bestThreshold(ins
 on("change", "#threshold", remember);
 on("click", "#adaptive, #best", remember);
 on("input", "#opacity", (slider) => (find("#errors canvas", HTMLElement).style.opacity = slider.value));
+// The live region brings them. A reload would turn the cloud back.
+on("submit", "[data-stages]", (form) =>
+  submitting(form, async () => {
+    await call("POST", form.dataset.stages);
+    form.replaceWith(Object.assign(document.createElement("progress"), { ariaLabel: "Making the stages" }));
+  }),
+);
 on("htmx:afterSwap", "#scene", load);
 load();

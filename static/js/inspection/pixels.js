@@ -8,7 +8,7 @@ import { token } from "../dom.js";
  * @param {number} [height]
  */
 export async function loadPixels(url, width, height) {
-  const picture = await createImageBitmap(await (await download(url)).blob());
+  const picture = await createImageBitmap(await (await download(url)).blob(), { colorSpaceConversion: "none" });
   const canvas = new OffscreenCanvas(width ?? picture.width, height ?? picture.height);
   const context = /** @type {OffscreenCanvasRenderingContext2D} */ (canvas.getContext("2d", { willReadFrequently: true }));
   context.drawImage(picture, 0, 0, canvas.width, canvas.height);
