@@ -46,10 +46,10 @@ def submit_marking(
     participant: Participant, *, key: UUID, item: int, regions: object, seconds: float | None = None
 ) -> Receipt:
     scene = scene_in_task(participant, Study.Kind.MARKING, item)
-    limit = prepared.get(MarkingStudy, pk=participant.study_id).max_regions
+    ((limit,),) = prepared.rows(MarkingStudy, ["max_regions"], pk=participant.study_id)
     checked = check_regions(regions, scene.width, scene.height, limit)
     with transaction.atomic():
-        receipt = store_answer(Marking, participant, key, seconds, scene=scene, regions=checked)
+        receipt = _store(Marking, participant, key, seconds, scene=scene, regions=checked)
         if receipt.is_new:
             refresh_truth(participant.study_id, scene.pk)
     return receipt
@@ -96,9 +96,16 @@ def scene_in_task(participant: Participant, kind: str, scene_id: int) -> Scene:
 def store_answer(
     kind: type[Answer], participant: Participant, key: UUID, seconds: float | None, **said: Any
 ) -> Receipt:
+    return _store(kind, participant, key, seconds, **said)
+
+
+def _store(
+    kind: type[Answer], participant: Participant, key: UUID, seconds: float | None, **said: Any
+) -> Receipt:
+    """Writers take turns, so within a transaction nobody comes between the look and the insert."""
     if participant.is_preview:
         return Receipt(key, is_new=False, is_held=True)
-    state = prepared.get(Study, pk=participant.study_id).state
+    ((state,),) = prepared.rows(Study, ["state"], pk=participant.study_id)
     if state == Study.State.DRAFT:
         raise InputError("This study has not opened yet.")
     earlier = prepared.find(kind, participant=participant.pk, key=key)

@@ -36,7 +36,7 @@ def truth_key(study: MarkingStudy, marking_ids: list[int]) -> str:
     return key_of(marking_ids, study.min_votes, study.consensus, RASTERISER_VERSION, STAPLE_VERSION)
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def refresh_truth(study_id: int, scene_id: int | None = None) -> None:
     """Withdraws each mask that no longer follows from the answers, and has it drawn again.
 
@@ -58,12 +58,13 @@ def refresh_truth(study_id: int, scene_id: int | None = None) -> None:
         elif (key, state) != (old_key, old_state):
             prepared.update(GroundTruth, {"pk": pk}, **now, **(UNDRAWN if key != old_key else {}))
         is_drawn &= bool(mask) and key == old_key
-    GroundTruth.objects.bulk_create(new)
+    if new:
+        GroundTruth.objects.bulk_create(new)
     unanswered = [pk for pk, *_ in truths.values()]
     for start in range(0, len(unanswered), 500):
         GroundTruth.objects.filter(pk__in=unanswered[start : start + 500]).delete()
     if not is_drawn:
-        DRAW.start(prepared.get(Project, pk=study.project_id), TITLE)
+        DRAW.start(Project(pk=study.project_id), TITLE)
 
 
 def _counted_markings(study: MarkingStudy, only: dict[str, int]) -> dict[int, list[int]]:

@@ -86,27 +86,32 @@ def perform(job_id: int) -> None:
     job = waiting.select_related("project").first()
     if job is None:
         return
-    kind, claim = KINDS[job.kind], own_jobs().filter(pk=job_id)
-    progress = JobProgress(job, claim, partial(_make_way, kind))
+    claim = own_jobs().filter(pk=job_id)
     begun = {"worker": this_worker(), "heartbeat": timezone.now(), "attempts": F("attempts") + 1}
     try:
-        if not waiting.update(state=Job.State.RUNNING, problems=[], **begun):
-            return
+        if waiting.update(state=Job.State.RUNNING, problems=[], **begun):
+            with suppress(ClaimLost):
+                _end(job, claim, _attempt(job, claim))
+    except (SystemExit, KeyboardInterrupt):  # told to stop, which is no fault of the job's
+        with suppress(Error):
+            claim.update(state=Job.State.QUEUED, attempts=job.attempts)
+        raise
+
+
+def _attempt(job: Job, claim: QuerySet[Job]) -> dict[str, object]:
+    """How it ended, as the job's fields."""
+    kind = KINDS[job.kind]
+    progress = JobProgress(job, claim, partial(_make_way, kind))
+    try:
         with heartbeat():
             job_starting.send(Job)
             message = import_string(kind.handler)(progress, job.project, **job.arguments)
         ending = {"state": Job.State.DONE, "done": F("total"), "message": message or ""}
-    except ClaimLost:
-        return
     except Exception as error:
         is_passing = outage(error) == DATABASE_AWAY and job.attempts + 1 < MAX_ATTEMPTS
         state = Job.State.QUEUED if is_passing else Job.State.FAILED
         ending = {"state": state, "message": explain(error)}
-    except BaseException:  # told to stop, which is no fault of the job's
-        with suppress(Error):
-            claim.update(state=Job.State.QUEUED, attempts=F("attempts") - 1)
-        raise
-    _end(job, claim, ending | {"problems": progress.problems})
+    return ending | {"problems": progress.problems}
 
 
 def _end(job: Job, claim: QuerySet[Job], ending: dict[str, object]) -> None:

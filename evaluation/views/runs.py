@@ -5,7 +5,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 
 from annotation.access import fetch
-from annotation.models import MarkingStudy, PointerStudy, Project, RatingStudy, Upload
+from annotation.models import MarkingStudy, Project, RatingStudy, Upload
 from annotation.views.base import project_page
 from evaluation.ledger import Ledger
 from evaluation.memos import Memos
@@ -94,8 +94,7 @@ def studies(request: HttpRequest, pk: int) -> HttpResponse:
         section="studies",
         studies=project.studies.all(),
         marking=MarkingStudy(name="Marking"),
-        pointer=PointerStudy(project=project),
         rating=RatingStudy(name="Rating"),
         ratable=[standing.run for standing in _standings(project) if standing.can_be_rated],
-        scenes=project.scenes.all(),
+        scenes=project.scenes.values("pk", "name"),
     )

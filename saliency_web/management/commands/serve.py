@@ -13,6 +13,7 @@ from annotation.models import Project
 from evaluation.upkeep import catch_up
 from pipeline.errors import InputError
 from saliency_web.accounts.credentials import account, new_link
+from saliency_web.archive.collection import collecting_files
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.startup import prepare_site
 from saliency_web.workers import running_workers
@@ -64,7 +65,7 @@ class Command(PlainCommand):
             max_request_body_size=settings.MAX_UPLOAD_BYTES,
         )
         address = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
-        with running_workers([] if options["no_workers"] else QUEUES):
+        with running_workers([] if options["no_workers"] else QUEUES), collecting_files():
             self.stdout.write(f"Saliency Web keeps its data in {settings.DATA_DIR}")
             if not options["no_link"]:
                 link = new_link(account(), address)

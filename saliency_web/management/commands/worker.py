@@ -3,6 +3,7 @@ import signal
 import sys
 import tempfile
 import threading
+import time
 from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
@@ -12,7 +13,7 @@ from annotation.jobs.worker import work
 from pipeline.isolation import peak_bytes
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.services.checks import require_running_site
-from saliency_web.workers import running_workers
+from saliency_web.workers import PATIENCE_SECONDS, running_workers
 
 # Networks stay loaded once used. A fresh worker is how their memory comes back.
 SPENT_BYTES = 1_600_000_000
@@ -50,3 +51,5 @@ def _stop_at_end_of_input() -> None:
     while os.read(sys.stdin.fileno(), 1024):
         pass
     os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(PATIENCE_SECONDS)
+    os._exit(1)  # the site is gone, so nobody else would end a worker that is stuck
