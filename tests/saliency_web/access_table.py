@@ -19,13 +19,18 @@ RULES = {
 TABLE = """
 /                                              GET:signed-in
 /account/                                      GET:signed-in
+/gaze-studies/*/                               GET:members
 /healthz                                       GET:anyone
 /invitation/*/                                 GET:link
 /join/*/                                       GET:link
 /marking-studies/*/                            GET:members
 /methods/                                      GET:signed-in
+/pointer-studies/*/                            GET:members
 /projects/*/                                   GET:members
 /projects/*/activity/                          GET:members
+/projects/*/attention/                         GET:members
+/projects/*/attention/import/                  GET:members
+/projects/*/attention/stimuli/                 GET:members
 /projects/*/choices/                           GET:members
 /projects/*/curves/                            GET:members
 /projects/*/files/                             GET:members
@@ -53,6 +58,10 @@ TABLE = """
 /api/v1/browsers/                              GET:signed-in
 /api/v1/browsers/*/                            DELETE:owner
 /api/v1/demo/                                  POST:signed-in
+/api/v1/gaze-studies/*/                        GET:members  PATCH,DELETE:researchers
+/api/v1/gaze-studies/*/points/                 GET:members
+/api/v1/gaze-studies/*/scenes/*/heat-map/      GET:members
+/api/v1/gaze-studies/*/viewings/               GET:members
 /api/v1/invitations/*/                         DELETE:researchers
 /api/v1/jobs/*/                                GET:members  DELETE:researchers
 /api/v1/jobs/*/retry/                          POST:researchers
@@ -68,17 +77,24 @@ TABLE = """
 /api/v1/methods/                               GET:signed-in
 /api/v1/methods/*/weights/                     POST:administrator
 /api/v1/participants/*/                        GET:members  PATCH,DELETE:researchers
+/api/v1/participants/*/link/                   POST:researchers
+/api/v1/pointer-studies/*/                     GET:members  PATCH,DELETE:researchers
+/api/v1/pointer-studies/*/points/              GET:members
+/api/v1/pointer-studies/*/scenes/*/heat-map/   GET:members
+/api/v1/pointer-studies/*/viewings/            GET:members
 /api/v1/projects/                              GET,POST:signed-in
 /api/v1/projects/*/                            GET:members  PATCH,DELETE:researchers
 /api/v1/projects/*/archive/                    GET:researchers
 /api/v1/projects/*/curves/                     GET:members
 /api/v1/projects/*/differences/                GET:members
+/api/v1/projects/*/gaze-studies/               GET:members
 /api/v1/projects/*/invitations/                GET:members  POST:researchers
 /api/v1/projects/*/jobs/                       GET:members
 /api/v1/projects/*/leaderboard/                GET:members
 /api/v1/projects/*/marking-studies/            GET:members  POST:researchers
 /api/v1/projects/*/members/                    GET:members  POST:researchers
 /api/v1/projects/*/papers/*/                   GET:members  POST:researchers
+/api/v1/projects/*/pointer-studies/            GET:members  POST:researchers
 /api/v1/projects/*/rating-studies/             GET:members  POST:researchers
 /api/v1/projects/*/reports/*/                  GET:members
 /api/v1/projects/*/reports/*/*.*               GET:members
@@ -99,10 +115,17 @@ TABLE = """
 /api/v1/runs/*/maps/                           GET:members
 /api/v1/runs/*/resume/                         POST:researchers
 /api/v1/runs/*/retry/                          POST:researchers
+/api/v1/runs/*/scenes/*/boxes/                 GET:members  POST:researchers
+/api/v1/runs/*/scenes/*/errors/                GET:members
+/api/v1/runs/*/scenes/*/errors/layers/         GET:members
 /api/v1/runs/*/scenes/*/stages/                GET:members  POST:researchers
 /api/v1/runs/*/scenes/*/stages/*/picture/      GET:members
 /api/v1/scenes/*/                              GET:members  PATCH,DELETE:researchers
+/api/v1/scenes/*/blurred/                      GET:members  POST:researchers
+/api/v1/scenes/*/depth-range/                  GET:members
 /api/v1/scenes/*/depth/                        GET:members
+/api/v1/scenes/*/metres/                       GET:members
+/api/v1/scenes/*/position/                     POST:researchers
 /api/v1/scenes/*/rgb/                          GET:members
 /api/v1/scenes/*/thumbnail/                    GET:members
 /api/v1/scenes/*/truths/                       GET:members
@@ -113,15 +136,20 @@ TABLE = """
 /api/v1/snapshots/*/                           GET:members  PATCH,DELETE:researchers
 /api/v1/snapshots/*/*.*                        GET:members
 /api/v1/stimuli/*/picture/                     GET:members
+/api/v1/studies/*/link/                        POST:researchers
 /api/v1/studies/*/monitor/                     GET:members
 /api/v1/studies/*/participants/                GET:members  POST:researchers
 /api/v1/tasks/*/                               POST:link
 /api/v1/tasks/*/markings/                      POST:link
 /api/v1/tasks/*/pointings/                     POST:link
+/api/v1/tasks/*/practice/blurred/              GET:link
 /api/v1/tasks/*/scenes/*/                      GET:link
+/api/v1/tasks/*/scenes/*/blurred/              GET:link
 /api/v1/tasks/*/scenes/*/depth/                GET:link
 /api/v1/tasks/*/selections/                    POST:link
+/api/v1/tasks/*/showings/                      POST:link
 /api/v1/tasks/*/summaries/*/                   GET:link
+/api/v1/tasks/*/viewings/                      POST:link
 /api/v1/tasks/*/votes/                         POST:link
 /api/v1/tokens/                                GET,POST:signed-in
 /api/v1/tokens/*/                              DELETE:owner
@@ -133,9 +161,12 @@ TABLE = """
 /api/v1/uploads/*/answers/                     GET:members  POST:researchers
 /api/v1/uploads/*/answers/accept/              POST:researchers
 /api/v1/uploads/*/files/                       POST:researchers
+/api/v1/uploads/*/fixations/                   GET:members  POST:researchers
+/api/v1/uploads/*/fixations/accept/            POST:researchers
 /api/v1/uploads/*/import/                      POST:researchers
 /api/v1/uploads/*/pairing/                     GET:members  POST:researchers
 /api/v1/uploads/*/preview/                     GET:members  POST:researchers
 /api/v1/uploads/*/preview/accept/              POST:researchers
 /api/v1/uploads/*/preview/picture/             GET:members
+/api/v1/uploads/*/preview/table/               POST:researchers
 """

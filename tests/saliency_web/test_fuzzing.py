@@ -11,6 +11,7 @@ from urllib.parse import urlencode
 
 import pytest
 
+from evaluation.reports.report import REPORTS
 from saliency_web.accounts.credentials import new_token
 from tests.support.rooms import box
 from tests.support.world import World, routes
@@ -41,7 +42,8 @@ def real_values(world, route):
         "rating": ids["rating-studies"],
         "username": "colleague",
     }
-    return {"path": list(map(str, world.values(route))), "fields": fields}
+    paths = {tuple(map(str, world.values(route, reports=report))) for report in REPORTS}
+    return {"paths": sorted(paths), "fields": fields}
 
 
 @pytest.mark.parametrize(

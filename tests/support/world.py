@@ -10,6 +10,7 @@ from evaluation.models import SaliencyMap, Snapshot
 from saliency_web.accounts.credentials import account
 from tests.support.client import finish_jobs
 from tests.support.rooms import NAMES, box
+from tests.support.viewers import HEADER, gaze_study, pointer_study, send_fixations
 
 
 def routes(resolver=None, prefix="/"):
@@ -48,11 +49,14 @@ class World:
                 rater.vote(item["id"], 4)
         # Links lead into studies of their own, which no request about the ones above disturbs.
         tasks, (annotator, *_) = lab.study("marking", shows_depth=True)
-        MarkingStudy.objects.filter(pk=tasks).update(allows_selection=True)  # without its network
+        pointer, gaze = pointer_study(lab)[0], gaze_study(lab)
+        _, (looker,) = lab.study("pointer", viewers=1)
+        fixations, _ = send_fixations(lab, {"eyes.csv": [HEADER, f"p1,{NAMES[0]},5,6,0,200"]})
         _, (viewer,) = lab.study("rating", run_ids=[run], viewers=1)
         summary = next(item["id"] for item in viewer.items if item["step"] == "votes")
         crowd = api.post(f"{lab.at}/marking-studies", name="Crowd", state="open", open_places=5)
         api.post(f"runs/{run}/scenes/{scene}/stages")
+        api.post(f"runs/{run}/scenes/{scene}/boxes")
         upload = lab.upload(shutil.copytree(lab.folder / "gt", tmp_path / "maps"), "maps")
         api.post(f"{upload}/pairing")
         scenes = lab.upload(lab.folder)
@@ -62,6 +66,8 @@ class World:
         api.patch(f"snapshots/{snapshot}", is_public=True)
         invitation = api.post(f"{lab.at}/invitations", role="reader")
         link = api.post("sign-in-links")["link"]
+        # Last, so that no job loads its network.
+        MarkingStudy.objects.filter(pk=tasks).update(allows_selection=True)
         self.participant = annotator
         self.ids = {
             "projects": lab.id,
@@ -73,6 +79,8 @@ class World:
             "studies": marking,
             "marking-studies": marking,
             "rating-studies": rating,
+            "pointer-studies": pointer,
+            "gaze-studies": gaze,
             "stimuli": summary,
             "summaries": summary,
             "participants": marker.id,
@@ -98,14 +106,19 @@ class World:
         }
         self.exceptions = {
             "/api/v1/uploads/*/preview/": {"uploads": scenes.split("/")[1]},
+            "/api/v1/uploads/*/fixations/": {"uploads": fixations.split("/")[1]},
+            "/api/v1/tasks/*/practice/": {"tasks": looker.token},
+            "/api/v1/tasks/*/scenes/*/blurred/": {"tasks": looker.token},
+            "/api/v1/tasks/*/showings/": {"tasks": looker.token},
+            "/api/v1/tasks/*/viewings/": {"tasks": looker.token},
             "/uploads/*/": {"uploads": scenes.split("/")[1]},
             "/api/v1/tasks/*/summaries/*/": {"tasks": viewer.token},
             "/api/v1/tasks/*/votes/": {"tasks": viewer.token},
             "/api/v1/tasks/*/pointings/": {"tasks": viewer.token},
         }
 
-    def values(self, route):
-        ids = dict(self.ids)
+    def values(self, route, **instead):
+        ids = self.ids | instead
         for beginning, theirs in self.exceptions.items():
             ids |= theirs if route.startswith(beginning) else {}
         parts = route.split("/")
