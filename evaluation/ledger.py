@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,10 +63,7 @@ class SceneRow(NamedTuple):
     fingerprint: str
     content_key: str
     rgb_key: str
-
-    @property
-    def group_key(self) -> str:
-        return f"group {self.group}" if self.group else f"scene {self.name}"
+    group_key: str
 
     def get_absolute_url(self) -> str:
         return reverse("scene", args=[self.pk])
@@ -95,13 +93,12 @@ class Ledger:
     ) -> None:
         self.memos, self.project, self.source, self.profile = memos, memos.project, source, profile
         self.runs = list(runs)
-        by_id = list(
-            map(SceneRow._make, self.project.scenes.order_by("id").values_list(*SceneRow._fields))
-        )
-        self.scenes = sorted(by_id, key=lambda scene: scene.name)
+        scenes = self.project.scenes.order_by("id").values_list(*SceneRow._fields[:-1])
+        by_id = [SceneRow(*row, f"group {row[2]}" if row[2] else f"scene {row[1]}") for row in scenes]
+        self.scenes = sorted(by_id, key=attrgetter("name"))
         self.place = {scene.pk: place for place, scene in enumerate(self.scenes)}
         truths = source.truths.order_by().values_list(*TruthRow._fields) if source else ()
-        self.truths = {row[0]: TruthRow._make(row) for row in truths}
+        self.truths = {row[0]: TruthRow(*row) for row in truths}
         self.entries: dict[Run, np.ndarray] = {}
         self.states: dict[Run, np.ndarray] = {}
         if self.scenes and self.runs:
@@ -140,7 +137,7 @@ class Ledger:
 
     def pictures(self, run: Run) -> dict[int, str]:
         """By scene, where there is one."""
-        made = self.entries[run][self.states[run] == State.MADE]
+        made = self.entries[run].compress(self.states[run] == State.MADE)
         found = rows_by_id(SaliencyMap.objects.all(), made["map"], "picture")
         return dict(zip(made["scene"].tolist(), found, strict=True))
 
@@ -168,7 +165,7 @@ class Ledger:
                 rows = rows[takes[places[rows]]]
                 chosen[places[rows]] = rows
                 is_free &= ~takes
-            found = self.entries[run] = entries[chosen]
+            found = self.entries[run] = entries.take(chosen)
             lacking = State.NOT_SENT if run.given_key else State.WAITING
             self.states[run] = np.select(
                 [found["error"] != 0, found["map"] != 0, is_free],
@@ -180,10 +177,11 @@ class Ledger:
         """All current maps, and then NO_ENTRY."""
         maps = self._tally(SaliencyMap.objects.all())
         scores = self._tally(Score.objects.all()) if self.source else {}
+        too_few = GroundTruth.State.TOO_FEW.value
+        masks = {pk: truth.mask for pk, truth in self.truths.items() if truth.state != too_few}
         pages = defaultdict(list)
         for scene in by_id:
-            truth = self.truths.get(scene.pk)
-            mask = truth.mask if truth and truth.state != GroundTruth.State.TOO_FEW else ""
+            mask = masks.get(scene.pk, "")
             tallies = maps.get(scene.pk, NO_ROWS), scores.get(scene.pk, NO_ROWS)
             pages[scene.pk // SCENES_PER_PAGE].append(
                 _Line(scene.pk, scene.content_key, scene.rgb_key, mask, *tallies)
@@ -191,7 +189,7 @@ class Ledger:
         slot = ["ledger", self.source and self.source.key, self.profile.protocol]
         keys = {number: key_of(lines) for number, lines in pages.items()}
         found = self.memos.parts(slot, keys, lambda number: self._read_page(pages[number]))
-        return np.concatenate([*found, NO_ENTRY])
+        return np.frombuffer(b"".join([*found, NO_ENTRY.tobytes()]), ENTRY)
 
     def _tally(self, rows: QuerySet[Any]) -> dict[int, tuple[int, ...]]:
         """By scene. Ids are never used twice, so any change shows in these three."""
@@ -199,7 +197,7 @@ class Ledger:
         counted = own.values_list("scene").annotate(Max("id"), Count("id"), Sum("id")).order_by()
         return {scene: (last, count, int(total)) for scene, last, count, total in counted}
 
-    def _read_page(self, lines: list["_Line"]) -> np.ndarray:
+    def _read_page(self, lines: list["_Line"]) -> bytes:
         """Rows that came after the tally are left for the next one, whose key they change."""
         line_of = {line.scene: line for line in lines}
         scored = {}
@@ -225,7 +223,7 @@ class Ledger:
                 )
                 digests = _digest(recipe), pk, _digest(error) if error else 0
                 entries.append((scene, *digests, score, seconds, *figures))
-        return np.array(entries, ENTRY)
+        return np.array(entries, ENTRY).tobytes()
 
 
 class _Line(NamedTuple):

@@ -37,7 +37,7 @@ class Effort(IntEnum):
     QUICK = 0
     # Grows with the project, but needs only stored scores.
     SLOW = 1
-    # Reads pictures or loads compiled code, which only a worker may.
+    # Reads pictures, which is left to a worker.
     HEAVY = 2
 
 

@@ -11,6 +11,7 @@ from annotation.models import GroundTruth, Marking, MarkingStudy
 from evaluation.mask_figures import MaskFigures
 from evaluation.memos import Overtaken
 from evaluation.models import Finding
+from pipeline.metrics.scoring import Truth
 from pipeline.metrics.profiles import Profile
 from pipeline.outlines import rasterise
 from pipeline.panels import Panel
@@ -61,8 +62,6 @@ def panel_scores(masks: MaskFigures, panels: Panels, with_people: bool = False) 
 def _score(
     truth: GroundTruth, panels: list[Panel], pictures: set[str], profile: Profile
 ) -> dict[str, Any]:
-    from pipeline.metrics.scoring import Truth  # loads numba, which the web process must not
-
     scene, markings = truth.scene, Marking.objects.in_bulk(truth.marking_ids)
     if len(markings) < len(truth.marking_ids):
         raise Overtaken

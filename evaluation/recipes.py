@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Protocol
 
@@ -175,7 +176,7 @@ def _checkpoint(method: Method) -> str:
 def _groups_of(fingerprints: Iterable[str], scenes: Sequence[Grouped]) -> set[str]:
     if not fingerprints:
         return set()
-    seen = _among(tuple(scene.fingerprint for scene in scenes), tuple(fingerprints))
+    seen = _among(tuple(map(attrgetter("fingerprint"), scenes)), tuple(fingerprints))
     return {scene.group_key for scene in scenes if scene.fingerprint in seen} if seen else set()
 
 

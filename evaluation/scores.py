@@ -11,6 +11,7 @@ from annotation.jobs.progress import Progress
 from annotation.models import GroundTruth, Job, Project, Scene
 from evaluation.models import SaliencyMap, Score
 from evaluation.signals import project_scored
+from pipeline.metrics.scoring import Truth
 from pipeline.metrics.profiles import DEFAULT, PROFILES, Profile
 
 HANDLER = "evaluation.scores.score_missing"
@@ -79,8 +80,6 @@ def _missing(scenes: list[int], asked: Profile) -> dict[int, dict[tuple[str, Pro
 
 
 def _score(scene_id: int, missing: dict[tuple[str, Profile], set[str]]) -> None:
-    from pipeline.metrics.scoring import Truth  # loads numba, which the web process must not
-
     scores = []
     for (mask, profile), pictures in missing.items():
         truth = Truth(blobs.load_mask(mask), profile)

@@ -41,6 +41,8 @@ def truth_sources(project: Project) -> list[TruthSource]:
     sources = [TruthSource(project, s) for s in MarkingStudy.objects.filter(project=project)]
     if (imported := TruthSource(project, None)).truths.exists():
         sources.append(imported)
+    if len(sources) < 2:
+        return sources
     return sorted(
         sources,
         key=lambda source: (

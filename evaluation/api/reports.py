@@ -15,6 +15,7 @@ from rest_framework.response import Response
 
 from annotation.api.base import OwnedView
 from evaluation.api.choices import FigureChoice
+from evaluation.attention.report import AttentionChoice
 from evaluation.memos import Memos
 from evaluation.reports.report import REPORTS
 from pipeline.exhibits import Exhibit, to_json
@@ -56,7 +57,7 @@ class ReportView(OwnedView):
 
 
 class ReportData(ReportView):
-    @extend_schema(parameters=[FigureChoice], responses=ReportSerializer)
+    @extend_schema(parameters=[FigureChoice, AttentionChoice], responses=ReportSerializer)
     def get(self, request: Request, pk: int, report: str) -> Response:
         """The tables, charts and paragraphs of one page. It takes that page's query."""
         exhibits, is_whole = self.exhibits()
@@ -64,7 +65,7 @@ class ReportData(ReportView):
 
 
 class ReportFile(ReportView):
-    @extend_schema(operation_id="report_file", parameters=[FigureChoice])
+    @extend_schema(operation_id="report_file", parameters=[FigureChoice, AttentionChoice])
     @file_schema
     def get(self, request: Request, pk: int, report: str, name: str, extension: str) -> Any:
         """One exhibit by its key: a table as csv, xlsx or tex, a chart as svg, pdf or png."""

@@ -19,7 +19,7 @@ SUM_UP = JobKind("statistics", HANDLER, "heavy", is_upkeep=True, is_urgent=True)
 RESCORE = JobKind("rescore", HANDLER, "heavy", is_upkeep=True)
 WORK = {
     Effort.SLOW: (SUM_UP, "Work out statistics"),
-    Effort.HEAVY: (RESCORE, "Score against other annotators' votes"),
+    Effort.HEAVY: (RESCORE, "Work out figures from pictures"),
 }
 
 

@@ -1,10 +1,13 @@
 """Shows any exhibit with its downloads."""
 
+from html import escape
 from typing import Any
 
 from django import template
+from django.utils.html import format_html
+from django.utils.safestring import mark_safe
 
-from pipeline.exhibits import Cell, Column, Exhibit, Table, number_in
+from pipeline.exhibits import Cell, Column, Exhibit, Row, Table, number_in
 from pipeline.metrics.resampling import Estimate
 
 register = template.Library()
@@ -33,32 +36,40 @@ def exhibit(context: template.RequestContext, shown: Exhibit) -> dict[str, Any]:
     return {"shown": shown, "rows": rows, **page, **downloads(context, shown)}
 
 
-def table_rows(table: Table, is_waiting: bool) -> list[dict[str, Any]]:
+@register.simple_tag
+def swatch(colour: str, dash: str) -> str:
+    return format_html(
+        '<svg class="swatch" viewBox="0 0 28 10" aria-hidden="true">'
+        '<path d="M0 5h28" stroke="{}" stroke-dasharray="{}"/></svg>',
+        colour,
+        dash or "none",
+    )
+
+
+def table_rows(table: Table, is_waiting: bool) -> list[tuple[Row, str]]:
+    """Each row with its cells as HTML. A template takes ten times as long over a thousand cells."""
     best = table.best_cells()
+
+    def cell(number: int, place: int, row: Row, column: Column) -> str:
+        content, style = row.cells[place], "best" * ((number, place) in best)
+        if isinstance(content, str):
+            return f'<td class="words">{escape(content)}</td>'
+        shown = _figure(content, column, place in row.flagged, is_waiting)
+        return f'<td data-metric="{escape(column.key)}" class="{style}">{shown}</td>'
+
     return [
-        {
-            "row": row,
-            "cells": [
-                {
-                    "column": column,
-                    "is_best": (number, place) in best,
-                    "is_flagged": place in row.flagged,
-                    "is_text": isinstance(cell, str),
-                    **_texts(cell, column, is_waiting),
-                }
-                for place, (cell, column) in enumerate(zip(row.cells, table.columns, strict=True))
-            ],
-        }
+        (row, mark_safe("".join(cell(number, p, row, c) for p, c in enumerate(table.columns))))
         for number, row in enumerate(table.rows)
     ]
 
 
-def _texts(cell: Cell, column: Column, is_waiting: bool) -> dict[str, str]:
+def _figure(cell: Cell, column: Column, is_flagged: bool, is_waiting: bool) -> str:
     if (value := number_in(cell)) is None:
-        return {"text": cell if isinstance(cell, str) else ""}
+        return '<span class="muted">–</span>'
+    shown = f'<span class="value">{escape(column.show(value))}</span>' + "<sup>†</sup>" * is_flagged
     if not isinstance(cell, Estimate):
-        return {"text": column.show(value)}
+        return shown
     interval = "on its way" if is_waiting else "no interval"
     if cell.low is not None and cell.high is not None:
         interval = f"{column.show(cell.low)} to {column.show(cell.high)}"
-    return {"text": column.show(value), "interval": interval}
+    return f'{shown}<span class="interval">{interval}</span>'
