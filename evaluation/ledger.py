@@ -94,7 +94,9 @@ class Ledger:
         self.memos, self.project, self.source, self.profile = memos, memos.project, source, profile
         self.runs = list(runs)
         scenes = self.project.scenes.order_by("id").values_list(*SceneRow._fields[:-1])
-        by_id = [SceneRow(*row, f"group {row[2]}" if row[2] else f"scene {row[1]}") for row in scenes]
+        by_id = [
+            SceneRow(*row, f"group {row[2]}" if row[2] else f"scene {row[1]}") for row in scenes
+        ]
         self.scenes = sorted(by_id, key=attrgetter("name"))
         self.place = {scene.pk: place for place, scene in enumerate(self.scenes)}
         truths = source.truths.order_by().values_list(*TruthRow._fields) if source else ()

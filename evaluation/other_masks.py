@@ -11,8 +11,8 @@ from annotation.models import GroundTruth, Marking, MarkingStudy
 from evaluation.mask_figures import MaskFigures
 from evaluation.memos import Overtaken
 from evaluation.models import Finding
-from pipeline.metrics.scoring import Truth
 from pipeline.metrics.profiles import Profile
+from pipeline.metrics.scoring import Truth
 from pipeline.outlines import rasterise
 from pipeline.panels import Panel
 

@@ -11,8 +11,8 @@ from annotation.jobs.progress import Progress
 from annotation.models import GroundTruth, Job, Project, Scene
 from evaluation.models import SaliencyMap, Score
 from evaluation.signals import project_scored
-from pipeline.metrics.scoring import Truth
 from pipeline.metrics.profiles import DEFAULT, PROFILES, Profile
+from pipeline.metrics.scoring import Truth
 
 HANDLER = "evaluation.scores.score_missing"
 SCORE = JobKind("score", HANDLER, "quick", is_upkeep=True)

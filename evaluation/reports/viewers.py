@@ -7,6 +7,7 @@ import numpy as np
 
 from annotation.models.rating import SCALE
 from annotation.opinions import model_opinions
+from annotation.rating import counted_votes
 from evaluation import charts
 from evaluation.leaderboard import MOS, Leaderboard
 from evaluation.mask_figures import MaskFigures
@@ -94,7 +95,10 @@ def _opinion_table(opinion: OpinionFigures, order: list[int], marks: list[str]) 
 
 def _models(board: Leaderboard, opinion: OpinionFigures, marks: list[str]) -> Iterator[Table]:
     study = opinion.study
-    if models := board.memos.get(["models", study.pk], opinion.key, lambda: model_opinions(study)):
+    models = board.memos.get(
+        ["models", study.pk], opinion.key, lambda: model_opinions(study, counted_votes(study))
+    )
+    if models:
         yield Table(
             key="opinion-models",
             title="MOS corrected for viewers",

@@ -1,5 +1,7 @@
 """A newcomer's first minute, and then a look at every page of the filled demo."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -12,7 +14,11 @@ IN_PROJECT = [
     "scenes/",
     "studies/",
     "runs/",
+    "curves/",
     "gallery/",
+    "choices/",
+    "viewers/",
+    "publish/",
     "papers/",
     "scene-types/",
     "settings/",
@@ -59,3 +65,61 @@ def test_every_page_fits_the_screen_and_passes_the_accessibility_rules(
         page.goto(url)
         faults[url] = faults_of(page)
     assert {url: found for url, found in faults.items() if found} == {}
+
+
+def test_a_researcher_sorts_reads_curves_and_makes_a_figure(researcher, server):
+    server.api("demo/", {})
+    wait_for(lambda: len(server.api("projects/1/leaderboard/")["rows"]) == 10)
+    page = researcher
+    page.goto("/projects/1/")
+    expect(page.locator("#ceiling")).to_contain_text("Simulated annotators")
+    page.locator("#ranking").get_by_role("link", name="MAE").click()
+    expect(page.locator("#differences")).to_contain_text("Paired differences in MAE")
+    errors = page.locator("#ranking [data-metric=mae] .value").all_inner_texts()
+    assert errors == sorted(errors)
+    colour = page.locator("[data-run=rc] .swatch path").get_attribute("stroke")
+
+    page.get_by_role("link", name="Curves").click()
+    expect(page.locator("#by-scene-type")).to_contain_text("MAE by scene type")
+    lines = page.locator(".chart .mark-line path")
+    expect(lines).to_have_count(4 * 10)
+    rc = page.locator(f"#roc .mark-line path[stroke='{colour}'][stroke-dasharray='1,0']")
+    expect(rc).to_have_attribute("aria-label", re.compile("run: rc"))
+    page.locator("#roc .chart").hover()
+    expect(page.locator("#vg-tooltip-element")).to_contain_text("True positive rate")
+    page.locator("#f-curve").get_by_label("rc", exact=True).uncheck()
+    expect(lines).to_have_count(4 * 9)
+    expect(rc).to_have_count(0)
+    with page.expect_download() as download:
+        page.locator("#roc").get_by_role("link", name="PDF").click()
+    assert download.value.path().read_bytes().startswith(b"%PDF")
+
+    page.get_by_role("link", name="Explorer").click()
+    with page.expect_navigation():
+        page.get_by_label("Gap to").select_option("centre-prior")
+    expect(page.locator("[data-scene]").first).to_contain_text("Gap")
+    for row in page.locator("[data-scene]").all()[:2]:
+        row.get_by_role("checkbox").check()
+    press(page, "Make a figure of the ticked scenes")
+    expect(page.locator("#comparison")).to_contain_text("The scenes that you chose")
+    figure = page.locator("#comparison img")
+    figure.scroll_into_view_if_needed()
+    assert (
+        figure.evaluate("img => img.decode().then(() => img.naturalWidth / img.naturalHeight)") > 5
+    )
+
+
+def test_a_stranger_reads_a_public_snapshot(researcher, new_page, server):
+    server.api("demo/", {})
+    wait_for(lambda: len(server.api("projects/1/leaderboard/")["rows"]) == 10)
+    researcher.goto("/projects/1/publish/")
+    expect(researcher.locator("#downloads")).to_contain_text("by the number of annotators")
+    researcher.get_by_label("Name").fill("As submitted")
+    press(researcher, "Take a snapshot")
+    researcher.once("dialog", lambda asked: asked.accept())
+    press(researcher, "Make it public")
+    stranger = new_page(viewport={"width": 360, "height": 800})
+    stranger.goto(researcher.locator(".banner [data-copy]").get_attribute("data-copy"))
+    expect(stranger.locator("#roc .mark-line path")).to_have_count(10)
+    expect(stranger.locator("#protocol")).to_contain_text("Simulated annotators")
+    assert faults_of(stranger) == faults_of(researcher) == []

@@ -150,6 +150,7 @@ def test_the_dashboard_shows_what_an_independent_calculation_gives(
     assert_dashboard(dashboard, by_vote, exact(1))
     order = [row.get_attribute("data-run") for row in dashboard.locator("tr[data-run]").all()]
     assert order == sorted(METHODS, key=lambda method: -by_vote[method]["f_adaptive"])
-    expect(dashboard.locator(".chart .mark-line path")).to_have_count(2 * len(METHODS))
     dashboard.locator("select[name=truth]").select_option("Imported masks")
     assert_dashboard(dashboard, by_import, exact("imported"))
+    dashboard.get_by_role("link", name="Curves").click()
+    expect(dashboard.locator(".chart .mark-line path")).to_have_count(4 * len(METHODS))

@@ -25,7 +25,7 @@ def every_project_is_large(monkeypatch):
 def shown(lab, metric="s"):
     row = lab.api.page(f"/{lab.at}/").split('data-run="ft"')[1]
     return re.search(
-        f'"{metric}"[^>]*><span class="value">(.*?)<.*?"interval">(.*?)<', row
+        f'data-metric="{metric}"[^>]*><span class="value">(.*?)<.*?"interval">(.*?)<', row
     ).groups()
 
 
