@@ -148,8 +148,7 @@ def _levels(measured: np.ndarray) -> np.ndarray:
 
 def _is_raw_disparity(measured: np.ndarray) -> bool:
     """A Kinect's 11-bit disparity stays under 1100, with 2047 for "missing"."""
-    levels = _levels(measured) if measured.max() == 2047 else []
-    return len(levels) > 0 and levels[-2] < 1100
+    return measured.max() == 2047 and len(levels := _levels(measured)) > 0 and levels[-2] < 1100
 
 
 def _stretched_over(measured: np.ndarray) -> str | None:

@@ -1,7 +1,7 @@
 """What a user may say about a set of scenes, where its files leave something open."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from pipeline.formats.depth import DepthOptions
@@ -35,7 +35,7 @@ class ImportOptions(DepthOptions):
     def from_dict(cls, stored: dict[str, Any]) -> "ImportOptions":
         """The reverse of `dataclasses.asdict`."""
         sets = {name: DepthOptions(**said) for name, said in stored.get("sets", {}).items()}
-        return cls(**stored | {"sets": sets})
+        return replace(cls(**stored), sets=sets)
 
     @classmethod
     def of(cls, options: DepthOptions) -> "ImportOptions":

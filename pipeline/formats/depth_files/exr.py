@@ -1,13 +1,15 @@
 """OpenEXR, as renderers write it."""
 
+import io
 import re
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
 
 from pipeline.errors import InputError
 from pipeline.formats.folders import some_of
-from pipeline.formats.pictures import require_few_pixels
+from pipeline.formats.pictures import read_bytes, require_few_pixels
 from pipeline.formats.problems import parsing
 from pipeline.formats.stored import Stored
 
@@ -19,17 +21,19 @@ DEPTH_CHANNELS = (r"(.*\.)?depth(\.[zvy])?", "z", "[yv]")
 def read(path: Path) -> Stored:
     import OpenEXR
 
-    with parsing("EXR"):
+    data = read_bytes(path)
+    # The library prints a warning for a part that it cannot read, and leaves that part out.
+    with parsing("EXR"), redirect_stdout(io.StringIO()):
         # The library reads every channel of every part.
-        headers = OpenEXR.File(str(path), header_only=True)
+        headers = OpenEXR.File(io.BytesIO(data), header_only=True)
         for part in headers.parts:
             low, high = (corner.astype(int) for corner in part.header["dataWindow"])
             require_few_pixels((*(high - low + 1), len(part.header["channels"])))
-        file = OpenEXR.File(str(path), separate_channels=True)
+        file = OpenEXR.File(io.BytesIO(data), separate_channels=True)
         channels = {
             name: channel.pixels for part in file.parts for name, channel in part.channels.items()
         }
-    if not channels:
+    if not channels or len(file.parts) < len(headers.parts):
         raise InputError("the EXR file is truncated or damaged")
     return Stored(_depth_of(channels))
 

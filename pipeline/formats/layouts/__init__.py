@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pipeline.formats.folders import entries, folder_name, some_of
 from pipeline.formats.layouts import (
@@ -67,7 +68,7 @@ def find_scenes(
         listing = _walk(root, inside, search, reads_tables=not manifest, is_alone=True)
         if manifest:
             _add_details(listing, manifest, search)
-    unwanted = {part: None for part in wanted if part not in parts}
+    unwanted: dict[str, Any] = {part: None for part in wanted if part not in parts}
     listing.scenes = _in_sets([replace(scene, root=root, **unwanted) for scene in listing.scenes])
     if not listing.scenes:
         listing.problems = [replace(each, concerns_all=True) for each in listing.problems]
@@ -95,16 +96,14 @@ def _walk(
     if listing is None:
         is_too_deep = len(folder.parts) - len(search.root.parts) >= DEEPEST
         below = [path for path in inside if path.is_dir() and not is_too_deep and not _loops(path)]
-        is_alone = is_alone and len(below) <= 1
+        # Loose pictures in one of several folders may as well be depth or masks.
+        loose = suffixes.find_loose(folder, inside, search) if is_alone else None
+        only_wraps = is_alone and len(below) == 1 and loose is None
         listing = merged(
-            {path: _walk(path, entries(path), search, reads_tables, is_alone) for path in below}
+            {path: _walk(path, entries(path), search, reads_tables, only_wraps) for path in below}
         )
         if not listing.scenes and not listing.problems:
-            # Loose pictures beside other folders may as well be depth or masks.
-            loose = suffixes.find_loose if is_alone and not below else lambda *_: None
-            listing = (
-                clouds.find(folder, inside, search) or loose(folder, inside, search) or listing
-            )
+            listing = clouds.find(folder, inside, search) or loose or listing
     if listing.scenes and reads_tables:
         _use_tables(listing, inside, search)
     return listing

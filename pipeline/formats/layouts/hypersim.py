@@ -41,8 +41,8 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
     frames: dict[tuple[str, str], dict[str, Path]] = defaultdict(dict)
     for file in [*inside, *(file for path in paths for file in entries(path))]:
         if frame := FRAME_FILE.fullmatch(file.name):
-            camera = PATH_FOLDER.fullmatch(file.parent.name) if file.parent != folder else None
-            frames[camera[1] if camera else "", frame[1]][frame[2]] = file
+            named = PATH_FOLDER.fullmatch(file.parent.name) if file.parent != folder else None
+            frames[named[1] if named else "", frame[1]][frame[2]] = file
     is_flat = any(DISTANCE in files for files in frames.values())
     if not frames or not (paths or is_flat):
         return None

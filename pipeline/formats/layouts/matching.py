@@ -65,8 +65,8 @@ def add_matched(files: dict[str, list[Path]], listing: Listing, search: Search) 
     for parts in scenes.values():
         chosen = {part: _one_of(paths, part, listing, search) for part, paths in parts.items()}
         if (rgb := chosen["rgb"]) and all(chosen.values()):
-            partners = (chosen.get(part) for part in ("depth", "truth", "labels"))
-            listing.scenes.append(SceneFiles(name_of(rgb), rgb, *partners))
+            depth, truth, labels = (chosen.get(part) for part in ("depth", "truth", "labels"))
+            listing.scenes.append(SceneFiles(name_of(rgb), rgb, depth, truth, labels))
 
 
 def _one_of(paths: list[Path], part: str, listing: Listing, search: Search) -> Path | None:

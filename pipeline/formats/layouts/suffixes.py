@@ -38,10 +38,10 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
 
 
 def find_loose(folder: Path, inside: list[Path], search: Search) -> Listing | None:
-    """Pictures without partners."""
+    """Pictures without partners, unless a folder's name says that they are some, or have some."""
     files = _by_part(inside)
-    is_of_partners = any(plain_name(folder) in NAMES[part] for part in NAMES if part != "rgb")
-    if not files["rgb"] or is_of_partners:
+    around = {plain_name(path) for path in (folder, *inside) if path.is_dir()}
+    if not files["rgb"] or around & {*NAMES["depth"], *NAMES["truth"], *NAMES["labels"]}:
         return None
     return _listing(files, inside, search, "Pictures alone")
 

@@ -92,9 +92,10 @@ def _name_and_value(setting: str) -> tuple[str, str]:
 
 
 def _refuse_input_folder(out: Path, scenes: list[SceneFiles]) -> None:
-    inputs = {file.parent for scene in scenes for file in (scene.rgb, scene.depth) if file}
-    # Beside the pictures, a new gt/ would pass for ground truth.
+    folders = {file.parent for scene in scenes for file in (scene.rgb, scene.depth) if file}
+    inputs, target = {folder.resolve() for folder in folders}, out.resolve()
+    # Beside rgb/, a new gt/ would pass for ground truth.
+    sets = {folder.parent.resolve() for folder in folders if plain_name(folder) in NAMES["rgb"]}
     is_a_part = any(plain_name(out) in names for names in NAMES.values())
-    taken = {folder.resolve() for folder in inputs}
-    if out.resolve() in taken or (is_a_part and out.resolve().parent in {f.parent for f in taken}):
+    if target in inputs or (is_a_part and out.parent.resolve() in sets):
         raise InputError(f"{out}: the maps would mix with the scenes; choose another --out")

@@ -171,6 +171,12 @@ def test_other_usual_names_pair_up(tmp_path, rgb, depth, name):
 def test_pictures_alone_are_scenes_without_depth(tmp_path):
     scenes = sound(write(tmp_path, {"holiday/a.png": photo(), "holiday/b.jpg": photo()}))
     assert [(name, each.frame.depth) for name, each in scenes.items()] == [("a", None), ("b", None)]
+    listing = find_scenes(write(tmp_path, {"holiday/maps/c.png": photo()}))
+    assert ([each.name for each in listing.scenes], listing.notes) == (
+        ["a", "b"],
+        ["Not read: maps/."],
+    )
+    assert "put the pictures in rgb/" in the_problem(write(tmp_path, {"holiday/depth/a.png": b""}))
 
 
 @pytest.mark.parametrize("has_lists", [True, False])
