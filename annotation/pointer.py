@@ -8,6 +8,7 @@ from django.db import transaction
 
 from annotation.answers import Receipt, scene_in_task, store_answer
 from annotation.models import (
+    Blur,
     Participant,
     PointerScene,
     PointerStudy,
@@ -28,11 +29,14 @@ LEEWAY_SECONDS = 1.0
 def create_pointer_study(
     project: Project, scene_ids: Collection[int] = (), tag: str = "", **fields: Any
 ) -> PointerStudy:
-    """Of the project's scenes as they are now: all of them, or those named, or those tagged."""
+    """Of the project's scenes as they are now: those named, or else all, with blurred variants
+    in place of their originals. A `tag` narrows either.
+    """
     tags_of = dict(project.scenes.values_list("id", "tags"))
     if unknown := set(scene_ids) - tags_of.keys():
         raise InputError(f"This project has no scene {min(unknown)}.")
-    named = set(scene_ids) or tags_of
+    originals = Blur.objects.filter(scene__project=project).values_list("original", flat=True)
+    named = set(scene_ids) or tags_of.keys() - set(originals)
     chosen = [pk for pk, tags in tags_of.items() if pk in named and (not tag or tag in tags)]
     if not chosen:
         raise InputError(f"None of the scenes is tagged {tag}." if tag else "Add scenes first.")

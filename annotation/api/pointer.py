@@ -40,7 +40,10 @@ class PointerStudySerializer(StudySerializer):
 
 class NewPointerStudySerializer(PointerStudySerializer):
     scene_ids = serializers.ListField(
-        child=serializers.IntegerField(), default=list, write_only=True, help_text="Default: all."
+        child=serializers.IntegerField(),
+        default=list,
+        write_only=True,
+        help_text="Default: all but blurred variants' originals.",
     )
     tag = serializers.CharField(
         default="", allow_blank=True, write_only=True, help_text="Only the scenes that have it."

@@ -115,10 +115,10 @@ class PointerStudy(ViewingStudy):
         return Scene.objects.filter(pointer_studies__study=self)
 
     @property
-    def tag_choices(self) -> list[tuple[str, int]]:
-        """The tags by which its scenes can be chosen, each with its number of scenes."""
+    def tag_choices(self) -> list[str]:
+        """The tags by which its scenes can be chosen."""
         tagged = self.project.scenes.values_list("tags", flat=True)
-        return sorted(Counter(tag for tags in tagged for tag in tags).items())
+        return sorted({tag for tags in tagged for tag in tags})
 
 
 class PointerScene(models.Model):

@@ -1,14 +1,15 @@
 """Vega-Lite specifications of estimates with their intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 from evaluation.models.runs import PALETTE
 from pipeline.metrics.resampling import Estimate
 
 Spec = dict[str, Any]
-OBSERVED, CHANCE = "Observed, with 95% interval", "By chance"
-LEGEND = {"orient": "top", "title": None, "labelLimit": 260}
+OBSERVED, CHANCE = "Observed", "By chance"
+LEGEND = {"orient": "top", "title": None, "symbolOpacity": 1}
 SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
 
 
@@ -22,7 +23,7 @@ def against_chance(
     scale = {"domain": [OBSERVED, CHANCE], "range": [PALETTE[0], PALETTE[1]]}
 
     def layer(mark: Spec, field: str, series: str, **more: Spec) -> Spec:
-        colour = {"datum": series, "scale": scale, "legend": LEGEND | {"symbolOpacity": 1}}
+        colour = {"datum": series, "scale": scale, "legend": LEGEND}
         return {
             "mark": mark,
             "encoding": {along: {"field": field, **amount}, "color": colour, **more},
@@ -49,26 +50,41 @@ def against_chance(
     }
 
 
-def lines_over(rows: Sequence[tuple[str, str, Estimate]], label: str, figure: str) -> Spec:
-    """Rows are the step, the series and its estimate. Series differ by colour and by shape."""
-    values = [{"step": step, "series": series, **vars(found)} for step, series, found in rows]
+def lines_over(
+    series: Mapping[str, Sequence[Estimate]], edges: Sequence[int], label: str, figure: str
+) -> Spec:
+    """Each series has an estimate between each two `edges`. They differ by colour and by shape."""
+    count = len(series)
+    # Set a little apart, so that their intervals do not hide each other.
+    values = [
+        {
+            "at": start + (end - start) * (0.3 + 0.4 * (n + 0.5) / count),
+            "series": name,
+            **vars(found),
+        }
+        for n, (name, estimates) in enumerate(series.items())
+        for (start, end), found in zip(pairwise(edges), estimates, strict=True)
+    ]
     amount = {"type": "quantitative", "title": figure, "axis": {"tickCount": 5}}
-    series = {"field": "series", "sort": None}
-    count = len({row[1] for row in rows})
-    legend = LEGEND | {"columns": 3}
+    named = {"field": "series", "legend": LEGEND | {"columns": 3}}
     colours = [PALETTE[n % len(PALETTE)] for n in range(count)]
     shapes = [SHAPES[(n + n // len(SHAPES)) % len(SHAPES)] for n in range(count)]
     return {
         "data": {"values": values},
         "height": 340,
         "encoding": {
-            "x": {"field": "step", "sort": None, "title": label, "axis": {"labelAngle": 0}},
-            "xOffset": series | {"scale": {"paddingOuter": count}},
-            "color": series | {"scale": {"range": colours}, "legend": legend},
+            "x": {
+                "field": "at",
+                "type": "quantitative",
+                "title": label,
+                "scale": {"domain": [edges[0], edges[-1]], "nice": False},
+                "axis": {"values": list(edges), "format": "d"},
+            },
+            "color": named | {"scale": {"domain": list(series), "range": colours}},
         },
         "layer": [
             {
-                "mark": {"type": "line", "strokeWidth": 2},
+                "mark": {"type": "line", "aria": False, "strokeWidth": 2},
                 "encoding": {"y": {"field": "value", **amount}},
             },
             {
@@ -79,7 +95,7 @@ def lines_over(rows: Sequence[tuple[str, str, Estimate]], label: str, figure: st
                 "mark": {"type": "point", "filled": True, "size": 60, "opacity": 1},
                 "encoding": {
                     "y": {"field": "value", **amount},
-                    "shape": series | {"scale": {"range": shapes}, "legend": legend},
+                    "shape": named | {"scale": {"domain": list(series), "range": shapes}},
                 },
             },
         ],

@@ -41,9 +41,12 @@ class Figures:
 
     def _by_level(self) -> Iterator[Exhibit]:
         levels, radius = self.found.levels, self.selection.study.repeat_radius
-        labels = [f"{number}\n{span}" for number, span in enumerate(self.spans, 1)]
+        labels = [f"{number}\nto {far:.2f}" for number, far in enumerate(self.found.edges[1:], 1)]
         near = f"{radius:g} pixels" if radius else "a thirtieth of the picture's longer side"
-        shared, axis = self._shared(self.found.basis), "Depth level, and its metres"
+        shared, axis = (
+            self._shared(self.found.basis),
+            f"Depth level, in metres from {self.found.edges[0]:.2f}",
+        )
         unique = [(n, k.unique, k.unique_by_chance) for n, k in zip(labels, levels, strict=True)]
         again = [(n, k.repeated, k.repeated_by_chance) for n, k in zip(labels, levels, strict=True)]
         yield Chart(
@@ -92,16 +95,15 @@ class Figures:
         names = [f"Level {number}" for number in range(1, len(self.spans) + 1)]
         shared = self._shared(self.found.basis)
         about = f"Each level's percentage of the {self.points} that began in that time."
-        steps = [
-            (_span_of(period), name, share)
-            for period in periods
-            for name, share in zip(names, period.shares, strict=True)
-        ]
+        series = {name: [period.shares[n] for period in periods] for n, name in enumerate(names)}
+        edges = [0, *(period.end_s for period in periods)]
         yield Chart(
             key="figure-3c",
             title=f"Figure 3c: {self.points} by depth over time",
             about=f"{about} Level 1 is the nearest.",
-            spec=lines_over(steps, "Seconds since the scene appeared", f"% of {self.points}"),
+            spec=lines_over(
+                series, edges, "Seconds since the scene appeared", f"% of {self.points}"
+            ),
             **shared,
         )
         yield Table(
@@ -128,7 +130,7 @@ class Figures:
             *(basis for _, basis in self.found.grounds.values()), has_grounds=True
         )
         shared["notes"].append("A single scene's interval resamples only its viewers.")
-        share = f"Foreground's % of {self.points} per pixel"
+        share = "Foreground's share, %"
         yield Chart(
             key="figure-4a",
             title=f"Figure 4a: {self.points} per pixel, foreground against background",
@@ -203,4 +205,4 @@ class Figures:
 
 
 def _span_of(period: Period) -> str:
-    return f"{period.start_s}–{period.end_s}" if period.end_s else f"From {period.start_s}"
+    return f"From {period.start_s}" if period.has_later else f"{period.start_s}–{period.end_s}"

@@ -44,10 +44,12 @@ class Level:
 
 @dataclass(frozen=True)
 class Period:
-    """`shares` is each level's percentage of the points that began in it. The last has no end."""
+    """`shares` is each level's percentage of the points that began in it."""
 
     start_s: int
-    end_s: int | None
+    end_s: int
+    # The last also takes the few that began after its end.
+    has_later: bool
     shares: list[Estimate]
 
 
@@ -104,7 +106,7 @@ def over_time(looks: Sequence[Look]) -> list[Period]:
         )
         shares = panel.estimates(100 * counts, counts.sum(axis=1, keepdims=True), PERCENT)
         has_strays = end >= seconds and onsets.max() >= end * 1000
-        periods.append(Period(start, None if has_strays else end, shares))
+        periods.append(Period(start, end, bool(has_strays), shares))
     return periods
 
 

@@ -25,6 +25,8 @@ def test_a_blurred_variant_is_its_preview_and_stays_with_its_original(lab):
     assert (variant.group_key, variant.depth) == (original.group_key, original.depth)
     assert variant.content_key != original.content_key
     assert made["id"] not in annotator.scenes
+    _, (viewer, *_) = lab.study("pointer")
+    assert set(viewer.scenes) == set(lab.scenes.values()) - {scene}
     assert "Blurred beyond 3 m" in lab.api.page(f"/projects/{lab.id}/attention/stimuli/")
     lab.api.post(f"scenes/{made['id']}/blurred", 400, beyond_m=2)
 

@@ -117,3 +117,12 @@ def test_one_odd_viewer_makes_no_finding():
     pull = analyses.by_level(looks)[0].pull
     assert pull.value > 1.8
     assert covers(pull, 1)
+
+
+def test_a_stray_onset_joins_the_last_period_and_stretches_nothing():
+    onsets = [*range(0, 2000, 10), 90_000]
+    points = as_points([[90, 89, onset, 5] for onset in onsets[:-1]] + [[10, 40, onsets[-1], 5]])
+    (tally,) = tally_scene(room("left"), [points], EDGES, 1.5, 3)
+    first, last = analyses.over_time([Look("v", "s", "g", tally)])
+    assert (first.has_later, last.end_s, last.has_later) == (False, 2, True)
+    assert last.shares[0].value == pytest.approx(100 / 101)
