@@ -6,7 +6,6 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.core.files import File
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -16,6 +15,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation import scratch
 from annotation.api.base import ApiView
 from annotation.models import Project
 from evaluation.api.runs import MethodSerializer
@@ -53,7 +53,7 @@ class Weights(ApiView):
 
 def _add_checkpoint(method: str, content: File) -> None:
     """In a process of its own: reading tensors needs torch, which the web process must not load."""
-    with tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as folder:
+    with tempfile.TemporaryDirectory(dir=scratch.own_folder()) as folder:
         path = Path(folder) / Path(content.name or "checkpoint").name
         with path.open("wb") as copy:
             shutil.copyfileobj(content, copy)
