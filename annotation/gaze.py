@@ -60,7 +60,7 @@ def start_storing(upload: Upload, name: str = "", study: int | None = None) -> J
 def preview_upload(progress: Progress, project: Project, upload_id: int, options: Options) -> None:
     upload = project.uploads.get(pk=upload_id)
     reading = _read(progress, upload, options)
-    places = defaultdict(list)
+    places: dict[Scene, list[list[float]]] = defaultdict(list)
     for (_, scene), points in reading.points.items():
         places[scene] += points[:, :2].tolist()
     shown = sorted(places, key=lambda scene: (-len(places[scene]), scene.name))[:SCENES_SHOWN]

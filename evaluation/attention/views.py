@@ -32,7 +32,8 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
     selection = Selection(study, asked["tag"])
     if not selection.scenes:  # the tag may be left over from another study
         selection = Selection(study)
-    memos, choice = Memos.for_page(project), {"study": study.pk, "tag": selection.tag}
+    memos = Memos.for_page(project)
+    choice: dict[str, Any] = {"study": study.pk, "tag": selection.tag}
     exhibits = {found.key.replace("-", "_"): found for found in ATTENTION.so_far(memos, choice)}
     heat_maps = Paginator(selection.scenes, HEAT_MAPS_PER_PAGE).get_page(request.GET.get("page"))
     return _page(

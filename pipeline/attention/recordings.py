@@ -1,8 +1,9 @@
 """Turns a tracker's rows into each person's points on each picture, and tells what is left out."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -47,8 +48,8 @@ def match_scenes(labels: Collection[str], names: Collection[str]) -> dict[str, s
     """Each label's scene, where just one fits. A label may be the picture's path or file name,
     in any case, or a number that a spreadsheet has robbed of its zeros.
     """
-    readings = (str, _folded, _bare, lambda text: re.sub(r"^0+(?=\d+$)", "", _bare(text)))
     matched: dict[str, str] = {}
+    readings: list[Callable[[str], str]] = [str, _folded, _bare, _unpadded]
     for read in readings:
         candidates = defaultdict(list)
         for name in names:
@@ -60,11 +61,15 @@ def match_scenes(labels: Collection[str], names: Collection[str]) -> dict[str, s
 
 
 def _folded(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def _bare(text: str) -> str:
     return EXTENSION.sub("", re.split(r"[/\\]", _folded(text))[-1])
+
+
+def _unpadded(text: str) -> str:
+    return re.sub(r"^0+(?=\d+$)", "", _bare(text))
 
 
 def gather(rows: FixationRows, scene_of: Mapping[str, str], unit: str | None = "ms") -> Recordings:
@@ -126,8 +131,10 @@ def place(found: Recordings, screen: Screen, sizes: Mapping[str, Size]) -> None:
             "say that it was stretched over a screen of 1 by 1"
         )
     for (participant, scene), points in found.points.items():
-        points[:, :2] = screen.to_picture(points[:, :2], *sizes[scene])
-        is_on = ((points[:, :2] >= 0) & (points[:, :2] < sizes[scene])).all(axis=1)
+        width, height = sizes[scene]
+        points[:, :2] = screen.to_picture(points[:, :2], width, height)
+        x, y = points[:, 0], points[:, 1]
+        is_on = (x >= 0) & (x < width) & (y >= 0) & (y < height)
         found.points[participant, scene] = found.keep(points, is_on, "off the picture")
     if found.count * 2 < before or not found.count:
         raise InputError(

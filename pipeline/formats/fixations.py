@@ -48,7 +48,11 @@ class FixationRows:
 
 def open_table(source: Source, chosen: Mapping[str, str]) -> Table:
     known = [name for column, others in COLUMNS.items() for name in (column, *others)]
-    return find_table(source, [_plain(name) for name in chosen.values()] or ["x", "y"], known)
+    table = find_table(source, [_plain(name) for name in chosen.values()] or ["x", "y"], known)
+    for number, cells in [(table.header_number, table.header), *table.records]:
+        if "\0" in "".join(cells):
+            raise InputError(f'row {number} holds a NUL character: save the file as "CSV UTF-8"')
+    return table
 
 
 def choose_columns(table: Table, chosen: Mapping[str, str]) -> dict[str, str]:

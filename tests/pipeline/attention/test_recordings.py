@@ -71,6 +71,7 @@ def test_every_row_that_is_left_out_is_counted(read):
         (HEADER + "p1,a,1e999,20,0,200\n", "row 2: .*too large"),
         (CLEAN + "P1,a,10,20,0,200\n", "looks like"),
         (CLEAN.replace("onset", "t"), "no column is called onset: say which of"),
+        (CLEAN + "p2\0,a,10,20,0,200\n", "NUL"),
         (HEADER, "there are no fixations"),
     ],
 )
