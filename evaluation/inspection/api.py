@@ -69,7 +69,7 @@ class InspectedView(StagesView):
     def inspected(self) -> Inspected:
         scene, choice = self.scene(), self.given(ErrorsChoice)
         source = source_named(scene.project, choice["truth"])
-        mask = scored_mask(source and source.truths.filter(scene=scene).first())
+        mask = scored_mask(source.truths.filter(scene=scene).first()) if source else ""
         picture = made_output(self.subject, scene).picture
         return Inspected(scene, picture, mask, PROFILES[choice["profile"]])
 
