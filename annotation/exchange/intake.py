@@ -14,12 +14,11 @@ from annotation.exchange.plan import (
     Plan,
     chosen_study,
     in_natural_order,
-    key_for,
     make_plan,
     people_per_scene,
-    preview_of,
     read_folder,
 )
+from annotation.exchange.preview import preview_of
 from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
 from annotation.models import Job, Marking, MarkingStudy, Project, Study, Upload
@@ -125,7 +124,7 @@ def import_upload(
 
 
 def _survey(progress: Progress, upload: Upload, options: dict) -> Survey:
-    with uploads.as_folder(upload) as folder:
+    with uploads.as_folder(upload, progress) as folder:
         name = Path(upload.name).stem
         return read_folder(progress, upload.project, folder, name, Options(**options))
 
@@ -143,10 +142,9 @@ def import_answers(
         if not new:
             there = f"{plan.study.name} has these already" if plan.study else "there are none"
             return f"No answers were added: {there}."
-        most_regions = max(len(found.regions) for found in new)
         with transaction.atomic():
             if _imported_so_far(project) == state:
-                return _store(plan, new, decisions, most_regions)
+                return _store(plan, new, decisions)
 
 
 def _imported_so_far(project: Project) -> tuple[int, object]:
@@ -154,10 +152,11 @@ def _imported_so_far(project: Project) -> tuple[int, object]:
     return imported.count(), imported.values_list("id").last()
 
 
-def _store(plan: Plan, new: list[Found], decisions: Decisions, most_regions: int) -> str:
+def _store(plan: Plan, new: list[Found], decisions: Decisions) -> str:
     study = plan.study
     if study is None:
         study = decisions.new_study(plan.project, max(people_per_scene(new).values()))
+        most_regions = max(found.region_count for found in new)
         study.max_regions = min(max(study.max_regions, most_regions), 100)
         study.save()
     names = in_natural_order(list({found.person for found in new}))
@@ -175,7 +174,7 @@ def _store(plan: Plan, new: list[Found], decisions: Decisions, most_regions: int
             Marking(
                 participant=plan.people[found.person],
                 scene_id=plan.scene_ids[found.scene],
-                key=key_for(found),
+                key=found.key,
                 regions=found.regions,
                 seconds=found.seconds,
             )

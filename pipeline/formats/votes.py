@@ -22,8 +22,11 @@ ROW_PER_VOTE_TITLES = {
 ASIDE = re.compile(
     r"#|nr?\.?|no\.?|id|index|count|sum|total|min|max|mode|median|d?mos|mean|average|avg|sd|se|sem"
     r"|std_?(dev)?|stdev|var(iance)?|(95_?%?_?)?ci_?(95)?%?|scene|condition|method|notes?|comments?"
-    r"|(stimulus|content)(_id|_name)?|(d?mos|mean|average|standard)_.*"
+    r"|remarks?|(stimulus|content)(_id|_name)?|(d?mos|mean|average|standard)_.*"
 )
+# Max, or someone's initials.
+COULD_BE_A_NAME = re.compile(r"[a-z]{1,2}|min|max|sem|var")
+WHOLE_SCORE = re.compile(rf"[{WORST}-{BEST}]([.,]0+)?")
 NO_VOTE = ("", "-", "na", "n/a", "#n/a", "nan")
 
 
@@ -71,6 +74,13 @@ def _grid_rows(table: Table) -> Iterator[Row]:
         for column, title in zip(table.columns, table.header, strict=True)
         if column and not ASIDE.fullmatch(column)
     }
+    for column in filter(COULD_BE_A_NAME.fullmatch, filter(ASIDE.fullmatch, table.columns)):
+        given = {row.cells[column].casefold() for row in table.rows([column])} - {*NO_VOTE}
+        if given and all(map(WHOLE_SCORE.fullmatch, given)):
+            raise InputError(
+                f"row {table.header_number}: the column {column!r} could be a viewer or a figure: "
+                "give a viewer a longer name, or remove the column"
+            )
     # pandas writes its row numbers first, under no title.
     untitled = [place for place, column in enumerate(table.columns) if place and not column]
     for number, cells in table.records:

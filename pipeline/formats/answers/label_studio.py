@@ -21,6 +21,7 @@ from pipeline.outlines import mask_shape
 TITLE = "Label Studio"
 PICTURE = re.compile(r"\.(png|jpe?g|bmp|tiff?|webp|gif)\b", re.I)
 UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")
+REMARKS = ("text", "choices", "rating", "number", "taxonomy", "datetime")
 CONTROLS = {"polygon": "Polygon", "box": "Rectangle", "ellipse": "Ellipse", "mask": "Brush"}
 # `completed_by` must be an account of the site that imports the tasks, so the name is a result.
 NAME_FIELD = "annotator"
@@ -115,7 +116,7 @@ def _marks(results: list[dict]) -> list[Mark]:
             shapes[result.get("id") or number] |= result["value"] | {"size": _size(result)}
         elif {"points", "x", "rle"} & result.get("value", {}).keys():
             raise InputError("a shape lacks original_width, the size of its picture")
-    drawn = [value for value in shapes.values() if value.keys() - {"size", "text", "choices"}]
+    drawn = [value for value in shapes.values() if value.keys() - {"size", *REMARKS}]
     return [Mark(_label(value), _shape(value, *value["size"])) for value in drawn]
 
 

@@ -65,7 +65,7 @@ def _shape(shape: dict) -> dict | None:
 def write(path: str, drawings: Iterable[Drawing]) -> Iterator[File]:
     to_the_top = "../" * (path.count("/") + 1)
     for drawing in drawings:
-        document = {
+        document: dict = {
             "version": VERSION,
             "flags": {},
             "shapes": [_entry(shape) for shape in drawing.shapes(("polygon", "box"))],

@@ -1,6 +1,8 @@
 """All that a folder of other tools' files says: who drew what on which scene."""
 
+import hashlib
 import json
+import uuid
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -11,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.errors import InputError
-from pipeline.formats.answers import files, label_studio, sketches
+from pipeline.formats.answers import files, label_studio, labelme, sketches
 from pipeline.formats.answers.fitting import Size, fit, reaches_outside
 from pipeline.formats.answers.matching import SceneNames
 from pipeline.formats.answers.sketches import Sketch
@@ -49,6 +51,7 @@ class Found:
     size: Size
     # Compressed, since a large study's answers are all held at once.
     packed: bytes
+    region_count: int
     seconds: float | None
     is_blank: bool
     file: Path
@@ -59,9 +62,17 @@ class Found:
     def regions(self) -> list[dict]:
         return json.loads(zlib.decompress(self.packed))
 
+    @property
+    def key(self) -> uuid.UUID:
+        """The same whenever this person's answer is read again."""
+        said = json_of([self.person, self.scene]) + zlib.decompress(self.packed)
+        return uuid.UUID(bytes=hashlib.sha256(said).digest()[:16])
+
     def marks_the_same_as(self, regions: list[dict]) -> bool:
         own = self.regions
-        return own == regions or np.array_equal(*(rasterise(r, *self.size) for r in (own, regions)))
+        return own == regions or np.array_equal(
+            rasterise(own, *self.size), rasterise(regions, *self.size)
+        )
 
 
 @dataclass
@@ -128,7 +139,9 @@ class _Reader:
         if sketch.is_cancelled:
             self.tally["cancelled"] += 1
             return
-        scene = self.by_pattern.get(path) or self.names.find([sketch.picture, *sketch.aliases])
+        # Renaming a labelme file along with its picture leaves the old name inside.
+        readings = [sketch.picture, *sketch.aliases, *[path.stem] * (tool == labelme.TITLE)]
+        scene = self.by_pattern.get(path) or self.names.find(readings)
         if scene is None:
             if sketch.marks or sketch.is_submitted:
                 self.survey.unknown.add(plain_text(sketch.picture)[-200:])
@@ -151,6 +164,7 @@ class _Reader:
                 scene,
                 size,
                 zlib.compress(json_of(regions), 1),
+                len(regions),
                 sketch.seconds,
                 not (regions or is_said),
                 path,

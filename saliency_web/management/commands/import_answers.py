@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
-
+from annotation import scratch
 from annotation.exchange.intake import Decisions, import_answers
-from annotation.exchange.plan import MOST_ANNOTATORS, make_plan, preview_of, read_folder
+from annotation.exchange.plan import MOST_ANNOTATORS, make_plan, read_folder
+from annotation.exchange.preview import preview_of
 from annotation.jobs.progress import Progress
 from annotation.models import MarkingStudy
 from annotation.truth import draw_missing
@@ -89,7 +89,7 @@ def _as_folder(sources: list[Path]) -> Iterator[Path]:
     if len(sources) == 1 and sources[0].is_dir():
         yield sources[0]
         return
-    with tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as name:
+    with tempfile.TemporaryDirectory(dir=scratch.own_folder()) as name:
         places = [source.resolve() for source in sources]
         depth = 1
         while len({place.parts[-depth:] for place in places}) < len(set(places)):

@@ -74,14 +74,17 @@ def test_more_people_join_a_study_but_no_answer_is_changed(lab, tmp_path):
     accept(lab, check(lab, tmp_path / "a", TWO_PEOPLE)[0])
     study = MarkingStudy.objects.get().pk
     more = {f"Cy/{NAMES[0]}.png": encode_png(TOP), f"Ann/{NAMES[1]}.png": encode_png(TOP)}
+    again = {f"ann/{NAMES[0]}.png": encode_png(LEFT)}
+    assert check(lab, tmp_path / "d", again, study=study)[1]["preview"]["new"] == 0
     changed = more | {f"Ann/{NAMES[0]}.png": encode_png(TOP)}
     answers, state = check(lab, tmp_path / "b", changed, study=study)
-    assert state["job"]["problems"] == [
-        f"Ann: Imported answers has another answer of theirs to {NAMES[0]}: use a new study"
-    ]
+    (problem,) = state["job"]["problems"]
+    assert problem.startswith(f"Ann: Imported answers has another answer of theirs to {NAMES[0]}")
     lab.api.post(f"{answers}/accept", 400)
     answers, state = check(lab, tmp_path / "c", more, study=study)
-    assert state["preview"]["notes"][0].endswith("its first 2 to a scene: 1.")
+    double, surplus = state["preview"]["notes"]
+    assert double.startswith("Bo and Cy drew the very same")
+    assert surplus.endswith("its first 2 to a scene: 1.")
     accept(lab, answers)
     assert [person for person, _ in drawn_in(lab, study)] == ["Ann", "Bo", "Ann", "Cy"]
     assert Participant.objects.count() == 3
