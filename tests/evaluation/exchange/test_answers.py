@@ -1,7 +1,9 @@
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.models import GroundTruth, Marking, MarkingStudy, Participant, Upload
 from pipeline.formats.answers import FORMATS
+from pipeline.formats.packing import zip_chunks
 from pipeline.formats.pictures import encode_png
 from tests.support.client import finish_jobs
 from tests.support.drawings import block
@@ -174,3 +176,16 @@ def test_simulated_answers_say_so_on_the_way_out_and_in(odd_lab, marked, tmp_pat
     accept(odd_lab, check(odd_lab, tmp_path / "a", files)[0])
     imported = Participant.objects.filter(is_imported=True).values_list("label", "is_simulated")
     assert dict(imported) == {"Simulated Annotator 1": True, "Annotator 2": False}
+
+
+def test_each_person_may_come_in_a_zip_of_their_own(lab):
+    upload = f"uploads/{lab.api.post(f'{lab.at}/uploads', name='Ann.zip', purpose='answers')['id']}"
+    image = f'<image name="{NAMES[0]}.jpg" width="{WIDTH}" height="{HEIGHT}"/>'
+    packed = b"".join(
+        zip_chunks([("annotations.xml", f"<annotations>{image}</annotations>".encode())])
+    )
+    files = [SimpleUploadedFile(f"{name}.zip", packed) for name in ("Ann", "Bo")]
+    lab.api.call("post", f"{upload}/files", {"files": files}, format="multipart")
+    lab.finished(lab.api.post(f"{upload}/answers"))
+    people = lab.api.get(f"{upload}/answers")["preview"]["people"]
+    assert [(person["name"], person["blank"]) for person in people] == [("Ann", 1), ("Bo", 1)]

@@ -7,6 +7,7 @@ import pytest
 
 from annotation.models import Scene
 from evaluation.models import SaliencyMap
+from pipeline.formats.pictures import encode_png
 from pipeline.formats.votes import read_votes
 from pipeline.metrics.dataset import summarise
 from pipeline.metrics.folders import pair_folders, score_pairs
@@ -165,3 +166,20 @@ def test_sureal_gets_the_votes_that_count_and_the_paths_of_their_pictures(odd_la
     }
     points = rows_of(download(odd_lab, rated, format="pointings"))
     assert [(float(row["y"]), row["names"]) for row in points] == [(2, "'@lamp"), (4, "'@lamp")]
+
+
+def test_relative_and_floating_point_depth_come_back_unchanged(make_lab, tmp_path):
+    folder = write_rooms(tmp_path / "rooms", NAMES[:2], parts=("rgb", "depth", "gt", "labels"))
+    first, second = sorted((folder / "depth").iterdir())
+    first.write_bytes(encode_png((read_picture(first) // 32).astype(np.uint8)))
+    np.save(second.with_suffix(".npy"), read_picture(second) / np.float32(1001))
+    second.unlink()
+    lab, other = make_lab(None), make_lab(None, "other")
+    assert lab.import_folder(folder, near="dark")["state"] == "done"
+    other.import_folder(save(tmp_path / "benchmark", download(lab, f"{lab.at}/truth-files")))
+    ours, theirs = (
+        list(Scene.objects.filter(project=each.id).values("depth", "depth_settings", "labels"))
+        for each in (lab, other)
+    )
+    assert [scene["depth_settings"]["scale"] for scene in theirs] == [None, 1]
+    assert theirs == ours
