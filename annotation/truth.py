@@ -22,7 +22,7 @@ DRAW_REST = JobKind(
 TITLE = "Update ground truth"
 # More masks than this are bulk work, which must not hold up the mask of a new answer.
 FEW_MASKS = 10
-UNDRAWN = {
+UNDRAWN: dict[str, object] = {
     "mask": "",
     "votes": "",
     "staple": "",

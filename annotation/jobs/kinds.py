@@ -43,8 +43,9 @@ class JobKind:
         """Queues the work, unless the same is already waiting."""
         with transaction.atomic(savepoint=False):
             # Writers take turns, so no worker begins that one before this change is there to see.
-            waiting = {"project": project.pk, "state": Job.State.QUEUED, "kind": self.name}
-            if same := prepared.find(Job, **waiting, arguments=arguments):
+            if same := prepared.find(
+                Job, project=project.pk, state=Job.State.QUEUED, kind=self.name, arguments=arguments
+            ):
                 return same
             job = project.jobs.create(kind=self.name, title=title, arguments=arguments)
             transaction.on_commit(partial(self.offer, job.pk), robust=True)
