@@ -21,6 +21,7 @@ from django.utils import timezone
 
 from annotation import blobs
 from annotation.jobs.progress import Progress
+from pipeline import __version__
 from pipeline.errors import InputError
 from saliency_web.archive.databases import Migrations, known_migrations
 
@@ -47,7 +48,7 @@ class Format:
 
     def manifest(self, migrations: Migrations, **facts: object) -> Entry:
         about = {"format": self.name, "version": self.version, "made": timezone.now().isoformat()}
-        about |= facts | {"migrations": sorted(migrations)}
+        about |= {"release": __version__, **facts, "migrations": sorted(migrations)}
         return MANIFEST, [json.dumps(about, indent=1).encode()]
 
     def damaged(self, cause: object) -> InputError:

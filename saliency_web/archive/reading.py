@@ -70,7 +70,7 @@ def read_archive(progress: Progress, archive: Packed) -> Iterator[Project]:
     with databases.scratch_file() as file, databases.opened(file) as alias:
         registry = databases.migrate(alias, archive.manifest["migrations"])
         with blaming("its tables"), transaction.atomic(alias):
-            for label in archive.manifest["rows"]:
+            for label in progress.track(archive.manifest["rows"], "Reading tables"):
                 _fill(alias, registry.get_model(label), archive)
         for name in progress.track(archive.files, "Storing files"):
             blobs.store(b"".join(archive.pieces(FILES + name)), name.rpartition(".")[2])
