@@ -55,7 +55,8 @@ class Environment:
 @pytest.fixture(autouse=True)
 def outside_the_checkout(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("PYTHONPATH", raising=False)
+    for name in ("PYTHONPATH", "DJANGO_SETTINGS_MODULE"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture(scope="module")

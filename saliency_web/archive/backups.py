@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db import DEFAULT_DB_ALIAS, connection
+from django.db import connection
 from django.utils import timezone
 
 from annotation import blobs
@@ -58,8 +58,8 @@ def _copy_database(copy: Path) -> None:
         with connection.cursor() as cursor:
             cursor.execute("VACUUM INTO %s", [str(copy)])
     else:
-        with databases.opened(copy) as alias, databases.one_moment():
-            databases.copy_database(DEFAULT_DB_ALIAS, alias)
+        with databases.opened(copy) as alias, databases.one_moment() as site:
+            databases.copy_database(site, alias)
 
 
 def _entries(progress: Progress, copy: Path, with_files: bool) -> Iterator[Entry]:

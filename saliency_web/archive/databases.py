@@ -4,12 +4,13 @@ import itertools
 import tempfile
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
 from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.sqlite3.base import DatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
@@ -67,40 +68,39 @@ def scratch_file() -> Iterator[Path]:
         yield Path(folder) / "site.sqlite3"
 
 
-@contextmanager
-def opened(file: Path) -> Iterator[str]:
+def opened(file: Path) -> AbstractContextManager[str]:
     """Gives the alias under which this thread reaches a SQLite file."""
-    alias = uuid.uuid4().hex
-    connections[alias] = DatabaseWrapper(
-        connection.settings_dict
-        | {
-            "ENGINE": "django.db.backends.sqlite3",
-            "NAME": str(file),
-            "OPTIONS": {"init_command": "PRAGMA synchronous=OFF"},
-        },
-        alias,
-    )
-    try:
-        yield alias
-    finally:
-        connections[alias].close()
-        del connections[alias]
+    own = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": str(file),
+        "OPTIONS": {"init_command": "PRAGMA synchronous=OFF"},
+    }
+    return _registered(DatabaseWrapper(connection.settings_dict | own, uuid.uuid4().hex))
 
 
 @contextmanager
-def one_moment() -> Iterator[None]:
-    """Every read sees the site's database as the first one did, and no writer has to wait."""
+def _registered(database: BaseDatabaseWrapper) -> Iterator[str]:
+    connections[database.alias] = database
+    try:
+        yield database.alias
+    finally:
+        database.close()
+        del connections[database.alias]
+
+
+@contextmanager
+def one_moment() -> Iterator[str]:
+    """Gives an alias for the site's database as the first read finds it. No writer has to wait."""
     if connection.in_atomic_block:
-        yield
+        yield DEFAULT_DB_ALIAS
         return
     # Not atomic() or SQLite's BEGIN, which wait for a turn to write and then keep it.
     is_sqlite = connection.vendor == "sqlite"
-    with connection.cursor() as cursor:
-        cursor.execute("SAVEPOINT moment" if is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
-        try:
-            yield
-        finally:
-            cursor.execute("ROLLBACK")
+    begin = "SAVEPOINT moment" if is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ"
+    with _registered(connection.copy(uuid.uuid4().hex)) as alias:
+        with connections[alias].cursor() as cursor:
+            cursor.execute(begin)
+        yield alias
 
 
 def rows_of(queryset: Any, fields: Sequence[Any]) -> Iterator[Row]:

@@ -2,7 +2,8 @@
 
 import base64
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -35,27 +36,31 @@ def export_project(progress: Progress, project: Project) -> Iterator[bytes]:
 
 def _entries(progress: Progress, project: Project) -> Iterator[Entry]:
     with files_in_use():
-        with one_moment():
-            tables = {m: contents.belonging_to(project.pk, m) for m in contents.carried_models()}
+        with one_moment() as alias:
+            models = contents.carried_models()
+            tables = {model: contents.belonging_to(project.pk, model, alias) for model in models}
             yield ARCHIVE.manifest(
                 contents.current_migrations(),
                 project=project.name,
                 rows={model._meta.label: rows.count() for model, rows in tables.items()},
             )
             for model in progress.track(tables, "Writing tables"):
-                yield contents.table_name(model._meta.label), _lines(model, tables[model])
-            files = sorted(contents.files_of_project(project.pk))
+                # If the download is given up, its cursor must end before its connection.
+                with closing(_lines(model, tables[model])) as lines:
+                    yield contents.table_name(model._meta.label), lines
+            files = sorted(contents.files_of_project(project.pk, alias))
         for name in progress.track(files, "Writing files"):
             if (entry := stored_entry(name)) is None:
                 raise InputError(f"The stored file {name} is missing or damaged: restore a backup.")
             yield entry
 
 
-def _lines(model: Any, queryset: Any) -> Iterator[bytes]:
+def _lines(model: Any, queryset: Any) -> Generator[bytes]:
     rows = rows_of(queryset, contents.carried_fields(model))
     if model is Run:
-        rows = (row | {"kept_recipe": _recipe_to_keep(row["id"])} for row in list(rows))
-    return as_lines(rows)
+        recipes = {run.pk: _recipe_to_keep(run) for run in queryset}
+        rows = (row | {"kept_recipe": recipes[row["id"]]} for row in rows)
+    yield from as_lines(rows)
 
 
 def as_lines(rows: Iterable[Row]) -> Iterator[bytes]:
@@ -63,9 +68,8 @@ def as_lines(rows: Iterable[Row]) -> Iterator[bytes]:
         yield "".join(json.dumps(row, default=_as_text) + "\n" for row in batch).encode()
 
 
-def _recipe_to_keep(run_id: int) -> str:
+def _recipe_to_keep(run: Run) -> str:
     """For a run on a checkpoint or plug-in, which the next site may lack."""
-    run = Run.objects.get(pk=run_id)
     recipes = recipes_of(run, ()) if run.is_overlap_unknown and not run.training else []
     return recipes[0][0].key if recipes else run.kept_recipe
 

@@ -167,7 +167,8 @@ class Packed:
             raise InputError("This ZIP file has a password or an unusual compression.")
         if any(member.header_offset < 0 for member in members):
             raise self.format.damaged("a part of it is missing")
-        size = sum(member.file_size for member in members)
+        # With an S3 store, the pictures do not stay on this machine.
+        size = sum(m.file_size for m in members if m.compress_type or not settings.STORE)
         if size > shutil.disk_usage(settings.DATA_DIR).free * 0.9:
             raise InputError(f"The disk has no room for this file's {size / 10**6:,.0f} MB.")
 

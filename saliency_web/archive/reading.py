@@ -5,6 +5,7 @@ any site's. So an older archive opens with no code of its own.
 """
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -16,13 +17,17 @@ from django.db import DataError, IntegrityError, transaction
 from annotation import blobs
 from annotation.jobs.progress import Progress
 from annotation.models import Project
+from evaluation.snapshots import sections_of
 from pipeline.errors import InputError
+from pipeline.exhibits import Chart, Exhibit, Table
 from saliency_web.archive import contents, databases
 from saliency_web.archive.databases import Row
 from saliency_web.archive.packing import ARCHIVE, FILES, MANIFEST, Packed
 
 MAX_ROW_BYTES = 2**26
 MAX_FILE_BYTES = 2**30
+# By which a Vega-Lite chart loads or links to something.
+OUTWARD_KEY = re.compile(r'"(url|href|embedOptions)": ')
 # What rows of the wrong shape raise, in our code or in the database.
 MALFORMED = (
     ArithmeticError,
@@ -81,7 +86,18 @@ def read_archive(progress: Progress, archive: Packed) -> Iterator[Project]:
             raise ARCHIVE.damaged("it does not hold one project")
         if outside := contents.files_of_project(projects[0].pk, alias) - set(archive.files):
             raise ARCHIVE.damaged(f"it lacks the file {min(outside)[:100]!r}")
+        with blaming("a snapshot"):
+            for snapshot in projects[0].snapshots.defer("scene_scores").iterator(1):
+                if not all(_stands_alone(e) for _, found in sections_of(snapshot) for e in found):
+                    raise ARCHIVE.damaged("a snapshot refers to something outside it")
         yield projects[0]
+
+
+def _stands_alone(exhibit: Exhibit) -> bool:
+    """Its key goes into addresses and LaTeX as it is."""
+    has_links = isinstance(exhibit, Table) and any(row.link for row in exhibit.rows)
+    loads = isinstance(exhibit, Chart) and OUTWARD_KEY.search(json.dumps(exhibit.spec))
+    return bool(re.fullmatch(r"[\w-]+", exhibit.key)) and not (has_links or loads)
 
 
 def _fill(alias: str, model: Any, archive: Packed) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from annotation.models import Project
+from annotation.models import Job, Project
 from tests.support.client import finish_jobs
 from tests.support.rooms import read_picture
 
@@ -67,7 +67,25 @@ def describe(api, project_id):
         found | {"curves": {name: curve[::32] for name, curve in found["curves"].items()}}
         for found in api.get(f"{at}/curves", runs=whole)
     ]
+    if hasattr(project, "snapshots"):
+        told["snapshots"] = api.get(f"{at}/snapshots")
+        for snapshot in told["snapshots"]:
+            assert snapshot["name"] in api.page(snapshot["page"])
+            scores = api.get(f"/api/v1/snapshots/{snapshot['id']}/scene-scores.csv")
+            snapshot["scene_scores"] = hashlib.sha256(scores).hexdigest()
     return _named(told, names)
+
+
+def reports(api, project_id, *names):
+    """Every table, chart and paragraph, once the worker has made them."""
+
+    def whole(name):
+        while not (report := api.get(f"projects/{project_id}/reports/{name}"))["is_whole"]:
+            assert Job.objects.filter(state="queued").exists()
+            finish_jobs()
+        return report
+
+    return _named(list(map(whole, names)), {})
 
 
 def _named(told, names, key=None):

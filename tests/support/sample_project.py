@@ -9,6 +9,7 @@ import uuid
 import numpy as np
 from PIL import Image
 
+from annotation import models
 from tests.support.client import Lab, Person, finish_jobs
 from tests.support.rooms import HEIGHT, NAMES, WIDTH, box, write_rooms
 
@@ -27,11 +28,25 @@ def sample_project(username, folder, trained="fusion-rc", staged="depth3d"):
     lab.api.delete(f"scenes/{lab.scenes[REMOVED]}")
     marking = _mark(lab, random)
     lab.run(trained, training={"scheme": "split", "truth": str(marking)})
-    _rate(lab, lab.run("ft", "centre-prior"), random)
+    rated = lab.run("ft", "centre-prior")
+    _rate(lab, rated, random)
     if staged:
         lab.api.post(f"runs/{lab.run(staged)[0]}/scenes/{lab.scenes[ROOMS[0]]}/stages")
     finish_jobs()
+    if hasattr(models, "Viewing"):  # the first release had none of these
+        _add_attention(lab)
+        lab.api.post(f"{lab.at}/snapshots", name="Submitted", may_lack=True, runs=rated)
+        finish_jobs()
     return lab
+
+
+def _add_attention(lab):
+    from tests.support.viewers import gaze_study, pointer_study
+
+    pointer_study(lab)
+    gaze_study(lab)
+    lab.api.post(f"scenes/{lab.scenes[ROOMS[1]]}/blurred", beyond_m=3)
+    finish_jobs()
 
 
 def _add_maps(lab, folder):

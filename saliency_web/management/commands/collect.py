@@ -1,10 +1,15 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
+
 from pipeline.errors import InputError
+from saliency_web.archive.backups import site_migrations
 from saliency_web.archive.collection import collect
+from saliency_web.archive.databases import known_migrations
 from saliency_web.archive.locks import is_site_running
 from saliency_web.management.plain_command import PlainCommand
+from saliency_web.services.checks import require_services
 from saliency_web.startup import prepare_site
 
 
@@ -17,6 +22,10 @@ class Command(PlainCommand):
         )
 
     def handle(self, *args: Any, now: bool, **options: Any) -> None:
+        require_services()
+        # A site that is still serving starts this with the code of an upgrade that it awaits.
+        if not settings.DATA_DIR.is_dir() or site_migrations() != known_migrations():
+            raise InputError("start the site with this version first")
         prepare_site()
         if now and is_site_running():
             raise InputError("the site is running: stop it and its workers, or leave out --now")

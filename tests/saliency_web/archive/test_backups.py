@@ -4,6 +4,7 @@ import json
 import shutil
 import threading
 import uuid
+from urllib.request import Request, urlopen
 
 import numpy as np
 import pytest
@@ -61,10 +62,16 @@ def test_a_backup_taken_under_a_stream_of_answers_restores_whole(original, tmp_p
         try:
             before = wait_for(lambda: len(saved))
             backup = succeeds(site, "backup", tmp_path)
+            address = f"{server.url}/api/v1/projects/{project['id']}/archive/"
+            download = Request(address, headers={"Authorization": f"Bearer {server.token}"})
+            urlopen(download).close()  # given up
+            (tmp_path / "project.zip").write_bytes(urlopen(download).read())
+            succeeds(site, "import_project", tmp_path / "project.zip")
             assert answering.is_alive()
         finally:
             stopping.set()
             answering.join()
+        assert len(server.api(f"marking-studies/{study}/markings/")) == len(saved)
         assert "the site is running" in fails(site, "restore", backup, "--replace")
     restored = tmp_path / "restored"
     succeeds(restored, "restore", backup)
@@ -97,6 +104,7 @@ def test_a_site_is_replaced_only_when_asked_and_is_kept(original, tmp_path):
     assert described(site) == told
 
 
+@pytest.mark.long
 def test_a_site_moves_to_postgresql_and_s3_and_back(original, postgres, store, tmp_path):
     _, told, backup = original
     shared = {"DATABASE_URL": postgres.new_database(), "SALIENCY_STORE_URL": store.new_url()}

@@ -12,6 +12,7 @@ from annotation import blobs
 from annotation.jobs.progress import Progress
 from annotation.models import Project, Scene
 from pipeline.errors import InputError
+from pipeline.exhibits import Chart, Row, Table, to_json
 from saliency_web.archive.importing import import_project
 from tests.support.archives import (
     exported,
@@ -82,6 +83,19 @@ def test_rows_that_do_not_fit_or_reach_outside_are_refused(lab, make_lab):
             import_project(Progress(), lab.api.user, io.BytesIO(packed(tampered)))
         assert cause in str(refusal.value)
     assert (Project.objects.count(), Scene.objects.count()) == (2, 2)
+
+
+@pytest.mark.parametrize(
+    "exhibit",
+    [
+        Chart(key="a", title="", spec={"layer": [{"data": {"url": "rows.csv"}}]}),
+        Table(key="a", title="", columns=[], rows=[Row("ft", [], link="/account/")]),
+    ],
+)
+def test_a_snapshot_loads_and_links_to_nothing(lab, exhibit):
+    Project.objects.get().snapshots.create(sections=[["", [to_json(exhibit)]]], scene_scores=b"")
+    with pytest.raises(InputError, match="a snapshot refers to something outside it"):
+        import_project(Progress(), lab.api.user, io.BytesIO(exported(lab.api, lab.id)))
 
 
 class Trap:

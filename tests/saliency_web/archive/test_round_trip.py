@@ -24,12 +24,13 @@ from pipeline.methods.registry import METHODS
 from saliency_web.archive import contents, importing
 from saliency_web.archive.exporting import export_project
 from saliency_web.archive.packing import save_whole
-from tests.support.archives import exported, import_job, imported, members_of, rows_in, send
+from tests.support.archives import differences, exported, import_job, imported, members_of, rows_in, send
 from tests.support.client import Api, Person, finish_jobs
-from tests.support.description import describe
+from tests.support.description import describe, reports
 from tests.support.rooms import NAMES, box, write_rooms
 from tests.support.sample_project import sample_project
 
+REPORTS = ("everything", "scene-scores", "papers", "attention")
 # Written with ids: what they mean is compared through the API.
 RENUMBERED = {"id", "marking_ids", "agreement", "key", "training", "recipe"}
 
@@ -55,8 +56,11 @@ def test_a_project_beside_itself_has_the_same_answers_and_figures(db, memo, tmp_
     assert not GroundTruth.objects.filter(mask="").exists(), "nothing has to be drawn again"
     again = exported(guest, copy)
     assert without_ids(again) == without_ids(archive)
-    assert describe(guest, copy) == told
-    assert describe(lab.api, lab.id) == told
+    for found, expected in (
+        (reports(guest, copy, *REPORTS), reports(lab.api, lab.id, *REPORTS)),
+        (describe(guest, copy), told),
+    ):
+        assert found == expected, differences(found, expected)
     assert [member["username"] for member in guest.get(f"projects/{copy}/members")] == ["guest"]
 
     # Asking for the same training finds the run again, so its plan names the copy's rows.
