@@ -36,7 +36,7 @@ def models_at(migrations: Migrations) -> Any:
     """The registry of models as they were after these migrations."""
     loader = MigrationLoader(None)
     nodes = [node for node in loader.graph.nodes if ".".join(node) in migrations]
-    return loader.project_state(nodes).apps  # type: ignore[arg-type]
+    return loader.project_state(nodes).apps
 
 
 def migrate(alias: str, migrations: Migrations) -> Any:
