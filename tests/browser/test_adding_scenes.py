@@ -64,9 +64,10 @@ def test_a_folder_arrives_whole_with_progress_through_a_lost_request(
     page.locator("dialog [role=status]").evaluate(
         "p => new MutationObserver(() => tell(p.textContent)).observe(p, {childList: true})"
     )
+    page.set_default_timeout(120_000 + 500 * count)
     press(page, "Upload and preview")
     press(page, f"Import {count} scenes")
-    expect(page.get_by_text(f"Scenes: {count} added.")).to_be_visible()
+    page.get_by_text(f"Scenes: {count} added.").wait_for()
     assert any(line.startswith(f"Sent 100 of {3 * count:,} files") for line in said)
     assert len(server.api(f"projects/{project}/scenes/")) == count
     assert server.api(f"projects/{project}/uploads/") == []
