@@ -65,6 +65,9 @@ class SceneRow(NamedTuple):
     rgb_key: str
     group_key: str
 
+    def __str__(self) -> str:
+        return self.name
+
     def get_absolute_url(self) -> str:
         return reverse("scene", args=[self.pk])
 

@@ -61,6 +61,7 @@ def test_provisional_scenes_show_alone_and_never_mix_with_complete_ones(lab):
     board = lab.board(truth=study)
     assert not board["masks"]["is_provisional"]
     assert_figures(board["by_name"]["ft"], [first])
+    assert board["masks"]["coverage"]["scenes"] == [NAMES[0]]
     assert board["masks"]["coverage"]["left_out"] == {
         "Provisional: not every annotator has answered": [NAMES[1]],
         "No ground truth": [NAMES[2]],
