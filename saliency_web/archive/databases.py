@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.color import no_style
-from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db import DEFAULT_DB_ALIAS, DataError, connection, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.sqlite3.base import DatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
@@ -17,6 +17,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
 from annotation.scratch import own_folder
+from pipeline.errors import InputError
 
 # Each as app.name.
 Migrations = Collection[str]
@@ -144,11 +145,19 @@ def copy_database(source: str, target: str) -> None:
     """Into an empty one, of either kind, with the same migrations and ids."""
     models = migrate(target, applied_migrations(source)).get_models(include_auto_created=True)
     with transaction.atomic(target), connections[target].cursor() as cursor:
+        if connections[target].vendor == "postgresql":
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")  # migrations have made some immediate
         for model in models:
             model._base_manager.using(target).all()._raw_delete(target)  # what migrations put in
         for model in models:
             rows = rows_of(model._base_manager.using(source), model._meta.local_concrete_fields)
             for batch in batches(rows):
-                insert(target, model, batch)
+                try:
+                    insert(target, model, batch)
+                except DataError as error:  # SQLite enforces no lengths, and takes NUL in text
+                    cause = str(error).partition("\n")[0]
+                    raise InputError(
+                        f"a row of {model._meta.label} does not fit: {cause}"
+                    ) from None
         for statement in connections[target].ops.sequence_reset_sql(no_style(), models):
             cursor.execute(statement)

@@ -16,6 +16,11 @@ def schema_lock() -> AbstractContextManager[bool]:
     return _lock("schema")
 
 
+def starting_lock() -> AbstractContextManager[bool]:
+    """Hosts that start together take turns, and a worker waits for them."""
+    return _lock("starting")
+
+
 def files_in_use() -> AbstractContextManager[bool]:
     """While anyone holds this, no stored file is collected."""
     return _lock("files", is_shared=True)

@@ -24,7 +24,15 @@ from pipeline.methods.registry import METHODS
 from saliency_web.archive import contents, importing
 from saliency_web.archive.exporting import export_project
 from saliency_web.archive.packing import save_whole
-from tests.support.archives import differences, exported, import_job, imported, members_of, rows_in, send
+from tests.support.archives import (
+    differences,
+    exported,
+    import_job,
+    imported,
+    members_of,
+    rows_in,
+    send,
+)
 from tests.support.client import Api, Person, finish_jobs
 from tests.support.description import describe, reports
 from tests.support.rooms import NAMES, box, write_rooms
