@@ -14,6 +14,7 @@ from annotation.selection import queue_encodings
 from annotation.signals import scenes_changed
 from pipeline.errors import InputError
 from pipeline.formats.depth import DepthOptions
+from pipeline.formats.folders import grey_levels_note
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.scenes import (
     BadFile,
@@ -44,13 +45,11 @@ class Inspection:
 
 
 def start_import(
-    upload: Upload, options: ImportOptions, unreadable: list[str] | None = None
+    upload: Upload, options: ImportOptions, checked: dict[str, list[str]] | None = None
 ) -> Job:
-    """A preview has found which scenes are `unreadable`, so the files need no second check."""
+    """`checked` are a preview's `notes` and `unreadable` scenes, which spare a second check."""
     title = f"Import {upload.name}"
-    return uploads.start_reading(
-        upload, IMPORT, title, options=asdict(options), unreadable=unreadable
-    )
+    return uploads.start_reading(upload, IMPORT, title, options=asdict(options), checked=checked)
 
 
 def import_upload(
@@ -58,18 +57,18 @@ def import_upload(
     project: Project,
     upload_id: int,
     options: dict[str, Any],
-    unreadable: list[str] | None = None,
+    checked: dict[str, list[str]] | None = None,
 ) -> str:
     upload = project.uploads.filter(pk=upload_id).first()
     if upload is None:  # an earlier attempt got as far as clearing it away
         return "The scenes were imported."
     said = ImportOptions.from_dict(options)
     with uploads.as_folder(upload, progress) as folder:
-        if unreadable is None:
+        if checked is None:
             inspection = inspect(progress, folder, said, project, late_table(folder))
         else:
             listing = find_scenes(folder, said, manifest=late_table(folder), with_labels=True)
-            left_out = {*unreadable}
+            left_out, listing.notes = {*checked["unreadable"]}, checked["notes"]
             inspection = Inspection(listing, [f for f in listing.scenes if f.name not in left_out])
         message = import_scenes(progress, project, inspection, said)
     uploads.discard(upload)
@@ -92,7 +91,7 @@ def inspect(
     options = ImportOptions.of(said)
     found = Inspection(find_scenes(source, options, manifest=manifest, with_labels=True))
     taken = dict(project.scenes.values_list("name", "rgb_key")) if project else {}
-    problems = list(found.listing.problems)
+    problems, graded = list(found.listing.problems), []
     for files in progress.track(found.listing.scenes, "Checking files"):
         try:
             scene = read_scene(files, options)
@@ -103,10 +102,14 @@ def inspect(
             watch(files, bad.problem)
             continue
         watch(files, scene)
+        if scene.truth_was_graded:
+            graded.append(scene.name)
         height, width = scene.rgb.shape[:2]
         size = {"name": scene.name, "width": width, "height": height}
         found.files.append(files)
         found.scenes.append(size | {"median_depth_m": scene.median_depth_m})
+    if graded:
+        found.listing.notes.append(grey_levels_note(graded))
     for problem in problems:
         is_passed = options.skip_bad and problem.can_be_skipped and found.files
         (found.passed_over if is_passed else found.problems).append(problem)

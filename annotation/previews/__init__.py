@@ -39,7 +39,8 @@ def accept_preview(upload: Upload) -> Job:
     if not preview or not preview["can_import"]:
         raise InputError("These files need a preview without open questions or problems first.")
     options = ImportOptions.from_dict(preview["options"])
-    return imports.start_import(upload, options, preview["unreadable"])
+    checked = {name: preview[name] for name in ("notes", "unreadable")}
+    return imports.start_import(upload, options, checked)
 
 
 def preview_upload(

@@ -79,6 +79,10 @@ def require_partners(wanted: dict[str, Path], found: dict[str, Path], folder: Pa
         )
 
 
+def grey_levels_note(names: Sequence[str]) -> str:
+    return f"Masks with several grey levels were cut at 128, as salient or not: {some_of(names)}."
+
+
 def some_of(names: Sequence[str], most: int = 5, between: str = ", ") -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return between.join(names[:most]) + more

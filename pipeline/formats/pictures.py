@@ -158,6 +158,19 @@ def mask_of(image: Image.Image) -> np.ndarray:
     return painted
 
 
+def has_grey_levels(image: Image.Image) -> bool:
+    """Whether a mask has flat areas between black and white, of which `mask_of` keeps only the
+    brighter. JPEG's ringing and a soft edge are not flat.
+    """
+    if not _is_plain_grey(image) and not is_grey(rgb_of(image)):
+        return False
+    grey, window = _grey_of(image), np.ones((5, 5), np.uint8)
+    low, high = cv2.erode(grey, window), cv2.dilate(grey, window)
+    is_level = (low >= 16) & (high < 240) & (high - low <= 4)
+    # A mask that is all of one grey on black has two values, like any other.
+    return bool(is_level.mean() > 0.001 and grey.max() - low[is_level].min() > 32)
+
+
 def labels_of(image: Image.Image) -> np.ndarray:
     """Segment or class ids, 0 being unlabelled: a PNG's grey values or palette indices."""
     if image.format != "PNG":

@@ -13,9 +13,16 @@ from pipeline.formats.layouts import find_scenes
 from pipeline.formats.listing import Listing, SceneFiles
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.orientation import follow_picture, upright
-from pipeline.formats.pictures import mask_of, size_in_words
+from pipeline.formats.pictures import (
+    decode,
+    has_grey_levels,
+    mask_of,
+    orientation_of,
+    read_bytes,
+    size_in_words,
+)
 from pipeline.formats.problems import BadFile, OpenQuestion, Problem, blaming
-from pipeline.formats.stored import Stored, picture_reader
+from pipeline.formats.stored import Stored
 from pipeline.frame import Frame, Intrinsics
 
 __all__ = [
@@ -48,6 +55,7 @@ class LoadedScene:
     intrinsics: Intrinsics | None
     truth: np.ndarray | None
     labels: np.ndarray | None = None
+    truth_was_graded: bool = False
 
     @cached_property
     def frame(self) -> Frame:
@@ -86,6 +94,7 @@ def read_scene(files: SceneFiles, said: DepthOptions) -> LoadedScene:
         return array
 
     raw_depth = settings = truth = labels = None
+    truth_was_graded = False
     if files.depth:
         with blaming(files.depth, files.root):
             stored = files.read_depth(files.depth)
@@ -97,7 +106,9 @@ def read_scene(files: SceneFiles, said: DepthOptions) -> LoadedScene:
                     camera = stored.camera or camera
     if files.truth:
         with blaming(files.truth, files.root):
-            truth = lined_up(picture_reader(mask_of)(files.truth), "mask")
+            mask = decode(read_bytes(files.truth))
+            truth = lined_up(Stored(mask_of(mask), orientation_of(mask)), "mask")
+            truth_was_graded = has_grey_levels(mask)
     if files.labels:
         with blaming(files.labels, files.root):
             labels = lined_up(files.read_labels(files.labels), "label picture")
@@ -111,6 +122,7 @@ def read_scene(files: SceneFiles, said: DepthOptions) -> LoadedScene:
         intrinsics=files.intrinsics or camera,
         truth=truth,
         labels=labels,
+        truth_was_graded=truth_was_graded,
     )
 
 

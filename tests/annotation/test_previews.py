@@ -1,5 +1,6 @@
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 from django.core.files.storage import default_storage
@@ -12,7 +13,7 @@ from annotation.models import GroundTruth, Project, Scene, UploadedFile
 from pipeline.errors import InputError
 from pipeline.formats import archive
 from tests.pipeline.formats.made_files import exr
-from tests.pipeline.scene_files import millimetres, object_mask, photo, scene, write
+from tests.pipeline.scene_files import encoded, millimetres, object_mask, photo, scene, write
 from tests.support.rooms import NAMES, read_picture, zipped
 
 NEAR_IS_BRIGHT = object_mask() * np.uint8(200) + 20
@@ -119,6 +120,20 @@ def test_the_other_questions_keep_their_answers(empty, tmp_path):
     answered = previewed(empty, upload, **answers)["questions"]
     assert {each["option"]: each["answer"] for each in answered} == answers
     assert "3 added. The files gave depth for 2" in accepted(empty, upload)
+
+
+def test_masks_with_grey_levels_are_named_but_not_soft_or_ringing_ones(empty, tmp_path):
+    white = object_mask() * np.uint8(255)
+    graded = white.copy()
+    graded[30:42, 40:60] = 85
+    masks = {"soft": cv2.GaussianBlur(white, (0, 0), 2), "jpeg": encoded(white, "JPEG", quality=30)}
+    files = {}
+    for name, mask in (masks | {"graded": graded, "dim": white // 255 * 200}).items():
+        files |= scene(name) | {f"gt/{name}.png": mask}
+    upload = empty.upload(write(tmp_path / "set", files))
+    [note] = previewed(empty, upload)["notes"]
+    assert note.endswith("cut at 128, as salient or not: graded.")
+    assert note in accepted(empty, upload)
 
 
 def test_several_archives_are_several_sets(empty, tmp_path):
