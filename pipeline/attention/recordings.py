@@ -55,7 +55,7 @@ def match_scenes(labels: Collection[str], names: Collection[str]) -> dict[str, s
         for name in names:
             candidates[read(name)].append(name)
         for label in set(labels) - matched.keys():
-            if len(fitting := candidates.get(read(label), ())) == 1:
+            if len(fitting := candidates.get(read(label), [])) == 1:
                 matched[label] = fitting[0]
     return matched
 
