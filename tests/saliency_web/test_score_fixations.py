@@ -89,3 +89,10 @@ def test_a_profile_prints_only_its_own_metrics(run):
     ended = run("score --truth binary --maps blob --profile ji --json")
     assert set(ended.json()) == {"images", "f_adaptive", "f_weighted", "e_adaptive", "s", "mae"}
     assert "ji-toolbox" in ended.err
+
+
+def test_a_mask_with_grey_levels_is_named(run, folder):
+    graded = maps()["binary"]["wide"].copy()
+    graded[:12, -12:] = 90
+    write(folder, {"binary/wide.png": graded})
+    assert "as salient or not: wide.png." in run("score --truth binary --maps blob").err

@@ -1,5 +1,6 @@
 import json
 from argparse import ArgumentParser
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,10 @@ from tqdm import tqdm
 from pipeline.attention import metrics as fixation_metrics
 from pipeline.attention.folders import mean_scores, pair_fixations, score_fixations
 from pipeline.errors import InputError
-from pipeline.formats.folders import some_of
+from pipeline.formats.folders import grey_levels_note, some_of
+from pipeline.formats.pictures import decode, has_grey_levels, read_bytes
 from pipeline.metrics.dataset import Scores, summarise
-from pipeline.metrics.folders import Pairing, pair_folders, score_pairs
+from pipeline.metrics.folders import THREADS, Pairing, pair_folders, score_pairs
 from pipeline.metrics.profiles import DEFAULT, PROFILES, Profile
 from saliency_web.management.fixation_options import (
     add_fixation_options,
@@ -92,6 +94,8 @@ class Command(PlainCommand):
         total = len(pairing.scenes)
         scenes = list(tqdm(score_pairs(pairing, profile), total=total, unit="mask", disable=None))
         self._note_what_is_left_out(pairing, scenes, profile)
+        if graded := _graded([mask for mask, _ in pairing.scenes]):
+            self.stderr.write(grey_levels_note(graded))
         if options["profile"]:
             self.stderr.write(f"Scored by {profile.protocol}")
         return [
@@ -113,3 +117,9 @@ class Command(PlainCommand):
         ):
             if paths:
                 self.stderr.write(f"{note} ({len(paths)}): {some_of([p.name for p in paths])}")
+
+
+def _graded(masks: list[Path]) -> list[str]:
+    with ThreadPoolExecutor(THREADS) as pool:
+        found = pool.map(lambda mask: has_grey_levels(decode(read_bytes(mask))), masks)
+        return [mask.name for mask, is_graded in zip(masks, found, strict=True) if is_graded]
