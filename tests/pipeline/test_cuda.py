@@ -15,7 +15,7 @@ from tests.support.rooms import NAMES, ROOMS
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
-# Of the largest value. Sums in another order stay below this, and TF32's rounding does not.
+# Of the largest value: between float32's rounding (6e-8 a step) and TF32's (5e-4).
 TOLERANCE = 1e-4
 CLICKS = [(320, 330, True), (250, 360, True), (330, 150, False)]
 
