@@ -18,6 +18,7 @@ from django.urls import reverse
 
 from annotation.keys import key_of
 from annotation.models import GroundTruth
+from annotation.models.scenes import group_key
 from evaluation.memos import Memos, Overtaken
 from evaluation.models import Run, SaliencyMap, Score
 from evaluation.recipes import ABSENCES, recipes_of
@@ -97,9 +98,7 @@ class Ledger:
         self.memos, self.project, self.source, self.profile = memos, memos.project, source, profile
         self.runs = list(runs)
         scenes = self.project.scenes.order_by("id").values_list(*SceneRow._fields[:-1])
-        by_id = [
-            SceneRow(*row, f"group {row[2]}" if row[2] else f"scene {row[1]}") for row in scenes
-        ]
+        by_id = [SceneRow._make((*row, group_key(row[1], row[2]))) for row in scenes]
         self.scenes = sorted(by_id, key=attrgetter("name"))
         self.place = {scene.pk: place for place, scene in enumerate(self.scenes)}
         truths = source.truths.order_by().values_list(*TruthRow._fields) if source else ()

@@ -7,6 +7,11 @@ from pipeline.formats.depth import DepthSettings, to_metres
 from pipeline.frame import Frame, Intrinsics
 
 
+def group_key(name: str, group: str) -> str:
+    """What splits and resampling keep together."""
+    return f"group {group}" if group else f"scene {name}"
+
+
 class Scene(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="scenes")
     name = models.TextField()
@@ -41,8 +46,7 @@ class Scene(models.Model):
 
     @property
     def group_key(self) -> str:
-        """What splits and resampling keep together."""
-        return f"group {self.group}" if self.group else f"scene {self.name}"
+        return group_key(self.name, self.group)
 
     @property
     def camera(self) -> Intrinsics:

@@ -30,9 +30,7 @@ SPELLINGS = {
 }
 # Beyond ASCII, what pdfLaTeX sets without a package.
 SETTABLE = "ßæÆœŒøØłŁı–—‘’“”†‡•…°±²³µ·×÷§©®€£¡¿"
-ACCENTS = {chr(code) for code in (0x300, 0x301, 0x302, 0x303, 0x304, 0x306, 0x307, 0x308)} | {
-    chr(code) for code in (0x30A, 0x30B, 0x30C, 0x327)
-}
+ACCENTS = set("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327")
 # XeLaTeX and LuaLaTeX get the character itself. pdfLaTeX would stop at it, so it shows the code.
 ANY_CHARACTER = (
     r"\providecommand{\anycharacter}[2]{\ifdefined\Umathchar #1\else\texttt{U+#2}\fi}" + "\n"
@@ -50,7 +48,7 @@ def _spell(character: str) -> str:
         return SPELLINGS[character]
     if unicodedata.category(character).startswith("C"):
         return ""
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     is_latin = ord(character) < 0x180 and letter.isascii() and ACCENTS.issuperset(marks)
     if is_latin or character in SETTABLE:
         return character

@@ -24,7 +24,7 @@ def spearman_estimate(first: np.ndarray, second: np.ndarray, groups: Sequence[st
     if (value := spearman(first, second)) is None:
         return NOTHING
     known = np.flatnonzero(~np.isnan(first + second))
-    group_of = numbered([groups[place] for place in known])
+    group_of = numbered([groups[place] for place in known.tolist()])
     units = int(group_of.max()) + 1
     if units < 2:
         return Estimate(value, None, None, len(known))
@@ -33,7 +33,7 @@ def spearman_estimate(first: np.ndarray, second: np.ndarray, groups: Sequence[st
     )
     centre, *others = np.arctanh(np.append(value, resampled).clip(-ALMOST_ONE, ALMOST_ONE))
     wide = with_interval(centre, np.array(others)[~np.isnan(others)], units, 0, (-np.inf, np.inf))
-    low, high = np.tanh([wide.low, wide.high]).tolist()
+    low, high = np.tanh(np.array([wide.low, wide.high])).tolist()
     return Estimate(value, min(low, value), max(high, value), len(known))
 
 

@@ -57,7 +57,7 @@ def mean_estimates(
         alike[np.isnan(column).tobytes()].append(place)
     estimates = [NOTHING] * table.shape[1]
     for places in alike.values():
-        known = np.flatnonzero(~np.isnan(table[:, places[0]]))
+        known = np.flatnonzero(~np.isnan(table[:, places[0]])).tolist()
         found = _means(table[np.ix_(known, places)], [groups[row] for row in known], limits)
         for place, each in zip(places, found, strict=False):
             estimates[place] = each
