@@ -22,7 +22,7 @@ from pipeline.errors import InputError
 # Each as app.name.
 Migrations = Collection[str]
 Row = dict[str, Any]
-BATCH_ROWS = 250
+BATCH_ROWS = 100
 
 
 def known_migrations() -> set[str]:

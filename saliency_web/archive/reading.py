@@ -17,6 +17,7 @@ from django.db import DataError, IntegrityError, transaction
 from annotation import blobs
 from annotation.jobs.progress import Progress
 from annotation.models import Project
+from evaluation.recipes import recipes_of
 from evaluation.snapshots import sections_of
 from pipeline.errors import InputError
 from pipeline.exhibits import Chart, Exhibit, Table
@@ -86,11 +87,18 @@ def read_archive(progress: Progress, archive: Packed) -> Iterator[Project]:
             raise ARCHIVE.damaged("it does not hold one project")
         if outside := contents.files_of_project(projects[0].pk, alias) - set(archive.files):
             raise ARCHIVE.damaged(f"it lacks the file {min(outside)[:100]!r}")
-        with blaming("a snapshot"):
-            for snapshot in projects[0].snapshots.defer("scene_scores").iterator(1):
-                if not all(_stands_alone(e) for _, found in sections_of(snapshot) for e in found):
-                    raise ARCHIVE.damaged("a snapshot refers to something outside it")
+        _check_project(projects[0])
         yield projects[0]
+
+
+def _check_project(project: Project) -> None:
+    with blaming("a run"):
+        for run in project.runs.all():
+            recipes_of(run, ())
+    with blaming("a snapshot"):
+        for snapshot in project.snapshots.defer("scene_scores").iterator(1):
+            if not all(_stands_alone(e) for _, found in sections_of(snapshot) for e in found):
+                raise ARCHIVE.damaged("a snapshot refers to something outside it")
 
 
 def _stands_alone(exhibit: Exhibit) -> bool:

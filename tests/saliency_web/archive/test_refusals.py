@@ -75,7 +75,7 @@ def test_rows_that_do_not_fit_or_reach_outside_are_refused(lab, make_lab):
         (changed(members, "evaluation.SaliencyMap", scene_id=theirs.pk), "FOREIGN KEY"),
         (changed(members, "annotation.Scene", width="wide"), "row 1 of tables/annotation.Scene"),
         (changed(members, "annotation.GroundTruth", marking_ids=7), "annotation.GroundTruth"),
-        (changed(members, "evaluation.Run", parameters=7), "its project cannot be read"),
+        (changed(members, "evaluation.Run", parameters=7), "a run cannot be read"),
         (with_rows(members, "evaluation.Score", []), "has 0 rows, not 1"),
     ]
     for tampered, cause in causes:

@@ -149,9 +149,12 @@ def test_work_that_was_waiting_is_done_on_the_new_site(lab, memo):
     lab.api.post(f"{lab.at}/runs", methods=["ft"])
     copy = imported(lab.api, exported(lab.api, lab.id))
     assert not SaliencyMap.objects.exists()
-    told = describe(lab.api, copy)
+    told, original = describe(lab.api, copy), describe(lab.api, lab.id)
     assert len(told["boards"][0]["rows"]) == 2
-    assert told == describe(lab.api, lab.id)
+    for board in told["boards"] + original["boards"]:
+        for row in board["rows"]:  # each site timed its own maps
+            del row["seconds"]
+    assert told == original, differences(told, original)
 
 
 def test_a_rating_study_must_have_its_summaries_first(lab):
