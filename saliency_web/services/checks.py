@@ -12,6 +12,7 @@ from django.utils import timezone
 from annotation.jobs.queues import require_queues
 from annotation.models import Scene
 from pipeline.errors import InputError
+from saliency_web.archive.locks import starting_lock
 from saliency_web.archive.ownership import site_mark
 from saliency_web.services.checkpoints import exchange_checkpoints
 
@@ -35,7 +36,7 @@ def require_services() -> None:
 def starting_site() -> Iterator[None]:
     """Around migrating, which hosts that start together do in turn."""
     require_services()
-    with _alone():
+    with starting_lock():
         yield
         if settings.STORE or connection.vendor == "postgresql":
             _require_pictures()
@@ -49,7 +50,8 @@ def require_running_site() -> None:
             f"there is no site in {settings.DATA_DIR}: set DATABASE_URL as the site has it"
         )
     require_services()
-    with _alone():
+    settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with starting_lock():
         executor = MigrationExecutor(connection)
         applied, known = executor.loader.applied_migrations, executor.loader.graph.nodes
         if not applied:
@@ -89,23 +91,6 @@ def _require_pictures() -> None:
 
 def _files() -> str:
     return str(storages["default"] if settings.STORE else settings.DATA_DIR / "files")
-
-
-@contextmanager
-def _alone() -> Iterator[None]:
-    if connection.vendor != "postgresql":
-        yield
-        return
-    from saliency_web.services.postgresql.base import STARTING_LOCK
-
-    # On a connection of its own, whose end lifts the lock whatever the work did to the usual one.
-    holder = connection.copy()
-    try:
-        with holder.cursor() as cursor:
-            cursor.execute(f"SET lock_timeout = 0; SELECT pg_advisory_lock({STARTING_LOCK})")
-        yield
-    finally:
-        holder.close()
 
 
 @contextmanager

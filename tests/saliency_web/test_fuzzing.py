@@ -3,7 +3,6 @@
 import itertools
 import json
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -65,7 +64,10 @@ def test_schemathesis_finds_no_server_error(transactional_db, live_server, lab, 
         text=True,
     )
     assert ended.returncode == 0, ended.stdout + ended.stderr
-    assert int(re.search(r"(\d+) generated", ended.stdout)[1]) > 200
+    answers = [line.split(" ", 1) for line in (tmp_path / "statuses").read_text().splitlines()]
+    asked = {operation for _, operation in answers}
+    succeeded = {operation for status, operation in answers if status.startswith("2")}
+    assert len(succeeded) > len(asked) / 2 > 50, f"too few requests got in: {asked - succeeded}"
 
 
 def test_junk_in_an_address_or_a_pages_query(lab, tmp_path):

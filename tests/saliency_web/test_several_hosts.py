@@ -93,6 +93,7 @@ def test_two_hosts_share_a_run_and_one_finishes_it_when_the_other_is_killed(
     assert "Traceback" not in left.log.read_text()
 
 
+@pytest.mark.long
 def test_the_site_and_a_worker_outlast_the_databases_restart(site, shared, postgres, tmp_path):
     with Process(tmp_path / "worker", "worker", "heavy", **shared) as host:
         wait_for(lambda: (host.data / "scratch").exists())

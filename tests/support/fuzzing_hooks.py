@@ -21,3 +21,9 @@ def before_call(context, case, kwargs):
     for part in (case.body, case.query):
         if isinstance(part, dict) and not keeps_its_own:
             part.update({name: route["fields"][name] for name in route["fields"].keys() & part})
+
+
+@schemathesis.hook
+def after_call(context, case, response):
+    with Path("statuses").open("a") as statuses:
+        print(response.status_code, case.operation.label, file=statuses)

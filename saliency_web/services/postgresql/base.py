@@ -9,7 +9,7 @@ from typing import Any
 from django.db import transaction
 from django.db.backends.postgresql import base, schema
 
-WRITE_LOCK, STARTING_LOCK = 0x5A11_0001, 0x5A11_0002
+WRITE_LOCK = 0x5A11_0001
 WRITES = ("INSERT", "UPDATE", "DELETE")
 # A host that vanishes or freezes while it holds the lock must lose it.
 LIMITS = {
