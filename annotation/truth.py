@@ -1,9 +1,12 @@
 """Ground truth from outlines: a pixel is salient when k of the first n annotators marked it."""
 
+import time
 from collections import defaultdict
+from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Max, QuerySet
+from django.utils import timezone
 
 from annotation import blobs, prepared
 from annotation.jobs.kinds import JobKind
@@ -22,6 +25,8 @@ DRAW_REST = JobKind(
 TITLE = "Update ground truth"
 # More masks than this are bulk work, which must not hold up the mask of a new answer.
 FEW_MASKS = 10
+RUSH_ANSWERS, RUSH_WITHIN = 25, timedelta(seconds=0.5)
+LONGEST_HOLD_SECONDS = 5
 UNDRAWN: dict[str, object] = {
     "mask": "",
     "votes": "",
@@ -101,6 +106,7 @@ def _undrawn(project: Project) -> QuerySet[GroundTruth]:
 
 def _draw_each(progress: Progress, project: Project, truth_ids: list[int]) -> None:
     for pk in progress.track(truth_ids, "Counting votes"):
+        _hold_off_in_a_rush(progress)
         truth = _undrawn(project).filter(pk=pk).select_related("scene", "study").first()
         if truth is None:  # drawn meanwhile
             continue
@@ -109,6 +115,18 @@ def _draw_each(progress: Progress, project: Project, truth_ids: list[int]) -> No
             # An answer that came meanwhile has changed the key, and queued this job again.
             if GroundTruth.objects.filter(pk=pk, key=truth.key).update(**drawn):
                 truth_changed.send(GroundTruth, project=project, scene_id=truth.scene_id)
+
+
+def _hold_off_in_a_rush(progress: Progress) -> None:
+    """Answers that pour in need the processor, and would withdraw the mask again at once."""
+    deadline = time.monotonic() + LONGEST_HOLD_SECONDS
+    times = Marking.objects.order_by("-id").values_list("created", flat=True)
+    while time.monotonic() < deadline:
+        earliest = times[RUSH_ANSWERS - 1 : RUSH_ANSWERS].first()
+        if not (earliest and abs(timezone.now() - earliest) < RUSH_WITHIN):
+            return
+        progress.wait()
+        time.sleep(0.1)
 
 
 def _draw(truth: GroundTruth) -> dict[str, object]:

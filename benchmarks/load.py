@@ -4,7 +4,8 @@ The site is `serve` as it comes, on SQLite, and shares the machine with the clie
 to a scene count, so each save withdraws a mask and has it drawn again.
 
 "Idle" means that no job is waiting or running when the clients start, and that there is no run or
-import. Both workers are up, and the quick one draws the masks that the saves call for throughout.
+import. Both workers are up, and the quick one draws the masks that the saves call for: one every
+few seconds while they pour in, and the rest afterwards.
 "Busy" adds a run in the heavy worker and an import from the command line, and the clients keep
 saving until both have ended.
 
