@@ -99,13 +99,6 @@ CONTENT_SECURITY_POLICY = {
 DATABASES = {"default": environment.database(DATA_DIR)}
 REDIS_URL = environment.redis_url()
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-CACHES = {
-    "default": {
-        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
-        "TIMEOUT": None,  # every key names all that its value came from
-        "OPTIONS": {"MAX_ENTRIES": 2000},
-    }
-}
 STORE = environment.store_options()
 STORAGES: dict[str, Any] = {
     "default": {

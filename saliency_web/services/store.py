@@ -38,7 +38,8 @@ class Store(S3Storage):
 
     def _open(self, name: str, mode: str = "rb") -> File:
         """In one request, where the parent class takes three."""
-        copy = SpooledTemporaryFile(MOST_BYTES_IN_MEMORY, dir=scratch.own_folder())  # noqa: SIM115
+        folder = str(scratch.own_folder())
+        copy = SpooledTemporaryFile(MOST_BYTES_IN_MEMORY, dir=folder)  # noqa: SIM115
         with self._failing_as_a_disk(name):
             found = self.connection.meta.client.get_object(
                 Bucket=self.bucket_name, Key=self._normalize_name(name)

@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 
 import pytest
 
+from annotation.sqlite.base import DatabaseWrapper
 from evaluation.reports.report import REPORTS
 from saliency_web.accounts.credentials import new_token
 from tests.support.rooms import box
@@ -25,6 +26,12 @@ ALWAYS = (
 )
 HUGE = "9" * 30
 QUERY_NAMES = ("page", "truth", "rating", "runs", "run", "sort", "scene", "metric", "show", "q")
+
+
+@pytest.fixture(autouse=True)
+def closing_connections(monkeypatch):
+    """Django never closes one to an in-memory database, so an export would keep its lock."""
+    monkeypatch.setattr(DatabaseWrapper, "is_in_memory_db", lambda self: self.alias == "default")
 
 
 def real_values(world, route):
