@@ -57,8 +57,10 @@ class World:
         crowd = api.post(f"{lab.at}/marking-studies", name="Crowd", state="open", open_places=5)
         api.post(f"runs/{run}/scenes/{scene}/stages")
         api.post(f"runs/{run}/scenes/{scene}/boxes")
-        upload = lab.upload(shutil.copytree(lab.folder / "gt", tmp_path / "maps"), "maps")
-        api.post(f"{upload}/pairing")
+        maps = shutil.copytree(lab.folder / "gt", tmp_path / "maps")
+        upload, accepted = lab.upload(maps, "maps"), lab.upload(maps, "maps")
+        for paired in (upload, accepted):
+            api.post(f"{paired}/pairing")
         scenes = lab.upload(lab.folder)
         api.post(f"{scenes}/preview")
         finish_jobs()
@@ -72,7 +74,7 @@ class World:
         self.ids = {
             "projects": lab.id,
             "members": api.post(f"{lab.at}/members", username="colleague", role="reader")["id"],
-            "jobs": Job.objects.first().pk,
+            "jobs": Job.objects.get(kind="import").pk,
             "uploads": upload.split("/")[1],
             "scenes": scene,
             "truths": api.get(f"scenes/{scene}/truths")[-1]["id"],
@@ -111,6 +113,11 @@ class World:
             "/api/v1/tasks/*/scenes/*/blurred/": {"tasks": looker.token},
             "/api/v1/tasks/*/showings/": {"tasks": looker.token},
             "/api/v1/tasks/*/viewings/": {"tasks": looker.token},
+            # Accepting takes an upload away, and reading one keeps it busy.
+            "/api/v1/uploads/*/accept/": {"uploads": accepted.split("/")[1]},
+            "/api/v1/uploads/*/answers/": {"uploads": lab.upload(maps, "answers").split("/")[1]},
+            "/api/v1/uploads/*/files/": {"uploads": lab.upload(maps).split("/")[1]},
+            "/api/v1/uploads/*/import/": {"uploads": lab.upload(maps).split("/")[1]},
             "/uploads/*/": {"uploads": scenes.split("/")[1]},
             "/api/v1/tasks/*/summaries/*/": {"tasks": viewer.token},
             "/api/v1/tasks/*/votes/": {"tasks": viewer.token},
