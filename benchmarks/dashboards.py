@@ -3,8 +3,6 @@
 Pages are fetched over HTTP from the real site, beside its workers. No peer has such pages.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -17,7 +15,8 @@ from urllib.request import HTTPCookieProcessor, build_opener
 
 import django
 
-MANAGE = [sys.executable, str(Path(__file__).parents[1] / "manage.py")]
+from benchmarks.serving import site, use_data_folder
+
 SCENES, FEW_SCENES, ANSWERS, REPEATS = 10_000, 200, 5, 7
 MOST_SECONDS = 0.5
 PAGES = {"leaderboard": "", "curves": "curves/", "explorer": "gallery/?order=worst&page=3"}
@@ -26,7 +25,7 @@ ROW = "{:<12} {:>14} {:>20} {:>22}"
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as data:
-        os.environ |= {"SALIENCY_DATA_DIR": data, "DJANGO_SETTINGS_MODULE": "saliency_web.settings"}
+        use_data_folder(Path(data))
         django.setup()
         from benchmarks.large_project import make_pool, make_project
         from saliency_web.startup import prepare_site
@@ -37,13 +36,8 @@ def main() -> int:
         projects = [
             make_project(pool, count, ANSWERS * len(PAGES)) for count in (FEW_SCENES, SCENES)
         ]
-        serve = [*MANAGE, "serve", "--port", "0"]
-        with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as site:
-            try:
-                link = next(line for line in site.stdout or () if "http://" in line).split()[-1]
-                return measure(link, *projects)
-            finally:
-                site.terminate()
+        with site() as link:
+            return measure(link, *projects)
 
 
 def measure(link: str, small: Any, large: Any) -> int:

@@ -5,7 +5,6 @@ Label Studio's figures are those of version 1.23.2 on 2 cores. It is not run her
 
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -13,9 +12,8 @@ from statistics import median, quantiles
 
 from playwright.sync_api import Page, Response, sync_playwright
 
-ROOT = Path(__file__).parents[1]
-ROOMS = ROOT / "saliency_web" / "demo" / "rooms"
-MANAGE = [sys.executable, str(ROOT / "manage.py")]
+from benchmarks.serving import ROOMS, serving
+
 ANNOTATORS, SCENES = 4, 12
 MOST_MS, MOST_KB = 50, 300
 PEER_MS, PEER_KB = 570, 6092
@@ -33,18 +31,10 @@ TIMED_SAVE = """() => new Promise((resolve) => {
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as data:
-        os.environ["SALIENCY_DATA_DIR"] = data
         for needed in ("rgb", "depth"):  # without scene types, so that no classifier trains
             shutil.copytree(ROOMS / needed, Path(data) / "rooms" / needed)
-        subprocess.run([*MANAGE, "import", Path(data) / "rooms"], check=True, stdout=sys.stderr)
-        token = subprocess.check_output([*MANAGE, "token"], text=True).strip()
-        serve = [*MANAGE, "serve", "--port", "0"]
-        with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as site:
-            try:
-                link = next(line for line in site.stdout or () if "http://" in line).split()[-1]
-                times, kilobytes = measure(link.split("/sign-in/")[0], token)
-            finally:
-                site.terminate()
+        with serving(Path(data), Path(data) / "rooms") as (address, token):
+            times, kilobytes = measure(address, token)
     typical = median(times)
     print(
         f"Submit to next scene drawable: median {typical:.0f} ms, 95th percentile "

@@ -4,7 +4,6 @@ Each step is a process of its own. Scenes are small, so that what grows with the
 """
 
 import json
-import os
 import resource
 import subprocess
 import sys
@@ -16,7 +15,8 @@ import cv2
 import django
 import numpy as np
 
-ROOT = Path(__file__).parents[1]
+from benchmarks.serving import ROOT, use_data_folder
+
 SIZES = (150, 1500, 15_000)
 WIDTH, HEIGHT = 96, 72
 METHODS = ("ft", "nearness")
@@ -62,8 +62,7 @@ def write_scenes(folder: Path, count: int) -> None:
 
 def do_step(step: str, folder: Path) -> float:
     """The seconds that it took, without the program's start."""
-    os.environ["SALIENCY_DATA_DIR"] = str(folder / "data")
-    os.environ["DJANGO_SETTINGS_MODULE"] = "saliency_web.settings"
+    use_data_folder(folder)
     django.setup()
     from django.core.management import call_command
     from django.test import Client
