@@ -8,5 +8,5 @@ class AnnotationConfig(AppConfig):
 
     def ready(self) -> None:
         # Workers find a kind of job only once its module has declared it.
-        for module in ("imports", "previews", "selection", "truth"):
+        for module in ("exchange.intake", "gaze", "imports", "previews", "selection", "truth"):
             import_module(f"annotation.{module}")

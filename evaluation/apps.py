@@ -9,8 +9,7 @@ class EvaluationConfig(AppConfig):
     def ready(self) -> None:
         # These declare kinds of job and listen to signals.
         for module in (
-            "attention.jobs",
-            "exchange.jobs",
+            "attention.report",
             "inspection.jobs",
             "papers.segmentations",
             "reports.catalogue",

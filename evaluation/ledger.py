@@ -13,22 +13,20 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import Count, Max, QuerySet, Sum
 from django.urls import reverse
 
 from annotation.keys import key_of
 from annotation.models import GroundTruth
 from annotation.models.scenes import group_key
-from evaluation.memos import Memos, Overtaken
+from evaluation.memos import Memos
 from evaluation.models import Run, SaliencyMap, Score
 from evaluation.recipes import ABSENCES, recipes_of
+from evaluation.stored_rows import NO_ROWS, rows_by_id, tally
 from evaluation.truth_sources import TruthSource
 from pipeline.metrics.dataset import METRICS
 from pipeline.metrics.profiles import DEFAULT, Profile
 
-SCENES_PER_PAGE = 64
-# SQLite takes at most 32,766 values in a query.
-IDS_PER_QUERY = 30_000
+SCENES_PER_PAGE = 32
 # `recipe` and `error` are digests. A `map` or `score` of 0 is none; so is a figure of NaN.
 ENTRY = np.dtype(
     [
@@ -41,7 +39,6 @@ ENTRY = np.dtype(
 )
 UNSCORED = (*[np.nan] * len(METRICS), False, False)
 NO_ENTRY = np.array([(0, 0, 0, 0, 0, np.nan, *UNSCORED)], ENTRY)
-NO_ROWS = (0, 0, 0)
 
 
 class State(IntEnum):
@@ -179,8 +176,8 @@ class Ledger:
 
     def _read(self, by_id: list[SceneRow]) -> np.ndarray:
         """All current maps, and then NO_ENTRY."""
-        maps = self._tally(SaliencyMap.objects.all())
-        scores = self._tally(Score.objects.all()) if self.source else {}
+        maps = tally(SaliencyMap, self.project)
+        scores = tally(Score, self.project) if self.source else {}
         too_few = GroundTruth.State.TOO_FEW.value
         masks = {pk: truth.mask for pk, truth in self.truths.items() if truth.state != too_few}
         pages = defaultdict(list)
@@ -194,12 +191,6 @@ class Ledger:
         keys = {number: key_of(lines) for number, lines in pages.items()}
         found = self.memos.parts(slot, keys, lambda number: self._read_page(pages[number]))
         return np.frombuffer(b"".join([*found, NO_ENTRY.tobytes()]), ENTRY)
-
-    def _tally(self, rows: QuerySet[Any]) -> dict[int, tuple[int, ...]]:
-        """By scene. Ids are never used twice, so any change shows in these three."""
-        own = rows.filter(scene__in=self.project.scenes.order_by().values("id"))
-        counted = own.values_list("scene").annotate(Max("id"), Count("id"), Sum("id")).order_by()
-        return {scene: (last, count, int(total)) for scene, last, count, total in counted}
 
     def _read_page(self, lines: list["_Line"]) -> bytes:
         """Rows that came after the tally are left for the next one, whose key they change."""
@@ -237,18 +228,6 @@ class _Line(NamedTuple):
     mask: str
     maps: tuple[int, ...]
     scores: tuple[int, ...]
-
-
-def rows_by_id(rows: QuerySet[Any], ids: np.ndarray, field: str) -> list[Any]:
-    """One field of each row, in the order of `ids`."""
-    wanted = ids.tolist()
-    found: dict[int, Any] = {}
-    for start in range(0, len(wanted), IDS_PER_QUERY):
-        some = rows.filter(pk__in=wanted[start : start + IDS_PER_QUERY])
-        found.update(some.values_list("id", field))
-    if not found.keys() >= set(wanted):
-        raise Overtaken
-    return [found[pk] for pk in wanted]
 
 
 @lru_cache(maxsize=1024)

@@ -8,17 +8,19 @@ import numpy as np
 
 from annotation.models import GroundTruth
 from evaluation.coverage import cover
-from evaluation.ledger import Ledger, SceneRow, TruthRow, rows_by_id
+from evaluation.ledger import Ledger, SceneRow, TruthRow
 from evaluation.memos import key_of_arrays
 from evaluation.models import Run, Score
+from evaluation.stored_rows import rows_by_id
 from pipeline.metrics.dataset import CURVE_MAXIMA, CURVES, THRESHOLDS
 from pipeline.metrics.differences import Difference, paired_differences
 from pipeline.metrics.intervals import METRIC_LIMITS, Estimate, highest_mean, mean_estimates
 
 BEING_SCORED = "Being scored"
 SCENES_PER_SUM = 128
-MEAN_OVER_ALL = ("precision", "recall", "f", "e")
-MEAN_WITH_AUC = {"tpr": "recall", "fpr": "fpr"}
+# The rows of stored curves that are averaged over all scenes, and over those with an AUC.
+OVER_ALL = {name: CURVES.index(name) for name in ("precision", "recall", "f", "e")}
+WITH_AUC = {"tpr": CURVES.index("recall"), "fpr": CURVES.index("fpr")}
 
 
 class MaskFigures:
@@ -85,22 +87,24 @@ class MaskFigures:
         blocks = {int(block): block_of == block for block in np.unique(block_of)}
 
         def add_up(block: int) -> np.ndarray:
-            """Runs x (over all scenes, over those with an AUC) x curves x thresholds."""
+            """Runs x (OVER_ALL, then WITH_AUC) x thresholds."""
             curves = _stored_curves(self._score_ids[blocks[block]])
-            return np.stack([curves.sum(axis=0), curves[has_auc[blocks[block]]].sum(axis=0)], 1)
+            every = curves.sum(axis=0)
+            some = curves.sum(axis=0, where=has_auc[blocks[block], None, None, None])
+            return np.hstack([every[:, [*OVER_ALL.values()]], some[:, [*WITH_AUC.values()]]])
 
         def add_blocks() -> np.ndarray:
             keys = {block: key_of_arrays(self._score_ids[rows]) for block, rows in blocks.items()}
             return reduce(np.add, memos.parts(["curve sums", self.slot], keys, add_up))
 
         totals = memos.quick(["curves", self.slot], self.key, add_blocks)
+        counts = dict.fromkeys(OVER_ALL, len(has_auc)) | dict.fromkeys(WITH_AUC, int(has_auc.sum()))
         return {
-            run: {name: every[CURVES.index(name)] / len(has_auc) for name in MEAN_OVER_ALL}
-            | {
-                name: some[CURVES.index(stored)] / has_auc.sum() if has_auc.any() else np.empty(0)
-                for name, stored in MEAN_WITH_AUC.items()
+            run: {
+                name: total / count if count else np.empty(0)
+                for (name, count), total in zip(counts.items(), of_run, strict=True)
             }
-            for run, (every, some) in zip(self.runs, totals, strict=True)
+            for run, of_run in zip(self.runs, totals, strict=True)
         }
 
     def values(self, metric: str) -> list[Estimate]:
@@ -181,7 +185,7 @@ class MaskFigures:
 
 def _stored_curves(score_ids: np.ndarray) -> np.ndarray:
     stored = rows_by_id(Score.objects.all(), score_ids.ravel(), "curves")
-    curves = np.array([Score.unpack_curves(each) for each in stored])
+    curves = Score.unpack_curves(b"".join(stored))
     return curves.reshape(*score_ids.shape, len(CURVES), THRESHOLDS)
 
 

@@ -1,23 +1,24 @@
 from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from annotation.api import job_urls, upload_urls
 from evaluation.attention import urls as attention
 from evaluation.exchange import urls as exchange
 from evaluation.inspection import urls as inspection
 from saliency_web.accounts import api as accounts_api
 from saliency_web.accounts import views as accounts
-from saliency_web.archive import urls as archive
+from saliency_web.archive import api as archive
 from saliency_web.demo.api import Demo
 from saliency_web.health import health
 from saliency_web.weights import Weights, methods_page
 
-FEATURES = (archive, attention, exchange, inspection, job_urls, upload_urls)
+FEATURES = (attention, exchange, inspection)
 
 api: list[URLPattern | URLResolver] = [
     *(route for feature in FEATURES for route in feature.api),
     path("", include("annotation.api.urls")),
     path("", include("evaluation.api.urls")),
+    path("projects/<int:pk>/archive/", archive.Export.as_view(), name="archive"),
+    path("archives/", archive.Import.as_view(), name="archives"),
     path("demo/", Demo.as_view(), name="demo"),
     path("methods/<slug:name>/weights/", Weights.as_view(), name="weights"),
     path("tokens/", accounts_api.Tokens.as_view(), name="tokens"),

@@ -1,7 +1,10 @@
+import gc
 import logging
 import threading
 import time
+from importlib import import_module
 
+from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
 from django.db import Error, close_old_connections
@@ -15,7 +18,12 @@ SECONDS_BETWEEN_FETCHES = 3
 def site_application() -> WSGIHandler:
     if checkpoints.are_shared():
         threading.Thread(target=_follow_checkpoints, daemon=True).start()
-    return get_wsgi_application()
+    application = get_wsgi_application()
+    # A large project's pages make enough objects to set off a full collection, which would spend
+    # a third of their time on the modules that are loaded for good.
+    import_module(settings.ROOT_URLCONF)
+    gc.freeze()
+    return application
 
 
 def _follow_checkpoints() -> None:

@@ -8,7 +8,7 @@ from annotation import blobs
 from annotation.models import Job, Project, Scene
 from pipeline.methods.method import Method
 from pipeline.methods.registry import METHODS
-from pipeline.metrics.dataset import CURVES, Scores
+from pipeline.metrics.dataset import CURVES, THRESHOLDS, Scores
 
 # In place of a method's name. No method may have a colon in its own.
 UPLOADED = ":uploaded"
@@ -163,11 +163,12 @@ class Score(models.Model):
 
     @staticmethod
     def unpack(values: dict[str, Any], curves: bytes | memoryview) -> Scores:
-        return Scores(**values, curves=Score.unpack_curves(curves))
+        return Scores(**values, curves=Score.unpack_curves(curves)[0])
 
     @staticmethod
     def unpack_curves(curves: bytes | memoryview) -> np.ndarray:
-        return np.frombuffer(curves, "<f8").reshape(len(CURVES), -1)
+        """Scores x curves x thresholds, from the bytes of one or more."""
+        return np.frombuffer(curves, "<f8").reshape(-1, len(CURVES), THRESHOLDS)
 
     def as_scores(self) -> Scores:
         return self.unpack(self.values, self.curves)

@@ -1,6 +1,5 @@
 """How do the methods behave, over thresholds and over kinds of scene?"""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,6 +8,7 @@ from evaluation import charts
 from evaluation.leaderboard import Leaderboard, standing
 from evaluation.mask_figures import MaskFigures
 from evaluation.reports.parts import basis, caveats, counted, metric_column, run_row
+from evaluation.scene_kinds import TAG, scene_kinds
 from pipeline.exhibits import Chart, Exhibit, Table
 from pipeline.metrics.dataset import THRESHOLDS
 
@@ -28,7 +28,6 @@ CURVES = {
     "f-curve": ("threshold", "f", "F by threshold", "Its peak is max F."),
     "e-curve": ("threshold", "e", "E by threshold", "Its peak is max E."),
 }
-BREAKDOWNS = {"scene_type": "scene type", "tags": "tag", "split": "split"}
 MOST_KINDS = 40
 
 
@@ -73,7 +72,7 @@ def _breakdowns(board: Leaderboard, masks: MaskFigures) -> Iterator[Table]:
     metric = board.mask_metric()
     overall = masks.values(metric.key)
     order = sorted(range(len(overall)), key=lambda run: standing(overall[run].value, metric))
-    for field, kinds in _kinds(board, masks).items():
+    for field, kinds in _kinds(board, masks):
         largest = sorted(kinds, key=lambda kind: (-len(kinds[kind]), kind))[:MOST_KINDS]
         subsets = {kind: kinds[kind] for kind in sorted(largest)}
         if not (found := masks.breakdown(field, metric.key, subsets)):
@@ -82,9 +81,9 @@ def _breakdowns(board: Leaderboard, masks: MaskFigures) -> Iterator[Table]:
         if len(kinds) > MOST_KINDS:
             notes.append(f"These are the {MOST_KINDS} largest of {len(kinds)}.")
         yield Table(
-            key=f"by-{BREAKDOWNS[field].replace(' ', '-')}",
-            title=f"{metric.label} by {BREAKDOWNS[field]}",
-            about="A scene counts under each of its tags." * (field == "tags"),
+            key=f"by-{field.replace(' ', '-')}",
+            title=f"{metric.label} by {field}",
+            about="A scene counts under each of its tags." * (field == TAG),
             caveats=caveats(board),
             columns=[metric_column(metric, e.n, k) for k, e in zip(subsets, found[0], strict=True)],
             rows=[run_row(masks.runs[place], found[place]) for place in order],
@@ -92,13 +91,12 @@ def _breakdowns(board: Leaderboard, masks: MaskFigures) -> Iterator[Table]:
         )
 
 
-def _kinds(board: Leaderboard, masks: MaskFigures) -> dict[str, dict[str, list[int]]]:
-    """By field and value: the places of its scenes among those compared."""
-    described = board.project.scenes.exclude(scene_type="", tags=[], split="").order_by()
-    of_scene = {pk: values for pk, *values in described.values_list("id", *BREAKDOWNS)}
-    kinds: dict[str, dict[str, list[int]]] = {field: defaultdict(list) for field in BREAKDOWNS}
-    for place, scene in enumerate(masks.coverage.scenes):
-        for field, value in zip(BREAKDOWNS, of_scene.get(scene.pk, ()), strict=False):
-            for kind in filter(None, set(value) if isinstance(value, list) else [value]):
-                kinds[field][kind].append(place)
-    return {field: found for field, found in kinds.items() if found}
+def _kinds(board: Leaderboard, masks: MaskFigures) -> Iterator[tuple[str, dict[str, list[int]]]]:
+    """By each value: the places of its scenes among those compared."""
+    place = {scene.pk: number for number, scene in enumerate(masks.coverage.scenes)}
+    for name, kinds in scene_kinds(board.project).items():
+        found = {
+            kind: sorted(place[pk] for pk in ids if pk in place) for kind, ids in kinds.items()
+        }
+        if found := {kind: places for kind, places in found.items() if places}:
+            yield name, found

@@ -1,7 +1,6 @@
 """Where does it fail? Scenes in order of their scores, beside every map."""
 
 import math
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from evaluation.leaderboard import CHOICES, Leaderboard
 from evaluation.models import Run
 from evaluation.reports.catalogue import RANKING
 from evaluation.reports.report import Choice
+from evaluation.scene_kinds import scene_kinds
 from evaluation.views.board_page import Context, board_page, query_of
 from evaluation.views.dashboard import metric_choice
 from pipeline.metrics.dataset import Metric
@@ -28,7 +28,8 @@ def explorer(request: HttpRequest, pk: int) -> HttpResponse:
         order = order_scenes(board, metric, choice["order"], choice["run"], choice["against"])
         places = order.places
         if choice["kind"]:
-            places = places[np.isin(places, kinds.get(choice["kind"], []))]
+            ids = np.array([scene.pk for scene in board.ledger.scenes])
+            places = places[np.isin(ids[places], kinds.get(choice["kind"], []))]
         page = Paginator(places.tolist(), SCENES_PER_PAGE).get_page(request.GET.get("page"))
         runs = list(dict.fromkeys(filter(None, [order.run, order.against, *board.ledger.entries])))
         return metric_choice(board) | {
@@ -52,15 +53,12 @@ def explorer(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _kinds(board: Leaderboard) -> dict[str, list[int]]:
-    """The places of the scenes of each type and tag."""
-    kinds, ledger = defaultdict(list), board.ledger
-    for place, scene in enumerate(ledger.scenes):
-        if scene.scene_type:
-            kinds[f"Type: {scene.scene_type}"].append(place)
-    for pk, tags in board.project.scenes.exclude(tags=[]).order_by().values_list("id", "tags"):
-        for tag in tags if pk in ledger.place else ():
-            kinds[f"Tag: {tag}"].append(ledger.place[pk])
-    return kinds
+    """The ids of the scenes under each label, such as "Tag: dim"."""
+    return {
+        f"{name.capitalize()}: {kind}": ids
+        for name, kinds in scene_kinds(board.project).items()
+        for kind, ids in kinds.items()
+    }
 
 
 def _lines(

@@ -1,4 +1,0 @@
-from django.urls import URLPattern
-
-api: list[URLPattern] = []
-pages: list[URLPattern] = []

@@ -1,3 +1,0 @@
-from annotation.exchange.intake import CHECK, IMPORT
-
-__all__ = ["CHECK", "IMPORT"]
