@@ -2,7 +2,7 @@
 
 The module defines
     compute(frame, **parameters) -> HxW floats in [0, 1]
-and may define
+and, where `has_stages` or `has_boxes` is set,
     stages(frame, **parameters) -> {caption: HxWx3 uint8 picture}, in the order they arise
     boxes(frame, **parameters) -> [NamedBox], the most important first.
 A method with a `default_model` gets `model=` in each, and can be trained through

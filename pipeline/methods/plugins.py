@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from pipeline.methods.method import Method
+from pipeline.methods.model import Model
 
 GROUP = "saliency_web.methods"
 
@@ -23,8 +24,14 @@ def load_plugins(taken: Collection[str]) -> tuple[dict[str, Method], dict[str, s
             if method.name in taken or method.name in methods:
                 raise ValueError(f"there is already a method called {method.name}")
             methods[method.name] = method
-        except Exception as error:
+        # A script that reads its arguments when it is imported exits.
+        except (Exception, SystemExit) as error:
             problems[point.name] = f"{type(error).__name__}: {error}"
+    while lacking := [m for m in methods.values() if set(m.upstream) - {*taken, *methods}]:
+        for method in lacking:
+            absent = ", ".join(sorted(set(method.upstream) - {*taken, *methods}))
+            problems[method.name] = f"It builds on {absent}, which this site does not have."
+            del methods[method.name]
     return methods, problems
 
 
@@ -37,6 +44,8 @@ def _load(point: EntryPoint) -> Method:
     spec = find_spec(method.module)
     if not (spec and spec.origin and point.dist):
         raise ModuleNotFoundError(f"there is no module {method.module}")
+    if method.default_model:  # Otherwise every page that lists a run of it would fail.
+        Model.load(method.default_model)
     # Maps are keyed by these, so a release or an edit never leaves old maps in the figures.
     source = hashlib.sha256(Path(spec.origin).read_bytes()).hexdigest()[:12]
     return replace(method, package=f"{point.dist.name} {point.dist.version} ({source})")

@@ -54,11 +54,21 @@ def test_an_edit_changes_what_its_maps_are_keyed_by(on_path):
     assert load_plugins(())[0]["near-things"].package != before
 
 
-def test_a_broken_package_is_reported_and_stops_nothing(on_path):
-    on_path.write_text("import a_library_that_is_missing")
-    methods, problems = load_plugins(())
+@pytest.mark.parametrize(
+    ("ending", "cause"),
+    [
+        ("import a_library_that_is_missing", "a_library_that_is_missing"),
+        ("raise SystemExit(2)", "SystemExit: 2"),
+        ("METHOD = replace(METHOD, default_model=Path('left-out.npz'))", "left-out.npz"),
+        ("METHOD = replace(METHOD, upstream=('rc', 'gone'))", "builds on gone,"),
+    ],
+)
+def test_a_broken_package_is_reported_and_stops_nothing(on_path, ending, cause):
+    imports = "from dataclasses import replace; from pathlib import Path"
+    on_path.write_text("\n".join([on_path.read_text(), imports, ending]))
+    methods, problems = load_plugins(["rc"])
     assert methods == {}
-    assert "a_library_that_is_missing" in problems["near-things"]
+    assert cause in problems["near-things"]
 
 
 def test_a_package_cannot_replace_a_method(on_path):
