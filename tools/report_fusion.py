@@ -19,6 +19,7 @@ from pipeline.methods.registry import METHODS
 from pipeline.metrics.intervals import mean_estimate
 from pipeline.metrics.scoring import Truth
 from tools.nyu import data_folder, nyu_scenes
+from tools.printing import failing_in_one_line, print_head, print_row, with_interval
 from tools.train_fusion import SEED, train_on_furniture
 
 FOLDS = 4
@@ -61,9 +62,9 @@ class MaskedScenes:
             for frame, fold in zip(self.frames, folds, strict=True)
         )
 
-    def print_row(self, label: str, *columns: np.ndarray) -> None:
+    def print_means(self, label: str, *columns: np.ndarray) -> None:
         estimates = [mean_estimate(column.tolist(), self.groups) for column in columns]
-        _print_cells(label, *(f"{e.value:.3f} ({e.low:.3f}, {e.high:.3f})" for e in estimates))
+        print_row(label, *map(with_interval, estimates))
 
     def _aucs(self, maps: Iterable[np.ndarray]) -> np.ndarray:
         pairs = zip(maps, self.masks, strict=True)
@@ -71,7 +72,7 @@ class MaskedScenes:
 
 
 def table_1(scenes: MaskedScenes) -> None:
-    _print_head(
+    _print_title(
         "Table 1",
         *("Method", "Alone", "Fused, default model", "Gain"),
         *(f"Fused, {FOLDS} folds", "Gain", f"No depth, {FOLDS} folds"),
@@ -79,42 +80,38 @@ def table_1(scenes: MaskedScenes) -> None:
     for colour, fusion in zip(COLOUR_METHODS.values(), FUSIONS, strict=True):
         alone, default = scenes.score(colour), scenes.score(fusion)
         folded, control = (scenes.cross_validate(fusion, i) for i in (ALL_INPUTS, NO_DEPTH))
-        scenes.print_row(
+        scenes.print_means(
             colour.name, alone, default, default - alone, folded, folded - alone, control
         )
-    _print_head("3D saliency and the floors", "Method", "Alone")
+    _print_title("3D saliency and the floors", "Method", "Alone")
     for name in ("depth3d", "centre-prior", "nearness"):
-        scenes.print_row(name, scenes.score(METHODS[name]))
+        scenes.print_means(name, scenes.score(METHODS[name]))
 
 
 def figure_6b(scenes: MaskedScenes) -> None:
-    _print_head(f"Figure 6b: fusion-rc, {FOLDS} folds", "Inputs", "Fused", "Gain over rc")
+    _print_title(f"Figure 6b: fusion-rc, {FOLDS} folds", "Inputs", "Fused", "Gain over rc")
     alone = scenes.score(METHODS["rc"])
     for inputs, label in FEATURE_STEPS:
         fused = scenes.cross_validate(METHODS["fusion-rc"], inputs)
-        scenes.print_row(label, fused, fused - alone)
+        scenes.print_means(label, fused, fused - alone)
 
 
 def worth_of_depth(scenes: MaskedScenes, training_folder: Path) -> None:
-    _print_head("What depth adds to fusion-rc", "Trained", "No depth", "With depth", "Gain")
+    _print_title("What depth adds to fusion-rc", "Trained", "No depth", "With depth", "Gain")
     fusion = METHODS["fusion-rc"]
     control = train_on_furniture(training_folder, ["rc"], NO_DEPTH)["rc"]
     without, default = scenes.score(fusion, control, NO_DEPTH), scenes.score(fusion)
-    scenes.print_row("As the default model", without, default, default - without)
+    scenes.print_means("As the default model", without, default, default - without)
     without, folded = (scenes.cross_validate(fusion, i) for i in (NO_DEPTH, ALL_INPUTS))
-    scenes.print_row(f"In {FOLDS} folds", without, folded, folded - without)
+    scenes.print_means(f"In {FOLDS} folds", without, folded, folded - without)
 
 
-def _print_head(title: str, *names: str) -> None:
-    print(f"\n{title}\n")
-    _print_cells(*names)
-    _print_cells(*["---"] * len(names))
+def _print_title(title: str, *columns: str) -> None:
+    print(f"\n{title}")
+    print_head(*columns)
 
 
-def _print_cells(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
-
-
+@failing_in_one_line()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path, default=data_folder(), help="real data")

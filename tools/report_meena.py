@@ -20,6 +20,7 @@ from pipeline.methods.registry import METHODS
 from pipeline.metrics.intervals import Estimate, estimate, mean_estimate
 from pipeline.metrics.scoring import Truth
 from tools.nyu import NyuScene, data_folder, nyu_scenes
+from tools.printing import failing_in_one_line, print_head, print_row, with_interval
 
 # The segmentation's constants were chosen on the first of these folds of the labelled frames.
 _FOLDS, _SEED = 5, 0
@@ -80,18 +81,13 @@ def _print_table(
     rows: Mapping[str, Sequence[Estimate]],
     digits: int,
 ) -> None:
-    def cell(found: Estimate) -> str:
-        interval = (
-            "" if found.low is None else f" ({found.low:.{digits}f}, {found.high:.{digits}f})"
-        )
-        return f"{found.value:.{digits}f}{interval}"
-
-    print(f"\n{title}: {len(groups)} frames of {len(set(groups))} rooms, with 95% intervals\n")
-    lines = [["", *columns], ["---"] * (len(columns) + 1)]
-    for line in lines + [[row, *map(cell, estimates)] for row, estimates in rows.items()]:
-        print(f"| {' | '.join(line)} |", flush=True)
+    print(f"\n{title}: {len(groups)} frames of {len(set(groups))} rooms, with 95% intervals")
+    print_head("", *columns)
+    for row, estimates in rows.items():
+        print_row(row, *(with_interval(found, digits) for found in estimates))
 
 
+@failing_in_one_line()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path, default=data_folder(), help="real data")

@@ -4,7 +4,6 @@ Run as: python -m tools.report_plus
 """
 
 import argparse
-import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -34,6 +33,7 @@ from pipeline.metrics.scoring import Truth
 from pipeline.networks.device import best_device
 from tools import train_plus
 from tools.nyu import NyuScene, class_ids
+from tools.printing import failing_in_one_line, print_head, print_row, with_interval
 
 COLUMNS = {"f_adaptive": "Adaptive F", "e_adaptive": "Adaptive E", "s": "S", "mae": "MAE"}
 _FOLDS = 4
@@ -109,7 +109,7 @@ def cross_validated(questions: Sequence[Question]) -> list[Scores]:
 def report_masks(shipped: Layers, metric: Sequence[Question], relative: Sequence[Question]) -> None:
     rooms = {question.group for question in relative}
     adapted = adapted_to([question for question in metric if question.group not in rooms])
-    _header("Masks", "Model", "Scenes", *COLUMNS.values())
+    print_head("Masks", "Model", "Scenes", *COLUMNS.values())
     for masks, model, questions, scores in (
         ("nyu-masks", "shipped", metric, map(Variant(shipped).score, metric)),
         ("nyu-masks", f"adapted, {_FOLDS}-fold", metric, cross_validated(metric)),
@@ -117,7 +117,7 @@ def report_masks(shipped: Layers, metric: Sequence[Question], relative: Sequence
         ("nyu-masks-8bit", "adapted to nyu-masks", relative, map(adapted.score, relative)),
     ):
         groups = [question.group for question in questions]
-        _row(masks, model, len(groups), *(_with_interval(c, groups, 3) for c in _table(scores).T))
+        print_row(masks, model, len(groups), *(_mean(c, groups, 3) for c in _table(scores).T))
 
 
 def ablations(
@@ -147,36 +147,25 @@ def report_ablations(
         for name, (variant, _) in variants.items():
             scores[name].append(variant.score(question))
     print(f"\n{title}: {len(groups)} scenes of {len(set(groups))} rooms.")
-    _header("Variant", *COLUMNS.values(), "MAE added by the missing part")
+    print_head("Variant", *COLUMNS.values(), "MAE added by the missing part")
     for name, (_, parent) in variants.items():
         table = _table(scores[name])
         added = table[:, -1] - _table(scores[parent])[:, -1]
-        change = _with_interval(added, groups, 4, (-1, 1)) if name != parent else ""
-        _row(name, *(f"{mean:.3f}" for mean in table.mean(axis=0)), change)
+        change = _mean(added, groups, 4, (-1, 1)) if name != parent else ""
+        print_row(name, *(f"{mean:.3f}" for mean in table.mean(axis=0)), change)
 
 
 def _table(scores: Iterable[Scores]) -> np.ndarray:
     return np.array([[scene.value(key) for key in COLUMNS] for scene in scores])
 
 
-def _with_interval(
+def _mean(
     values: np.ndarray, groups: list[str], digits: int, limits: tuple[float, float] = METRIC_LIMITS
 ) -> str:
-    mean = mean_estimate(values.tolist(), groups, limits)
-    interval = "" if mean.low is None else f" ({mean.low:.{digits}f} to {mean.high:.{digits}f})"
-    return f"{mean.value:.{digits}f}{interval}"
+    return with_interval(mean_estimate(values.tolist(), groups, limits), digits)
 
 
-def _header(*titles: str) -> None:
-    print()
-    _row(*titles)
-    print("|---" * len(titles) + "|")
-
-
-def _row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
+@failing_in_one_line()
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     train_plus.add_options(parser)
@@ -185,17 +174,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     model = VOLUMETRIC_PLUS.shipped_model
     assert model
     shipped = Layers.of(model)
-    try:
-        metric = masked_scenes(options.data / "nyu-masks", model)
-        report_masks(shipped, metric, masked_scenes(options.data / "nyu-masks-8bit", model))
-        if not options.no_ablation:
-            training, held_out = train_plus.split_rooms(options.data / "nyu")
-            variants = ablations(shipped, training, options)
-            report_ablations("nyu-masks", variants, metric)
-            scenes = (labelled_scene(s, model) for s in tqdm(held_out, "Testing", disable=None))
-            report_ablations("NYU's labels in the held-out rooms", variants, scenes)
-    except InputError as error:
-        sys.exit(str(error))
+    metric = masked_scenes(options.data / "nyu-masks", model)
+    report_masks(shipped, metric, masked_scenes(options.data / "nyu-masks-8bit", model))
+    if not options.no_ablation:
+        training, held_out = train_plus.split_rooms(options.data / "nyu")
+        variants = ablations(shipped, training, options)
+        report_ablations("nyu-masks", variants, metric)
+        scenes = (labelled_scene(s, model) for s in tqdm(held_out, "Testing", disable=None))
+        report_ablations("NYU's labels in the held-out rooms", variants, scenes)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Scene classification on NYU's official split, from whole pictures and from summaries."""
 
 import argparse
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -19,6 +18,7 @@ from pipeline.metrics.intervals import METRIC_LIMITS, mean_estimate
 from pipeline.scene_types import CLASSIFIERS, Classifier
 from pipeline.summary import kept_pixels
 from tools.nyu import NyuScene, data_folder, nyu_scenes
+from tools.printing import failing_in_one_line, print_head, print_row, with_interval
 
 SEED = 0
 
@@ -82,13 +82,12 @@ def report(
 
     groups = [scene.group for scene in test]
     print(f"Accuracy (95% interval) after training on {len(training)} whole pictures.")
-    print(f"Tested on {len(test)} scenes of {len(set(groups))} other rooms.\n")
-    print(f"| Shown | {' | '.join(classifier.title for classifier in models)} | Pixels kept |")
-    print("|---" * (len(models) + 2) + "|")
+    print(f"Tested on {len(test)} scenes of {len(set(groups))} other rooms.")
+    print_head("Shown", *(classifier.title for classifier in models), "Pixels kept")
     for name, outcomes in rows.items():
         *hits, shares = zip(*outcomes, strict=True)
-        accuracies = " | ".join(_accuracy(column, groups) for column in hits)
-        print(f"| {name} | {accuracies} | {np.mean(shares):.0%} |")
+        accuracies = (mean_estimate(column, groups, METRIC_LIMITS) for column in hits)
+        print_row(name, *map(with_interval, accuracies), f"{np.mean(shares):.0%}")
 
 
 def _trained(classifier: Classifier, scenes: Sequence[NyuScene]) -> Model:
@@ -98,12 +97,7 @@ def _trained(classifier: Classifier, scenes: Sequence[NyuScene]) -> Model:
     return classifier.fit(descriptions, types, groups, SEED)
 
 
-def _accuracy(hits: Sequence[float], groups: Sequence[str]) -> str:
-    accuracy = mean_estimate(hits, groups, METRIC_LIMITS)
-    interval = "none" if accuracy.low is None else f"{accuracy.low:.3f} to {accuracy.high:.3f}"
-    return f"{accuracy.value:.3f} ({interval})"
-
-
+@failing_in_one_line()
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("methods", nargs="*", metavar="METHOD", help="whose summaries to test")
@@ -118,15 +112,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     if options.limit is not None and options.limit < 1:
         parser.error("--limit must be at least 1")
-    try:
-        methods = [method_named(name) for name in options.methods]
-        training, test = split_scenes(data_folder() / "nyu", options.train_on)
-        test = fair_to_all(test, methods)
-        drawn = np.random.default_rng(SEED).permutation(len(test))[: options.limit]
-        classifiers = [c for c in CLASSIFIERS.values() if options.classifier in (None, c.name)]
-        report(classifiers, training, [test[n] for n in drawn], methods)
-    except InputError as error:
-        sys.exit(str(error))
+    methods = [method_named(name) for name in options.methods]
+    training, test = split_scenes(data_folder() / "nyu", options.train_on)
+    test = fair_to_all(test, methods)
+    drawn = np.random.default_rng(SEED).permutation(len(test))[: options.limit]
+    classifiers = [c for c in CLASSIFIERS.values() if options.classifier in (None, c.name)]
+    report(classifiers, training, [test[n] for n in drawn], methods)
 
 
 if __name__ == "__main__":

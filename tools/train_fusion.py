@@ -16,6 +16,7 @@ from pipeline.methods.desingh.fusion import Sample, fit, sample_described
 from pipeline.methods.desingh.inputs import Description
 from pipeline.methods.model import Model
 from tools.nyu import CREDIT, class_ids, data_folder, nyu_scenes
+from tools.printing import failing_in_one_line
 
 SEED = 0
 # Spelt as in the data set's list of classes.
@@ -55,6 +56,7 @@ def train_on_furniture(
     return models
 
 
+@failing_in_one_line()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path, default=data_folder(), help="holds nyu/")

@@ -4,7 +4,6 @@ Run as: python -m tools.train_plus
 """
 
 import argparse
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +14,6 @@ import torch
 from scipy import ndimage
 from tqdm import tqdm
 
-from pipeline.errors import InputError
 from pipeline.fingerprint import fingerprint
 from pipeline.folds import assign_folds
 from pipeline.frame import Frame
@@ -28,6 +26,7 @@ from pipeline.methods.plus.training import Lesson, train
 from pipeline.methods.plus.view import View
 from pipeline.networks import dinov2
 from tools.nyu import CREDIT, NyuScene, class_ids, data_folder, nyu_scenes
+from tools.printing import failing_in_one_line
 
 SEED = 0
 # Spelt as in the data set's list of classes.
@@ -152,15 +151,13 @@ def rebuild(options: argparse.Namespace) -> Model:
     return Model(layers.arrays(), card, tuple(fingerprint(s.frame().rgb) for s in scenes))
 
 
+@failing_in_one_line()
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_options(parser)
     parser.add_argument("--out", type=Path, default=VOLUMETRIC_PLUS.default_model)
     options = parser.parse_args(arguments)
-    try:
-        rebuild(options).save(options.out)
-    except InputError as error:
-        sys.exit(str(error))
+    rebuild(options).save(options.out)
     print(f"Wrote {options.out}")
 
 

@@ -29,6 +29,7 @@ from pipeline.methods.meena.segments import Segments
 from pipeline.methods.meena.threshold import f_by_candidate, search_tau
 from pipeline.methods.model import Model
 from tools.nyu import CREDIT, NyuScene, class_ids, data_folder, nyu_scenes
+from tools.printing import failing_in_one_line
 from tools.segment_head import fit_softmax
 from tools.train_fusion import FURNITURE
 
@@ -153,6 +154,7 @@ def _seen(scene: Described, context: bool) -> np.ndarray:
     return scene.descriptions if context else scene.descriptions[:, :MASKED_LENGTH]
 
 
+@failing_in_one_line()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path, default=data_folder(), help="holds nyu/")
