@@ -24,6 +24,12 @@ class Intrinsics:
         focal = KINECT_FOCAL_PER_WIDTH * max(width, height)
         return cls(focal, focal, (width - 1) / 2, (height - 1) / 2)
 
+    def resized(self, old: tuple[int, ...], new: tuple[int, ...]) -> "Intrinsics":
+        """For the same view at another size. Both shapes are rows, then columns."""
+        down, across = new[0] / old[0], new[1] / old[1]
+        cx, cy = (self.cx + 0.5) * across - 0.5, (self.cy + 0.5) * down - 0.5
+        return Intrinsics(self.fx * across, self.fy * down, cx, cy)
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:

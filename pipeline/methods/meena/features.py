@@ -78,9 +78,7 @@ def _within(shape: tuple[int, int], longest: int) -> tuple[int, int]:
 def _resampled(
     depth: np.ndarray, camera: Intrinsics, shape: tuple[int, int]
 ) -> tuple[np.ndarray, Intrinsics]:
-    down, across = shape[0] / depth.shape[0], shape[1] / depth.shape[1]
-    cx, cy = (camera.cx + 0.5) * across - 0.5, (camera.cy + 0.5) * down - 0.5
-    return resize_nearest(depth, shape), Intrinsics(camera.fx * across, camera.fy * down, cx, cy)
+    return resize_nearest(depth, shape), camera.resized(depth.shape, shape)
 
 
 def _filled(values: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from pipeline.frame import Frame, Intrinsics
+from pipeline.frame import Frame
 from pipeline.geometry.cloud import back_project, depth_step
 from pipeline.geometry.holes import filled_from_nearest
 from pipeline.geometry.normals import estimate_normals
@@ -37,7 +37,7 @@ class View:
         shape = rows * CELLS, columns * CELLS
         depth = _depth_at(frame.require_depth(), shape)
         measured = np.isfinite(depth)
-        camera = _camera_at(frame, shape)
+        camera = frame.intrinsics.resized(frame.shape, shape)
         points = back_project(filled_from_nearest(depth, measured), camera)
         normals, _ = estimate_normals(points, camera, _NORMAL_RADIUS_M, depth_step(depth))
         lab = cv2.cvtColor(resized(frame.rgb, shape).astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
@@ -68,14 +68,3 @@ def _depth_at(depth: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     )
     means = np.divide(total, share, out=np.full_like(total, np.nan), where=share > 0)
     return np.where(np.isfinite(picked), picked, means)
-
-
-def _camera_at(frame: Frame, shape: tuple[int, int]) -> Intrinsics:
-    down, across = shape[0] / frame.shape[0], shape[1] / frame.shape[1]
-    camera = frame.intrinsics
-    return Intrinsics(
-        camera.fx * across,
-        camera.fy * down,
-        (camera.cx + 0.5) * across - 0.5,
-        (camera.cy + 0.5) * down - 0.5,
-    )
