@@ -17,12 +17,18 @@ from annotation.jobs.progress import Progress
 from annotation.models import Job, Upload, UploadedFile
 from pipeline.errors import InputError
 from pipeline.formats.archive import (
+    bare_name,
     extract,
     is_archive,
     require_within_limits,
     safe_relative_path,
     unpack_named,
 )
+
+
+def require_purpose(upload: Upload, purpose: str) -> None:
+    if upload.purpose != purpose:
+        raise InputError(f"{upload.name} was sent as {upload.purpose}, not as {purpose}.")
 
 
 def require_idle(upload: Upload) -> None:
@@ -114,9 +120,6 @@ def as_folder(upload: Upload, progress: Progress | None = None) -> Iterator[Path
                         (folder / path).unlink()
                     extract(content, path, folder / path)
                 else:  # several could each hold an rgb/
-                    unpack_named(path, content, folder / _stem(path) if archives[1:] else folder)
+                    target = folder / bare_name(path) if archives[1:] else folder
+                    unpack_named(path, content, target)
         yield folder
-
-
-def _stem(archive: str) -> str:
-    return archive.rpartition(".")[0].removesuffix(".tar").lstrip(".") or "archive"

@@ -1,35 +1,30 @@
 """Imports answers from an upload: a preview first, and then all of them, or none."""
 
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any, Literal
 
 from django.db import transaction
-from django.utils import timezone
 
 from annotation import uploads
-from annotation.exchange.names import SIMULATED
 from annotation.exchange.plan import (
     MOST_ANNOTATORS,
-    Plan,
     chosen_study,
-    in_natural_order,
     make_plan,
     people_per_scene,
     read_folder,
 )
 from annotation.exchange.preview import preview_of
+from annotation.exchange.storing import store
 from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
 from annotation.models import Job, Marking, MarkingStudy, Project, Study, Upload
-from annotation.truth import refresh_truth
 from pipeline.errors import InputError
-from pipeline.formats.answers.survey import Found, Options, Survey
+from pipeline.formats.answers.survey import Options, Survey
+from pipeline.formats.archive import bare_name
 from pipeline.formats.folders import some_of
 
 CHECK = JobKind("check-answers", "annotation.exchange.intake.check_upload", "heavy")
 IMPORT = JobKind("import-answers", "annotation.exchange.intake.import_upload", "heavy")
-ROWS_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
@@ -72,8 +67,7 @@ class Decisions:
 
 
 def start_check(upload: Upload, study_id: int | None, options: Options) -> Job:
-    if upload.purpose != Upload.Purpose.ANSWERS:
-        raise InputError(f"{upload.name} was not sent as answers.")
+    uploads.require_purpose(upload, Upload.Purpose.ANSWERS)
     chosen_study(upload.project, study_id)
     title = f"Check the answers in {upload.name}"
     return uploads.start_reading(upload, CHECK, title, study_id=study_id, options=asdict(options))
@@ -125,7 +119,7 @@ def import_upload(
 
 def _survey(progress: Progress, upload: Upload, options: dict) -> Survey:
     with uploads.as_folder(upload, progress) as folder:
-        name = Path(upload.name).stem
+        name = bare_name(upload.name)
         return read_folder(progress, upload.project, folder, name, Options(**options))
 
 
@@ -142,44 +136,13 @@ def import_answers(
         if not new:
             there = f"{plan.study.name} has these already" if plan.study else "there are none"
             return f"No answers were added: {there}."
+        study = plan.study or decisions.new_study(project, max(people_per_scene(new).values()))
+        by_key = {found.key: found for found in new}
         with transaction.atomic():
             if _imported_so_far(project) == state:
-                return _store(plan, new, decisions)
+                return store(plan, study, by_key)
 
 
 def _imported_so_far(project: Project) -> tuple[int, object]:
     imported = Marking.objects.filter(scene__project=project, participant__is_imported=True)
     return imported.count(), imported.values_list("id").last()
-
-
-def _store(plan: Plan, new: list[Found], decisions: Decisions) -> str:
-    study = plan.study
-    if study is None:
-        study = decisions.new_study(plan.project, max(people_per_scene(new).values()))
-        most_regions = max(found.region_count for found in new)
-        study.max_regions = min(max(study.max_regions, most_regions), 100)
-        study.save()
-    names = in_natural_order(list({found.person for found in new}))
-    for name in names:
-        if name not in plan.people:
-            plan.people[name] = study.participants.create(
-                label=name,
-                is_imported=True,
-                is_simulated=bool(SIMULATED.match(name)),
-                started=timezone.now(),
-                has_finished=True,
-            )
-    for start in range(0, len(new), ROWS_AT_ONCE):
-        Marking.objects.bulk_create(
-            Marking(
-                participant=plan.people[found.person],
-                scene_id=plan.scene_ids[found.scene],
-                key=found.key,
-                regions=found.regions,
-                seconds=found.seconds,
-            )
-            for found in new[start : start + ROWS_AT_ONCE]
-        )
-    refresh_truth(study.pk)
-    who = names[0] if len(names) == 1 else f"{len(names)} people"
-    return f"Added {len(new):,} answer{'s' * (len(new) > 1)} by {who} to {study.name}."

@@ -96,11 +96,16 @@ def _compare(plan: Plan, study: MarkingStudy) -> list[Problem]:
     known = {name.casefold(): pk for name, pk in known.items()} | known
     stored: dict[tuple[int, int], dict[int, uuid.UUID]] = defaultdict(dict)
     rows = study.answers(Marking).values_list("id", "key", "participant", "scene")
+    authors = {}
     for pk, key, author, scene_id in rows:
         stored[author, scene_id][pk] = key
+        authors[key] = author
     theirs = defaultdict(list)
     for found in plan.survey.answers:
         theirs[found.person, found.scene].append(found)
+        # A key holds the name in the files, and so finds someone who was renamed since.
+        if author := authors.get(found.key):
+            known[found.person] = author
     problems = []
     for (name, scene), given in theirs.items():
         if (known_as := known.get(name) or known.get(name.casefold())) is None:

@@ -22,13 +22,13 @@ PREVIEW = JobKind("preview", "annotation.previews.preview_upload", "heavy", is_u
 
 
 def start_preview(upload: Upload, options: ImportOptions) -> Job:
-    if upload.purpose != Upload.Purpose.SCENES:
-        raise InputError(f"{upload.name} was sent as {upload.purpose}, not as scenes.")
+    uploads.require_purpose(upload, Upload.Purpose.SCENES)
     return uploads.start_reading(upload, PREVIEW, f"Check {upload.name}", options=asdict(options))
 
 
 def use_table(upload: Upload, table: File) -> Job:
     """Checks the files again with this manifest in place of their own, keeping the answers."""
+    uploads.require_purpose(upload, Upload.Purpose.SCENES)
     said = (upload.job.arguments.get("options") if upload.job else None) or {}
     uploads.add_files(upload, [(imports.LATE_TABLE, table)])
     return start_preview(upload, ImportOptions.from_dict(said))

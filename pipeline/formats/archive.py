@@ -44,6 +44,11 @@ def is_archive(name: str) -> bool:
     return name.casefold().endswith((".zip", *TAR_ENDINGS))
 
 
+def bare_name(file_name: str) -> str:
+    """Without its ending, and fit to name a folder."""
+    return Path(file_name).stem.removesuffix(".tar").lstrip(".") or "archive"
+
+
 def unpack_named(name: str, source: Source, folder: Path) -> None:
     (_unpack_tar if name.casefold().endswith(TAR_ENDINGS) else unpack)(source, folder)
 

@@ -44,6 +44,11 @@ class DepthOptions:
             raise InputError(
                 f'"Depth units per metre" (--depth-scale) must be above 0, not {self.scale:g}'
             )
+        if self.scale is not None and self.scale < 1:  # RealSense, for one, means the reverse
+            raise InputError(
+                f"the depth scale is units per metre: for {self.scale:g} m a unit, "
+                f"give {1 / self.scale:g}"
+            )
         if self.near not in (None, "bright", "dark"):
             raise InputError(f"near must be bright or dark, not {self.near!r}")
 
@@ -154,8 +159,10 @@ def _is_raw_disparity(measured: np.ndarray) -> bool:
 def _stretched_over(measured: np.ndarray) -> str | None:
     """The range of a grey picture, if the values fill it as a room's would not."""
     top = measured.max()
+    if top == 255:
+        return "0 to 255"
     if measured.dtype.kind == "f":
-        return "0 to 1" if top <= 1 else "0 to 255" if top == 255 else None
+        return "0 to 1" if top <= 1 else None
     if measured.min() > 0.05 * SATURATED or top < 0.99 * SATURATED:
         return None
     is_a_room = _is_a_room(np.percentile(measured, [50, 95]) / MILLIMETRES)

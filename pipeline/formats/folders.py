@@ -44,28 +44,18 @@ def why_unusable(path: Path) -> str | None:
     return None
 
 
-def pictures_in(folder: Path, root: Path | None = None) -> tuple[dict[str, Path], list[Problem]]:
-    """The files by their name in lower case, and what is wrong, named relative to `root`."""
+def require_pictures(folder: Path) -> dict[str, Path]:
+    """The files by their name in lower case; never none."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: there is no such folder")
     found: dict[str, Path] = {}
-    problems = []
     for path in entries(folder):
         if path.suffix.casefold() in NOTES:
             continue
         if cause := why_unusable(path):
-            problems.append(Problem.at(path, cause, root))
-        elif (first := found.setdefault(name_of(path).casefold(), path)) != path:
-            cause = f"{first.name} has the same name: keep one of the two"
-            problems.append(Problem.at(path, cause, root))
-    return found, problems
-
-
-def require_pictures(folder: Path) -> dict[str, Path]:
-    """Like `pictures_in`, but raises the first problem, and for a folder without pictures."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: there is no such folder")
-    found, problems = pictures_in(folder)
-    if problems:
-        raise BadFile(problems[0])
+            raise BadFile(Problem.at(path, cause))
+        if (first := found.setdefault(name_of(path).casefold(), path)) != path:
+            raise BadFile(Problem.at(path, f"{first.name} has the same name: keep one of the two"))
     if not found:
         raise InputError(f"{folder}: the folder holds no pictures")
     return found

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import cast
 
-from pipeline.formats.depth import Near
+from pipeline.errors import InputError
+from pipeline.formats.depth import DepthOptions, Near
 from pipeline.formats.listing import SceneFiles
 from pipeline.formats.pictures import Source
 from pipeline.formats.tables import Row, read_table, require_one_spelling
@@ -111,11 +112,11 @@ def _scale(row: Row) -> float | None:
         return None
     if re.fullmatch(r"[1-9]\d?[.,]000", text):
         raise row.error(f"depth_scale {text!r} can be read two ways: write it as a whole number")
-    if not 0 < (scale := row.decimal("depth_scale")) < math.inf:
-        raise row.error("depth_scale must be above 0")
-    if scale < 1:  # RealSense, for one, means the reverse by this word
-        raise row.error(f"depth_scale is units per metre: for {text} m a unit, give {1 / scale:g}")
-    return scale
+    scale = row.decimal("depth_scale")
+    try:
+        return DepthOptions(scale).scale
+    except InputError as error:
+        raise row.error(str(error)) from None
 
 
 def _near(row: Row) -> Near | None:

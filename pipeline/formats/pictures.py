@@ -117,12 +117,6 @@ def read_mask(source: Source) -> np.ndarray:
     return upright(mask_of(image), orientation_of(image))
 
 
-def read_labels(source: Source) -> np.ndarray:
-    """HxW uint16, upright: see `labels_of`."""
-    image = decode(read_bytes(source))
-    return upright(labels_of(image), orientation_of(image))
-
-
 def encode_png(array: np.ndarray) -> bytes:
     """HxW bool (written as 0 and 255), HxW uint8 or uint16, or HxWx3 uint8."""
     pixels = array.astype(np.uint8) * 255 if array.dtype == bool else array

@@ -50,6 +50,11 @@ class Problem:
         shown = path.relative_to(root) if root and path.is_relative_to(root) else path
         return cls(_one_line(shown.as_posix()), _one_line(cause))
 
+    @classmethod
+    def for_all(cls, path: Path, cause: str, root: Path | None = None) -> "Problem":
+        """The same, where leaving files out would not get past it."""
+        return replace(cls.at(path, cause, root), concerns_all=True)
+
 
 def _one_line(text: str) -> str:
     readable = text.encode(errors="replace").decode()

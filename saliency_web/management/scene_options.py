@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, get_args
 
-from pipeline.formats.archive import is_archive, unpack_named
+from pipeline.formats.archive import bare_name, is_archive, unpack_named
 from pipeline.formats.depth import DepthOptions, Near
 from pipeline.formats.options import (
     ColourMapped,
@@ -66,6 +66,10 @@ def import_options(options: dict[str, Any]) -> ImportOptions:
             for name in ("colour_mapped", "other_size", "depth_kind", "skip_bad")
         },
     )
+
+
+def name_of_source(source: Path) -> str:
+    return bare_name(source.name) if source.is_file() else source.resolve().name
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,7 @@ def test_answers_go_in_and_their_ground_truth_comes_out_with_no_worker():
     assert run("import_answers pilot").endswith("Added 3 answers by 2 people to pilot.\n")
     assert "No answers were added" in run("import_answers pilot")
 
+    save(Path(".truth.partial"), {"GT/of a killed export.png": b""})
     run("export truth --study pilot --out truth")
     assert [path.stem for path in Path("truth/GT").iterdir()] == [NAMES[0]]
     assert (read_picture(f"truth/GT/{NAMES[0]}.png") == 255 * (LEFT & TOP)).all()
@@ -49,6 +51,18 @@ def test_each_path_may_be_one_persons_folder_or_zip():
     run("import_answers pilot/Ann Bo.zip --study both --min-votes 1")
     study = MarkingStudy.objects.get(name="both")
     assert ([*map(str, study.participants.all())], study.rule) == (["Ann", "Bo"], "at least 1 of 2")
+
+
+def test_a_folder_keeps_its_whole_name_and_is_never_unpacked_into():
+    Path("pilot/Ann").rename("Ann v1.2")
+    shutil.make_archive("Ann v1.2", "gztar", "pilot")
+    with pytest.raises(InputError, match=r"another path is also called Ann v1\.2"):
+        call_command("import_answers", "Ann v1.2", "Ann v1.2.tar.gz")
+    assert not Path("Ann v1.2/Bo").exists()
+    for source, person in (("Ann v1.2", "Ann v1.2"), ("Ann v1.2.tar.gz", "Bo")):
+        call_command("import_answers", source, stdout=io.StringIO())
+        study = MarkingStudy.objects.latest("id")
+        assert (study.name, str(study.participants.get())) == ("Ann v1.2", person)
 
 
 def test_consensus_on_exported_masks_is_the_sites_ground_truth():

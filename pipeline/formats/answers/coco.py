@@ -61,7 +61,7 @@ def _annotator(entry: dict) -> str:
 
 def _shape(entry: dict, width: int, height: int) -> dict | None:
     outline = entry.get("segmentation")
-    if not outline:
+    if not outline or outline == [[]]:
         corner, sides = sketches.points_of([entry["bbox"][:2], entry["bbox"][2:]])
         return sketches.box([corner, corner + sides])
     if isinstance(outline, dict):

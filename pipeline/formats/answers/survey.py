@@ -59,13 +59,18 @@ class Found:
     tool: str
 
     @property
+    def text(self) -> str:
+        """The regions as JSON."""
+        return zlib.decompress(self.packed).decode()
+
+    @property
     def regions(self) -> list[dict]:
-        return json.loads(zlib.decompress(self.packed))
+        return json.loads(self.text)
 
     @property
     def key(self) -> uuid.UUID:
         """The same whenever this person's answer is read again."""
-        said = json_of([self.person, self.scene]) + zlib.decompress(self.packed)
+        said = json_of([self.person, self.scene]) + self.text.encode()
         return uuid.UUID(bytes=hashlib.sha256(said).digest()[:16])
 
     def marks_the_same_as(self, regions: list[dict]) -> bool:

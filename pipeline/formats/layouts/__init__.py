@@ -55,7 +55,7 @@ def find_scenes(
     the place of any table in it.
     """
     if not source.exists():
-        return Listing(problems=[_stop(source, "there is no such folder")])
+        return Listing(problems=[Problem.for_all(source, "there is no such folder")])
     wanted = {"rgb": True, "depth": with_depth, "truth": with_truth, "labels": with_labels}
     root = source if source.is_dir() else source.parent
     parts = frozenset(part for part, is_wanted in wanted.items() if is_wanted)
@@ -72,11 +72,11 @@ def find_scenes(
     listing.scenes = _in_sets([replace(scene, root=root, **unwanted) for scene in listing.scenes])
     if not listing.scenes:
         listing.problems = [replace(each, concerns_all=True) for each in listing.problems]
-        listing.problems = listing.problems or [_stop(Path("rgb/"), NOTHING)]
+        listing.problems = listing.problems or [Problem.for_all(Path("rgb/"), NOTHING)]
     sets = list(dict.fromkeys(scene.set_name for scene in listing.scenes if scene.set_name))
     for name in sorted(search.options.sets.keys() - {*sets}) if listing.scenes else ():
         cause = f"no set has this name: the sets are {some_of(sets, MOST_SETS) or 'not told apart'}"
-        listing.problems.append(_stop(Path(name), cause))
+        listing.problems.append(Problem.for_all(Path(name), cause))
     if listing.unread and with_truth:  # or else the masks' folder would be among them
         folders = [f"{folder_name(path)}/" for path in listing.unread]
         listing.notes.append(f"Not read: {some_of(list(dict.fromkeys(folders)))}.")
@@ -123,7 +123,7 @@ def _use_tables(listing: Listing, inside: list[Path], search: Search) -> None:
         _add_details(listing, min(ours, key=lambda path: path.suffix.casefold()), search)
         return
     listing.problems += [  # the groups would be lost unnoticed
-        _stop(path, "the table is read only as scenes.csv or scenes.xlsx", search.root)
+        Problem.for_all(path, "the table is read only as scenes.csv or scenes.xlsx", search.root)
         for path in inside
         if MISNAMED_MANIFEST.fullmatch(path.name)
     ]
@@ -152,7 +152,3 @@ def _in_sets(scenes: list[SceneFiles]) -> list[SceneFiles]:
     ):
         return scenes
     return [replace(scene, set_name=word) for scene, word in zip(scenes, words, strict=True)]
-
-
-def _stop(path: Path, cause: str, root: Path | None = None) -> Problem:
-    return replace(Problem.at(path, cause, root), concerns_all=True)

@@ -1,7 +1,6 @@
 """A folder for each part, as in the salient-object benchmarks: `RGB/`, `depth/` and `GT/`."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from pipeline.formats.folders import entries
@@ -87,4 +86,4 @@ def _depth_folders(
 
 
 def _stop(path: Path, cause: str, listing: Listing, search: Search) -> None:
-    listing.problems.append(replace(Problem.at(path, cause, search.root), concerns_all=True))
+    listing.problems.append(Problem.for_all(path, cause, search.root))

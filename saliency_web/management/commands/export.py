@@ -50,6 +50,7 @@ class Command(PlainCommand):
         download = _download(chosen_project(options), options)
         # It gets its name only when it is whole.
         partial = out.resolve().with_name(f".{out.resolve().name}.partial")
+        remove(partial)  # left by an export that was killed
         try:
             if download.is_archive and out.suffix.casefold() != ".zip":
                 for path, content in tqdm(download.files, unit="file", disable=None):

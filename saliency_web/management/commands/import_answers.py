@@ -16,11 +16,12 @@ from annotation.models import MarkingStudy
 from annotation.truth import draw_missing
 from pipeline.errors import InputError
 from pipeline.formats.answers.survey import Options
-from pipeline.formats.archive import unpack
+from pipeline.formats.archive import bare_name, is_archive, unpack_named
 from pipeline.formats.folders import some_of
 from pipeline.formats.problems import blaming
 from saliency_web.management.choosing import add_project_options, choose, chosen_project
 from saliency_web.management.plain_command import PlainCommand
+from saliency_web.management.scene_options import name_of_source
 
 
 class Command(PlainCommand):
@@ -55,7 +56,7 @@ class Command(PlainCommand):
         if any(count is not None and not 1 <= count <= MOST_ANNOTATORS for count in counts):
             raise InputError(f"--annotators and --min-votes must be from 1 to {MOST_ANNOTATORS}")
         project, progress = chosen_project(options, edit=True), Progress()
-        stem = options["sources"][0].resolve().stem
+        stem = name_of_source(options["sources"][0])
         name = (options["study"] or stem).strip()[:100]
         named = MarkingStudy.objects.filter(project=project, name=name)
         study_id = choose(named, name, "study").pk if options["study"] and named else None
@@ -96,10 +97,14 @@ def _as_folder(sources: list[Path]) -> Iterator[Path]:
             depth += 1
         for source in dict.fromkeys(places):
             target = Path(name, *source.parts[1:][-depth:])
+            is_packed = source.is_file() and is_archive(source.name)
+            target = target.with_name(bare_name(source.name)) if is_packed else target
             target.parent.mkdir(parents=True, exist_ok=True)
             with blaming(source):
-                if source.suffix.casefold() == ".zip":
-                    unpack(source, target.with_suffix(""))
+                if target.exists():  # unpacking there would write through the link to a folder
+                    raise InputError(f"another path is also called {target.name}: give only one")
+                if is_packed:
+                    unpack_named(source.name, source, target)
                 elif source.is_dir():
                     target.symlink_to(source)
                 else:

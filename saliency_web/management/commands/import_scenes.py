@@ -10,7 +10,12 @@ from annotation.projects import create_project
 from pipeline.errors import InputError
 from saliency_web.accounts.credentials import ADMINISTRATOR, account
 from saliency_web.management.plain_command import PlainCommand
-from saliency_web.management.scene_options import add_scene_options, import_options, unpacked
+from saliency_web.management.scene_options import (
+    add_scene_options,
+    import_options,
+    name_of_source,
+    unpacked,
+)
 from saliency_web.startup import prepare_site
 
 
@@ -46,10 +51,7 @@ class Command(PlainCommand):
             if options["dry_run"]:
                 return
             prepare_site()
-            default = (
-                source.stem.removesuffix(".tar") if source.is_file() else source.resolve().name
-            )
-            project = _project_named(options["project"] or default, options["user"])
+            project = _project_named(options["project"] or name_of_source(source), options["user"])
             outcome = imports.import_scenes(progress, project, inspection, said)
         if not options["json"]:
             self.stdout.write("\n".join([*passed_over, f"Project {project.name}. {outcome}"]))

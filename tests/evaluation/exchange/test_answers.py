@@ -1,5 +1,6 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 
 from annotation.models import GroundTruth, Marking, MarkingStudy, Participant, Upload
 from pipeline.formats.answers import FORMATS
@@ -66,6 +67,28 @@ def test_importing_twice_adds_nothing(lab, tmp_path):
     assert (Marking.objects.count(), MarkingStudy.objects.count()) == (2, 1)
 
 
+def test_someone_who_was_renamed_or_has_a_namesake_does_not_vote_twice(lab, tmp_path):
+    files = TWO_PEOPLE | {f"ann/{NAMES[1]}.png": encode_png(TOP)}
+    accept(lab, check(lab, tmp_path / "a", files)[0])
+    lab.api.patch(f"participants/{Participant.objects.get(label='Bo').pk}", label="Second")
+    files[f"Bo/{NAMES[2]}.png"] = encode_png(LEFT)
+    answers, state = check(lab, tmp_path / "b", files, study=MarkingStudy.objects.get().pk)
+    assert state["preview"]["new"] == 1
+    accept(lab, answers)
+    by = Marking.objects.values_list("participant__label", flat=True)
+    assert list(by) == ["Ann", "Second", "ann", "Second"]
+
+
+@pytest.mark.parametrize("seconds", [None, 4.5])
+def test_an_imported_row_reads_back_like_any_other(lab, tmp_path, seconds):
+    said = {"result": [], "lead_time": seconds}
+    tasks = [{"data": {"image": f"{NAMES[0]}.png"}, "annotations": [said]}]
+    before = timezone.now()
+    accept(lab, check(lab, tmp_path / "a", {"Ann.json": tasks})[0])
+    row = Marking.objects.get(created__range=(before, timezone.now()), is_late=False)
+    assert (row.regions, row.seconds, Marking.objects.get(key=row.key)) == ([], seconds, row)
+
+
 def test_a_studys_own_export_does_not_double_its_votes(odd_lab, marked, tmp_path):
     study, _ = marked
     files = download(odd_lab, f"marking-studies/{study}/files", format="via")
@@ -126,6 +149,15 @@ def test_another_projects_study_and_another_kind_of_upload_are_refused(lab, make
     foreign, _ = make_lab(NAMES[:1], "other").study("marking")
     lab.api.post(f"{lab.upload(lab.folder, 'answers')}/answers", 400, study=foreign)
     lab.api.post(f"{lab.upload(lab.folder, 'maps')}/answers", 400)
+
+
+def test_a_table_of_scenes_is_refused_and_leaves_checked_answers_alone(lab, tmp_path):
+    answers, state = check(lab, tmp_path / "a", TWO_PEOPLE)
+    table = {"table": SimpleUploadedFile("scenes.csv", b"name")}
+    lab.api.call(
+        "post", answers.replace("answers", "preview/table"), table, 400, format="multipart"
+    )
+    assert lab.api.get(answers) == state
 
 
 def test_only_answers_that_count_go_out_unless_all_are_asked_for(odd_lab, marked, tmp_path):

@@ -121,6 +121,19 @@ def test_zero_is_a_hole_in_relative_depth_only_where_it_stands_apart():
     assert (with_hole[100], with_hole[255]) == (1, 5)
 
 
+def test_8_bit_levels_in_a_wider_file_may_be_relative_or_centimetres():
+    wide = np.array([[55, 105, 255]], np.uint16)
+    with pytest.raises(InputError, match="within 0 to 255"):
+        metres(wide)
+    assert metres(wide, near="dark").tolist() == [[1, 2, 5]]
+    assert metres(wide, near="dark", scale=100)[0] == pytest.approx([0.55, 1.05, 2.55])
+
+
+def test_metres_per_unit_are_not_taken_for_units_per_metre():
+    with pytest.raises(InputError, match=r"for 0\.001 m a unit, give 1000"):
+        metres(FLOOR, scale=0.001)
+
+
 def test_each_option_is_for_its_own_kind_of_file():
     both = DepthOptions(scale=500, near="dark")
     assert settle(FLOOR, both) == DepthSettings(500, None)

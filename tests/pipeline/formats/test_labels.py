@@ -5,11 +5,15 @@ import pytest
 
 from pipeline.errors import InputError
 from pipeline.formats.depth import DepthOptions
-from pipeline.formats.pictures import encode_png, read_labels
+from pipeline.formats.pictures import decode, encode_png, labels_of
 from pipeline.formats.scenes import BadFile, Problem, find_scenes, read_scene
 from tests.pipeline.scene_files import as_file, object_mask, photo, scene, with_palette, write
 
 IDS = np.array([[0, 1, 2], [3, 2, 0]], np.uint8)
+
+
+def read_labels(file):
+    return labels_of(decode(file.read()))
 
 
 @pytest.mark.parametrize("ids", [IDS, IDS.astype(np.uint16), IDS * np.uint16(21845), IDS > 2])

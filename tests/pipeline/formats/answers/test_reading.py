@@ -112,6 +112,7 @@ MEANINGS = {
         block(1, 1, 2, 4),
     ),
     "COCO box": (coco({"segmentation": [], "bbox": [4, 2, 10, 6]}), BOX),
+    "COCO box with an empty polygon": (coco({"segmentation": [[]], "bbox": [4, 2, 10, 6]}), BOX),
     "CVAT polygon": (cvat('<polygon label="a" points="4.00,2.00;14,2;14,8;4,8"/>'), BOX),
     "CVAT box": (cvat(CVAT_BOX), BOX),
     "CVAT turned box": (cvat('<box xtl="6" ytl="0" xbr="12" ybr="10" rotation="90"/>'), BOX),
