@@ -52,7 +52,9 @@ def comparable_runs(ledger: Ledger) -> tuple[list[Run], dict[Run, str]]:
     set_aside, unfinished = {}, []
     for run in ledger.runs:
         states = ledger.states.get(run)
-        if states is None:
+        if not ledger.scenes:
+            set_aside[run] = "has no scenes"
+        elif states is None:
             set_aside[run] = (
                 "has no trained model yet"
                 if run.training and run.entry

@@ -129,6 +129,10 @@ class Leaderboard:
         """`masks`, once they have a figure."""
         return self.masks if self.masks and self.masks.runs else None
 
+    @property
+    def is_being_scored(self) -> bool:
+        return bool(self.masks and BEING_SCORED in self.masks.coverage.left_out)
+
     @cached_property
     def opinion(self) -> OpinionFigures | None:
         return opinion_figures(self.ledger, self.runs, self.study) if self.study else None
@@ -183,7 +187,10 @@ class Leaderboard:
     def tests(self, metric: str) -> Tests | None:
         """None where the metric has no figures, or is no measure of quality."""
         if metric in METRICS and (masks := self.scored):
-            return Tests(masks.runs, masks.coverage, masks.differences(metric))
+            scenes, lacking = masks.coverage.scenes, np.isnan(masks.table(metric)).any(axis=1)
+            no_auc = {scenes[row].pk: "Empty or full mask" for row in np.flatnonzero(lacking)}
+            coverage = cover(scenes, no_auc) if no_auc else masks.coverage
+            return Tests(masks.runs, coverage, masks.differences(metric))
         if metric == MOS.key and (opinion := self.rated):
             return Tests(opinion.runs, opinion.coverage, opinion.tally.differences)
         told = next((t for t in self.types if ACCURACIES[t.classifier.name].key == metric), None)

@@ -122,11 +122,6 @@ class Outputs:
             for run, found in recipes.items()
         }
 
-    @classmethod
-    def listed(cls, project: Project, scenes: Iterable[Scene] | None = None) -> "Outputs":
-        runs = project.runs.filter(is_listed=True).prefetch_related("trained_models")
-        return cls(project, runs, scenes)
-
     def of(self, run: Run) -> dict[Scene, Output]:
         return self.by_run.get(run, {})
 

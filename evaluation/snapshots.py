@@ -18,11 +18,16 @@ from pipeline.exhibits.spreadsheets import table_csv
 
 
 def take_snapshot(project: Project, name: str, may_lack: bool, **choice: Any) -> Snapshot:
-    """`may_lack` goes ahead without the figures for which a worker must score other masks."""
+    """`may_lack` goes ahead without the figures that a worker has yet to score."""
     memos = Memos(project)
 
     def freeze() -> Snapshot:
         board = Leaderboard.of(memos, choice | {"all": True})
+        if board.is_being_scored and not may_lack:
+            raise InputError(
+                "Some scenes are still being scored. "
+                "Try again when that has ended, or freeze without them."
+            )
         if not (board.scored or board.rated):
             raise InputError("There are no figures to freeze yet.")
         sections = [

@@ -34,7 +34,8 @@ class SnapshotSerializer(serializers.ModelSerializer):
 class NewSnapshotSerializer(LeaderboardChoice):
     name = serializers.CharField(max_length=100)
     may_lack = serializers.BooleanField(
-        default=False, help_text="Do not wait for the ceiling and the figures for other votes."
+        default=False,
+        help_text="Do not wait for scores, the ceiling or the figures for other votes.",
     )
 
 

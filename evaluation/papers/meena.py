@@ -67,7 +67,8 @@ REPRODUCTIONS = (
     Reproduction(
         key="meena-table-7",
         title="Meena, Table VII: contrast, depth, volume and the full method",
-        about="What each cue is worth against the ground truth.",
+        about="What each cue is worth against the ground truth. Scores follow PySODMetrics; the "
+        "authors used Ji's toolbox, which the ranking offers under Conventions.",
         columns=tuple(TABLE_7_METRICS.values()),
         published_on="100 NYU Depth v2 frames",
         read=_table_7,

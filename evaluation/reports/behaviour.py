@@ -7,7 +7,14 @@ import numpy as np
 from evaluation import charts
 from evaluation.leaderboard import Leaderboard, standing
 from evaluation.mask_figures import MaskFigures
-from evaluation.reports.parts import basis, caveats, counted, metric_column, run_row
+from evaluation.reports.parts import (
+    caveats,
+    counted,
+    dagger_note,
+    interval_note,
+    metric_column,
+    scored_row,
+)
 from evaluation.scene_kinds import TAG, scene_kinds
 from pipeline.exhibits import Chart, Exhibit, Table
 from pipeline.metrics.dataset import THRESHOLDS
@@ -77,7 +84,8 @@ def _breakdowns(board: Leaderboard, masks: MaskFigures) -> Iterator[Table]:
         subsets = {kind: kinds[kind] for kind in sorted(largest)}
         if not (found := masks.breakdown(field, metric.key, subsets)):
             continue
-        notes = [f"Of {basis(masks.coverage)}; 95% intervals by resampling groups."]
+        rows = [scored_row(masks, place, found[place], [metric] * len(subsets)) for place in order]
+        notes = [f"Of {interval_note(masks.coverage)}", *dagger_note(rows)]
         if len(kinds) > MOST_KINDS:
             notes.append(f"These are the {MOST_KINDS} largest of {len(kinds)}.")
         yield Table(
@@ -85,8 +93,9 @@ def _breakdowns(board: Leaderboard, masks: MaskFigures) -> Iterator[Table]:
             title=f"{metric.label} by {field}",
             about="A scene counts under each of its tags." * (field == TAG),
             caveats=caveats(board),
+            heading=f"{metric.label} by method",
             columns=[metric_column(metric, e.n, k) for k, e in zip(subsets, found[0], strict=True)],
-            rows=[run_row(masks.runs[place], found[place]) for place in order],
+            rows=rows,
             notes=notes,
         )
 

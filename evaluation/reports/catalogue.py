@@ -81,7 +81,7 @@ for _section in SECTIONS.values():
     _board_report(_section.key, _section.exhibits)
 RANKING = SECTIONS["ranking"].report
 EVERYTHING = _board_report("everything", _everything)
-SCENE_SCORES = _board_report("scene-scores", scene_scores.exhibits)
-COMPARISON = Report("comparison", f"{CHOICES}.FigureChoice", _comparison)
+_board_report("scene-scores", scene_scores.exhibits)
+Report("comparison", f"{CHOICES}.FigureChoice", _comparison)
 PAPERS = Report("papers", f"{CHOICES}.PaperChoice", _papers)
 CONFUSIONS = Report("scene-types", f"{CHOICES}.RunChoice", _confusions)

@@ -6,7 +6,7 @@ from evaluation.leaderboard import Leaderboard, standing
 from evaluation.mask_figures import MaskFigures
 from evaluation.memos import Effort
 from evaluation.other_masks import PANEL_METRICS, panel_scores, panels_key
-from evaluation.reports.parts import BINARY_NOTE, caveats, interval_note, metric_column, run_row
+from evaluation.reports.parts import caveats, dagger_note, interval_note, metric_column, scored_row
 from pipeline.exhibits import Column, Row, Table
 from pipeline.metrics.dataset import METRICS
 from pipeline.metrics.intervals import METRIC_LIMITS, Estimate, mean_estimates
@@ -33,15 +33,12 @@ def ceiling_table(board: Leaderboard) -> Table | None:
     def cells(place: int) -> list[Estimate]:
         return [found[metric.key][0][place] for metric in metrics]
 
-    def row(place: int) -> Row:
-        run = masks.runs[place]
-        is_binary = run in masks.binary_runs
-        return run_row(
-            run, [*cells(place), gaps[place]], is_binary, flagged=handicapped * is_binary
-        )
-
     people = "Simulated annotators" if masks.source.is_simulated else "Annotators"
     order = sorted(range(len(masks.runs)), key=lambda run: standing(figures[run].value, chosen))
+    rows = [
+        Row(people, [*cells(-1), None], badges=["ceiling"], flagged=handicapped, competes=False),
+        *(scored_row(masks, place, [*cells(place), gaps[place]], metrics) for place in order),
+    ]
     return Table(
         key="ceiling",
         title="How close are methods to people?",
@@ -52,16 +49,11 @@ def ceiling_table(board: Leaderboard) -> Table | None:
             *(metric_column(metric, found[metric.key][0][-1].n) for metric in metrics),
             Column(f"{chosen.label} less people's"),
         ],
-        rows=[
-            Row(
-                people, [*cells(-1), None], badges=["ceiling"], flagged=handicapped, competes=False
-            ),
-            *map(row, order),
-        ],
+        rows=rows,
         notes=[
             "A method can pass people where each of them marks only part of what the others do.",
             interval_note(masks.coverage),
-            *[BINARY_NOTE] * bool(handicapped),
+            *dagger_note(rows),
         ],
     )
 

@@ -14,7 +14,6 @@ from evaluation.leaderboard import Leaderboard
 from evaluation.ledger import SceneRow
 from evaluation.map_pictures import load_map
 from evaluation.models import SaliencyMap
-from evaluation.reports.parts import caveats
 from pipeline.errors import InputError
 from pipeline.exhibits import Chart, Exhibit
 from pipeline.formats.depth import colourise
@@ -48,9 +47,16 @@ def exhibits(board: Leaderboard, scene_ids: Sequence[int], show: str) -> Iterato
     yield Chart(
         key="comparison",
         title="Scenes by methods",
-        caveats=caveats(board),
+        caveats=_caveats(board, chosen),
         spec=_grid(cells, [titles[n] for n in used], len(chosen), round(CELL_POINTS * aspect)),
     )
+
+
+def _caveats(board: Leaderboard, scenes: list[SceneRow]) -> list[str]:
+    """Of the masks shown, since chosen scenes need not be among those that are ranked."""
+    states = {truth.state for scene in scenes if (truth := board.ledger.truths.get(scene.pk))}
+    is_simulated = bool(states and board.source and board.source.is_simulated)
+    return ["Provisional"] * ("provisional" in states) + ["Simulated answers"] * is_simulated
 
 
 def _scenes(board: Leaderboard, scene_ids: Sequence[int]) -> list[SceneRow]:

@@ -1,19 +1,21 @@
 """What the reports' tables and charts have in common."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from evaluation.coverage import Coverage
 from evaluation.leaderboard import KEPT, MOS, SECONDS, Leaderboard
+from evaluation.mask_figures import MaskFigures
 from evaluation.models import Run
 from pipeline.exhibits import Cell, Column, Row
 from pipeline.metrics.dataset import Metric
+from pipeline.metrics.intervals import Estimate
 from pipeline.metrics.profiles import DEFAULT
 
 FLOOR = "centre-prior"
 # Below this many groups, intervals are rough.
 FEW_GROUPS = 30
-BINARY_NOTE = "† A binary map has a single threshold, which lowers this figure."
 
 
 def counted(count: int, noun: str) -> str:
@@ -44,6 +46,25 @@ def run_row(run: Run, cells: Sequence[Cell], is_binary: bool = False, **more: An
     }
     shown = [badge for badge, applies in badges.items() if applies]
     return Row(run.label, cells, run.hue, run.dash, run.get_absolute_url(), shown, **more)
+
+
+def scored_row(
+    masks: MaskFigures, place: int, cells: Sequence[Cell], metrics: Sequence[Metric]
+) -> Row:
+    """`metrics` are those of its cells: a binary run gets a dagger where they handicap it."""
+    is_binary = masks.runs[place] in masks.binary_runs
+    flagged = [n for n, metric in enumerate(metrics) if is_binary and metric.handicaps_binary]
+    return run_row(masks.runs[place], cells, is_binary, flagged=flagged)
+
+
+def dagger_note(rows: Sequence[Row]) -> list[str]:
+    note = "† A binary map has a single threshold, which lowers this figure."
+    return [note] * any(row.flagged for row in rows)
+
+
+def counting_scenes(found: Estimate, coverage: Coverage) -> Estimate:
+    """The n of a MOS is votes, but a table and its files count scenes in every column."""
+    return replace(found, n=len(coverage.scenes))
 
 
 def caveats(board: Leaderboard, *, masks: bool = True, votes: bool = False) -> list[str]:

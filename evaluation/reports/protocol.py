@@ -1,9 +1,11 @@
 """A paragraph that states how the figures were made, and what they came from."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 
 from annotation.keys import key_of
-from annotation.models import Stimulus
+from annotation.models import Marking, Stimulus
 from evaluation.leaderboard import Leaderboard
 from evaluation.mask_figures import MaskFigures
 from evaluation.models import Run
@@ -52,7 +54,7 @@ def _mask_sentences(masks: MaskFigures) -> Iterator[str]:
     coverage, study = masks.coverage, masks.source.study
     left_out = coverage.left_out_count
     yield f"We compared {counted(len(masks.runs), 'method')} on the same {basis(coverage)}" + (
-        f"; {counted(left_out, 'further scene')} lacked a map or a mask." if left_out else "."
+        f", leaving out {counted(left_out, 'further scene')}." if left_out else "."
     )
     if study:
         people = "Simulated annotators" if masks.source.is_simulated else "Annotators"
@@ -61,11 +63,15 @@ def _mask_sentences(masks: MaskFigures) -> Iterator[str]:
             if study.consensus == study.Consensus.STAPLE
             else f"a pixel is salient where {study.rule} marked it"
         )
-        if study.participants.filter(is_imported=True, exclusion_reason="").exists():
+        answers = study.usable_answers(Marking)
+        has_imported = answers.filter(participant__is_imported=True).exists()
+        if not answers.filter(participant__is_imported=False).exists():
             yield f"Outlines were imported from another tool; {rule}."
         else:
             regions, question = counted(study.max_regions, "region"), study.get_question_display()
             yield f"{people} outlined up to {regions} in answer to “{question}”, and {rule}."
+            if has_imported:
+                yield "Some of the outlines were imported from another tool."
         if excluded := study.participants.exclude(exclusion_reason="").count():
             yield f"The answers of {counted(excluded, 'annotator')} were excluded."
     else:
@@ -77,6 +83,9 @@ def _mask_sentences(masks: MaskFigures) -> Iterator[str]:
     if masks.empty_masks:
         of_auc = ", and not for AUC" * (masks.profile is DEFAULT)
         yield f"{counted(masks.empty_masks, 'empty mask')} counted with F = 0{of_auc}."
+    full = sum(masks.ledger.truths[scene.pk].salient_share == 1 for scene in coverage.scenes)
+    if full and masks.profile is DEFAULT:
+        yield f"{counted(full, 'full mask')} did not count for AUC."
     if masks.s_departures:
         yield (
             f"On {counted(masks.s_departures, 'map')} with a flat or empty quadrant, S was "
@@ -137,7 +146,12 @@ def _provenance(board: Leaderboard, marks: list[str]) -> Table:
         truths = board.ledger.truths
         data = key_of([(s.name, s.content_key, truths[s.pk].mask) for s in masks.coverage.scenes])
         notes.append(f"Scores: {masks.profile.protocol}. Digest of scenes and masks: {data[:16]}.")
-        notes += [f"Left out ({len(scenes)}): {why}." for why, scenes in masks.coverage.reasons]
+        left_out: Counter[str] = Counter()
+        for why, scenes in masks.coverage.reasons:
+            left_out[_without_cause(why)] += len(scenes)
+        notes += [f"Left out ({count}): {why}." for why, count in left_out.items()]
+    for run, why in board.set_aside.items():
+        notes.append(f"Not ranked: {_without_cause(f'{run.label} {why}')}.")
     return Table(
         key="provenance",
         title="Provenance",
@@ -145,5 +159,10 @@ def _provenance(board: Leaderboard, marks: list[str]) -> Table:
         caveats=marks,
         columns=[Column("Code"), Column("Parameters"), Column("Training"), Column("Digest")],
         rows=list(map(row, board.runs)),
-        notes=notes + [f"Not ranked: {run.label} {why}." for run, why in board.set_aside.items()],
+        notes=notes,
     )
+
+
+def _without_cause(reason: str) -> str:
+    """An error can name the server's files, and the provenance may be made public."""
+    return re.sub(r" failed: .*", " failed", reason, flags=re.DOTALL)

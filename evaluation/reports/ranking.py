@@ -6,11 +6,12 @@ from evaluation import charts
 from evaluation.leaderboard import COLUMNS, MOS, Leaderboard, Tests
 from evaluation.reports.ceiling import ceiling_table
 from evaluation.reports.parts import (
-    BINARY_NOTE,
     FLOOR,
     basis,
     caveats,
     counted,
+    counting_scenes,
+    dagger_note,
     interval_note,
     listed,
     metric_column,
@@ -18,7 +19,7 @@ from evaluation.reports.parts import (
 )
 from pipeline.exhibits import Cell, Chart, Column, Exhibit, Paragraph, Row, Table
 from pipeline.metrics.dataset import METRICS, Metric
-from pipeline.metrics.differences import LEVEL, Difference, can_hold
+from pipeline.metrics.differences import LEVEL, TIE, Difference, can_hold
 
 VERDICTS = ("The row is better", "No clear difference", "The column is better")
 MOS_FIFTH = Column("MOS/5", 2, help="MOS divided by 5, for comparison with Meena et al.")
@@ -51,16 +52,19 @@ def ranking_table(board: Leaderboard) -> Table:
     cells: list[list[Cell]] = [[] for _ in board.rows]
     for metric in metrics:
         found = [row.estimates.get(metric.key) for row in board.rows]
-        n = next((estimate.n for estimate in found if estimate), None)
-        if metric is MOS and board.rated:
-            n = len(board.rated.coverage.scenes)
-        columns.append(metric_column(metric, n))
+        if metric is MOS and (rated := board.rated):
+            found = [counting_scenes(mos, rated.coverage) if mos else None for mos in found]
+        columns.append(metric_column(metric, next((each.n for each in found if each), None)))
         has_fifth = metric is MOS and any(found)
         columns += [MOS_FIFTH] * has_fifth
         for line, estimate in zip(cells, found, strict=True):
             line.append(estimate)
             line += [estimate.value / 5 if estimate and estimate.value else None] * has_fifth
     handicapped = [n for n, c in enumerate(columns) if c.key and COLUMNS[c.key].handicaps_binary]
+    rows = [
+        run_row(row.run, line, row.is_binary, flagged=handicapped * row.is_binary)
+        for row, line in zip(board.rows, cells, strict=True)
+    ]
     notes = [interval_note(board.scored.coverage)] if board.scored else []
     if board.rated:
         viewers = counted(board.rated.viewers, "viewer")
@@ -70,11 +74,8 @@ def ranking_table(board: Leaderboard) -> Table:
         title="Ranking",
         caveats=caveats(board, votes=True),
         columns=columns,
-        rows=[
-            run_row(row.run, line, row.is_binary, flagged=handicapped * row.is_binary)
-            for row, line in zip(board.rows, cells, strict=True)
-        ],
-        notes=notes + [BINARY_NOTE] * any(row.is_binary for row in board.rows),
+        rows=rows,
+        notes=notes + dagger_note(rows),
     )
 
 
@@ -95,13 +96,17 @@ def _verdict(board: Leaderboard, metric: Metric, tests: Tests, pairs: list[Diffe
     against = {tests.runs[p.second]: p for p in pairs if p.first == pairs[0].first}
     close = [run.label for run, pair in against.items() if not pair.holds]
     shown = metric_column(metric).show(value or 0)
-    words = [f"{leader.label} has the best {metric.label}: {shown}, on {basis(tests.coverage)}."]
+    level = [run for run, pair in against.items() if abs(pair.gap.value or 0) <= TIE]
+    names = listed([run.label for run in (leader, *level)]) + (" share" if level else " has")
+    words = [f"{names} the best {metric.label}: {shown}, on {basis(tests.coverage)}."]
     groups = tests.coverage.group_count
     if metric is not MOS and not can_hold(groups, len(pairs)):
         words.append(
             f"With so few groups, no difference among {len(tests.runs)} methods can be shown to "
             "be real: add scenes, or compare fewer methods."
         )
+    elif level:
+        words.append("No one method leads.")
     elif not close:
         words.append("Its lead over every other method holds in paired tests.")
     elif len(close) == len(against):
@@ -111,8 +116,8 @@ def _verdict(board: Leaderboard, metric: Metric, tests: Tests, pairs: list[Diffe
             f"Its lead over {listed(close)} may be chance; over the other "
             f"{len(against) - len(close)} it holds in paired tests."
         )
-    if leader.method == FLOOR:
-        words.append("That is the floor, which never looks at the picture.")
+    if any(run.method == FLOOR for run in (leader, *level)):
+        words.append(f"{FLOOR} is the floor, which never looks at the picture.")
     return " ".join(words)
 
 
@@ -159,7 +164,7 @@ def _pair_table(metric: Metric, tests: Tests, pairs: list[Difference], marks: li
         better, worse = tests.runs[pair.first], tests.runs[pair.second]
         cells: list[Cell] = [
             worse.label,
-            pair.gap,
+            counting_scenes(pair.gap, tests.coverage),
             pair.p,
             pair.holm,
             "yes" if pair.holds else "no",
@@ -179,7 +184,7 @@ def _pair_table(metric: Metric, tests: Tests, pairs: list[Difference], marks: li
         heading="Better",
         columns=[
             Column("Than"),
-            Column("Difference", metric_column(metric).digits),
+            Column(f"Difference in {metric.label}", metric_column(metric).digits),
             Column("p", 4, is_chance=True),
             Column("Holm's p", 4, is_chance=True),
             Column("Holds"),

@@ -14,7 +14,7 @@ from evaluation.leaderboard import Leaderboard
 from evaluation.mask_figures import MaskFigures
 from evaluation.memos import Effort
 from evaluation.other_masks import PANEL_METRICS, Panels, panel_scores, panels_key, votes_needed
-from evaluation.reports.parts import caveats, interval_note, metric_column, run_row
+from evaluation.reports.parts import caveats, dagger_note, interval_note, metric_column, scored_row
 from pipeline.exhibits import Cell, Chart, Exhibit, Row, Table
 from pipeline.metrics.correlation import kendall
 from pipeline.metrics.dataset import Metric
@@ -151,7 +151,7 @@ def _table(
         return f"{wins} of {len(values)}" if len(values) > 1 else "yes" if wins else "no"
 
     rows = [
-        run_row(masks.runs[place], [setting.figures[place] for setting in settings])
+        scored_row(masks, place, [s.figures[place] for s in settings], [metric] * len(settings))
         for place in np.argsort(-chosen, kind="stable")
     ]
     if len(rows) > 1:
@@ -164,10 +164,12 @@ def _table(
         title=f"The ranking by {dial.title}",
         about=f"{metric.label}. {dial.about}",
         caveats=caveats(board),
+        heading=f"{metric.label} by method",
         columns=[metric_column(metric, s.figures[0].n, s.label) for s in settings],
         rows=rows,
         notes=[
             "A τ of 1 is the same order as under the study's own rule, and 0 an unrelated one.",
             interval_note(masks.coverage),
+            *dagger_note(rows),
         ],
     )

@@ -13,7 +13,14 @@ from evaluation.leaderboard import MOS, Leaderboard
 from evaluation.mask_figures import MaskFigures
 from evaluation.memos import key_of_arrays
 from evaluation.opinion_figures import OpinionFigures
-from evaluation.reports.parts import basis, caveats, counted, metric_column, run_row
+from evaluation.reports.parts import (
+    basis,
+    caveats,
+    counted,
+    counting_scenes,
+    metric_column,
+    run_row,
+)
 from evaluation.reports.ranking import MOS_FIFTH
 from pipeline.exhibits import Cell, Chart, Column, Exhibit, Row, Table
 from pipeline.metrics.correlation import spearman, spearman_estimate
@@ -46,7 +53,7 @@ def exhibits(board: Leaderboard) -> Iterator[Exhibit]:
     if board.scored and (summaries := _summaries(board.scored, opinion)):
         yield from _agreement(board, opinion, summaries)
     yield _opinion_table(opinion, order, marks)
-    yield from _models(board, opinion, marks)
+    yield from _models(board, opinion, order, marks)
 
 
 def _opinion_charts(opinion: OpinionFigures, order: list[int], marks: list[str]) -> Iterator[Chart]:
@@ -76,7 +83,8 @@ def _opinion_charts(opinion: OpinionFigures, order: list[int], marks: list[str])
 
 def _opinion_table(opinion: OpinionFigures, order: list[int], marks: list[str]) -> Table:
     def row(place: int) -> Row:
-        mos, votes = opinion.tally.estimates[place], opinion.tally.distribution[place]
+        mos = counting_scenes(opinion.tally.estimates[place], opinion.coverage)
+        votes = opinion.tally.distribution[place]
         return run_row(opinion.runs[place], [mos, (mos.value or 0) / 5, *votes.tolist()])
 
     return Table(
@@ -93,8 +101,10 @@ def _opinion_table(opinion: OpinionFigures, order: list[int], marks: list[str]) 
     )
 
 
-def _models(board: Leaderboard, opinion: OpinionFigures, marks: list[str]) -> Iterator[Table]:
-    study = opinion.study
+def _models(
+    board: Leaderboard, opinion: OpinionFigures, order: list[int], marks: list[str]
+) -> Iterator[Table]:
+    study, runs = opinion.study, [opinion.runs[place] for place in order]
     models = board.memos.get(
         ["models", study.pk], opinion.key, lambda: model_opinions(study, counted_votes(study))
     )
@@ -105,7 +115,7 @@ def _models(board: Leaderboard, opinion: OpinionFigures, marks: list[str]) -> It
             about="Over every rated scene of the study, with the summaries as they were shown.",
             caveats=marks,
             columns=[Column(model.title, 2, "high", help=model.about) for model in models],
-            rows=[Row(name, [m.scores[name] for m in models]) for name in models[0].scores],
+            rows=[run_row(run, [m.scores[run.label] for m in models]) for run in runs],
             # Counts, not labels: this table may be made public.
             notes=[
                 f"{model.title} leaves out {counted(len(model.rejected), 'viewer')}."
@@ -154,7 +164,8 @@ def _agreement(
             ],
             notes=[
                 "Within a scene is the mean over scenes of the correlation among that scene's "
-                "summaries. The 95% intervals resample groups."
+                "summaries, unless they all tie. AUC leaves out empty and full masks. The 95% "
+                "intervals resample groups."
             ],
         )
     metric = board.mask_metric(keys)

@@ -32,15 +32,14 @@ def explorer(request: HttpRequest, pk: int) -> HttpResponse:
             places = places[np.isin(ids[places], kinds.get(choice["kind"], []))]
         page = Paginator(places.tolist(), SCENES_PER_PAGE).get_page(request.GET.get("page"))
         runs = list(dict.fromkeys(filter(None, [order.run, order.against, *board.ledger.entries])))
+        scene_query = query_of({name: board.pinned[name] for name in ("truth", "profile")})
         return metric_choice(board) | {
             "order": order,
             "kinds": sorted(kinds),
             "runs": runs,
             "page": page,
             "lines": _lines(board, metric, order, runs, list(page), choice["show"]),
-            "scene_query": query_of({name: board.pinned[name] for name in ("truth", "profile")})[
-                1:
-            ],
+            "scene_query": scene_query.removeprefix("?"),
             "figure_fields": [
                 (name, value) for name in (*CHOICES, "show") for value in request.GET.getlist(name)
             ],

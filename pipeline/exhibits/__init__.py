@@ -24,7 +24,10 @@ class Exhibit:
 
     @property
     def caption(self) -> str:
-        return f"{self.title} ({', '.join(self.caveats).lower()})" if self.caveats else self.title
+        return self.with_caveats(self.title)
+
+    def with_caveats(self, words: str) -> str:
+        return f"{words} ({', '.join(self.caveats)})" if self.caveats else words
 
 
 @dataclass(frozen=True)

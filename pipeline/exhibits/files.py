@@ -23,6 +23,7 @@ def write(exhibit: Exhibit, extension: str) -> bytes:
     if isinstance(exhibit, Table):
         return {"csv": table_csv, "xlsx": table_xlsx, "tex": table_tex}[extension](exhibit)
     if isinstance(exhibit, Paragraph):
-        return paragraph_tex(exhibit) if extension == "tex" else f"{exhibit.text}\n".encode()
+        text = exhibit.with_caveats(exhibit.text)
+        return paragraph_tex(text) if extension == "tex" else f"{text}\n".encode()
     assert isinstance(exhibit, Chart)
     return draw(exhibit, extension)

@@ -4,7 +4,7 @@ import re
 import textwrap
 import unicodedata
 
-from pipeline.exhibits import Cell, Column, Paragraph, Table, number_in
+from pipeline.exhibits import Cell, Column, Table, number_in
 from pipeline.metrics.resampling import Estimate
 
 SPELLINGS = {
@@ -55,11 +55,8 @@ def _spell(character: str) -> str:
     return rf"\anycharacter{{{character}}}{{{ord(character):04X}}}"
 
 
-def paragraph_tex(paragraph: Paragraph) -> bytes:
-    lines = textwrap.wrap(
-        escape(paragraph.text), 100, break_long_words=False, break_on_hyphens=False
-    )
-    return _file(lines)
+def paragraph_tex(text: str) -> bytes:
+    return _file(textwrap.wrap(escape(text), 100, break_long_words=False, break_on_hyphens=False))
 
 
 def table_tex(table: Table) -> bytes:

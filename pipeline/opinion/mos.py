@@ -32,30 +32,19 @@ def mean_opinion(scores: Sequence[float]) -> Opinion:
     return Opinion(n, float(np.mean(scores)), ci95)
 
 
-def pooled_opinion(
-    scores: Sequence[float],
-    viewers: Sequence[Hashable],
-    groups: Sequence[Hashable],
-    stimuli: Sequence[Hashable],
-) -> Estimate:
-    """The mean over stimuli of each one's MOS. Each argument has one entry a vote; n is votes.
-
-    The interval resamples viewers and groups at once, so it speaks of other people seeing other
-    rooms. It needs two of each.
-    """
-    return pooled_opinions(np.array([scores], np.float64), viewers, groups, stimuli)[0][0]
-
-
 def pooled_opinions(
     scores: np.ndarray,
     viewers: Sequence[Hashable],
     groups: Sequence[Hashable],
     scenes: Sequence[Hashable],
 ) -> tuple[list[Estimate], list[Difference]]:
-    """As `pooled_opinion` for each row of methods x votes, and their paired differences.
+    """For each row of methods x votes, the mean of its scenes' MOS; and their paired differences.
 
-    A column is one viewer's scores of one scene. A p-value is Student's, from the spread of the
-    resampled differences: swapping within viewers or within groups would ignore the other.
+    A column is one viewer's scores of one scene; n is votes. Intervals resample viewers and groups
+    at once, so they speak of other people seeing other rooms, and need two of each.
+
+    A p-value is Student's, from the spread of the resampled differences: swapping within viewers
+    or within groups would ignore the other.
     """
     count = scores.shape[1]
     if not count == len(viewers) == len(groups) == len(scenes):

@@ -67,7 +67,7 @@ def test_xlsx_holds_numbers_as_numbers_and_names_as_text():
     assert [cell.value for cell in sheet[2]][:7] == [NAMES[0], 0.81234, 0.7, 0.9, 5, 0.2, -0.5]
     assert {cell.data_type for cell in sheet["A"]} == {"s"}
     assert [cell.font.b for cell in sheet["F"][1:]] == [False, True, True, False]
-    assert book["About"]["A1"].value == "Ranking of 100% [x] (simulated)"
+    assert book["About"]["A1"].value == "Ranking of 100% [x] (Simulated)"
 
 
 def compiled(folder, *parts):
@@ -102,11 +102,17 @@ def test_any_character_compiles(tmp_path):
 
 def test_a_chart_comes_in_three_formats_and_keeps_its_caveat():
     words = set(ElementTree.fromstring(write(CHART, "svg")).itertext())
-    assert {"<b>&'\"", "Bars (simulated)"} <= words
-    assert "Bars (simulated)" in PdfReader(io.BytesIO(write(CHART, "pdf"))).pages[0].extract_text()
+    assert {"<b>&'\"", "Bars (Simulated)"} <= words
+    assert "Bars (Simulated)" in PdfReader(io.BytesIO(write(CHART, "pdf"))).pages[0].extract_text()
     picture = Image.open(io.BytesIO(write(CHART, "png")))
     assert picture.width > 2000
     assert picture.convert("RGBA").getpixel((0, 0)) == (255, 255, 255, 255)
+
+
+@pytest.mark.parametrize("extension", Paragraph.formats)
+def test_a_paragraph_keeps_its_caveats(extension):
+    verdict = Paragraph(key="a", title="A", text="ft won.", caveats=["Provisional", "Ji's toolbox"])
+    assert write(verdict, extension) == b"ft won. (Provisional, Ji's toolbox)\n"
 
 
 def test_a_format_that_does_not_fit_is_named():

@@ -8,7 +8,7 @@ from scipy import stats
 from pipeline.errors import InputError
 from pipeline.formats.votes import read_votes
 from pipeline.metrics.intervals import Estimate
-from pipeline.opinion.mos import Opinion, mean_opinion, pooled_opinion
+from pipeline.opinion.mos import Opinion, mean_opinion, pooled_opinions
 
 
 def half_width(scores):
@@ -21,8 +21,8 @@ def pool(table, groups=None):
     """A row a viewer and a column a stimulus; NaN where there is no vote."""
     viewers, stimuli = np.nonzero(~np.isnan(table))
     groups = stimuli if groups is None else np.asarray(groups)[stimuli]
-    votes = table[viewers, stimuli], viewers, groups, stimuli
-    return pooled_opinion(*(column.tolist() for column in votes))
+    labels = (column.tolist() for column in (viewers, groups, stimuli))
+    return pooled_opinions(table[viewers, stimuli][None], *labels)[0][0]
 
 
 @pytest.mark.parametrize("scores", [[1, 5], [3, 4, 4, 5, 2], [2, 3] * 19])
@@ -89,4 +89,4 @@ def test_pooled_intervals_cover_the_true_score():
 def test_an_interval_needs_two_viewers_and_two_groups():
     assert pool(np.array([[2.0, 4]])) == Estimate(3, None, None, 2)
     assert pool(np.array([[2.0, 4], [3, 3]]), groups=[0, 0]) == Estimate(3, None, None, 4)
-    assert pooled_opinion([], [], [], []) == Estimate(None, None, None, 0)
+    assert pool(np.empty((0, 0))) == Estimate(None, None, None, 0)
