@@ -19,7 +19,10 @@ from pipeline.methods.registry import METHODS
 PAIR = JobKind("pair-maps", "evaluation.uploaded_maps.pair_upload", "quick")
 
 
+@transaction.atomic
 def start_pairing(upload: Upload) -> Job:
+    """Whatever the upload was sent as, since its purpose says how its preview is read."""
+    Upload.objects.filter(pk=upload.pk).update(purpose=Upload.Purpose.MAPS)
     return uploads.start_reading(upload, PAIR, f"Pair the maps of {upload.name}")
 
 
@@ -61,7 +64,7 @@ def pair_upload(progress: Progress, project: Project, upload_id: int) -> None:
 @transaction.atomic
 def accept_maps(upload: Upload, name: str) -> Run:
     preview: Any = Upload.objects.filter(pk=upload.pk).values_list("preview", flat=True).first()
-    if not preview:
+    if "pairs" not in (preview or {}):
         raise InputError("These maps have not been paired with the scenes yet.")
     project = upload.project
     if name in METHODS or project.runs.filter(label=name).exists():

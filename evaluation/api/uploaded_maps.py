@@ -35,7 +35,7 @@ class Pairing(OwnedView):
     @extend_schema(responses=PairingSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """Which file would be which scene's map."""
-        if not self.subject.preview:
+        if "pairs" not in (self.subject.preview or {}):
             raise Http404("These maps have not been paired with the scenes yet.")
         return Response(PairingSerializer(self.subject.preview).data)
 

@@ -94,3 +94,13 @@ def test_runs_that_share_no_scene_say_what_to_do(lab, maps, tmp_path):
     Image.new("L", (8, 8)).save(tmp_path / "others" / f"{NAMES[2]}.png")
     accept(lab, tmp_path / "others", "Others")
     assert "No scene has a map from every run" in lab.api.page(f"/{lab.at}/")
+
+
+def test_an_upload_sent_as_scenes_becomes_maps_only_once_it_is_paired(lab):
+    scenes = lab.upload(lab.folder)
+    lab.finished(lab.api.post(f"{scenes}/preview"))
+    lab.api.get(f"{scenes}/pairing", 404)
+    lab.api.post(f"{scenes}/accept", 400, name="mine")
+    maps = lab.upload(lab.folder / "gt")
+    lab.finished(lab.api.post(f"{maps}/pairing"))
+    assert "3 of 3 scenes" in lab.api.page(f"/{lab.at}/runs/")
