@@ -24,6 +24,8 @@ from annotation.truth import refresh_truth
 from pipeline.errors import InputError
 from pipeline.outlines import check_regions
 
+CHANGED = "The study was changed after this page was loaded."
+
 
 @dataclass(frozen=True)
 class Receipt:
@@ -39,7 +41,7 @@ def require_current(participant: Participant, edition: int | None) -> None:
     study = participant.study
     lacks_consent = study.consent and not (participant.started or participant.is_preview)
     if edition not in (None, study.edition) or lacks_consent:
-        raise InputError("The study was changed after this page was loaded.")
+        raise InputError(CHANGED)
 
 
 def submit_marking(
@@ -105,7 +107,9 @@ def _store(
     """Writers take turns, so within a transaction nobody comes between the look and the insert."""
     if participant.is_preview:
         return Receipt(key, is_new=False, is_held=True)
-    ((state,),) = prepared.rows(Study, ["state"], pk=participant.study_id)
+    ((state, edition),) = prepared.rows(Study, ["state", "edition"], pk=participant.study_id)
+    if edition != participant.study.edition:  # while this answer waited for its turn
+        raise InputError(CHANGED)
     if state == Study.State.DRAFT:
         raise InputError("This study has not opened yet.")
     earlier = prepared.find(kind, participant=participant.pk, key=key)

@@ -29,20 +29,23 @@ LEEWAY_SECONDS = 1.0
 def create_pointer_study(
     project: Project, scene_ids: Collection[int] = (), tag: str = "", **fields: Any
 ) -> PointerStudy:
-    """Of the project's scenes as they are now: those named, or else all, with blurred variants
-    in place of their originals. A `tag` narrows either.
+    """Of the project's scenes as they are now: those named, or else all. A `tag` narrows either.
+
+    Unless scenes are named, a blurred variant among them takes the place of its original.
     """
     tags_of = dict(project.scenes.values_list("id", "tags"))
     if unknown := set(scene_ids) - tags_of.keys():
         raise InputError(f"This project has no scene {min(unknown)}.")
-    originals = Blur.objects.filter(scene__project=project).values_list("original", flat=True)
-    named = set(scene_ids) or tags_of.keys() - set(originals)
-    chosen = [pk for pk, tags in tags_of.items() if pk in named and (not tag or tag in tags)]
+    chosen = {pk for pk in scene_ids or tags_of if not tag or tag in tags_of[pk]}
+    if not scene_ids:
+        blurs = Blur.objects.filter(scene__project=project).values_list("scene", "original")
+        chosen -= {original for variant, original in blurs if variant in chosen}
     if not chosen:
         raise InputError(f"None of the scenes is tagged {tag}." if tag else "Add scenes first.")
     fields |= {"project": project, "kind": Study.Kind.POINTER}
     study = create_study(PointerStudy, len(chosen), **fields)
-    PointerScene.objects.bulk_create(PointerScene(study=study, scene_id=pk) for pk in chosen)
+    shown = (PointerScene(study=study, scene_id=pk) for pk in sorted(chosen))
+    PointerScene.objects.bulk_create(shown)
     return study
 
 

@@ -40,9 +40,11 @@ class Selection:
     def __init__(self, study: ViewingStudy, tag: str = "") -> None:
         self.study, self.tag = study, tag
         self.viewings = study.counted_viewings()
-        viewed = [scene for scene in study.specific.scenes if scene.pk in self.viewings]
-        self.tag_counts = sorted(Counter(t for scene in viewed for t in scene.tags).items())
-        self.scenes: list[Scene] = [scene for scene in viewed if not tag or tag in scene.tags]
+        scenes = list(study.specific.scenes)
+        tags = (each for scene in scenes if scene.pk in self.viewings for each in scene.tags)
+        self.tag_counts = sorted(Counter(tags).items())
+        self._planned = [scene for scene in scenes if not tag or tag in scene.tags]
+        self.scenes: list[Scene] = [scene for scene in self._planned if scene.pk in self.viewings]
 
     @cached_property
     def blurs(self) -> dict[int, float]:
@@ -79,9 +81,9 @@ class Selection:
 
     @property
     def short_scenes(self) -> int:
-        """How many of them are still waiting for viewers."""
+        """How many scenes are still waiting for viewers, even for their first."""
         needed = self.study.specific.people_per_scene if self.study.has_links else 0
-        return sum(len(self.viewings[scene.pk]) < needed for scene in self.scenes)
+        return sum(len(self.viewings.get(scene.pk, ())) < needed for scene in self._planned)
 
     def seen(self, scene: Scene) -> list[Seen]:
         rows = Viewing.objects.filter(pk__in=self.viewings[scene.pk])

@@ -139,16 +139,13 @@ def by_position(looks: Sequence[Look]) -> tuple[dict[str, Position], Estimate]:
         position: Position(
             shares[n],
             float(chance[:, n].sum() / points[:, n].sum()),
-            panel.estimate(excesses[n], (-100, 100)),
+            excesses[n].estimate((-100, 100)),
         )
         for n, position in enumerate(POSITIONS)
         if points[:, n].any()
     }
     centre, sides = excesses[1], excesses[3]
-    lead = panel.estimate(centre - sides, (-200, 200))
-    if not all(panel.is_replicated(ratio) for ratio in (centre, sides)):
-        lead = Estimate(lead.value, None, None, lead.n)
-    return positions, lead
+    return positions, (centre - sides).estimate((-200, 200))
 
 
 def _panel(looks: Sequence[Look]) -> Panel:

@@ -13,15 +13,31 @@ VIEWINGS_AT_ONCE = 4096
 
 @dataclass(frozen=True, eq=False)
 class Ratio:
-    """NaN where nothing was under the line. `rests_on` marks the viewings that put anything."""
+    """NaN where nothing was under the line. `rests_on` marks the viewings that put anything
+    there, and `units` counts their viewers or their groups, whichever are fewer.
+    """
 
     value: float
     resampled: np.ndarray
     rests_on: np.ndarray
+    units: int
 
     def __sub__(self, other: "Ratio") -> "Ratio":
-        both = self.rests_on | other.rests_on
-        return Ratio(self.value - other.value, self.resampled - other.resampled, both)
+        """It is no surer than the side with fewer units."""
+        both, units = self.rests_on | other.rests_on, min(self.units, other.units)
+        return Ratio(self.value - other.value, self.resampled - other.resampled, both, units)
+
+    def estimate(self, limits: Limits) -> Estimate:
+        """`n` counts viewings. There is no interval with one viewer or group, nor where all draws
+        agree, which a few people cannot make certain.
+        """
+        n = int(self.rests_on.sum())
+        if np.isnan(self.value):
+            return Estimate(None, None, None, n)
+        resampled = self.resampled[~np.isnan(self.resampled)]
+        if self.units < 2 or np.ptp(resampled) < 1e-12:
+            return Estimate(self.value, None, None, n)
+        return with_interval(self.value, resampled, self.units, n, limits)
 
 
 class Panel:
@@ -42,30 +58,14 @@ class Panel:
         tops, bottoms = np.hsplit(sums, 2)
         shares = np.divide(tops, bottoms, out=np.full_like(tops, np.nan), where=bottoms != 0)
         return [
-            Ratio(float(column[0]), column[1:], under != 0)
-            for column, under in zip(shares.T, below.T, strict=True)
+            Ratio(float(column[0]), column[1:], rests_on, self._units(rests_on))
+            for column, rests_on in zip(shares.T, below.T != 0, strict=True)
         ]
-
-    def estimate(self, ratio: Ratio, limits: Limits = (0, np.inf)) -> Estimate:
-        """`n` counts viewings. There is no interval with one viewer or group, nor where all draws
-        agree, which a few people cannot make certain.
-        """
-        n = int(ratio.rests_on.sum())
-        if np.isnan(ratio.value):
-            return Estimate(None, None, None, n)
-        units = self._units(ratio.rests_on)
-        resampled = ratio.resampled[~np.isnan(ratio.resampled)]
-        if units < 2 or np.ptp(resampled) < 1e-12:
-            return Estimate(ratio.value, None, None, n)
-        return with_interval(ratio.value, resampled, units, n, limits)
 
     def estimates(
         self, above: np.ndarray, below: np.ndarray, limits: Limits = (0, np.inf)
     ) -> list[Estimate]:
-        return [self.estimate(ratio, limits) for ratio in self.ratios(above, below)]
-
-    def is_replicated(self, ratio: Ratio) -> bool:
-        return self._units(ratio.rests_on) > 1
+        return [ratio.estimate(limits) for ratio in self.ratios(above, below)]
 
     def _units(self, among: np.ndarray) -> int:
         return min(len(np.unique(self.viewers[among])), len(np.unique(self.groups[among])))

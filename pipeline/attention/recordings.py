@@ -125,10 +125,10 @@ def place(found: Recordings, screen: Screen, sizes: Mapping[str, Size]) -> None:
     """Moves the points onto their pictures, whose `sizes` are width and height."""
     before = found.count
     is_tiny = all((np.abs(points[:, :2]) <= 2).all() for points in found.points.values())
-    if is_tiny and (screen.placement == "picture" or (screen.width or 0) > 2):
+    if is_tiny and not screen.takes_shares:
         raise InputError(
-            "x and y are all below 2, so they are not pixels: for shares of the picture, "
-            "say that it was stretched over a screen of 1 by 1"
+            "x and y are all below 2, so they are not pixels: for shares, give a screen of 1 by 1, "
+            "with the picture stretched over it or in a box"
         )
     for (participant, scene), points in found.points.items():
         width, height = sizes[scene]

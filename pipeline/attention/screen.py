@@ -47,6 +47,13 @@ class Screen:
         if self.placement == "box" and not has_box:
             raise InputError("give the box's left, top, width and height")
 
+    @property
+    def takes_shares(self) -> bool:
+        """Whether x and y may be shares of it. Sides of 1 by 1 do not tell its shape, to fit to."""
+        is_shapeless = self.placement == "fit" and self.width == self.height
+        needs_pixels = self.placement in ("picture", "actual") or (self.width or 0) > 2
+        return not (is_shapeless or needs_pixels)
+
     def to_picture(self, places: np.ndarray, width: int, height: int) -> np.ndarray:
         """Nx2 of x and y, which may lie off the picture."""
         picture = np.array([width, height], np.float64)

@@ -31,6 +31,14 @@ def test_a_blurred_variant_is_its_preview_and_stays_with_its_original(lab):
     lab.api.post(f"scenes/{made['id']}/blurred", 400, beyond_m=2)
 
 
+def test_a_tagged_scene_is_shown_although_it_has_a_variant_without_the_tag(lab):
+    scene = lab.scenes[NAMES[0]]
+    lab.api.post(f"scenes/{scene}/blurred", beyond_m=3)
+    lab.api.post(f"scenes/{scene}/position", position="left")
+    _, (viewer, *_) = lab.study("pointer", tag="left")
+    assert viewer.scenes == [scene]
+
+
 def test_a_blur_that_would_make_no_stimulus_is_refused(lab, make_lab):
     blurred = f"scenes/{lab.scenes[NAMES[0]]}/blurred"
     assert "Nothing would be blurred" in lab.api.post(blurred, 400, beyond_m=99)["detail"]

@@ -2,7 +2,10 @@ import uuid
 
 import pytest
 
+from annotation.access import participant_with
+from annotation.answers import submit_marking
 from annotation.models import Marking, Participant
+from pipeline.errors import InputError
 from tests.support.client import Api, finish_jobs
 from tests.support.rooms import HEIGHT, NAMES, box
 
@@ -98,3 +101,11 @@ def test_an_answer_from_a_page_of_before_a_change_is_not_stored_under_the_new_qu
     lab.api.patch(f"marking-studies/{study}", consent="Now there is a text")
     person.mark(answer["item"], status=400)
     assert not Marking.objects.exists()
+
+
+def test_nor_is_one_that_waited_for_its_turn_while_the_question_changed(lab):
+    study, (person, *_) = lab.study("marking")
+    scene, arrived = person.scenes[0], participant_with(person.token, None)
+    lab.api.patch(f"marking-studies/{study}", question="defines")
+    with pytest.raises(InputError, match="was changed"):
+        submit_marking(arrived, key=uuid.uuid4(), item=scene, regions=[])

@@ -147,6 +147,29 @@ def test_two_tabs_answer_each_scene_once(person, study):
     assert len({found["scene"] for found in study.answers("markings")}) == len(study.regions) == 2
 
 
+def test_a_tab_sends_what_its_twin_left_unsent_and_does_not_ask_for_it_again(person, study):
+    twin = Annotator(person.page.context.new_page(), study.link)
+    twin.page.route("**/markings/", lambda route: route.abort())
+    twin.draw("box", BOX)
+    twin.save()
+    person.sees("Answered in another tab")
+    twin.page.close()
+    press(person.page, "Go on")
+    person.wait_for_item()
+    person.save("Nothing stands out")
+    person.sees("Thank you")
+    assert sorted(len(regions) for regions in study.regions) == [0, 1]
+
+
+def test_a_page_that_waits_for_the_study_says_when_its_link_is_revoked(person, server, study):
+    study.change(state="paused")
+    person.page.reload()
+    person.sees("Paused")
+    server.api(f"participants/{study.people[0]['id']}/link/", {})
+    person.page.evaluate("dispatchEvent(new Event('online'))")
+    person.sees("This link no longer works")
+
+
 def test_an_answer_in_hand_when_the_study_closes_is_kept(person, study):
     study.change(state="closed")
     person.save("Nothing stands out")

@@ -121,11 +121,14 @@ def test_gaze_and_pointer_data_are_labelled_and_kept_apart(lab):
         assert b"(pointer data)" in lab.api.get(f"{files}figure-{chart}.svg", study=pointer)
 
 
-def test_a_study_short_of_viewers_is_provisional(lab):
-    _, (person, _) = lab.study("pointer", viewers=2)
+@pytest.mark.parametrize(("viewers", "short"), [(2, 3), (1, 2)])
+def test_a_study_short_of_viewers_is_provisional(lab, viewers, short):
+    _, (person, *_) = lab.study("pointer", viewers=viewers)
     assert "No viewings yet" in lab.api.page(f"/projects/{lab.id}/attention/")
     look(person, person.scenes[0], (5, 5))
-    assert report(lab)["figure-3a"]["caveats"] == ["Pointer data", "Provisional"]
+    figure = report(lab)["figure-3a"]
+    assert figure["caveats"] == ["Pointer data", "Provisional"]
+    assert f"{short} scenes with fewer viewers" in figure["notes"][0]
 
 
 def test_the_sites_scores_are_pysaliencys_and_need_no_depth(db, tmp_path):

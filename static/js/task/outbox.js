@@ -20,6 +20,10 @@ function newKey() {
 export class Outbox {
   /** @type {Promise<void> | null} */
   #sending = null;
+  /** The keys of the answers that this page has taken charge of. @type {Set<string>} */
+  #known = new Set();
+  /** @type {Entry[]} */
+  unsent = [];
   isOffline = false;
   /** The link was revoked. What is unsent stays in the browser, for the link that replaces it. */
   isRevoked = false;
@@ -31,9 +35,6 @@ export class Outbox {
   constructor(url, listener) {
     this.url = url;
     this.listener = listener;
-    /** @type {Entry[]} */
-    this.unsent = recall(this.#name("")).filter((entry) => !entry.refusal);
-    this.unsent.sort((a, b) => a.given - b.given);
     addEventListener("beforeunload", (event) => this.unsent.length && !this.isRevoked && event.preventDefault());
   }
 
@@ -42,15 +43,23 @@ export class Outbox {
     const entry = { step, answer: { ...answer, key: newKey() }, given: Date.now() };
     // One record an answer, so that two tabs cannot overwrite each other's.
     remember(this.#name(entry.answer.key), entry);
-    this.unsent.push(entry);
+    this.#take(entry);
     this.send();
   }
 
-  /** Settles once the site has had its last word on every answer, or on the link. */
+  /** Settles once the site has had its last word on the link, or on every answer that any tab has kept. */
   async send() {
+    const kept = recall(this.#name("")).filter((entry) => !entry.refusal);
+    for (const entry of kept.sort((a, b) => a.given - b.given)) this.#take(entry);
     while (this.unsent.length && !this.isRevoked) {
       await (this.#sending ??= this.#deliver(this.unsent[0]));
     }
+  }
+
+  /** @param {Entry} entry */
+  #take(entry) {
+    if (!this.#known.has(entry.answer.key)) this.unsent.push(entry);
+    this.#known.add(entry.answer.key);
   }
 
   /** @param {Entry} entry */

@@ -130,8 +130,9 @@ export class Session {
 
   /** Asks only once every answer has arrived, so that "finished" means that they are all stored. */
   async #fetchTask() {
+    const sent = this.outbox.send();
     this.#switchTo(this.outbox.unsent.length ? "sending" : "loading");
-    await this.outbox.send();
+    await sent;
     const agrees = document.querySelector("#agrees:checked") !== null;
     const { status, reply: task } = await persist(() => post(this.url, { agrees, edition: settings.edition }), () => {});
     this.#remaining = [];
@@ -156,9 +157,12 @@ export class Session {
 
   /** @param {string} status */
   async #awaitChange(status) {
-    do await pause(ASK_AGAIN_MS);
-    while (document.hidden || ((await post(this.url, {}))?.reply.status ?? status) === status);
-    this.#switchTo("resumed");
+    let said = null;
+    while (!said || said.reply.status === status) {
+      await pause(ASK_AGAIN_MS);
+      said = document.hidden ? null : await post(this.url, {});
+    }
+    this.#switchTo(said.status >= 400 ? "gone" : "resumed");
   }
 
   /** @param {string} name */

@@ -112,6 +112,23 @@ def test_large_objects_in_busy_scenes_are_not_taken_for_a_pull():
     assert covers(analyses.by_level(looks)[0].pull, 1)
 
 
+def test_many_rooms_at_the_sides_do_not_make_two_in_the_centre_surer():
+    """Every room at a side is just at chance, so the centre's lead is its excess."""
+    looks = []
+    for number, hits in enumerate([3, 4, *[1] * 10]):
+        position = "centre" if number < 2 else "left"
+        near = [{"centre": 50, "left": 10}[position], 40, 0, 1]
+        points = as_points([near] * hits + [[90, 89, 0, 1]] * (10 - hits))
+        (tally,) = tally_scene(room(position), [points], EDGES, 1.5, 3)
+        looks += [
+            Look(f"v{n}", f"s{number}", f"g{number}", tally, False, position) for n in range(8)
+        ]
+    _, lead = analyses.by_position(looks)
+    # Student's interval for 20 and 30 is 25 ± 63.5.
+    assert lead.value == pytest.approx(25)
+    assert covers(lead, 0)
+
+
 def test_one_odd_viewer_makes_no_finding():
     looks = experiment(lambda viewer, *_: 200 if viewer == 0 else 1)
     pull = analyses.by_level(looks)[0].pull

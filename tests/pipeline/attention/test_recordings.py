@@ -96,6 +96,15 @@ def test_each_placement_leads_back_to_the_same_pixel(screen, on_screen):
     assert screen.to_picture(np.array([on_screen], float), 640, 480).tolist() == [[100, 50]]
 
 
+def test_shares_of_a_screen_need_a_placement_that_says_where_the_picture_was(read):
+    shares = HEADER + "p1,a,0.25,0.5,0,200\n"
+    for placement in ("actual", "fit"):
+        with pytest.raises(InputError, match="not pixels"):
+            read(shares, placement=placement, width=1, height=1)
+    points, _ = read(shares, placement="stretch", width=1, height=1)
+    assert points == {("p1", "a"): [[160, 240, 0, 200]]}
+
+
 def test_a_label_that_fits_two_scenes_fits_none():
     names = ["007", "01", "001", "a.png", "a"]
     assert match_scenes(["7", "1", "a.png", "A"], names) == {"7": "007", "a.png": "a.png", "A": "a"}
