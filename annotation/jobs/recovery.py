@@ -1,11 +1,9 @@
 """Takes back the work of workers that died, and clears what any killed process left behind."""
 
 from contextlib import suppress
-from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
@@ -13,13 +11,10 @@ from django.utils import timezone
 from annotation import scratch
 from annotation.jobs.claims import LEASE
 from annotation.jobs.kinds import KINDS
-from annotation.models import UploadedFile
 from annotation.models.jobs import Claim, Job
 from annotation.storage import DurableStorage
 
 MAX_ATTEMPTS = 3
-# An uploaded file is stored a moment before its row is.
-STRAY_AFTER = timedelta(hours=1)
 
 
 def recover() -> None:
@@ -52,12 +47,3 @@ def _clear(folders: list[Path]) -> None:
             left += folder.iterdir()
     for path in left:
         scratch.remove(path)
-
-
-def clear_stray_uploads() -> None:
-    """Files whose row was never written, or has gone without them."""
-    with suppress(FileNotFoundError):
-        stored = {f"uploads/{name}" for name in default_storage.listdir("uploads")[1]}
-        for name in stored - set(UploadedFile.objects.values_list("stored", flat=True)):
-            if default_storage.get_modified_time(name) < timezone.now() - STRAY_AFTER:
-                default_storage.delete(name)

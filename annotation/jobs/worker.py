@@ -15,7 +15,7 @@ from annotation.jobs.claims import heartbeat, own_claims, own_jobs, this_worker
 from annotation.jobs.kinds import KINDS, JobKind, kinds_on
 from annotation.jobs.progress import ClaimLost, HelperProgress, JobProgress
 from annotation.jobs.queues import Queue, delivery_task
-from annotation.jobs.recovery import MAX_ATTEMPTS, clear_stray_uploads, recover
+from annotation.jobs.recovery import MAX_ATTEMPTS, recover
 from annotation.models import Job
 from annotation.outages import DATABASE_AWAY, outage
 from annotation.signals import job_starting
@@ -26,7 +26,6 @@ logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.05
 SWEEP_SECONDS = 1
-CLEARING_SECONDS = 600
 OUTAGE_SECONDS = 2
 
 
@@ -45,7 +44,6 @@ class Every:
 def work(queue: Queue, is_spent: Callable[[], bool]) -> None:
     """Does jobs until one leaves the worker spent. It outlasts a full disk or a lost database."""
     recovering, sweeping = Every(SWEEP_SECONDS), Every(SWEEP_SECONDS)
-    clearing = Every(CLEARING_SECONDS)
     helped: set[int] = set()
     has_worked = False
     while not (has_worked and is_spent()):
@@ -59,8 +57,6 @@ def work(queue: Queue, is_spent: Callable[[], bool]) -> None:
                 huey.execute(task)
             elif sweeping.is_due():
                 has_worked |= not sweep(queue) and help_out(queue, helped)
-            elif queue == "heavy" and clearing.is_due():
-                clear_stray_uploads()
             else:
                 time.sleep(POLL_SECONDS)
         except Exception as error:

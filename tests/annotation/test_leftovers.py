@@ -1,5 +1,3 @@
-import os
-import time
 from pathlib import Path
 
 import pytest
@@ -7,8 +5,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from annotation import scratch
-from annotation.jobs.recovery import clear_stray_uploads, recover
-from annotation.models import UploadedFile
+from annotation.jobs.recovery import recover
 
 
 def test_a_partial_file_is_cleared_only_once_its_writer_is_gone(db):
@@ -29,13 +26,3 @@ def test_a_write_that_fails_halfway_leaves_nothing(db):
         default_storage.save("halves/file", Failing(b"whole"))
     assert not default_storage.exists("halves/file")
     assert not list(default_storage.partial_folder.iterdir())
-
-
-def test_an_uploaded_file_is_cleared_only_if_it_has_long_had_no_row(lab):
-    lab.upload(lab.folder)
-    kept = UploadedFile.objects.get().stored
-    old, new = (default_storage.save(f"uploads/{n}", ContentFile(b"x")) for n in ("old", "new"))
-    for name in (kept, old):
-        os.utime(default_storage.path(name), (0, time.time() - 7200))
-    clear_stray_uploads()
-    assert list(map(default_storage.exists, (kept, old, new))) == [True, False, True]
