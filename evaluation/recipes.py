@@ -157,7 +157,9 @@ def recipes_of(run: Run, scenes: Sequence[Grouped]) -> list[tuple[Recipe, set[st
 def _recipe(run: Run, method: Method, model_file: str = "") -> Recipe:
     parameters = method.settle(run.parameters)
     model = model_file or (method.default_model and _digest(method.default_model))
-    upstream = [(name, METHODS[name].version) for name in method.upstream]
+    # Only a plugin has a package, whose digest changes with its code.
+    built_on = (METHODS[name] for name in method.upstream)
+    upstream = [(m.name, m.version, *filter(None, [m.package])) for m in built_on]
     checkpoint = _checkpoint(method)
     code = (method.name, method.version, method.package, upstream)
     key = key_of(code, parameters, method.weights, checkpoint, model)

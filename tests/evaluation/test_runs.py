@@ -56,6 +56,14 @@ def test_a_new_version_of_a_method_shows_no_old_figure(lab, monkeypatch):
     assert figures["ft"] == figures["lc"]
 
 
+def test_editing_a_plugin_outdates_the_maps_of_a_method_built_on_it(lab, monkeypatch):
+    monkeypatch.setitem(METHODS, "lc", replace(METHODS["lc"], package="1.0 aaaa"))
+    monkeypatch.setitem(METHODS, "ft", replace(METHODS["ft"], upstream=("lc",)))
+    lab.run("ft")
+    monkeypatch.setitem(METHODS, "lc", replace(METHODS["lc"], package="1.0 bbbb"))
+    assert lab.board()["set_aside"] == {"ft": "has no map yet"}
+
+
 def test_a_method_that_is_gone_leaves_the_pages_working(lab, monkeypatch):
     run, _ = lab.run("ft", "lc")
     monkeypatch.delitem(METHODS, "ft")
