@@ -18,7 +18,7 @@ def main() -> None:
     # The site and its workers share the cores, where threads that spin as they wait slow all.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     program, *arguments = sys.argv
-    if not arguments or arguments[0].startswith(("--port", "--host")):
+    if not arguments or arguments[0].startswith(("--port", "--host", "--no-")):
         arguments.insert(0, "serve")
     if arguments[0] == "import":  # a keyword, so no module can bear the name
         arguments[0] = "import_scenes"

@@ -3,6 +3,8 @@
 import os
 import signal
 import sys
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 from urllib.request import HTTPCookieProcessor, build_opener, urlopen
 
@@ -39,6 +41,24 @@ def test_a_busy_port_is_one_line(server):
     assert ended.returncode == 1
     assert ended.stderr.count("\n") == 1
     assert f"cannot listen on port {server.port}" in ended.stderr
+
+
+def test_only_an_account_may_send_a_large_body(server):
+    def status(body=b"", **headers):
+        with closing(HTTPConnection("127.0.0.1", server.port, timeout=30)) as connection:
+            headers = {"Content-Length": len(body) or len(large)} | headers
+            connection.request("POST", "/nowhere/", body, headers)
+            return connection.getresponse().status
+
+    large, cookies = bytes(9 * 2**20), HTTPCookieProcessor()
+    build_opener(cookies).open(server.link)
+    signed_in = "; ".join(f"{cookie.name}={cookie.value}" for cookie in cookies.cookiejar)
+    assert status(large, Cookie=signed_in) == 404
+    assert status(large, Authorization=f"Bearer {server.token}") == 404
+    assert status(bytes(4 * 2**20)) == 404
+    # These are refused on their headers, before any of the body has been sent.
+    assert status() == status(Authorization="Bearer revoked") == 413
+    assert status(Cookie=f"saliency_session={'a' * 32}") == 413
 
 
 def test_a_dead_worker_is_replaced_and_the_web_process_stays_light(server, tmp_path):

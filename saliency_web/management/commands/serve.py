@@ -5,7 +5,6 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
-from waitress.server import create_server
 
 from annotation import scratch
 from annotation.jobs.queues import QUEUES
@@ -15,9 +14,9 @@ from pipeline.errors import InputError
 from saliency_web.accounts.credentials import account, new_link
 from saliency_web.archive.collection import collecting_files
 from saliency_web.management.plain_command import PlainCommand
+from saliency_web.server import site_server
 from saliency_web.startup import prepare_site
 from saliency_web.workers import running_workers
-from saliency_web.wsgi import site_application
 
 LOOPBACK = "127.0.0.1"
 
@@ -54,16 +53,7 @@ class Command(PlainCommand):
         # One without members is still being imported.
         for project in Project.objects.filter(memberships__isnull=False).distinct():
             catch_up(project)
-        server = create_server(
-            site_application(),
-            sockets=[listener],
-            threads=16,
-            connection_limit=500,
-            ident="",
-            clear_untrusted_proxy_headers=False,  # a middleware judges them
-            asyncore_use_poll=True,
-            max_request_body_size=settings.MAX_UPLOAD_BYTES,
-        )
+        server = site_server(listener)
         address = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
         with running_workers([] if options["no_workers"] else QUEUES), collecting_files():
             self.stdout.write(f"Saliency Web keeps its data in {settings.DATA_DIR}")
