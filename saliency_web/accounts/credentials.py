@@ -20,6 +20,7 @@ LOCAL_ADDRESS = "http://127.0.0.1:8000"
 
 def account(username: str = ADMINISTRATOR) -> User:
     """Made on first use. No account has a password."""
+    username = User.normalize_username(username)  # as it will be stored
     try:
         User(username=username).clean_fields(exclude=["password"])
     except ValidationError:

@@ -37,6 +37,7 @@ def accept(secret: str, user: Any, username: str) -> tuple[User, Project]:
     if invitation is None:
         raise InputError("This invitation was used or withdrawn, or is over a week old.")
     if not user.is_authenticated:
+        username = User.normalize_username(username)
         if username.casefold() == ADMINISTRATOR or User.objects.filter(username__iexact=username):
             raise InputError(f"The name {username} is taken. If it is yours, sign in first.")
         user = account(username)

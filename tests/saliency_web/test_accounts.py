@@ -40,6 +40,10 @@ def test_only_the_first_account_administers():
         account("two words")
 
 
+def test_a_name_typed_in_wide_letters_is_one_account():
+    assert account("\uff54aro") == account("\uff54aro") == account("taro")
+
+
 def test_a_token_is_shown_once_and_works_until_its_owner_revokes_it(client):
     owner = Api("owner")
     made = owner.post("tokens", name="Notebook")
@@ -74,7 +78,7 @@ def invitation(lab, role):
 
 def test_an_invitation_lets_one_newcomer_in_with_its_role(lab):
     secret, newcomer = invitation(lab, "reader"), Api()
-    for taken in ("owner", "Owner", "admin", ""):
+    for taken in ("owner", "Owner", "admin", "", "\uff4fwner", "\uff41dmin"):
         newcomer.post("acceptances", 400, secret=secret, username=taken)
     newcomer.post("acceptances", secret=secret, username="newcomer")
     assert newcomer.get(lab.at)["id"] == lab.id
