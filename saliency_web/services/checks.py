@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.core.files.storage import default_storage, storages
 from django.db import DatabaseError, NotSupportedError, connection
-from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from annotation.jobs.queues import require_queues
 from annotation.models import Scene
 from pipeline.errors import InputError
+from saliency_web.archive.databases import applied_migrations, known_migrations
 from saliency_web.archive.locks import starting_lock
 from saliency_web.archive.ownership import site_mark
 from saliency_web.services.checkpoints import exchange_checkpoints
@@ -52,13 +52,11 @@ def require_running_site() -> None:
     require_services()
     settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
     with starting_lock():
-        executor = MigrationExecutor(connection)
-        applied, known = executor.loader.applied_migrations, executor.loader.graph.nodes
-        if not applied:
+        if not (applied := applied_migrations()):
             raise InputError(
                 "the database holds no site: start the site first, and set DATABASE_URL as it does"
             )
-        if applied.keys() != known.keys():
+        if applied != known_migrations():
             raise InputError("the site runs another release than this worker: install the same")
         if connection.vendor == "postgresql" and not default_storage.exists(site_mark()):
             raise InputError(
