@@ -73,7 +73,7 @@ def _import(progress: Progress, file: IO[bytes], target: Callable[[], Project]) 
                 with transaction.atomic():
                     return _hand_over(source, hidden, target())
             finally:
-                _discard(hidden)
+                discard(hidden)
 
 
 def _copy_rows(progress: Progress, source: Project, hidden: Project) -> None:
@@ -122,15 +122,16 @@ def _has_contents(project: Project) -> bool:
     return any(contents.belonging_to(project.pk, model).exists() for model in _own_parts())
 
 
-def _discard(hidden: Project) -> None:
+def discard(project: Project) -> None:
+    """With all of its answers, so only for one that an archive holds."""
     for model in reversed(_parts()):
-        keys = contents.belonging_to(hidden.pk, model).order_by().values_list("pk", flat=True)
+        keys = contents.belonging_to(project.pk, model).order_by().values_list("pk", flat=True)
         while batch := list(keys[: databases.BATCH_ROWS]):
             model._base_manager.filter(pk__in=batch).delete()
-    hidden.delete()
+    project.delete()
 
 
 def discard_unfinished() -> None:
     """What killed imports left. The caller makes sure that none is under way."""
     for hidden in Project.objects.filter(name=UNFINISHED, memberships=None):
-        _discard(hidden)
+        discard(hidden)

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import connection
+from django.db import connection, connections
 from django.db.migrations.recorder import MigrationRecorder
+from django.utils import timezone
 
 from annotation.keys import key_of
 from annotation.models import Scene
@@ -19,10 +20,15 @@ MARKS = "sites"
 
 
 def site_mark() -> str:
-    """Named after the moment at which the database was made; "" before that."""
+    """Named after the moment at which the database was made or restored; "" before that."""
     recorder = MigrationRecorder(connection)
     first = recorder.migration_qs.order_by("id").first() if recorder.has_table() else None
     return f"{MARKS}/{key_of(first.applied.timestamp())}" if first else ""
+
+
+def renew_mark(alias: str) -> None:
+    """For a restored database: the one that it was copied from may still need the store."""
+    MigrationRecorder(connections[alias]).migration_qs.update(applied=timezone.now())
 
 
 def mark_foreign_files() -> None:

@@ -1,6 +1,8 @@
 """Puts a backup in a site's place. The database changes last, in one step."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from typing import IO
 
@@ -19,7 +21,7 @@ from pipeline.methods.checkpoints import weights_folder
 from saliency_web.archive import backups, databases, ownership
 from saliency_web.archive.backups import DATABASE, SECRET_KEY, WEIGHTS
 from saliency_web.archive.locks import is_site_running, schema_lock
-from saliency_web.archive.packing import BACKUP, FILES, Packed, pieces_of, save_whole, unpacked
+from saliency_web.archive.packing import BACKUP, FILES, Packed, save_whole, unpacked
 from saliency_web.archive.references import ANY_NAME, files_of_site
 from saliency_web.services.checks import require_services
 
@@ -40,6 +42,7 @@ def restore(progress: Progress, file: IO[bytes], *, replaces: bool) -> Path | No
             with databases.opened(database) as alias:
                 registry = databases.models_at(databases.applied_migrations(alias))
                 backups.forget_memos(registry, alias)
+                ownership.renew_mark(alias)
                 _require_files(backup, files_of_site(registry, alias))
             kept = _set_aside(progress) if occupant else None
             _put_files(progress, backup)
@@ -123,9 +126,10 @@ def _put_files(progress: Progress, backup: Packed) -> None:
 
 def _put_database(database: Path) -> None:
     if connection.vendor == "sqlite":
-        connection.close()  # the last to close takes the write-ahead log with it
-        with database.open("rb") as content:
-            save_whole(pieces_of(content), Path(connection.settings_dict["NAME"]))
+        # Replacing the file would corrupt it if a scheduled backup had opened it meanwhile.
+        connection.ensure_connection()
+        with closing(sqlite3.connect(database)) as source:
+            source.backup(connection.connection)
         return
     ours = ("django_", *(f"{app.label}_" for app in apps.get_app_configs()))
     with databases.opened(database) as alias, transaction.atomic(), connection.cursor() as cursor:

@@ -2,11 +2,16 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.db import transaction
+
 from annotation.jobs.progress import Progress
 from annotation.models import Project
 from pipeline.errors import InputError
 from saliency_web.archive.exporting import archive_name, export_project
-from saliency_web.archive.packing import new_file, save_whole
+from saliency_web.archive.importing import discard
+from saliency_web.archive.locks import is_site_running, starting_lock
+from saliency_web.archive.packing import ARCHIVE, new_file, save_whole, unpacked
+from saliency_web.archive.reading import check_archive
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.startup import prepare_site
 
@@ -19,13 +24,34 @@ class Command(PlainCommand):
         parser.add_argument(
             "target", type=Path, nargs="?", default=Path(), help="a new file, or a folder"
         )
+        parser.add_argument(
+            "--then-delete",
+            action="store_true",
+            help="the project, with its answers, once the archive is written; stop the site first",
+        )
 
     def handle(self, *args: Any, project: str, target: Path, **options: Any) -> None:
         prepare_site()
         chosen = _project(project)
         target = new_file(target, archive_name(chosen))
-        save_whole(export_project(Progress(), chosen), target)
+        if options["then_delete"]:
+            _move_out(chosen, target)
+            self.stderr.write(f"{chosen.name} is now only in its archive.", style_func=str)
+        else:
+            save_whole(export_project(Progress(), chosen), target)
         self.stdout.write(str(target))
+
+
+def _move_out(project: Project, target: Path) -> None:
+    """No answer may arrive between the archive and the deletion."""
+    if is_site_running():
+        raise InputError("the site is running: stop it and all of its workers first")
+    with starting_lock():
+        save_whole(export_project(Progress(), project), target)
+        with target.open("rb") as file, unpacked(file, ARCHIVE) as archive:
+            check_archive(Progress(), archive)
+        with transaction.atomic():
+            discard(project)
 
 
 def _project(wanted: str) -> Project:

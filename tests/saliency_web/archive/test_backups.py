@@ -73,6 +73,7 @@ def test_a_backup_taken_under_a_stream_of_answers_restores_whole(original, tmp_p
             answering.join()
         assert len(server.api(f"marking-studies/{study}/markings/")) == len(saved)
         assert "the site is running" in fails(site, "restore", backup, "--replace")
+        assert "the site is running" in fails(site, "export_project", 1, tmp_path, "--then-delete")
     restored = tmp_path / "restored"
     succeeds(restored, "restore", backup)
     for name in ("secret-key", CHECKPOINT):
@@ -102,6 +103,25 @@ def test_a_site_is_replaced_only_when_asked_and_is_kept(original, tmp_path):
     (kept,) = site.glob("backups/before-restore-*/site.sqlite3")
     assert str(kept.parent) in said
     assert described(site) == told
+    assert "another database" in fails(site, "collect", "--now"), "the damaged one may be mended"
+
+
+def test_a_restored_copy_collects_nothing_from_the_store_of_its_original(original, tmp_path):
+    data, _, backup = original
+    site = shutil.copytree(data, tmp_path / "site")
+    copy = {"DATABASE_URL": f"sqlite:///{tmp_path}/copy.sqlite3"}
+    succeeds(site, "restore", backup, "--replace", **copy)
+    assert "another database" in fails(site, "collect", "--now", **copy)
+
+
+def test_a_project_imported_twice_is_deleted_into_an_archive(original, tmp_path):
+    data, told, _ = original
+    site = shutil.copytree(data, tmp_path / "site")
+    succeeds(site, "import_project", max(STORED.glob("*/project.zip")))
+    archive = succeeds(site, "export_project", 1, tmp_path, "--then-delete")
+    succeeds(site, "collect", "--now")
+    succeeds(site, "import_project", archive)
+    assert described(site) == told * 2
 
 
 @pytest.mark.long

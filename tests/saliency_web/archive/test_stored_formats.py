@@ -96,6 +96,7 @@ def test_of_two_that_start_at_once_one_backs_up_and_migrates(tmp_path):
     assert "lacks" in manage(tmp_path / "elsewhere", "restore", backup).stderr
     assert manage(data, "restore", backup, "--replace").returncode == 0
     assert query(data / "site.sqlite3", history) == before
+    assert manage(data, "token").returncode == manage(data, "collect").returncode == 0
 
 
 def test_a_newer_database_is_left_alone(tmp_path):
