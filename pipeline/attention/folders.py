@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.attention.metrics import METRICS, FixationScores, Targets
-from pipeline.attention.recordings import gather, match_scenes, place, set_clock
+from pipeline.attention.recordings import gather, match_scenes, place, refuse_samples, set_clock
 from pipeline.attention.screen import Screen
 from pipeline.errors import InputError
 from pipeline.formats.fixations import FixationRows, read_fixations
@@ -48,6 +48,7 @@ def pair_fixations(
     listings = [require_pictures(folder) for folder in folders]
     scene_of = _match(rows, dict(zip(folders, listings, strict=True)), common)
     found = gather(rows, scene_of)
+    refuse_samples(rows, found, has_viewers=set(rows.participants) != {file.stem})
     set_clock(found, "scene")
     shapes = {}
     for scene in sorted(set(scene_of.values())):

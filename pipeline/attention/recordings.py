@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
 
@@ -19,6 +20,10 @@ CLOCKS = {"scene": "From when the scene appeared", "recording": "Through the who
 # Past these, a typical fixation or a typical first onset is not what the defaults take it for.
 LIKELY_DURATIONS_MS = (20, 10_000)
 LIKELY_FIRST_ONSET_MS = 5000
+# Shares of a screen stray past 1 where the tracker lost the eye, but few do.
+LARGEST_SHARE, PERCENT_WITHIN = 2, 90
+# With fewer places in a viewing, repeats may well be meant.
+LEAST_STAYS = 5
 EXTENSION = re.compile(r"\.(png|jpe?g|bmp|tiff?|webp|gif|ppm|pgm)$")
 
 Size = tuple[int, int]
@@ -30,6 +35,7 @@ class Recordings:
 
     points: dict[tuple[str, str], np.ndarray] = field(default_factory=dict)
     left_out: Counter[str] = field(default_factory=Counter)
+    were_shares: bool = False
 
     @property
     def count(self) -> int:
@@ -37,7 +43,8 @@ class Recordings:
 
     @property
     def notes(self) -> list[str]:
-        return [f"Fixations {why}, left out: {n}" for why, n in self.left_out.items() if n]
+        notes = [f"Fixations {why}, left out: {n}" for why, n in self.left_out.items() if n]
+        return notes + ["x and y were read as shares of the screen"] * self.were_shares
 
     def keep(self, points: np.ndarray, is_kept: np.ndarray, why_not: str) -> np.ndarray:
         self.left_out[why_not] += int((~is_kept).sum())
@@ -106,6 +113,18 @@ def _is_copy(points: np.ndarray) -> np.ndarray:
     return is_copy
 
 
+def refuse_samples(rows: FixationRows, found: Recordings, *, has_viewers: bool) -> None:
+    """Without every viewer and time, `gather` cannot know a fixation's samples for copies."""
+    is_whole = has_viewers and not np.isnan(rows.values[0]).any()
+    places = zip(rows.participants, rows.scenes, (row[:2] for row in rows.values), strict=True)
+    stays = sum(1 for _ in groupby(places))
+    if not is_whole and LEAST_STAYS * len(found.points) <= stays < found.count / 2:
+        raise InputError(
+            "most rows repeat the place before them, as a fixation's samples do: "
+            "say which columns are participant, onset and duration, so that each counts once"
+        )
+
+
 def set_clock(found: Recordings, clock: str | None) -> None:
     """With the recording's clock, a scene is taken to appear with its first fixation."""
     typical = np.median([points[0, 2] for points in found.points.values()])
@@ -124,12 +143,15 @@ def set_clock(found: Recordings, clock: str | None) -> None:
 def place(found: Recordings, screen: Screen, sizes: Mapping[str, Size]) -> None:
     """Moves the points onto their pictures, whose `sizes` are width and height."""
     before = found.count
-    is_tiny = all((np.abs(points[:, :2]) <= 2).all() for points in found.points.values())
-    if is_tiny and not screen.takes_shares:
-        raise InputError(
-            "x and y are all below 2, so they are not pixels: for shares, give a screen of 1 by 1, "
-            "with the picture stretched over it or in a box"
-        )
+    if _are_shares(found) and not screen.takes_shares:
+        if not screen.scales_shares:
+            raise InputError(
+                f"x and y are below {LARGEST_SHARE}, so they are not pixels: for shares of the "
+                "screen from a corner, give its size in pixels, and where the picture lay on it"
+            )
+        found.were_shares = True
+        for points in found.points.values():
+            points[:, :2] *= screen.width, screen.height
     for (participant, scene), points in found.points.items():
         width, height = sizes[scene]
         points[:, :2] = screen.to_picture(points[:, :2], width, height)
@@ -141,6 +163,11 @@ def place(found: Recordings, screen: Screen, sizes: Mapping[str, Size]) -> None:
             f"{before - found.count} of {before} fixations are off their pictures: "
             "say how large the screen was, and where the picture lay on it"
         )
+
+
+def _are_shares(found: Recordings) -> bool:
+    is_small = [(np.abs(p[:, :2]) <= LARGEST_SHARE).all(axis=1) for p in found.points.values()]
+    return found.count > 0 and 100 * sum(map(np.sum, is_small)) >= PERCENT_WITHIN * found.count
 
 
 def count_overlapping(found: Recordings) -> int:

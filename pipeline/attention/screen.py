@@ -54,6 +54,11 @@ class Screen:
         needs_pixels = self.placement in ("picture", "actual") or (self.width or 0) > 2
         return not (is_shapeless or needs_pixels)
 
+    @property
+    def scales_shares(self) -> bool:
+        """Whether it is in pixels, and shares of it mean one thing: from the centre they do not."""
+        return (self.width or 0) > 2 and self.origin in ("top-left", "bottom-left")
+
     def to_picture(self, places: np.ndarray, width: int, height: int) -> np.ndarray:
         """Nx2 of x and y, which may lie off the picture."""
         picture = np.array([width, height], np.float64)

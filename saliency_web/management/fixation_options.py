@@ -53,6 +53,8 @@ def fixation_options(options: dict[str, Any]) -> dict[str, Any]:
     """The keyword arguments of `pair_fixations`."""
     if options["box"] and options["placement"]:
         raise InputError("give --box or --placement, not both")
+    if options["screen"] and not (options["box"] or options["placement"]):
+        raise InputError("--screen needs --placement or --box, to say where the picture lay on it")
     placement = "box" if options["box"] else options["placement"] or "picture"
     size, box = options["screen"] or (None, None), options["box"] or ()
     return {

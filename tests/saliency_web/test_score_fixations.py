@@ -96,3 +96,20 @@ def test_a_mask_with_grey_levels_is_named(run, folder):
     graded[:12, -12:] = 90
     write(folder, {"binary/wide.png": graded})
     assert "as salient or not: wide.png." in run("score --truth binary --maps blob").err
+
+
+def test_a_row_for_each_sample_does_not_weigh_fixations_by_their_length(run, folder):
+    rows = [
+        f"p{n % 3},{scene},{x},{y},{300 * n + 20 * sample},250"
+        for scene, places in fixations().items()
+        for n, (x, y) in enumerate(places)
+        for sample in range(2 + n % 5)
+    ]
+    write(folder, {"looks.csv": "\n".join(["who,scene,x,y,t,d", *rows])})
+    assert "participant, onset and duration" in run(SCORE).failure()
+    columns = "--column participant=who --column onset=t --column duration=d"
+    assert run(f"{SCORE} {columns}").json() == like_pysaliency()
+
+
+def test_a_screen_alone_names_the_option_that_it_needs(run):
+    assert "--placement or --box" in run(f"{SCORE} --screen 200x100").failure()

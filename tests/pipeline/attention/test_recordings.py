@@ -108,3 +108,21 @@ def test_shares_of_a_screen_need_a_placement_that_says_where_the_picture_was(rea
 def test_a_label_that_fits_two_scenes_fits_none():
     names = ["007", "01", "001", "a.png", "a"]
     assert match_scenes(["7", "1", "a.png", "A"], names) == {"7": "007", "a.png": "a.png", "A": "a"}
+
+
+def test_shares_of_a_screen_in_pixels_lead_to_the_picture_on_it(read):
+    """At 1920×1080 the picture fits from 240 to 1680, at 2.25 times its size."""
+    shares, screen = HEADER + "p1,a,0.3125,0.25,0,200\n", {"width": 1920, "height": 1080}
+    assert read(shares, placement="fit", **screen)[0] == {("p1", "a"): [[160, 120, 0, 200]]}
+    upwards, _ = read(shares, placement="fit", origin="bottom-left", **screen)
+    assert upwards == {("p1", "a"): [[160, 360, 0, 200]]}
+    with pytest.raises(InputError, match="not pixels"):
+        read(shares, placement="fit", origin="centre", **screen)
+
+
+def test_one_stray_share_does_not_make_pixels_of_the_rest(read):
+    shares = HEADER + "".join(f"p1,a,{0.5 if n else 7},0.5,{300 * n},200\n" for n in range(20))
+    with pytest.raises(InputError, match="not pixels"):
+        read(shares)
+    points, left_out = read(shares, placement="fit", width=1920, height=1080)
+    assert (len(points["p1", "a"]), left_out) == (19, {"off the picture": 1})
