@@ -6,13 +6,15 @@ import sys
 from django.core.management import execute_from_command_line
 from django.db import DatabaseError, OperationalError
 
+from saliency_web.management.overview import MODULES, overview
 from saliency_web.origins import foreign_package
 
 
 def main() -> None:
     if clash := foreign_package():
         sys.exit(f"Error: {clash}")
-    from pipeline.errors import InputError  # only now is it known to be ours
+    from pipeline import __version__  # only now is it known to be ours
+    from pipeline.errors import InputError
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "saliency_web.settings")
     # The site and its workers share the cores, where threads that spin as they wait slow all.
@@ -20,8 +22,12 @@ def main() -> None:
     program, *arguments = sys.argv
     if not arguments or arguments[0].startswith(("--port", "--host", "--no-")):
         arguments.insert(0, "serve")
-    if arguments[0] == "import":  # a keyword, so no module can bear the name
-        arguments[0] = "import_scenes"
+    if arguments in (["help"], ["--help"], ["-h"]):
+        return print(overview())
+    if arguments in (["version"], ["--version"]):
+        return print(__version__)
+    named = int(arguments[0] == "help")
+    arguments[named] = MODULES.get(arguments[named], arguments[named])
     try:
         execute_from_command_line([program, *arguments])
     except (InputError, OSError) as error:

@@ -22,7 +22,9 @@ from pipeline.formats.problems import blaming
 
 def add_scene_options(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "folder", type=Path, help="or a ZIP or TAR file, NYU's MAT file, a cloud, a table of paths"
+        "folder",
+        type=Path,
+        help="a folder, a ZIP or TAR file, NYU's MAT file, a cloud, a table of paths",
     )
     parser.add_argument("--manifest", type=Path, help="a table to use in place of scenes.csv")
     group = parser.add_argument_group("what the files may leave open")

@@ -8,7 +8,7 @@ from annotation.jobs.progress import Progress
 from pipeline.errors import InputError
 from saliency_web.archive.backups import back_up, backup_folder, backup_name
 from saliency_web.archive.packing import new_file
-from saliency_web.management.plain_command import PlainCommand
+from saliency_web.management.plain_command import PlainCommand, file_or_folder
 from saliency_web.secret_key import stored_secret_key
 from saliency_web.services.checks import require_services
 
@@ -19,7 +19,7 @@ class Command(PlainCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
             "target",
-            type=Path,
+            type=file_or_folder,
             nargs="?",
             help="a new file, or a folder (default: backups/ in the data folder)",
         )

@@ -17,9 +17,19 @@ class Command(PlainCommand):
     help = "Turns one folder of masks per annotator into ground truth, by pixel vote."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("folders", type=Path, nargs="+", metavar="DIR")
-        parser.add_argument("--min-votes", type=int, required=True, metavar="K")
-        parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+        parser.add_argument(
+            "folders", type=Path, nargs="+", metavar="DIR", help="one for each annotator"
+        )
+        parser.add_argument(
+            "--min-votes",
+            type=int,
+            required=True,
+            metavar="K",
+            help="how many make a pixel salient",
+        )
+        parser.add_argument(
+            "--out", type=Path, required=True, metavar="DIR", help="where the masks go"
+        )
         parser.add_argument(
             "--partial",
             action="store_true",

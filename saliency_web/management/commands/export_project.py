@@ -12,7 +12,7 @@ from saliency_web.archive.importing import discard
 from saliency_web.archive.locks import is_site_running, starting_lock
 from saliency_web.archive.packing import ARCHIVE, new_file, save_whole, unpacked
 from saliency_web.archive.reading import check_archive
-from saliency_web.management.plain_command import PlainCommand
+from saliency_web.management.plain_command import PlainCommand, file_or_folder
 from saliency_web.startup import prepare_site
 
 
@@ -22,7 +22,7 @@ class Command(PlainCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project", help="its name, or the number in its address")
         parser.add_argument(
-            "target", type=Path, nargs="?", default=Path(), help="a new file, or a folder"
+            "target", type=file_or_folder, nargs="?", default=Path(), help="a new file, or a folder"
         )
         parser.add_argument(
             "--then-delete",

@@ -13,7 +13,7 @@ class Command(PlainCommand):
     help = "Makes a new project from an archive: all of it, or nothing. The site may be running."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("archive", type=Path)
+        parser.add_argument("archive", type=Path, help="a project's ZIP file")
         parser.add_argument("--user", default=ADMINISTRATOR, help="whose project it becomes")
 
     def handle(self, *args: Any, archive: Path, user: str, **options: Any) -> None:

@@ -27,7 +27,7 @@ class Command(PlainCommand):
         parser.add_argument("--project", help="its name; made if new (default: the folder's name)")
         parser.add_argument("--user", default=ADMINISTRATOR, help="whose project it is")
         parser.add_argument("--dry-run", action="store_true", help="check, and store nothing")
-        parser.add_argument("--json", action="store_true")
+        parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
         source, said, progress = options["folder"], import_options(options), Progress()

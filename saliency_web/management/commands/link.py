@@ -10,7 +10,9 @@ class Command(PlainCommand):
     help = "Prints a one-time sign-in link, and makes the account if it is new."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("name", nargs="?", default=ADMINISTRATOR)
+        parser.add_argument(
+            "name", nargs="?", default=ADMINISTRATOR, help="the account (default: %(default)s)"
+        )
         parser.add_argument("--port", type=int, default=8000, help="on which the site runs")
 
     def handle(self, *args: Any, name: str, port: int, **options: Any) -> None:

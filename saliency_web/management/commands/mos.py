@@ -19,7 +19,7 @@ class Command(PlainCommand):
             type=Path,
             help="CSV or XLSX with stimulus, subject and score, or a column per viewer",
         )
-        parser.add_argument("--json", action="store_true")
+        parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
         with blaming(options["votes"]):

@@ -18,9 +18,11 @@ class Command(PlainCommand):
     help = "Runs a method on a folder of scenes, and writes an 8-bit NAME.png for each."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("method")
+        parser.add_argument("method", help="such as depth3d; an unknown name lists them all")
         add_scene_options(parser)
-        parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+        parser.add_argument(
+            "--out", type=Path, required=True, metavar="DIR", help="where the maps go"
+        )
         parser.add_argument(
             "--set",
             action="append",

@@ -14,9 +14,11 @@ class Command(PlainCommand):
     help = "Makes this site what a backup holds. The site must be stopped."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("backup", type=Path)
+        parser.add_argument("backup", type=Path, help="a file that `backup` wrote")
         parser.add_argument(
-            "--replace", action="store_true", help="also if the site is in use; it is backed up"
+            "--replace",
+            action="store_true",
+            help="even if this site holds projects or accounts; it is backed up first",
         )
 
     def handle(self, *args: Any, backup: Path, replace: bool, **options: Any) -> None:

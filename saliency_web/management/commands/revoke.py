@@ -15,7 +15,7 @@ class Command(PlainCommand):
     help = "Signs an account out everywhere, and revokes its links, tokens and invitations."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("name")
+        parser.add_argument("name", help="the account")
 
     def handle(self, *args: Any, name: str, **options: Any) -> None:
         prepare_site()

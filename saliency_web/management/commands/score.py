@@ -52,7 +52,7 @@ class Command(PlainCommand):
             choices=PROFILES,
             help=f"with --truth: whose conventions to follow (default: {DEFAULT.key})",
         )
-        parser.add_argument("--json", action="store_true")
+        parser.add_argument("--json", action="store_true", help="print the result as JSON")
         add_fixation_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:

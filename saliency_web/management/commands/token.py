@@ -10,7 +10,9 @@ class Command(PlainCommand):
     help = "Prints a new API token, and makes the account if it is new."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("name", nargs="?", default=ADMINISTRATOR)
+        parser.add_argument(
+            "name", nargs="?", default=ADMINISTRATOR, help="the account (default: %(default)s)"
+        )
 
     def handle(self, *args: Any, name: str, **options: Any) -> None:
         prepare_site()
