@@ -78,7 +78,8 @@ def lines_over(
                 "type": "quantitative",
                 "title": label,
                 "scale": {"domain": [edges[0], edges[-1]], "nice": False},
-                "axis": {"values": list(edges), "format": "d"},
+                # With the format "d", Vega drops the middle one of three.
+                "axis": {"values": list(edges), "format": ".0f"},
             },
             "color": named | {"scale": {"domain": list(series), "range": colours}},
         },

@@ -75,6 +75,7 @@ def test_a_scene_is_sharp_round_the_mouse_for_its_time_and_outlives_an_outage(
         viewer.begin()
         viewer.rest(6000)
     viewer.sees("Saving your answers")
+    expect(page.locator("#saving")).to_have_text("Offline: 3 to send")
     assert study.answers("viewings") == []
     page.context.set_offline(False)
     viewer.sees("Thank you")
@@ -133,6 +134,7 @@ def test_answers_that_wait_offline_arrive_through_the_link_that_replaced_theirs(
     page.context.set_offline(False)
     person.sees("This link no longer works")
     expect(page.locator("#saving")).to_have_text("1 to send")
+    expect(page.locator("#count")).to_be_empty()
     assert study.regions == []
     page.goto(study.link)
     assert [len(regions) for regions in wait_for(lambda: study.regions)] == [1]

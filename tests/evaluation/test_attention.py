@@ -118,7 +118,7 @@ def test_gaze_and_pointer_data_are_labelled_and_kept_apart(lab):
         assert np.ptp(heat[5, 5]) == 0
         assert "Figure 3a" in lab.api.page(f"/projects/{lab.id}/attention/", study=study)
     for chart in ("3a", "3c", "4a"):
-        assert b"(pointer data)" in lab.api.get(f"{files}figure-{chart}.svg", study=pointer)
+        assert b"(Pointer data)" in lab.api.get(f"{files}figure-{chart}.svg", study=pointer)
 
 
 @pytest.mark.parametrize(("viewers", "short"), [(2, 3), (1, 2)])

@@ -39,6 +39,8 @@ export class Session {
   #remaining = [];
   #done = 0;
   #isStale = true;
+  /** The site gives no more items, though the share is not done. */
+  #isHalted = false;
   /** Answers given here in a preview, which the site does not remember. @type {Set<string>} */
   #tried = new Set();
   #stopwatch = new Stopwatch();
@@ -136,6 +138,7 @@ export class Session {
     const agrees = document.querySelector("#agrees:checked") !== null;
     const { status, reply: task } = await persist(() => post(this.url, { agrees, edition: settings.edition }), () => {});
     this.#remaining = [];
+    this.#isHalted = status >= 400 || !["work", "finished"].includes(task.status);
     if (status >= 400) return this.#switchTo("gone");
     this.#isStale = false;
     if (!settings.isPreview) this.#done = task.done;
@@ -203,8 +206,9 @@ export class Session {
   }
 
   #report() {
-    const unsent = this.outbox.unsent.length;
-    const total = this.#done + this.#remaining.filter((item) => !item.is_practice).length;
+    // To the participant, an announcement is no answer.
+    const unsent = this.outbox.unsent.filter(({ answer }) => "seconds" in answer).length;
+    const total = this.#isHalted ? 0 : this.#done + this.#remaining.filter((item) => !item.is_practice).length;
     find("#progress", HTMLProgressElement).value = total ? this.#done / total : 0;
     find("#count", HTMLElement).textContent = total ? `${this.#done} of ${total} done` : "";
     const { isOffline, isRevoked } = this.outbox;
