@@ -125,7 +125,7 @@ def intervals(
     ]
     if mark:
         at = {"data": {"values": [{"name": mark[0], "value": mark[1]}]}}
-        words = {"type": "text", "y": -7, "fontSize": 11}
+        words = {"type": "text", "y": -2, "baseline": "bottom"}
         x = {"x": number("value", title)}
         layers += [
             at | {"mark": {"type": "rule", "strokeDash": [4, 4], "strokeWidth": 1}, "encoding": x},
@@ -138,7 +138,7 @@ def verdict_grid(labels: list[str], cells: list[Spec], verdicts: Sequence[str]) 
     """`cells` have a `row`, a `column`, their `gap`, `holm`, and one of the three `verdicts`."""
     colours = {"domain": list(verdicts), "range": [AHEAD, UNDECIDED, BEHIND]}
     side = {"type": "nominal", "scale": {"domain": labels}, "title": None}
-    legend = {"orient": "bottom", "direction": "vertical", "title": None}
+    legend = {"orient": "bottom", "direction": "vertical", "columns": 1, "title": None}
     tips = [tip("row", "Row"), tip("column", "Column"), tip("gap", "Row less column", "+.3f")]
     return {
         "data": {"values": cells},

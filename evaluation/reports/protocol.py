@@ -40,9 +40,7 @@ def exhibits(board: Leaderboard) -> Iterator[Exhibit]:
         f"The 95% intervals are percentiles of {DRAWS:,} bootstrap draws of groups of scenes"
         + " (for MOS, of viewers too)" * bool(board.rated)
         + ", widened as Student's t widens a normal interval.",
-        "Differences were tested in pairs, two-sided, by swapping the two methods within groups"
-        + " (for MOS, by Student's t on the resampled differences)" * bool(board.rated)
-        + ", with Holm's correction over all pairs within each metric.",
+        *_test_sentences(board),
         f"Figures were computed with Saliency Web {__version__}.",
     ]
     marks = caveats(board, votes=True)
@@ -53,7 +51,9 @@ def exhibits(board: Leaderboard) -> Iterator[Exhibit]:
 def _mask_sentences(masks: MaskFigures) -> Iterator[str]:
     coverage, study = masks.coverage, masks.source.study
     left_out = coverage.left_out_count
-    yield f"We compared {counted(len(masks.runs), 'method')} on the same {basis(coverage)}" + (
+    count = len(masks.runs)
+    done = f"compared {count} methods on the same" if count > 1 else "scored one method on"
+    yield f"We {done} {basis(coverage)}" + (
         f", leaving out {counted(left_out, 'further scene')}." if left_out else "."
     )
     if study:
@@ -112,6 +112,15 @@ def _opinion_sentences(opinion: OpinionFigures) -> Iterator[str]:
     )
     if excluded := study.participants.exclude(exclusion_reason="").count():
         yield f"The votes of {counted(excluded, 'viewer')} were excluded."
+
+
+def _test_sentences(board: Leaderboard) -> Iterator[str]:
+    if len(board.runs) > 1:
+        yield (
+            "Differences were tested in pairs, two-sided, by swapping the two methods within groups"
+            + " (for MOS, by Student's t on the resampled differences)" * bool(board.rated)
+            + ", with Holm's correction over all pairs within each metric."
+        )
 
 
 def _type_sentences(board: Leaderboard) -> Iterator[str]:

@@ -46,7 +46,9 @@ def exhibits(board: Leaderboard) -> Iterator[Exhibit]:
 
 def ranking_table(board: Leaderboard) -> Table:
     filled = {key for row in board.rows for key in row.estimates}
-    shown = {*board.mask_columns, MOS.key, board.ranked_by, *(filled - METRICS.keys())}
+    shown = {*board.mask_columns, board.ranked_by, *(filled - METRICS.keys())}
+    if board.study:  # or else a paper's table would have an empty column
+        shown.add(MOS.key)
     metrics = [metric for key, metric in COLUMNS.items() if key in shown]
     columns: list[Column] = []
     cells: list[list[Cell]] = [[] for _ in board.rows]

@@ -14,18 +14,21 @@ def exhibits(board: Leaderboard) -> Iterator[Table]:
         return
     metrics = [*(METRICS[key] for key in board.profile.metrics), SECONDS]
     tables = [masks.table(metric.key).tolist() for metric in metrics]
+    details = board.project.scenes.values_list("id", "split", "tags")
+    kinds = {pk: (split, ", ".join(tags)) for pk, split, tags in details}
     rows = []
     for scene, *by_metric in zip(masks.coverage.scenes, *tables, strict=True):
+        about = scene.group, scene.scene_type, *kinds.get(scene.pk, ("", ""))
         for run, *values in zip(masks.runs, *by_metric, strict=True):
             figures: list[Cell] = [None if math.isnan(value) else value for value in values]
-            rows.append(Row(scene.name, [scene.group, scene.scene_type, run.label, *figures]))
+            rows.append(Row(scene.name, [*about, run.label, *figures]))
     yield Table(
         key="scene-scores",
         title="Scores of each scene",
         caveats=caveats(board),
         heading="Scene",
         columns=[
-            *map(Column, ("Group", "Scene type", "Method")),
+            *map(Column, ("Group", "Scene type", "Split", "Tags", "Method")),
             # Their mean is not the ranking's figure, which has one threshold for all scenes.
             *(Column(m.label + " at its own threshold" * (m.key in CURVE_MAXIMA)) for m in metrics),
         ],

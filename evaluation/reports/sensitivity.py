@@ -120,7 +120,8 @@ def _chart(
         }
         for place, run in enumerate(masks.runs)
     ]
-    ticks = {"values": lines[0]["position"], "format": "d"}
+    # Vega would otherwise drop every second tick of a short series.
+    ticks = {"values": lines[0]["position"], "format": "d", "tickCount": 12, "tickMinStep": 0.5}
     x = charts.number("position", dial.axis, axis=ticks, scale={"zero": False, "nice": False})
     tips = [charts.tip("rule", "Rule"), charts.tip("value", metric.label, ".3f")]
     return Chart(

@@ -8,7 +8,7 @@ WIDTH = 480
 # 300 dots an inch at the size of the PDF, which counts 72.
 PNG_PPI = 300
 INK = "#30364a"
-THEME = {
+THEME: dict[str, Any] = {
     "background": "white",
     "font": "Liberation Sans, Arial, Helvetica, sans-serif",
     "view": {"stroke": None},
@@ -17,6 +17,13 @@ THEME = {
     "legend": {"labelFontSize": 11, "labelLimit": 320, "symbolLimit": 0},
     "title": {"anchor": "start", "fontSize": 12},
 }
+# A chart that takes half of the site's page takes one column of a paper, at under half its size.
+COLUMN_THEME = THEME | {
+    "axis": THEME["axis"] | {"labelFontSize": 17, "titleFontSize": 18},
+    "legend": THEME["legend"] | {"labelFontSize": 17, "orient": "bottom", "columns": 3},
+    "title": THEME["title"] | {"fontSize": 18},
+    "text": {"fontSize": 17},
+}
 
 
 def draw(chart: Chart, extension: str) -> bytes:
@@ -24,7 +31,8 @@ def draw(chart: Chart, extension: str) -> bytes:
 
     # A paper gives its own caption, but a caveat must not get lost on the way there.
     spec = {"width": WIDTH, **chart.spec, **({"title": chart.caption} if chart.caveats else {})}
-    options: dict[str, Any] = {"config": THEME, "allowed_base_urls": []}
+    theme = COLUMN_THEME if chart.spec.get("usermeta", {}).get("is_half") else THEME
+    options: dict[str, Any] = {"config": theme, "allowed_base_urls": []}
     if extension == "svg":
         return vl_convert.vegalite_to_svg(spec, **options).encode()
     if extension == "pdf":

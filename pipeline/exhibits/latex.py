@@ -27,15 +27,19 @@ SPELLINGS = {
     "≥": r"$\geq$",
     "≤": r"$\leq$",
     "−": "$-$",
+    "²": "$^2$",
 }
 # Beyond ASCII, what pdfLaTeX sets without a package.
-SETTABLE = "ßæÆœŒøØłŁı–—‘’“”†‡•…°±²³µ·×÷§©®€£¡¿"
+SETTABLE = "ßæÆœŒøØłŁı–—‘’“”†‡•…°±³µ·×÷§©®€£¡¿"
 ACCENTS = set("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327")
 # XeLaTeX and LuaLaTeX get the character itself. pdfLaTeX would stop at it, so it shows the code.
 ANY_CHARACTER = (
     r"\providecommand{\anycharacter}[2]{\ifdefined\Umathchar #1\else\texttt{U+#2}\fi}" + "\n"
 )
 ARROWS = {"high": r"\,$\uparrow$", "low": r"\,$\downarrow$", "": ""}
+# About what one column of a two-column paper holds, shrunk by no more than a quarter.
+COLUMN_LETTERS = 64
+INTERVAL_LETTERS = 10
 
 
 def escape(text: str) -> str:
@@ -72,15 +76,20 @@ def table_tex(table: Table) -> bytes:
         ]
         body.append(_line([escape(label), *cells]))
         spans = list(map(_interval, row.cells, table.columns))
-        body += [_line(["", *spans])] * any(spans)
-    caption = " ".join(filter(None, [f"{table.caption}.", table.about, *table.notes]))
+        if any(spans):  # nearer to their own figures than to the next row's
+            body[-1] += "[-2pt]"
+            body.append(_line(["", *spans]) + "[2pt]")
+    title = table.caption + "." * (not table.caption.endswith("?"))
+    caption = " ".join(filter(None, [title, table.about, *table.notes]))
+    place = "table*" if _letters_across(table) > COLUMN_LETTERS else "table"
     return _file(
         [
             r"% Needs \usepackage{booktabs,graphicx}",
-            r"\begin{table}",
+            rf"\begin{{{place}}}",
             r"\centering",
             rf"\caption[{{{escape(table.title)}}}]{{{escape(caption)}}}",
             rf"\label{{tab:{table.key}}}",
+            r"\smallskip",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{l{'c' * len(table.columns)}}}",
             r"\toprule",
@@ -90,9 +99,20 @@ def table_tex(table: Table) -> bytes:
             *body,
             r"\bottomrule",
             r"\end{tabular}}",
-            r"\end{table}",
+            rf"\end{{{place}}}",
         ]
     )
+
+
+def _letters_across(table: Table) -> int:
+    def letters(cell: Cell) -> int:
+        if isinstance(cell, str):
+            return len(cell)
+        return INTERVAL_LETTERS if isinstance(cell, Estimate) else len("0.000")
+
+    head = [table.heading, *(column.label for column in table.columns)]
+    rows = [[" ".join([row.label, *row.badges]), *row.cells] for row in table.rows]
+    return sum(max(map(letters, column)) + 2 for column in zip(head, *rows, strict=True))
 
 
 def _cell(cell: Cell, column: Column, is_best: bool, is_flagged: bool) -> str:

@@ -35,6 +35,7 @@ def table_xlsx(table: Table) -> bytes:
     from openpyxl import Workbook  # slow to import, and seldom needed
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
     from openpyxl.styles import Font
+    from openpyxl.utils import get_column_letter
 
     book, layout, best = Workbook(write_only=True), _layout(table), table.best_cells()
     figures, about = book.create_sheet("Figures"), book.create_sheet("About")
@@ -54,8 +55,10 @@ def table_xlsx(table: Table) -> bytes:
         return made
 
     figures.freeze_panes = "B2"
-    figures.column_dimensions["A"].width = 32
     header, *lines = _lines(table, layout, table.caveats)
+    for number, label in enumerate(header, 1):
+        width = max(len(str(label)) + 3, 32 if number == 1 else 10)
+        figures.column_dimensions[get_column_letter(number)].width = width
     figures.append([cell(label, True) for label in header])
     for number, (label, *values) in enumerate(lines):
         shown = [

@@ -109,6 +109,21 @@ def test_the_protocol_states_what_was_done(marked):
         assert words in text
 
 
+def test_files_claim_no_ratings_or_tests_where_there_are_none(lab):
+    lab.run("ft")
+    text = exhibits(lab, "protocol")["protocol"]["text"]
+    assert text.startswith("We scored one method on 3 scenes")
+    assert "tested" not in text
+    assert b"MOS" not in download(lab, "ranking", "ranking.tex")
+
+
+def test_each_scenes_scores_come_with_its_split_and_tags(lab):
+    lab.run("ft")
+    lab.api.patch(f"scenes/{lab.scenes[NAMES[0]]}", tags=["dim", "glass"], split="test")
+    rows = {row["Scene"]: row for row in rows_of(download(lab, "scene-scores", "scene-scores.csv"))}
+    assert (rows[NAMES[0]]["Split"], rows[NAMES[0]]["Tags"]) == ("test", "dim, glass")
+
+
 def test_a_snapshot_outlasts_every_change_and_is_public_only_while_asked(marked):
     lab, visitor = marked.lab, Api()
     viewers = rate(marked)

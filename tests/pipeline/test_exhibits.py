@@ -94,6 +94,25 @@ def test_latex_compiles_with_names_as_text_and_the_best_in_bold(tmp_path):
     assert b"-0.000" not in source.replace(b"$", b"")
 
 
+def test_only_a_wide_table_spans_both_columns_of_a_paper(tmp_path):
+    def table(columns):
+        row = Row("centre-prior", [Estimate(0.5, 0.4, 0.6, 9)] * columns)
+        return Table(key="a", title="Who wins?", columns=[Column("S")] * columns, rows=[row])
+
+    narrow, wide = write(table(3), "tex"), write(table(6), "tex")
+    assert (rb"\begin{table}" in narrow, rb"\begin{table*}" in wide) == (True, True)
+    text = "".join(compiled(tmp_path, narrow, wide).split())
+    assert text.count("Whowins?Method") == 2
+
+
+def test_a_half_chart_can_be_read_in_a_papers_column():
+    chart = replace(CHART, spec=CHART.spec | {"usermeta": {"is_half": True}})
+    drawing = ElementTree.fromstring(write(chart, "svg"))
+    sizes = [float(size[:-2]) for text in drawing.iter() if (size := text.get("font-size"))]
+    column_points = 240
+    assert min(sizes) * column_points / float(drawing.get("width")) >= 6
+
+
 def test_any_character_compiles(tmp_path):
     everything = " ".join(map(chr, [*range(1, 0x500), *range(0x2000, 0x2270), 0x1F600]))
     paragraph = Paragraph(key="all", title="All", text=f"{everything} Last.")
