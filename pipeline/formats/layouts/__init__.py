@@ -151,4 +151,8 @@ def _in_sets(scenes: list[SceneFiles]) -> list[SceneFiles]:
         or any(map(str.isdecimal, sizes))
     ):
         return scenes
-    return [replace(scene, set_name=word) for scene, word in zip(scenes, words, strict=True)]
+    # Benchmarks go by capitals, and a tag gives each its own column on the dashboards.
+    return [
+        replace(scene, set_name=word, tags=scene.tags or (word,) * word.isupper())
+        for scene, word in zip(scenes, words, strict=True)
+    ]

@@ -224,6 +224,17 @@ def test_several_benchmarks_become_sets_with_tags_and_splits(tmp_path):
     assert [each.median_depth_m for each in scenes.values()] == [3, 6, 3]
 
 
+def test_benchmarks_in_one_folder_are_tagged_with_their_names(tmp_path):
+    for name in ("DES_1", "DES_2", "NJU2K_840", "hall_1"):
+        write(tmp_path, scene(name))
+    assert details(tmp_path, "set_name", "tags") == {
+        "DES_1": ("DES", ("DES",)),
+        "DES_2": ("DES", ("DES",)),
+        "NJU2K_840": ("NJU2K", ("NJU2K",)),
+        "hall_1": ("hall", ()),
+    }
+
+
 def test_a_cloud_takes_a_picture_and_a_mask_beside_it(tmp_path):
     points = points_of(METRES, 60, 61, 32, 24)
     write(tmp_path, {"a.ply": ply(points), "b.pcd": pcd(points, photo())})
