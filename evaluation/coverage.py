@@ -44,6 +44,20 @@ def cover(scenes: Iterable[Any], obstacles: Mapping[int, str]) -> Coverage:
     return Coverage(by_reason.pop("", []), dict(by_reason))
 
 
+def overlapping_runs(ledger: Ledger, runs: list[Run]) -> list[tuple[list[Run], int]]:
+    """For each run, those that have a map wherever it has one, and on how many scenes.
+
+    The sets with the most runs come first.
+    """
+    made = {run: ledger.states[run] == State.MADE for run in runs}
+    sets = {
+        tuple(other for other in runs if made[other][own].all()): int(own.sum())
+        for own in made.values()
+        if own.any()
+    }
+    return sorted(((list(s), n) for s, n in sets.items()), key=lambda s: (-len(s[0]), -s[1]))
+
+
 def comparable_runs(ledger: Ledger) -> tuple[list[Run], dict[Run, str]]:
     """The runs to compare, and why each other one is set aside.
 

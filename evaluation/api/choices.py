@@ -35,15 +35,12 @@ class BoardChoice(LeaderboardChoice):
     all = serializers.BooleanField(default=False, help_text="Every variant of F and E.")
 
 
-class PicturesChoice(BoardChoice):
+class FigureChoice(BoardChoice):
     show = serializers.ChoiceField(["maps", "summaries"], default="maps")
-
-
-class FigureChoice(PicturesChoice):
     scenes = id_list("Default: five, from the easiest to the hardest.")
 
 
-class ExplorerChoice(PicturesChoice):
+class ExplorerChoice(FigureChoice):
     order = serializers.ChoiceField(["worst", "best", "name"], default="worst")
     run = optional_id("Whose scores order the scenes. Default: the mean of all.")
     against = optional_id("Order by the gap between `run` and this one.")

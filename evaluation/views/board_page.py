@@ -13,9 +13,10 @@ from annotation.access import fetch
 from annotation.models import Project
 from annotation.views.base import project_page
 from evaluation.api.choices import BoardChoice
+from evaluation.coverage import overlapping_runs
 from evaluation.leaderboard import CHOICES, Leaderboard
 from evaluation.memos import Effort, Memos, NotReady, afresh
-from evaluation.reports.parts import FEW_GROUPS
+from evaluation.reports.parts import FEW_GROUPS, listed
 from evaluation.reports.report import Choice, Report
 from evaluation.views.choices import chosen
 from pipeline.metrics.profiles import PROFILES
@@ -86,11 +87,23 @@ def board_page(
             "source": board.source,
             "listed": list(board.project.runs.filter(is_listed=True).only("project", "label")),
             "profiles": PROFILES.values(),
+            "overlaps": _overlaps(request, board),
             "few_groups": FEW_GROUPS,
             "pinned_link": request.build_absolute_uri(settings.PUBLIC_URL + request.path + pinned),
         }
 
     return report_page(request, pk, template, report, query, with_board, **fixed)
+
+
+def _overlaps(request: HttpRequest, board: Leaderboard) -> list[tuple[str, int, str]]:
+    """Where the runs share no scene: the names, scenes and query of some that do."""
+    if len(board.runs) < 2 or board.with_maps.scenes:
+        return []
+    asked = dict(request.GET.lists())
+    return [
+        (listed([r.label for r in runs]), count, query_of(asked | {"runs": [r.pk for r in runs]}))
+        for runs, count in overlapping_runs(board.ledger, board.runs)
+    ]
 
 
 def query_of(choice: Choice) -> str:

@@ -29,7 +29,6 @@ def section_page(request: HttpRequest, pk: int, key: str, page: str) -> HttpResp
 
 def _ranking(board: Leaderboard) -> Context:
     return {
-        "lacks_common_scene": len(board.runs) > 1 and not board.with_maps.scenes,
         "lacks_floor": board.scored and not board.project.runs.filter(method=FLOOR).exists(),
         "floor": FLOOR,
         "glossary": COLUMNS.values(),

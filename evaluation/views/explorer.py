@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from evaluation.api.choices import ExplorerChoice
 from evaluation.explorer import Order, order_scenes
-from evaluation.leaderboard import CHOICES, Leaderboard
+from evaluation.leaderboard import Leaderboard
 from evaluation.models import Run
 from evaluation.reports.catalogue import RANKING
 from evaluation.reports.report import Choice
@@ -32,6 +32,7 @@ def explorer(request: HttpRequest, pk: int) -> HttpResponse:
             places = places[np.isin(ids[places], kinds.get(choice["kind"], []))]
         page = Paginator(places.tolist(), SCENES_PER_PAGE).get_page(request.GET.get("page"))
         runs = list(dict.fromkeys(filter(None, [order.run, order.against, *board.ledger.entries])))
+        shown = {board.ledger.scenes[place].pk for place in page}
         scene_query = query_of({name: board.pinned[name] for name in ("truth", "profile")})
         return metric_choice(board) | {
             "order": order,
@@ -40,9 +41,7 @@ def explorer(request: HttpRequest, pk: int) -> HttpResponse:
             "page": page,
             "lines": _lines(board, metric, order, runs, list(page), choice["show"]),
             "scene_query": scene_query.removeprefix("?"),
-            "figure_fields": [
-                (name, value) for name in (*CHOICES, "show") for value in request.GET.getlist(name)
-            ],
+            "ticked_elsewhere": [scene for scene in choice["scenes"] if scene not in shown],
         }
 
     fixed = {"page_name": "gallery", "question": "Where does it fail?"}

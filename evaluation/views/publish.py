@@ -15,6 +15,7 @@ from evaluation.api.snapshots import send_frozen
 from evaluation.leaderboard import Leaderboard
 from evaluation.models import Snapshot
 from evaluation.reports.catalogue import EVERYTHING, SECTIONS
+from evaluation.reports.comparison_figure import MOST_SCENES
 from evaluation.reports.report import Choice
 from evaluation.snapshots import sections_of
 from evaluation.views.board_page import Context, board_page
@@ -30,6 +31,7 @@ def publish(request: HttpRequest, pk: int) -> HttpResponse:
                 (SECTIONS[key].question, found) for key, found in sections.items() if found
             ],
             "snapshots": board.project.snapshots.defer("sections", "scene_scores"),
+            "most_scenes": MOST_SCENES,
             "chart_formats": Chart.formats,
             "figure_version": key_of(board.masks and board.masks.key, board.pinned)[:8],
         }

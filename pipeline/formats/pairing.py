@@ -27,7 +27,7 @@ def maps_in(folder: Path) -> list[Path]:
         folder = inner[0]
     if inner:
         raise InputError(
-            f"send one method's maps with no folders among them (found: "
+            f"send each method's folder of maps by itself, with no folders in it (found: "
             f"{some_of([path.name for path in inner])})"
         )
     try:

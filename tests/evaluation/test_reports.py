@@ -180,3 +180,23 @@ def test_jis_profile_is_scored_when_it_is_asked_for(lab):
     assert theirs["s"]["value"] != pytest.approx(ours["s"]["value"], abs=1e-6)
     assert exhibits(lab, "ranking", **choice)["ranking"]["caveats"] == ["Ji's toolbox"]
     assert "Ji's Saliency Evaluation" in exhibits(lab, "protocol", **choice)["protocol"]["text"]
+
+
+def test_choices_lead_from_imported_masks_to_a_study(lab):
+    lab.run("ft")
+    study, _ = lab.study("marking", annotators=2)
+    assert f'href="?truth={study}">Use the ground truth of' in lab.api.page(f"/{lab.at}/choices/")
+
+
+def test_ticked_scenes_are_kept_on_other_pages_of_the_explorer(lab, monkeypatch):
+    monkeypatch.setattr("evaluation.views.explorer.SCENES_PER_PAGE", 2)
+    lab.run("ft")
+    first, _, last = (scene for _, scene in sorted(lab.scenes.items()))
+    shown = lab.api.page(f"/{lab.at}/gallery/?order=name&page=2&scenes={first}&scenes={last}")
+    assert f'type="hidden" form="filter" name="scenes" value="{first}"' in shown
+    assert f'type="checkbox" form="filter" name="scenes" value="{last}" checked' in shown
+    assert "1 ticked on other pages" in shown
+    monkeypatch.setattr("evaluation.views.publish.MOST_SCENES", 1)
+    shown = lab.api.page(f"/{lab.at}/publish/?scenes={first}&scenes={last}")
+    assert "and 2 are ticked" in shown
+    assert f'type="hidden" form="filter" name="scenes" value="{last}"' in shown

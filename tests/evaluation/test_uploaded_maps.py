@@ -1,3 +1,6 @@
+import html
+import re
+
 import cv2
 import pytest
 from PIL import Image
@@ -89,11 +92,31 @@ def test_a_name_that_is_taken_is_refused_and_the_upload_kept(lab, maps):
 
 
 def test_runs_that_share_no_scene_say_what_to_do(lab, maps, tmp_path):
-    accept(lab, maps)
+    theirs = accept(lab, maps)
     (tmp_path / "others").mkdir()
     Image.new("L", (8, 8)).save(tmp_path / "others" / f"{NAMES[2]}.png")
     accept(lab, tmp_path / "others", "Others")
-    assert "No scene has a map from every run" in lab.api.page(f"/{lab.at}/")
+    (ft,) = lab.run("ft")
+    for page in ("", "curves/", "gallery/", "choices/", "publish/"):
+        shown = lab.api.page(f"/{lab.at}/{page}?sort=s")
+        assert "No scene has a map from every run" in shown
+        assert "No scores yet" not in shown
+        offers = re.findall(r'<li><a href="(\?.*?)">(.*?)</a><span class="muted">(\d) scene', shown)
+        assert [offer[1:] for offer in offers] == [
+            ("Theirs and ft", "2"),
+            ("Others and ft", "1"),
+            ("ft", "3"),
+        ]
+    query = html.unescape(offers[0][0])
+    assert query == f"?sort=s&runs={theirs}&runs={ft}"
+    assert "has the best S" in lab.api.page(f"/{lab.at}/{query}")
+
+
+def test_a_long_list_of_spare_files_is_counted(lab, maps):
+    for number in range(8):
+        Image.new("L", (8, 8)).save(maps / f"test_spare{number}_sal.png")
+    pair(lab, maps)
+    assert "test_spare4_sal.png and 3 more." in lab.api.page(f"/{lab.at}/runs/")
 
 
 def test_an_upload_sent_as_scenes_becomes_maps_only_once_it_is_paired(lab):
