@@ -79,7 +79,7 @@ class MaskFigures:
 
     @cached_property
     def curves(self) -> dict[Run, dict[str, np.ndarray]]:
-        """As `pipeline.metrics.dataset.mean_curves`."""
+        """Each has 256 values, thresholds rising, or none where no scene counts."""
         if not self.runs:
             return {}
         memos, has_auc = self.ledger.memos, ~np.isnan(self.table("auc")[:, 0])

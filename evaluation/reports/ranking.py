@@ -67,7 +67,10 @@ def ranking_table(board: Leaderboard) -> Table:
         run_row(row.run, line, row.is_binary, flagged=handicapped * row.is_binary)
         for row, line in zip(board.rows, cells, strict=True)
     ]
-    notes = [interval_note(board.scored.coverage)] if board.scored else []
+    notes = []
+    if masks := board.scored:
+        truth = f"{study.rule} annotators" if (study := masks.source.study) else "imported masks"
+        notes.append(f"Ground truth: {truth}. {interval_note(masks.coverage)}")
     if board.rated:
         viewers = counted(board.rated.viewers, "viewer")
         notes.append(f"MOS is from 1 to 5, by {viewers}, whom its intervals resample too.")

@@ -126,20 +126,5 @@ def summarise(scores: Sequence[Scores]) -> dict[str, float | None]:
     return figures
 
 
-def mean_curves(scores: Sequence[Scores]) -> dict[str, np.ndarray]:
-    """`precision`, `recall`, `f` and `e` over all scenes; `tpr` and `fpr` over those with an AUC.
-
-    Each has 256 values, thresholds rising, or none where no scene counts. A plot of the ROC
-    curve adds the origin after the last threshold.
-    """
-    two_sided = [scene for scene in scores if scene.auc is not None]
-    return {name: _mean_curve(scores, name) for name in ("precision", "recall", "f", "e")} | {
-        "tpr": _mean_curve(two_sided, "recall"),
-        "fpr": _mean_curve(two_sided, "fpr"),
-    }
-
-
 def _mean_curve(scores: Sequence[Scores], name: str) -> np.ndarray:
-    if not scores:
-        return np.empty(0)
     return sum((scene.curve(name) for scene in scores), np.zeros(THRESHOLDS)) / len(scores)

@@ -95,6 +95,7 @@ def test_a_researcher_sorts_reads_curves_and_makes_a_figure(researcher, server):
     assert download.value.path().read_bytes().startswith(b"%PDF")
 
     page.get_by_role("link", name="Explorer").click()
+    page.wait_for_url("**/gallery/*")
     with page.expect_navigation():
         page.get_by_label("Gap to").select_option("centre-prior")
     expect(page.locator("[data-scene]").first).to_contain_text("Gap")

@@ -118,7 +118,7 @@ def test_the_dashboard_shows_what_an_independent_calculation_gives(
     press(page, "New rating study")
     for method in METHODS:
         page.get_by_label(method, exact=True).check()
-    page.get_by_label("Viewers per scene").fill("3")
+    page.get_by_role("spinbutton", name="Viewers per scene").fill("3")
     press(page, "Create study")
     expect(page.get_by_text("As viewers see them")).to_be_visible()
     viewers = [Viewer(new_page(), link) for link in task_links(page)]

@@ -100,6 +100,9 @@ def test_an_empty_mask_counts_for_f_but_not_for_auc(lab):
     figures = board["by_name"]["ft"]
     assert (figures["auc"]["n"], figures["f_adaptive"]["n"]) == (1, 2)
     assert board["masks"]["empty_masks"] == 1
+    curves = lab.api.get(f"{lab.at}/curves", truth=study)[0]["curves"]
+    # The lowest threshold keeps every pixel, and recall counts as 0 without an object.
+    assert (curves["tpr"][0], curves["fpr"][0], curves["recall"][0]) == (1, 1, 0.5)
 
 
 def test_scenes_of_one_group_give_no_interval(make_lab):

@@ -44,12 +44,14 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(scope="session")
-def django_db_modify_db_settings(request, django_db_modify_db_settings_parallel_suffix):
+def django_db_modify_db_settings(request):
+    """SQLite's test database stays in memory, so it needs no name for each worker."""
     from django.db import connection
 
     if is_on_postgresql():
         from tests.support.services import LOOPBACK, PASSWORD
 
+        request.getfixturevalue("django_db_modify_db_settings_parallel_suffix")
         port = request.getfixturevalue("postgres").port
         connection.settings_dict.update(
             HOST=LOOPBACK, PORT=port, USER="site", PASSWORD=PASSWORD, NAME="postgres"

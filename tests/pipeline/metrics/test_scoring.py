@@ -7,7 +7,7 @@ from scipy.ndimage import zoom
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from pipeline.formats.pictures import read_grey, read_mask
-from pipeline.metrics.dataset import METRICS, mean_curves, summarise
+from pipeline.metrics.dataset import METRICS, summarise
 from pipeline.metrics.folders import pair_folders, score_pairs
 from pipeline.metrics.levels import count_values
 from pipeline.metrics.scoring import Truth
@@ -67,22 +67,18 @@ def test_curves_count_the_pixels_at_or_above_each_threshold(threshold):
     assert score("speckled mask").curves[:3, threshold] == pytest.approx(expected)
 
 
-def test_empty_and_full_masks_leave_auc_and_roc_only():
+def test_empty_and_full_masks_leave_auc_only():
     ordinary, empty, full = scenes = [score(n) for n in ("ordinary", "empty mask", "full mask")]
     assert empty.auc is full.auc is None
-    figures, curves = summarise(scenes), mean_curves(scenes)
+    figures = summarise(scenes)
     assert figures["auc"] == ordinary.auc
     assert figures["f_adaptive"] == pytest.approx((ordinary.f_adaptive + 0 + full.f_adaptive) / 3)
-    assert np.array_equal(curves["tpr"], ordinary.curve("recall"))
-    assert np.array_equal(curves["fpr"], ordinary.curve("fpr"))
-    assert curves["recall"][0] == pytest.approx(2 / 3)
     assert summarise([empty])["auc"] is None
 
 
 def test_the_area_under_the_roc_curve_is_auc():
     scores = score("speckled mask")
-    curves = mean_curves([scores])
-    area = -np.trapezoid([*curves["tpr"], 0], [*curves["fpr"], 0])
+    area = -np.trapezoid([*scores.curve("recall"), 0], [*scores.curve("fpr"), 0])
     assert area == pytest.approx(scores.auc)
 
 
@@ -98,7 +94,6 @@ def test_max_f_takes_one_threshold_for_all_scenes():
 
 def test_no_scenes_give_no_figures():
     assert summarise([]) == dict.fromkeys(METRICS)
-    assert not any(len(curve) for curve in mean_curves([]).values())
 
 
 def test_an_object_in_the_last_row_has_an_s_and_is_flagged():
