@@ -69,7 +69,8 @@ def ranking_table(board: Leaderboard) -> Table:
     ]
     notes = []
     if masks := board.scored:
-        truth = f"{study.rule} annotators" if (study := masks.source.study) else "imported masks"
+        people = "simulated annotators" if masks.source.is_simulated else "annotators"
+        truth = f"{study.rule} {people}" if (study := masks.source.study) else "imported masks"
         notes.append(f"Ground truth: {truth}. {interval_note(masks.coverage)}")
     if board.rated:
         viewers = counted(board.rated.viewers, "viewer")
