@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
+from pipeline.isolation import end_children
 from pipeline.methods.checkpoints import PARTS, add_checkpoint
 from tests.pipeline.methods.networks.made_weights import flat_d3net, saved
 from tests.support.client import Api, finish_jobs
@@ -14,7 +15,10 @@ def no_weights(tmp_path, monkeypatch):
     monkeypatch.setenv("SALIENCY_DATA_DIR", str(tmp_path / "data"))
     # Or the process that takes in a checkpoint would make itself another data folder.
     monkeypatch.delenv("DJANGO_SETTINGS_MODULE")
+    # A method's process that an earlier test started would look in the earlier data folder.
+    end_children()
     yield
+    end_children()
     shutil.rmtree(tmp_path)
 
 
