@@ -1,3 +1,4 @@
+import gc
 import tracemalloc
 
 import numpy as np
@@ -222,6 +223,9 @@ def test_neither_way_holds_a_table_or_all_files_at_once(lab, tmp_path):
     Score.objects.bulk_create(
         Score(scene=scene, protocol=str(n), values={}, curves=curves) for n in range(2500)
     )
+    # The more objects earlier tests left, the longer Python lets garbage lie.
+    gc.freeze()
+    gc.collect()
     tracemalloc.start()
     try:
         save_whole(export_project(Progress(), scene.project), tmp_path / "large.zip")
@@ -230,5 +234,6 @@ def test_neither_way_holds_a_table_or_all_files_at_once(lab, tmp_path):
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
+        gc.unfreeze()
     assert Score.objects.filter(scene__project=copy, curves=curves).count() == 2500
     assert peak < 25 * 10**6, "the files take 40 MB, and the table 30 MB"
