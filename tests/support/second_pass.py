@@ -5,11 +5,12 @@ import os
 import pytest
 
 WITHOUT_DATABASE = ("benchmarks", "browser", "pipeline", "tools")
-# Their time goes into networks and training, so only --all repeats them.
+# Their time goes into networks, training and fuzzing, so only --all repeats them.
 SLOW = (
     "evaluation/test_papers.py",
     "evaluation/test_scene_types.py",
     "evaluation/test_training.py",
+    "saliency_web/test_fuzzing.py",
     "saliency_web/test_weights_page.py",
 )
 
