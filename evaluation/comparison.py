@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from annotation.models import GroundTruth, Scene
+from evaluation.ledger import scored_mask
 from evaluation.models import Run, Score
 from evaluation.recipes import Output, Outputs
 from evaluation.truth_sources import TruthSource
@@ -27,10 +28,6 @@ class Comparison:
     scene: Scene
     truth: GroundTruth | None
     results: list[Result]
-
-
-def scored_mask(truth: GroundTruth | None) -> str:
-    return truth.mask if truth and truth.state != GroundTruth.State.TOO_FEW else ""
 
 
 def compare(

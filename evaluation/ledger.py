@@ -78,6 +78,10 @@ class TruthRow(NamedTuple):
     salient_share: float | None
 
 
+def scored_mask(truth: GroundTruth | TruthRow | None) -> str:
+    return truth.mask if truth and truth.state != GroundTruth.State.TOO_FEW else ""
+
+
 class Ledger:
     """`entries[run]` and `states[run]` have one element for each of `scenes`, in order of name.
 
@@ -178,11 +182,9 @@ class Ledger:
         """All current maps, and then NO_ENTRY."""
         maps = tally(SaliencyMap, self.project)
         scores = tally(Score, self.project) if self.source else {}
-        too_few = GroundTruth.State.TOO_FEW.value
-        masks = {pk: truth.mask for pk, truth in self.truths.items() if truth.state != too_few}
         pages = defaultdict(list)
         for scene in by_id:
-            mask = masks.get(scene.pk, "")
+            mask = scored_mask(self.truths.get(scene.pk))
             tallies = maps.get(scene.pk, NO_ROWS), scores.get(scene.pk, NO_ROWS)
             pages[scene.pk // SCENES_PER_PAGE].append(
                 _Line(scene.pk, scene.content_key, scene.rgb_key, mask, *tallies)

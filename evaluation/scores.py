@@ -8,7 +8,7 @@ from django.db import transaction
 from annotation import blobs
 from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
-from annotation.models import GroundTruth, Job, Project, Scene
+from annotation.models import GroundTruth, Project, Scene
 from evaluation.models import SaliencyMap, Score
 from evaluation.signals import project_scored
 from pipeline.metrics.profiles import DEFAULT, PROFILES, Profile
@@ -21,31 +21,33 @@ SCORE_ALL = JobKind("score-all", HANDLER, "quick", is_upkeep=True, is_bulk=True)
 SCENES_AT_ONCE = 100
 
 
-def score_project(project: Project, profile: Profile = DEFAULT) -> None:
-    SCORE_ALL.start(project, "Score maps", scene_id=None, profile=profile.key)
+def score_project(project: Project) -> None:
+    SCORE_ALL.start(project, "Score maps", scene_id=None, profile=DEFAULT.key)
 
 
 def ask_for(project: Project, profile: Profile) -> None:
     """Other profiles than the default are scored only where someone has asked for them."""
-    asked = project.jobs.filter(kind=SCORE_ALL.name, arguments__profile=profile.key)
-    if profile is not DEFAULT and not asked.exclude(state=Job.State.DONE).exists():
-        score_project(project, profile)
+    if profile is not DEFAULT:
+        SCORE_ALL.ask_for(project, "Score maps", scene_id=None, profile=profile.key)
 
 
 def score_missing(
     progress: Progress, project: Project, scene_id: int | None, profile: str = DEFAULT.key
 ) -> None:
     """Of one scene, or else of all."""
-    ids = [scene_id] if scene_id else list(project.scenes.values_list("id", flat=True))
-    lacking: list[int] = []
-    for start in progress.track(range(0, len(ids), SCENES_AT_ONCE), "Looking for new maps"):
-        lacking += _missing(ids[start : start + SCENES_AT_ONCE], PROFILES[profile])
+    lacking = [scene_id] if scene_id else _unscored(progress, project, PROFILES[profile])
     for scene in progress.track(lacking, "Scoring"):
-        # Asked again, since an answer may have changed the mask while others were scored.
+        # Asked only now, since an answer may have changed the mask while others were scored.
         if missing := _missing([scene], PROFILES[profile]):
             _score(scene, missing[scene])
     if not scene_id:
         project_scored.send(Project, project=project)
+
+
+def _unscored(progress: Progress, project: Project, profile: Profile) -> list[int]:
+    ids = list(project.scenes.values_list("id", flat=True))
+    starts = progress.track(range(0, len(ids), SCENES_AT_ONCE), "Looking for new maps")
+    return [pk for at in starts for pk in _missing(ids[at : at + SCENES_AT_ONCE], profile)]
 
 
 def _missing(scenes: list[int], asked: Profile) -> dict[int, dict[tuple[str, Profile], set[str]]]:

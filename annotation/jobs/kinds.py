@@ -51,6 +51,12 @@ class JobKind:
             transaction.on_commit(partial(self.offer, job.pk), robust=True)
         return job
 
+    def ask_for(self, project: Project, title: str, **arguments: object) -> None:
+        """For a page that asks each time it is shown: not while the same is under way or failed."""
+        same = project.jobs.filter(kind=self.name, arguments=arguments)
+        if not same.exclude(state=Job.State.DONE).exists():
+            self.start(project, title, **arguments)
+
     def offer(self, job_id: int) -> None:
         delivery_task(self.queue)(job_id, priority=self.priority)
 

@@ -12,9 +12,9 @@ from annotation.api.projects import JobSerializer
 from annotation.models import Scene
 from evaluation.api.maps import StagesView
 from evaluation.api.runs import TruthChoice
-from evaluation.comparison import scored_mask
 from evaluation.inspection.boxes import Boxes
 from evaluation.inspection.inspected import Inspected, made_output, stride_within
+from evaluation.ledger import scored_mask
 from evaluation.truth_sources import source_named
 from pipeline.metrics.profiles import DEFAULT, PROFILES
 

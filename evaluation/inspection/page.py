@@ -8,9 +8,10 @@ from rest_framework import serializers
 from annotation.access import fetch
 from annotation.models import Job, Scene
 from annotation.views.base import project_page
-from evaluation.comparison import Comparison, Result, compare, scored_mask
+from evaluation.comparison import Comparison, Result, compare
 from evaluation.inspection.api import CLOUD_SIDE, ErrorsChoice
 from evaluation.inspection.inspected import SHOWN_SIDE, Inspected, stride_within
+from evaluation.ledger import scored_mask
 from evaluation.models import Finding, Run
 from evaluation.recipes import Outputs
 from evaluation.scores import SCORE

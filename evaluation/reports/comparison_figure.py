@@ -11,7 +11,7 @@ from PIL import Image
 
 from annotation.models import Scene
 from evaluation.leaderboard import Leaderboard
-from evaluation.ledger import SceneRow
+from evaluation.ledger import SceneRow, scored_mask
 from evaluation.map_pictures import load_map
 from evaluation.models import SaliencyMap
 from pipeline.errors import InputError
@@ -79,8 +79,7 @@ def _scenes(board: Leaderboard, scene_ids: Sequence[int]) -> list[SceneRow]:
 def _pictures(
     board: Leaderboard, scene: Scene, maps: list[SaliencyMap | None], as_summaries: bool
 ) -> list[np.ndarray | None]:
-    frame, truth = scene.load_frame(), board.ledger.truths.get(scene.pk)
-    has_mask = truth and truth.mask and truth.state != "too-few"
+    frame, mask = scene.load_frame(), scored_mask(board.ledger.truths.get(scene.pk))
 
     def shown(grey: np.ndarray) -> np.ndarray:
         return summarise_picture(frame.rgb, grey, "adaptive") if as_summaries else grey
@@ -88,7 +87,7 @@ def _pictures(
     return [
         frame.rgb,
         None if frame.depth is None else colourise(frame.depth),
-        shown(load_map(truth.mask, scene)) if truth and has_mask else None,
+        shown(load_map(mask, scene)) if mask else None,
         *(shown(load_map(m.picture, scene)) if m and m.picture else None for m in maps),
     ]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
-from annotation.models import Job, Project
+from annotation.models import Project
 from evaluation.memos import Effort, Memos, NotReady, afresh
 from pipeline.errors import InputError
 from pipeline.exhibits import Exhibit
@@ -38,10 +38,7 @@ class Report:
         """For what `memos` went without. Work that failed waits for someone to try it again."""
         for effort in sorted(memos.lacking):
             kind, title = WORK[effort]
-            arguments = {"report": self.key, "choice": choice, "effort": int(effort)}
-            jobs = memos.project.jobs.filter(kind=kind.name, arguments=arguments)
-            if not jobs.exclude(state=Job.State.DONE).exists():
-                kind.start(memos.project, title, **arguments)
+            kind.ask_for(memos.project, title, report=self.key, choice=choice, effort=int(effort))
 
     def so_far(self, memos: Memos, choice: Choice) -> list[Exhibit]:
         """What is ready. `memos.lacking` then says whether more is on its way."""
