@@ -19,6 +19,8 @@ class Scene(models.Model):
     scene_type = models.TextField(blank=True)
     tags = models.JSONField(default=list, blank=True, help_text="Free words, for breakdowns.")
     split = models.TextField(blank=True, help_text="The data set's own, such as train or test.")
+    # The group, type, split and tags that files last gave. What differs was edited on the site.
+    imported_details = models.JSONField(default=dict, blank=True)
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
     rgb = models.CharField(max_length=blobs.NAME_LENGTH)
@@ -26,6 +28,12 @@ class Scene(models.Model):
     # As the file held it; `depth_settings` turns it into metres.
     depth = models.CharField(max_length=blobs.NAME_LENGTH, blank=True)
     depth_settings = models.JSONField(null=True)
+    # Outside `depth_settings`, so that stating the unit that was assumed keeps the content key.
+    depth_unit_assumed = models.BooleanField(
+        null=True,
+        help_text="Whether the unit of metric depth was inferred from its values. "
+        "Null without metric depth, and for scenes imported before this was recorded.",
+    )
     median_depth_m = models.FloatField(null=True, help_text="Null unless the depth is metric.")
     intrinsics = models.JSONField(null=True, help_text="Null where a camera is assumed.")
     labels = models.CharField(max_length=blobs.NAME_LENGTH, blank=True)

@@ -20,6 +20,7 @@ PLAIN_JSON = {
     "annotation.Marking.regions",
     "annotation.Pointing.points",
     "annotation.Scene.depth_settings",
+    "annotation.Scene.imported_details",
     "annotation.Scene.intrinsics",
     "annotation.Scene.tags",
     "annotation.Viewing.path",
