@@ -11,11 +11,11 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 from typing import Any
-from urllib.request import HTTPCookieProcessor, build_opener
 
 import django
 
 from benchmarks.serving import site, use_data_folder
+from benchmarks.signing_in import signed_in_opener
 
 SCENES, FEW_SCENES, ANSWERS, REPEATS = 10_000, 200, 5, 7
 MOST_SECONDS = 0.5
@@ -41,8 +41,7 @@ def main() -> int:
 
 
 def measure(link: str, small: Any, large: Any) -> int:
-    browser = build_opener(HTTPCookieProcessor())
-    browser.open(link).close()
+    browser = signed_in_opener(link)
 
     def fetch(page: str, project: Any = large) -> str:
         address = f"{link.split('/sign-in/')[0]}/projects/{project.pk}/{PAGES[page]}"

@@ -23,6 +23,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from benchmarks.serving import MANAGE, ROOMS, serving
+from benchmarks.signing_in import sign_in
 
 MOST_GROWTH = 1.25
 LONGEST_WAIT_SECONDS = 5
@@ -97,7 +98,7 @@ def _send(url: str, folder: Path, count: int) -> list[float]:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=program).new_page()
         page.set_default_timeout(3_600_000)
-        page.goto(link.strip())
+        sign_in(page, link.strip())
         page.goto(f"{url}/projects/1/scenes/")
         page.get_by_role("button", name="Add scenes").click()
         page.get_by_label("Or a folder").set_input_files(folder)

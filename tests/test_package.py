@@ -10,10 +10,10 @@ import sys
 import zipfile
 from pathlib import Path
 from urllib.parse import urljoin
-from urllib.request import HTTPCookieProcessor, build_opener
 
 import pytest
 
+from benchmarks.signing_in import signed_in_opener
 from pipeline import __version__
 from tests.support import server as servers
 
@@ -135,8 +135,7 @@ def serves_the_demo(installed, monkeypatch, data):
             return all("auc" in figures.get(name, ()) for name in ("fusion-rc", "volume-only"))
 
         servers.wait_for(is_scored, 1200)
-        browser = build_opener(HTTPCookieProcessor)
-        browser.open(server.link)
+        browser = signed_in_opener(server.link)
         seen = visit_all(browser, server.url)
         for name in source_files("static"):
             assert browser.open(f"{server.url}/{name}").read() == (ROOT / name).read_bytes()

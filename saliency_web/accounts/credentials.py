@@ -42,13 +42,16 @@ def unused_links_of(user: Any) -> QuerySet[SignInLink]:
     return SignInLink.objects.filter(user=user, created__gt=timezone.now() - LINK_LIFETIME)
 
 
-def use_link(secret: str) -> User | None:
-    """The link's user, for the one caller who gets to delete it."""
-    links = SignInLink.objects.filter(
+def link_with(secret: str) -> SignInLink | None:
+    """The sign-in link with this secret, if it still works."""
+    return SignInLink.objects.filter(
         digest=digest_of(secret), created__gt=timezone.now() - LINK_LIFETIME, user__is_active=True
-    )
-    link = links.select_related("user").first()
-    return link.user if link and links.delete()[0] else None
+    ).first()
+
+
+def spend_link(link: SignInLink) -> bool:
+    """True for only one of those who use a link at the same moment."""
+    return bool(link.delete()[0])
 
 
 def new_token(user: User, name: str) -> tuple[ApiToken, str]:

@@ -2,7 +2,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_GET
+from django.views.decorators.http import require_http_methods
 
 from saliency_web.accounts import browsers, credentials
 from saliency_web.accounts.invitations import invitation_with
@@ -18,10 +18,14 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 @never_cache
-@require_GET
+@require_http_methods(["GET", "HEAD", "POST"])
 def use_link(request: HttpRequest, secret: str) -> HttpResponse:
-    if user := attempt(request, secret, credentials.use_link):
-        browsers.sign_in(request, user)
+    """Only a POST spends the link and signs in, since mail and chat programs fetch links too."""
+    link = attempt(request, secret, credentials.link_with)
+    if link and request.method != "POST":
+        return render(request, "accounts/use_link.html", {"owner": link.user})
+    if link and credentials.spend_link(link):
+        browsers.sign_in(request, link.user)
     elif not request.user.is_authenticated:
         return render(request, "accounts/sign_in.html", {"is_spent": True}, status=403)
     return redirect("projects")

@@ -4,6 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from benchmarks.signing_in import sign_in
 from tests.support.server import Server
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -50,5 +51,5 @@ def new_page(browser, server):
 @pytest.fixture
 def researcher(new_page, server):
     page = new_page()
-    page.goto(server.new_link())
+    sign_in(page, server.new_link())
     return page

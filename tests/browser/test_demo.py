@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.signing_in import sign_in
 from tests.support.accessibility import faults_of
 from tests.support.people import Annotator, Viewer, press
 from tests.support.server import wait_for
@@ -28,7 +29,7 @@ OTHERS = ["", "methods/", "account/", "scenes/1/", "runs/1/", "marking-studies/1
 
 def test_a_newcomer_sees_a_filled_dashboard_then_marks_and_rates(new_page, server):
     page = new_page()
-    page.goto(server.link)
+    sign_in(page, server.link)
     press(page, "Open the demo")
     for metric in ("auc", "mos"):
         expect(page.locator(f"[data-run=rc] [data-metric={metric}] .value")).to_be_visible()
@@ -60,7 +61,7 @@ def test_every_page_fits_the_screen_and_passes_the_accessibility_rules(
     server.api("demo/", {})
     wait_for(lambda: any(told["runs"] for told in server.api("projects/1/leaderboard/")["types"]))
     page = new_page(viewport={"width": width, "height": 800}, color_scheme=theme)
-    page.goto(server.new_link())
+    sign_in(page, server.new_link())
     pages = [f"/projects/1/{name}" for name in IN_PROJECT] + [f"/{name}" for name in OTHERS]
     faults = {}
     for url in [*pages, "/rating-studies/2/"]:

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from benchmarks.signing_in import sign_in
 from tests.support.accessibility import faults_of
 from tests.support.rooms import HEIGHT, NAMES, WIDTH, read_picture, write_rooms
 from tests.support.studies import PHONE
@@ -32,7 +33,7 @@ def site(server, folder):
 @pytest.fixture(scope="module")
 def signed_in(browser, server):
     with browser.new_context() as context:
-        context.new_page().goto(server.new_link())
+        sign_in(context.new_page(), server.new_link())
         return context.storage_state()
 
 

@@ -7,6 +7,7 @@ from urllib.request import Request, urlopen
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.signing_in import sign_in
 from tests.support.people import Annotator, press
 from tests.support.proxy import PREFIX, Proxy
 from tests.support.rooms import NAMES, write_rooms
@@ -64,7 +65,7 @@ def test_a_researcher_signs_in_reads_every_page_and_changes_things(visit, proxy,
     page = visit()
     page.goto(f"{proxy.url}/account/")
     assert page.url.startswith(f"{proxy.url}/sign-in/")
-    page.goto(server.link)
+    sign_in(page, server.link)
     assert page.url == f"{proxy.url}/"
     page.goto(f"{proxy.url}/projects/{project}/")
     expect(page.locator("[data-run=centre-prior] [data-metric=auc] .value")).to_be_visible()

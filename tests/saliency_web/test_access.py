@@ -1,10 +1,12 @@
 """Every address and method, tried by every kind of caller."""
 
 import copy
+import re
 import uuid
 
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
 from rest_framework.test import APIClient
 
 from annotation.api.tasks import RETURN_COOKIE
@@ -90,6 +92,17 @@ def test_no_other_method_and_no_other_site_gets_in(world):
                 (m, route) for m in ("HEAD", "OPTIONS") if ask(outsider, m, address) == LET_IN
             ]
     assert wrong == []
+
+
+def test_fetching_a_link_changes_nothing(world):
+    """Mail scanners and chat programs fetch every link that passes through them."""
+    for (route, method), rule in RULE_OF.items():
+        if (method, rule) == ("GET", "link"):
+            address, scanner = world.address(route), APIClient()
+            with CaptureQueriesContext(connection) as queries:
+                scanner.get(address)
+            writes = [q["sql"] for q in queries if re.match("INSERT|UPDATE|DELETE", q["sql"])]
+            assert (writes, "saliency_session" in scanner.cookies) == ([], False), route
 
 
 def test_a_wrong_link_lets_nobody_in(world):

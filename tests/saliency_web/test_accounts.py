@@ -17,14 +17,24 @@ pytestmark = pytest.mark.django_db
 
 def test_a_link_signs_in_once(client):
     link = new_link(account())
-    assert client.get(link, follow=True).context["user"].username == "admin"
-    assert Client().get(link).status_code == 403
+    assert client.post(link, follow=True).context["user"].username == "admin"
+    assert (Client().get(link).status_code, Client().post(link).status_code) == (403, 403)
+
+
+def test_a_mail_scanner_neither_spends_a_link_nor_gets_its_session(client):
+    link, scanner = new_link(account("ada")), Client(enforce_csrf_checks=True)
+    assert scanner.head(link).status_code == 200
+    assert b"Sign in as ada" in scanner.get(link).content
+    assert b"still unused" in scanner.post(link).content  # as another site's form would send it
+    assert scanner.get("/").status_code == 302
+    assert client.post(link, follow=True).context["user"].username == "ada"
 
 
 def test_a_link_expires(client):
     link = new_link(account())
     SignInLink.objects.update(created=timezone.now() - timedelta(days=8))
     assert b"no longer works" in client.get(link).content
+    assert b"no longer works" in client.post(link).content
 
 
 def test_there_is_no_password_no_debug_and_no_shared_secret(tmp_path):
@@ -96,4 +106,4 @@ def test_an_invitation_never_demotes_and_ends_with_its_senders_role(lab):
 
 def test_a_member_can_sign_in_on_another_browser(client):
     link = Api("owner").post("sign-in-links")["link"]
-    assert client.get(link, follow=True).context["user"].username == "owner"
+    assert client.post(link, follow=True).context["user"].username == "owner"

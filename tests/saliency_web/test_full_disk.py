@@ -7,10 +7,10 @@ import subprocess
 import uuid
 from pathlib import Path
 from urllib.error import HTTPError
-from urllib.request import HTTPCookieProcessor, build_opener
 
 import pytest
 
+from benchmarks.signing_in import signed_in_opener
 from tests.support.rooms import box, write_rooms
 from tests.support.server import Server, wait_for
 from tests.support.studies import Study
@@ -48,8 +48,7 @@ def test_a_full_disk_fails_a_run_first_and_answers_last_and_says_why(small_disk,
     server, filler = small_disk
     project = server.add_project(write_rooms(tmp_path / "rooms"), "Rooms")
     study, scene = Study(server, project), server.api(f"projects/{project}/scenes/")[0]["id"]
-    browser = build_opener(HTTPCookieProcessor())
-    browser.open(server.link)
+    browser = signed_in_opener(server.link)
     markings = f"tasks/{study.link.split('/')[-2]}/markings/"
     stored = []
 

@@ -52,12 +52,12 @@ def test_a_guesser_is_stopped_for_ten_minutes_and_nobody_else_is(guesser, same, 
     assert caller(*same).get("/invitation/any/").status_code == 429
     assert with_token(caller(*another), token).status_code == 200
     FailedSignIn.objects.update(created=timezone.now() - timedelta(minutes=10))
-    assert caller(*same).get(link).status_code == 302
+    assert caller(*same).post(link).status_code == 302
 
 
 def test_an_address_that_may_be_everyones_keeps_its_right_links():
     assert guess(caller("172.17.0.1"), 21)[-1] == 429
-    assert caller("172.17.0.1").get(new_link(account())).status_code == 302
+    assert caller("172.17.0.1").post(new_link(account())).status_code == 302
 
 
 def test_a_program_with_a_revoked_token_is_no_guesser():
@@ -76,7 +76,7 @@ def test_members_and_participants_work_on_beside_a_guesser(lab):
 
 def test_a_lost_browser_is_signed_out_from_another():
     owner, lost = Api("owner"), Client(HTTP_USER_AGENT=FIREFOX)
-    lost.get(owner.post("sign-in-links")["link"])
+    lost.post(owner.post("sign-in-links")["link"])
     (found,) = (b for b in owner.get("browsers") if b["name"] == "Firefox on Linux")
     assert lost.session.session_key not in str(found) + owner.page("/account/")
     Api("other").delete(f"browsers/{found['id']}", 404)

@@ -5,11 +5,13 @@ import signal
 import sys
 from contextlib import closing
 from http.client import HTTPConnection
+from http.cookiejar import CookieJar
 from pathlib import Path
-from urllib.request import HTTPCookieProcessor, build_opener, urlopen
+from urllib.request import urlopen
 
 import pytest
 
+from benchmarks.signing_in import signed_in_opener
 from tests.support.rooms import write_rooms
 from tests.support.server import Server, is_gone, manage, wait_for
 
@@ -50,9 +52,9 @@ def test_only_an_account_may_send_a_large_body(server):
             connection.request("POST", "/nowhere/", body, headers)
             return connection.getresponse().status
 
-    large, cookies = bytes(9 * 2**20), HTTPCookieProcessor()
-    build_opener(cookies).open(server.link)
-    signed_in = "; ".join(f"{cookie.name}={cookie.value}" for cookie in cookies.cookiejar)
+    large, cookies = bytes(9 * 2**20), CookieJar()
+    signed_in_opener(server.link, cookies)
+    signed_in = "; ".join(f"{cookie.name}={cookie.value}" for cookie in cookies)
     assert status(large, Cookie=signed_in) == 404
     assert status(large, Authorization=f"Bearer {server.token}") == 404
     assert status(bytes(4 * 2**20)) == 404
@@ -68,8 +70,7 @@ def test_a_dead_worker_is_replaced_and_the_web_process_stays_light(server, tmp_p
     server.api(f"projects/{project}/runs/", {"methods": ["rc", "depth3d", "volume-only"]})
     server.wait_for_jobs(project)
     assert len(server.api(f"projects/{project}/leaderboard/")["masks"]["coverage"]["scenes"]) == 3
-    browser = build_opener(HTTPCookieProcessor())
-    browser.open(server.link)
+    browser = signed_in_opener(server.link)
     for page in ("", "runs/", "papers/", "gallery/"):
         browser.open(f"{server.url}/projects/{project}/{page}")
     for page in ("methods/", "scenes/1/", "api/v1/scenes/1/depth/", "api/v1/maps/1/summary/"):
