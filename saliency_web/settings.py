@@ -69,6 +69,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "saliency_web.page_queries.RefuseUnknownParameters",
     "saliency_web.middleware.SkipUnchangedRegions",
     "saliency_web.middleware.ExplainBadInput",
 ]

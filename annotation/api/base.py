@@ -1,4 +1,4 @@
-"""What the API's views share: who may ask, how errors are told, and how pictures are sent."""
+"""What the API's views share: who may ask, and with what; how errors and pictures are sent."""
 
 import logging
 from collections.abc import Callable
@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 from django.db.models import Model, QuerySet
 from django.http import HttpResponse
 from django.utils.cache import get_conditional_response
+from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics, serializers
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
@@ -17,6 +18,7 @@ from rest_framework.views import exception_handler
 
 from annotation import blobs
 from annotation.access import fetch
+from annotation.api.fields import query_errors, require_known
 from annotation.api.parser import require_storable
 from annotation.keys import key_of
 from annotation.models import Project
@@ -24,7 +26,10 @@ from annotation.outages import outage
 from pipeline.errors import InputError
 
 logger = logging.getLogger(__name__)
-picture_schema = extend_schema(responses={(200, "image/*"): OpenApiTypes.BINARY})
+VERSION = OpenApiParameter("v", description="Any text. A new one makes a browser ask again.")
+picture_schema = extend_schema(
+    parameters=[VERSION], responses={(200, "image/*"): OpenApiTypes.BINARY}
+)
 
 
 def explain_exception(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -43,12 +48,50 @@ class ApiView(generics.GenericAPIView):
         # Each address has one format, whatever a browser says that it accepts.
         return super().perform_content_negotiation(request, force=True)
 
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        """Refuses a query or a body that the address's schema does not list."""
+        super().initial(request, *args, **kwargs)
+        if request.query_params:
+            self._require_parameters(self._declared().get_override_parameters())
+        has_body = request.method not in SAFE_METHODS and request.stream is not None
+        if has_body and (
+            request.method == "DELETE" or self._declared().get_request_serializer() is None
+        ):
+            require_known(serializers.Serializer(), request.data)
+
+    def _declared(self) -> AutoSchema:
+        """What `extend_schema` says of the method that was asked for."""
+        handler = getattr(self, str(self.request.method).lower(), self.http_method_not_allowed)
+        if handler == self.http_method_not_allowed:
+            handler(self.request)
+        schema = getattr(handler, "kwargs", {}).get("schema", AutoSchema)()
+        schema.view, schema.method = self, self.request.method
+        return schema
+
+    def _require_parameters(self, parameters: list[Any]) -> None:
+        fields: dict[str, Any] = {}
+        for known in parameters:
+            fields |= {known.name: None} if isinstance(known, OpenApiParameter) else known().fields
+        if errors := query_errors(self.request.query_params, fields):
+            raise serializers.ValidationError(errors)
+
+    def get_serializer(self, *args: Any, **kwargs: Any) -> Any:
+        serializer = super().get_serializer(*args, **kwargs)
+        if "data" in kwargs:
+            require_known(serializer, kwargs["data"])
+        return serializer
+
     def given(self, serializer: type[serializers.Serializer]) -> dict[str, Any]:
-        """The request's checked values: its query when reading, else its body."""
-        is_read = self.request.method in SAFE_METHODS
-        form = serializer(data=self.request.query_params if is_read else self.request.data)
+        """The request's checked values: its query when reading or deleting, else its body."""
+        is_query = self.request.method in (*SAFE_METHODS, "DELETE")
+        form = serializer(data=self.request.query_params if is_query else self.request.data)
+        if not is_query:
+            require_known(form, self.request.data)
+        elif self.request.query_params.keys() - {VERSION.name}:
+            # One address can serve several reports, each with a query of its own.
+            self._require_parameters([serializer, VERSION])
         form.is_valid(raise_exception=True)
-        if is_read:
+        if is_query:
             require_storable(dict(form.validated_data))
         return dict(form.validated_data)
 

@@ -56,6 +56,10 @@ class ProjectDetail(OwnedView, generics.RetrieveUpdateDestroyAPIView):
 
     serializer_class = ProjectSerializer
 
+    def perform_update(self, serializer: Any) -> None:
+        Project.objects.filter(pk=self.subject.pk).update(**serializer.validated_data)
+        self.subject.refresh_from_db()
+
     def perform_destroy(self, instance: Project) -> None:
         projects.delete_project(instance)
 
@@ -65,6 +69,12 @@ class Members(OwnedView, generics.ListCreateAPIView):
 
     serializer_class = MemberSerializer
     related = "memberships"
+
+    def get_serializer(self, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(data := kwargs.get("data"), dict):  # a member may be sent back with their id
+            named = self.get_queryset().filter(user__username=str(data.get("username")))
+            kwargs["instance"] = named.first()
+        return super().get_serializer(*args, **kwargs)
 
     def perform_create(self, serializer: Any) -> None:
         given = serializer.validated_data

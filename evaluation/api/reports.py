@@ -13,14 +13,15 @@ from rest_framework.exceptions import APIException
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import OwnedView
-from evaluation.api.choices import FigureChoice
+from annotation.api.base import VERSION, OwnedView
+from evaluation.api.choices import FigureChoice, PaperChoice, RunChoice
 from evaluation.attention.report import AttentionChoice
 from evaluation.memos import Memos
 from evaluation.reports.report import REPORTS
 from pipeline.exhibits import Exhibit, to_json
 from pipeline.exhibits.files import MEDIA_TYPES, write
 
+QUERIES = [FigureChoice, AttentionChoice, PaperChoice, RunChoice]
 file_schema = extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
 
 
@@ -57,7 +58,7 @@ class ReportView(OwnedView):
 
 
 class ReportData(ReportView):
-    @extend_schema(parameters=[FigureChoice, AttentionChoice], responses=ReportSerializer)
+    @extend_schema(parameters=QUERIES, responses=ReportSerializer)
     def get(self, request: Request, pk: int, report: str) -> Response:
         """The tables, charts and paragraphs of one page. It takes that page's query."""
         exhibits, is_whole = self.exhibits()
@@ -65,7 +66,7 @@ class ReportData(ReportView):
 
 
 class ReportFile(ReportView):
-    @extend_schema(operation_id="report_file", parameters=[FigureChoice, AttentionChoice])
+    @extend_schema(operation_id="report_file", parameters=[*QUERIES, VERSION])
     @file_schema
     def get(self, request: Request, pk: int, report: str, name: str, extension: str) -> Any:
         """One exhibit by its key: a table as csv, xlsx or tex, a chart as svg, pdf or png."""

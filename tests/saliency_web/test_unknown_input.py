@@ -1,0 +1,84 @@
+"""Nothing that a request says is ignored: it is used, or refused by name."""
+
+import html
+import re
+import uuid
+
+from tests.support.rooms import NAMES, box
+from tests.support.world import World, routes
+
+# Mail programs and recruiting sites add parameters to these links.
+OPEN_PAGES = ("/join/", "/task/", "/sign-in/", "/invitation/", "/public/", "/healthz")
+
+
+def test_every_address_refuses_what_it_does_not_know_and_takes_the_pages_links(lab, tmp_path):
+    world, client, wrong, links = World(lab, tmp_path), lab.api.client, [], set()
+    for route, methods in routes():
+        if route.startswith(OPEN_PAGES) or route == "/api/v1/schema/":
+            continue
+        address = world.address(route)
+        for method in methods:
+            answers = [client.generic(method, f"{address}?colour=red")]
+            if method != "GET":
+                send = getattr(client, method.lower())
+                answers.append(send(address, {"colour": "red"}, format="json"))
+                if answers[-1].status_code == 415:
+                    answers[-1] = send(address, {"colour": "red"}, format="multipart")
+            for answer in answers:
+                is_refused = answer.status_code == 400 and b"colour" in answer.content
+                if not is_refused and not route.endswith("/weights/"):  # the administrator's
+                    wrong.append((method, route, answer.status_code))
+        if not route.startswith("/api/"):
+            page = client.get(address).content.decode()
+            links |= set(re.findall(r'(?:href|src)="(/[^"]*\?[^"]*)"', page))
+    assert wrong == []
+    by_shape = {re.sub(r"\d+|=[^&]*|/[\w-]+\.\w+", "", link): link for link in sorted(links)}
+    assert len(by_shape) > 5
+    for link in by_shape.values():
+        assert client.get(html.unescape(link)).status_code != 400, link
+
+
+def test_a_read_only_field_may_come_back_unchanged_only(lab):
+    scene = f"scenes/{lab.scenes[NAMES[0]]}"
+    study = f"marking-studies/{lab.study('marking', open_places=3)[0]}"
+    for address, changes in (
+        (scene, {"name": "Other", "width": 1}),
+        (study, {"open_link": None}),
+        (lab.at, {"is_demo": True, "created": "2020-01-01T00:00:00Z"}),
+    ):
+        stored = lab.api.get(address)
+        assert lab.api.patch(address, **stored) == stored
+        assert lab.api.patch(address, 400, **stored | changes).keys() == changes.keys()
+    assert "group" not in lab.api.patch(scene, 400, name="Other", group="Kitchen")
+    assert lab.api.get(scene)["group"] != "Kitchen"
+    assert "id" in lab.api.post("projects", 400, name="Copy", id=lab.id)
+    (member,) = lab.api.get(f"{lab.at}/members")
+    assert lab.api.post(f"{lab.at}/members", **member) == member
+
+
+def test_fields_are_refused_by_name_at_any_depth(lab):
+    api = lab.api
+    assert "scene_ids" in api.post(f"{lab.at}/marking-studies", 400, name="A", scene_ids=[1])
+    assert api.get(f"{lab.at}/marking-studies") == []
+    refusal = api.post(f"{lab.at}/runs", 400, methods=["ft"], training={"fold": 3})
+    assert "folds" in refusal["training"]["fold"][0]
+    refusal = api.post(f"{lab.upload(lab.folder)}/import", 400, sets={"a": {"scale": 1}})
+    assert "scale" in refusal["sets"]["a"]
+
+
+def test_a_parameter_of_another_address_or_a_repeated_one_is_refused(lab):
+    api = lab.api
+    assert "tag" in api.get(f"{lab.at}/leaderboard", 400, tag="dim")
+    assert "tag" in api.get(f"{lab.at}/reports/ranking", 400, tag="dim")
+    assert "sort" in api.get(f"{lab.at}/leaderboard", 400, sort=["auc", "mae"])
+    api.get(f"{lab.at}/reports/papers", training="folds")
+    assert "“tag”" in api.page(f"/{lab.at}/", status=400, tag="dim")
+    assert "“page”" in api.page(f"/{lab.at}/scenes/", status=400, page="last")
+
+
+def test_participants_links_take_any_parameter_and_their_kept_answers_are_stored(lab):
+    _, (person, *_) = lab.study("marking")
+    person.api.page(f"/task/{person.token}/", utm_source="mail")
+    # As the task page of 0.2.0 keeps it in the browser.
+    kept = {"item": str(person.scenes[0]), "edition": "1", "seconds": 4.2, "key": uuid.uuid4().hex}
+    person.api.post(f"{person.at}/markings", 201, regions=[box(1, 1, 50, 50)], **kept)
