@@ -26,7 +26,10 @@ def fails_bt500(votes: np.ndarray) -> np.ndarray:
     # With no spread, every vote would be both too high and too low.
     variance[variance < SLACK] = np.nan
     is_normal = np.abs(mean(spread**4, 1) / variance**2 - 3) <= 1 + SLACK
-    limit = np.where(is_normal, 2, math.sqrt(20)) * np.sqrt(variance) - SLACK
+    # The standard divides by N for the kurtosis, but by N - 1 for the standard deviation.
+    voters = count(votes, 1)
+    deviation = np.sqrt(variance * ratio(voters, voters - 1))
+    limit = np.where(is_normal, 2, math.sqrt(20)) * deviation - SLACK
     high, low = (spread >= limit[:, None]).sum(axis=0), (spread <= -limit[:, None]).sum(axis=0)
     strays_often = ratio(high + low, count(votes, 0)) > MAX_STRAY_SHARE
     return strays_often & (ratio(np.abs(high - low), high + low) < MIN_IMBALANCE)

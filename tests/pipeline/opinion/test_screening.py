@@ -1,13 +1,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from pipeline.opinion.models import MODELS, agreement_with_panel, screen_bt500
 from tests.pipeline.opinion.made_votes import simulated
 
 pytestmark = pytest.mark.filterwarnings("error")
-# The last vote is exactly 2 standard deviations out, and the kurtosis is 3.25.
-ONE_HIGH, ONE_LOW, EVEN = [3, 3, 3, 3, 4], [3, 3, 3, 3, 2], [1, 2, 3, 4, 5]
+# The last vote is exactly 2 sample standard deviations out, and the kurtosis is 3.5.
+ONE_HIGH, ONE_LOW = [2, 2, 3, 3, 3, 3, 5], [4, 4, 3, 3, 3, 3, 1]
+EVEN = [1, 2, 3, 3, 3, 4, 5]
 
 
 def rejected(rows):
@@ -15,14 +17,14 @@ def rejected(rows):
 
 
 def test_a_viewer_must_stray_in_over_a_twentieth_of_votes_and_to_both_sides():
-    assert rejected([ONE_HIGH, ONE_LOW] + [EVEN] * 37) == [4]
+    assert rejected([ONE_HIGH, ONE_LOW] + [EVEN] * 37) == [6]
     assert rejected([ONE_HIGH, ONE_LOW] + [EVEN] * 38) == []
-    assert rejected([ONE_HIGH] * 12 + [ONE_LOW] * 7) == [4]
+    assert rejected([ONE_HIGH] * 12 + [ONE_LOW] * 7) == [6]
     assert rejected([ONE_HIGH] * 13 + [ONE_LOW] * 7) == []
 
 
 def test_the_share_is_of_the_stimuli_that_the_viewer_rated():
-    assert rejected([ONE_HIGH, ONE_LOW] + [[1, 2, 4, 5, np.nan]] * 100) == [4]
+    assert rejected([ONE_HIGH, ONE_LOW] + [[1, 2, 3, 3, 4, 5, np.nan]] * 100) == [6]
 
 
 def test_unanimous_stimuli_count_against_no_one():
@@ -30,28 +32,42 @@ def test_unanimous_stimuli_count_against_no_one():
     assert rejected(votes) == []
     votes[:2] = 5
     assert rejected(votes) == []
-    assert rejected([ONE_HIGH, ONE_LOW] + [[5] * 5] * 10) == [4]
+    assert rejected([ONE_HIGH, ONE_LOW] + [[5] * 7] * 10) == [6]
 
 
 def test_if_every_voter_fails_all_are_kept():
-    rows = [[*np.roll(row, shift), np.nan] for row in (ONE_HIGH, ONE_LOW) for shift in range(5)]
+    rows = [[*np.roll(row, shift), np.nan] for row in (ONE_HIGH, ONE_LOW) for shift in range(7)]
     assert rejected(rows) == []
     assert "Every viewer failed" in MODELS["bt500"].fit(np.array(rows)).warning
 
 
 def test_screening_warns_of_a_small_panel_and_of_pictures_left_without_votes():
-    fit = MODELS["bt500"].fit(np.array([ONE_HIGH, ONE_LOW, [np.nan] * 4 + [5]]))
-    np.testing.assert_array_equal(fit.scores, [3, 3, np.nan])
+    fit = MODELS["bt500"].fit(np.array([ONE_HIGH, ONE_LOW, [np.nan] * 6 + [5]]))
+    np.testing.assert_array_equal(fit.scores, [16 / 6, 20 / 6, np.nan])
     assert "careful viewers by chance" in fit.warning
     assert "left out: 1." in fit.warning
 
 
-@pytest.mark.parametrize(("suffix", "expected"), [("", [2]), ("_last4outliers", [26, 28, 29])])
-def test_netflixs_viewers_are_screened_as_by_sureal(real_data, suffix, expected):
-    """By `made_votes.by_sureal`. The one unanimous stimulus is too few to mislead it."""
+def test_the_standard_deviation_divides_by_one_less_than_the_votes():
+    """The last vote is 2 population standard deviations out, but only 1.79 of the standard's."""
+    assert rejected([[3, 3, 3, 3, 4], [3, 3, 3, 3, 2]]) == []
+
+
+@pytest.mark.parametrize("suffix", ["", "_last4outliers"])
+def test_netflixs_viewers_are_screened_as_by_scipys_statistics(real_data, suffix):
     table = pd.read_csv(real_data / "ratings" / f"NFLX_dataset_public_raw{suffix}.csv")
     votes = table.pivot(index="stimulus", columns="subject", values="score").to_numpy()
-    assert rejected(votes) == expected
+    varied = votes[np.ptp(votes, axis=1) > 0]
+    kurtosis = stats.kurtosis(varied, axis=1, fisher=False)[:, None]
+    limit = np.where((kurtosis >= 2) & (kurtosis <= 4), 2, 20**0.5)
+    scores = stats.zscore(varied, axis=1, ddof=1)
+    strays = zip((scores >= limit).sum(axis=0), (scores <= -limit).sum(axis=0), strict=True)
+    expected = [
+        viewer
+        for viewer, (high, low) in enumerate(strays)
+        if high + low > 0.05 * len(votes) and abs(high - low) < 0.3 * (high + low)
+    ]
+    assert rejected(votes) == expected == ([26, 29] if suffix else [])
 
 
 def test_the_four_added_outliers_agree_least_with_netflixs_panel(real_data):
@@ -67,9 +83,10 @@ def test_agreement_is_pandas_correlation_with_the_mean_of_the_others():
 
 
 def test_agreement_needs_five_shared_stimuli_and_variation():
-    votes = np.array([EVEN, EVEN[::-1]], float).T
+    scale = [1, 2, 3, 4, 5]
+    votes = np.array([scale, scale[::-1]], float).T
     assert agreement_with_panel(votes) == pytest.approx([-1, -1])
     votes[0, 0] = np.nan
     assert agreement_with_panel(votes) == [None, None]
-    assert agreement_with_panel(np.array([EVEN, [3.3] * 5]).T) == [None, None]
-    assert agreement_with_panel(np.array([EVEN], float).T) == [None]
+    assert agreement_with_panel(np.array([scale, [3.3] * 5]).T) == [None, None]
+    assert agreement_with_panel(np.array([scale], float).T) == [None]
