@@ -14,7 +14,7 @@ from annotation.jobs.progress import Progress
 from annotation.keys import key_of
 from annotation.models import GroundTruth, Marking, MarkingStudy, Project
 from annotation.signals import truth_changed
-from pipeline.agreement import STAPLE_VERSION, agreement_with_others, fleiss_kappa, staple
+from pipeline.agreement import AGREEMENT_VERSION, agreement_with_others, fleiss_kappa, staple
 from pipeline.consensus import consensus, vote_counts
 from pipeline.outlines import RASTERISER_VERSION, rasterise
 
@@ -38,7 +38,9 @@ UNDRAWN: dict[str, object] = {
 
 
 def truth_key(study: MarkingStudy, marking_ids: list[int]) -> str:
-    return key_of(marking_ids, study.min_votes, study.consensus, RASTERISER_VERSION, STAPLE_VERSION)
+    return key_of(
+        marking_ids, study.min_votes, study.consensus, RASTERISER_VERSION, AGREEMENT_VERSION
+    )
 
 
 @transaction.atomic(savepoint=False)
@@ -140,7 +142,7 @@ def _draw(truth: GroundTruth) -> dict[str, object]:
     mask = (
         likely if study.consensus == study.Consensus.STAPLE else consensus(masks, study.min_votes)
     )
-    overlaps = agreement_with_others(masks, study.min_votes)
+    overlaps = agreement_with_others(masks)
     return {
         "mask": blobs.store_picture(mask),
         "votes": blobs.store_picture(vote_counts(masks).astype("uint8")),

@@ -1,15 +1,19 @@
 """How far annotators agree. Each takes one HxW bool mask an annotator, all of one scene."""
 
 from collections.abc import Sequence
+from statistics import median, median_high
 
 import numpy as np
 from scipy.special import expit, logit
 
 from pipeline.consensus import vote_counts
-from pipeline.errors import InputError
 
-# Ground truth is keyed by this: raise it whenever a change moves a posterior.
-STAPLE_VERSION = 1
+# Ground truth is keyed by this: raise it whenever a change moves a score or a posterior.
+AGREEMENT_VERSION = 2
+# Chosen on the first half of MSRA-B: see docs/metrics.md.
+LOW_SHARE = 0.8
+# Stands in for the others' agreement on a scene that has no third annotator to compare with.
+PAIR_AGREEMENT = 0.4
 STAPLE_ROUNDS = 10_000
 # On the annotators' rates, as in ITK.
 STAPLE_TOLERANCE = 1e-7
@@ -31,24 +35,35 @@ def fleiss_kappa(masks: Sequence[np.ndarray]) -> float | None:
     return float(1 - split_pairs / (annotators * (annotators - 1) * share * (1 - share)))
 
 
-def agreement_with_others(masks: Sequence[np.ndarray], min_votes: int) -> list[float | None]:
-    """Each mask's Dice with the pixels in at least `min_votes` of the others, or in all if fewer.
+def agreement_with_others(masks: Sequence[np.ndarray]) -> list[float | None]:
+    """For each mask, the Dice coefficient that it reaches with at least half of the others.
 
-    It is 1 where both are empty, and None without others.
+    This is the upper median of its Dice with each of them, so a careless minority cannot lower it.
+    Two empty masks have a Dice of 1. A mask without others gets None.
     """
-    if min_votes < 1:
-        raise InputError(f"a pixel needs at least 1 vote to be salient, not {min_votes}")
     if len(masks) < 2:
         return [None] * len(masks)
-    counts, needed = vote_counts(masks), min(min_votes, len(masks) - 1)
-    safe, borderline = counts > needed, counts == needed
-    scores: list[float | None] = []
-    for mask in masks:
-        own = mask != 0
-        others = safe | (borderline & ~own)
-        sizes = np.count_nonzero(own) + np.count_nonzero(others)
-        scores.append(float(2 * np.count_nonzero(own & others) / sizes) if sizes else 1.0)
-    return scores
+    vote_counts(masks)  # refuses masks of different sizes
+    bits = np.array([np.packbits(mask != 0) for mask in masks])
+    shared = np.array([np.bitwise_count(bits & own).sum(axis=1) for own in bits])
+    sizes = np.add.outer(shared.diagonal(), shared.diagonal())
+    dice = np.divide(2 * shared, sizes, out=np.ones(sizes.shape), where=sizes > 0)
+    return [float(median_high(np.delete(row, own))) for own, row in enumerate(dice)]
+
+
+def usual_agreement(others: Sequence[float]) -> float:
+    """What to expect of an annotator on a scene, given the other annotators' agreement there."""
+    return median(others) if len(others) > 1 else PAIR_AGREEMENT
+
+
+def is_low_agreement(own: Sequence[float], usual: Sequence[float]) -> bool:
+    """Whether an annotator agrees clearly less than is usual. Both lists have a value per scene.
+
+    The gap must also pass three standard errors, since people differ widely on ambiguous scenes.
+    """
+    gaps = np.subtract(usual, own)
+    is_beyond_chance = gaps.mean() > 3 * gaps.std(ddof=1) / np.sqrt(len(gaps))
+    return bool(is_beyond_chance and np.mean(own) < LOW_SHARE * np.mean(usual))
 
 
 def staple(masks: Sequence[np.ndarray]) -> np.ndarray:

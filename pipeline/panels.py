@@ -24,9 +24,16 @@ class Panel:
         return consensus(theirs, self.min_votes) if self.min_votes else staple(theirs) > 0.5
 
 
-def without_each(annotators: int, min_votes: int | None) -> list[Panel]:
-    """For each annotator, all the others. Where they are too few for the rule, all must agree."""
-    needed = min_votes and min(min_votes, annotators - 1)
+def leave_one_out(annotators: int, min_votes: int | None) -> list[Panel]:
+    """For each annotator, the panel of all the others.
+
+    A pixel never needs more than half of them, or one careless person could empty the mask.
+    """
+    half = annotators // 2
+    if min_votes:
+        needed: int | None = min(min_votes, half)
+    else:  # STAPLE cannot tell which of two people is right
+        needed = None if annotators > 3 else half
     everyone = range(annotators) if annotators > 1 else ()
     return [Panel(tuple(other for other in everyone if other != one), needed) for one in everyone]
 

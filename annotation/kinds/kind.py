@@ -16,8 +16,6 @@ Own = TypeVar("Own", bound=Study)
 PRACTICE_ROOM = "practice/room.jpg"
 # A flag rests on at least this many answers.
 FEWEST_ANSWERS = 5
-# Dice for outlines, correlation for votes.
-LOW_AGREEMENT = 0.3
 
 
 @dataclass

@@ -7,7 +7,6 @@ from django.urls import reverse
 
 from annotation.kinds.kind import (
     FEWEST_ANSWERS,
-    LOW_AGREEMENT,
     Item,
     Kind,
     Record,
@@ -16,6 +15,7 @@ from annotation.kinds.kind import (
 )
 from annotation.models import Marking, MarkingStudy, Participant, Scene
 from annotation.selection import queue_warm_up
+from pipeline.agreement import is_low_agreement, usual_agreement
 
 
 class MarkingKind(Kind[MarkingStudy]):
@@ -40,16 +40,19 @@ class MarkingKind(Kind[MarkingStudy]):
 
     def review(self, records: dict[int, Record]) -> Counter[int]:
         truths = list(self.study.truths.values_list("scene", "marking_ids", "agreement"))
-        dice = {int(pk): value for _, _, agreement in truths for pk, value in agreement.items()}
         markings = self.study.answers(Marking)
+        authors = dict(markings.values_list("id", "participant"))
         empty = Counter(markings.filter(regions=[]).values_list("participant", flat=True))
-        overlaps = defaultdict(list)
-        for marking, person in markings.values_list("id", "participant"):
-            if dice.get(marking) is not None:
-                overlaps[person].append(dice[marking])
+        own, usual = defaultdict(list), defaultdict(list)
+        for _, _, agreement in truths:
+            for marking, dice in agreement.items():
+                if dice is not None and (person := authors.get(int(marking))):
+                    others = [value for pk, value in agreement.items() if pk != marking]
+                    own[person].append(dice)
+                    usual[person].append(usual_agreement(others))
         for person, record in records.items():
-            record.agreement = fmean(overlaps[person]) if overlaps[person] else None
-            if len(overlaps[person]) >= FEWEST_ANSWERS and fmean(overlaps[person]) < LOW_AGREEMENT:
+            record.agreement = fmean(own[person]) if own[person] else None
+            if len(own[person]) >= FEWEST_ANSWERS and is_low_agreement(own[person], usual[person]):
                 record.flags.append("Marks other things than the others do.")
             if record.scenes >= FEWEST_ANSWERS and empty[person] > record.scenes / 2:
                 record.flags.append(f"Said that nothing stands out {empty[person]} times.")

@@ -9,7 +9,6 @@ from django.urls import reverse
 from annotation.assignment import place_in_order
 from annotation.kinds.kind import (
     FEWEST_ANSWERS,
-    LOW_AGREEMENT,
     Item,
     Kind,
     Record,
@@ -21,6 +20,7 @@ from annotation.rating import CountedVote, VoteTable, counted_votes
 from pipeline.opinion.models import agreement_with_panel, screen_bt500
 
 SCENES_PER_QUERY = 900
+LOW_CORRELATION = 0.3
 # By role, and then by scene and condition.
 Scores = dict[str, dict[tuple[int, str], int]]
 
@@ -94,7 +94,7 @@ class RatingKind(Kind[RatingStudy]):
         judged = zip(agreement_with_panel(table.votes), screen_bt500(table.votes), strict=True)
         for person, (agreement, is_rejected) in zip(table.viewers, judged, strict=True):
             records[person].agreement = agreement
-            if agreement is not None and agreement < LOW_AGREEMENT:
+            if agreement is not None and agreement < LOW_CORRELATION:
                 records[person].flags.append("Their scores hardly follow the others'.")
             if is_rejected:
                 records[person].flags.append("Often far above and far below the others (BT.500).")

@@ -11,7 +11,7 @@ from pipeline.exhibits import Column, Row, Table
 from pipeline.metrics.dataset import METRICS
 from pipeline.metrics.intervals import METRIC_LIMITS, Estimate, mean_estimates
 from pipeline.opinion.tables import mean
-from pipeline.panels import without_each
+from pipeline.panels import leave_one_out
 
 # By metric: the figure of each run and then of the people, and each run's gap to the people.
 Ceiling = dict[str, tuple[list[Estimate], list[Estimate]]]
@@ -60,7 +60,7 @@ def ceiling_table(board: Leaderboard) -> Table | None:
 
 def _work_out(masks: MaskFigures) -> Ceiling:
     """A scene's figure is the mean over its annotators. One with a single annotator has none."""
-    by_scene = np.array([mean(each, 1) for each in panel_scores(masks, without_each, True)])
+    by_scene = np.array([mean(each, 1) for each in panel_scores(masks, leave_one_out, True)])
     groups = masks.coverage.groups
     return {
         metric: (

@@ -19,8 +19,8 @@ def test_annotators_pace_agreement_and_faults(make_lab):
     finish_jobs()
     found = lab.api.get(f"studies/{study}/monitor")
     assert (found["coverage"], found["median_seconds"]) == ([0, 0, 0, 0, 0, 6, 0], 20)
-    # Without the first, two of the others agree on 20 to 40; without the third, on 0 to 40.
-    agreements = [2 * 20 / 60, 2 * 20 / 60, 2 * 20 / 80, 0, 0, None]
+    # Each of the first three overlaps with two of the four others by half or more.
+    agreements = [0.5, 0.5, 0.5, 0, 0, None]
     assert [record["agreement"] for record in found["records"]] == pytest.approx(agreements)
     assert [record["flags"] for record in found["records"]] == [
         [],

@@ -68,7 +68,7 @@ def test_the_ceiling_follows_an_exclusion_and_a_pilot_has_one_too(marked):
     lab.api.patch(f"participants/{marked.people[0].id}", exclusion_reason="Careless")
     after = exhibits(lab, "ranking")["ceiling"]
     rest = marked.drawn[:, 1:]
-    others = rest.sum(axis=1, keepdims=True) - rest >= 2
+    others = rest.sum(axis=1, keepdims=True) - rest >= 1  # half of the two others
     people = mean_figures([(rest[at] * 255, others[at]) for at in np.ndindex(8, 3)])
     assert cells(after)["Annotators"]["S"] == pytest.approx(people["s"])
     assert (before["caveats"], after["caveats"]) == ([], ["Provisional"])

@@ -6,10 +6,13 @@ import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from statistics import fmean, median_high
 
 import pytest
+from scipy.spatial.distance import dice
 
 from annotation.jobs.progress import Progress
+from pipeline.outlines import rasterise
 from saliency_web.archive import contents, databases, exporting
 from saliency_web.archive.importing import import_project
 from saliency_web.archive.packing import ARCHIVE, pack
@@ -27,8 +30,29 @@ def releases(file):
     return sorted(path.parent.name for path in STORED.glob(f"*/{file}"))
 
 
+def agreement_of(person, study, scenes):
+    """These releases defined it otherwise, so it is computed here from the answers they stored."""
+    numbered = {f"answer {number}": said for number, said in enumerate(study["markings"])}
+    scores = []
+    for scene in scenes:
+        counted = [numbered[name] for truth in scene["truths"] for name in truth["marking_ids"]]
+        masks = {
+            said["participant"]: rasterise(said["regions"], scene["width"], scene["height"]).ravel()
+            for said in counted
+        }
+        own = masks.pop(person, None)
+        if own is not None and masks:
+            each = [1 - dice(own, mask) if (own | mask).any() else 1 for mask in masks.values()]
+            scores.append(median_high(each))
+    return fmean(scores) if scores else None
+
+
 def changes(found, release):
     expected = json.loads((STORED / release / "expected.json").read_text())
+    for study in expected["studies"]:
+        if "markings" in study:
+            for record in study["monitor"]["records"]:
+                record["agreement"] = agreement_of(record["participant"], study, expected["scenes"])
     return differences(found, expected, FIRST_LEEWAY * (release == FIRST))
 
 
