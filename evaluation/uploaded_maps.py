@@ -12,7 +12,7 @@ from evaluation.models import Run
 from evaluation.models.runs import UPLOADED
 from evaluation.runs import add_run, announce_maps
 from pipeline.errors import InputError
-from pipeline.formats.pairing import maps_in, pair_by_name
+from pipeline.formats.pairing import both_sides, maps_in, pair_by_name
 from pipeline.formats.pictures import read_grey
 from pipeline.methods.registry import METHODS
 
@@ -32,6 +32,9 @@ def pair_upload(progress: Progress, project: Project, upload_id: int) -> None:
     pairs = []
     with uploads.as_folder(upload) as folder:
         pairing = pair_by_name(maps_in(folder), scenes)
+        if not pairing.files:
+            examples = both_sides((file.name for file in pairing.spare), scenes, "files", "scenes")
+            raise InputError(f"no file is named after a scene: {examples}")
         for name, file in progress.track(sorted(pairing.files.items()), "Reading maps"):
             try:
                 grey = read_grey(file)
@@ -54,7 +57,7 @@ def pair_upload(progress: Progress, project: Project, upload_id: int) -> None:
         raise InputError("Some of the maps cannot be read: mend or remove them, and send it again.")
     preview = {
         "pairs": pairs,
-        "pattern": f"{pairing.prefix}NAME{pairing.suffix}",
+        "pattern": pairing.pattern,
         "spare_files": [file.name for file in pairing.spare],
         "scenes_without": sorted(scenes.keys() - pairing.files.keys()),
     }

@@ -1,4 +1,4 @@
-"""Finds the pictures in a folder by name, and pairs folders up."""
+"""Finds the pictures in a folder by name."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -59,14 +59,6 @@ def require_pictures(folder: Path) -> dict[str, Path]:
     if not found:
         raise InputError(f"{folder}: the folder holds no pictures")
     return found
-
-
-def require_partners(wanted: dict[str, Path], found: dict[str, Path], folder: Path) -> None:
-    """Raises unless `found`, the pictures of `folder`, has every name in `wanted`."""
-    if missing := [name_of(path) for key, path in wanted.items() if key not in found]:
-        raise InputError(
-            f"{folder}: {len(missing)} of {len(wanted)} names are missing: {some_of(missing)}"
-        )
 
 
 def grey_levels_note(names: Sequence[str]) -> str:

@@ -1,12 +1,201 @@
-"""Pairs someone's maps with scenes by name, looking past a prefix or suffix that they share."""
+"""Matches the names in files and tables with scenes, looking past what tools add to a name."""
 
+import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
+from urllib.parse import unquote
 
 from pipeline.errors import InputError
 from pipeline.formats.folders import entries, name_of, require_pictures, some_of
+from pipeline.formats.packing import distinct
+
+EXTENSION = re.compile(r"\.(png|jpe?g|bmp|tiff?|webp|gif|p[bgpn]m)$", re.I)
+WORD = re.compile(r"\d+|[^\W\d_]+")
+HASH = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])[0-9a-f]{8,64}"
+# A hash at either end, Label Studio's upload prefix, and Roboflow's ending.
+HASHES = re.compile(
+    rf"^(?:(?:{HASH})[-_.]|\d{{8}}(?:-|__))+|(?:_[a-z]{{3,4}})?\.rf\.\w+$|[-_.](?:{HASH})$"
+)
+ROLE = "gt|truth|mask|labels?|rgb|colou?r|ori|fixmap|fixpts"
+ROLES = re.compile(rf"^(?:{ROLE})[-_. ]|[-_. ](?:{ROLE})$")
+# In words and numbers. It keeps the cost of a long name linear.
+MAX_AFFIX = 12
+PLAIN = "NAME"
+
+Affixes = tuple[tuple[str, ...], tuple[str, ...]]
+
+
+@dataclass
+class Matches:
+    """`names` has each label's scene, and `ambiguous` the scenes of a label that fits several.
+
+    `pattern` shows the prefix and suffix that the labels share, as in `NAME_sal`.
+    """
+
+    names: dict[str, str] = field(default_factory=dict)
+    ambiguous: dict[str, list[str]] = field(default_factory=dict)
+    pattern: str = PLAIN
+
+    def add(self, label: str, fitting: list[str]) -> None:
+        if len(fitting) == 1:
+            self.names[label] = fitting[0]
+        elif fitting:
+            self.ambiguous[label] = fitting
+
+    def require_clear(self, label: str) -> None:
+        if fitting := self.ambiguous.get(label):
+            raise InputError(f"{label} could be {some_of(fitting, between=' or ')}: rename it")
+
+
+class Matcher:
+    """Finds the scenes that labels mean. A label is a picture's name, path or address."""
+
+    def __init__(self, names: Collection[str]) -> None:
+        self.names = sorted(names)
+        exported = distinct({name: name for name in self.names})
+        self._exact = {stem: [name] for name, stem in exported.items()} | self._index(str)
+        self._by_case = self._index(_folded)
+        self._by_key = self._index(lambda name: _key(stem_of(name)))
+        self._by_core = self._index(lambda name: _key(ROLES.sub("", _unhashed(stem_of(name)))))
+        words = [_words(name) for name in self.names]
+        start, end = shared_length(words), shared_length([w[::-1] for w in words])
+        self._by_own_part = self._index(lambda name: _joined(_words(name)[start : -end or None]))
+
+    def find(self, label: str) -> tuple[int, list[str]]:
+        """The scenes that fit the strictest reading that any fits, and how loose that one is."""
+        return next(((n, found) for n, found in enumerate(self._readings(label)) if found), (0, []))
+
+    def match(self, labels: Iterable[str]) -> Matches:
+        """Several labels may mean one scene. Raises if two prefixes or suffixes fit."""
+        labels, plain = list(dict.fromkeys(labels)), Matches()
+        for label in labels:
+            plain.add(label, self.find(label)[1])
+        is_done = len(plain.names) + len(plain.ambiguous) == len(labels)
+        if is_done or _count(plain) == len(self.names):
+            return plain
+        if affixed := self._match_past_affixes(labels, plain):
+            return affixed
+        if not plain.names and not plain.ambiguous:  # the scenes may be the ones with an affix
+            for label in labels:
+                plain.add(label, self._by_own_part.get(_key(stem_of(label)), []))
+        return plain
+
+    def _index(self, read: Callable[[str], str]) -> dict[str, list[str]]:
+        index = defaultdict(list)
+        for name in self.names:
+            index[read(name)].append(name)
+        return {key: names for key, names in index.items() if key}
+
+    def _readings(self, label: str) -> Iterator[list[str] | None]:
+        stem = stem_of(label)
+        yield self._exact.get(label) or self._exact.get(stem)
+        yield self._by_case.get(_folded(label)) or self._by_case.get(_folded(stem))
+        yield self._by_case.get(_unhashed(stem))
+        yield self._by_key.get(_key(stem))
+        yield self._by_key.get(_key(_unhashed(stem)))
+        yield self._by_core.get(_key(stem))
+
+    def _match_past_affixes(self, labels: list[str], plain: Matches) -> Matches | None:
+        """By the prefix and suffix that match the most scenes, if that is more than `plain`."""
+        readings: dict[Affixes, Matches] = {}
+        for label in labels:
+            for affixes, pattern, fitting in self._cuts(label):
+                reading = readings.setdefault(affixes, Matches(pattern=pattern))
+                reading.pattern = min(reading.pattern, pattern, key=len)
+                reading.add(label, fitting)
+        if not readings:
+            return None
+        affixes = min(readings, key=lambda a: (-_count(readings[a]), len(readings[a].pattern)))
+        best = readings.pop(affixes)
+        most = _count(best)
+        if most <= _count(plain):
+            return None
+        for other, rival in [(((), ()), plain), *readings.items()]:
+            has_other_labels = any(label not in best.names for label in rival.names)
+            if (has_other_labels and 2 * _count(rival) > most) or (
+                _count(rival) == most and not _has_affixes(other[0] + other[1], affixes)
+            ):
+                raise InputError(
+                    f"both {best.pattern} and {rival.pattern} fit the scenes' names: "
+                    "keep only one kind"
+                )
+        return None if _may_be_chance(affixes, most, labels) else best
+
+    def _cuts(self, label: str) -> Iterator[tuple[Affixes, str, list[str]]]:
+        """Never inside a number or a word, so that "11" is not scene "1" with a prefix."""
+        text = _unhashed(stem_of(label))
+        # Two names that differ in their hashes or dates are two pictures.
+        by_core = self._by_core if text == _folded(stem_of(label)) else {}
+        spans, words = [word.span() for word in WORD.finditer(text)], _words(text)
+        for start in range(min(len(words), MAX_AFFIX + 1)):
+            for end in range(max(start + 1, len(words) - MAX_AFFIX), len(words) + 1):
+                key = _joined(words[start:end])
+                if fitting := self._by_key.get(key) or by_core.get(key):
+                    first, last = spans[start][0], spans[end - 1][1]
+                    fitting = self._by_case.get(text[first:last], fitting)
+                    pattern = f"{text[:first]}{PLAIN}{text[last:]}"
+                    yield (words[:start], words[end:]), pattern, fitting
+
+
+def shared_length(sequences: Iterable[tuple[str, ...]]) -> int:
+    """The length of the start that all have in common."""
+    columns = zip(*sequences, strict=False)
+    return len(list(takewhile(lambda parts: len(set(parts)) == 1, columns)))
+
+
+def _count(matches: Matches) -> int:
+    """The scenes that are matched, with one for each label that fits several."""
+    return len(set(matches.names.values())) + len(matches.ambiguous)
+
+
+def _has_affixes(words: tuple[str, ...], affixes: Affixes) -> bool:
+    prefix, suffix = affixes
+    return words[: len(prefix)] == prefix and words[len(words) - len(suffix) :] == suffix
+
+
+def _may_be_chance(affixes: Affixes, matched: int, labels: list[str]) -> bool:
+    """A lone `room_2`, or one `living_room` among other pictures, is not the scene `room`."""
+    if matched == 1 and "".join(affixes[0] + affixes[1]).isdigit():
+        return True
+    sharing = sum(_has_affixes(_words(_unhashed(stem_of(label))), affixes) for label in labels)
+    return matched < 3 and 2 * sharing <= len(labels)
+
+
+def stem_of(label: str) -> str:
+    """Without folders and a picture's extension."""
+    name = re.split(r"[/\\]", label)[-1].strip()
+    return unicodedata.normalize("NFC", EXTENSION.sub("", name)).strip()
+
+
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def _unhashed(text: str) -> str:
+    return HASHES.sub("", _folded(unquote(text)))
+
+
+def _words(text: str) -> tuple[str, ...]:
+    """The words and numbers, the latter without leading zeros."""
+    return tuple(word.lstrip("0") or "0" for word in WORD.findall(_folded(text)))
+
+
+def _joined(words: tuple[str, ...]) -> str:
+    return "".join(f"{word} " if word.isdigit() else word for word in words)
+
+
+def _key(text: str) -> str:
+    """The same for names that differ only in case, punctuation and leading zeros."""
+    return _joined(_words(text))
+
+
+def both_sides(labels: Iterable[str], names: Iterable[str], theirs: str, ours: str) -> str:
+    """Examples for a message about names that do not match. `theirs` says what the labels are."""
+    return f"the {theirs} are {some_of(list(labels), 3)}; the {ours} are {some_of(list(names), 3)}"
 
 
 @dataclass(frozen=True)
@@ -14,9 +203,49 @@ class NamePairing:
     """`files` is by scene name. `spare` are the files that belong to no scene."""
 
     files: dict[str, Path]
-    prefix: str
-    suffix: str
+    pattern: str
     spare: list[Path]
+
+
+def pair_by_name(files: Collection[Path], scenes: Collection[str]) -> NamePairing:
+    """At most one file for each scene, that with the closest name. Raises on a tie."""
+    matcher, by_label = Matcher(scenes), {name_of(file): file for file in files}
+    matches = matcher.match(by_label)
+    rivals = defaultdict(list)
+    for label, scene in matches.names.items():
+        looseness = matcher.find(label)[0] if matches.pattern == PLAIN else 0
+        rivals[scene].append((looseness, by_label[label]))
+    for label, fitting in matches.ambiguous.items():
+        if not all(scene in rivals for scene in fitting):
+            matches.require_clear(label)
+    paired = {}
+    for scene, ranked in rivals.items():
+        (looseness, paired[scene]), *others = sorted(ranked)
+        if others and others[0][0] == looseness:
+            both = f"{paired[scene].name} and {others[0][1].name}"
+            raise InputError(f"both {both} fit {scene}: keep one of the two")
+    used = set(paired.values())
+    return NamePairing(paired, matches.pattern, [file for file in files if file not in used])
+
+
+def pair_folder(folder: Path, scenes: Collection[str], may_lack: bool = False) -> NamePairing:
+    """The folder's pictures by scene. Raises if a scene has none, unless it `may_lack` one."""
+    files = list(require_pictures(folder).values())
+    try:
+        pairing = pair_by_name(files, scenes)
+    except InputError as error:
+        raise InputError(f"{folder}: {error}") from None
+    if not may_lack and (missing := [scene for scene in scenes if scene not in pairing.files]):
+        spare = some_of([file.name for file in pairing.spare], 3)
+        raise MissingNames(
+            f"{folder}: {len(missing)} of {len(scenes)} names are missing: {some_of(missing)}"
+            + (f"; the files left over are {spare}" if spare else "")
+        )
+    return pairing
+
+
+class MissingNames(InputError):
+    """A folder lacks the pictures of some scenes."""
 
 
 def maps_in(folder: Path) -> list[Path]:
@@ -34,41 +263,3 @@ def maps_in(folder: Path) -> list[Path]:
         return list(require_pictures(folder).values())
     except InputError as error:
         raise InputError(str(error).replace(str(folder), "the upload")) from None
-
-
-def pair_by_name(files: Collection[Path], scenes: Collection[str]) -> NamePairing:
-    """By the prefix and suffix that pair the most scenes; with none, if that does as well."""
-    known = {name.casefold(): name for name in scenes}
-    readings: dict[tuple[str, str], dict[str, Path]] = defaultdict(dict)
-    for file in files:
-        for prefix, name, suffix in _cuts(name_of(file).casefold()):
-            if name in known:
-                readings[prefix, suffix][known[name]] = file
-    if not readings:
-        raise InputError(
-            f"no file is named after a scene: the files are {some_of([f.name for f in files], 3)}; "
-            f"the scenes are {some_of(list(scenes), 3)}"
-        )
-    most = max(map(len, readings.values()))
-    best = sorted((r for r in readings if len(readings[r]) == most), key=lambda r: len("".join(r)))
-    paired = readings[best[0]]
-    rivals = [r for r in best[1:] if set(readings[r].values()) != set(paired.values())]
-    if rivals and any(best[0]):
-        first, second = ("NAME".join(reading) for reading in (best[0], rivals[0]))
-        raise InputError(f"both {first} and {second} could be the maps: send only one kind")
-    used = set(paired.values())
-    return NamePairing(paired, *best[0], [file for file in files if file not in used])
-
-
-def _cuts(name: str) -> Iterator[tuple[str, str, str]]:
-    """Never inside a number or a word, so that "11" is not scene "1" with a prefix."""
-
-    def is_joint(at: int) -> bool:
-        pair = name[max(0, at - 1) : at + 1]
-        return len(pair) < 2 or not (pair.isdigit() or pair.isalpha())
-
-    joints = [at for at in range(len(name) + 1) if is_joint(at)]
-    for start in joints:
-        for end in joints:
-            if start < end:
-                yield name[:start], name[start:end], name[end:]

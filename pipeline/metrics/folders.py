@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pipeline.errors import InputError
-from pipeline.formats.folders import require_partners, require_pictures
+from pipeline.formats.folders import name_of, require_pictures
+from pipeline.formats.pairing import MissingNames, both_sides, pair_folder
 from pipeline.formats.pictures import read_grey, read_mask
 from pipeline.formats.problems import blaming
 from pipeline.metrics.dataset import Scores
@@ -25,25 +26,34 @@ class Pairing:
     scenes: list[tuple[Path, list[Path]]]
     spare_maps: list[Path]
     spare_masks: list[Path] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 def pair_folders(truth: Path, map_folders: Sequence[Path], common: bool = False) -> Pairing:
     """Raises unless every folder has a map for every mask. `common` leaves out other masks."""
-    masks = require_pictures(truth)
-    methods = [require_pictures(folder) for folder in map_folders]
-    if not common:
-        for folder, maps in zip(map_folders, methods, strict=True):
-            try:
-                require_partners(masks, maps, folder)
-            except InputError as error:
-                raise InputError(f"{error} (--common scores the rest)") from None
-    shared = {name: mask for name, mask in masks.items() if all(name in maps for maps in methods)}
+    masks = {name_of(path): path for path in require_pictures(truth).values()}
+    try:
+        methods = [pair_folder(folder, masks, may_lack=common) for folder in map_folders]
+    except MissingNames as error:
+        raise InputError(f"{error} (--common scores the rest)") from None
+    shared = [name for name in masks if all(name in maps.files for maps in methods)]
     if not shared:
-        raise InputError(f"{truth}: no mask has a map of its name in every folder")
+        fewest = min(methods, key=lambda maps: len(maps.files))
+        files = (path.name for path in [*fewest.spare, *fewest.files.values()])
+        examples = both_sides(files, (path.name for path in masks.values()), "maps", "masks")
+        raise InputError(f"{truth}: no mask has a map of its name in every folder: {examples}")
+    notes = []
+    for folder, maps in zip(map_folders, methods, strict=True):
+        renamed = [n for n in shared if name_of(maps.files[n]).casefold() != n.casefold()]
+        if renamed:
+            example = f"{maps.files[renamed[0]].name} with {masks[renamed[0]].name}"
+            notes.append(f"{folder}: paired by similar names ({len(renamed)}), such as {example}")
+    scored = set(shared)
     return Pairing(
-        scenes=[(mask, [maps[name] for maps in methods]) for name, mask in shared.items()],
-        spare_maps=[path for maps in methods for name, path in maps.items() if name not in masks],
-        spare_masks=[mask for name, mask in masks.items() if name not in shared],
+        scenes=[(masks[name], [maps.files[name] for maps in methods]) for name in shared],
+        spare_maps=[path for maps in methods for path in maps.spare],
+        spare_masks=[mask for name, mask in masks.items() if name not in scored],
+        notes=notes,
     )
 
 

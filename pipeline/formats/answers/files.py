@@ -3,7 +3,6 @@
 import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,6 +14,7 @@ from pipeline.formats.answers import coco, cvat, label_studio, labelme, masks, s
 from pipeline.formats.answers.drawings import IMAGES, NOT_COUNTED
 from pipeline.formats.answers.sketches import Sketch
 from pipeline.formats.folders import entries, some_of
+from pipeline.formats.pairing import shared_length
 
 MAX_DOCUMENT_BYTES = 500 * 10**6
 DOCUMENTS = (".json", ".xml")
@@ -112,8 +112,8 @@ def place_of(path: Path, root: Path, tool: str) -> tuple[str, ...]:
 
 def names_of(places: Collection[tuple[str, ...]], fallback: str) -> dict[tuple[str, ...], str]:
     """A person's name for each place: what sets it apart from the others."""
-    start = _shared_length(places)
-    end = _shared_length([place[start:][::-1] for place in places])
+    start = shared_length(places)
+    end = shared_length([place[start:][::-1] for place in places])
     names = {}
     for place in places:
         own = list(place[start : len(place) - end])
@@ -122,8 +122,3 @@ def names_of(places: Collection[tuple[str, ...]], fallback: str) -> dict[tuple[s
         telling = [part for part in place if part.casefold() not in COMMON_NAMES]
         names[place] = "/".join(own or telling[-1:]) or fallback
     return names
-
-
-def _shared_length(places: Collection[tuple[str, ...]]) -> int:
-    levels = zip(*places, strict=False)
-    return len(list(takewhile(lambda parts: len(set(parts)) == 1, levels)))

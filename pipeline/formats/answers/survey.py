@@ -5,19 +5,18 @@ import json
 import uuid
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from pipeline.errors import InputError
 from pipeline.formats.answers import files, label_studio, labelme, sketches
 from pipeline.formats.answers.fitting import Size, fit, reaches_outside
-from pipeline.formats.answers.matching import SceneNames
 from pipeline.formats.answers.sketches import Sketch
 from pipeline.formats.packing import json_of, plain_text
+from pipeline.formats.pairing import PLAIN, Matcher, Matches
 from pipeline.formats.problems import BadFile, Problem, blaming
 from pipeline.outlines import rasterise
 
@@ -101,17 +100,9 @@ def survey_folder(
     listing = files.list_answers(root)
     reader = _Reader(root, sizes, options)
     reader.survey.notes += listing.notes
-    if listing.are_masks:
-        reader.look_for_patterns(listing.files)
     for path in track(listing.files):
-        try:
-            with blaming(path, root):
-                tool, found = files.read_answers(path)
-                for sketch in found:
-                    with sketches.reading(None if listing.are_masks else sketch.picture):
-                        reader.take(sketch, path, tool)
-        except BadFile as bad:
-            reader.survey.problems.append(bad.problem)
+        reader.read(path)
+    reader.take_the_rest()
     reader.name_people(fallback_name)
     reader.drop_copies()
     counts = {note: reader.tally[key] for key, note in TALLIES.items()}
@@ -122,35 +113,61 @@ def survey_folder(
 class _Reader:
     def __init__(self, root: Path, sizes: Mapping[str, Size], options: Options) -> None:
         self.root, self.sizes, self.options = root, sizes, options
-        self.names = SceneNames(sizes)
-        self.by_pattern: dict[Path, str] = {}
+        self.matcher = Matcher(sizes)
         self.survey = Survey()
         self.tally: Counter[str] = Counter()
+        # By the folder or file of one person's work: the pictures that it names, and the
+        # answers whose scene can only be told from all of those names together.
+        self.pictures: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        self.waiting: dict[tuple[str, ...], list[tuple[Sketch, Path, str]]] = defaultdict(list)
 
-    def look_for_patterns(self, masks: list[Path]) -> None:
-        """In each folder where no mask has just its scene's name."""
-        folders, patterns = defaultdict(list), set()
-        for path in masks:
-            folders[path.parent].append(path.name)
-        for folder, names in folders.items():
-            with suppress(InputError):  # they are listed as being no scene
-                if not self.names.find(names):
-                    scenes, pattern = self.names.find_by_pattern(names)
-                    self.by_pattern |= {folder / name: scene for name, scene in scenes.items()}
-                    patterns.add(pattern)
-        self.survey.notes += [f"Masks are named {pattern}." for pattern in sorted(patterns)]
+    def read(self, path: Path) -> None:
+        with self.noting(path):
+            tool, found = files.read_answers(path)
+            place = files.place_of(path, self.root, tool)
+            for sketch in found:
+                # Renaming a labelme file along with its picture leaves the old name inside.
+                renamed = [path.stem] if tool == labelme.TITLE else []
+                names = [sketch.picture, *sketch.aliases, *renamed]
+                fits = [(*self.matcher.find(name), name) for name in names]
+                _, scenes, name = min(fits, key=lambda fit: (not fit[1], fit[0]))
+                self.pictures[place].append(name)
+                if len(scenes) == 1:
+                    self.take(sketch, path, tool, Matches({sketch.picture: scenes[0]}))
+                else:
+                    self.waiting[place].append((sketch, path, tool))
 
-    def take(self, sketch: Sketch, path: Path, tool: str) -> None:
+    def take_the_rest(self) -> None:
+        patterns = set()
+        for place, waiting in self.waiting.items():
+            with self.noting(waiting[0][1]):
+                matches = self.matcher.match(self.pictures[place])
+                patterns.add(matches.pattern)
+                for sketch, path, tool in waiting:
+                    with self.noting(path):
+                        self.take(sketch, path, tool, matches)
+        self.survey.notes += [f"Pictures are named {p}." for p in sorted(patterns - {PLAIN})]
+
+    @contextmanager
+    def noting(self, path: Path) -> Iterator[None]:
+        try:
+            with blaming(path, self.root):
+                yield
+        except BadFile as bad:
+            self.survey.problems.append(bad.problem)
+
+    def take(self, sketch: Sketch, path: Path, tool: str, matches: Matches) -> None:
         if sketch.is_cancelled:
             self.tally["cancelled"] += 1
             return
-        # Renaming a labelme file along with its picture leaves the old name inside.
-        readings = [sketch.picture, *sketch.aliases, *[path.stem] * (tool == labelme.TITLE)]
-        scene = self.by_pattern.get(path) or self.names.find(readings)
-        if scene is None:
-            if sketch.marks or sketch.is_submitted:
-                self.survey.unknown.add(plain_text(sketch.picture)[-200:])
-            return
+        matches.require_clear(sketch.picture)
+        if scene := matches.names.get(sketch.picture):
+            with sketches.reading(None if sketch.picture == path.name else sketch.picture):
+                self.add(sketch, path, tool, scene)
+        elif sketch.marks or sketch.is_submitted:
+            self.survey.unknown.add(plain_text(sketch.picture)[-200:])
+
+    def add(self, sketch: Sketch, path: Path, tool: str, scene: str) -> None:
         labelled = [(plain_text(mark.label)[:MAX_NAME_LENGTH], mark) for mark in sketch.marks]
         self.survey.labels.update(label for label, _ in labelled if label)
         marks = [mark for label, mark in labelled if label not in self.options.skip_labels]

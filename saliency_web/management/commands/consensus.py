@@ -7,7 +7,8 @@ from tqdm import tqdm
 
 from pipeline.consensus import consensus
 from pipeline.errors import InputError
-from pipeline.formats.folders import name_of, require_partners, require_pictures, some_of
+from pipeline.formats.folders import name_of, require_pictures, some_of
+from pipeline.formats.pairing import pair_folder
 from pipeline.formats.pictures import encode_png, read_mask, size_in_words
 from pipeline.formats.problems import blaming
 from saliency_web.management.plain_command import PlainCommand
@@ -42,12 +43,12 @@ class Command(PlainCommand):
             raise InputError(f"--min-votes must be from 1 to {len(folders)}, the number of folders")
         if len({folder.resolve() for folder in [*folders, out]}) <= len(folders):
             raise InputError("a folder is given twice: each annotator and --out need their own")
-        annotators = [require_pictures(folder) for folder in folders]
-        scenes = {key: path for masks in annotators for key, path in masks.items()}
         # A missing file could be "nothing stands out" or no answer, and the two count differently.
-        for folder, masks in zip(folders, annotators, strict=True):
-            if not options["partial"]:
-                require_partners(scenes, masks, folder)
+        annotators = [require_pictures(folder) for folder in folders]
+        if not options["partial"]:
+            names = [name_of(path) for path in max(annotators, key=len).values()]
+            annotators = [pair_folder(folder, names).files for folder in folders]
+        scenes = {key: path for masks in annotators for key, path in masks.items()}
 
         # Nothing is written until every mask has been read.
         agreed, too_few = {}, []

@@ -93,6 +93,8 @@ class Command(PlainCommand):
         pairing = pair_folders(options["truth"], options["maps"], common=options["common"])
         total = len(pairing.scenes)
         scenes = list(tqdm(score_pairs(pairing, profile), total=total, unit="mask", disable=None))
+        for note in pairing.notes:
+            self.stderr.write(note)
         self._note_what_is_left_out(pairing, scenes, profile)
         if graded := _graded([mask for mask, _ in pairing.scenes]):
             self.stderr.write(grey_levels_note(graded))

@@ -345,7 +345,7 @@ def test_masks_may_have_a_suffix_another_size_and_photographs_beside_them(tmp_pa
     seen = survey(save(tmp_path, files))
     assert [np.array_equal(pixels(*found.regions), BOX) for found in seen.answers] == [True] * 2
     assert (seen.unknown, seen.problems) == ({"hall_mask.png"}, [])
-    assert "Masks are named NAME_mask." in seen.notes
+    assert "Pictures are named NAME_mask." in seen.notes
 
 
 def test_an_outline_with_more_points_than_a_participant_may_send_is_kept_whole(tmp_path):
