@@ -92,6 +92,9 @@ def store_upload(
         if not study_id:
             fields = {"kind": Study.Kind.GAZE, "state": Study.State.CLOSED, "has_practice": False}
             study_id = GazeStudy.objects.create(project=project, name=name, **fields).pk
+            if job := upload.job:  # so that the page can lead to the new study
+                job.arguments["study_id"] = study_id
+                job.save(update_fields=["arguments"])
         if not (study := GazeStudy.objects.filter(pk=study_id).first()):
             raise InputError("The study that these were meant for has been deleted.")
         known = _add_viewings(study, reading)

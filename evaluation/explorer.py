@@ -6,7 +6,6 @@ import numpy as np
 
 from evaluation.leaderboard import Leaderboard
 from evaluation.models import Run
-from pipeline.errors import InputError
 from pipeline.metrics.dataset import Metric
 
 
@@ -24,7 +23,9 @@ def order_scenes(
     board: Leaderboard, metric: Metric, order: str, run: int | None, against: int | None
 ) -> Order:
     """By one run's score, the mean of all, or the gap to another. Unscored scenes come last."""
-    ledger, first, second = board.ledger, _run(board, run), _run(board, against)
+    ledger = board.ledger
+    first = board.run_named(run, "run", ledger.entries)
+    second = board.run_named(against, "against", ledger.entries)
     table = ledger.table([first] if first else board.runs, metric.key)
     values = table.mean(axis=1) if table.shape[1] else np.full(len(table), np.nan)
     if second:
@@ -32,10 +33,3 @@ def order_scenes(
     rising = (order == "worst") == metric.higher_is_better
     places = np.argsort(values if rising else -values, kind="stable")
     return Order(np.arange(len(values)) if order == "name" else places, values, first, second)
-
-
-def _run(board: Leaderboard, run_id: int | None) -> Run | None:
-    run = next((run for run in board.ledger.entries if run.pk == run_id), None)
-    if run_id and not run and not board.project.runs.filter(pk=run_id).exists():
-        raise InputError(f"This project has no run {run_id}.")
-    return run

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from annotation.models import GroundTruth
 from evaluation.coverage import Coverage, comparable_runs, cover
-from evaluation.ledger import Ledger
+from evaluation.ledger import Ledger, SceneRow
 from evaluation.mask_figures import BEING_SCORED, MaskFigures
 from evaluation.memos import Memos, key_of_arrays
 from evaluation.models import Run
@@ -16,7 +17,8 @@ from evaluation.opinion_figures import OpinionFigures, opinion_figures, rating_s
 from evaluation.scene_types.figures import TypeFigures, type_figures
 from evaluation.scores import ask_for
 from evaluation.truth_sources import choose_source, truth_sources
-from pipeline.errors import InputError
+from pipeline.errors import ChoiceError, InapplicableChoice
+from pipeline.formats.folders import some_of
 from pipeline.metrics.dataset import METRICS, Metric
 from pipeline.metrics.differences import Difference, paired_differences
 from pipeline.metrics.intervals import Estimate, median_estimates
@@ -92,12 +94,20 @@ class Leaderboard:
         self.sources, self.rating_studies = truth_sources(self.project), rating_studies(memos)
         self.source = choose_source(self.sources, truth)
         self.study = next((s for s in self.rating_studies if rating in (None, s.pk)), None)
-        if rating and not self.study:
-            raise InputError(f"This project has no rating study {rating}.")
+        if rating is not None and not self.study:
+            raise ChoiceError(f"This project has no rating study {rating}.", "rating")
         every = self.project.runs.prefetch_related("trained_models")
         self.chosen = list(every.filter(pk__in=runs) if runs else every.filter(is_listed=True))
+        _require_known("run", runs, {run.pk for run in self.chosen})
+        if sort in METRICS and sort not in self.profile.metrics:
+            raise InapplicableChoice(f"{self.profile.title} has no {COLUMNS[sort].label}.", "sort")
         self.ledger = Ledger(memos, self.chosen, self.source, self.profile)
         self.runs, self.set_aside = comparable_runs(self.ledger)
+        if provisional:
+            states = {truth.state for truth in self.ledger.truths.values()}
+            if GroundTruth.State.COMPLETE in states and GroundTruth.State.PROVISIONAL not in states:
+                cause = "This ground truth has complete scenes, and no provisional ones."
+                raise InapplicableChoice(cause, "provisional")
 
     @classmethod
     def of(cls, memos: Memos, choice: Mapping[str, Any]) -> "Leaderboard":
@@ -114,6 +124,21 @@ class Leaderboard:
             "runs": [run.pk for run in self.runs],
             "profile": self.profile.key,
         }
+
+    def run_named(self, pk: int | None, parameter: str, among: Collection[Run]) -> Run | None:
+        """The run whose id a query gives as `parameter`. It must be one of `among`."""
+        if pk is None:
+            return None
+        if run := next((run for run in among if run.pk == pk), None):
+            return run
+        if not (run := self.project.runs.filter(pk=pk).first()):
+            raise ChoiceError(f"This project has no run {pk}. It may have been deleted.", parameter)
+        raise InapplicableChoice(f"{run.label} is not among the runs compared.", parameter)
+
+    def scenes_named(self, ids: Collection[int]) -> list[SceneRow]:
+        """The scenes whose ids a query gives as `scenes`, each once."""
+        _require_known("scene", ids, self.ledger.place)
+        return [self.ledger.scenes[self.ledger.place[pk]] for pk in dict.fromkeys(ids)]
 
     @cached_property
     def masks(self) -> MaskFigures | None:
@@ -152,14 +177,11 @@ class Leaderboard:
 
     @cached_property
     def ranked_by(self) -> str:
-        if self.sort and (self.sort in self.profile.metrics or self.sort not in METRICS):
-            return self.sort
-        return "f_adaptive" if self.scored else MOS.key
+        return self.sort or ("f_adaptive" if self.scored else MOS.key)
 
     def mask_metric(self, among: Collection[str] = METRICS) -> Metric:
         """The chosen metric where it is on offer."""
-        is_offered = self.sort in among and self.sort in self.profile.metrics
-        return METRICS[self.sort if self.sort and is_offered else "f_adaptive"]
+        return METRICS[self.sort if self.sort and self.sort in among else "f_adaptive"]
 
     @property
     def mask_columns(self) -> list[str]:
@@ -220,6 +242,13 @@ class Leaderboard:
             lambda: median_estimates(table, groups),
         ) or [Estimate(float(value), None, None, len(table)) for value in np.median(table, axis=0)]
         return dict(zip(runs, found, strict=True))
+
+
+def _require_known(noun: str, ids: Collection[int], known: Collection[int]) -> None:
+    if unknown := sorted({pk for pk in ids if pk not in known}):
+        names = some_of(list(map(str, unknown)))
+        cause = f"This project has no {noun} {names}. It may have been deleted."
+        raise ChoiceError(cause, f"{noun}s", [pk for pk in ids if pk in known])
 
 
 def standing(value: float | None, metric: Metric) -> float:

@@ -15,6 +15,7 @@ from evaluation.stored_rows import rows_by_id
 from pipeline.metrics.dataset import CURVE_MAXIMA, CURVES, THRESHOLDS
 from pipeline.metrics.differences import Difference, paired_differences
 from pipeline.metrics.intervals import METRIC_LIMITS, Estimate, highest_mean, mean_estimates
+from pipeline.metrics.levels import is_binary_run
 
 BEING_SCORED = "Being scored"
 SCENES_PER_SUM = 128
@@ -71,7 +72,7 @@ class MaskFigures:
     @cached_property
     def binary_runs(self) -> set[Run]:
         found = zip(self.runs, self.table("is_binary").T, strict=True)
-        return {run for run, by_scene in found if by_scene.all()}
+        return {run for run, by_scene in found if is_binary_run(by_scene)}
 
     def table(self, field: str) -> np.ndarray:
         """Scenes x runs."""

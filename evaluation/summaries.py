@@ -35,6 +35,8 @@ def create_rating_study(
     outputs = Outputs(project, project.runs.filter(pk__in=run_ids))
     if not run_ids or len(outputs.runs) != len(set(run_ids)):
         raise InputError("Choose one or more of this project's runs.")
+    if unknown := set(scene_ids) - {scene.pk for scene in outputs.scenes}:
+        raise InputError(f"This project has no scene {min(unknown)}.")
     for run in outputs.runs:
         if not outputs.of(run) or any(output.is_waiting for output in outputs.of(run).values()):
             raise InputError(f"{run.label} has not made all of its maps yet.")

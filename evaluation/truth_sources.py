@@ -6,7 +6,7 @@ from functools import cached_property
 from django.db.models import QuerySet
 
 from annotation.models import GroundTruth, MarkingStudy, Project
-from pipeline.errors import InputError
+from pipeline.errors import ChoiceError
 
 IMPORTED = "imported"
 
@@ -55,7 +55,7 @@ def truth_sources(project: Project) -> list[TruthSource]:
 def choose_source(sources: list[TruthSource], key: str | None) -> TruthSource | None:
     chosen = next((source for source in sources if not key or source.key == key), None)
     if key and chosen is None:
-        raise InputError(f"This project has no ground truth {key!r}.")
+        raise ChoiceError(f"This project has no ground truth {key!r}.", "truth")
     return chosen
 
 

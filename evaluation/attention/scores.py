@@ -1,6 +1,6 @@
 """How well each run foresees a selection's points. These are not the mask metrics."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 
 from annotation import blobs
@@ -12,10 +12,11 @@ from evaluation.coverage import comparable_runs, cover
 from evaluation.ledger import Ledger
 from evaluation.memos import Effort, Memos
 from evaluation.models import Run
+from evaluation.reports.parts import run_row
 from pipeline.attention.metrics import METRICS, PROTOCOL, Targets
 from pipeline.exhibits import Column, Row, Table
 from pipeline.metrics.intervals import Estimate, mean_estimate
-from pipeline.metrics.levels import count_values, is_binary
+from pipeline.metrics.levels import count_values, is_binary, is_binary_run
 
 # A binary map has only one threshold, and gives the density's tails no probability at all.
 HANDICAPPED = [n for n, key in enumerate(METRICS) if key in ("auc_judd", "auc_shuffled", "kl")]
@@ -23,7 +24,7 @@ HANDICAPPED = [n for n, key in enumerate(METRICS) if key in ("auc_judd", "auc_sh
 
 @dataclass(frozen=True)
 class Scored:
-    """`groups` has each scored scene's. `binary` are the runs whose maps mostly are."""
+    """`groups` has each scored scene's. `binary` has the ids of the binary runs."""
 
     groups: list[str]
     estimates: dict[int, dict[str, Estimate]]
@@ -78,15 +79,8 @@ def score_table(memos: Memos, selection: Selection) -> Table | None:
 
 
 def _row(run: Run, scored: Scored) -> Row:
-    return Row(
-        run.label,
-        list(scored.estimates[run.pk].values()),
-        colour=run.hue,
-        dash=run.dash,
-        link=run.get_absolute_url(),
-        badges=["training overlap unknown"] * run.is_overlap_unknown,
-        flagged=HANDICAPPED if run.pk in scored.binary else (),
-    )
+    binary, cells = run.pk in scored.binary, list(scored.estimates[run.pk].values())
+    return run_row(run, cells, binary, flagged=HANDICAPPED if binary else ())
 
 
 def _score(
@@ -95,14 +89,13 @@ def _score(
     points = {scene: selection.points(scene) for scene in memos.track(scenes, "Reading points")}
     shapes = {scene: (scene.height, scene.width) for scene in scenes}
     targets = Targets(points, shapes, selection.study.density_sigma)
-    groups, scores = [], defaultdict(list)
-    binary: Counter[int] = Counter()
+    groups, scores, binary = [], defaultdict(list), defaultdict(list)
     for _, (scene, target) in zip(memos.track(targets.points, "Scoring"), targets, strict=True):
         groups.append(scene.group_key)
         for run, by_scene in pictures.items():
             grey = blobs.load_picture(by_scene[scene.pk])
             scores[run].append(target.score(grey))
-            binary[run.pk] += is_binary(count_values(grey))
+            binary[run.pk].append(is_binary(count_values(grey)))
     estimates = {
         run.pk: {
             key: mean_estimate([found[key] for found in scores[run]], groups, metric.limits)
@@ -110,4 +103,4 @@ def _score(
         }
         for run in pictures
     }
-    return Scored(groups, estimates, {run for run, n in binary.items() if 2 * n > len(groups)})
+    return Scored(groups, estimates, {run for run, maps in binary.items() if is_binary_run(maps)})

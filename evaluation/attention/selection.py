@@ -9,7 +9,7 @@ import numpy as np
 from annotation.keys import key_of
 from annotation.models import Blur, Project, Scene, Study, Viewing, ViewingStudy
 from pipeline.attention import as_points
-from pipeline.errors import InputError
+from pipeline.errors import ChoiceError, InapplicableChoice
 
 
 class Seen(NamedTuple):
@@ -31,7 +31,7 @@ def choose_study(studies: list[ViewingStudy], pk: int | None) -> ViewingStudy | 
         return next((s for s in studies if s.answers(Viewing).exists()), next(iter(studies), None))
     if chosen := next((study for study in studies if study.pk == pk), None):
         return chosen
-    raise InputError(f"This project has no gaze or pointer study {pk}.")
+    raise ChoiceError(f"This project has no gaze or pointer study {pk}.", "study")
 
 
 class Selection:
@@ -45,6 +45,9 @@ class Selection:
         self.tag_counts = sorted(Counter(tags).items())
         self._planned = [scene for scene in scenes if not tag or tag in scene.tags]
         self.scenes: list[Scene] = [scene for scene in self._planned if scene.pk in self.viewings]
+        if tag and not self.scenes:
+            cause = f"No scene that was viewed in {study.name} has the tag “{tag}”."
+            raise InapplicableChoice(cause, "tag")
 
     @cached_property
     def blurs(self) -> dict[int, float]:

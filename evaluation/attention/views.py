@@ -14,6 +14,7 @@ from evaluation.attention.report import ATTENTION, AttentionChoice
 from evaluation.attention.selection import Selection, choose_study, viewing_studies
 from evaluation.memos import Memos
 from evaluation.views.choices import chosen
+from evaluation.views.links import explains_choices
 from pipeline.attention.recordings import CLOCKS, UNITS
 from pipeline.attention.screen import ORIGINS, PLACEMENTS
 from pipeline.attention.stimuli import PAPER_KERNEL, POSITIONS, position_in
@@ -23,6 +24,7 @@ HEAT_MAPS_PER_PAGE = 15
 STIMULI_PER_PAGE = 48
 
 
+@explains_choices
 def results(request: HttpRequest, pk: int) -> HttpResponse:
     project = fetch(Project, request, pk)
     studies, asked = viewing_studies(project), chosen(request, AttentionChoice)
@@ -30,8 +32,6 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
     if study is None:
         return _page(request, project, "results")
     selection = Selection(study, asked["tag"])
-    if not selection.scenes:  # the tag may be left over from another study
-        selection = Selection(study)
     memos = Memos.for_page(project)
     choice: dict[str, Any] = {"study": study.pk, "tag": selection.tag}
     exhibits = {found.key.replace("-", "_"): found for found in ATTENTION.so_far(memos, choice)}
@@ -81,6 +81,8 @@ def gaze_import(request: HttpRequest, pk: int) -> HttpResponse:
     project = fetch(Project, request, pk)
     waiting = project.uploads.filter(purpose=Upload.Purpose.FIXATIONS).select_related("job")
     cards = [_card(project, upload) for upload in waiting]
+    studies = GazeStudy.objects.filter(project=project)
+    last_import = project.jobs.filter(kind=STORE.name, state=Job.State.DONE).order_by("id").last()
     return _page(
         request,
         project,
@@ -88,10 +90,9 @@ def gaze_import(request: HttpRequest, pk: int) -> HttpResponse:
         cards=cards,
         is_working=any(upload.job and upload.job.is_active for upload in waiting),
         has_scenes=project.scenes.exists(),
-        studies=GazeStudy.objects.filter(project=project),
-        last_import=project.jobs.filter(kind=STORE.name, state=Job.State.DONE)
-        .order_by("id")
-        .last(),
+        studies=studies,
+        last_import=last_import,
+        imported_study=last_import and studies.filter(pk=last_import.arguments["study_id"]).first(),
         file_name=FILE_NAME,
         choices={"placements": PLACEMENTS, "origins": ORIGINS, "units": UNITS, "clocks": CLOCKS},
     )

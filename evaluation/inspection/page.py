@@ -18,6 +18,7 @@ from evaluation.scores import SCORE
 from evaluation.stages import STAGES, stages_of
 from evaluation.truth_sources import TruthSource, choose_source, truth_sources
 from evaluation.views.choices import chosen
+from evaluation.views.links import explains_choices
 from pipeline.metrics.profiles import DEFAULT, PROFILES, Profile
 
 
@@ -26,6 +27,7 @@ class SceneChoice(ErrorsChoice):
     threshold = serializers.IntegerField(min_value=0, max_value=255, default=None, allow_null=True)
 
 
+@explains_choices
 def scene_page(request: HttpRequest, pk: int) -> HttpResponse:
     scene, choice = fetch(Scene, request, pk), chosen(request, SceneChoice)
     project, profile = scene.project, PROFILES[choice["profile"]]

@@ -61,13 +61,10 @@ def _caveats(board: Leaderboard, scenes: list[SceneRow]) -> list[str]:
 
 def _scenes(board: Leaderboard, scene_ids: Sequence[int]) -> list[SceneRow]:
     """Unless they are chosen, spread evenly from the easiest to the hardest."""
-    ledger = board.ledger
     if len(scene_ids) > MOST_SCENES:
         raise InputError(f"A figure takes at most {MOST_SCENES} scenes.")
-    if unknown := set(scene_ids) - ledger.place.keys():
-        raise InputError(f"This project has no scene {min(unknown)}.")
     if scene_ids:
-        return [ledger.scenes[ledger.place[pk]] for pk in dict.fromkeys(scene_ids)]
+        return board.scenes_named(scene_ids)
     scenes = board.with_maps.scenes
     if masks := board.scored:
         order = np.argsort(-masks.table("f_adaptive").mean(axis=1), kind="stable")

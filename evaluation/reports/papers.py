@@ -5,6 +5,7 @@ from itertools import zip_longest
 
 from evaluation import charts
 from evaluation.leaderboard import Leaderboard
+from evaluation.models import Run
 from evaluation.papers import tables
 from evaluation.reports.parts import interval_note
 from evaluation.scene_types.figures import TypeFigures
@@ -48,8 +49,7 @@ def reproduced(about: tables.Reproduction, found: tables.Table) -> list[Exhibit]
     return [table, *drawn]
 
 
-def confusion(board: Leaderboard, told: TypeFigures, run_id: int | None) -> Table | None:
-    run = next((run for run in board.runs if run.pk == run_id), None)
+def confusion(board: Leaderboard, told: TypeFigures, run: Run | None) -> Table | None:
     if not (accuracy := told.by_run.get(run) if run else told.whole):
         return None
     types = sorted({scene.scene_type for scene in board.ledger.scenes} - {""})
@@ -66,4 +66,5 @@ def confusion(board: Leaderboard, told: TypeFigures, run_id: int | None) -> Tabl
 
 
 def confusions(board: Leaderboard, run_id: int | None) -> Iterator[Exhibit]:
-    yield from filter(None, (confusion(board, told, run_id) for told in board.types))
+    run = board.run_named(run_id, "run", board.runs)
+    yield from filter(None, (confusion(board, told, run) for told in board.types))

@@ -12,9 +12,11 @@ from evaluation.reports.parts import FLOOR
 from evaluation.reports.report import Choice
 from evaluation.reports.sensitivity import study_to_vary
 from evaluation.views.board_page import Context, board_page
+from evaluation.views.links import explains_choices
 from pipeline.metrics.dataset import CURVE_MAXIMA, METRICS
 
 
+@explains_choices
 def section_page(request: HttpRequest, pk: int, key: str, page: str) -> HttpResponse:
     section = SECTIONS[key]
 

@@ -17,19 +17,25 @@ from evaluation.reports.report import Choice
 from evaluation.scene_kinds import scene_kinds
 from evaluation.views.board_page import Context, board_page, query_of
 from evaluation.views.dashboard import metric_choice
+from evaluation.views.links import explains_choices
+from pipeline.errors import ChoiceError
 from pipeline.metrics.dataset import Metric
 
 SCENES_PER_PAGE = 12
 
 
+@explains_choices
 def explorer(request: HttpRequest, pk: int) -> HttpResponse:
     def read(board: Leaderboard, choice: Choice) -> Context:
         metric, kinds = board.mask_metric(), _kinds(board)
         order = order_scenes(board, metric, choice["order"], choice["run"], choice["against"])
         places = order.places
-        if choice["kind"]:
+        ticked = board.scenes_named(choice["scenes"])
+        if kind := choice["kind"]:
+            if kind not in kinds:
+                raise ChoiceError(f"No scene of this project is under “{kind}”.", "kind")
             ids = np.array([scene.pk for scene in board.ledger.scenes])
-            places = places[np.isin(ids[places], kinds.get(choice["kind"], []))]
+            places = places[np.isin(ids[places], kinds[kind])]
         page = Paginator(places.tolist(), SCENES_PER_PAGE).get_page(request.GET.get("page"))
         runs = list(dict.fromkeys(filter(None, [order.run, order.against, *board.ledger.entries])))
         shown = {board.ledger.scenes[place].pk for place in page}
@@ -41,7 +47,7 @@ def explorer(request: HttpRequest, pk: int) -> HttpResponse:
             "page": page,
             "lines": _lines(board, metric, order, runs, list(page), choice["show"]),
             "scene_query": scene_query.removeprefix("?"),
-            "ticked_elsewhere": [scene for scene in choice["scenes"] if scene not in shown],
+            "ticked_elsewhere": [scene.pk for scene in ticked if scene.pk not in shown],
         }
 
     fixed = {"page_name": "gallery", "question": "Where does it fail?"}

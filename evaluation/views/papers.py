@@ -13,9 +13,11 @@ from evaluation.reports.papers import confusion, reproduced
 from evaluation.reports.report import Choice
 from evaluation.truth_sources import truth_sources
 from evaluation.views.board_page import Context, report_page
+from evaluation.views.links import explains_choices
 from pipeline import exhibits
 
 
+@explains_choices
 def papers(request: HttpRequest, pk: int) -> HttpResponse:
     def read(memos: Memos, choice: Choice) -> Context:
         chosen = paper_choice(memos, choice)
@@ -37,14 +39,15 @@ def _shown(about: Reproduction, table: Table) -> Context:
     return {"about": about, "table": table, "lines": lines, "exported": exported, "charts": charts}
 
 
+@explains_choices
 def scene_types(request: HttpRequest, pk: int) -> HttpResponse:
     def read(memos: Memos, choice: Choice) -> Context:
         board = Leaderboard(memos)
-        run = next((run for run in board.runs if run.pk == choice["run"]), None)
+        run = board.run_named(choice["run"], "run", board.runs)
         matrices = [
             (told, told.by_run.get(run) if run else told.whole, table, _shades(table))
             for told in board.types
-            for table in [confusion(board, told, choice["run"])]
+            for table in [confusion(board, told, run)]
         ]
         return {"runs": board.runs, "run": run, "matrices": matrices}
 

@@ -19,11 +19,14 @@ from evaluation.reports.comparison_figure import MOST_SCENES
 from evaluation.reports.report import Choice
 from evaluation.snapshots import sections_of
 from evaluation.views.board_page import Context, board_page
+from evaluation.views.links import explains_choices
 from pipeline.exhibits import Chart
 
 
+@explains_choices
 def publish(request: HttpRequest, pk: int) -> HttpResponse:
     def read(board: Leaderboard, choice: Choice) -> Context:
+        board.scenes_named(choice["scenes"])  # or the figure would only be a broken picture
         sections = {key: list(section.exhibits(board)) for key, section in SECTIONS.items()}
         return {
             "protocol": sections.pop("protocol"),

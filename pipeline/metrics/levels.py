@@ -1,5 +1,6 @@
 """An 8-bit map has only 256 values, so its stretch and its threshold follow from counting them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import cv2
@@ -25,6 +26,11 @@ def count_values(grey: np.ndarray, within: np.ndarray | None = None) -> np.ndarr
 def is_binary(counts: np.ndarray) -> bool:
     """Whether the map has two values, or is all black or all white."""
     return bool(np.count_nonzero(counts) == 2 or not counts[1:-1].any())
+
+
+def is_binary_run(binary_maps: Collection[bool]) -> bool:
+    """Whether more than half of a method's maps are binary, given `is_binary` of each."""
+    return 2 * int(np.sum(binary_maps)) > len(binary_maps)
 
 
 @dataclass(frozen=True)

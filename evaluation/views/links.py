@@ -1,0 +1,44 @@
+"""What a page does when its address names something that is gone, or that does not apply."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+
+from pipeline.errors import ChoiceError, InapplicableChoice
+
+
+def explains_choices(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Refuses an address that names something missing, and offers the page without it.
+
+    A choice that merely does not apply is left out instead, because the page's own filters can
+    lead to one. The template shows `request.ignored_choices` to say so.
+    """
+
+    @wraps(view)
+    def explained(request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
+        request.ignored_choices = []
+        while True:
+            try:
+                return view(request, *args, **kwargs)
+            except ChoiceError as error:
+                query = _without(request, error)
+                if query == request.GET:
+                    raise
+                if not isinstance(error, InapplicableChoice):
+                    context = {"cause": str(error), "onward": f"{request.path}?{query.urlencode()}"}
+                    return render(request, "400.html", context, status=400)
+                request.GET = query
+                request.ignored_choices.append(str(error))
+
+    return explained
+
+
+def _without(request: HttpRequest, error: ChoiceError) -> QueryDict:
+    query = request.GET.copy()
+    query.pop(error.parameter, None)
+    if error.valid:
+        query.setlist(error.parameter, error.valid)
+    return query
