@@ -9,7 +9,8 @@ from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from annotation import prepared
-from annotation.models import Membership, Participant, Project, Study
+from annotation.models import Membership, Participant, Project, Study, Upload
+from annotation.models.uploads import PURPOSES_WITH_NAMES
 
 Owned = TypeVar("Owned", bound=Model)
 
@@ -28,13 +29,19 @@ def can_edit(project_id: int, user: Any) -> bool:
     return role_in(project_id, user) == Membership.Role.RESEARCHER
 
 
+def require_researcher(project_id: int, user: Any) -> None:
+    if not can_edit(project_id, user):
+        raise PermissionDenied("Only the project's researchers may see who the participants are.")
+
+
 def fetch(model: type[Owned], request: HttpRequest, pk: object, *, edit: bool = False) -> Owned:
     """Any object with a `project_id`, if the signed-in user may see (or change) that project."""
     found: Any = model._default_manager.filter(pk=pk).first()
     role = role_in(found.project_id, request.user) if found else None
     if role is None:
         raise Http404("Not found.")
-    if edit and role != Membership.Role.RESEARCHER:
+    names_people = isinstance(found, Upload) and found.purpose in PURPOSES_WITH_NAMES
+    if (edit or names_people) and role != Membership.Role.RESEARCHER:
         raise PermissionDenied("Only the project's researchers may do this.")
     return found
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from annotation.exchange.names import person_names
 from annotation.models import RatingStudy
 from annotation.rating import CountedVote, VoteTable
 from pipeline.opinion.models import MODELS
@@ -27,7 +28,7 @@ def model_opinions(study: RatingStudy, counted: list[CountedVote]) -> list[Model
     if not table.stimuli:
         return []
     condition_of = dict(study.stimuli.values_list("id", "condition"))
-    labels = dict(study.participants.values_list("id", "label"))
+    labels = person_names(study)
     rows = defaultdict(list)
     for row, stimulus in enumerate(table.stimuli):
         rows[condition_of[stimulus]].append(row)

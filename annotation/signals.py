@@ -7,5 +7,7 @@ from django.dispatch import Signal
 scenes_changed = Signal()
 # Also sent with `scene_id`.
 truth_changed = Signal()
+# Also sent with `participant`, just before their rows are deleted.
+erasing_participant = Signal()
 # Sent by a worker, with no project and in no transaction: it may have things to fetch first.
 job_starting = Signal()

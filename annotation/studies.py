@@ -112,15 +112,6 @@ def replace_open_link(study: Study) -> None:
 
 
 @transaction.atomic
-def erase_participant(participant: Participant) -> None:
-    """For consent that is withdrawn: the only way in which a person's answers are deleted."""
-    for kind in Answer.__subclasses__():
-        participant.study.answers(kind).filter(participant=participant).delete()
-    participant.delete()
-    _follow_settings(participant.study)
-
-
-@transaction.atomic
 def delete_study(study: Study) -> None:
     disposable = study.specific.disposable_participants()
     for kind in Answer.__subclasses__():

@@ -10,6 +10,7 @@ class SiteConfig(AppConfig):
         # These declare kinds of job and listen to signals.
         for module in (
             "archive.collection",
+            "archive.erasure",
             "archive.importing",
             "demo.project",
             "services.checkpoints",

@@ -8,6 +8,7 @@ from rest_framework.response import Response
 from annotation import studies
 from annotation.access import can_edit
 from annotation.api.base import OwnedView
+from annotation.erasure import erase_participant
 from annotation.kinds import kind_of
 from annotation.models import Participant, Study
 from annotation.monitor import monitor
@@ -16,8 +17,11 @@ FOR_RESEARCHERS = ("link", "prolific_id", "prolific_study", "prolific_session")
 
 
 class ParticipantSerializer(serializers.ModelSerializer):
-    """The link and Prolific's ids are null for readers."""
+    """Readers get the pseudonym as the label, no reason for exclusion, and null for the link and
+    Prolific's ids.
+    """
 
+    pseudonym = serializers.CharField(read_only=True, help_text="Their name in downloads.")
     link = serializers.SerializerMethodField()
 
     class Meta:
@@ -25,6 +29,7 @@ class ParticipantSerializer(serializers.ModelSerializer):
         fields = [
             "id",
             "label",
+            "pseudonym",
             "is_simulated",
             "is_imported",
             "started",
@@ -38,9 +43,12 @@ class ParticipantSerializer(serializers.ModelSerializer):
         return link if person.has_link else None
 
     def to_representation(self, instance: Participant) -> dict[str, Any]:
-        is_researcher = can_edit(instance.project_id, self.context["request"].user)
-        hidden = {} if is_researcher else dict.fromkeys(FOR_RESEARCHERS)
-        return super().to_representation(instance) | hidden
+        data = super().to_representation(instance)
+        if can_edit(instance.project_id, self.context["request"].user):
+            return data
+        reason = "Excluded" if instance.exclusion_reason else ""
+        public = {"label": instance.pseudonym, "exclusion_reason": reason}
+        return data | public | dict.fromkeys(FOR_RESEARCHERS)
 
 
 class NewParticipantsSerializer(serializers.Serializer):
@@ -93,7 +101,7 @@ class ParticipantDetail(OwnedView, generics.RetrieveUpdateDestroyAPIView):
         studies.change_participant(self.subject, **serializer.validated_data)
 
     def perform_destroy(self, instance: Participant) -> None:
-        studies.erase_participant(instance)
+        erase_participant(instance)
 
 
 class ParticipantLink(OwnedView):

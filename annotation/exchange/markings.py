@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from annotation import blobs
-from annotation.exchange.names import download_name, person_names, person_stems, scene_stems
+from annotation.exchange.names import (
+    download_name,
+    person_names,
+    person_stems,
+    scene_stems,
+    study_name,
+)
 from annotation.exchange.standing import COUNTED, MEANINGS, Standings, legend, readme
 from annotation.models import Marking, MarkingStudy
 from pipeline.exhibits.spreadsheets import csv_of
@@ -26,11 +32,16 @@ class Entry(NamedTuple):
 
 
 def export_markings(
-    study: MarkingStudy, format: str, *, everything: bool = False, pictures: bool = False
+    study: MarkingStudy,
+    format: str,
+    *,
+    everything: bool = False,
+    pictures: bool = False,
+    identities: bool = False,
 ) -> Download:
     """The answers that count; with `everything`, the others too, in a folder of their own."""
-    export = _Export(study, everything)
-    name = download_name(study.name, format, is_simulated=export.is_simulated)
+    export = _Export(study, everything, identities)
+    name = download_name(export.title, format, is_simulated=export.is_simulated)
     return Download(name, export.files(FORMATS[format], pictures))
 
 
@@ -53,11 +64,11 @@ def _entries(study: MarkingStudy) -> list[Entry]:
 
 
 class _Export:
-    def __init__(self, study: MarkingStudy, everything: bool) -> None:
-        self.study = study
+    def __init__(self, study: MarkingStudy, everything: bool, identities: bool) -> None:
+        self.study, self.title = study, study_name(study, identities)
         entries = _entries(study)
         self.totals = Counter(entry.status for entry in entries)
-        self.names, self.stems = person_names(study), scene_stems(study.project)
+        self.names, self.stems = person_names(study, identities), scene_stems(study.project)
         self.scenes = study.project.scenes.only(
             "name", "width", "height", "rgb", "project"
         ).in_bulk()
@@ -120,4 +131,4 @@ class _Export:
             "",
             *(f"{status}: {here[status]} of {n} are here" for status, n in self.totals.items()),
         ]
-        return readme(f"{self.study.name}: {format.title}", lines, self.is_simulated)
+        return readme(f"{self.title}: {format.title}", lines, self.is_simulated)

@@ -2,6 +2,7 @@
 
 import re
 
+from annotation.identities import pseudonym, public_name
 from annotation.models import Project, Study
 from pipeline.formats.answers.drawings import NOT_COUNTED
 from pipeline.formats.answers.files import PHOTO_FOLDERS
@@ -15,13 +16,21 @@ def scene_stems(project: Project) -> dict[int, str]:
     return distinct(dict(sorted(project.scenes.values_list("id", "name"), key=lambda row: row[1])))
 
 
-def person_names(study: Study) -> dict[int, str]:
-    """By participant. Two with one label stay two, and a simulated one says so."""
+def person_names(study: Study, identities: bool = False) -> dict[int, str]:
+    """By participant: their pseudonyms, or with `identities` their labels.
+
+    Two with one name stay two, and a simulated one says so.
+    """
     names = {}
-    for pk, label, is_simulated in study.participants.values_list("id", "label", "is_simulated"):
-        name = plain_text(label) or "Participant"
+    rows = study.participants.values_list("id", "label", "seed", "is_simulated")
+    for pk, label, seed, is_simulated in rows:
+        name = plain_text(label if identities else pseudonym(label, seed)) or "Participant"
         names[pk] = f"Simulated {name}" if is_simulated and not SIMULATED.match(name) else name
     return distinct(names, tidy=str)
+
+
+def study_name(study: Study, identities: bool) -> str:
+    return f"{study.name} (with identities)" if identities else public_name(study)
 
 
 def person_stems(names: dict[int, str]) -> dict[int, str]:

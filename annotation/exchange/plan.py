@@ -4,7 +4,7 @@ import re
 import uuid
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from annotation.exchange.names import person_names, person_stems
@@ -85,14 +85,19 @@ def _study_that_has(project: Project, answers: list[Found]) -> MarkingStudy | No
     for study, key in imported.values_list("participant__study", "key"):
         keys[study].add(key)
     said = [found for found in answers if not found.is_blank] or answers
-    holders = (pk for pk in sorted(keys) if all(found.key in keys[pk] for found in said))
+    # A download has pseudonyms in place of the names that the keys were made from.
+    people = Participant.objects.filter(study__project=project, is_imported=True)
+    labels = {person.pseudonym: person.label for person in people}
+    wanted = [{f.key, replace(f, person=labels.get(f.person, f.person)).key} for f in said]
+    holders = (pk for pk in sorted(keys) if all(either & keys[pk] for either in wanted))
     return chosen_study(project, next(holders, None))
 
 
 def _compare(plan: Plan, study: MarkingStudy) -> list[Problem]:
     """Sorts out what the study lacks. An answer that is there never changes."""
-    participants, names = study.participants.in_bulk(), person_names(study)
-    known = {name: pk for naming in (person_stems(names), names) for pk, name in naming.items()}
+    participants, known = study.participants.in_bulk(), {}
+    for names in (person_names(study), person_names(study, identities=True)):
+        known |= {n: pk for naming in (person_stems(names), names) for pk, n in naming.items()}
     known = {name.casefold(): pk for name, pk in known.items()} | known
     stored: dict[tuple[int, int], dict[int, uuid.UUID]] = defaultdict(dict)
     rows = study.answers(Marking).values_list("id", "key", "participant", "scene")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from annotation import blobs
-from annotation.exchange.names import download_name, person_names, scene_stems
+from annotation.exchange.names import download_name, person_names, scene_stems, study_name
 from annotation.exchange.standing import COUNTED, VOTE_MEANINGS, Standings, legend, readme
 from annotation.models import Pointing, RatingStudy, Stimulus, Vote
 from annotation.rating import counted_votes
@@ -31,15 +31,17 @@ class Entry(NamedTuple):
     status: str
 
 
-def export_votes(study: RatingStudy, format: str, *, everything: bool = False) -> Download:
+def export_votes(
+    study: RatingStudy, format: str, *, everything: bool = False, identities: bool = False
+) -> Download:
     """The votes that count; with `everything`, the others too, each with its status.
 
     sureal's format has no place for a status, and so never holds the others.
     """
-    export = _Export(study, everything and format != "sureal")
+    export = _Export(study, everything and format != "sureal", identities)
     extension = {"sureal": "json", "pictures": "zip"}.get(format, "csv")
     what = "votes" if format == "csv" else format
-    name = download_name(study.name, what, extension=extension, is_simulated=export.is_simulated)
+    name = download_name(export.title, what, extension=extension, is_simulated=export.is_simulated)
     if format == "pictures":
         return Download(name, export.pictures())
     write = {"csv": export.table, "sureal": export.sureal, "pointings": export.pointings}[format]
@@ -76,13 +78,14 @@ def _yes(is_so: bool) -> str:
 
 
 class _Export:
-    def __init__(self, study: RatingStudy, everything: bool) -> None:
+    def __init__(self, study: RatingStudy, everything: bool, identities: bool) -> None:
+        self.title = study_name(study, identities)
         self.study, self.everything = study, everything
         ordered = study.stimuli.order_by("scene__name", "condition", "role")
         self.stimuli = {stimulus.pk: stimulus for stimulus in ordered}
         places = {pk: place for place, pk in enumerate(self.stimuli)}
         entries = [e for e in _entries(study, self.stimuli) if everything or e.status == COUNTED]
-        self.people, self.stems = person_names(study), scene_stems(study.project)
+        self.people, self.stems = person_names(study, identities), scene_stems(study.project)
         self.entries = sorted(
             (entry for entry in entries if entry.viewer in self.people),
             key=lambda entry: (places[entry.stimulus], entry.viewer),
@@ -124,7 +127,7 @@ class _Export:
         # sureal takes these for positions in a list.
         contents = {pk: n for n, pk in enumerate(dict.fromkeys(s.scene_id for s in scores))}
         dataset = {
-            "dataset_name": self.study.name + " (simulated)" * self.is_simulated,
+            "dataset_name": self.title + " (simulated)" * self.is_simulated,
             "ref_score": float(BEST),
             "ref_videos": [
                 {"content_id": n, "content_name": self.scenes[pk], "path": f"{self.stems[pk]}.png"}
@@ -167,7 +170,7 @@ class _Export:
             "votes.csv has each vote with its status:",
             *legend(VOTE_MEANINGS),
         ]
-        yield readme(self.study.name, lines, self.is_simulated)
+        yield readme(self.title, lines, self.is_simulated)
         yield "votes.csv", self.table()
         for stimulus in shown:
             yield self._path(stimulus), blobs.load(stimulus.picture).getvalue()

@@ -1,5 +1,6 @@
 """What every kind of study shares."""
 
+import re
 import secrets
 from collections import defaultdict
 from collections.abc import Collection
@@ -10,6 +11,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 from django.urls import reverse
 
+from annotation.identities import pseudonym
 from annotation.models.projects import Project
 
 
@@ -111,6 +113,12 @@ class Study(models.Model):
         )
         return any(answers.exists() for answers in theirs)
 
+    def without_code(self, text: str) -> str:
+        """One of its texts, such as the end page's, without the completion code."""
+        if not self.completion_code:
+            return text
+        return re.sub(rf"(?<!\w){re.escape(self.completion_code)}(?!\w)", "…", text)
+
     def check_settings(self) -> None:
         """Raises if settings that are each right do not go together."""
 
@@ -194,6 +202,10 @@ class Participant(models.Model):
     @property
     def project_id(self) -> int:
         return self.study.project_id
+
+    @property
+    def pseudonym(self) -> str:
+        return pseudonym(self.label, self.seed)
 
     @property
     def is_preview(self) -> bool:

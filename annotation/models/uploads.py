@@ -4,6 +4,10 @@ from django.urls import reverse
 from annotation.models.jobs import Job
 from annotation.models.projects import Project
 
+# The uploads whose files name participants, and the kinds of job that read them.
+PURPOSES_WITH_NAMES = ("answers", "fixations")
+JOBS_WITH_NAMES = ("check-answers", "import-answers", "read-fixations", "store-fixations")
+
 
 class Upload(models.Model):
     """Files that wait to be imported. They stay after a refusal, so that an answer to the

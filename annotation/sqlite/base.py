@@ -26,7 +26,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self.execute_wrappers.append(self._in_turn)
 
     def _in_turn(self, execute: Callable[..., Any], sql: str, *arguments: Any) -> Any:
-        if self._turn or not sql.startswith(WRITES) or self.is_in_memory_db():
+        is_write = sql.startswith(WRITES) or sql == "VACUUM"
+        if self._turn or not is_write or self.is_in_memory_db():
             return execute(sql, *arguments)
         try:
             self._take_turn()

@@ -11,8 +11,10 @@ from rest_framework.request import Request
 
 from annotation import blobs
 from annotation.api.base import OwnedView, picture_schema, send_picture
+from annotation.exchange.names import person_names
 from annotation.models import Viewing
 from evaluation.api.reports import file_schema, send_file
+from evaluation.exchange.downloads import IdentitiesChoice, download_choice
 from pipeline.attention import as_points, or_a_degree
 from pipeline.attention.heat import heat_map
 from pipeline.exhibits.spreadsheets import csv_of
@@ -50,18 +52,20 @@ class HeatMap(OwnedView):
 
 
 class Points(OwnedView):
+    @extend_schema(parameters=[IdentitiesChoice])
     @file_schema
     def get(self, request: Request, pk: int) -> Any:
         """The points that count, as the CSV that `score --fixations` reads."""
         study = self.subject
         counted = {viewing for some in study.counted_viewings().values() for viewing in some}
-        fields = ("id", "participant__label", "participant__is_simulated", "scene__name", "points")
+        names = person_names(study, **download_choice(self, IdentitiesChoice))
+        fields = ("id", "participant", "participant__is_simulated", "scene__name", "points")
         rows = [
-            [person, scene, *point, study.source, "Simulated" * is_simulated]
+            [names[person], scene, *point, study.source, "Simulated" * is_simulated]
             for pk, person, is_simulated, scene, points in study.answers(Viewing).values_list(
                 *fields
             )
-            if pk in counted
+            if pk in counted and person in names
             for point in points
         ]
         header = ["participant", "scene", "x", "y", "onset", "duration", "source", "notes"]

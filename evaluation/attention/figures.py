@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
+from annotation.identities import public_name
 from evaluation.attention.charts import against_chance, lines_over
 from evaluation.attention.findings import Basis, Findings
 from evaluation.attention.selection import Selection
@@ -19,7 +20,7 @@ def count(number: int, thing: str) -> str:
 
 def selection_notes(selection: Selection) -> list[str]:
     tagged = f", on the scenes tagged {selection.tag}" * bool(selection.tag)
-    notes = [f"From {selection.study.name}{tagged}."]
+    notes = [f"From {public_name(selection.study)}{tagged}."]
     if short := selection.short_scenes:
         notes.append(f"Provisional: {count(short, 'scene')} with fewer viewers than planned.")
     return notes

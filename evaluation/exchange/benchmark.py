@@ -9,6 +9,7 @@ from PIL import Image
 from annotation import blobs
 from annotation.exchange.names import download_name, scene_stems
 from annotation.exchange.standing import readme
+from annotation.identities import public_name
 from annotation.models import GroundTruth
 from evaluation.exchange.maps import Salient, salient_files
 from evaluation.truth_sources import TruthSource
@@ -37,7 +38,8 @@ def export_truth(source: TruthSource | None, content: str, state: str = "complet
         raise InputError(f"{source.label} has no scene whose ground truth is {state}.")
     if waiting := sum(not truth.mask for truth in truths):
         raise InputError(f"The votes on {waiting:,} scenes are being counted: try again shortly.")
-    title = [project.name, source.label, *[state] * (state != GroundTruth.State.COMPLETE), content]
+    name = public_name(source.study) if source.study else source.label
+    title = [project.name, name, *[state] * (state != GroundTruth.State.COMPLETE), content]
     about = [f"Scenes with {state} ground truth: {len(truths):,} of {project.scenes.count():,}"]
     if study := source.study:
         about += [f"Question: {study.get_question_display()}", f"Rule: {study.rule}"]

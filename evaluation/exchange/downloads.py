@@ -10,6 +10,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 
+from annotation.access import require_researcher
 from annotation.api.base import OwnedView
 from annotation.exchange.markings import export_markings
 from annotation.exchange.names import download_name
@@ -47,7 +48,21 @@ def download_schema(choice: type[serializers.Serializer], *extensions: str) -> A
     )
 
 
-class AnswersChoice(serializers.Serializer):
+class IdentitiesChoice(serializers.Serializer):
+    identities = serializers.BooleanField(
+        default=False, help_text="Also what identifies participants. For researchers only."
+    )
+
+
+def download_choice(view: OwnedView, choice: type[IdentitiesChoice]) -> dict[str, Any]:
+    """The request's options, if its sender may have what they ask for."""
+    given = view.given(choice)
+    if given["identities"]:
+        require_researcher(view.subject.project_id, view.request.user)
+    return given
+
+
+class AnswersChoice(IdentitiesChoice):
     everything = serializers.BooleanField(
         default=False, help_text="Also the answers that do not count, each marked so."
     )
@@ -89,7 +104,7 @@ class MarkingFiles(OwnedView):
     @download_schema(MarkingsChoice, ".zip")
     def get(self, request: Request, pk: int) -> Any:
         """Each person's outlines, as masks or in another tool's format."""
-        return send(export_markings(self.subject, **self.given(MarkingsChoice)))
+        return send(export_markings(self.subject, **download_choice(self, MarkingsChoice)))
 
 
 class VoteFiles(OwnedView):
@@ -98,7 +113,7 @@ class VoteFiles(OwnedView):
     @download_schema(VoteFileChoice, ".csv", ".json", ".zip")
     def get(self, request: Request, pk: int) -> Any:
         """The votes, the objects that viewers pointed out, or the pictures that they rated."""
-        return send(export_votes(self.subject, **self.given(VoteFileChoice)))
+        return send(export_votes(self.subject, **download_choice(self, VoteFileChoice)))
 
 
 class TruthFiles(OwnedView):

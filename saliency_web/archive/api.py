@@ -2,7 +2,6 @@ from collections.abc import Collection, Iterator
 
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
@@ -14,6 +13,7 @@ from annotation.api.base import ApiView
 from annotation.api.projects import ProjectSerializer
 from annotation.jobs.progress import Item, Progress
 from annotation.models import Project
+from evaluation.exchange.downloads import IdentitiesChoice, download_schema
 from saliency_web.archive.exporting import archive_name, export_project
 from saliency_web.archive.importing import start_import
 
@@ -30,12 +30,15 @@ class ArchiveSerializer(serializers.Serializer):
 
 
 class Export(ApiView):
-    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
+    @download_schema(IdentitiesChoice, ".zip")
     def get(self, request: Request, pk: int) -> StreamingHttpResponse:
         """The whole project as one ZIP file. For its researchers only."""
         project = fetch(Project, request, pk, edit=True)
-        response = StreamingHttpResponse(export_project(Unwatched(), project), "application/zip")
-        response["Content-Disposition"] = content_disposition_header(True, archive_name(project))
+        identities = self.given(IdentitiesChoice)["identities"]
+        pieces = export_project(Unwatched(), project, identities)
+        response = StreamingHttpResponse(pieces, "application/zip")
+        name = archive_name(project, identities)
+        response["Content-Disposition"] = content_disposition_header(True, name)
         response["Cache-Control"] = "no-store"
         return response
 

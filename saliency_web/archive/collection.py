@@ -53,12 +53,8 @@ def keep(name: str, **_: Any) -> None:
 
 def collect(*, at_once: bool = False) -> Collected:
     """`at_once` waits for no writer, so it is only for a site that has been stopped."""
-    if others := ownership.other_marks():
-        raise InputError(
-            f"another database has used this store of files, so nothing is collected: if that one "
-            f"is no longer wanted, delete {min(others)} from the store"
-        )
-    _update_list()
+    require_own_store()
+    update_list()
     deleted = 0
     with files_unused() as is_free:
         if is_free:
@@ -66,19 +62,27 @@ def collect(*, at_once: bool = False) -> Collected:
     listed = UnusedFile.objects.all()
     for entries in batches(list(listed) if at_once else _due()):
         with files_unused() as is_free:  # taken anew each time, so that no backup waits long
-            deleted += sum(map(_delete, entries)) if is_free else 0
+            deleted += sum(map(delete_listed, entries)) if is_free else 0
     return Collected(deleted, listed.count())
 
 
+def require_own_store() -> None:
+    if others := ownership.other_marks():
+        raise InputError(
+            f"another database has used this store of files, so nothing is collected: if that one "
+            f"is no longer wanted, delete {min(others)} from the store"
+        )
+
+
 @transaction.atomic
-def _delete(entry: UnusedFile) -> bool:
+def delete_listed(entry: UnusedFile) -> bool:
     is_still_listed = bool(entry.delete()[0])
     if is_still_listed:
         default_storage.delete(entry.name)
     return is_still_listed
 
 
-def _update_list() -> None:
+def update_list() -> None:
     unused = set(ownership.stored_names())
     unused -= files_of_site(apps, DEFAULT_DB_ALIAS)
     listed = set(UnusedFile.objects.values_list("name", flat=True))

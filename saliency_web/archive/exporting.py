@@ -18,23 +18,28 @@ from evaluation.recipes import recipes_of
 from pipeline.errors import InputError
 from saliency_web.archive import contents
 from saliency_web.archive.databases import Row, batches, one_moment, rows_of
+from saliency_web.archive.identities import without_identities
 from saliency_web.archive.locks import files_in_use
 from saliency_web.archive.packing import ARCHIVE, Entry, pack, stored_entry
 
 
-def archive_name(project: Project) -> str:
+def archive_name(project: Project, identities: bool) -> str:
     name = slugify(project.name, allow_unicode=True)[:50] or "project"
-    return f"{name}-{timezone.now():%Y-%m-%d}.zip"
+    ending = "-with-identities" if identities else ""
+    return f"{name}-{timezone.now():%Y-%m-%d}{ending}.zip"
 
 
-def export_project(progress: Progress, project: Project) -> Iterator[bytes]:
+def export_project(
+    progress: Progress, project: Project, identities: bool = False
+) -> Iterator[bytes]:
+    """With `identities` it keeps participants' labels, Prolific IDs and the like, for a move."""
     # Until its summaries exist, only its job knows what they are to be, and jobs stay behind.
     if study := RatingStudy.objects.filter(project=project, job__state__in=Job.ACTIVE).first():
         raise InputError(f"The summaries of {study.name} are being made: export after that.")
-    return pack(_entries(progress, project))
+    return pack(_entries(progress, project, identities))
 
 
-def _entries(progress: Progress, project: Project) -> Iterator[Entry]:
+def _entries(progress: Progress, project: Project, identities: bool) -> Iterator[Entry]:
     with files_in_use():
         with one_moment() as alias:
             models = contents.carried_models()
@@ -42,11 +47,12 @@ def _entries(progress: Progress, project: Project) -> Iterator[Entry]:
             yield ARCHIVE.manifest(
                 contents.current_migrations(),
                 project=project.name,
+                identities=identities,
                 rows={model._meta.label: rows.count() for model, rows in tables.items()},
             )
             for model in progress.track(tables, "Writing tables"):
                 # If the download is given up, its cursor must end before its connection.
-                with closing(_lines(model, tables[model])) as lines:
+                with closing(_lines(model, tables[model], identities)) as lines:
                     yield contents.table_name(model._meta.label), lines
             files = sorted(contents.files_of_project(project.pk, alias))
         for name in progress.track(files, "Writing files"):
@@ -55,8 +61,10 @@ def _entries(progress: Progress, project: Project) -> Iterator[Entry]:
             yield entry
 
 
-def _lines(model: Any, queryset: Any) -> Generator[bytes]:
+def _lines(model: Any, queryset: Any, identities: bool) -> Generator[bytes]:
     rows = rows_of(queryset, contents.carried_fields(model))
+    if not identities:
+        rows = without_identities(queryset, rows)
     if model is Run:
         recipes = {run.pk: _recipe_to_keep(run) for run in queryset}
         rows = (row | {"kept_recipe": recipes[row["id"]]} for row in rows)

@@ -37,6 +37,9 @@ class Command(PlainCommand):
         parser.add_argument("--everything", action="store_true", help="also what does not count")
         parser.add_argument("--pictures", action="store_true", help="add the scenes to outlines")
         parser.add_argument(
+            "--identities", action="store_true", help="people's labels in place of pseudonyms"
+        )
+        parser.add_argument(
             "--provisional", action="store_true", help="that ground truth instead of the complete"
         )
         parser.add_argument(
@@ -47,7 +50,7 @@ class Command(PlainCommand):
         out = options["out"]
         if out.is_file() or (out.is_dir() and any(out.iterdir())):
             raise InputError(f"{out} is there already: old files could pass for this export's")
-        download = _download(chosen_project(options), options)
+        download = _download(chosen_project(options, edit=options["identities"]), options)
         # It gets its name only when it is whole.
         partial = out.resolve().with_name(f".{out.resolve().name}.partial")
         remove(partial)  # left by an export that was killed
@@ -65,7 +68,10 @@ class Command(PlainCommand):
 
 
 def _download(project: Project, options: dict[str, Any]) -> Download:
-    what, study, everything = options["what"], options["study"], options["everything"]
+    what, study = options["what"], options["study"]
+    of_answers = {name: options[name] for name in ("everything", "identities")}
+    if options["identities"] and what not in (*FORMATS, *OF_VOTES):
+        raise InputError(f"--identities does not apply to {what}, which names nobody")
     if what in OF_TRUTH:
         source = choose(truth_sources(project), study, "ground truth", "study")
         state = "provisional" if options["provisional"] else "complete"
@@ -73,10 +79,10 @@ def _download(project: Project, options: dict[str, Any]) -> Download:
     if what in FORMATS:
         studies = MarkingStudy.objects.filter(project=project)
         marking = choose(studies, study, "marking study", "study")
-        return export_markings(marking, what, everything=everything, pictures=options["pictures"])
+        return export_markings(marking, what, pictures=options["pictures"], **of_answers)
     if what in OF_VOTES:
         rating = choose(RatingStudy.objects.filter(project=project), study, "rating study", "study")
-        return export_votes(rating, OF_VOTES[what], everything=everything)
+        return export_votes(rating, OF_VOTES[what], **of_answers)
     run, share = choose(project.runs.all(), options["run"], "run"), options["share"]
     if share is None:
         return export_run(run, what)

@@ -25,20 +25,28 @@ class Command(PlainCommand):
             "target", type=file_or_folder, nargs="?", default=Path(), help="a new file, or a folder"
         )
         parser.add_argument(
+            "--identities",
+            action="store_true",
+            help="keep names, Prolific IDs, exclusion reasons and completion codes, for a move",
+        )
+        parser.add_argument(
             "--then-delete",
             action="store_true",
-            help="the project, with its answers, once the archive is written; stop the site first",
+            help="the project, once an archive with identities is written; stop the site first",
         )
 
     def handle(self, *args: Any, project: str, target: Path, **options: Any) -> None:
         prepare_site()
         chosen = _project(project)
-        target = new_file(target, archive_name(chosen))
+        identities = options["identities"] or options["then_delete"]
+        target = new_file(target, archive_name(chosen, identities))
         if options["then_delete"]:
             _move_out(chosen, target)
             self.stderr.write(f"{chosen.name} is now only in its archive.", style_func=str)
         else:
-            save_whole(export_project(Progress(), chosen), target)
+            save_whole(export_project(Progress(), chosen, identities), target)
+        if identities:
+            self.stderr.write("The archive identifies participants: keep it private.", str)
         self.stdout.write(str(target))
 
 
@@ -47,7 +55,7 @@ def _move_out(project: Project, target: Path) -> None:
     if is_site_running():
         raise InputError("the site is running: stop it and all of its workers first")
     with starting_lock():
-        save_whole(export_project(Progress(), project), target)
+        save_whole(export_project(Progress(), project, identities=True), target)
         with target.open("rb") as file, unpacked(file, ARCHIVE) as archive:
             check_archive(Progress(), archive)
         with transaction.atomic():

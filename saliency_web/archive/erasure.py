@@ -1,0 +1,204 @@
+"""Finishes an erasure: takes the person out of all that outlives their rows in the data folder.
+
+That is the backups kept there, the pictures drawn from their answers, and the database's own
+files, in which deleted rows stay readable.
+"""
+
+import shutil
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from django.apps import apps
+from django.core.files.storage import default_storage
+from django.db import DatabaseError, connection, connections, transaction
+from django.dispatch import receiver
+from django.utils import timezone
+from PIL import Image
+
+from annotation import blobs
+from annotation.erasure import delete_import_jobs, delete_rows, uploads_about
+from annotation.jobs.kinds import JobKind
+from annotation.jobs.progress import Progress
+from annotation.jobs.recovery import recover
+from annotation.keys import key_of
+from annotation.models import Job, Participant, Project, Selection
+from annotation.models.uploads import PURPOSES_WITH_NAMES
+from annotation.signals import erasing_participant
+from annotation.truth import UNDRAWN
+from evaluation.models import Memo
+from pipeline.errors import InputError
+from saliency_web.archive import collection, databases
+from saliency_web.archive.backups import DATABASE, backup_folder
+from saliency_web.archive.locks import files_unused
+from saliency_web.archive.models import UnusedFile
+from saliency_web.archive.packing import BACKUP, FILES, pack, pieces_of, save_whole, unpacked
+from saliency_web.archive.references import WAITING_UPLOAD, files_of_site
+
+# As bulk work it never runs between the steps of another job, for which it would wait for ever.
+FINISH = JobKind(
+    "finish-erasure", "saliency_web.archive.erasure.finish_erasure", "heavy", is_bulk=True
+)
+PAUSE_SECONDS = 0.2
+# An upload's file that no row has named for this long was left by a crash.
+LONGEST_REQUEST = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Erased:
+    """Finds the person in a backup without naming them. Ids alone would fit another site's rows."""
+
+    project_created: str
+    participant_id: int
+    seed_digest: str
+    was_imported: bool
+
+
+@receiver(erasing_participant)
+def queue_finish(project: Project, participant: Participant, **_: Any) -> None:
+    project.memos.all().delete()
+    # Nothing tells whose clicks these were.
+    Selection.objects.filter(scene__project=project, is_done=True).delete()
+    erased = Erased(
+        project.created.isoformat(),
+        participant.pk,
+        key_of(participant.seed),
+        participant.is_imported,
+    )
+    FINISH.start(project, "Finish erasing a participant", erased=asdict(erased))
+
+
+def finish_erasure(progress: Progress, project: Project, erased: dict[str, Any]) -> str:
+    # A running job may yet store a picture of theirs, or the row for a file that looks unused.
+    _wait_for_running_jobs(progress)
+    collection.update_list()
+    listed = list(UnusedFile.objects.values_list("id", flat=True))
+    _wait_for_running_jobs(progress)
+    while True:
+        # No other job may run in here: it could wait for this lock.
+        with files_unused() as is_free:
+            if is_free:
+                recover()  # clears the scratch folders of killed processes
+                project.memos.all().delete()
+                needed = _erase_from_backups(progress, Erased(**erased))
+                _rewrite_database()
+                _delete_files(listed, needed)
+                return "The participant has been erased."
+        progress.outwait_others()
+
+
+def _wait_for_running_jobs(progress: Progress) -> None:
+    running = Job.objects.filter(state=Job.State.RUNNING).exclude(kind=FINISH.name)
+    earlier = running.filter(pk__in=list(running.values_list("id", flat=True)))
+    while earlier.exists():
+        progress.outwait_others()
+
+
+def _erase_from_backups(progress: Progress, erased: Erased) -> set[str]:
+    """Returns the stored files that are needed by the backups that hold only a database."""
+    needed: set[str] = set()
+    for path in sorted(backup_folder().iterdir()):
+        if path.name.startswith(".partial-"):  # of a backup that was killed
+            shutil.rmtree(path)
+            continue
+        try:
+            needed |= _erase_from_backup(path, erased)
+        except (InputError, IsADirectoryError, DatabaseError):
+            progress.problems.append(
+                f"backups/{path.name} is no backup that this site can read, and was not changed. "
+                "Delete it if it may hold the participant."
+            )
+    return needed
+
+
+def _erase_from_backup(path: Path, erased: Erased) -> set[str]:
+    with (
+        path.open("rb") as file,
+        unpacked(file, BACKUP) as backup,
+        databases.scratch_file() as copy,
+    ):
+        save_whole(backup.pieces(DATABASE), copy)
+        with databases.opened(copy) as alias:
+            registry = databases.models_at(databases.applied_migrations(alias))
+            with transaction.atomic(alias):
+                is_changed = _erase_rows(registry, alias, erased)
+            if is_changed:
+                connections[alias].cursor().execute("VACUUM")
+            needed = files_of_site(registry, alias)
+
+        def entries() -> Iterator[Any]:
+            for name in backup.names:
+                if name == DATABASE:
+                    yield name, pieces_of(copy.open("rb"))
+                elif not name.startswith(FILES) or name.removeprefix(FILES) in needed:
+                    yield name, backup.pieces(name)
+
+        if is_changed:
+            save_whole(pack(entries()), path)
+        return set() if backup.manifest.get("has_files") else needed
+
+
+def _erase_rows(registry: Any, alias: str, erased: Erased) -> bool:
+    """Does to a backup's database what erasing did to the site's. Returns whether it changed."""
+
+    def rows(model: str) -> Any:
+        return registry.get_model("annotation", model)._base_manager.using(alias)
+
+    database = connections[alias].connection
+    changes_before = database.total_changes
+    person = rows("Participant").filter(pk=erased.participant_id).first()
+    if person and key_of(person.seed) == erased.seed_digest:
+        for upload in uploads_about(person):
+            upload.delete()
+        theirs = set(person.markings.values_list("id", flat=True))
+        truths = rows("GroundTruth").filter(study=person.study_id)
+        # Without its key, a mask is drawn again when the restored site starts.
+        undrawn = {name: value for name, value in UNDRAWN.items() if hasattr(truths.model, name)}
+        for pk, marking_ids in list(truths.values_list("id", "marking_ids")):
+            if theirs.intersection(marking_ids):
+                truths.filter(pk=pk).update(key="", **undrawn)
+        rows("Selection").filter(scene__project=person.study.project_id).delete()
+        delete_rows(person)
+    elif erased.was_imported:  # their file may have been waiting
+        for project in rows("Project").filter(created=erased.project_created):
+            project.uploads.filter(purpose__in=PURPOSES_WITH_NAMES).delete()
+            delete_import_jobs(project)
+    return bool(database.total_changes > changes_before)
+
+
+def _rewrite_database() -> None:
+    """Deleted rows stay in free space, and in SQLite's write-ahead log, until it is overwritten."""
+    if connection.in_atomic_block:  # neither database can do this within a transaction
+        return
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            for model in (*apps.get_app_config("annotation").get_models(), Memo):
+                # The planner's statistics quote values too.
+                cursor.execute(f"VACUUM (FULL, ANALYZE) {model._meta.db_table}")
+        else:
+            cursor.execute("VACUUM")
+            while cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:  # it is in use
+                time.sleep(PAUSE_SECONDS)
+
+
+def _delete_files(listed: list[int], needed: set[str]) -> None:
+    """Of the files that were unused before and still are, those that may show the person."""
+    collection.require_own_store()
+    collection.update_list()
+    for ids in databases.batches(listed):
+        for entry in list(UnusedFile.objects.filter(pk__in=ids)):
+            if entry.name not in needed and _may_show_answers(entry.name):
+                collection.delete_listed(entry)
+
+
+def _may_show_answers(name: str) -> bool:
+    """Masks and vote counts are grey. Requests, which nothing waits for, store no grey picture."""
+    try:
+        if WAITING_UPLOAD.fullmatch(name):
+            return timezone.now() - default_storage.get_modified_time(name) > LONGEST_REQUEST
+        return name.endswith(".png") and Image.open(blobs.load(name)).mode in ("1", "L")
+    except (FileNotFoundError, Image.UnidentifiedImageError):
+        return False

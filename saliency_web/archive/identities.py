@@ -1,0 +1,48 @@
+"""Takes what identifies participants out of an archive's rows."""
+
+import uuid
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from annotation.identities import private_labels, pseudonym, public_imports, public_name
+from annotation.models import GazeStudy, Marking, Participant, Study
+from saliency_web.archive.databases import Row
+
+EXCLUDED = "Reason left out of the archive"
+STUDY_TEXTS = ("consent", "instructions", "farewell")
+
+
+def without_identities(queryset: Any, rows: Iterable[Row]) -> Iterator[Row]:
+    """`rows` are those of the queryset. No score depends on anything that changes here."""
+    model = queryset.model
+    if model is Participant:
+        changes = {person.pk: _of_participant(person) for person in queryset.defer("held")}
+    elif model is Study:
+        changes = {study.pk: _of_study(study) for study in queryset}
+    elif model is GazeStudy:
+        changes = {
+            study.pk: {"imports": public_imports(study.imports, private_labels(study))}
+            for study in queryset
+        }
+    elif model is Marking:
+        # An imported answer's key is a digest of its author's name, which would confirm a guess.
+        imported = queryset.filter(participant__is_imported=True).values_list("id", flat=True)
+        changes = {pk: {"key": uuid.uuid4()} for pk in imported}
+    else:
+        changes = {}
+    return (row | changes.get(row[model._meta.pk.attname], {}) for row in rows)
+
+
+def _of_participant(person: Participant) -> Row:
+    return {
+        "label": pseudonym(person.label, person.seed),
+        "prolific_id": "",
+        "prolific_study": "",
+        "prolific_session": "",
+        "exclusion_reason": EXCLUDED if person.exclusion_reason else "",
+    }
+
+
+def _of_study(study: Study) -> Row:
+    changes = {"name": public_name(study), "completion_code": ""}
+    return changes | {name: study.without_code(getattr(study, name)) for name in STUDY_TEXTS}
