@@ -36,6 +36,9 @@ class Scene(models.Model):
     )
     median_depth_m = models.FloatField(null=True, help_text="Null unless the depth is metric.")
     intrinsics = models.JSONField(null=True, help_text="Null where a camera is assumed.")
+    intrinsics_assumed = models.BooleanField(
+        default=False, help_text="The intrinsics are a data set's usual ones, not the scene's own."
+    )
     labels = models.CharField(max_length=blobs.NAME_LENGTH, blank=True)
     rgb_key = models.CharField(max_length=64)
     # Of all that a method sees: pixels, depth, depth settings and intrinsics.
@@ -55,6 +58,10 @@ class Scene(models.Model):
     @property
     def group_key(self) -> str:
         return group_key(self.name, self.group)
+
+    @property
+    def is_camera_assumed(self) -> bool:
+        return not self.intrinsics or self.intrinsics_assumed
 
     @property
     def camera(self) -> Intrinsics:
