@@ -2,10 +2,16 @@
  * Pages change things only through the API: <form data-api="POST /address"> sends its fields as
  * JSON. `data-then` says what follows: by default a reload; "follow" opens the answer's page,
  * "show" fills [data-show] from the answer, and anything else is an address to go to.
+ * A PATCH sends only what was changed. A DELETE marked `data-counted` first asks what would go.
  * Such a form has method="dialog", so that the browser sends nothing itself before this has loaded.
  */
 import { call } from "./api.js";
 import { on } from "./dom.js";
+
+// How long a form that stays on the page rests, so that a slow double click is one click.
+const REST_MS = 1500;
+/** The forms that stay busy until the next page has come. @type {Set<HTMLFormElement>} */
+const leaving = new Set();
 
 /**
  * "a/b" nests, "a[]" collects the ticked boxes, and empty numbers and optional fields are left
@@ -33,6 +39,31 @@ export function valuesOf(form) {
 }
 
 /**
+ * Without the fields that still hold what the page came with, which someone else may have changed
+ * since. Hidden fields say what a button does, and are always sent.
+ * @param {HTMLFormElement} form
+ */
+function changesOf(form) {
+  const untouched = /** @type {HTMLFormElement} */ (form.cloneNode(true));
+  untouched.reset();
+  for (const field of untouched.querySelectorAll("[type=hidden]")) field.remove();
+  const before = valuesOf(untouched);
+  const isChanged = (/** @type {[string, any]} */ [name, value]) => JSON.stringify(value) !== JSON.stringify(before[name]);
+  return Object.fromEntries(Object.entries(valuesOf(form)).filter(isChanged));
+}
+
+/**
+ * Goes to the address, or reloads. The form cannot be sent again meanwhile.
+ * @param {HTMLFormElement} form
+ * @param {string} [address]
+ */
+export function leave(form, address) {
+  leaving.add(form);
+  if (address) location.assign(address);
+  else location.reload();
+}
+
+/**
  * Runs the form's action once at a time, and shows a failure beside its buttons.
  * @param {HTMLFormElement} form
  * @param {() => Promise<void>} action
@@ -52,30 +83,54 @@ export async function submitting(form, action) {
     form.insertBefore(alert, form.querySelector(":scope > .actions"));
     alert.scrollIntoView({ block: "nearest" });
   } finally {
-    form.ariaBusy = null;
+    if (!leaving.has(form)) form.ariaBusy = null;
   }
 }
 
-/** Whether the person still wants to, once asked what the form asks. @param {HTMLFormElement} form */
-function isConfirmed(form) {
+/**
+ * Whether the person still wants to, once asked what the form asks.
+ * @param {HTMLFormElement} form
+ * @param {string} [consequence]
+ */
+function isConfirmed(form, consequence) {
   const asked = form.querySelector("[data-ask]");
   if (asked instanceof HTMLInputElement) {
     asked.value = prompt(asked.dataset.ask)?.trim() ?? "";
     return asked.value !== "";
   }
-  return !form.dataset.confirm || confirm(form.dataset.confirm);
+  return !form.dataset.confirm || confirm([form.dataset.confirm, consequence].filter(Boolean).join("\n\n"));
 }
 
 /** @param {HTMLFormElement} form @param {any} answer */
-function proceed(form, answer) {
+async function proceed(form, answer) {
   const { then } = form.dataset;
   const shown = form.querySelector("[data-show]");
   if (then === "show" && shown instanceof HTMLElement && shown.parentElement) {
     shown.textContent = answer[shown.dataset.show ?? ""];
     shown.parentElement.hidden = false;
     form.reset();
-  } else if (then) location.assign(then === "follow" ? answer.page : then);
-  else location.reload();
+    await rest(form);
+  } else leave(form, then === "follow" ? answer.page : then);
+}
+
+/** @param {HTMLFormElement} form */
+async function rest(form) {
+  const buttons = [...form.querySelectorAll("button")];
+  for (const button of buttons) button.ariaDisabled = "true";
+  await new Promise((resolve) => setTimeout(resolve, REST_MS));
+  for (const button of buttons) button.ariaDisabled = null;
+}
+
+/** @param {HTMLFormElement} form */
+async function send(form) {
+  const [method, url] = (form.dataset.api ?? "").split(" ");
+  if ("counted" in form.dataset) {
+    const { summary, confirmation } = await call("DELETE", `${url}?dry_run=true`);
+    if (isConfirmed(form, summary)) await proceed(form, await call("DELETE", url + confirmation));
+  } else if (isConfirmed(form)) {
+    const fields = method === "PATCH" ? changesOf(form) : valuesOf(form);
+    await proceed(form, await call(method, url, form.enctype === "multipart/form-data" ? new FormData(form) : fields));
+  }
 }
 
 /** Shows each [data-when="name=value"] only while that field has that value. */
@@ -89,11 +144,15 @@ function showWhatApplies() {
 
 on("submit", "form[data-api]", (form, event) => {
   event.preventDefault();
-  if (!isConfirmed(form)) return;
-  const [method, url] = form.dataset.api.split(" ");
-  const body = form.enctype === "multipart/form-data" ? new FormData(form) : valuesOf(form);
-  submitting(form, async () => proceed(form, await call(method, url, body)));
+  submitting(form, () => send(form));
 });
+// The second click of a double click can land on a page that the first has already reloaded.
+on("click", "form:is([data-api], [data-upload]) button", (_, event) => {
+  if (event instanceof MouseEvent && event.detail > 1) event.preventDefault();
+});
+// The Back button can bring the page back as it was left.
+addEventListener("pageshow", ({ persisted }) => persisted && leaving.size && location.reload());
 on("change", "[data-filter] :is(input, select)", (field) => field.form.submit());
-on("change", "select", showWhatApplies);
+on("input", "select", showWhatApplies);
+on("htmx:afterSwap", ".live", showWhatApplies);
 showWhatApplies();

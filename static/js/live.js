@@ -1,32 +1,102 @@
-/** Lets live regions refresh without undoing what the reader is doing in them. */
+/** Lets live regions refresh without undoing what the reader has done in them. */
 import { on } from "./dom.js";
 
-/** @type {(() => void)[]} */
-let restorers = [];
+const KEPT = "a, button, input, select, textarea, details, summary, form, .scrolls";
+// Where a browser cannot tell whether a select's list is open, its focus has to do.
+const OPEN_SELECT = CSS.supports("selector(select:open)") ? "select:open" : "select:focus";
 
-/** @param {HTMLElement} region */
+/** @type {((region: HTMLElement) => void) | null} */
+let restore = null;
+let isComposing = false;
+
+/** Whether a refresh now would cut a gesture or a request short. @param {HTMLElement} region */
 function isInUse(region) {
   const selection = getSelection();
   return (
-    region.querySelector("input:focus:not([data-shows]), select:focus, :is([name=runs], [name=scenes]):checked:not([checked]), [name=name]:not(:placeholder-shown)[placeholder], :active, [aria-busy], [role=alert]") !== null ||
-    (selection?.isCollapsed === false && region.contains(selection.anchorNode))
+    region.querySelector(`${OPEN_SELECT}, :active, [aria-busy]`) !== null ||
+    (isComposing && region.contains(document.activeElement)) ||
+    (selection?.type === "Range" && !document.activeElement?.matches("input, textarea") && region.contains(selection.anchorNode))
   );
 }
 
-/** Notes what is open, scrolled and focused. @param {HTMLElement} region */
-function remember(region) {
-  restorers = [...region.querySelectorAll("details[id], .scrolls[id]")].map((old) => {
-    const [isOpen, left, top] = [old.hasAttribute("open"), old.scrollLeft, old.scrollTop];
-    return () => {
-      const fresh = document.getElementById(old.id);
-      fresh?.toggleAttribute("open", isOpen);
-      fresh?.scrollTo(left, top);
-    };
-  });
-  const stops = () => [...document.querySelectorAll(`#${region.id} :is(a, button, summary, input)`)];
-  const focused = stops().indexOf(document.activeElement ?? region);
-  restorers.push(() => /** @type {HTMLElement?} */ (stops()[focused])?.focus({ preventScroll: true }));
+/**
+ * The region's controls, by a key that finds each again in the refreshed region.
+ * @param {HTMLElement} region
+ */
+function controlsOf(region) {
+  /** @type {Map<string, HTMLElement>} */
+  const controls = new Map();
+  /** @type {Map<string, number>} */
+  const seen = new Map();
+  for (const control of /** @type {Iterable<HTMLElement>} */ (region.querySelectorAll(KEPT))) {
+    const form = control.closest("form");
+    const attributes = ["id", "name", "href", "data-copy", "data-shows", "aria-label"];
+    if (control.matches("[type=checkbox], [type=radio]")) attributes.push("value");
+    const what = JSON.stringify([
+      form?.dataset.api ?? form?.getAttribute("action"),
+      control.localName,
+      attributes.map((name) => control.getAttribute(name)),
+    ]);
+    seen.set(what, (seen.get(what) ?? 0) + 1);
+    controls.set(`${what} ${seen.get(what)}`, control);
+  }
+  return controls;
 }
+
+/** Whether it holds something else than the site sent. @param {HTMLElement} field */
+function isEdited(field) {
+  if (field instanceof HTMLSelectElement) {
+    return field.selectedIndex > -1 && field.selectedIndex !== Math.max(0, [...field.options].findIndex((option) => option.defaultSelected));
+  }
+  if (field instanceof HTMLInputElement && ["checkbox", "radio"].includes(field.type)) return field.checked !== field.defaultChecked;
+  return (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) && field.value !== field.defaultValue;
+}
+
+/**
+ * Gives `fresh` what was entered in `old`, and returns the field that is then on the page.
+ * @param {any} old
+ * @param {any} fresh
+ */
+function keepEntry(old, fresh) {
+  if (!(old instanceof HTMLSelectElement)) {
+    // The field itself, since its caret, half-typed number or chosen files cannot be copied.
+    old.disabled = fresh.disabled;
+    fresh.replaceWith(old);
+    return old;
+  }
+  if ([...fresh.options].some((option) => option.value === old.value)) fresh.value = old.value;
+  return fresh;
+}
+
+/** Notes what is typed, open, scrolled, focused and refused. @param {HTMLElement} region */
+function remember(region) {
+  const states = [...controlsOf(region)].map(([key, old]) => ({
+    key,
+    old,
+    isFocused: old === document.activeElement,
+    scrolled: old.matches(".scrolls") && { left: old.scrollLeft, top: old.scrollTop },
+  }));
+  return (/** @type {HTMLElement} */ refreshed) => {
+    const controls = controlsOf(refreshed);
+    const edited = [];
+    for (const { key, old, isFocused, scrolled } of states) {
+      let fresh = controls.get(key);
+      if (!fresh) continue;
+      if (isEdited(old)) edited.push((fresh = keepEntry(old, fresh)));
+      else if (isFocused && old instanceof HTMLInputElement && old.isEqualNode(fresh)) fresh = keepEntry(old, fresh);
+      if (old instanceof HTMLDetailsElement) fresh?.toggleAttribute("open", old.open);
+      const refusal = old.querySelector("form > [role=alert]:not([hidden])");
+      if (refusal && old instanceof HTMLFormElement) fresh?.insertBefore(refusal, fresh.querySelector(":scope > .actions"));
+      if (scrolled) fresh?.scrollTo(scrolled);
+      if (isFocused) fresh?.focus({ preventScroll: true });
+    }
+    // What depends on these fields follows them again.
+    for (const field of edited) field.dispatchEvent(new Event("input", { bubbles: true }));
+  };
+}
+
+addEventListener("compositionstart", () => (isComposing = true));
+addEventListener("compositionend", () => (isComposing = false));
 
 on("htmx:configRequest", ".live", (region, event) => {
   if (document.hidden) event.preventDefault();
@@ -38,7 +108,10 @@ on("htmx:beforeSwap", ".live", (region, event) => {
   // After a sign-out the answer is another page, which would empty the region.
   const hasRegion = detail.serverResponse.includes(`id="${region.id}"`);
   if (!hasRegion || isInUse(region)) detail.shouldSwap = false;
-  if (detail.shouldSwap) remember(region);
+  if (detail.shouldSwap) restore = remember(region);
 });
 
-on("htmx:afterSwap", ".live", () => restorers.splice(0).forEach((restore) => restore()));
+on("htmx:afterSwap", ".live", (region) => {
+  restore?.(region);
+  restore = null;
+});

@@ -4,7 +4,7 @@
  */
 import { call, explain } from "./api.js";
 import { find, on } from "./dom.js";
-import { submitting, valuesOf } from "./forms.js";
+import { leave, submitting, valuesOf } from "./forms.js";
 
 const BATCH_FILES = 50;
 const BATCH_BYTES = 16 * 2 ** 20;
@@ -128,8 +128,7 @@ async function upload(form) {
     progress.hidden = true;
     status.textContent = "";
   }
-  if (pageAt) location.assign(ofUpload(pageAt));
-  else location.reload();
+  leave(form, pageAt && ofUpload(pageAt));
 }
 
 on("submit", "form[data-upload]", (form, event) => {
