@@ -1,15 +1,12 @@
-"""Making and removing projects, their members and their scenes."""
+"""Making projects, and changing their members and scenes."""
 
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import ProtectedError
 
-from annotation import uploads
 from annotation.models import Membership, Project, Scene
 from annotation.signals import scenes_changed
-from annotation.studies import delete_study
 from pipeline.errors import InputError
 
 
@@ -18,15 +15,6 @@ def create_project(user: Any, **fields: Any) -> Project:
     project = Project.objects.create(**fields)
     project.memberships.create(user=user, role=Membership.Role.RESEARCHER)
     return project
-
-
-@transaction.atomic
-def delete_project(project: Project) -> None:
-    for study in project.studies.all():
-        delete_study(study)
-    for upload in project.uploads.all():
-        uploads.discard(upload)
-    project.delete()
 
 
 @transaction.atomic
@@ -56,15 +44,4 @@ def _require_researcher(project: Project) -> None:
 def change_scene(scene: Scene, **fields: Any) -> None:
     Scene.objects.filter(pk=scene.pk).update(**fields)
     scene.refresh_from_db()
-    scenes_changed.send(Scene, project=scene.project)
-
-
-@transaction.atomic
-def delete_scene(scene: Scene) -> None:
-    try:
-        scene.delete()
-    except ProtectedError:
-        raise InputError(
-            f"People have answered on {scene.name}, so it cannot be removed."
-        ) from None
     scenes_changed.send(Scene, project=scene.project)

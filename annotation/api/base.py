@@ -16,7 +16,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from annotation import blobs
+from annotation import blobs, deletion
 from annotation.access import fetch
 from annotation.api.fields import query_errors, require_known
 from annotation.api.parser import require_storable
@@ -116,6 +116,64 @@ class OwnedView(ApiView):
 
     def get_queryset(self) -> QuerySet[Any]:
         return getattr(self.subject, self.related).all()
+
+
+class DeletionChoice(serializers.Serializer):
+    dry_run = serializers.BooleanField(
+        default=False, help_text="Delete nothing: count what would go, or say why it is refused."
+    )
+
+
+class ConfirmedDeletionChoice(DeletionChoice):
+    answers = serializers.IntegerField(
+        min_value=0,
+        default=0,
+        help_text="How many imported answers go with it. Any other number is refused.",
+    )
+
+
+class DryRunSerializer(serializers.Serializer):
+    deletes = serializers.DictField(child=serializers.IntegerField())
+    summary = serializers.CharField()
+    confirmation = serializers.CharField(help_text="The query that the deletion needs, if any.")
+
+
+def deletion_schema(query: type[DeletionChoice]) -> Any:
+    return extend_schema(parameters=[query], responses={200: DryRunSerializer, 204: None})
+
+
+class DeletableView(OwnedView):
+    deletion_query: ClassVar[type[DeletionChoice]] = DeletionChoice
+
+    def count_contents(self) -> deletion.Counts:
+        """What would go with the subject. Raises if it cannot be deleted."""
+        raise NotImplementedError
+
+    def delete_subject(self, **confirmed: Any) -> None:
+        raise NotImplementedError
+
+    @deletion_schema(DeletionChoice)
+    def delete(self, request: Request, pk: int) -> Response:
+        given = self.given(self.deletion_query)
+        if not given.pop("dry_run"):
+            self.delete_subject(**given)
+            return Response(status=204)
+        counts = self.count_contents()
+        return Response(
+            {
+                "deletes": {things.replace(" ", "_"): count for things, count in counts.items()},
+                "summary": f"This also deletes {deletion.in_words(counts)}.",
+                "confirmation": f"?answers={counts[deletion.ANSWERS]}" if given else "",
+            }
+        )
+
+
+class DeletableWithAnswersView(DeletableView):
+    deletion_query = ConfirmedDeletionChoice
+
+    @deletion_schema(ConfirmedDeletionChoice)
+    def delete(self, request: Request, pk: int) -> Response:
+        return super().delete(request, pk)
 
 
 def send_picture(request: Request, blob: str, render: Callable[[], bytes] | None = None) -> Any:

@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from annotation import gaze
 from annotation.api.base import OwnedView
+from annotation.api.fields import require_unset
 from annotation.api.pointer import ANALYSIS_FIELDS, ViewingSerializer
 from annotation.api.projects import JobSerializer
 from annotation.api.studies import Answers, StudyDetail
@@ -29,6 +30,12 @@ class ScreenSerializer(serializers.Serializer):
     origin = serializers.ChoiceField(list(ORIGINS.items()), default="top-left")
     width, height = _length(), _length()
     box_left, box_top, box_width, box_height = _length(), _length(), _length(), _length()
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        if values["placement"] != "box":
+            box = [name for name in self.fields if name.startswith("box_")]
+            require_unset(self, values, box, "This applies only to the placement box.")
+        return values
 
 
 class ReadingSerializer(serializers.Serializer):
@@ -61,6 +68,11 @@ class StoringSerializer(serializers.Serializer):
     study = serializers.IntegerField(
         default=None, allow_null=True, help_text="A gaze study to add to, in place of a new one."
     )
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        if values["study"]:
+            require_unset(self, values, ["name"], "This applies only to a new study.")
+        return values
 
 
 class GazeStudySerializer(serializers.ModelSerializer):
@@ -112,7 +124,7 @@ class GazeStudies(OwnedView, generics.ListAPIView):
 
 
 class GazeStudyDetail(StudyDetail):
-    """Deleting it deletes its fixations."""
+    """Deleting it deletes its fixations, once `answers` confirms the number of viewings."""
 
     model = GazeStudy
     serializer_class = GazeStudySerializer

@@ -6,9 +6,9 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation import projects
+from annotation import deletion, projects
 from annotation.access import projects_of
-from annotation.api.base import ApiView, OwnedView
+from annotation.api.base import ApiView, DeletableWithAnswersView, OwnedView
 from annotation.jobs.kinds import dismiss_job, retry_job
 from annotation.models import Job, Membership, Project
 
@@ -51,8 +51,8 @@ class Projects(ApiView, generics.ListCreateAPIView):
         )
 
 
-class ProjectDetail(OwnedView, generics.RetrieveUpdateDestroyAPIView):
-    """A project that holds people's answers cannot be deleted."""
+class ProjectDetail(DeletableWithAnswersView, generics.RetrieveUpdateAPIView):
+    """A project that holds answers given on the site cannot be deleted."""
 
     serializer_class = ProjectSerializer
 
@@ -60,8 +60,12 @@ class ProjectDetail(OwnedView, generics.RetrieveUpdateDestroyAPIView):
         Project.objects.filter(pk=self.subject.pk).update(**serializer.validated_data)
         self.subject.refresh_from_db()
 
-    def perform_destroy(self, instance: Project) -> None:
-        projects.delete_project(instance)
+    def count_contents(self) -> deletion.Counts:
+        deletion.require_no_collected_answers(self.subject)
+        return deletion.count_project(self.subject)
+
+    def delete_subject(self, **confirmed: Any) -> None:
+        deletion.delete_project(self.subject, **confirmed)
 
 
 class Members(OwnedView, generics.ListCreateAPIView):

@@ -6,8 +6,8 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 
-from annotation import blobs, projects
-from annotation.api.base import OwnedView, picture_schema, send_picture
+from annotation import blobs, deletion, projects
+from annotation.api.base import DeletableView, OwnedView, picture_schema, send_picture
 from annotation.models import GroundTruth, Scene
 from pipeline.formats.depth import colourise
 from pipeline.formats.manifest import tags_in
@@ -46,7 +46,7 @@ class Scenes(OwnedView, generics.ListAPIView):
     related = "scenes"
 
 
-class SceneDetail(OwnedView, generics.RetrieveUpdateDestroyAPIView):
+class SceneDetail(DeletableView, generics.RetrieveUpdateAPIView):
     """A scene on which people have answered cannot be deleted."""
 
     model = Scene
@@ -55,8 +55,12 @@ class SceneDetail(OwnedView, generics.RetrieveUpdateDestroyAPIView):
     def perform_update(self, serializer: Any) -> None:
         projects.change_scene(self.subject, **serializer.validated_data)
 
-    def perform_destroy(self, instance: Scene) -> None:
-        projects.delete_scene(instance)
+    def count_contents(self) -> deletion.Counts:
+        deletion.require_no_answers_on(self.subject)
+        return deletion.count_scene(self.subject)
+
+    def delete_subject(self, **confirmed: Any) -> None:
+        deletion.delete_scene(self.subject)
 
 
 class ScenePicture(OwnedView):
@@ -102,6 +106,8 @@ class TruthPicture(OwnedView):
     def get(self, request: Request, pk: int, part: str) -> Any:
         """The 0/255 `mask`, the `staple` one, or the `votes`: the share who marked each pixel."""
         truth, at_least = self.subject, self.given(VotesChoice)["at_least"]
+        if at_least and part != "votes":
+            raise serializers.ValidationError({"at_least": ["This applies only to the votes."]})
         if not (blob := getattr(truth, part)):
             raise Http404("There is no such picture, or it is being drawn.")
         if part != "votes":

@@ -7,9 +7,9 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation import studies
+from annotation import deletion, studies
 from annotation.access import can_edit
-from annotation.api.base import OwnedView, picture_schema, send_picture
+from annotation.api.base import DeletableWithAnswersView, OwnedView, picture_schema, send_picture
 from annotation.api.projects import JobSerializer
 from annotation.models import Marking, MarkingStudy, Pointing, RatingStudy, Stimulus, Study, Vote
 from annotation.opinions import model_opinions
@@ -101,16 +101,20 @@ class MarkingStudies(OwnedView, generics.ListCreateAPIView):
         )
 
 
-class StudyDetail(OwnedView, generics.RetrieveUpdateDestroyAPIView):
+class StudyDetail(DeletableWithAnswersView, generics.RetrieveUpdateAPIView):
     def perform_update(self, serializer: Any) -> None:
         studies.change_study(self.subject, **serializer.validated_data)
 
-    def perform_destroy(self, instance: Study) -> None:
-        studies.delete_study(instance)
+    def count_contents(self) -> deletion.Counts:
+        deletion.require_no_collected_answers(self.subject)
+        return deletion.count_study(self.subject)
+
+    def delete_subject(self, **confirmed: Any) -> None:
+        deletion.delete_study(self.subject, **confirmed)
 
 
 class MarkingStudyDetail(StudyDetail):
-    """Changing the vote redraws the ground truth. A study with answers cannot be deleted."""
+    """Changing the vote redraws the ground truth. Answers given here prevent deleting."""
 
     model = MarkingStudy
     serializer_class = MarkingStudySerializer

@@ -6,8 +6,8 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation import uploads
-from annotation.api.base import OwnedView
+from annotation import deletion, uploads
+from annotation.api.base import DeletableView, OwnedView
 from annotation.api.projects import JobSerializer
 from annotation.imports import start_import
 from annotation.models import Upload
@@ -95,14 +95,18 @@ class Uploads(OwnedView, generics.ListCreateAPIView):
         serializer.save(project=self.subject)
 
 
-class UploadDetail(OwnedView, generics.RetrieveDestroyAPIView):
+class UploadDetail(DeletableView, generics.RetrieveAPIView):
     """An upload goes away once it is imported."""
 
     model = Upload
     serializer_class = UploadSerializer
 
-    def perform_destroy(self, instance: Upload) -> None:
-        uploads.abandon(instance)
+    def count_contents(self) -> deletion.Counts:
+        uploads.require_idle(self.subject)
+        return {"files": self.subject.file_count}
+
+    def delete_subject(self, **confirmed: Any) -> None:
+        uploads.abandon(self.subject)
 
 
 class UploadFiles(OwnedView):

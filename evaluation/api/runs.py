@@ -6,12 +6,14 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import ApiView, OwnedView
+from annotation.api.base import ApiView, DeletableView, OwnedView
+from annotation.api.fields import require_unset
 from annotation.api.projects import JobSerializer
 from annotation.api.studies import RatingStudySerializer
+from annotation.deletion import Counts
 from annotation.models import RatingStudy
 from evaluation import runs
-from evaluation.models import Run, TrainedModel
+from evaluation.models import Run, SaliencyMap, TrainedModel
 from evaluation.summaries import create_rating_study
 from evaluation.training import FOLDS, SPLIT, plan_training
 from evaluation.truth_sources import source_named
@@ -85,6 +87,14 @@ class TrainingSerializer(TruthChoice):
     seed = serializers.IntegerField(min_value=0, max_value=2**31 - 1, default=0)
     scene_ids = id_list("The scenes to learn from. Default: any with complete ground truth.")
 
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        if values["scheme"] == SPLIT:
+            require_unset(self, values, ["folds"], "This applies only to cross-validation.")
+        if values["scheme"] == FOLDS or values["scene_ids"]:
+            why = "This applies only to a fixed split whose scenes are not chosen."
+            require_unset(self, values, ["share"], why)
+        return values
+
 
 class NewRunsSerializer(serializers.Serializer):
     methods = serializers.ListField(
@@ -109,6 +119,11 @@ class NewRatingStudySerializer(RatingStudySerializer):
     class Meta(RatingStudySerializer.Meta):
         fields = [*RatingStudySerializer.Meta.fields, "run_ids", "scene_ids", "rule", "share"]
 
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        if values["rule"] != "equal-area":
+            require_unset(self, values, ["share"], "This applies only to the rule equal-area.")
+        return values
+
 
 class Methods(ApiView):
     @extend_schema(responses=MethodSerializer(many=True))
@@ -129,6 +144,9 @@ class Runs(OwnedView, generics.ListAPIView):
         given, plan = self.given(NewRunsSerializer), None
         if unknown := given["parameters"].keys() - METHODS.keys():
             raise InputError(f"There are parameters for {min(unknown)!r}, which is no method.")
+        for name in sorted(given["parameters"].keys() - set(given["methods"])):
+            if METHODS[name].settle(given["parameters"][name]) != METHODS[name].settle():
+                raise InputError(f"There are parameters for {name}, which is not chosen to run.")
         if (training := given.get("training")) is not None:
             plan = plan_training(source_named(self.subject, training.pop("truth")), **training)
         with transaction.atomic():
@@ -139,14 +157,21 @@ class Runs(OwnedView, generics.ListAPIView):
         return Response(RunSerializer(started, many=True).data, status=201)
 
 
-class RunDetail(OwnedView, generics.RetrieveDestroyAPIView):
+class RunDetail(DeletableView, generics.RetrieveAPIView):
     """Deleting a run also stops it. Votes on its summaries are kept."""
 
     model = Run
     serializer_class = RunSerializer
 
-    def perform_destroy(self, instance: Run) -> None:
-        runs.delete_run(instance)
+    def count_contents(self) -> Counts:
+        """Maps that the site made are kept for a later run of the same method."""
+        return {
+            "uploaded maps": SaliencyMap.objects.filter(recipe=self.subject.upload_key).count(),
+            "trained models": self.subject.trained_models.count(),
+        }
+
+    def delete_subject(self, **confirmed: Any) -> None:
+        runs.delete_run(self.subject)
 
 
 class RunRetry(OwnedView):

@@ -32,7 +32,7 @@ def test_a_study_comes_back_from_every_format_with_its_people_and_ground_truth(
         copy = MarkingStudy.objects.get(name=format)
         assert drawn_in(odd_lab, copy.pk) == drawn_in(odd_lab, study)
         assert truth_of(copy) == truth_of(study)
-        odd_lab.api.delete(f"marking-studies/{copy.pk}")
+        odd_lab.api.delete(f"/api/v1/marking-studies/{copy.pk}/?answers=6")
 
 
 def test_nothing_is_stored_before_the_preview_is_accepted(lab, tmp_path):
