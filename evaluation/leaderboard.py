@@ -9,7 +9,7 @@ import numpy as np
 
 from annotation.models import GroundTruth
 from evaluation.coverage import Coverage, comparable_runs, cover
-from evaluation.ledger import Ledger, SceneRow
+from evaluation.ledger import Ledger, SceneRow, State
 from evaluation.mask_figures import BEING_SCORED, MaskFigures
 from evaluation.memos import Memos, key_of_arrays
 from evaluation.models import Run
@@ -171,6 +171,33 @@ class Leaderboard:
     def types(self) -> list[TypeFigures]:
         return type_figures(self.ledger, self.runs)
 
+    def types_of(self, metric: str) -> TypeFigures | None:
+        """The figures behind a column of scene accuracy; None for any other column."""
+        return next((t for t in self.types if ACCURACIES[t.classifier.name].key == metric), None)
+
+    @cached_property
+    def unfinished(self) -> list[Run]:
+        """The chosen runs that have maps still to make, whether or not they are compared."""
+        return [run for run, states in self.ledger.states.items() if State.WAITING in states]
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether the runs are compared on only those maps that they have made so far."""
+        return any(run in self.runs for run in self.unfinished)
+
+    @property
+    def pending(self) -> str:
+        """What a worker has yet to add to the ranking, as a sentence; empty if nothing."""
+        if self.is_being_scored:
+            return "Some scenes are still being scored."
+        for run in self.chosen:
+            is_training = run not in self.ledger.states and run.job and run.job.is_active
+            if is_training or (run in self.unfinished and not run.is_cancelled):
+                return f"{run.label} has not made all of its maps yet."
+        if any(told.waiting for told in self.types):
+            return "Scene accuracy is still being computed."
+        return ""
+
     @cached_property
     def with_maps(self) -> Coverage:
         return cover(self.ledger.scenes, self.ledger.missing_maps(self.runs))
@@ -215,7 +242,7 @@ class Leaderboard:
             return Tests(masks.runs, coverage, masks.differences(metric))
         if metric == MOS.key and (opinion := self.rated):
             return Tests(opinion.runs, opinion.coverage, opinion.tally.differences)
-        told = next((t for t in self.types if ACCURACIES[t.classifier.name].key == metric), None)
+        told = self.types_of(metric)
         if not (told and told.by_run):
             return None
         hits = np.array([accuracy.hits for accuracy in told.by_run.values()], np.float64)

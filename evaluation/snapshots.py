@@ -13,27 +13,32 @@ from evaluation.models import Snapshot
 from evaluation.reports import scene_scores
 from evaluation.reports.catalogue import EVERYTHING, SECTIONS
 from pipeline.errors import InputError
-from pipeline.exhibits import Exhibit, Table, from_json, to_json
+from pipeline.exhibits import Exhibit, Paragraph, Table, from_json, to_json
 from pipeline.exhibits.spreadsheets import table_csv
+
+SLOW_PARTS = "The ceiling and the figures for other votes"
+WAIT_OR_LACK = "Try again when that has ended, or freeze without them."
 
 
 def take_snapshot(project: Project, name: str, may_lack: bool, **choice: Any) -> Snapshot:
-    """`may_lack` goes ahead without the figures that a worker has yet to score."""
+    """`may_lack` goes ahead without the figures that a worker has yet to compute."""
     memos = Memos(project)
 
     def freeze() -> Snapshot:
         board = Leaderboard.of(memos, choice | {"all": True})
-        if board.is_being_scored and not may_lack:
-            raise InputError(
-                "Some scenes are still being scored. "
-                "Try again when that has ended, or freeze without them."
-            )
+        if not may_lack and (pending := board.pending):
+            raise InputError(f"{pending} {WAIT_OR_LACK}")
         if not (board.scored or board.rated):
             raise InputError("There are no figures to freeze yet.")
+        found = {section.question: list(section.exhibits(board)) for section in SECTIONS.values()}
+        if memos.lacking:
+            text = f"{SLOW_PARTS} were not all ready when this snapshot was taken."
+            lacking = Paragraph(key="left-out", title="Left out", text=text)
+            found[SECTIONS["protocol"].question].append(lacking)
         sections = [
-            [section.question, [to_json(_unlinked(exhibit)) for exhibit in exhibits]]
-            for section in SECTIONS.values()
-            if (exhibits := list(section.exhibits(board)))
+            [question, [to_json(_unlinked(exhibit)) for exhibit in exhibits]]
+            for question, exhibits in found.items()
+            if exhibits
         ]
         scores = b"".join(table_csv(table) for table in scene_scores.exhibits(board))
         packed = gzip.compress(scores, mtime=0) if scores else b""
@@ -42,10 +47,7 @@ def take_snapshot(project: Project, name: str, may_lack: bool, **choice: Any) ->
     snapshot = afresh(freeze)
     if memos.lacking and not may_lack:
         EVERYTHING.ask_worker(memos, choice)
-        raise InputError(
-            "The ceiling and the figures for other votes are still being worked out. "
-            "Try again when that has ended, or freeze without them."
-        )
+        raise InputError(f"{SLOW_PARTS} are still being worked out. {WAIT_OR_LACK}")
     snapshot.save()
     return snapshot
 

@@ -14,6 +14,7 @@ from evaluation.api.choices import LeaderboardChoice
 from evaluation.coverage import Coverage
 from evaluation.leaderboard import SECONDS, Leaderboard, Row
 from evaluation.memos import Memos, afresh
+from evaluation.reports.assumptions import Assumptions
 from evaluation.scene_types.figures import Accuracy, TypeFigures
 
 
@@ -38,10 +39,16 @@ class RowSerializer(serializers.Serializer):
     name = serializers.CharField(source="run.label")
     is_binary = serializers.BooleanField()
     is_overlap_unknown = serializers.BooleanField(source="run.is_overlap_unknown")
+    assumed = serializers.SerializerMethodField(
+        help_text="How many scenes' maps rest on an assumed camera, depth unit or depth range."
+    )
     figures = serializers.SerializerMethodField()
     seconds = EstimateSerializer(
         source="estimates.seconds", allow_null=True, help_text="The median time for one map."
     )
+
+    def get_assumed(self, row: Row) -> dict[str, int]:
+        return self.context["assumed"].counts(row.run)
 
     @extend_schema_field(serializers.DictField(child=EstimateSerializer()))
     def get_figures(self, row: Row) -> dict[str, Any]:
@@ -81,6 +88,9 @@ class TypesSerializer(serializers.Serializer):
     classifier = serializers.CharField(source="classifier.name")
     coverage = CoverageSerializer()
     whole = AccuracySerializer(allow_null=True, help_text="On whole pictures.")
+    chance = serializers.FloatField(
+        allow_null=True, help_text="The accuracy of always answering the commonest type."
+    )
     runs = serializers.SerializerMethodField()
     error = serializers.CharField(help_text="Why the classifier could not be trained.")
 
@@ -126,7 +136,11 @@ class Ranking(BoardView):
     @extend_schema(parameters=[LeaderboardChoice], responses=LeaderboardSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """Every run's figures, with their intervals and the scenes that they rest on."""
-        return self.answer(lambda board: LeaderboardSerializer(board).data)
+
+        def read(board: Leaderboard) -> Any:
+            return LeaderboardSerializer(board, context={"assumed": Assumptions.of(board)}).data
+
+        return self.answer(read)
 
 
 class Curves(BoardView):

@@ -12,6 +12,7 @@ from evaluation.ledger import Ledger
 from evaluation.mask_figures import MaskFigures
 from evaluation.models import Run
 from evaluation.papers.tables import Choice, Line, Table
+from evaluation.reports.assumptions import Assumptions
 from evaluation.runs import start_run
 from evaluation.training import describe
 from pipeline.errors import InputError
@@ -85,6 +86,9 @@ class Lineup:
         notes = [f"No figures: {run.label} {reason}." for run, reason in self.set_aside.items()]
         if plan := next((run.training for run in self.runs.values() if run.training), None):
             notes.append(f"Every trained row has the same split: {describe(plan)}.")
+        if masks := self.masks:
+            scenes = [scene.pk for scene in masks.coverage.scenes]
+            notes += Assumptions(masks.ledger.project, masks.runs, scenes).sentences()
         caveats = []
         if self.masks and self.masks.is_provisional:
             notes.append("Provisional: no scene has all of its annotators' answers yet.")

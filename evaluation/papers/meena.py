@@ -6,6 +6,7 @@ from evaluation.leaderboard import Leaderboard
 from evaluation.papers.lineups import Entry, Lineup, start_lineup
 from evaluation.papers.segmentations import MEASURES, comparison_table, start_comparison
 from evaluation.papers.tables import Choice, Line, Reproduction, Table
+from evaluation.reports.assumptions import Assumptions
 from evaluation.scene_types.figures import Accuracy
 from evaluation.scene_types.guesses import queue_guesses
 from pipeline.metrics.intervals import Estimate
@@ -37,9 +38,11 @@ def _table_6(choice: Choice) -> Table:
     if not told:
         return Table([], notes=["This needs scenes of two or more types, in two or more groups."])
 
+    chance = Estimate(told[0].chance, None, None, len(told[0].coverage.scenes))
+
     def cells(found: list[Accuracy | None]) -> list[Estimate | None]:
         kept = next((accuracy.kept for accuracy in found if accuracy), None)
-        return [*(accuracy.right if accuracy else None for accuracy in found), kept]
+        return [*(accuracy.right if accuracy else None for accuracy in found), kept, chance]
 
     lines = [Line("Whole picture", cells([figures.whole for figures in told]))] + [
         Line(
@@ -50,6 +53,10 @@ def _table_6(choice: Choice) -> Table:
         for run in runs
     ]
     notes = [f"{figures.classifier.title}: {figures.error}" for figures in told if figures.error]
+    if any(figures.waiting for figures in told):
+        notes.append("The missing accuracies are still being computed.")
+    if scenes := [scene.pk for scene in told[0].coverage.scenes]:
+        notes += [told[0].chance_note, *Assumptions(board.project, runs, scenes).sentences()]
     return Table(lines, told[0].coverage, notes=notes)
 
 
@@ -101,6 +108,7 @@ REPRODUCTIONS = (
         columns=(
             *(classifier.title for classifier in CLASSIFIERS.values()),
             "Share of pixels kept",
+            "Chance",
         ),
         published_on="NYU Depth v2, tested partly on the frames that trained the classifier",
         read=_table_6,

@@ -59,6 +59,7 @@ def confusion(board: Leaderboard, told: TypeFigures, run: Run | None) -> Table |
         key=f"confusion-{told.classifier.name}",
         title=f"{told.classifier.title} on {pictures}",
         about="Scenes by their true type (rows) and the classifier's answer (columns).",
+        notes=[told.chance_note],
         heading="True type",
         columns=list(map(Column, types)),
         rows=[Row(true, row) for true, row in counts.items() if any(row)],

@@ -72,6 +72,7 @@ def caveats(board: Leaderboard, *, masks: bool = True, votes: bool = False) -> l
     scored, rated = board.scored if masks else None, board.rated if votes else None
     found = {
         "Provisional": scored and scored.is_provisional,
+        "Unfinished runs": board.is_unfinished,
         "Simulated answers": (scored and scored.source.is_simulated)
         or (rated and rated.is_simulated),
         board.profile.title: scored and board.profile is not DEFAULT,

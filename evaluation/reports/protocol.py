@@ -1,6 +1,5 @@
 """A paragraph that states how the figures were made, and what they came from."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -11,6 +10,8 @@ from evaluation.mask_figures import MaskFigures
 from evaluation.models import Run
 from evaluation.opinion_figures import OpinionFigures
 from evaluation.recipes import recipes_of
+from evaluation.reports.assumptions import Assumptions
+from evaluation.reports.blanks import set_aside_notes, without_cause
 from evaluation.reports.parts import basis, caveats, counted, listed
 from evaluation.training import describe
 from pipeline import __version__
@@ -98,6 +99,9 @@ def _method_sentences(board: Leaderboard) -> Iterator[str]:
         yield "No trained model was scored on a group of scenes that it is known to have seen."
     if unknown := [run.label for run in board.runs if run.is_overlap_unknown]:
         yield f"Whether {listed(unknown, 99)} saw these scenes in training is unknown."
+    yield from Assumptions.of(board).sentences()
+    if board.is_unfinished:
+        yield "The methods had not made all of their maps."
 
 
 def _opinion_sentences(opinion: OpinionFigures) -> Iterator[str]:
@@ -124,11 +128,12 @@ def _test_sentences(board: Leaderboard) -> Iterator[str]:
 
 
 def _type_sentences(board: Leaderboard) -> Iterator[str]:
-    if any(told.by_run for told in board.types):
+    if told := next((told for told in board.types if told.by_run), None):
         yield (
             "Scene accuracy is that of classifiers trained on whole pictures and tested on the "
             "summaries, in four folds by group."
         )
+        yield told.chance_note
 
 
 def _provenance(board: Leaderboard, marks: list[str]) -> Table:
@@ -157,10 +162,9 @@ def _provenance(board: Leaderboard, marks: list[str]) -> Table:
         notes.append(f"Scores: {masks.profile.protocol}. Digest of scenes and masks: {data[:16]}.")
         left_out: Counter[str] = Counter()
         for why, scenes in masks.coverage.reasons:
-            left_out[_without_cause(why)] += len(scenes)
+            left_out[without_cause(why)] += len(scenes)
         notes += [f"Left out ({count}): {why}." for why, count in left_out.items()]
-    for run, why in board.set_aside.items():
-        notes.append(f"Not ranked: {_without_cause(f'{run.label} {why}')}.")
+    notes += set_aside_notes(board)
     return Table(
         key="provenance",
         title="Provenance",
@@ -170,8 +174,3 @@ def _provenance(board: Leaderboard, marks: list[str]) -> Table:
         rows=list(map(row, board.runs)),
         notes=notes,
     )
-
-
-def _without_cause(reason: str) -> str:
-    """An error can name the server's files, and the provenance may be made public."""
-    return re.sub(r" failed: .*", " failed", reason, flags=re.DOTALL)

@@ -1,9 +1,12 @@
 """Which method is best, and is that real?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from evaluation import charts
-from evaluation.leaderboard import COLUMNS, MOS, Leaderboard, Tests
+from evaluation.leaderboard import COLUMNS, KEPT, MOS, Leaderboard, Tests
+from evaluation.reports.assumptions import Assumptions
+from evaluation.reports.blanks import blank_notes, blanks, set_aside_notes
 from evaluation.reports.ceiling import ceiling_table
 from evaluation.reports.parts import (
     FLOOR,
@@ -23,6 +26,7 @@ from pipeline.metrics.differences import LEVEL, TIE, Difference, can_hold
 
 VERDICTS = ("The row is better", "No clear difference", "The column is better")
 MOS_FIFTH = Column("MOS/5", 2, help="MOS divided by 5, for comparison with Meena et al.")
+CHANCE = Column("Chance accuracy", help="The accuracy of always answering the commonest type.")
 
 
 def exhibits(board: Leaderboard) -> Iterator[Exhibit]:
@@ -32,7 +36,7 @@ def exhibits(board: Leaderboard) -> Iterator[Exhibit]:
     marks = caveats(board, masks=metric.key in METRICS, votes=metric is MOS)
     pairs = _best_first(board, tests) if tests else []
     if tests and pairs:
-        text = _verdict(board, metric, tests, pairs)
+        text = " ".join([_verdict(board, metric, tests, pairs), *_limits(board, metric, tests)])
         yield Paragraph(key="verdict", title="In short", text=text, caveats=marks)
     yield ranking_table(board)
     if any(row.value(metric.key) is not None for row in board.rows):
@@ -45,27 +49,21 @@ def exhibits(board: Leaderboard) -> Iterator[Exhibit]:
 
 
 def ranking_table(board: Leaderboard) -> Table:
-    filled = {key for row in board.rows for key in row.estimates}
-    shown = {*board.mask_columns, board.ranked_by, *(filled - METRICS.keys())}
-    if board.study:  # or else a paper's table would have an empty column
-        shown.add(MOS.key)
-    metrics = [metric for key, metric in COLUMNS.items() if key in shown]
-    columns: list[Column] = []
-    cells: list[list[Cell]] = [[] for _ in board.rows]
-    for metric in metrics:
-        found = [row.estimates.get(metric.key) for row in board.rows]
-        if metric is MOS and (rated := board.rated):
-            found = [counting_scenes(mos, rated.coverage) if mos else None for mos in found]
-        columns.append(metric_column(metric, next((each.n for each in found if each), None)))
-        has_fifth = metric is MOS and any(found)
-        columns += [MOS_FIFTH] * has_fifth
-        for line, estimate in zip(cells, found, strict=True):
-            line.append(estimate)
-            line += [estimate.value / 5 if estimate and estimate.value else None] * has_fifth
+    columns, cells = zip(*_columns(board), strict=True)
     handicapped = [n for n, c in enumerate(columns) if c.key and COLUMNS[c.key].handicaps_binary]
+    assumed = Assumptions.of(board)
     rows = [
-        run_row(row.run, line, row.is_binary, flagged=handicapped * row.is_binary)
-        for row, line in zip(board.rows, cells, strict=True)
+        run_row(
+            row.run,
+            line,
+            row.is_binary,
+            flagged=handicapped if row.is_binary else [],
+            notes=[
+                *assumed.of_run(row.run),
+                *(f"no {what}: {why}" for what, why in blanks(board, row).items()),
+            ],
+        )
+        for row, *line in zip(board.rows, *cells, strict=True)
     ]
     notes = []
     if masks := board.scored:
@@ -75,6 +73,9 @@ def ranking_table(board: Leaderboard) -> Table:
     if board.rated:
         viewers = counted(board.rated.viewers, "viewer")
         notes.append(f"MOS is from 1 to 5, by {viewers}, whom its intervals resample too.")
+    if told := next((told for told in board.types if told.by_run), None):
+        notes.append(f"{told.chance_note} No scene accuracy is marked best unless it is higher.")
+    notes += [*assumed.sentences(), *blank_notes(board), *set_aside_notes(board)]
     return Table(
         key="ranking",
         title="Ranking",
@@ -83,6 +84,37 @@ def ranking_table(board: Leaderboard) -> Table:
         rows=rows,
         notes=notes + dagger_note(rows),
     )
+
+
+def _columns(board: Leaderboard) -> Iterator[tuple[Column, Sequence[Cell]]]:
+    """Each column of the ranking, with a cell for each row."""
+    filled = {key for row in board.rows for key in row.estimates}
+    shown = {*board.mask_columns, board.ranked_by, *(filled - METRICS.keys())}
+    if board.study:  # or else a paper's table would have an empty column
+        shown.add(MOS.key)
+    for metric in (metric for key, metric in COLUMNS.items() if key in shown):
+        found = [row.estimates.get(metric.key) for row in board.rows]
+        if metric is MOS and (rated := board.rated):
+            found = [counting_scenes(mos, rated.coverage) if mos else None for mos in found]
+        if metric is KEPT and board.types:  # it follows the accuracies
+            yield CHANCE, [board.types[0].chance] * len(found)
+        column = metric_column(metric, next((each.n for each in found if each), None))
+        yield replace(column, marks_best=_has_best(board, metric)), found
+        if metric is MOS and any(found):
+            yield MOS_FIFTH, [mos.value / 5 if mos and mos.value else None for mos in found]
+
+
+def _has_best(board: Leaderboard, metric: Metric) -> bool:
+    """Not while a row's figure is lacking or unfinished, or no accuracy is above chance."""
+    is_filled = all(row.value(metric.key) is not None for row in board.rows)
+    return is_filled and not board.is_unfinished and not _is_at_chance(board, metric)
+
+
+def _is_at_chance(board: Leaderboard, metric: Metric) -> bool:
+    told = board.types_of(metric.key)
+    if not (told and told.by_run):
+        return False
+    return all(accuracy.hits.sum() <= told.commonest[1] for accuracy in told.by_run.values())
 
 
 def _best_first(board: Leaderboard, tests: Tests) -> list[Difference]:
@@ -97,6 +129,8 @@ def _best_first(board: Leaderboard, tests: Tests) -> list[Difference]:
 
 
 def _verdict(board: Leaderboard, metric: Metric, tests: Tests, pairs: list[Difference]) -> str:
+    if _is_at_chance(board, metric):
+        return f"No method's {metric.label} is above chance, on {basis(tests.coverage)}."
     leader = tests.runs[pairs[0].first]
     value = next(row.value(metric.key) for row in board.rows if row.run == leader)
     against = {tests.runs[p.second]: p for p in pairs if p.first == pairs[0].first}
@@ -104,7 +138,9 @@ def _verdict(board: Leaderboard, metric: Metric, tests: Tests, pairs: list[Diffe
     shown = metric_column(metric).show(value or 0)
     level = [run for run, pair in against.items() if abs(pair.gap.value or 0) <= TIE]
     names = listed([run.label for run in (leader, *level)]) + (" share" if level else " has")
-    words = [f"{names} the best {metric.label}: {shown}, on {basis(tests.coverage)}."]
+    is_partial = len(tests.runs) < len(board.chosen)
+    among = f" among {len(tests.runs)} of {len(board.chosen)} runs" if is_partial else ""
+    words = [f"{names} the best {metric.label}{among}: {shown}, on {basis(tests.coverage)}."]
     groups = tests.coverage.group_count
     if metric is not MOS and not can_hold(groups, len(pairs)):
         words.append(
@@ -127,11 +163,24 @@ def _verdict(board: Leaderboard, metric: Metric, tests: Tests, pairs: list[Diffe
     return " ".join(words)
 
 
+def _limits(board: Leaderboard, metric: Metric, tests: Tests) -> Iterator[str]:
+    """What a reader of the verdict alone must also know."""
+    if told := board.types_of(metric.key):
+        yield told.chance_note
+    if others := [run.label for run in board.chosen if run not in tests.runs]:
+        yield f"Not compared, for lack of that figure: {listed(others)}."
+    scenes = [scene.pk for scene in tests.coverage.scenes]
+    yield from Assumptions(board.project, tests.runs, scenes).sentences()
+
+
 def _interval_chart(board: Leaderboard, metric: Metric, marks: list[str]) -> Chart:
     rows = [row for row in board.rows if row.value(metric.key) is not None]
     floor = next((row.value(metric.key) for row in rows if row.run.method == FLOOR), None)
     lines = [(row.run.label, row.estimates[metric.key], row.run.hue) for row in rows]
-    spec = charts.intervals(lines, metric.label, None if floor is None else ("floor", floor))
+    mark = None if floor is None else ("floor", floor)
+    if (told := board.types_of(metric.key)) and told.chance:
+        mark = "chance", told.chance
+    spec = charts.intervals(lines, metric.label, mark)
     return Chart(
         key="intervals",
         title=f"{metric.label} with 95% intervals",

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from evaluation.leaderboard import SECONDS, Leaderboard
+from evaluation.reports.assumptions import Assumptions
 from evaluation.reports.parts import caveats
 from pipeline.exhibits import Cell, Column, Row, Table
 from pipeline.metrics.dataset import CURVE_MAXIMA, METRICS
@@ -16,12 +17,13 @@ def exhibits(board: Leaderboard) -> Iterator[Table]:
     tables = [masks.table(metric.key).tolist() for metric in metrics]
     details = board.project.scenes.values_list("id", "split", "tags")
     kinds = {pk: (split, ", ".join(tags)) for pk, split, tags in details}
-    rows = []
+    rows, assumed = [], Assumptions.of(board)
     for scene, *by_metric in zip(masks.coverage.scenes, *tables, strict=True):
         about = scene.group, scene.scene_type, *kinds.get(scene.pk, ("", ""))
         for run, *values in zip(masks.runs, *by_metric, strict=True):
             figures: list[Cell] = [None if math.isnan(value) else value for value in values]
-            rows.append(Row(scene.name, [*about, run.label, *figures]))
+            notes = assumed.of_map(run, scene.pk)
+            rows.append(Row(scene.name, [*about, run.label, *figures], notes=notes))
     yield Table(
         key="scene-scores",
         title="Scores of each scene",

@@ -18,6 +18,7 @@ from evaluation.reports.parts import (
     caveats,
     counted,
     counting_scenes,
+    listed,
     metric_column,
     run_row,
 )
@@ -52,7 +53,7 @@ def exhibits(board: Leaderboard) -> Iterator[Exhibit]:
     yield from _opinion_charts(opinion, order, marks)
     if board.scored and (summaries := _summaries(board.scored, opinion)):
         yield from _agreement(board, opinion, summaries)
-    yield _opinion_table(opinion, order, marks)
+    yield _opinion_table(board, opinion, order, marks)
     yield from _models(board, opinion, order, marks)
 
 
@@ -81,12 +82,17 @@ def _opinion_charts(opinion: OpinionFigures, order: list[int], marks: list[str])
     )
 
 
-def _opinion_table(opinion: OpinionFigures, order: list[int], marks: list[str]) -> Table:
+def _opinion_table(
+    board: Leaderboard, opinion: OpinionFigures, order: list[int], marks: list[str]
+) -> Table:
     def row(place: int) -> Row:
         mos = counting_scenes(opinion.tally.estimates[place], opinion.coverage)
         votes = opinion.tally.distribution[place]
         return run_row(opinion.runs[place], [mos, (mos.value or 0) / 5, *votes.tolist()])
 
+    notes = ["Scenes weigh equally. The 95% intervals resample both viewers and groups."]
+    if unrated := [run.label for run in board.runs if run not in opinion.runs]:
+        notes.append(f"Not in the rating study: {listed(unrated, len(unrated))}.")
     return Table(
         key="mos",
         title="MOS and votes",
@@ -97,7 +103,7 @@ def _opinion_table(opinion: OpinionFigures, order: list[int], marks: list[str]) 
             *map(Column, SCORE_NAMES),
         ],
         rows=list(map(row, order)),
-        notes=["Scenes weigh equally. The 95% intervals resample both viewers and groups."],
+        notes=notes,
     )
 
 

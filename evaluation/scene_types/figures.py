@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -28,11 +29,33 @@ class Accuracy:
 
 @dataclass(frozen=True)
 class TypeFigures:
+    """`waiting` are the runs whose summaries a worker has yet to classify."""
+
     classifier: Classifier
     coverage: Coverage
     whole: Accuracy | None
     by_run: dict[Run, Accuracy]
     error: str
+    waiting: list[Run]
+
+    @cached_property
+    def commonest(self) -> tuple[str, int]:
+        """The type that most of the scenes have, and their number."""
+        types = Counter(scene.scene_type for scene in self.coverage.scenes)
+        return next(iter(types.most_common(1)), ("", 0))
+
+    @property
+    def chance(self) -> float | None:
+        """The accuracy of always answering the commonest type."""
+        return self.commonest[1] / len(self.coverage.scenes) if self.coverage.scenes else None
+
+    @property
+    def chance_note(self) -> str:
+        name, count = self.commonest
+        return (
+            f"Chance is {self.chance or 0:.3f}: always answering “{name}” is right for "
+            f"{count:,} of {len(self.coverage.scenes):,} scenes."
+        )
 
 
 def type_figures(ledger: Ledger, runs: list[Run]) -> list[TypeFigures]:
@@ -62,7 +85,10 @@ def type_figures(ledger: Ledger, runs: list[Run]) -> list[TypeFigures]:
         stored = ledger.memos.get(slot, key_of_arrays(exam.key, inputs), work_out) or []
         whole, others = next(iter(stored), None), stored[1:]
         by_run = {run: accuracy for run, accuracy in zip(runs, others, strict=False) if accuracy}
-        return TypeFigures(exam.classifier, coverage, whole, by_run, errors.get(exam.key, ""))
+        error = errors.get(exam.key, "")
+        expected = runs if coverage.scenes and not error else []
+        waiting = [run for run in expected if run.is_listed and run not in by_run]
+        return TypeFigures(exam.classifier, coverage, whole, by_run, error, waiting)
 
     return [figures(exam) for exam in found]
 

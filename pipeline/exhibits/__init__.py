@@ -41,6 +41,8 @@ class Column:
     help: str = ""
     key: str = ""
     is_chance: bool = False
+    # False where naming a best would mislead, as when some rows have no figure yet.
+    marks_best: bool = True
 
     def show(self, number: float) -> str:
         if self.is_chance and number < 10**-self.digits:
@@ -61,6 +63,8 @@ class Row:
     flagged: Sequence[int] = ()
     # False for a reference, such as people, which is never the best.
     competes: bool = True
+    # What the table's notes say of this row, for spreadsheets, whose rows are read alone.
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +82,7 @@ class Table(Exhibit):
         for place, column in enumerate(self.columns):
             rivals = {
                 number: float(column.show(value))
-                for number, row in enumerate(self.rows if column.best else ())
+                for number, row in enumerate(self.rows if column.best and column.marks_best else ())
                 if row.competes and (value := number_in(row.cells[place])) is not None
             }
             if len(rivals) > 1:

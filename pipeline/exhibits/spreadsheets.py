@@ -86,12 +86,12 @@ def _layout(table: Table) -> list[tuple[int, str]]:
 def _lines(
     table: Table, layout: list[tuple[int, str]], caveats: Sequence[str]
 ) -> Iterator[list[object]]:
-    has_notes = bool(caveats) or any(row.badges for row in table.rows)
+    has_notes = bool(caveats) or any(row.badges or row.notes for row in table.rows)
     labels = [table.columns[place].label + PARTS[part] for place, part in layout]
     yield [table.heading, *labels, *["Notes"] * has_notes]
     for row in table.rows:
         values = [_part(row.cells[place], part) for place, part in layout]
-        yield [row.label, *values, *["; ".join([*row.badges, *caveats])] * has_notes]
+        yield [row.label, *values, *["; ".join([*row.badges, *row.notes, *caveats])] * has_notes]
 
 
 def _part(cell: Cell, part: str) -> object:

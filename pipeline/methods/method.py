@@ -101,6 +101,8 @@ class Method:
     # Set for a method that another package adds: its release and its module's digest.
     package: str = ""
     has_boxes: bool = False
+    # Of a method that needs depth: what moves its maps, and is reported where it was assumed.
+    depends_on: tuple[str, ...] = ("camera", "depth unit", "depth range")
 
     def settle(self, given: Mapping[str, object] | None = None) -> dict[str, Value]:
         """Every parameter's value: checked where given, otherwise the default."""

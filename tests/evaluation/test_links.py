@@ -76,6 +76,7 @@ def test_a_choice_that_does_not_apply_is_named_on_a_page_and_refused_by_the_api(
 ):
     lab.run("ft")
     gaze_study(lab)
+    exhibits(lab, report)
     shown = lab.api.page(f"/{lab.at}/{page}", **query)
     assert cause in re.search('<p class="banner warn ignored"[^>]*>([^<]*)', shown)[1]
     lab.api.get(link_called("CSV", shown))

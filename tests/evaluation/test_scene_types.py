@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
+from evaluation.models import Finding, Memo
 from pipeline.errors import InputError
 from pipeline.scene_types import CLASSIFIERS, bag_of_words
+from tests.support.reports import cells, download, exhibits
 from tests.support.rooms import NAMES, read_picture, write_rooms
 
 TYPED = [(name, "", name.rsplit("-", 1)[0]) for name in NAMES[:6]]
@@ -92,3 +94,50 @@ def test_a_run_with_no_map_of_a_typed_scene_does_not_empty_the_column(make_lab, 
         "ft": True,
         "nearness": False,
     }
+
+
+def always_answer(monkeypatch, scene_type):
+    monkeypatch.setattr(bag_of_words, "describe", lambda rgb: np.zeros(1))
+    monkeypatch.setattr(bag_of_words, "fit", lambda *_: bag_of_words.Model({}))
+    monkeypatch.setattr(bag_of_words, "classify", lambda model, shown: [scene_type] * len(shown))
+
+
+def accuracy_column(lab):
+    ranking = exhibits(lab, "ranking")["ranking"]
+    return next(column for column in ranking["columns"] if column["key"] == COLUMN)
+
+
+def test_an_accuracy_that_is_only_the_share_of_bedrooms_is_shown_as_chance(make_lab, monkeypatch):
+    always_answer(monkeypatch, "bedroom")
+    lab = make_lab(NAMES[:5], manifest=TYPED[:5])  # three bedrooms and two dining rooms
+    lab.run("ft", "centre-prior")
+    assert lab.board()["types"][0]["chance"] == 3 / 5
+    found = exhibits(lab, "everything", sort=COLUMN)
+    assert [row["Chance accuracy"] for row in cells(found["ranking"]).values()] == [3 / 5] * 2
+    assert rb"\textbf{0.600}" not in download(lab, "ranking", "ranking.tex")
+    assert "is above chance" in found["verdict"]["text"]
+    chance = "Chance is 0.600: always answering “bedroom” is right for 3 of 5 scenes."
+    assert chance in found["protocol"]["text"]
+    for page in ("", "scene-types/", "papers/"):
+        assert chance in lab.api.page(f"/{lab.at}/{page}")
+
+
+def test_a_snapshot_waits_for_scene_accuracy_or_says_what_it_lacks(make_lab, monkeypatch):
+    always_answer(monkeypatch, "")
+    lab = make_lab(NAMES[:6], manifest=TYPED)
+    lab.run("ft", "lc", "centre-prior")
+    for finding in Finding.objects.select_related("scene"):
+        finding.value["type"] = finding.scene.scene_type
+        finding.save()
+    Memo.objects.all().delete()
+    assert accuracy_column(lab)["marks_best"]
+
+    Finding.objects.order_by("id").last().delete()
+    refusal = lab.api.post(f"{lab.at}/snapshots", 400, name="A")["detail"]
+    assert "Scene accuracy is still being computed" in refusal
+    assert 'name="may_lack"' in lab.api.page(f"/{lab.at}/publish/")
+    snapshot = lab.api.post(f"{lab.at}/snapshots", name="A", may_lack=True)["id"]
+    page = lab.api.page(f"/snapshots/{snapshot}/")
+    assert "for centre-prior: still being computed" in page
+    assert f'data-metric="{COLUMN}" class="best"' not in page
+    assert b"still being computed" in lab.api.get(f"/api/v1/snapshots/{snapshot}/ranking.csv")

@@ -21,5 +21,6 @@ METHODS = (
         "2020.",
         module=f"{__name__}.dtm",
         needs_depth=True,
+        depends_on=(),
     ),
 )

@@ -18,6 +18,7 @@ METHODS = (
         citation="",
         module=f"{__name__}.nearness",
         needs_depth=True,
+        depends_on=("depth range",),
         is_floor=True,
     ),
 )

@@ -1,0 +1,62 @@
+"""Which maps rest on a camera, a depth unit or a depth range that the import had to assume."""
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+
+from django.db.models import Q
+
+from annotation.models import Project
+from evaluation.leaderboard import Leaderboard
+from evaluation.models import Run
+from evaluation.reports.parts import counted, listed
+
+# By the names in `Method.depends_on`.
+ASSUMED = {
+    "camera": Q(intrinsics__isnull=True),
+    "depth unit": Q(depth_unit_assumed=True),
+    "depth range": Q(depth_settings__near__in=["bright", "dark"]),
+}
+
+
+class Assumptions:
+    """Of the maps of `runs` on the scenes with the ids `scenes`."""
+
+    def __init__(self, project: Project, runs: Iterable[Run], scenes: Collection[int]) -> None:
+        self.project, self.runs, self.scenes = project, list(runs), set(scenes)
+
+    @classmethod
+    def of(cls, board: Leaderboard) -> "Assumptions":
+        """On every scene that one of the ranking's scores rests on."""
+        parts = [board.scored, board.rated, *(told for told in board.types if told.by_run)]
+        scenes = {scene.pk for part in parts if part for scene in part.coverage.scenes}
+        return cls(board.project, board.runs, scenes)
+
+    def counts(self, run: Run) -> dict[str, int]:
+        """For each thing that was assumed, on how many scenes."""
+        return {name: len(self._scenes[name]) for name in _depends_on(run) if self._scenes[name]}
+
+    def of_run(self, run: Run) -> list[str]:
+        """Such as "assumed camera on 12 scenes"."""
+        return [f"assumed {name} on {counted(n, 'scene')}" for name, n in self.counts(run).items()]
+
+    def of_map(self, run: Run, scene: int) -> list[str]:
+        return [f"assumed {name}" for name in _depends_on(run) if scene in self._scenes[name]]
+
+    def sentences(self) -> Iterator[str]:
+        for name in ASSUMED:
+            if labels := [run.label for run in self.runs if name in self.counts(run)]:
+                yield (
+                    f"The maps of {listed(labels, len(labels))} rest on an assumed {name} in "
+                    f"{len(self._scenes[name]):,} of {counted(len(self.scenes), 'scene')}."
+                )
+
+    @cached_property
+    def _scenes(self) -> dict[str, set[int]]:
+        with_depth = self.project.scenes.exclude(depth="").order_by().values_list("id", flat=True)
+        return {name: self.scenes & set(with_depth.filter(rule)) for name, rule in ASSUMED.items()}
+
+
+def _depends_on(run: Run) -> tuple[str, ...]:
+    """Nothing is known of how uploaded maps were made."""
+    method = run.entry
+    return method.depends_on if method and method.needs_depth else ()
