@@ -1,9 +1,10 @@
-"""The units of depth. What a file leaves open is asked, never guessed.
+"""The units of depth. They are assumed only where one unit fits a set, and otherwise asked.
 
 Raw depth is HxW: uint8, uint16, or float32 with 0 for missing.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,7 +21,10 @@ UNIT_NAMES = {METRES: "metres", MILLIMETRES: "millimetres"}
 SATURATED = 65535
 ROOM_MEDIAN_M = (0.4, 8.0)
 ROOM_FAR_WALL_M = 15.0
-NEAREST_MEDIAN_M = 0.01
+# The share of a set's files that must show an ordinary room for a unit to be assumed.
+ROOM_SHARE = 2 / 3
+# A scene beyond these medians is unlikely to be in the unit of the rooms beside it.
+NEAREST_MEDIAN_M, FARTHEST_MEDIAN_M = 0.01, 400.0
 # In 8-bit depth, 0 is a hole only if it lies this far below at least as many other levels.
 HOLE_GAP = 16
 LEVELS_FOR_A_PATTERN = 50
@@ -30,6 +34,7 @@ ASK_SCALE = (
     "1 for metres, 1000 for millimetres, 5000 for TUM's files"
 )
 ASK_NEAR = 'set "Near is" (--near) to bright or dark'
+ASK_DISPARITY = 'or, for disparity, set "Near is" (--near) to bright'
 
 
 @dataclass(frozen=True)
@@ -72,38 +77,126 @@ class DepthSettings:
             raise InputError("the assumed depth range must start above 0 m and end farther away")
 
 
-def settle(raw: np.ndarray, *said: DepthOptions, usual: tuple[float, ...] = ()) -> DepthSettings:
-    """How to read `raw`, or an OpenQuestion. The first of `said` that bears on it holds.
+@dataclass(frozen=True)
+class DepthSummary:
+    """What the values of one file of more than 8 bits tell about its units.
 
-    `usual` are the scales of a format that is known to be metric. One is taken unasked only if it
-    alone gives an ordinary room.
+    `scales` are those that it could have. `median`, `far` (the 95th percentile) and `top` are in
+    its own units. `step` divides every value. `span` is a range typical of relative depth, if the
+    values lie within one.
     """
-    if raw.dtype == np.uint8:
-        if near := next((options.near for options in said if options.near), None):
-            return DepthSettings(None, near)
-        raise OpenQuestion("8-bit depth does not tell which way it runs", ASK_NEAR, "near")
+
+    scales: tuple[float, ...]
+    median: float
+    far: float
+    top: float
+    step: int
+    span: str | None
+
+    @property
+    def fills_its_span(self) -> bool:
+        """A close view in metres also lies within 0 to 1, but does not reach 1."""
+        return bool(self.span) and self.top >= 1
+
+    def doubt_about(self, scale: float) -> str | None:
+        """Why the file is not an ordinary room at this scale; None if it is one."""
+        median, far = self.median / scale, self.far / scale
+        if self.span:
+            return f"the values lie within {self.span}, as those of relative depth do"
+        if not _is_a_room(median, far):
+            return (
+                f"read as {unit_name(scale)}, the depth has a median of {median:.3g} m and "
+                f"reaches {far:.3g} m, which is no ordinary room"
+            )
+        if self.has_other_steps(scale):
+            return f"every depth is a multiple of {self.step}, so the units are in doubt"
+        return None
+
+    def has_other_steps(self, scale: float) -> bool:
+        """A close view in TUM's units (x5) or SUN RGB-D's (x8) would pass for a large room."""
+        return scale == MILLIMETRES and self.step in (5, 8)
+
+
+def summarise(raw: np.ndarray, usual: tuple[float, ...] = ()) -> DepthSummary:
+    """`usual` are the scales of a format that is known to be metric."""
     measured = raw[_is_measured(raw)]
     if not measured.size:
         raise InputError("no pixel has a depth: remove the file to add the scene without depth")
-    if _is_raw_disparity(measured):  # no scale can put that right
+    levels, top = _levels(measured), float(measured.max())
+    # A Kinect's 11-bit disparity stays under 1100, with 2047 for "missing".
+    if top == 2047 and len(levels) and levels[-2] < 1100:
         raise InputError(
             "the values look like a Kinect's raw disparity: convert them to millimetres first"
         )
-    is_float = raw.dtype.kind == "f"
-    span = None if usual else _stretched_over(measured)
+    median, far = np.percentile(measured, [50, 95]).tolist()
+    scales = usual or ((METRES, MILLIMETRES) if raw.dtype.kind == "f" else (MILLIMETRES,))
+    span = None if usual else _stretched_over(measured, median, far)
+    return DepthSummary(scales, median, far, top, int(np.gcd.reduce(levels)), span)
+
+
+def common_scale(files: Sequence[DepthSummary]) -> float | None:
+    """The one scale at which most of the files are ordinary rooms, if there is just one."""
+    fitting = _fitting_scales(files)
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def settle(raw: np.ndarray, *said: DepthOptions, usual: tuple[float, ...] = ()) -> DepthSettings:
+    """How to read `raw` as a set of its own, or an OpenQuestion. The first of `said` that bears
+    on it holds.
+    """
+    if raw.dtype == np.uint8:
+        return relative_settings(said, "8-bit depth does not tell which way it runs")
+    summary = summarise(raw, usual)
+    stated = stated_settings(summary, said, may_be_relative=not usual)
+    return stated or assumed_settings(summary, [summary])
+
+
+def relative_settings(said: Sequence[DepthOptions], cause: str) -> DepthSettings:
+    """For depth that can only be relative. `cause` says why its direction is asked."""
+    if near := next((options.near for options in said if options.near), None):
+        return DepthSettings(None, near)
+    raise OpenQuestion(cause, ASK_NEAR, "near")
+
+
+def stated_settings(
+    summary: DepthSummary, said: Sequence[DepthOptions], may_be_relative: bool
+) -> DepthSettings | None:
+    """By the first of `said` that gives a scale or a direction. A scale goes before a direction
+    given with it, except for floating-point values in the range of relative depth.
+    """
+    is_float = METRES in summary.scales
     for options in said:
-        if span and options.near and (is_float or not options.scale):
+        if may_be_relative and options.near and (not options.scale or (is_float and summary.span)):
             return DepthSettings(None, options.near)
         if options.scale:
-            if is_float and (median := np.median(measured) / options.scale) < NEAREST_MEDIAN_M:
+            if is_float and (median := summary.median / options.scale) < NEAREST_MEDIAN_M:
                 cause = f"at {options.scale:g} units per metre, the median depth is {median:.2g} m"
                 raise OpenQuestion(cause, ASK_SCALE, "scale")
             return DepthSettings(float(options.scale), None)
-    if span:
-        cause = f"the values lie within {span}, as those of relative depth do"
-        raise OpenQuestion(cause, f"if it is, {ASK_NEAR}; if not, {ASK_SCALE}", "near", "scale")
-    scales = usual or ((METRES, MILLIMETRES) if is_float else (MILLIMETRES,))
-    return DepthSettings(_only_fitting(scales, measured), None)
+    return None
+
+
+def assumed_settings(summary: DepthSummary, alike: Sequence[DepthSummary]) -> DepthSettings:
+    """The unit that the files `alike` of its set have, or an OpenQuestion."""
+    if not (scale := common_scale(alike)):
+        advice = f"{ASK_SCALE}; {ASK_DISPARITY}"
+        if summary.span:
+            advice = f"if it is, {ASK_NEAR}; if not, {ASK_SCALE}"
+        raise OpenQuestion(_why_undecided(summary, alike), advice, "near", "scale")
+    is_in_reach = NEAREST_MEDIAN_M <= summary.median / scale < FARTHEST_MEDIAN_M
+    if summary.fills_its_span or summary.has_other_steps(scale) or not is_in_reach:
+        cause = f"its set is in {unit_name(scale)}, but {summary.doubt_about(scale)}"
+        advice = f"give this scene its depth_scale or near in scenes.csv, or for all {ASK_SCALE}"
+        raise OpenQuestion(cause, advice, "near", "scale")
+    return DepthSettings(scale, None)
+
+
+def unit_name(scale: float) -> str:
+    return UNIT_NAMES.get(scale, f"{scale:g} units per metre")
+
+
+def is_ordinary_median(metres: float) -> bool:
+    return ROOM_MEDIAN_M[0] <= metres <= ROOM_MEDIAN_M[1]
 
 
 def to_metres(raw: np.ndarray, settings: DepthSettings) -> np.ndarray:
@@ -151,12 +244,7 @@ def _levels(measured: np.ndarray) -> np.ndarray:
     )
 
 
-def _is_raw_disparity(measured: np.ndarray) -> bool:
-    """A Kinect's 11-bit disparity stays under 1100, with 2047 for "missing"."""
-    return measured.max() == 2047 and len(levels := _levels(measured)) > 0 and levels[-2] < 1100
-
-
-def _stretched_over(measured: np.ndarray) -> str | None:
+def _stretched_over(measured: np.ndarray, median: float, far: float) -> str | None:
     """The range of a grey picture, if the values fill it as a room's would not."""
     top = measured.max()
     if top == 255:
@@ -165,31 +253,26 @@ def _stretched_over(measured: np.ndarray) -> str | None:
         return "0 to 1" if top <= 1 else None
     if measured.min() > 0.05 * SATURATED or top < 0.99 * SATURATED:
         return None
-    is_a_room = _is_a_room(np.percentile(measured, [50, 95]) / MILLIMETRES)
-    return None if is_a_room else f"0 to {SATURATED}"
+    return None if _is_a_room(median / MILLIMETRES, far / MILLIMETRES) else f"0 to {SATURATED}"
 
 
-def _is_a_room(median_and_far: np.ndarray) -> bool:
-    median, far = median_and_far
-    return bool(ROOM_MEDIAN_M[0] <= median <= ROOM_MEDIAN_M[1] and far <= ROOM_FAR_WALL_M)
+def _is_a_room(median_m: float, far_m: float) -> bool:
+    return is_ordinary_median(median_m) and far_m <= ROOM_FAR_WALL_M
 
 
-def _only_fitting(scales: tuple[float, ...], measured: np.ndarray) -> float:
-    reach = np.percentile(measured, [50, 95])
-    fitting = [scale for scale in scales if _is_a_room(reach / scale)]
-    doubt = None
-    if MILLIMETRES in fitting and (step := np.gcd.reduce(_levels(measured))) in (5, 8):
-        # A close view in TUM's units (x5) or SUN RGB-D's (x8) would pass for a large room.
-        fitting.remove(MILLIMETRES)
-        doubt = f"every depth is a multiple of {step}, so the units are in doubt"
-    if len(fitting) == 1:
-        return fitting[0]
-    if fitting:
-        doubt = f"both {fitting[0]:g} and {fitting[1]:g} units per metre give an ordinary room"
-    median, far = reach / scales[0]
-    unit = UNIT_NAMES.get(scales[0], f"{scales[0]:g} units per metre")
-    doubt = doubt or (
-        f"read as {unit}, the depth has a median of {median:.3g} m and reaches {far:.3g} m, "
-        "which is no ordinary room"
+def _count_rooms(files: Sequence[DepthSummary], scale: float) -> int:
+    return sum(not each.doubt_about(scale) for each in files)
+
+
+def _fitting_scales(files: Sequence[DepthSummary]) -> list[float]:
+    return [s for s in files[0].scales if _count_rooms(files, s) / len(files) >= ROOM_SHARE]
+
+
+def _why_undecided(summary: DepthSummary, alike: Sequence[DepthSummary]) -> str:
+    if fitting := _fitting_scales(alike):
+        return f"both {fitting[0]:g} and {fitting[1]:g} units per metre give an ordinary room"
+    scale = max(summary.scales, key=lambda each: _count_rooms(alike, each))
+    return summary.doubt_about(scale) or (
+        f"read as {unit_name(scale)}, only {_count_rooms(alike, scale)} of {len(alike)} depth "
+        "files of its set show an ordinary room"
     )
-    raise OpenQuestion(doubt, ASK_SCALE, "scale")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pipeline.formats import depth_files
 from pipeline.formats.depth import Near
+from pipeline.formats.depth_sets import DepthSet
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.pictures import labels_of, rgb_of
 from pipeline.formats.problems import BadFile, Problem, blaming
@@ -22,7 +23,10 @@ class SceneFiles:
 
     `scale` and `near` are what its layout or the manifest states, and go before the user's
     options; `usual_scales` come after them. `kinect` is the data set's camera, which holds for
-    640x480 pictures alone. `set_name` is the part of a mixed folder that it belongs to.
+    640x480 pictures alone. `set_name` is the part of a mixed folder that it belongs to, and
+    `depth_set` has the files with which it shares its units. `is_disparity` says that the depth
+    file's name calls it so. `is_along_rays` says that it holds distances from a camera that the
+    layout does not know.
     """
 
     name: str
@@ -39,7 +43,10 @@ class SceneFiles:
     scale: float | None = None
     near: Near | None = None
     usual_scales: tuple[float, ...] = ()
+    is_disparity: bool = False
+    is_along_rays: bool = False
     set_name: str = ""
+    depth_set: DepthSet | None = field(default=None, compare=False)
     root: Path | None = None
     read_rgb: Reader = read_picture
     read_depth: Reader = depth_files.read_depth
@@ -48,7 +55,8 @@ class SceneFiles:
 
 @dataclass
 class Listing:
-    """`notes` tell what was chosen or left out, and `unread` which folders were passed over.
+    """`notes` tell what was chosen or left out, and `unread` which paths were passed over.
+    `used` are the files other than the scenes' own that were read, such as tables.
 
     `has_depth_kinds` says that both raw and filled depth are there. `is_a_set` is for a folder that
     someone put together, whose name says something about its scenes.
@@ -58,7 +66,8 @@ class Listing:
     problems: list[Problem] = field(default_factory=list)
     layouts: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    unread: list[Path] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    used: set[Path] = field(default_factory=set)
     has_depth_kinds: bool = False
     is_a_set: bool = False
 
@@ -68,7 +77,8 @@ class Listing:
 
     @contextmanager
     def noting(self, path: Path, root: Path, concerns_all: bool = False) -> Iterator[None]:
-        """Makes a failure with `path` one of the problems, and goes on."""
+        """Counts `path` as used, makes a failure with it one of the problems, and goes on."""
+        self.used.add(path)
         try:
             with blaming(path, root):
                 yield

@@ -9,6 +9,7 @@ from pipeline.formats.depth import DepthOptions
 ColourMapped = Literal["recover", "drop"]
 OtherSize = Literal["stretch", "drop"]
 DepthKind = Literal["raw", "filled"]
+UnknownCamera = Literal["assume"]
 
 
 def extensions_in(text: str) -> list[str]:
@@ -21,7 +22,8 @@ class ImportOptions(DepthOptions):
 
     `colour_mapped` and `other_size` say what becomes of such depth. Where two files have one
     name, the extension that comes first in `prefer` wins. `depth_kind` chooses where a data set
-    brings two kinds.
+    brings two kinds. `unknown_camera` allows a usual camera where depth cannot be worked out
+    without one. `overwrite_edits` lets the files replace what was edited on the site.
     """
 
     sets: dict[str, DepthOptions] = field(default_factory=dict)
@@ -29,7 +31,9 @@ class ImportOptions(DepthOptions):
     other_size: OtherSize | None = None
     prefer: list[str] = field(default_factory=list)
     depth_kind: DepthKind | None = None
+    unknown_camera: UnknownCamera | None = None
     skip_bad: bool = False
+    overwrite_edits: bool = False
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "ImportOptions":

@@ -7,9 +7,20 @@ import cv2
 import numpy as np
 
 from pipeline.errors import InputError
-from pipeline.formats.depth import ASK_NEAR, DepthOptions, DepthSettings, settle, to_metres
+from pipeline.formats.depth import (
+    ASK_SCALE,
+    DepthOptions,
+    DepthSettings,
+    assumed_settings,
+    relative_settings,
+    settle,
+    stated_settings,
+    summarise,
+    to_metres,
+)
 from pipeline.formats.depth_files.colour_maps import name_of_map, places_along
-from pipeline.formats.layouts import find_scenes
+from pipeline.formats.depth_sets import DepthNotes
+from pipeline.formats.layouts import find_scenes, hypersim
 from pipeline.formats.listing import Listing, SceneFiles
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.orientation import follow_picture, upright
@@ -44,6 +55,8 @@ class LoadedScene:
     bool, `labels` uint16 with 0 for unlabelled.
 
     `intrinsics` is None where the files give none; the frame then has assumed ones.
+    `intrinsics_assumed` marks a data set's usual camera that stands in for the scene's own, and
+    `unit_assumed` metric depth whose unit was inferred from its set's values.
     """
 
     name: str
@@ -56,6 +69,8 @@ class LoadedScene:
     truth: np.ndarray | None
     labels: np.ndarray | None = None
     truth_was_graded: bool = False
+    unit_assumed: bool = False
+    intrinsics_assumed: bool = False
 
     @cached_property
     def frame(self) -> Frame:
@@ -71,6 +86,11 @@ class LoadedScene:
         if not self.depth_settings or self.depth_settings.scale is None:
             return None
         return round(float(np.nanmedian(self.frame.require_depth())), 6)
+
+    def note_depth(self, notes: DepthNotes) -> None:
+        if self.raw_depth is not None and self.depth_settings:
+            median = self.median_depth_m if self.unit_assumed else None
+            notes.add(self.name, self.raw_depth, self.depth_settings, median)
 
 
 def read_scene(files: SceneFiles, said: DepthOptions) -> LoadedScene:
@@ -94,14 +114,18 @@ def read_scene(files: SceneFiles, said: DepthOptions) -> LoadedScene:
         return array
 
     raw_depth = settings = truth = labels = None
-    truth_was_graded = False
+    truth_was_graded = unit_assumed = intrinsics_assumed = False
     if files.depth:
         with blaming(files.depth, files.root):
             stored = files.read_depth(files.depth)
             if (values := _without_colours(stored.array, options)) is not None:
                 raw_depth = _at_size(turned(values, stored), rgb, options)
             if raw_depth is not None:
-                settings = _settle(raw_depth, stored, files, options)
+                if files.is_along_rays:
+                    intrinsics_assumed = files.intrinsics is None
+                    camera = files.intrinsics or hypersim.usual_camera(raw_depth.shape, options)
+                    raw_depth = hypersim.depth_from_distance(raw_depth, camera)
+                settings, unit_assumed = _settle(raw_depth, stored, files, options)
                 if raw_depth.shape == stored.array.shape and picture.orientation == 1:
                     camera = stored.camera or camera
     if files.truth:
@@ -123,6 +147,8 @@ def read_scene(files: SceneFiles, said: DepthOptions) -> LoadedScene:
         truth=truth,
         labels=labels,
         truth_was_graded=truth_was_graded,
+        unit_assumed=unit_assumed,
+        intrinsics_assumed=intrinsics_assumed,
     )
 
 
@@ -158,15 +184,29 @@ def _at_size(depth: np.ndarray, rgb: np.ndarray, options: ImportOptions) -> np.n
 
 def _settle(
     raw: np.ndarray, stored: Stored, files: SceneFiles, options: ImportOptions
-) -> DepthSettings:
-    stated = DepthOptions(files.scale, files.near)
-    said = [stated, options.sets.get(files.set_name, options), options]
-    if stored.array.ndim == 2:
-        return settle(raw, *said, usual=stored.usual_scales or files.usual_scales)
-    if near := next((each.near for each in said if each.near), None):
-        return DepthSettings(None, near)
-    cause = "the colours do not tell which way depth runs (a map's warm end counts as bright)"
-    raise OpenQuestion(cause, ASK_NEAR, "near")
+) -> tuple[DepthSettings, bool]:
+    """How the depth is read, and whether its unit was assumed."""
+    own = DepthOptions(files.scale, files.near)
+    of_set, general = (
+        options.sets.get(files.set_name, DepthOptions()),
+        DepthOptions(options.scale, options.near),
+    )
+    if stored.array.ndim == 3:
+        cause = "the colours do not tell which way depth runs (a map's warm end counts as bright)"
+        return relative_settings([own, of_set, general], cause), False
+    if raw.dtype == np.uint8:
+        return settle(raw, own, of_set, general), False
+    usual = stored.usual_scales or files.usual_scales
+    summary = summarise(raw, usual)
+    if files.depth_set and not (usual or files.is_disparity):
+        of_set, general = files.depth_set.options_for(summary, of_set, general)
+    if settings := stated_settings(summary, [own, of_set, general], may_be_relative=not usual):
+        return settings, False
+    if files.is_disparity:
+        advice = f'if it is, set "Near is" (--near) to bright; if not, {ASK_SCALE}'
+        raise OpenQuestion("its name says that it is disparity", advice, "near", "scale")
+    alike = files.depth_set.like(summary) if files.depth_set else [summary]
+    return assumed_settings(summary, alike), len(usual) != 1
 
 
 def _sizes(kind: str, array: np.ndarray, rgb: np.ndarray) -> str:
@@ -176,7 +216,8 @@ def _sizes(kind: str, array: np.ndarray, rgb: np.ndarray) -> str:
 def _check_camera(camera: Intrinsics, rgb: np.ndarray) -> None:
     """Catches a camera of another resolution, or one given in millimetres or fractions."""
     height, width = rgb.shape[:2]
-    if camera.cx >= width or camera.cy >= height or min(camera.fx, camera.fy) < width / 10:
+    # A lens that is shifted to keep walls upright can put cy below the picture.
+    if camera.cx >= width or camera.cy >= 1.5 * height or min(camera.fx, camera.fy) < width / 10:
         raise InputError(
             f"the given fx, fy, cx and cy do not fit this {size_in_words(rgb)} picture: "
             "give them in its pixels"

@@ -5,12 +5,14 @@ entries and None means that the folder is not of that layout.
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pipeline.formats.folders import entries, folder_name, some_of
+from pipeline.formats.depth_sets import DepthSet
+from pipeline.formats.folders import entries, some_of
 from pipeline.formats.layouts import (
     clouds,
     hypersim,
@@ -22,10 +24,13 @@ from pipeline.formats.layouts import (
     tum,
 )
 from pipeline.formats.layouts.merging import merged
+from pipeline.formats.layouts.unread import unread_in, unread_note
 from pipeline.formats.listing import Listing, SceneFiles, Search
 from pipeline.formats.manifest import read_manifest
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.problems import Problem
+from pipeline.formats.spellings import Spellings
+from pipeline.formats.stored import Stored
 
 # The first that knows a folder has it, and all below it.
 LAYOUTS = (sun_rgbd, hypersim, tum, named_folders, nyu, suffixes)
@@ -68,18 +73,25 @@ def find_scenes(
         listing = _walk(root, inside, search, reads_tables=not manifest, is_alone=True)
         if manifest:
             _add_details(listing, manifest, search)
+    if source in (root, manifest):
+        listing.unread = unread_in(listing, search)
+    not_read = unread_note(listing.unread) if listing.unread else None
     unwanted: dict[str, Any] = {part: None for part in wanted if part not in parts}
-    listing.scenes = _in_sets([replace(scene, root=root, **unwanted) for scene in listing.scenes])
+    scenes = [replace(scene, root=root, **unwanted) for scene in listing.scenes]
+    are_in_folders = any(scene.set_name for scene in scenes)
+    listing.scenes = scenes if are_in_folders else _in_sets(scenes)
+    _join_depth_sets(listing, search.options, are_in_folders)
+    _spell_alike(listing)
     if not listing.scenes:
         listing.problems = [replace(each, concerns_all=True) for each in listing.problems]
-        listing.problems = listing.problems or [Problem.for_all(Path("rgb/"), NOTHING)]
+        cause = f"{NOTHING}. {not_read}" if not_read else NOTHING
+        listing.problems = listing.problems or [Problem.for_all(Path("rgb/"), cause)]
     sets = list(dict.fromkeys(scene.set_name for scene in listing.scenes if scene.set_name))
     for name in sorted(search.options.sets.keys() - {*sets}) if listing.scenes else ():
         cause = f"no set has this name: the sets are {some_of(sets, MOST_SETS) or 'not told apart'}"
         listing.problems.append(Problem.for_all(Path(name), cause))
-    if listing.unread and with_truth:  # or else the masks' folder would be among them
-        folders = [f"{folder_name(path)}/" for path in listing.unread]
-        listing.notes.append(f"Not read: {some_of(list(dict.fromkeys(folders)))}.")
+    if not_read:
+        listing.notes.append(f"{not_read}.")
     return listing
 
 
@@ -139,10 +151,41 @@ def _add_details(listing: Listing, table: Path, search: Search) -> None:
         ]
 
 
+def _join_depth_sets(listing: Listing, options: ImportOptions, are_in_folders: bool) -> None:
+    """Gives each scene whose own settings are not stated the files that share its units.
+
+    A first word in lower case, as in hall_1 and garden_1, names a place and not another sensor.
+    """
+    members: dict[str, list[int]] = defaultdict(list)
+    for number, scene in enumerate(listing.scenes):
+        if scene.depth and not (scene.scale or scene.near):
+            name = scene.set_name
+            is_apart = are_in_folders or name.isupper() or name in options.sets
+            members[name if is_apart else ""].append(number)
+    every_set: list[DepthSet] = []
+    for numbers in members.values():
+        depth_set = DepthSet([partial(_read_depth, listing.scenes[n]) for n in numbers], every_set)
+        for number in numbers:
+            listing.scenes[number] = replace(listing.scenes[number], depth_set=depth_set)
+
+
+def _read_depth(scene: SceneFiles) -> Stored:
+    assert scene.depth
+    stored = scene.read_depth(scene.depth)
+    return replace(stored, usual_scales=stored.usual_scales or scene.usual_scales)
+
+
+def _spell_alike(listing: Listing) -> None:
+    spellings = Spellings(map(vars, listing.scenes))
+    for number, scene in enumerate(listing.scenes):
+        details = spellings.respell(vars(scene))
+        listing.scenes[number] = replace(scene, **details | {"tags": tuple(details["tags"])})
+    if changed := [f"{old!r} as {new!r}" for old, new in spellings.changed.items()]:
+        listing.notes.append(f"Spellings that look alike were read as one: {some_of(changed)}.")
+
+
 def _in_sets(scenes: list[SceneFiles]) -> list[SceneFiles]:
     """Benchmarks that were poured into one folder are told apart by their names' first words."""
-    if any(scene.set_name for scene in scenes):
-        return scenes
     words = [re.split(r"[-_. ]", scene.name)[0] for scene in scenes]
     sizes = Counter(words)
     if (
@@ -153,6 +196,6 @@ def _in_sets(scenes: list[SceneFiles]) -> list[SceneFiles]:
         return scenes
     # Benchmarks go by capitals, and a tag gives each its own column on the dashboards.
     return [
-        replace(scene, set_name=word, tags=scene.tags or (word,) * word.isupper())
+        replace(scene, set_name=word, tags=scene.tags or ((word,) if word.isupper() else ()))
         for scene, word in zip(scenes, words, strict=True)
     ]

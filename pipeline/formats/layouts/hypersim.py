@@ -16,7 +16,9 @@ from pipeline.formats.depth import METRES
 from pipeline.formats.depth_files import hdf5, read_depth
 from pipeline.formats.folders import entries
 from pipeline.formats.listing import Listing, SceneFiles, Search, read_picture
+from pipeline.formats.options import ImportOptions
 from pipeline.formats.pictures import as_labels
+from pipeline.formats.problems import OpenQuestion
 from pipeline.formats.stored import Stored
 from pipeline.formats.tables import read_table
 from pipeline.frame import Intrinsics
@@ -40,7 +42,10 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
     paths = [path for path in inside if PATH_FOLDER.fullmatch(path.name) and path.is_dir()]
     frames: dict[tuple[str, str], dict[str, Path]] = defaultdict(dict)
     for file in [*inside, *(file for path in paths for file in entries(path))]:
-        if frame := FRAME_FILE.fullmatch(file.name):
+        # The geometry pass has a color.jpg too, which is not the finished picture.
+        if (frame := FRAME_FILE.fullmatch(file.name)) and not (
+            frame[2] in PICTURES and "_geometry_" in file.parent.name
+        ):
             named = PATH_FOLDER.fullmatch(file.parent.name) if file.parent != folder else None
             frames[named[1] if named else "", frame[1]][frame[2]] = file
     is_flat = any(DISTANCE in files for files in frames.values())
@@ -50,8 +55,6 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
     rooms = [part for part in folder.absolute().parts[-2:] if re.fullmatch(r"ai_\d+_\d+", part)]
     room = "".join(rooms[-1:])
     rays = _cells(CAMERAS, room, folder, listing, search)
-    if not rays:
-        listing.notes.append(f"Without its row of {CAMERAS[0]}, a room has the usual 60° camera.")
     split = "".join(_cells(SPLITS, room, folder, listing, search))
     types = {
         camera: "".join(_cells(TYPES, f"{room}_{camera}", folder, listing, search))
@@ -72,22 +75,48 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
             split=split,
             scale=METRES,
             read_rgb=_read_light if kind == "color.hdf5" else read_picture,
-            read_depth=partial(read_distance, rays=rays),
+            is_along_rays=not rays,
+            read_depth=partial(_read_distance, rays=rays) if rays else read_depth,
             read_labels=_read_labels,
         )
         listing.scenes.append(scene)
     return listing
 
 
-def read_distance(path: Path, rays: tuple[str, ...] = ()) -> Stored:
+def usual_camera(shape: tuple[int, ...], options: ImportOptions) -> Intrinsics:
+    """The 60° camera of most rooms. Raises an OpenQuestion unless the user has allowed it."""
+    if options.unknown_camera != "assume":
+        raise OpenQuestion(
+            f"Hypersim's depth depends on the room's camera, and its row of {CAMERAS[0]} is not "
+            "among the files",
+            "put that table of Hypersim's repository in the folder, or take the usual 60° camera "
+            "(--unknown-camera assume), which is wrong for rooms with a tilted or shifted lens",
+            "unknown_camera",
+        )
+    height, width = shape
+    focal = round(width / 2 / math.tan(FIELD_OF_VIEW / 2), 3)
+    return Intrinsics(focal, focal, (width - 1) / 2, (height - 1) / 2)
+
+
+def depth_from_distance(distance: np.ndarray, camera: Intrinsics) -> np.ndarray:
+    matrix = [[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]]
+    return _along_axis(distance, np.linalg.inv(matrix))
+
+
+def _along_axis(distance: np.ndarray, unproject: np.ndarray) -> np.ndarray:
+    if distance.ndim != 2:
+        raise InputError("the file must hold one distance for each pixel")
+    rows, columns = np.indices(distance.shape)
+    lengths = np.linalg.norm(np.dstack([columns, rows, np.ones_like(rows)]) @ unproject.T, axis=2)
+    return (distance / lengths).astype(np.float32)
+
+
+def _read_distance(path: Path, rays: tuple[str, ...]) -> Stored:
     """`rays` is the room's matrix from a place in the picture (-1 to 1, upwards) to its ray."""
     distance = read_depth(path).array
     height, width = distance.shape[:2]
-    across = math.tan(FIELD_OF_VIEW / 2)
     try:
-        usual = np.diag([across, across * height / width, -1])
-        to_ray = np.array(rays, float).reshape(3, 3) if rays else usual
-        to_ray = to_ray @ [
+        to_ray = np.array(rays, float).reshape(3, 3) @ [
             [2 / width, 0, 1 / width - 1],
             [0, -2 / height, 1 - 1 / height],
             [0, 0, 1],
@@ -97,10 +126,8 @@ def read_distance(path: Path, rays: tuple[str, ...] = ()) -> Stored:
     except ValueError:
         raise InputError(f"the room's row of {CAMERAS[0]} is not a camera") from None
     unproject /= unproject[2, 2]
-    rows, columns = np.indices((height, width))
-    lengths = np.linalg.norm(np.dstack([columns, rows, np.ones_like(rows)]) @ unproject.T, axis=2)
     (fx, _, cx), (_, fy, cy), _ = np.linalg.inv(unproject).round(3).tolist()
-    return Stored((distance / lengths).astype(np.float32), camera=Intrinsics(fx, fy, cx, cy))
+    return Stored(_along_axis(distance, unproject), camera=Intrinsics(fx, fy, cx, cy))
 
 
 def _read_light(path: Path) -> Stored:

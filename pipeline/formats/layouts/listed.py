@@ -60,9 +60,6 @@ def find(path: Path, folder: Path, search: Search) -> Listing | None:
                     cause = f"{scene.name!r} is already in row {first.number}"
                     raise row.error(f"{cause}: give each its own name, in a column called name")
                 listing.scenes.append(scene)
-    files = (file for s in listing.scenes for file in (s.rgb, s.depth, s.truth, s.labels) if file)
-    used = {file.relative_to(folder).parts[0] for file in files}
-    listing.unread = [inner for inner in folders if inner.name not in used]
     return listing
 
 
@@ -109,7 +106,7 @@ def _scene(row: Row, columns: dict[str, str], folder: Path) -> SceneFiles:
     if extension_of(rgb) in clouds.CLOUDS:
         return replace(scene, depth=depth or rgb, read_rgb=read_colour)
     if depth and depth.name.endswith(hypersim.DISTANCE):
-        return replace(scene, scale=METRES, read_depth=hypersim.read_distance)
+        return replace(scene, scale=METRES, is_along_rays=True)
     return scene
 
 

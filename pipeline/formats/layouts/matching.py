@@ -1,33 +1,93 @@
 """Pairs pictures with depth, masks and labels by name, looking past words such as `_depth`."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from PIL import Image
+
 from pipeline.errors import InputError
 from pipeline.formats.folders import NOTES, name_of, why_unusable
+from pipeline.formats.layouts.words import (
+    DISPARITY,
+    FILLED,
+    has_word,
+    scene_words,
+    without_word,
+    words_in,
+)
 from pipeline.formats.listing import Listing, SceneFiles, Search
+from pipeline.formats.pictures import FORMATS
 from pipeline.formats.problems import OpenQuestion, Problem
 
-FILLED = "(?:abs|depth)[-_. ](?:smooth(?:ed)?|filled|bfx)"
-WORDS = {
-    "rgb": "rgb|colou?r|image",
-    "depth": f"{FILLED}|(?:sync_)?depth|abs",
-    "truth": "gt|mask",
-    "labels": "labels?",
-}
-# The word for a part, after the name or before it.
-MARKED = {
-    part: re.compile(rf"(?P<before>.+?)[-_. ](?:{words})|(?:{words})[-_. ](?P<after>.+)", re.I)
-    for part, words in WORDS.items()
-}
+PICTURES = ("png", "jpg", "jpeg", "bmp", "tif", "tiff", "webp", "ppm", "pgm", "gif")
+ARRAYS = ("npy", "npz", "exr", "mat", "h5", "hdf5", "pfm")
+CLOUDS = ("pcd", "ply")
+# Pillow's modes for one channel of more than 8 bits.
+DEEP_MODES = ("I", "I;16", "I;16B", "I;16L", "F")
+PARTNERS = ("depth", "truth", "labels")
 
 
-def without_word(name: str, part: str) -> str | None:
-    """The rest of a name that says which part its file is."""
-    found = MARKED[part].fullmatch(name)
-    return found["before"] or found["after"] if found else None
+class Pictures:
+    """Finds the picture that another part's file belongs to."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        names = {name_of(path).casefold(): name_of(path) for path in paths}
+        self._by_name = {without_word(key, "rgb"): key for key in names} | {k: k for k in names}
+        self._by_name.pop(None, None)
+        words = {key: scene_words(name, "rgb") for key, name in names.items()}
+        uses = Counter(words.values())
+        self._by_words = {each: key for key, each in words.items() if uses[each] == 1}
+        if len(names) == 1:  # a file that is called only depth belongs to the only picture
+            self._by_words[()] = next(iter(names))
+
+    def have_start_of(self, path: Path) -> bool:
+        """Whether the file is called after one of them, with one more word."""
+        *start, last = scene_words(name_of(path), "rgb") or ("",)
+        return last.isalpha() and bool(start) and tuple(start) in self._by_words
+
+    def by_name(self, path: Path, part: str) -> str | None:
+        """The picture's name in lower case, if the file has it with at most its part's word."""
+        name = name_of(path).casefold()
+        return self._by_name.get(name) or self._by_name.get(without_word(name, part))
+
+    def owner_of(self, path: Path, part: str) -> str | None:
+        """The same, or else the only picture whose name has the same words for its scene."""
+        return self.by_name(path, part) or self._by_words.get(scene_words(name_of(path), part))
+
+
+def mode_of(path: Path) -> str | None:
+    """Pillow's mode, from the header alone. None if it cannot tell, as for 64-bit numbers."""
+    try:
+        with Image.open(path, formats=FORMATS) as image:
+            return image.mode
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return None
+
+
+def depth_beside(paths: list[Path]) -> list[Path]:
+    """Those of a folder's files that are the depth of another, by their names or their values."""
+    named = {path for path in paths if _is_called_depth(name_of(path))}
+    uses = Counter(scene_words(name_of(path), "rgb") for path in paths)
+    twins = (path for path in paths if uses[scene_words(name_of(path), "rgb")] > 1)
+    found = named | {p for p in twins if _holds_numbers(p)}
+    pictures = Pictures(path for path in paths if path not in found)
+    return [path for path in paths if path in found and pictures.owner_of(path, "depth")]
+
+
+def _holds_numbers(path: Path) -> bool:
+    if extension_of(path) in ("tif", "tiff"):
+        return mode_of(path) in (*DEEP_MODES, None)
+    return extension_of(path) in ARRAYS or mode_of(path) in DEEP_MODES
+
+
+def _is_called_depth(name: str) -> bool:
+    return (
+        bool(without_word(name, "depth"))
+        or has_word(name, "depth")
+        or words_in(name)[1:][-1:] == ["d"]
+    )
 
 
 def usable(paths: Iterable[Path], listing: Listing, search: Search) -> list[Path]:
@@ -52,12 +112,13 @@ def add_matched(files: dict[str, list[Path]], listing: Listing, search: Search) 
     scenes: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
     for path in files["rgb"]:
         scenes[name_of(path).casefold()]["rgb"].append(path)
-    owners = {without_word(key, "rgb"): key for key in scenes} | {key: key for key in scenes}
-    owners.pop(None, None)
-    for part in (part for part in WORDS if part != "rgb" and part in search.parts):
-        for path in files.get(part, []):
-            name = name_of(path).casefold()
-            if owner := owners.get(name) or owners.get(without_word(name, part)):
+    pictures = Pictures(files["rgb"])
+    for part in (part for part in PARTNERS if part in search.parts):
+        paths = files.get(part, [])
+        taken = {pictures.by_name(path, part) for path in paths}
+        for path in paths:
+            owner = pictures.owner_of(path, part)
+            if owner and (owner not in taken or pictures.by_name(path, part)):
                 scenes[owner][part].append(path)
             else:
                 cause = f"no picture is called {name_of(path)!r}"
@@ -65,8 +126,16 @@ def add_matched(files: dict[str, list[Path]], listing: Listing, search: Search) 
     for parts in scenes.values():
         chosen = {part: _one_of(paths, part, listing, search) for part, paths in parts.items()}
         if (rgb := chosen["rgb"]) and all(chosen.values()):
-            depth, truth, labels = (chosen.get(part) for part in ("depth", "truth", "labels"))
-            listing.scenes.append(SceneFiles(name_of(rgb), rgb, depth, truth, labels))
+            depth, truth, labels = (chosen.get(part) for part in PARTNERS)
+            is_disparity = depth is not None and _says_disparity(depth, rgb)
+            scene = SceneFiles(name_of(rgb), rgb, depth, truth, labels, is_disparity=is_disparity)
+            listing.scenes.append(scene)
+
+
+def _says_disparity(depth: Path, rgb: Path) -> bool:
+    """Whether the depth's name or folder has a word for disparity that the picture's lacks."""
+    own, shared = ({*words_in(f"{path.parent.name} {path.stem}")} for path in (depth, rgb))
+    return not DISPARITY.isdisjoint(own - shared)
 
 
 def _one_of(paths: list[Path], part: str, listing: Listing, search: Search) -> Path | None:

@@ -19,7 +19,7 @@ SPLITS = {
 def merged(below: dict[Path, Listing]) -> Listing:
     """Where names would clash, all scenes of those folders get the folder's name before theirs."""
     found = {path: each for path, each in below.items() if each.scenes or each.problems}
-    whole = Listing(unread=[path for path in below if path not in found] if found else [])
+    whole = Listing()
     uses = Counter(scene.name.casefold() for each in found.values() for scene in each.scenes)
     for path, each in found.items():
         scenes, name = each.scenes, folder_name(path)
@@ -32,7 +32,7 @@ def merged(below: dict[Path, Listing]) -> Listing:
         whole.problems += each.problems
         whole.layouts += each.layouts
         whole.notes += each.notes
-        whole.unread += each.unread
+        whole.used |= each.used
         whole.has_depth_kinds |= each.has_depth_kinds
         whole.is_a_set |= each.is_a_set
     whole.layouts = list(dict.fromkeys(whole.layouts))

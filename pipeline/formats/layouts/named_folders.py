@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
-from pipeline.formats.folders import entries
-from pipeline.formats.layouts.matching import add_matched, usable
+from pipeline.formats.folders import entries, name_of
+from pipeline.formats.layouts.matching import Pictures, add_matched, depth_beside, usable
+from pipeline.formats.layouts.words import has_word, scene_words
 from pipeline.formats.listing import Listing, Search
 from pipeline.formats.problems import Problem
 
@@ -29,6 +30,7 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
     folders = [path for path in inside if path.is_dir()]
     found = {
         part: [path for name in names for path in folders if plain_name(path) == name]
+        or [path for path in folders if holds_part(path, part)]
         for part, names in NAMES.items()
     }
     # Such as masks/ with a folder for each annotator, which is no ground truth.
@@ -46,13 +48,39 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
     if not files["rgb"]:
         _stop(found["rgb"][0], "the folder holds no pictures", listing, search)
         return listing
+    if beside := {*depth_beside(files["rgb"])}:
+        files["rgb"] = [path for path in files["rgb"] if path not in beside]
+        files["depth"] = [*files.get("depth", []), *sorted(beside)]
+    if _are_numbered(files.get("truth", []), Pictures(files["rgb"])):
+        del files["truth"]
+        listing.notes.append(
+            f"{found['truth'][0].name}/ holds numbered masks for each picture, as for its objects, "
+            "and is not ground truth: join the salient ones into one mask for each picture."
+        )
     add_matched(files, listing, search)
-    listing.unread = [path for path in folders if path not in [f[0] for f in found.values() if f]]
     return listing
+
+
+def holds_part(folder: Path, part: str) -> bool:
+    """Whether it has a usual name for the part, or says no more than that, as `rgb-imgs` does."""
+    if plain_name(folder) in NAMES[part]:
+        return True
+    return has_word(folder.name, part) and not scene_words(folder.name, part)
 
 
 def plain_name(folder: Path) -> str:
     return re.sub(r"[-_ ]", "", folder.name.casefold())
+
+
+def _are_numbered(masks: list[Path], pictures: Pictures) -> bool:
+    """Whether each is called after a picture and then a number, and none after a picture alone."""
+    for mask in masks:
+        numbered = re.fullmatch(r"(.+)[-_. ]\d+", name_of(mask))
+        if not numbered or pictures.owner_of(mask, "truth"):
+            return False
+        if not pictures.owner_of(mask.with_name(f"{numbered[1]}.png"), "truth"):
+            return False
+    return bool(masks)
 
 
 def _holds_pictures(candidate: Path, folders: list[Path]) -> bool:

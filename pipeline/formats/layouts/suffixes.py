@@ -8,17 +8,28 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from pipeline.formats.folders import name_of
-from pipeline.formats.layouts.matching import add_matched, extension_of, usable, without_word
-from pipeline.formats.layouts.named_folders import NAMES, plain_name
+from pipeline.formats.folders import folder_name, name_of
+from pipeline.formats.layouts.matching import (
+    ARRAYS,
+    CLOUDS,
+    DEEP_MODES,
+    PARTNERS,
+    PICTURES,
+    Pictures,
+    add_matched,
+    depth_beside,
+    extension_of,
+    mode_of,
+    usable,
+)
+from pipeline.formats.layouts.named_folders import holds_part
+from pipeline.formats.layouts.words import has_word, scene_words, without_word
 from pipeline.formats.listing import Listing, SceneFiles, Search
 from pipeline.frame import Intrinsics
 
-PICTURES = ("png", "jpg", "jpeg", "bmp", "tif", "tiff", "webp", "ppm", "pgm", "gif")
-ARRAYS = ("npy", "npz", "exr", "mat", "h5", "hdf5", "pfm")
-CLOUDS = ("pcd", "ply")
 UW_FRAME = re.compile(r"((?:desk|kitchen_small|meeting_small|table|table_small)_\d)_\d+")
 UW_SECOND_VERSION = re.compile(r"scene_\d\d/\d{5}-color")
+UW_SECOND_VERSION_SCALE = 10_000.0
 UW_CAMERA = Intrinsics(570.3, 570.3, 320, 240)
 
 
@@ -26,13 +37,8 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
     files = _by_part(inside)
     if not files["depth"] and any(extension_of(path) in CLOUDS for path in inside):
         return None
-    pictures = {_scene_name(path).casefold() for path in files["rgb"]}
-    partners = [
-        (without_word(name_of(path), part) or name_of(path)).casefold()
-        for part in ("depth", "truth")
-        for path in files[part]
-    ]
-    if pictures.isdisjoint(partners):
+    pictures = Pictures(files["rgb"])
+    if not any(pictures.owner_of(f, part) for part in ("depth", "truth") for f in files[part]):
         return None
     return _listing(files, inside, search, "Parts named by a suffix")
 
@@ -40,42 +46,74 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
 def find_loose(folder: Path, inside: list[Path], search: Search) -> Listing | None:
     """Pictures without partners, unless a folder's name says that they are some, or have some."""
     files = _by_part(inside)
-    around = {plain_name(path) for path in (folder, *inside) if path.is_dir()}
-    if not files["rgb"] or around & {*NAMES["depth"], *NAMES["truth"], *NAMES["labels"]}:
+    around = [path for path in (folder, *inside) if path.is_dir()]
+    if not files["rgb"] or any(holds_part(path, part) for path in around for part in PARTNERS):
         return None
     return _listing(files, inside, search, "Pictures alone")
 
 
 def _by_part(inside: list[Path]) -> dict[str, list[Path]]:
-    files = defaultdict(list)
-    pictures = {name_of(path) for path in inside if extension_of(path) in PICTURES}
-    for path in (path for path in inside if extension_of(path) in (*PICTURES, *ARRAYS)):
-        name = name_of(path)
-        part = next((p for p in ("depth", "truth", "labels") if without_word(name, p)), "rgb")
-        if part != "rgb" or extension_of(path) in PICTURES:
+    """Depth is known by its name or its values, so that it never becomes a scene."""
+    files: dict[str, list[Path]] = defaultdict(list)
+    rest = []
+    for path in inside:
+        name, extension = name_of(path), extension_of(path)
+        if extension not in (*PICTURES, *ARRAYS, *CLOUDS) or not path.is_file():
+            continue
+        part = next((part for part in PARTNERS if without_word(name, part)), None)
+        if part is None and has_word(name, "depth"):
+            part = "depth"
+        if part and (part == "depth" or extension not in CLOUDS):
             files[part].append(path)
-        elif name in pictures:
+        elif extension not in CLOUDS:
+            rest.append(path)
+    beside = {*depth_beside(rest)}
+    # A word inside a name, as in face_mask_1, makes a mask only where its picture is there too.
+    worded = {path: part for path in rest for part in PARTNERS if has_word(name_of(path), part)}
+    pictures = Pictures(path for path in rest if path not in beside and path not in worded)
+    for path in rest:
+        if path in worded and pictures.owner_of(path, worded[path]):
+            files[worded[path]].append(path)
+        elif path in beside:
             files["depth"].append(path)
+        elif extension_of(path) not in PICTURES:
+            continue
+        elif (mode := mode_of(path)) in DEEP_MODES:
+            files["depth"].append(path)
+        # A grey a_z.png beside a.jpg is some part of that scene, and is named as not read.
+        elif mode not in ("1", "L") or not pictures.have_start_of(path):
+            files["rgb"].append(path)
     return files
 
 
 def _listing(
     files: dict[str, list[Path]], inside: list[Path], search: Search, layout: str
 ) -> Listing:
-    listing = Listing(layouts=[layout], unread=[path for path in inside if path.is_dir()])
+    listing = Listing(layouts=[layout])
     # These are tried as pictures too, so that none is left out unnoticed.
     files["rgb"] += [p for p in inside if extension_of(p) in ("heic", "heif", "avif", "jfif")]
     wanted = {part: usable(files[part], listing, search) for part in sorted(search.parts)}
     add_matched(wanted, listing, search)
-    shortened = [replace(scene, name=_scene_name(scene.rgb)) for scene in listing.scenes]
+    partners = [*files["depth"], *files["truth"]]
+    shortened = [replace(scene, name=_scene_name(scene, partners)) for scene in listing.scenes]
     if len({scene.name.casefold() for scene in shortened}) == len(shortened):
         listing.scenes = shortened
     listing.scenes = [_as_uw(scene) for scene in listing.scenes]
     return listing
 
 
-def _scene_name(picture: Path) -> str:
-    return without_word(name_of(picture), "rgb") or name_of(picture)
+def _scene_name(scene: SceneFiles, partners: list[Path]) -> str:
+    """Files that are called only after their parts, such as rgb.png, take their folder's name."""
+    is_nameless = not scene_words(scene.name, "rgb")
+    if is_nameless and any(_is_bare(file, scene) for file in partners):
+        return folder_name(scene.rgb.parent.resolve()).lstrip(".") or scene.name
+    return without_word(scene.name, "rgb") or scene.name
+
+
+def _is_bare(partner: Path, scene: SceneFiles) -> bool:
+    name = name_of(partner)
+    has_no_scene = not scene_words(name, "depth") or not scene_words(name, "truth")
+    return has_no_scene and not name.startswith(scene.name)
 
 
 def _as_uw(scene: SceneFiles) -> SceneFiles:
@@ -83,5 +121,11 @@ def _as_uw(scene: SceneFiles) -> SceneFiles:
     if frame := UW_FRAME.fullmatch(scene.name):
         return replace(scene, group=frame[1], kinect=UW_CAMERA)
     if UW_SECOND_VERSION.fullmatch(f"{(film := scene.rgb.parent.name)}/{scene.rgb.stem}"):
-        return replace(scene, name=f"{film}_{scene.name}", group=film, kinect=UW_CAMERA)
+        return replace(
+            scene,
+            name=f"{film}_{scene.name}",
+            group=film,
+            kinect=UW_CAMERA,
+            usual_scales=(UW_SECOND_VERSION_SCALE,),
+        )
     return scene

@@ -63,7 +63,6 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
     has_masks = "truth" in search.parts and "gt" in named and named["gt"].is_dir()
     masks = usable(entries(named["gt"]), listing, search) if has_masks else []
     add_matched({"rgb": list(pairs), "truth": masks}, listing, search)
-    listing.unread = [p for n, p in named.items() if p.is_dir() and n not in (*timed, "gt")]
     listing.scenes = [
         SceneFiles(
             name_of(scene.rgb),

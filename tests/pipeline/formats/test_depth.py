@@ -84,7 +84,7 @@ def test_a_room_in_millimetres_needs_no_option_and_holes_are_missing():
 )
 def test_other_units_are_asked_for(values, scale):
     with pytest.raises(InputError, match="--depth-scale"):
-        metres(values, near="dark")
+        metres(values)
     assert metres(values, scale=scale) == pytest.approx(FLOOR / 1000, abs=0.01)
 
 

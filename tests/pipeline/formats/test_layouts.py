@@ -98,14 +98,39 @@ def test_hypersims_distance_along_the_ray_becomes_depth(tmp_path):
     focal = 886.81 * 64 / 1024
     depth = np.where(object_mask(), np.nan, np.float32(12))
     write(tmp_path, hypersim_frame(depth, focal, focal, 31.5, 23.5))
-    found = sound(tmp_path)["ai_001_002_cam_01_0007"]
+    assert "--unknown-camera assume" in the_problem(tmp_path)
+    found = sound(tmp_path, unknown_camera="assume")["ai_001_002_cam_01_0007"]
+    assert found.intrinsics_assumed
     np.testing.assert_allclose(found.frame.depth, depth, rtol=1e-3)
     assert [*vars(found.intrinsics).values()] == pytest.approx([focal, focal, 31.5, 23.5], abs=0.01)
     assert (found.group, np.unique(found.labels).tolist()) == ("ai_001_002", [0, 5])
     assert (found.rgb == round(0.8 * 255)).all()
     preview = "ai_001_002/images/scene_cam_01_final_preview/frame.0007.tonemap.jpg"
-    [found] = sound(write(tmp_path, {preview: photo()}) / "ai_001_002").values()
+    [found] = sound(
+        write(tmp_path, {preview: photo()}) / "ai_001_002", unknown_camera="assume"
+    ).values()
     assert (found.name, found.rgb.tolist()) == ("ai_001_002_cam_01_0007", photo().tolist())
+
+
+def test_hypersim_takes_a_camera_from_scenes_csv_and_never_the_geometry_pass_as_picture(tmp_path):
+    at = "ai_001_002/images/scene_cam_01"
+    files = hypersim_frame(METRES, 40, 40, 31.5, 60)
+    del files[f"{at}_final_hdf5/frame.0007.color.hdf5"]
+    files[f"{at}_geometry_preview/frame.0007.color.jpg"] = 255 - photo()
+    assert "the frame has no picture" in the_problem(write(tmp_path, files))
+    table = "name,fx,fy,cx,cy\nai_001_002_cam_01_0007,40,40,31.5,60"
+    write(tmp_path, {f"{at}_final_preview/frame.0007.color.jpg": photo(), "scenes.csv": table})
+    [found] = sound(tmp_path).values()
+    assert (found.rgb.tolist(), found.intrinsics_assumed) == (photo().tolist(), False)
+    np.testing.assert_allclose(found.frame.depth, METRES, rtol=1e-3)
+
+
+def test_uws_second_version_has_10000_units_per_metre(tmp_path):
+    """As the exporter of ardaduz/deep-video-mvs reads it. Millimetres would give a room too."""
+    depth = np.full((48, 64), 7500, np.uint16)
+    write(tmp_path, {"scene_01/00000-color.png": photo(), "scene_01/00000-depth.png": depth})
+    found = sound(tmp_path)["scene_01_00000"]
+    assert (found.median_depth_m, found.group, found.unit_assumed) == (0.75, "scene_01", False)
 
 
 def test_hypersims_tables_give_a_tilted_camera_the_type_and_the_split(tmp_path):
@@ -154,7 +179,6 @@ def test_b3do_has_raw_and_smoothed_depth(tmp_path, rgb, depth):
 @pytest.mark.parametrize(
     ("rgb", "depth", "name"),
     [
-        ("scene_01/00000-color.png", "scene_01/00000-depth.png", "scene_01_00000"),
         ("frame-01.color.png", "frame-01.depth.png", "frame-01"),
         ("rgb_00045.jpg", "sync_depth_00045.png", "00045"),
         ("a.JPG", "a.npy", "a"),
@@ -197,7 +221,8 @@ def test_tum_pairs_by_time(tmp_path, has_lists):
     assert scenes["102.175304"].group == "rgbd_dataset_freiburg1_xyz"
     assert scenes["102.175304"].intrinsics == Intrinsics(517.3, 516.5, 318.6, 255.3)
     assert find_scenes(tmp_path).notes == [
-        "Left out, with no depth within 0.02 s: 1 of 3 pictures."
+        "Left out, with no depth within 0.02 s: 1 of 3 pictures.",
+        "Not read: depth/102.194330.png, rgb/102.300000.png.",
     ]
 
 

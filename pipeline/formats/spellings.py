@@ -1,0 +1,60 @@
+"""One rule for scenes' groups, types, splits and tags, wherever they are given.
+
+Two that differ only in case, letter width, spacing or invisible characters are the same.
+"""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+TEXT_DETAILS = ("group", "scene_type", "split")
+DETAILS = (*TEXT_DETAILS, "tags")
+
+
+def spelling_key(text: str) -> str:
+    """Equal for texts that look alike."""
+    words = unicodedata.normalize("NFKC", text).casefold().split()
+    return " ".join("".join(filter(str.isprintable, " ".join(words))).split())
+
+
+class Spellings:
+    """The spelling to use for each detail: the commonest among `scenes`, or else the first seen.
+
+    A scene is a mapping with any of the keys in DETAILS. `changed` has what was respelt, and how.
+    """
+
+    def __init__(self, scenes: Iterable[Mapping[str, Any]]) -> None:
+        uses: dict[str, Counter[str]] = defaultdict(Counter)
+        for scene in scenes:
+            uses["tags"].update(scene.get("tags", ()))
+            for detail in TEXT_DETAILS:
+                uses[detail][scene.get(detail, "")] += 1
+        self._chosen: dict[tuple[str, str], str] = {}
+        for detail, counts in uses.items():
+            for text, _ in counts.most_common():
+                self._spelling(detail, text)
+        self.changed: dict[str, str] = {}
+
+    def respell(self, scene: Mapping[str, Any]) -> dict[str, Any]:
+        """The details that `scene` has, in the chosen spellings. Each tag is listed once."""
+        details: dict[str, Any] = {
+            detail: self._respelt(detail, scene[detail])
+            for detail in TEXT_DETAILS
+            if detail in scene
+        }
+        if "tags" in scene:
+            tags = (self._respelt("tags", tag) for tag in scene["tags"])
+            details["tags"] = [tag for tag in dict.fromkeys(tags) if tag]
+        return details
+
+    def _respelt(self, detail: str, text: str) -> str:
+        if (chosen := self._spelling(detail, text)) != text:
+            self.changed[text] = chosen
+        return chosen
+
+    def _spelling(self, detail: str, text: str) -> str:
+        if not (key := spelling_key(text)):
+            return ""
+        tidy = " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+        return self._chosen.setdefault((detail, key), tidy)
