@@ -13,7 +13,7 @@ from evaluation.models.runs import UPLOADED
 from evaluation.runs import add_run, announce_maps
 from pipeline.errors import InputError
 from pipeline.formats.pairing import both_sides, maps_in, pair_by_name
-from pipeline.formats.pictures import read_grey
+from pipeline.formats.pictures import read_grey, require_same_shape
 from pipeline.methods.registry import METHODS
 
 PAIR = JobKind("pair-maps", "evaluation.uploaded_maps.pair_upload", "quick")
@@ -38,6 +38,7 @@ def pair_upload(progress: Progress, project: Project, upload_id: int) -> None:
         for name, file in progress.track(sorted(pairing.files.items()), "Reading maps"):
             try:
                 grey = read_grey(file)
+                require_same_shape(grey.shape, (scenes[name].height, scenes[name].width))
             except InputError as error:
                 progress.problems.append(f"{file.name}: {error}")
                 continue
@@ -54,7 +55,7 @@ def pair_upload(progress: Progress, project: Project, upload_id: int) -> None:
                 }
             )
     if progress.problems:
-        raise InputError("Some of the maps cannot be read: mend or remove them, and send it again.")
+        raise InputError("Some of the maps cannot be used: mend or remove them, and send it again.")
     preview = {
         "pairs": pairs,
         "pattern": pairing.pattern,

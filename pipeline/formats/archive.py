@@ -81,8 +81,8 @@ def unpack(zip: Source, folder: Path) -> None:
         raise InputError(
             "the names in the ZIP file are not UTF-8: use the unpacked folder instead"
         ) from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
-        raise InputError(f"this is not a ZIP file, or it is damaged ({error})") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
+        raise InputError("this is not a ZIP file, or it is damaged or cut short") from None
 
 
 def _checked_members(archive: zipfile.ZipFile) -> list[tuple[zipfile.ZipInfo, PurePosixPath]]:
@@ -123,8 +123,8 @@ def _unpack_tar(source: Source, folder: Path) -> None:
                         extract(archive.extractfile(member), member.name, folder / path)
                 if archive.fileobj.tell() <= archive.offset:
                     raise tarfile.ReadError("it ends early")
-    except (tarfile.TarError, zlib.error, EOFError) as error:
-        raise InputError(f"this is not a TAR file, or it is damaged ({error})") from None
+    except (tarfile.TarError, zlib.error, EOFError):
+        raise InputError("this is not a TAR file, or it is damaged or cut short") from None
 
 
 def _require_room(size: int, folder: Path) -> None:

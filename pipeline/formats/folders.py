@@ -1,7 +1,7 @@
 """Finds the pictures in a folder by name."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pipeline.errors import InputError
@@ -63,6 +63,14 @@ def require_pictures(folder: Path) -> dict[str, Path]:
 
 def grey_levels_note(names: Sequence[str]) -> str:
     return f"Masks with several grey levels were cut at 128, as salient or not: {some_of(names)}."
+
+
+def notes_on(remarks: Mapping[str, str]) -> list[str]:
+    """A line for each distinct remark, with the names that it was made on."""
+    return [
+        f"{remark}: {some_of([name for name in remarks if remarks[name] == remark])}."
+        for remark in sorted(set(remarks.values()) - {""})
+    ]
 
 
 def some_of(names: Sequence[str], most: int = 5, between: str = ", ") -> str:

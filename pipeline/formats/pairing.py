@@ -16,9 +16,13 @@ from pipeline.formats.packing import distinct
 EXTENSION = re.compile(r"\.(png|jpe?g|bmp|tiff?|webp|gif|p[bgpn]m)$", re.I)
 WORD = re.compile(r"\d+|[^\W\d_]+")
 HASH = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])[0-9a-f]{8,64}"
-# A hash at either end, Label Studio's upload prefix, and Roboflow's ending.
-HASHES = re.compile(
-    rf"^(?:(?:{HASH})[-_.]|\d{{8}}(?:-|__))+|(?:_[a-z]{{3,4}})?\.rf\.\w+$|[-_.](?:{HASH})$"
+# Label Studio adds one on upload, and another when it exports the pictures.
+UPLOAD_PREFIX = re.compile(rf"^(?:(?:{HASH})[-_.]+|\d{{8}}(?:-|__))")
+HASHES = (
+    re.compile(r"(?:_[a-z]{3,4})?\.rf\.\w+$"),
+    UPLOAD_PREFIX,
+    UPLOAD_PREFIX,
+    re.compile(rf"[-_.](?:{HASH})$"),
 )
 ROLE = "gt|truth|mask|labels?|rgb|colou?r|ori|fixmap|fixpts"
 ROLES = re.compile(rf"^(?:{ROLE})[-_. ]|[-_. ](?:{ROLE})$")
@@ -60,7 +64,9 @@ class Matcher:
         self._exact = {stem: [name] for name, stem in exported.items()} | self._index(str)
         self._by_case = self._index(_folded)
         self._by_key = self._index(lambda name: _key(stem_of(name)))
-        self._by_core = self._index(lambda name: _key(ROLES.sub("", _unhashed(stem_of(name)))))
+        self._by_core = self._index(
+            lambda name: _key(_unhashed(ROLES.sub("", _folded(name)))[-1])
+        ) | self._index(lambda name: _key(ROLES.sub("", _folded(name))))
         words = [_words(name) for name in self.names]
         start, end = shared_length(words), shared_length([w[::-1] for w in words])
         self._by_own_part = self._index(lambda name: _joined(_words(name)[start : -end or None]))
@@ -94,16 +100,19 @@ class Matcher:
         stem = stem_of(label)
         yield self._exact.get(label) or self._exact.get(stem)
         yield self._by_case.get(_folded(label)) or self._by_case.get(_folded(stem))
-        yield self._by_case.get(_unhashed(stem))
-        yield self._by_key.get(_key(stem))
-        yield self._by_key.get(_key(_unhashed(stem)))
+        for text in _unhashed(stem):
+            yield self._by_case.get(text)
+            yield self._by_key.get(_key(text))
         yield self._by_core.get(_key(stem))
 
     def _match_past_affixes(self, labels: list[str], plain: Matches) -> Matches | None:
         """By the prefix and suffix that match the most scenes, if that is more than `plain`."""
         readings: dict[Affixes, Matches] = {}
         for label in labels:
-            for affixes, pattern, fitting in self._cuts(label):
+            texts = _unhashed(stem_of(label))
+            # Two names that differ in their hashes or dates are two pictures.
+            cuts = (list(self._cuts(text, by_core=text == texts[0])) for text in texts)
+            for affixes, pattern, fitting in next(filter(None, cuts), []):
                 reading = readings.setdefault(affixes, Matches(pattern=pattern))
                 reading.pattern = min(reading.pattern, pattern, key=len)
                 reading.add(label, fitting)
@@ -125,20 +134,18 @@ class Matcher:
                 )
         return None if _may_be_chance(affixes, most, labels) else best
 
-    def _cuts(self, label: str) -> Iterator[tuple[Affixes, str, list[str]]]:
+    def _cuts(self, text: str, by_core: bool) -> Iterator[tuple[Affixes, str, list[str]]]:
         """Never inside a number or a word, so that "11" is not scene "1" with a prefix."""
-        text = _unhashed(stem_of(label))
-        # Two names that differ in their hashes or dates are two pictures.
-        by_core = self._by_core if text == _folded(stem_of(label)) else {}
         spans, words = [word.span() for word in WORD.finditer(text)], _words(text)
         for start in range(min(len(words), MAX_AFFIX + 1)):
             for end in range(max(start + 1, len(words) - MAX_AFFIX), len(words) + 1):
                 key = _joined(words[start:end])
-                if fitting := self._by_key.get(key) or by_core.get(key):
+                if fitting := self._by_key.get(key) or (by_core and self._by_core.get(key)):
                     first, last = spans[start][0], spans[end - 1][1]
                     fitting = self._by_case.get(text[first:last], fitting)
                     pattern = f"{text[:first]}{PLAIN}{text[last:]}"
-                    yield (words[:start], words[end:]), pattern, fitting
+                    if len(_unhashed(pattern)) == 1:
+                        yield (words[:start], words[end:]), pattern, fitting
 
 
 def shared_length(sequences: Iterable[tuple[str, ...]]) -> int:
@@ -161,7 +168,10 @@ def _may_be_chance(affixes: Affixes, matched: int, labels: list[str]) -> bool:
     """A lone `room_2`, or one `living_room` among other pictures, is not the scene `room`."""
     if matched == 1 and "".join(affixes[0] + affixes[1]).isdigit():
         return True
-    sharing = sum(_has_affixes(_words(_unhashed(stem_of(label))), affixes) for label in labels)
+    sharing = sum(
+        any(_has_affixes(_words(text), affixes) for text in _unhashed(stem_of(label)))
+        for label in labels
+    )
     return matched < 3 and 2 * sharing <= len(labels)
 
 
@@ -175,8 +185,13 @@ def _folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def _unhashed(text: str) -> str:
-    return HASHES.sub("", _folded(unquote(text)))
+def _unhashed(text: str) -> list[str]:
+    """The text in lower case, and then with one hash fewer each time."""
+    texts = [_folded(unquote(text))]
+    for added in HASHES:
+        if (shorter := added.sub("", texts[-1])) != texts[-1]:
+            texts.append(shorter)
+    return texts
 
 
 def _words(text: str) -> tuple[str, ...]:

@@ -5,16 +5,20 @@ import math
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
 import cv2
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from pipeline.errors import InputError
+from pipeline.formats.folders import some_of
 from pipeline.formats.orientation import upright
+from pipeline.formats.problems import OpenQuestion
 
 Source = Path | IO[bytes]
+# What the values of a mask are, where its pixels do not tell.
+MaskValues = Literal["classes", "grey"]
 
 MAX_PIXELS = 64_000_000
 MAX_FILE_BYTES = 10**9
@@ -26,6 +30,13 @@ FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM", "GIF")
 MASK_THRESHOLD = 128
 # Rounding may part the channels of a grey picture this far.
 GREY_TOLERANCE = 2
+# Lower than one vote in twelve, the dimmest level of PASCAL-S's graded masks.
+LOW_INDEX = 20
+# Index 255 in the palette of PASCAL VOC, which labelme and DAVIS use too.
+VOID_COLOUR = (224, 224, 192)
+# Networks round each side to a multiple of 32, which changes the ratio by up to this factor.
+RATIO_TOLERANCE = 1.1
+TOO_DARK = "the mask is neither blank nor 0/1, yet its brightest value is only"
 
 # `decode` has a lower limit and a message of its own.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -68,8 +79,8 @@ def decode(data: bytes) -> Image.Image:
             if data
             else "the file is empty"
         ) from None
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
-        raise InputError(f"the picture is truncated or damaged ({error})") from None
+    except (OSError, SyntaxError, ValueError, EOFError):
+        raise InputError("the picture is truncated or damaged") from None
     raise too_large
 
 
@@ -111,10 +122,42 @@ def read_grey(source: Source) -> np.ndarray:
     return upright(_grey_of(image), orientation_of(image))
 
 
-def read_mask(source: Source) -> np.ndarray:
+def read_mask(source: Source, values: MaskValues | None = None) -> np.ndarray:
     """HxW bool, upright: see `mask_of`."""
     image = decode(read_bytes(source))
-    return upright(mask_of(image), orientation_of(image))
+    return upright(mask_of(image, values), orientation_of(image))
+
+
+def read_mask_with_remark(source: Source, values: MaskValues | None) -> tuple[np.ndarray, str]:
+    """The same, and `remark_on_mask`."""
+    image = decode(read_bytes(source))
+    return upright(mask_of(image, values), orientation_of(image)), remark_on_mask(image, values)
+
+
+def require_same_shape(map_shape: Sequence[int], picture_shape: Sequence[int]) -> None:
+    """Raises unless a map can be its picture resized. Shapes are height and width.
+
+    Networks work on squares, so a square on either side passes.
+    """
+    (height, width), (full_height, full_width) = map_shape[:2], picture_shape[:2]
+    if height == width or full_height == full_width:
+        return
+    sizes = f"the map is {width}x{height} but its picture is {full_width}x{full_height}"
+    stretch = abs(math.log(width * full_height / (height * full_width)))
+    stretch_if_turned = abs(math.log(height * full_height / (width * full_width)))
+    fits = stretch <= math.log(RATIO_TOLERANCE)
+    if (height, width) == (full_width, full_height) or (
+        not fits and stretch_if_turned <= math.log(RATIO_TOLERANCE)
+    ):
+        raise InputError(
+            f"{sizes}, so it is turned on its side, or was resized with width and height "
+            "swapped: save it upright, in the picture's shape"
+        )
+    if not fits:
+        raise InputError(
+            f"{sizes}, so it is cropped, padded or of another picture: "
+            "if it is only stretched, resize it to the picture's shape"
+        )
 
 
 def encode_png(array: np.ndarray) -> bytes:
@@ -134,22 +177,111 @@ def rgb_of(image: Image.Image) -> np.ndarray:
     return np.array(_without_transparency(image).convert("RGB"))
 
 
-def mask_of(image: Image.Image) -> np.ndarray:
-    """Grey above 128 is salient. So is the 1 of a 0/1 mask, any colour of a label picture on
-    black, and whatever was painted in one colour on a transparent layer.
+def mask_of(image: Image.Image, values: MaskValues | None = None) -> np.ndarray:
+    """Grey above 128 is salient. So is the 1 of a 0/1 mask, any class but 0 and the void, any
+    colour of a label picture on black, and whatever was painted in one colour on a clear layer.
+
+    Raises OpenQuestion where the pixels could be class indices or grey, and `values` is None.
     """
+    return _read_mask(image, values)[0]
+
+
+def remark_on_mask(image: Image.Image, values: MaskValues | None = None) -> str:
+    """What a user should be told of how `mask_of` reads a mask that is not black and white."""
+    if _read_mask(image, values)[1]:
+        return "Masks of class indices, in which every class is salient but 0 and the void are not"
+    if has_grey_levels(image):
+        return "Masks with several grey levels were cut at 128, as salient or not"
+    return ""
+
+
+def _read_mask(image: Image.Image, values: MaskValues | None) -> tuple[np.ndarray, bool]:
+    """The salient pixels, and whether they were class indices."""
     if _is_plain_grey(image):
-        return _threshold(_grey_of(image))
-    layers = np.asarray(image.convert("RGBA"))
-    colour, opaque = layers[..., :3], layers[..., 3] > MASK_THRESHOLD
-    if not opaque.all() and (colour[opaque] == colour[opaque][:1]).all():
-        return opaque
-    if is_grey(colour):
-        return _threshold(colour[..., 1] * opaque)
+        grey = _grey_of(image)
+        levels = np.asarray(image) if image.mode.startswith("I") else grey
+    else:
+        layers = np.asarray(image.convert("RGBA"))
+        colour, opaque = layers[..., :3], layers[..., 3] > MASK_THRESHOLD
+        if not opaque.all() and (colour[opaque] == colour[opaque][:1]).all():
+            return opaque, False
+        if not is_grey(colour):
+            return _coloured_mask(image, colour, opaque, values)
+        # An array saved as a palette picture with no colours shows black throughout.
+        has_no_colours = image.mode == "P" and not any(image.getpalette() or ())
+        levels = grey = np.asarray(image) if has_no_colours else colour[..., 1] * opaque
+    brightest = int(levels.max())
+    if brightest <= 1:
+        return levels > 0, False
+    bright, void = grey > MASK_THRESHOLD, 65535 if brightest > 255 else 255
+    if values == "grey":
+        return bright, False
+    if image.format == "JPEG":
+        if not bright.any():
+            raise InputError(f"{TOO_DARK} {brightest}: save what is salient as 255")
+        return bright, False
+    if _are_class_indices(levels, bright, void, is_said=values == "classes"):
+        return (levels > 0) & (levels != void), True
+    return bright, False
+
+
+def _coloured_mask(
+    image: Image.Image, colour: np.ndarray, opaque: np.ndarray, values: MaskValues | None
+) -> tuple[np.ndarray, bool]:
     painted = colour.any(axis=2) & opaque
-    if painted.all() or image.convert("RGBA").getcolors(256) is None:
+    colours = image.convert("RGBA").getcolors(256)
+    if colours is None or (painted.all() and image.mode != "P"):
         raise InputError("the mask is a colour picture: save it as white on black")
-    return painted
+    if painted.all():
+        if values == "classes":
+            return ~np.isin(np.asarray(image), (0, 255)), True
+        cause = "the mask is a colour picture with no black background"
+        advice = "save it as white on black, or say that its palette holds classes (--masks)"
+        raise OpenQuestion(cause, advice, "masks")
+    void = (colour == VOID_COLOUR).all(axis=2)
+    if image.mode == "P" and 2 < len(colours) < 256:
+        void |= np.asarray(image) == 255
+    return painted & ~void, bool(void.any())
+
+
+def _are_class_indices(levels: np.ndarray, bright: np.ndarray, void: int, is_said: bool) -> bool:
+    """Class indices look like flat, nearly black areas, and their void like a white outline.
+
+    A black and white mask is never taken for them, so that it may lie among those that are.
+    """
+    dim = (levels > 0) & ~bright
+    if not (dim.any() or is_said):
+        return False
+    used = np.flatnonzero(np.bincount(levels.ravel()))
+    is_low = used[used > 0][0] <= LOW_INDEX
+    if not bright.any():
+        if is_said or (is_low and used[0] == 0 and (len(used) < 10 or _is_flat(levels, dim))):
+            return True
+        cause = f"{TOO_DARK} {used[-1]}"
+    else:
+        whites, classes = used[used >= void - void // 16], (levels > 0) & (levels != void)
+        if len(used) <= 2 or len(whites) > 1 or not _is_flat(levels, classes if is_said else dim):
+            return False  # two tones, soft edges, or the noise of compression
+        side = max(9, max(levels.shape) // 50)
+        solid = cv2.morphologyEx(bright.view(np.uint8), cv2.MORPH_OPEN, np.ones((side, side)))
+        is_outline, is_smaller = 2 * solid.sum() < bright.sum(), bright.sum() < dim.sum()
+        is_void = (levels[bright] == void).all() and (is_outline or is_smaller)
+        if is_said or (is_low and used[0] == 0 and is_void):
+            return True
+        if not (is_low or (is_outline and is_smaller)):
+            return False
+        shown = some_of([str(level) for level in used[:-1]])
+        cause = f"the mask's values ({shown}, up to {used[-1]}) could be classes or grey levels"
+    advice = (
+        "say what its values are: --masks classes (255 being void) or --masks grey (cut at 128)"
+    )
+    raise OpenQuestion(cause, advice, "masks")
+
+
+def _is_flat(levels: np.ndarray, where: np.ndarray) -> bool:
+    """Whether a good part of those pixels have the value of all their neighbours."""
+    spread = cv2.morphologyEx(levels.astype(np.uint16), cv2.MORPH_GRADIENT, np.ones((3, 3)))
+    return bool((spread[where] == 0).mean() > 0.25)
 
 
 def has_grey_levels(image: Image.Image) -> bool:
@@ -207,16 +339,6 @@ def size_in_words(array: np.ndarray) -> str:
 
 def _is_plain_grey(image: Image.Image) -> bool:
     return is_deep(image) or (image.mode in ("1", "L") and not image.has_transparency_data)
-
-
-def _threshold(grey: np.ndarray) -> np.ndarray:
-    brightest = int(grey.max())
-    if 1 < brightest <= MASK_THRESHOLD:
-        raise InputError(
-            f"the mask is neither blank nor 0/1, yet its brightest value is only {brightest}: "
-            "save what is salient as 255"
-        )
-    return grey > (0 if brightest == 1 else MASK_THRESHOLD)
 
 
 def _grey_of(image: Image.Image) -> np.ndarray:

@@ -87,6 +87,5 @@ def parsing(kind: str) -> Iterator[None]:
         yield
     except (InputError, MemoryError, PermissionError):
         raise
-    except Exception as error:
-        detail = " ".join(str(error).split())[:80] or type(error).__name__
-        raise InputError(f"the {kind} file is truncated or damaged ({detail})") from None
+    except Exception:
+        raise InputError(f"the {kind} file is truncated or damaged") from None

@@ -7,9 +7,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pipeline.errors import InputError
-from pipeline.formats.folders import name_of, require_pictures
+from pipeline.formats.folders import name_of, notes_on, require_pictures
 from pipeline.formats.pairing import MissingNames, both_sides, pair_folder
-from pipeline.formats.pictures import read_grey, read_mask
+from pipeline.formats.pictures import (
+    MaskValues,
+    decode,
+    read_bytes,
+    read_grey,
+    read_mask,
+    remark_on_mask,
+    require_same_shape,
+)
 from pipeline.formats.problems import blaming
 from pipeline.metrics.dataset import Scores
 from pipeline.metrics.profiles import DEFAULT, Profile
@@ -57,17 +65,30 @@ def pair_folders(truth: Path, map_folders: Sequence[Path], common: bool = False)
     )
 
 
-def score_pairs(pairing: Pairing, profile: Profile = DEFAULT) -> Iterator[list[Scores]]:
+def score_pairs(
+    pairing: Pairing, profile: Profile = DEFAULT, masks: MaskValues | None = None
+) -> Iterator[list[Scores]]:
     """For each mask in turn, the scores of its maps."""
     with ThreadPoolExecutor(THREADS) as pool:
-        yield from pool.map(lambda scene: _score_scene(scene[0], scene[1], profile), pairing.scenes)
+        yield from pool.map(lambda scene: _score_scene(*scene, profile, masks), pairing.scenes)
 
 
-def _score_scene(mask: Path, maps: list[Path], profile: Profile) -> list[Scores]:
+def _score_scene(
+    mask: Path, maps: list[Path], profile: Profile, masks: MaskValues | None
+) -> list[Scores]:
     with blaming(mask):
-        truth = Truth(read_mask(mask), profile)
-    scores = []
+        salient = read_mask(mask, masks)
+    truth, scores = Truth(salient, profile), []
     for path in maps:
         with blaming(path):
-            scores.append(truth.score(read_grey(path)))
+            grey = read_grey(path)
+            require_same_shape(grey.shape, salient.shape)
+            scores.append(truth.score(grey))
     return scores
+
+
+def notes_on_masks(paths: Sequence[Path], masks: MaskValues | None = None) -> list[str]:
+    """How those that are not black and white were read."""
+    with ThreadPoolExecutor(THREADS) as pool:
+        remarks = pool.map(lambda path: remark_on_mask(decode(read_bytes(path)), masks), paths)
+        return notes_on(dict(zip((path.name for path in paths), remarks, strict=True)))

@@ -17,6 +17,7 @@ from pipeline.formats.options import (
     OtherSize,
     extensions_in,
 )
+from pipeline.formats.pictures import MaskValues
 from pipeline.formats.problems import blaming
 
 
@@ -53,6 +54,14 @@ def add_scene_options(parser: ArgumentParser) -> None:
         "--prefer", default="", metavar="EXTENSIONS", help="which of two files with one name to use"
     )
     group.add_argument("--skip-bad", action="store_true", help="leave out files with problems")
+
+
+def add_mask_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--masks",
+        choices=get_args(MaskValues),
+        help="what the values of masks are, where they do not tell: class indices or grey levels",
+    )
 
 
 def import_options(options: dict[str, Any]) -> ImportOptions:

@@ -7,11 +7,12 @@ from tqdm import tqdm
 
 from pipeline.consensus import consensus
 from pipeline.errors import InputError
-from pipeline.formats.folders import name_of, require_pictures, some_of
+from pipeline.formats.folders import name_of, notes_on, require_pictures, some_of
 from pipeline.formats.pairing import pair_folder
-from pipeline.formats.pictures import encode_png, read_mask, size_in_words
+from pipeline.formats.pictures import MaskValues, encode_png, read_mask_with_remark, size_in_words
 from pipeline.formats.problems import blaming
 from saliency_web.management.plain_command import PlainCommand
+from saliency_web.management.scene_options import add_mask_option
 
 
 class Command(PlainCommand):
@@ -36,6 +37,7 @@ class Command(PlainCommand):
             action="store_true",
             help="take a missing mask for no answer; scenes with fewer than K are left out",
         )
+        add_mask_option(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         folders, min_votes, out = options["folders"], options["min_votes"], options["out"]
@@ -52,12 +54,16 @@ class Command(PlainCommand):
 
         # Nothing is written until every mask has been read.
         agreed, too_few = {}, []
+        remarks: dict[str, str] = {}
         for key in tqdm(scenes, unit="scene", disable=None):
             paths = [masks[key] for masks in annotators if key in masks]
             if len(paths) < min_votes:
                 too_few.append(name_of(paths[0]))
             else:
-                agreed[name_of(paths[0])] = encode_png(consensus(_read_alike(paths), min_votes))
+                votes = _read_alike(paths, options["masks"], remarks)
+                agreed[name_of(paths[0])] = encode_png(consensus(votes, min_votes))
+        for note in notes_on(remarks):
+            self.stderr.write(note)
         if too_few:
             self.stderr.write(f"Too few answers, left out ({len(too_few)}): {some_of(too_few)}")
         out.mkdir(parents=True, exist_ok=True)
@@ -66,11 +72,15 @@ class Command(PlainCommand):
         self.stdout.write(f"Wrote {len(agreed)} masks to {out}")
 
 
-def _read_alike(paths: list[Path]) -> list[np.ndarray]:
+def _read_alike(
+    paths: list[Path], values: MaskValues | None, remarks: dict[str, str]
+) -> list[np.ndarray]:
+    """Adds to `remarks` how each was read."""
     masks = []
     for path in paths:
         with blaming(path):
-            masks.append(read_mask(path))
+            mask, remarks[str(path)] = read_mask_with_remark(path, values)
+            masks.append(mask)
             if masks[-1].shape != masks[0].shape:
                 raise InputError(
                     f"the mask is {size_in_words(masks[-1])} "

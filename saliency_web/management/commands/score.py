@@ -1,6 +1,5 @@
 import json
 from argparse import ArgumentParser
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +8,9 @@ from tqdm import tqdm
 from pipeline.attention import metrics as fixation_metrics
 from pipeline.attention.folders import mean_scores, pair_fixations, score_fixations
 from pipeline.errors import InputError
-from pipeline.formats.folders import grey_levels_note, some_of
-from pipeline.formats.pictures import decode, has_grey_levels, read_bytes
+from pipeline.formats.folders import some_of
 from pipeline.metrics.dataset import Scores, summarise
-from pipeline.metrics.folders import THREADS, Pairing, pair_folders, score_pairs
+from pipeline.metrics.folders import Pairing, notes_on_masks, pair_folders, score_pairs
 from pipeline.metrics.profiles import DEFAULT, PROFILES, Profile
 from saliency_web.management.fixation_options import (
     add_fixation_options,
@@ -20,6 +18,7 @@ from saliency_web.management.fixation_options import (
     refuse_fixation_options,
 )
 from saliency_web.management.plain_command import PlainCommand
+from saliency_web.management.scene_options import add_mask_option
 
 Figures = dict[str, float | None]
 
@@ -53,6 +52,7 @@ class Command(PlainCommand):
             help=f"with --truth: whose conventions to follow (default: {DEFAULT.key})",
         )
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
+        add_mask_option(parser)
         add_fixation_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -71,8 +71,9 @@ class Command(PlainCommand):
                 self.stdout.write(f"{key:<{width}} {shown}")
 
     def _against_fixations(self, options: dict[str, Any]) -> list[Figures]:
-        if options["profile"]:
-            raise InputError("--profile goes with --truth, not with --fixations")
+        for option in ("profile", "masks"):
+            if options[option]:
+                raise InputError(f"--{option} goes with --truth, not with --fixations")
         pairing = pair_fixations(
             options["fixations"],
             options["maps"],
@@ -92,12 +93,13 @@ class Command(PlainCommand):
         profile = PROFILES[options["profile"] or DEFAULT.key]
         pairing = pair_folders(options["truth"], options["maps"], common=options["common"])
         total = len(pairing.scenes)
-        scenes = list(tqdm(score_pairs(pairing, profile), total=total, unit="mask", disable=None))
+        scored = score_pairs(pairing, profile, options["masks"])
+        scenes = list(tqdm(scored, total=total, unit="mask", disable=None))
         for note in pairing.notes:
             self.stderr.write(note)
         self._note_what_is_left_out(pairing, scenes, profile)
-        if graded := _graded([mask for mask, _ in pairing.scenes]):
-            self.stderr.write(grey_levels_note(graded))
+        for note in notes_on_masks([mask for mask, _ in pairing.scenes], options["masks"]):
+            self.stderr.write(note)
         if options["profile"]:
             self.stderr.write(f"Scored by {profile.protocol}")
         return [
@@ -119,9 +121,3 @@ class Command(PlainCommand):
         ):
             if paths:
                 self.stderr.write(f"{note} ({len(paths)}): {some_of([p.name for p in paths])}")
-
-
-def _graded(masks: list[Path]) -> list[str]:
-    with ThreadPoolExecutor(THREADS) as pool:
-        found = pool.map(lambda mask: has_grey_levels(decode(read_bytes(mask))), masks)
-        return [mask.name for mask, is_graded in zip(masks, found, strict=True) if is_graded]

@@ -53,6 +53,16 @@ def test_what_tools_add_to_a_name_or_drop_is_looked_past(label, scene):
     assert Matcher([*scenes, "Bedroom", "bedroom"]).match([label]).names == {label: scene}
 
 
+@pytest.mark.parametrize(
+    "pattern", ["{}_sal", "0a1b2c3d-{}", "{}_jpg.rf.0DmfAU", "0a1b2c3d-{}_sal"]
+)
+def test_a_hash_or_date_that_is_part_of_a_scenes_name_stays(pattern):
+    files = {
+        scene: pattern.format(scene) for scene in ["9e107d9d372bb682", "20230101-hall", "hall"]
+    }
+    assert paired(files.values(), list(files)) == files
+
+
 def test_the_scenes_may_be_the_ones_with_a_prefix():
     assert paired(["1", "2"], ["frame_001", "frame_002"]) == {"frame_001": "1", "frame_002": "2"}
 

@@ -2,12 +2,14 @@ import io
 import struct
 import zlib
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
 from pipeline.errors import InputError
-from pipeline.formats.pictures import encode_png, read_grey, read_mask, read_rgb
+from pipeline.formats.pictures import encode_png, read_grey, read_mask, read_rgb, require_same_shape
+from pipeline.formats.problems import OpenQuestion
 from tests.pipeline.scene_files import as_file, encoded, object_mask, photo, with_palette
 
 MASK = object_mask()
@@ -116,6 +118,85 @@ def test_blank_and_full_masks_are_masks():
 def test_masks_that_would_be_misread_are_refused(picture, cause):
     with pytest.raises(InputError, match=cause):
         read_mask(as_file(picture))
+
+
+CLASSES = np.zeros((60, 80), np.uint8)
+CLASSES[10:50, 10:60] = 255
+CLASSES[13:47, 13:57] = 1
+OBJECT = CLASSES == 1
+VOC = [(0, 0, 0), (128, 0, 0), *[(0, 128, 0)] * 253, (224, 224, 192)]
+
+
+def recoded(index, void=255, dtype=np.uint8):
+    return np.select([OBJECT, CLASSES == 255], [index, void]).astype(dtype)
+
+
+CLASS_FILES = {
+    "grey": CLASSES,
+    "grey, in three channels": np.dstack([recoded(15)] * 3),
+    "grey, with no void": recoded(7, 0),
+    "16 bits": recoded(3, 65535, np.uint16),
+    "palette": with_palette(CLASSES, VOC),
+    "palette with a white void": with_palette(CLASSES, [*VOC[:-1], (255, 255, 255)]),
+    "palette of greys": with_palette(CLASSES, [(n, n, n) for n in range(256)]),
+    "palette with no colours": with_palette(CLASSES, [(0, 0, 0)] * 256),
+    "palette turned into colours": with_palette(CLASSES, VOC).convert("RGB"),
+}
+
+
+@pytest.mark.parametrize("kind", CLASS_FILES)
+def test_every_class_is_salient_and_the_void_is_not(kind):
+    assert np.array_equal(read_mask(as_file(CLASS_FILES[kind])), OBJECT)
+
+
+@pytest.mark.parametrize(
+    "picture",
+    [recoded(62), recoded(90, 0), with_palette(CLASSES, [(68, 1, 84), *VOC[1:]])],
+    ids=["high index", "high index with no void", "palette with no black"],
+)
+def test_classes_that_could_be_something_else_are_asked_about(picture):
+    with pytest.raises(OpenQuestion, match="--masks"):
+        read_mask(as_file(picture))
+    assert np.array_equal(read_mask(as_file(picture), "classes"), OBJECT)
+
+
+def test_a_white_object_beside_a_nearly_black_patch_is_asked_about():
+    picture = OBJECT * np.uint8(255)
+    picture[52:, :20] = 2
+    with pytest.raises(OpenQuestion, match=r"\(0, 2, up to 255\)"):
+        read_mask(as_file(picture))
+    assert np.array_equal(read_mask(as_file(picture), "grey"), OBJECT)
+
+
+@pytest.mark.parametrize("values", [None, "classes"])
+def test_black_and_white_masks_are_never_taken_for_classes(values):
+    white = OBJECT * np.uint8(255)
+    stray, soft = white.copy(), cv2.GaussianBlur(white, (0, 0), 1)
+    stray[2, 2] = 3
+    noisy = np.asarray(Image.open(io.BytesIO(encoded(white, "JPEG"))))
+    for picture in (white, stray, soft, noisy, np.maximum(white, 10)):
+        assert np.array_equal(read_mask(as_file(picture), values), picture > 128)
+
+
+@pytest.mark.parametrize("size", [(300, 400), (150, 200), (320, 416), (352, 352)])
+def test_a_map_may_be_scaled_rounded_or_square(size):
+    assert require_same_shape(size, (300, 400)) is None
+    assert require_same_shape(size, (256, 256)) is None
+
+
+@pytest.mark.parametrize(
+    ("size", "picture", "cause"),
+    [
+        ((400, 300), (300, 400), "300x400 but its picture is 400x300, so it is turned"),
+        ((200, 150), (300, 400), "turned"),
+        ((400, 390), (390, 400), "turned"),
+        ((300, 800), (300, 400), "cropped, padded"),
+        ((225, 400), (300, 400), "cropped, padded"),
+    ],
+)
+def test_a_map_of_another_shape_is_refused_with_the_cause(size, picture, cause):
+    with pytest.raises(InputError, match=cause):
+        require_same_shape(size, picture)
 
 
 def test_what_is_written_reads_back():
