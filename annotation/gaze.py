@@ -41,7 +41,7 @@ def start_preview(upload: Upload, options: Options) -> Job:
     if upload.purpose != Upload.Purpose.FIXATIONS:
         raise InputError(f"{upload.name} was not sent as fixations.")
     Screen(**options["screen"])
-    return uploads.start_reading(upload, READ, f"Read {upload.name}", options=options)
+    return uploads.start_reading(upload, READ, "Read the fixations", options=options)
 
 
 @transaction.atomic
@@ -52,9 +52,9 @@ def start_storing(upload: Upload, name: str = "", study: int | None = None) -> J
         raise InputError("These fixations have not been read yet.")
     if study and not GazeStudy.objects.filter(project=upload.project, pk=study).exists():
         raise InputError("This project has no such gaze study.")
-    into = {"name": name or upload.name[:100], "study_id": study}
+    into = {"name": name or "Imported fixations", "study_id": study}
     options = upload.job.arguments["options"]
-    return uploads.start_reading(upload, STORE, f"Import {upload.name}", options=options, **into)
+    return uploads.start_reading(upload, STORE, "Import the fixations", options=options, **into)
 
 
 def preview_upload(progress: Progress, project: Project, upload_id: int, options: Options) -> None:
@@ -173,7 +173,8 @@ def _summary(found: recordings.Recordings, screen: Screen) -> str:
 
 def _add_viewings(study: GazeStudy, reading: Reading) -> int:
     """How many of them it had. A label that it knows is the same person."""
-    people = {person.label: person for person in study.participants.all()}
+    # A download has their pseudonyms.
+    people = {name: p for p in study.participants.all() for name in (p.pseudonym, p.label)}
     arrival = {"is_imported": True, "has_finished": True, "started": timezone.now()}
     labels = sorted({label for label, _ in reading.points} - people.keys())
     added = [Participant(study=study, label=label, **arrival) for label in labels]

@@ -69,7 +69,7 @@ class Decisions:
 def start_check(upload: Upload, study_id: int | None, options: Options) -> Job:
     uploads.require_purpose(upload, Upload.Purpose.ANSWERS)
     chosen_study(upload.project, study_id)
-    title = f"Check the answers in {upload.name}"
+    title = "Check the answers"
     return uploads.start_reading(upload, CHECK, title, study_id=study_id, options=asdict(options))
 
 
@@ -93,7 +93,7 @@ def start_import(upload: Upload, decisions: Decisions) -> Job:
     return uploads.start_reading(
         upload,
         IMPORT,
-        f"Import the answers in {upload.name}",
+        "Import the answers",
         study_id=preview["study"],
         options=upload.job.arguments["options"],
         decisions=asdict(decisions),

@@ -24,9 +24,10 @@ def pointer_study(lab, viewers=2, **settings):
     return study, people
 
 
-def send_fixations(lab, files, **options):
+def send_fixations(lab, files, upload_name="eyes", **options):
     """The upload's address, and the job that read it. `files` are lists of lines, by name."""
-    upload = f"uploads/{lab.api.post(f'{lab.at}/uploads', name='eyes', purpose='fixations')['id']}"
+    made = lab.api.post(f"{lab.at}/uploads", name=upload_name, purpose="fixations")
+    upload = f"uploads/{made['id']}"
     sent = [SimpleUploadedFile(name, "\n".join(lines).encode()) for name, lines in files.items()]
     lab.api.call("post", f"{upload}/files", {"files": sent}, format="multipart")
     return upload, lab.finished(lab.api.post(f"{upload}/fixations", **options))

@@ -9,6 +9,7 @@ from annotation.models import Project
 from annotation.projects import create_project
 from pipeline.errors import InputError
 from saliency_web.accounts.credentials import ADMINISTRATOR, account
+from saliency_web.archive.locks import files_in_use
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.management.scene_options import (
     add_scene_options,
@@ -52,7 +53,8 @@ class Command(PlainCommand):
                 return
             prepare_site()
             project = _project_named(options["project"] or name_of_source(source), options["user"])
-            outcome = imports.import_scenes(progress, project, inspection, said)
+            with files_in_use():  # its files are stored long before their rows
+                outcome = imports.import_scenes(progress, project, inspection, said)
         if not options["json"]:
             self.stdout.write("\n".join([*passed_over, f"Project {project.name}. {outcome}"]))
 
