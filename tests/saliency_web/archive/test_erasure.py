@@ -1,0 +1,139 @@
+"""Once an erasure has finished, a search of the site's bytes finds nothing of the person."""
+
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+import zipfile
+from contextlib import closing
+
+import numpy as np
+import pytest
+from django.core.files.storage import default_storage
+
+from annotation import blobs
+from annotation.jobs.progress import JobProgress
+from annotation.jobs.worker import perform
+from annotation.models import GroundTruth, Job, Marking, Participant, Upload
+from saliency_web.archive import erasure
+from saliency_web.archive.locks import files_in_use
+from tests.support.archives import STORED
+from tests.support.client import finish_jobs
+from tests.support.exchange import accept, check
+from tests.support.identities import PROLIFIC, coco_file, found_in
+from tests.support.sample_site import ROOT
+from tests.support.server import manage
+
+# Quirino is not erased, and so shows that the search works and that others stay.
+ONLY_THE_ONE_WHO_STAYS = {"missed": [], "left": ["quirino"], "pictures": [], "jobs": []}
+
+
+def erased(data, action, **environment):
+    ended = subprocess.run(
+        [sys.executable, "-m", "tests.support.erasing", action],
+        cwd=ROOT,
+        env=os.environ | {"SALIENCY_DATA_DIR": str(data)} | environment,
+        capture_output=True,
+        text=True,
+    )
+    assert ended.returncode == 0, ended.stderr
+    return json.loads(ended.stdout)
+
+
+def test_nothing_of_the_erased_is_in_the_data_folder_and_its_backup_still_restores(tmp_path):
+    assert erased(tmp_path / "data", "named") == ONLY_THE_ONE_WHO_STAYS
+    (backup,) = (tmp_path / "data" / "backups").glob("saliency-web-*.zip")
+    restored = manage(tmp_path / "new", "restore", backup)
+    assert restored.returncode == 0, restored.stderr
+    with closing(sqlite3.connect(tmp_path / "new" / "site.sqlite3")) as database:
+        labels = database.execute("SELECT label FROM annotation_participant ORDER BY id").fetchall()
+        assert labels == [("Quirino",), ("p2",)]
+        assert database.execute("SELECT count(*) FROM annotation_marking").fetchone() == (3,)
+
+
+@pytest.mark.long
+def test_nor_is_anything_in_postgresqls_tables_or_the_s3_store(tmp_path, postgres, store):
+    shared = {"DATABASE_URL": postgres.new_database(), "SALIENCY_STORE_URL": store.new_url()}
+    assert erased(tmp_path / "data", "named", **shared) == ONLY_THE_ONE_WHO_STAYS
+    postgres.execute("CHECKPOINT")
+    tables = [path.read_bytes() for path in (postgres.folder / "data" / "base").glob("*/*")]
+    assert found_in(*tables, wanted={"quirino", "zelinda", *PROLIFIC.values()}) == {"quirino"}
+
+
+@pytest.mark.parametrize("release", ["0.1.0", pytest.param("0.2.0", marks=pytest.mark.long)])
+def test_the_backup_from_before_an_upgrade_loses_only_them(tmp_path, release):
+    data = tmp_path / "data"
+    shutil.unpack_archive(STORED / release / "data-folder.zip", data)
+    count = "SELECT count(*), (SELECT count(*) FROM django_migrations) FROM annotation_participant"
+    with closing(sqlite3.connect(data / "site.sqlite3")) as database:
+        people, migrations = database.execute(count).fetchone()
+    assert erased(data, "first") == {"before": 1, "left": 0}
+    (backup,) = (data / "backups").glob("before-migration-*.zip")
+    with zipfile.ZipFile(backup) as packed:
+        kept = packed.extract("site.sqlite3", tmp_path)
+    with closing(sqlite3.connect(kept)) as database:
+        assert database.execute(count).fetchone() == (people - 1, migrations)
+
+
+@pytest.fixture
+def zelinda(lab, tmp_path):
+    answers, _ = check(lab, tmp_path / "zelinda", {"Zelinda.json": coco_file(lab.scenes, 10)})
+    accept(lab, answers)
+    return Participant.objects.get()
+
+
+def test_the_pages_and_jobs_forget_an_imported_name_at_once(lab, zelinda):
+    assert "Zelinda" in lab.api.page(f"/{lab.at}/files/")
+    lab.api.delete(f"participants/{zelinda.pk}")
+    assert "Zelinda" not in lab.api.page(f"/{lab.at}/files/")
+    assert found_in(str(list(Job.objects.values())).encode()) == set()
+
+
+def test_an_upload_that_is_being_read_holds_an_erasure_up_and_is_then_discarded(lab, zelinda):
+    lab.api.post(f"{lab.upload(lab.folder, 'answers')}/answers")
+    scenes = lab.upload(lab.folder)
+    assert "is being read" in lab.api.delete(f"participants/{zelinda.pk}", 400)["detail"]
+    assert Marking.objects.count() == 3
+    finish_jobs()
+    lab.api.delete(f"participants/{zelinda.pk}")
+    assert [f"uploads/{upload.pk}" for upload in Upload.objects.all()] == [scenes]
+
+
+def test_it_waits_for_jobs_and_backups_and_keeps_the_files_that_they_stored(lab, zelinda, monkeypatch):
+    noise = np.random.default_rng(0).integers(0, 256, (3, 8, 8, 3), np.uint8)
+    of_job, of_command = (blobs.store_picture(pixels[..., 0]) for pixels in noise[:2])
+    of_request, theirs = blobs.store_picture(noise[2]), zelinda.study.specific.truths.first().votes
+    first, second = GroundTruth.objects.filter(study=None)[:2]
+    running = Job.objects.create(project_id=lab.id, state="running")
+    lab.api.delete(f"participants/{zelinda.pk}")
+    command = files_in_use()
+    command.__enter__()
+
+    def another_process_ends(_):
+        if running.pk:
+            GroundTruth.objects.filter(pk=first.pk).update(mask=of_job)
+            running.delete()
+        else:
+            GroundTruth.objects.filter(pk=second.pk).update(mask=of_command)
+            command.__exit__(None, None, None)
+
+    monkeypatch.setattr(JobProgress, "outwait_others", another_process_ends)
+    perform(Job.objects.get(kind=erasure.FINISH.name).pk)
+    kept = map(default_storage.exists, (of_job, of_command, of_request, theirs))
+    assert list(kept) == [True, True, True, False]
+
+
+def test_a_file_among_the_backups_that_cannot_be_changed_is_named(lab, zelinda, monkeypatch, tmp_path):
+    monkeypatch.setattr(erasure, "backup_folder", lambda: tmp_path / "backups")
+    (tmp_path / "backups" / "before-restore-1").mkdir(parents=True)
+    (tmp_path / "backups" / "cut-short.zip").write_bytes(b"PK")
+    lab.api.delete(f"participants/{zelinda.pk}")
+    finish_jobs()
+    job = Job.objects.get(kind=erasure.FINISH.name)
+    assert job.state == "failed"
+    assert [problem.split()[0] for problem in job.problems] == [
+        "backups/before-restore-1",
+        "backups/cut-short.zip",
+    ]
