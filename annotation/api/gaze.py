@@ -8,11 +8,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation import gaze
+from annotation.access import can_edit
 from annotation.api.base import OwnedView
 from annotation.api.fields import require_unset
 from annotation.api.pointer import ANALYSIS_FIELDS, ViewingSerializer
 from annotation.api.projects import JobSerializer
 from annotation.api.studies import Answers, StudyDetail
+from annotation.identities import private_labels, public_imports
 from annotation.models import GazeStudy, Upload
 from pipeline.attention.recordings import CLOCKS, UNITS
 from pipeline.attention.screen import ORIGINS, PLACEMENTS
@@ -81,6 +83,12 @@ class GazeStudySerializer(serializers.ModelSerializer):
     class Meta:
         model = GazeStudy
         fields = ["id", "name", "page", "imports", *ANALYSIS_FIELDS]
+
+    def to_representation(self, instance: GazeStudy) -> dict[str, Any]:
+        data = super().to_representation(instance)
+        if not can_edit(instance.project_id, self.context["request"].user):
+            data["imports"] = public_imports(instance.imports, private_labels(instance))
+        return data
 
 
 class Fixations(OwnedView):

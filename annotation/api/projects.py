@@ -7,10 +7,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation import deletion, projects
-from annotation.access import projects_of
+from annotation.access import can_edit, projects_of
 from annotation.api.base import ApiView, DeletableWithAnswersView, OwnedView
 from annotation.jobs.kinds import dismiss_job, retry_job
 from annotation.models import Job, Membership, Project
+from annotation.models.uploads import JOBS_WITH_NAMES
 
 
 class ProjectSerializer(serializers.ModelSerializer):
@@ -35,6 +36,14 @@ class JobSerializer(serializers.ModelSerializer):
     class Meta:
         model = Job
         fields = ["id", "kind", "title", "state", "done", "total", "message", "problems"]
+
+    def to_representation(self, instance: Job) -> dict[str, Any]:
+        """Readers are not told what an import of answers found, since that names people."""
+        data, request = super().to_representation(instance), self.context.get("request")
+        names_people = instance.kind in JOBS_WITH_NAMES
+        if names_people and request and not can_edit(instance.project_id, request.user):
+            return data | {"title": "Import answers", "message": "", "problems": []}
+        return data
 
 
 class Projects(ApiView, generics.ListCreateAPIView):

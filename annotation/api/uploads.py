@@ -1,5 +1,6 @@
 from typing import Any, get_args
 
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.parsers import MultiPartParser
@@ -7,10 +8,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation import deletion, uploads
+from annotation.access import can_edit
 from annotation.api.base import DeletableView, OwnedView
 from annotation.api.projects import JobSerializer
 from annotation.imports import start_import
 from annotation.models import Upload
+from annotation.models.uploads import PURPOSES_WITH_NAMES
 from pipeline.errors import InputError
 from pipeline.formats.depth import DepthOptions, Near
 from pipeline.formats.options import (
@@ -89,7 +92,11 @@ class Uploads(OwnedView, generics.ListCreateAPIView):
     """
 
     serializer_class = UploadSerializer
-    related = "uploads"
+
+    def get_queryset(self) -> QuerySet[Upload]:
+        if can_edit(self.subject.pk, self.request.user):
+            return self.subject.uploads.all()
+        return self.subject.uploads.exclude(purpose__in=PURPOSES_WITH_NAMES)
 
     def perform_create(self, serializer: Any) -> None:
         serializer.save(project=self.subject)

@@ -7,6 +7,7 @@ files, in which deleted rows stay readable.
 import shutil
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -15,6 +16,7 @@ from typing import Any
 from django.apps import apps
 from django.core.files.storage import default_storage
 from django.db import DatabaseError, connection, connections, transaction
+from django.db.models.signals import pre_delete
 from django.dispatch import receiver
 from django.utils import timezone
 from PIL import Image
@@ -42,6 +44,8 @@ from saliency_web.archive.references import WAITING_UPLOAD, files_of_site
 FINISH = JobKind(
     "finish-erasure", "saliency_web.archive.erasure.finish_erasure", "heavy", is_bulk=True
 )
+TITLE = "Finish erasing a participant"
+STAND_IN = ":unfinished erasure"
 PAUSE_SECONDS = 0.2
 # An upload's file that no row has named for this long was left by a crash.
 LONGEST_REQUEST = timedelta(hours=1)
@@ -68,7 +72,14 @@ def queue_finish(project: Project, participant: Participant, **_: Any) -> None:
         key_of(participant.seed),
         participant.is_imported,
     )
-    FINISH.start(project, "Finish erasing a participant", erased=asdict(erased))
+    FINISH.start(project, TITLE, erased=asdict(erased))
+
+
+@receiver(pre_delete, sender=Project)
+def keep_unfinished(instance: Project, **_: Any) -> None:
+    """A job goes with its project, so an unfinished erasure moves to one that nobody can see."""
+    for job in instance.jobs.filter(kind=FINISH.name, state__in=Job.ACTIVE):
+        FINISH.start(Project.objects.create(name=STAND_IN), TITLE, **job.arguments)
 
 
 def finish_erasure(progress: Progress, project: Project, erased: dict[str, Any]) -> str:
@@ -77,16 +88,34 @@ def finish_erasure(progress: Progress, project: Project, erased: dict[str, Any])
     collection.update_list()
     listed = list(UnusedFile.objects.values_list("id", flat=True))
     _wait_for_running_jobs(progress)
+    with _files_to_ourselves(progress):
+        recover()  # clears the scratch folders of killed processes
+        project.memos.all().delete()
+        needed = _erase_from_backups(progress, Erased(**erased))
+        _rewrite_database()
+        _delete_files(listed, needed)
+    if progress.problems:
+        raise InputError(
+            "Some backups could not be changed: delete them or move them out of the data folder, "
+            "and try again."
+        )
+    if project.name == STAND_IN and not project.memberships.exists():
+        with transaction.atomic():
+            project.jobs.all().delete()
+            project.delete()
+    return "The participant has been erased."
+
+
+@contextmanager
+def _files_to_ourselves(progress: Progress) -> Iterator[None]:
+    """Waits for backups, exports and imports. The block must let no other job run, which could
+    wait for this lock.
+    """
     while True:
-        # No other job may run in here: it could wait for this lock.
         with files_unused() as is_free:
             if is_free:
-                recover()  # clears the scratch folders of killed processes
-                project.memos.all().delete()
-                needed = _erase_from_backups(progress, Erased(**erased))
-                _rewrite_database()
-                _delete_files(listed, needed)
-                return "The participant has been erased."
+                yield
+                return
         progress.outwait_others()
 
 
@@ -103,14 +132,12 @@ def _erase_from_backups(progress: Progress, erased: Erased) -> set[str]:
     for path in sorted(backup_folder().iterdir()):
         if path.name.startswith(".partial-"):  # of a backup that was killed
             shutil.rmtree(path)
+        if path.name.startswith("."):
             continue
         try:
             needed |= _erase_from_backup(path, erased)
         except (InputError, IsADirectoryError, DatabaseError):
-            progress.problems.append(
-                f"backups/{path.name} is no backup that this site can read, and was not changed. "
-                "Delete it if it may hold the participant."
-            )
+            progress.problems.append(f"backups/{path.name} is no backup that this site can read.")
     return needed
 
 

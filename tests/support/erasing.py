@@ -65,7 +65,9 @@ def erase_named_people(folder):
     lab.api.patch(f"marking-studies/{named.imported}", annotators=1, min_votes=1)
     finish_jobs()
     check(lab, folder / "zelinda-again", named.coco)
-    backups.back_up(Progress(), backups.backup_folder() / "before-migration-1.zip", with_files=False)
+    backups.back_up(
+        Progress(), backups.backup_folder() / "before-migration-1.zip", with_files=False
+    )
     call_command("backup", stdout=sys.stderr)
     lab.api.patch(f"marking-studies/{named.imported}", annotators=2)
     finish_jobs()
@@ -93,7 +95,10 @@ def erase_first_annotator():
     before = found_in(*contents_of_site(), wanted={person.token})
     Api("admin").delete(f"participants/{person.pk}")
     finish_jobs()
-    return {"before": len(before), "left": len(found_in(*contents_of_site(), wanted={person.token}))}
+    return {
+        "before": len(before),
+        "left": len(found_in(*contents_of_site(), wanted={person.token})),
+    }
 
 
 def main(action):

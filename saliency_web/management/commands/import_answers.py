@@ -19,6 +19,7 @@ from pipeline.formats.answers.survey import Options
 from pipeline.formats.archive import bare_name, is_archive, unpack_named
 from pipeline.formats.folders import some_of
 from pipeline.formats.problems import blaming
+from saliency_web.archive.locks import files_in_use
 from saliency_web.management.choosing import add_project_options, choose, chosen_project
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.management.scene_options import name_of_source
@@ -57,7 +58,7 @@ class Command(PlainCommand):
             raise InputError(f"--annotators and --min-votes must be from 1 to {MOST_ANNOTATORS}")
         project, progress = chosen_project(options, edit=True), Progress()
         stem = name_of_source(options["sources"][0])
-        name = (options["study"] or stem).strip()[:100]
+        name = (options["study"] or "Imported answers").strip()[:100]
         named = MarkingStudy.objects.filter(project=project, name=name)
         study_id = choose(named, name, "study").pk if options["study"] and named else None
         if study_id and any(counts):
@@ -78,7 +79,8 @@ class Command(PlainCommand):
         except InputError as error:
             listed = some_of(progress.problems, 3, "; ")
             raise InputError(f"{error} {listed}".strip()) from None
-        draw_missing(progress, project)  # so that `export` can follow with no worker running
+        with files_in_use():
+            draw_missing(progress, project)  # so that `export` can follow with no worker running
         (self.stderr if options["json"] else self.stdout).write(outcome)
 
 

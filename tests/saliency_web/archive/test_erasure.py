@@ -16,7 +16,7 @@ from django.core.files.storage import default_storage
 from annotation import blobs
 from annotation.jobs.progress import JobProgress
 from annotation.jobs.worker import perform
-from annotation.models import GroundTruth, Job, Marking, Participant, Upload
+from annotation.models import GroundTruth, Job, Marking, Participant, Project, Upload
 from saliency_web.archive import erasure
 from saliency_web.archive.locks import files_in_use
 from tests.support.archives import STORED
@@ -101,7 +101,9 @@ def test_an_upload_that_is_being_read_holds_an_erasure_up_and_is_then_discarded(
     assert [f"uploads/{upload.pk}" for upload in Upload.objects.all()] == [scenes]
 
 
-def test_it_waits_for_jobs_and_backups_and_keeps_the_files_that_they_stored(lab, zelinda, monkeypatch):
+def test_it_waits_for_jobs_and_backups_and_keeps_the_files_that_they_stored(
+    lab, zelinda, monkeypatch
+):
     noise = np.random.default_rng(0).integers(0, 256, (3, 8, 8, 3), np.uint8)
     of_job, of_command = (blobs.store_picture(pixels[..., 0]) for pixels in noise[:2])
     of_request, theirs = blobs.store_picture(noise[2]), zelinda.study.specific.truths.first().votes
@@ -125,7 +127,9 @@ def test_it_waits_for_jobs_and_backups_and_keeps_the_files_that_they_stored(lab,
     assert list(kept) == [True, True, True, False]
 
 
-def test_a_file_among_the_backups_that_cannot_be_changed_is_named(lab, zelinda, monkeypatch, tmp_path):
+def test_a_file_among_the_backups_that_cannot_be_changed_is_named(
+    lab, zelinda, monkeypatch, tmp_path
+):
     monkeypatch.setattr(erasure, "backup_folder", lambda: tmp_path / "backups")
     (tmp_path / "backups" / "before-restore-1").mkdir(parents=True)
     (tmp_path / "backups" / "cut-short.zip").write_bytes(b"PK")
@@ -137,3 +141,14 @@ def test_a_file_among_the_backups_that_cannot_be_changed_is_named(lab, zelinda, 
         "backups/before-restore-1",
         "backups/cut-short.zip",
     ]
+
+
+def test_it_is_finished_although_the_project_is_deleted_first(lab, zelinda):
+    theirs = zelinda.study.specific.truths.first().votes
+    lab.api.delete(f"participants/{zelinda.pk}")
+    lab.api.delete(lab.at)
+    assert lab.api.get("projects") == []
+    assert default_storage.exists(theirs)
+    finish_jobs()
+    assert not default_storage.exists(theirs)
+    assert not Project.objects.exists()
