@@ -44,6 +44,15 @@ def public_name(study: Any, labels: Iterable[str] | None = None) -> str:
     return study.name
 
 
+def without_code(study: Any) -> dict[str, str]:
+    """The study's fields that may hold its completion code, with the code taken out."""
+    if not study.completion_code:
+        return {}
+    code = re.compile(rf"(?<!\w){re.escape(study.completion_code)}(?!\w)")
+    texts = ("consent", "instructions", "farewell")
+    return {"completion_code": ""} | {name: code.sub("…", getattr(study, name)) for name in texts}
+
+
 def public_imports(imports: list[dict[str, Any]], labels: list[str]) -> list[dict[str, Any]]:
     """A gaze study's `imports`, without the files' names or any note that has one of the labels."""
     return [

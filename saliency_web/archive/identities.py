@@ -4,12 +4,17 @@ import uuid
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from annotation.identities import private_labels, pseudonym, public_imports, public_name
+from annotation.identities import (
+    private_labels,
+    pseudonym,
+    public_imports,
+    public_name,
+    without_code,
+)
 from annotation.models import GazeStudy, Marking, Participant, Study
 from saliency_web.archive.databases import Row
 
 EXCLUDED = "Reason left out of the archive"
-STUDY_TEXTS = ("consent", "instructions", "farewell")
 
 
 def without_identities(queryset: Any, rows: Iterable[Row]) -> Iterator[Row]:
@@ -18,7 +23,9 @@ def without_identities(queryset: Any, rows: Iterable[Row]) -> Iterator[Row]:
     if model is Participant:
         changes = {person.pk: _of_participant(person) for person in queryset.defer("held")}
     elif model is Study:
-        changes = {study.pk: _of_study(study) for study in queryset}
+        changes = {
+            study.pk: {"name": public_name(study)} | without_code(study) for study in queryset
+        }
     elif model is GazeStudy:
         changes = {
             study.pk: {"imports": public_imports(study.imports, private_labels(study))}
@@ -41,8 +48,3 @@ def _of_participant(person: Participant) -> Row:
         "prolific_session": "",
         "exclusion_reason": EXCLUDED if person.exclusion_reason else "",
     }
-
-
-def _of_study(study: Study) -> Row:
-    changes = {"name": public_name(study), "completion_code": ""}
-    return changes | {name: study.without_code(getattr(study, name)) for name in STUDY_TEXTS}

@@ -68,7 +68,8 @@ def with_named_people(lab, folder):
     )
     open_token = Study.objects.get(pk=marking).open_token
     for number, prolific in enumerate((PROLIFIC, {})):
-        person = Person(Api().post(f"join/{open_token}", **prolific))
+        Api().post(f"join/{open_token}", **prolific)
+        person = Person(lab.api.get(f"studies/{marking}/participants")[-1])
         for scene in person.scenes:
             person.mark(scene, box(5 + 40 * number, 5, 77, 66.5))
     first, second = lab.api.get(f"studies/{marking}/participants")
