@@ -27,7 +27,7 @@ from annotation.models import (
 from annotation.projects import create_project
 from annotation.studies import create_study
 from annotation.truth import refresh_truth
-from evaluation.models import Run, SaliencyMap, Score
+from evaluation.models import Run, SaliencyMap, SceneLandmarks, Score
 from evaluation.recipes import recipes_of
 from pipeline.methods.registry import METHODS
 from pipeline.metrics.profiles import DEFAULT
@@ -84,6 +84,10 @@ def make_project(pool: list[Sample], count: int, unfinished: int) -> Project:
             **shared,
         )
         for number in range(count)
+    )
+    # As many as a real picture has, so that looking for training scenes takes its real time.
+    SceneLandmarks.objects.bulk_create(
+        SceneLandmarks(scene=scene, points=random.bytes(1120)) for scene in scenes
     )
     samples = {scene: pool[number % POOL] for number, scene in enumerate(scenes)}
     _mark(project, samples, unfinished)

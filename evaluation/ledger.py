@@ -18,8 +18,9 @@ from django.urls import reverse
 from annotation.keys import key_of
 from annotation.models import GroundTruth
 from annotation.models.scenes import group_key
-from evaluation.memos import Memos
+from evaluation.memos import Effort, Memos, NotReady
 from evaluation.models import Run, SaliencyMap, Score
+from evaluation.overlap import has_training_scenes, scene_landmarks, scenes_without_landmarks
 from evaluation.recipes import ABSENCES, recipes_of
 from evaluation.stored_rows import NO_ROWS, rows_by_id, tally
 from evaluation.truth_sources import TruthSource
@@ -27,6 +28,8 @@ from pipeline.metrics.dataset import METRICS
 from pipeline.metrics.profiles import DEFAULT, Profile
 
 SCENES_PER_PAGE = 32
+# Finding the landmarks of this many scenes takes about a second.
+FEW_NEW_SCENES = 100
 # `recipe` and `error` are digests. A `map` or `score` of 0 is none; so is a figure of NaN.
 ENTRY = np.dtype(
     [
@@ -86,7 +89,8 @@ class Ledger:
     """`entries[run]` and `states[run]` have one element for each of `scenes`, in order of name.
 
     A run that cannot make maps (untrained, or no longer installed) is in neither. Without a
-    `source` nothing is scored.
+    `source` nothing is scored. A page that only counts maps sets `can_wait` to False: a trained
+    model's scenes are then all waiting until a worker has checked them against its training scenes.
     """
 
     def __init__(
@@ -95,6 +99,7 @@ class Ledger:
         runs: Iterable[Run],
         source: TruthSource | None = None,
         profile: Profile = DEFAULT,
+        can_wait: bool = True,
     ) -> None:
         self.memos, self.project, self.source, self.profile = memos, memos.project, source, profile
         self.runs = list(runs)
@@ -107,7 +112,8 @@ class Ledger:
         self.entries: dict[Run, np.ndarray] = {}
         self.states: dict[Run, np.ndarray] = {}
         if self.scenes and self.runs:
-            self._sort_by_run(self._read(by_id))
+            unchecked = self._find_landmarks(can_wait)
+            self._sort_by_run(self._read(by_id), unchecked)
 
     def counts(self, run: Run) -> Counter[str]:
         """Scenes by their state, in lower case."""
@@ -153,14 +159,33 @@ class Ledger:
         texts = rows_by_id(SaliencyMap.objects.all(), failed["map"][firsts], "error")
         return dict(zip(digests.tolist(), texts, strict=True))
 
-    def _sort_by_run(self, entries: np.ndarray) -> None:
+    def _find_landmarks(self, can_wait: bool) -> list[Run]:
+        """Returns the runs that must wait for a worker to do it."""
+        trained = [run for run in self.runs if has_training_scenes(run)]
+        missing = scenes_without_landmarks(self.project) if trained else ()
+        if len(missing) > FEW_NEW_SCENES:
+            if not can_wait:
+                return trained
+            if self.memos.effort < Effort.SLOW:
+                self.memos.lacking.add(Effort.SLOW)
+                raise NotReady
+        if missing:
+            scene_landmarks(self.memos.track(missing, "Looking for training scenes"))
+        return []
+
+    def _sort_by_run(self, entries: np.ndarray, unchecked: list[Run]) -> None:
         ids = np.array([scene.pk for scene in self.scenes])
         order = np.argsort(ids)
         places = order[np.searchsorted(ids[order], entries["scene"])]
         recipes, groups = entries["recipe"].copy(), [scene.group_key for scene in self.scenes]
         for run in self.runs:
-            options = [(recipe.key, seen) for recipe, seen in recipes_of(run, self.scenes)]
+            scenes = () if run in unchecked else self.scenes
+            options = [(recipe.key, seen) for recipe, seen in recipes_of(run, scenes)]
             if not (options := [(run.given_key, set())] if run.given_key else options):
+                continue
+            if run in unchecked:
+                self.entries[run] = NO_ENTRY.repeat(len(ids))
+                self.states[run] = np.full(len(ids), State.WAITING)
                 continue
             chosen = np.full(len(ids), len(entries) - 1)
             is_free = np.ones(len(ids), bool)

@@ -2,18 +2,16 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache, lru_cache
-from operator import attrgetter
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import Protocol
 
 from annotation.keys import key_of
 from annotation.models import Project, Scene
 from evaluation.models import Run, SaliencyMap
+from evaluation.overlap import Grouped, groups_seen
 from evaluation.stored_models import load_model
 from pipeline.errors import InputError
-from pipeline.fingerprint import among
 from pipeline.methods.checkpoints import checkpoint_digest
 from pipeline.methods.method import Method, Value
 from pipeline.methods.model import Model
@@ -42,7 +40,8 @@ class Recipe:
         return self.checkpoint == _checkpoint(self.method)
 
     def load_model(self) -> Model | None:
-        return load_model(self.model_file) if self.model_file else None
+        """Without its landmarks, which predicting does not need and which can be large."""
+        return replace(load_model(self.model_file), landmarks=()) if self.model_file else None
 
 
 @dataclass(frozen=True)
@@ -126,14 +125,6 @@ class Outputs:
         return self.by_run.get(run, {})
 
 
-class Grouped(Protocol):
-    @property
-    def fingerprint(self) -> str: ...
-
-    @property
-    def group_key(self) -> str: ...
-
-
 def recipes_of(run: Run, scenes: Sequence[Grouped]) -> list[tuple[Recipe, set[str]]]:
     """Each of the run's models, and the groups that it has seen. A scene takes the first one that
     has not seen its group: that one rule covers shipped models, a fixed split and folds alike.
@@ -145,13 +136,18 @@ def recipes_of(run: Run, scenes: Sequence[Grouped]) -> list[tuple[Recipe, set[st
         method.settle(run.parameters)
     except InputError:  # another release of the method, without these parameters
         return []
-    if run.training:
-        return [
-            (_recipe(run, method, m.file), _groups_of(m.fingerprints, scenes) | set(m.groups))
-            for m in run.trained_models.all()
-        ]
-    shipped = method.shipped_model
-    return [(_recipe(run, method), _groups_of(shipped.scenes if shipped else (), scenes))]
+    shipped = method.shipped_model.scenes if method.shipped_model else ()
+    if not run.training:
+        return [(_recipe(run, method), groups_seen(run.project_id, scenes, shipped))]
+    # The models of releases up to 0.2.0 do not list the scenes that their method was tuned on.
+    tuned_on = groups_seen(run.project_id, scenes, method.tuning_scenes)
+    return [
+        (
+            _recipe(run, method, m.file),
+            groups_seen(run.project_id, scenes, m.fingerprints, m.file) | tuned_on | set(m.groups),
+        )
+        for m in run.trained_models.all()
+    ]
 
 
 def _recipe(run: Run, method: Method, model_file: str = "") -> Recipe:
@@ -168,16 +164,6 @@ def _recipe(run: Run, method: Method, model_file: str = "") -> Recipe:
 
 def _checkpoint(method: Method) -> str:
     return checkpoint_digest(method.name) if method.checkpoint else ""
-
-
-def _groups_of(fingerprints: Iterable[str], scenes: Sequence[Grouped]) -> set[str]:
-    if not fingerprints:
-        return set()
-    seen = _among(tuple(map(attrgetter("fingerprint"), scenes)), tuple(fingerprints))
-    return {scene.group_key for scene in scenes if scene.fingerprint in seen} if seen else set()
-
-
-_among = lru_cache(maxsize=64)(among)
 
 
 @cache

@@ -124,7 +124,9 @@ def queue_missing_maps(project: Project) -> None:
 
 def cover_scenes(progress: Progress, project: Project) -> None:
     going = project.runs.filter(is_cancelled=False)
-    ledger = Ledger(Memos(project, progress=progress), going.prefetch_related("trained_models"))
+    # Also of cancelled runs, whose pages wait for their scenes' landmarks.
+    runs = project.runs.prefetch_related("trained_models")
+    ledger = Ledger(Memos(project, progress=progress), runs)
     for run in ledger.runs:
         if ledger.counts(run)["waiting"]:
             with transaction.atomic():

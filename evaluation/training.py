@@ -1,6 +1,6 @@
 """Trains a method on a project's own ground truth, keeping groups apart."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from annotation.jobs.progress import Progress
 from annotation.keys import key_of
 from annotation.models import GroundTruth, Scene
 from evaluation.models import Run, TrainedModel
+from evaluation.overlap import scene_landmarks
 from evaluation.stored_models import store_model
 from evaluation.truth_sources import TruthSource
 from pipeline.errors import InputError
@@ -19,6 +20,7 @@ from pipeline.folds import assign_folds
 from pipeline.isolation import Fault
 from pipeline.methods.model import Model
 from pipeline.methods.registry import method_named
+from pipeline.nyu_frames import split_warning
 
 FOLDS, SPLIT = "folds", "split"
 # Settings are chosen on groups held out from training, so one group is not enough.
@@ -96,7 +98,7 @@ def train(progress: Progress, run: Run) -> None:
         groups = [scene.group_key for scene in scenes]
         learnt, limits = [samples[s] for s in scenes], 1 + len(scenes) / SCENES_PER_TIME_LIMIT
         model = apart(progress, method.fit, learnt, groups, *settings, limits=limits)
-        trained.append(_record(run, model, scenes))
+        trained.append(_record(run, model, scenes, method.tuning_scenes))
     with transaction.atomic():
         if Run.objects.filter(pk=run.pk, trained_models=None).exists():
             TrainedModel.objects.bulk_create(trained)
@@ -112,11 +114,14 @@ def _training_sets(scenes: list[Scene], plan: dict[str, Any]) -> list[list[Scene
     ]
 
 
-def _record(run: Run, model: Model, scenes: list[Scene]) -> TrainedModel:
+def _record(run: Run, model: Model, scenes: list[Scene], tuned_on: Sequence[str]) -> TrainedModel:
+    fingerprints = (*model.scenes, *tuned_on, *(scene.fingerprint for scene in scenes))
+    names = {"Scenes of this project": ", ".join(scene.name for scene in scenes)}
     model = replace(
         model,
-        card=model.card | {"Scenes of this project": ", ".join(scene.name for scene in scenes)},
-        scenes=(*model.scenes, *(scene.fingerprint for scene in scenes)),
+        card=model.card | names | split_warning(fingerprints),
+        scenes=fingerprints,
+        landmarks=(*model.landmarks, *scene_landmarks(scene.pk for scene in scenes).values()),
     )
     return TrainedModel(
         run=run,

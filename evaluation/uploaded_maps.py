@@ -14,6 +14,7 @@ from evaluation.runs import add_run, announce_maps
 from pipeline.errors import InputError
 from pipeline.formats.pairing import both_sides, maps_in, pair_by_name
 from pipeline.formats.pictures import read_grey, require_same_shape
+from pipeline.formats.training_mark import marked_scenes
 from pipeline.methods.registry import METHODS
 
 PAIR = JobKind("pair-maps", "evaluation.uploaded_maps.pair_upload", "quick")
@@ -35,7 +36,9 @@ def pair_upload(progress: Progress, project: Project, upload_id: int) -> None:
         if not pairing.files:
             examples = both_sides((file.name for file in pairing.spare), scenes, "files", "scenes")
             raise InputError(f"no file is named after a scene: {examples}")
-        for name, file in progress.track(sorted(pairing.files.items()), "Reading maps"):
+        marked = set(marked_scenes({name: [file] for name, file in pairing.files.items()}))
+        usable = sorted((name, file) for name, file in pairing.files.items() if name not in marked)
+        for name, file in progress.track(usable, "Reading maps"):
             try:
                 grey = read_grey(file)
                 require_same_shape(grey.shape, (scenes[name].height, scenes[name].width))
@@ -60,6 +63,7 @@ def pair_upload(progress: Progress, project: Project, upload_id: int) -> None:
         "pairs": pairs,
         "pattern": pairing.pattern,
         "spare_files": [file.name for file in pairing.spare],
+        "training_scenes": sorted(marked),
         "scenes_without": sorted(scenes.keys() - pairing.files.keys()),
     }
     Upload.objects.filter(pk=upload_id).update(preview=preview)

@@ -1,12 +1,30 @@
-"""Recognises a picture by what it shows, also after it was resized or saved as another format."""
+"""Recognises a picture by what it shows, also after it was cropped, resized or saved again."""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
+from pipeline.landmarks import LandmarkIndex
+from pipeline.nyu_frames import landmarks_of_rooms
+
 # Of 256 bits. Copies differ in under ten; two views of one room in far more.
 SAME_PICTURE_BITS = 24
+
+
+class TrainingScenes:
+    """Recognises the pictures behind a model's `scenes` and `landmarks`, whole or cropped."""
+
+    def __init__(self, fingerprints: Sequence[str], landmarks: Sequence[bytes] = ()) -> None:
+        self._fingerprints = fingerprints
+        known = dict.fromkeys([*landmarks, *landmarks_of_rooms(fingerprints)])
+        self._index = LandmarkIndex(list(known))
+
+    def contain(self, pictures: Sequence[tuple[str, bytes]]) -> list[bool]:
+        """For each picture, given as its fingerprint and its landmarks."""
+        same = set(self._fingerprints)
+        same |= among([own for own, _ in pictures if own not in same], self._fingerprints)
+        return [own in same or self._index.has(landmarks) for own, landmarks in pictures]
 
 
 def fingerprint(rgb: np.ndarray) -> str:

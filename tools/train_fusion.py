@@ -11,6 +11,7 @@ import numpy as np
 from tqdm import tqdm
 
 from pipeline.fingerprint import fingerprint
+from pipeline.landmarks import landmarks_of
 from pipeline.methods.desingh import ALL_INPUTS, COLOUR_METHODS, FUSIONS
 from pipeline.methods.desingh.fusion import Sample, fit, sample_described
 from pipeline.methods.desingh.inputs import Description
@@ -35,11 +36,12 @@ def train_on_furniture(
     ids = class_ids(folder)
     furniture = [ids[name] for name in FURNITURE]
     samples: dict[str, list[Sample]] = {name: [] for name in colour_methods}
-    fingerprints = []
+    fingerprints, landmarks = [], []
     for scene in tqdm(scenes, "Sampling", unit="scene", disable=None):
         frame, truth = scene.frame(), np.isin(scene.labels(), furniture)
         described = Description(frame, inputs)
         fingerprints.append(fingerprint(frame.rgb))
+        landmarks.append(landmarks_of(frame.rgb))
         for name in colour_methods:
             colour_map = COLOUR_METHODS[name].predict(frame)
             samples[name].append(sample_described(described, colour_map, truth, SEED))
@@ -52,7 +54,9 @@ def train_on_furniture(
     models = {}
     for name in tqdm(colour_methods, "Fitting", unit="model", disable=None):
         fitted = fit(samples[name], [scene.group for scene in scenes], SEED, inputs, name)
-        models[name] = Model(fitted.arrays, about | fitted.card, tuple(fingerprints))
+        models[name] = Model(
+            fitted.arrays, about | fitted.card, tuple(fingerprints), tuple(landmarks)
+        )
     return models
 
 

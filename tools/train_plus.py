@@ -17,6 +17,7 @@ from tqdm import tqdm
 from pipeline.fingerprint import fingerprint
 from pipeline.folds import assign_folds
 from pipeline.frame import Frame
+from pipeline.landmarks import landmarks_of
 from pipeline.methods.model import Model
 from pipeline.methods.plus import VOLUMETRIC_PLUS
 from pipeline.methods.plus.cues import patch_cues
@@ -148,7 +149,9 @@ def rebuild(options: argparse.Namespace) -> Model:
         ),
         "Rebuilt by": "python -m tools.train_plus" + " --bfloat16" * options.bfloat16,
     }
-    return Model(layers.arrays(), card, tuple(fingerprint(s.frame().rgb) for s in scenes))
+    pictures = [scene.frame().rgb for scene in scenes]
+    fingerprints, landmarks = map(fingerprint, pictures), map(landmarks_of, pictures)
+    return Model(layers.arrays(), card, tuple(fingerprints), tuple(landmarks))
 
 
 @failing_in_one_line()

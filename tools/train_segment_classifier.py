@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from pipeline.fingerprint import fingerprint
 from pipeline.folds import assign_folds
+from pipeline.landmarks import landmarks_of
 from pipeline.methods.meena import (
     ALLOWANCE,
     INCEPTION,
@@ -49,6 +50,7 @@ class Described:
     """One scene's N segments."""
 
     fingerprint: str
+    landmarks: bytes
     volumes: np.ndarray  # N
     overlaps: np.ndarray  # NxC: pixels in each class
     descriptions: np.ndarray  # NxD float16
@@ -64,7 +66,9 @@ def described(scene: NyuScene, class_count: int, cache: Path) -> Described:
     if not stored.is_file():
         rows = describe(segments.features.rgb, segments.labels, np.arange(len(overlaps)), True)
         np.save(stored, rows.astype(np.float16))
-    return Described(fingerprint(frame.rgb), segments.volumes, overlaps, np.load(stored))
+    return Described(
+        fingerprint(frame.rgb), landmarks_of(frame.rgb), segments.volumes, overlaps, np.load(stored)
+    )
 
 
 @dataclass(frozen=True)
@@ -147,7 +151,9 @@ class Training:
             "Counted as salient there": f"The classes {', '.join(FURNITURE)}",
             "Rebuilt by": "python -m tools.train_segment_classifier",
         }
-        return Model(model.arrays, about | model.card, tuple(s.fingerprint for s in self.scenes))
+        fingerprints = tuple(scene.fingerprint for scene in self.scenes)
+        landmarks = tuple(scene.landmarks for scene in self.scenes)
+        return Model(model.arrays, about | model.card, fingerprints, landmarks)
 
 
 def _seen(scene: Described, context: bool) -> np.ndarray:

@@ -22,6 +22,11 @@ class PairingSerializer(serializers.Serializer):
     pairs = PairSerializer(many=True)
     pattern = serializers.CharField(help_text="How the files are named, such as NAME_sal.")
     spare_files = serializers.ListField(child=serializers.CharField())
+    training_scenes = serializers.ListField(
+        child=serializers.CharField(),
+        default=list,
+        help_text="Left out, since `predict` marked their maps as those of training scenes.",
+    )
     scenes_without = serializers.ListField(child=serializers.CharField())
 
 

@@ -1,6 +1,6 @@
 from evaluation.models.findings import Finding, TypeModels
 from evaluation.models.memos import Memo
-from evaluation.models.runs import Run, SaliencyMap, Score, TrainedModel
+from evaluation.models.runs import Run, SaliencyMap, SceneLandmarks, Score, TrainedModel
 from evaluation.models.snapshots import Snapshot
 
 __all__ = [
@@ -8,6 +8,7 @@ __all__ = [
     "Memo",
     "Run",
     "SaliencyMap",
+    "SceneLandmarks",
     "Score",
     "Snapshot",
     "TrainedModel",

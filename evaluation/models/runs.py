@@ -106,6 +106,16 @@ class TrainedModel(models.Model):
         return f"Model of {self.run}"
 
 
+class SceneLandmarks(models.Model):
+    """What recognises a scene as a crop of a training picture. Deleting one loses nothing."""
+
+    scene = models.OneToOneField(Scene, models.CASCADE, primary_key=True, related_name="landmarks")
+    points = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Landmarks of {self.scene}"
+
+
 class SaliencyMap(models.Model):
     """What one recipe made of a scene's content: a picture, or the reason why there is none."""
 

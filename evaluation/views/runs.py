@@ -45,7 +45,7 @@ class Standing:
 
 def _standings(project: Project) -> list[Standing]:
     runs = project.runs.select_related("job").prefetch_related("trained_models")
-    ledger = Ledger(Memos(project), runs)
+    ledger = Ledger(Memos(project), runs, can_wait=False)
     return [Standing(run, ledger.counts(run)) for run in ledger.runs]
 
 
@@ -77,7 +77,7 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
         run.project,
         section="runs",
         run=run,
-        standing=Standing(run, Ledger(Memos(run.project), [run]).counts(run)),
+        standing=Standing(run, Ledger(Memos(run.project), [run], can_wait=False).counts(run)),
         page=page,
         outputs=list(Outputs(run.project, [run], page).of(run).items()),
         cards=cards,

@@ -12,7 +12,7 @@ A method with a `default_model` gets `model=` in each, and can be trained throug
 
 import importlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
@@ -24,6 +24,7 @@ from pipeline.errors import InputError
 from pipeline.frame import Frame
 from pipeline.methods.checkpoints import checkpoint_digest
 from pipeline.methods.model import Model
+from pipeline.nyu_frames import split_warning
 
 if TYPE_CHECKING:
     from pipeline.geometry.box import NamedBox
@@ -103,6 +104,8 @@ class Method:
     has_boxes: bool = False
     # Of a method that needs depth: what moves its maps, and is reported where it was assumed.
     depends_on: tuple[str, ...] = ("camera", "depth unit", "depth range")
+    # Its constants were chosen on the shipped model's scenes, so its other models saw them too.
+    is_tuned_on_shipped_scenes: bool = False
 
     def settle(self, given: Mapping[str, object] | None = None) -> dict[str, Value]:
         """Every parameter's value: checked where given, otherwise the default."""
@@ -123,7 +126,17 @@ class Method:
 
     @cached_property
     def shipped_model(self) -> Model | None:
-        return Model.load(self.default_model) if self.default_model else None
+        if not self.default_model:
+            return None
+        model = Model.load(self.default_model)
+        return replace(model, card=model.card | split_warning(model.scenes))
+
+    @property
+    def tuning_scenes(self) -> tuple[str, ...]:
+        """The fingerprints of the scenes that no model of this method may be scored on."""
+        if self.is_tuned_on_shipped_scenes and self.shipped_model:
+            return self.shipped_model.scenes
+        return ()
 
     def predict(
         self, frame: Frame, given: Mapping[str, object] | None = None, model: Model | None = None

@@ -7,24 +7,32 @@ from typing import IO, Any
 
 import numpy as np
 
+from pipeline.landmarks import join_landmarks, split_landmarks
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
     """`card` maps labels that people read to JSON values: what was learnt, from what, how well.
-    `scenes` holds the fingerprint of every scene that was trained or tuned on.
+    `scenes` holds the fingerprint of every scene that was trained or tuned on. `landmarks`
+    recognises crops of them, but may leave out the NYU frames that `pipeline.nyu_frames` knows.
     """
 
     arrays: dict[str, np.ndarray]
     card: dict[str, Any] = field(default_factory=dict)
     scenes: tuple[str, ...] = ()
+    landmarks: tuple[bytes, ...] = ()
 
     def save(self, target: Path | IO[bytes]) -> None:
         about = json.dumps({"card": self.card, "scenes": self.scenes})
-        np.savez_compressed(target, allow_pickle=False, _about=np.array(about), **self.arrays)
+        arrays = self.arrays | {"_about": np.array(about)}
+        if self.landmarks:
+            arrays["_landmarks"] = join_landmarks(self.landmarks)
+        np.savez_compressed(target, allow_pickle=False, **arrays)
 
     @classmethod
     def load(cls, source: Path | IO[bytes]) -> "Model":
         with np.load(source, allow_pickle=False) as stored:
             arrays = dict(stored)
         about = json.loads(str(arrays.pop("_about")))
-        return cls(arrays, about["card"], tuple(about["scenes"]))
+        landmarks = split_landmarks(arrays.pop("_landmarks")) if "_landmarks" in arrays else ()
+        return cls(arrays, about["card"], tuple(about["scenes"]), landmarks)

@@ -19,6 +19,7 @@ from pipeline.formats.pictures import (
     require_same_shape,
 )
 from pipeline.formats.problems import blaming
+from pipeline.formats.training_mark import marked_note, marked_scenes
 from pipeline.metrics.dataset import Scores
 from pipeline.metrics.profiles import DEFAULT, Profile
 from pipeline.metrics.scoring import Truth
@@ -38,7 +39,10 @@ class Pairing:
 
 
 def pair_folders(truth: Path, map_folders: Sequence[Path], common: bool = False) -> Pairing:
-    """Raises unless every folder has a map for every mask. `common` leaves out other masks."""
+    """Raises unless every folder has a map for every mask. `common` leaves out other masks.
+
+    A scene whose map is marked as a training scene's is left out for every folder.
+    """
     masks = {name_of(path): path for path in require_pictures(truth).values()}
     try:
         methods = [pair_folder(folder, masks, may_lack=common) for folder in map_folders]
@@ -56,11 +60,14 @@ def pair_folders(truth: Path, map_folders: Sequence[Path], common: bool = False)
         if renamed:
             example = f"{maps.files[renamed[0]].name} with {masks[renamed[0]].name}"
             notes.append(f"{folder}: paired by similar names ({len(renamed)}), such as {example}")
-    scored = set(shared)
+    paired = {name: [maps.files[name] for maps in methods] for name in shared}
+    if marked := marked_scenes(paired):
+        notes.append(marked_note(marked))
+    left_out = set(marked)
     return Pairing(
-        scenes=[(masks[name], [maps.files[name] for maps in methods]) for name in shared],
+        scenes=[(masks[name], files) for name, files in paired.items() if name not in left_out],
         spare_maps=[path for maps in methods for path in maps.spare],
-        spare_masks=[mask for name, mask in masks.items() if name not in scored],
+        spare_masks=[mask for name, mask in masks.items() if name not in paired],
         notes=notes,
     )
 

@@ -1,9 +1,16 @@
 """A method that remembers the scenes it saw shows whether any of them reaches a score."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from PIL import Image
 
 from annotation.models import Scene
+from evaluation import ledger, overlap
+from evaluation.memos import Effort, Memos, NotReady
+from evaluation.models import Run, SceneLandmarks, TrainedModel
+from evaluation.stored_models import load_model, store_model
 from pipeline.fingerprint import fingerprint
 from pipeline.methods.method import Method
 from pipeline.methods.model import Model
@@ -11,6 +18,8 @@ from pipeline.methods.registry import METHODS
 from tests.support.rooms import NAMES, read_picture, write_rooms
 
 ROOMS = {name: name.rsplit("-", 1)[0] for name in NAMES}
+# Left, top, right and bottom, as shares of the picture.
+CROP = (0.12, 0.05, 0.95, 0.9)
 
 
 @pytest.fixture
@@ -67,6 +76,65 @@ def test_a_training_scene_is_known_again_under_another_name(lab, ship, tmp_path)
         path.rename(path.with_stem("a-new-name"))
     lab.import_folder(copy)
     assert absences(lab, run)["a-new-name"] == "was trained on the same group"
+
+
+def import_crop(lab, folder, picture, name="cropped"):
+    (folder / "rgb").mkdir(parents=True)
+    with Image.open(picture) as whole:
+        box = [round(side * share) for side, share in zip(whole.size * 2, CROP, strict=True)]
+        whole.crop(box).save(folder / "rgb" / f"{name}.jpg", quality=85)
+    lab.import_folder(folder)
+
+
+def test_a_crop_is_known_even_after_its_training_scene_was_deleted(lab, ship, tmp_path):
+    chosen = [lab.scenes["bedroom-1"], lab.scenes["office-2"]]
+    (run,) = lab.run("memo", training={"scheme": "split", "scene_ids": chosen})
+    Scene.objects.filter(name="bedroom-1").delete()
+    import_crop(lab, tmp_path / "crop", lab.folder / "rgb" / "bedroom-1.png")
+    assert absences(lab, run)["cropped"] == "was trained on the same group"
+
+
+def test_scenes_and_models_that_were_stored_without_landmarks_are_checked_too(
+    lab, ship, tmp_path, monkeypatch
+):
+    import_crop(lab, tmp_path / "crop", lab.folder / "rgb" / "bedroom-1.png")
+    chosen = [lab.scenes["bedroom-1"], lab.scenes["office-2"]]
+    (pk,) = lab.run("memo", training={"scheme": "split", "scene_ids": chosen})
+    old_model = replace(load_model(TrainedModel.objects.get().file), landmarks=())
+    TrainedModel.objects.update(file=store_model(old_model))
+    SceneLandmarks.objects.all().delete()
+    overlap._verdicts.cache_clear()
+
+    # A large project's pages show no score until a worker has looked.
+    monkeypatch.setattr(ledger, "FEW_NEW_SCENES", 5)
+    run = Run.objects.get(pk=pk)
+    with pytest.raises(NotReady):
+        ledger.Ledger(Memos(run.project, Effort.QUICK), [run])
+    assert ledger.Ledger(Memos(run.project), [run], can_wait=False).counts(run) == {"waiting": 13}
+    assert ledger.Ledger(Memos(run.project), [run]).counts(run)["seen"] == 7
+    assert SceneLandmarks.objects.count() == 13
+    assert absences(lab, pk)["cropped"] == "was trained on the same group"
+
+
+def test_a_model_trained_here_is_not_scored_on_what_its_method_was_tuned_on(lab, ship, monkeypatch):
+    tuned_on = fingerprint(read_picture(lab.folder / "rgb" / "office-1.png"))
+    ship(tuned_on)
+    (earlier,) = lab.run("memo", training={"folds": 4})
+    assert absences(lab, earlier) == {}
+    monkeypatch.setitem(METHODS, "memo", replace(METHODS["memo"], is_tuned_on_shipped_scenes=True))
+    (run,) = lab.run("memo", training={"folds": 2})
+    assert all(tuned_on in model.fingerprints for model in TrainedModel.objects.filter(run=run))
+    for each in (earlier, run):
+        assert list(absences(lab, each)) == ["office-1", "office-2", "office-3"]
+    assert all(METHODS[name].tuning_scenes for name in ("fusion-rc", "volume-only"))
+
+
+def test_a_shipped_model_makes_no_map_of_a_cropped_nyu_frame(make_lab, real_data, tmp_path):
+    lab = make_lab(NAMES[:1], username="small")
+    import_crop(lab, tmp_path / "crop", real_data / "nyu" / "rgb" / "0001.jpg")
+    (run,) = lab.run("volume-only")
+    assert absences(lab, run) == {"cropped": "was trained on the same group"}
+    assert "official test split" in lab.api.page(f"/runs/{run}/")
 
 
 def test_regrouping_withdraws_maps_that_would_now_leak(lab, ship):

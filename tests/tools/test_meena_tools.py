@@ -66,7 +66,7 @@ def test_rebuilt_models_are_reported_on_other_rooms_only(rebuilt, monkeypatch, c
 def test_accuracy_is_measured_by_heads_that_never_saw_the_room():
     # Each room's descriptions give away the room, and nothing else gives away its class.
     scenes = [
-        trainer.Described("", np.ones(1), 1000 * np.eye(2)[[room % 2]], np.eye(10)[[room]])
+        trainer.Described("", b"", np.ones(1), 1000 * np.eye(2)[[room % 2]], np.eye(10)[[room]])
         for room in np.repeat(range(10), 2)
     ]
     groups = [str(room) for room in np.repeat(range(10), 2)]

@@ -1,5 +1,6 @@
 """SUN RGB-D: a folder for each frame, with `image/`, `depth/`, `intrinsics.txt` and `scene.txt`."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from pipeline.formats.listing import Listing, SceneFiles, Search
 from pipeline.formats.pictures import as_labels, read_bytes
 from pipeline.formats.stored import Stored
 from pipeline.frame import Intrinsics
+from pipeline.nyu_frames import room_of
 
 SENSORS = ("kv1", "kv2", "realsense", "xtion")
 DEPTH_FOLDERS = {"raw": "depth", "filled": "depth_bfx"}
@@ -50,7 +52,7 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
         pictures[0],
         depths[0] if depths else None,
         labels=named.get("seg.mat"),
-        group=film,
+        group=film or _nyu_room(name),
         scene_type=scene_type,
         tags=tuple(sensor for sensor in SENSORS if sensor in above),
         intrinsics=camera,
@@ -60,6 +62,12 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
     )
     listing.scenes.append(scene)
     return listing
+
+
+def _nyu_room(name: str) -> str:
+    """SUN RGB-D keeps NYU Depth v2's frame numbers, but does not name their rooms."""
+    numbered = re.fullmatch(r"NYU(\d{4})", name, re.IGNORECASE)
+    return room_of(int(numbered[1])) if numbered else ""
 
 
 def _files(folder: Path | None) -> list[Path]:

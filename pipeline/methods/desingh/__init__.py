@@ -51,6 +51,7 @@ def _fusion(colour: Method) -> Method:
         needs_depth=True,
         has_stages=True,
         default_model=Path(__file__).parent / "models" / f"{name}.npz",
+        is_tuned_on_shipped_scenes=True,  # the features' weights and scales
     )
 
 

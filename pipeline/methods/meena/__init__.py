@@ -50,6 +50,7 @@ METHODS = (
         has_stages=True,
         has_boxes=True,
         default_model=MODELS / "volume-only.npz",
+        is_tuned_on_shipped_scenes=True,  # the segmentation's constants
     ),
     Method(
         name="volumetric",

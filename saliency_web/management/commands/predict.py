@@ -1,14 +1,21 @@
 from argparse import ArgumentParser
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
 from pipeline.errors import InputError
+from pipeline.fingerprint import TrainingScenes, fingerprint
 from pipeline.formats.folders import some_of
 from pipeline.formats.layouts.named_folders import NAMES, plain_name
+from pipeline.formats.options import ImportOptions
 from pipeline.formats.pictures import encode_png
 from pipeline.formats.scenes import BadFile, SceneFiles, find_scenes, read_scene
+from pipeline.formats.training_mark import marked_png
+from pipeline.landmarks import landmarks_of
+from pipeline.methods.method import Method
 from pipeline.methods.registry import method_named
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.management.scene_options import add_scene_options, import_options, unpacked
@@ -48,6 +55,7 @@ class Command(PlainCommand):
                 raise InputError(some_of(list(map(str, stops)), between=" | "))
             _refuse_input_folder(out, listing.scenes)
             out.mkdir(parents=True, exist_ok=True)
+            seen = _seen_in_training(method, listing.scenes, said)
             failed: dict[str, list[str]] = {}
             left_out = list(listing.problems)
             for files in tqdm(listing.scenes, unit="scene", disable=None):
@@ -67,7 +75,15 @@ class Command(PlainCommand):
                         culprit, cause = _blame(files, error)
                         failed.setdefault(cause, []).append(culprit)
                 else:
-                    target.write_bytes(encode_png(grey))
+                    is_seen = files.name in seen
+                    png = marked_png(grey, method.name) if is_seen else encode_png(grey)
+                    target.write_bytes(png)
+        if seen:
+            self.stderr.write(
+                f"{method.name} was trained on these scenes or their groups, so their maps are "
+                f"marked and will not be scored ({len(seen)}): {some_of(sorted(seen))}",
+                str,
+            )
         if failed:
             count = sum(map(len, failed.values()))
             lines = [f"{some_of(names)}: {cause}" for cause, names in failed.items()]
@@ -77,6 +93,21 @@ class Command(PlainCommand):
             self.stderr.write(line, str)
         written = len(listing.scenes) - len(left_out) + len(listing.problems)
         self.stdout.write(f"Wrote {written} maps to {out}")
+
+
+def _seen_in_training(method: Method, scenes: list[SceneFiles], said: ImportOptions) -> set[str]:
+    """The names of the scenes that the shipped model has seen, and of the rest of their groups."""
+    model = method.shipped_model
+    if not (model and model.scenes):
+        return set()
+    training, seen = TrainingScenes(model.scenes, model.landmarks), []
+    for files in tqdm(scenes, "Looking for training scenes", unit="scene", disable=None):
+        with suppress(Exception):  # reported when the scene's turn comes
+            rgb = read_scene(replace(files, depth=None, labels=None), said).rgb
+            if training.contain([(fingerprint(rgb), landmarks_of(rgb))])[0]:
+                seen.append(files)
+    groups = {files.group for files in seen if files.group}
+    return {files.name for files in seen} | {f.name for f in scenes if f.group in groups}
 
 
 def _blame(files: SceneFiles, error: Exception) -> tuple[str, str]:

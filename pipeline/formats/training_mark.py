@@ -1,0 +1,46 @@
+"""The mark in a map's file that says its model was trained on the scene, so it is not scored."""
+
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
+from pipeline.errors import InputError
+from pipeline.formats.folders import some_of
+
+_MARK = "Saliency Web training scene"
+
+
+def marked_png(grey: np.ndarray, method: str) -> bytes:
+    """The map as a PNG whose text says that `method` was trained on its scene or its group."""
+    text, buffer = PngInfo(), io.BytesIO()
+    text.add_text(_MARK, method)
+    Image.fromarray(grey).save(buffer, "PNG", pnginfo=text)
+    return buffer.getvalue()
+
+
+def is_marked(file: Path) -> bool:
+    """Reads only the header. A file that is no sound PNG is left to whatever reads its pixels."""
+    try:
+        with Image.open(file, formats=["PNG"]) as picture:
+            return _MARK in picture.info
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return False
+
+
+def marked_scenes(maps: Mapping[str, Iterable[Path]]) -> list[str]:
+    """The names of the scenes that have a marked map. Raises if that leaves none to score."""
+    marked = [name for name, files in maps.items() if any(map(is_marked, files))]
+    if marked and len(marked) == len(maps):
+        raise InputError(
+            f"no scene is left to score: a model was trained on all {len(marked)} of them or on "
+            f"their groups, as its maps are marked ({some_of(marked)})"
+        )
+    return marked
+
+
+def marked_note(names: Sequence[str]) -> str:
+    return f"Training scenes of a model, left out for all ({len(names)}): {some_of(names)}"
