@@ -20,11 +20,14 @@ from annotation.models import (
     Study,
     Vote,
 )
+from annotation.models.marking import MOST_REGIONS
 from annotation.truth import refresh_truth
 from pipeline.errors import InputError
 from pipeline.outlines import check_regions
 
-CHANGED = "The study was changed after this page was loaded."
+NO_CONSENT = "The study has a consent text that was not agreed to."
+REVOKED = "It came through a link that has been replaced. It is sent again under the new link."
+MOST_REFUSALS = 500
 
 
 @dataclass(frozen=True)
@@ -34,21 +37,31 @@ class Receipt:
     key: UUID
     is_new: bool
     is_held: bool
+    is_outdated: bool = False
 
 
-def require_current(participant: Participant, edition: int | None) -> None:
-    """An answer to another question, or without consent, must not be stored under this study."""
-    study = participant.study
-    lacks_consent = study.consent and not (participant.started or participant.is_preview)
-    if edition not in (None, study.edition) or lacks_consent:
-        raise InputError(CHANGED)
+def require_consent(participant: Participant) -> None:
+    if participant.study.consent and not (participant.started or participant.is_preview):
+        raise InputError(NO_CONSENT)
+
+
+@transaction.atomic
+def record_refusal(participant_id: int, key: UUID, reason: str) -> None:
+    """Notes for the researchers that an answer was not stored. Its content is not kept."""
+    person = Participant.objects.filter(pk=participant_id).first()
+    if person and person.refusals.count() < MOST_REFUSALS:
+        person.refusals.update_or_create(key=key, defaults={"reason": reason})
 
 
 def submit_marking(
     participant: Participant, *, key: UUID, item: int, regions: object, seconds: float | None = None
 ) -> Receipt:
     scene = scene_in_task(participant, Study.Kind.MARKING, item)
-    ((limit,),) = prepared.rows(MarkingStudy, ["max_regions"], pk=participant.study_id)
+    ((limit, edition),) = prepared.rows(
+        MarkingStudy, ["max_regions", "edition"], pk=participant.study_id
+    )
+    if edition != participant.study.edition:  # the page may have had a higher limit
+        limit = MOST_REGIONS
     checked = check_regions(regions, scene.width, scene.height, limit)
     with transaction.atomic():
         receipt = _store(Marking, participant, key, seconds, scene=scene, regions=checked)
@@ -104,20 +117,27 @@ def store_answer(
 def _store(
     kind: type[Answer], participant: Participant, key: UUID, seconds: float | None, **said: Any
 ) -> Receipt:
-    """Writers take turns, so within a transaction nobody comes between the look and the insert."""
+    """Writers take turns, so within a transaction nobody comes between the look and the insert.
+
+    `participant.study.edition` is the edition that the participant saw. An answer to an earlier
+    one than the stored edition is kept, but never counts.
+    """
     if participant.is_preview:
         return Receipt(key, is_new=False, is_held=True)
     ((state, edition),) = prepared.rows(Study, ["state", "edition"], pk=participant.study_id)
-    if edition != participant.study.edition:  # while this answer waited for its turn
-        raise InputError(CHANGED)
     if state == Study.State.DRAFT:
         raise InputError("This study has not opened yet.")
-    earlier = prepared.find(kind, participant=participant.pk, key=key)
-    if earlier is None:
-        is_late = state == Study.State.CLOSED
-        answer = kind(participant=participant, key=key, seconds=seconds, is_late=is_late, **said)
+    answer = prepared.find(kind, participant=participant.pk, key=key)
+    is_new = answer is None
+    if answer is None:
+        answer = kind(participant=participant, key=key, seconds=seconds, **said)
+        answer.is_late = state == Study.State.CLOSED
+        answer.is_outdated = edition != participant.study.edition
+        if answer.is_outdated:  # the consent text may have changed while it waited for the lock
+            require_consent(Participant.objects.get(pk=participant.pk))
         answer.save(force_insert=True)
-    elif any(getattr(earlier, name) != value for name, value in said.items()):
+    elif any(getattr(answer, name) != value for name, value in said.items()):
         raise InputError("This key was already used for another answer.")
     is_held = keep_holding(participant) and not participant.exclusion_reason
-    return Receipt(key, earlier is None, is_held and state == Study.State.OPEN)
+    is_held = is_held and state == Study.State.OPEN and not answer.is_outdated
+    return Receipt(key, is_new, is_held, answer.is_outdated)

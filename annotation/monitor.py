@@ -1,11 +1,15 @@
 """How a study is going, and what stands out about each participant, in plain words."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
+from django.db.models import Exists, OuterRef
+
 from annotation.kinds.kind import FEWEST_ANSWERS, Kind, Record
+from annotation.models import Answer, Refusal, Showing
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,9 @@ def monitor(kind: Kind[Any]) -> Monitor:
         typical = record.median_seconds or 0
         if len(record.seconds) >= FEWEST_ANSWERS and typical < kind.hasty_seconds:
             record.flags.append(f"Answers very fast: typically in {typical:.1f} s.")
+    for person, flag in _uncounted(kind):
+        if person in records:
+            records[person].flags.append(flag)
     by_count = Counter(counted[scene] for scene in study.scene_ids())
     times = [seconds for record in records.values() for seconds in record.seconds]
     return Monitor(
@@ -41,3 +48,19 @@ def monitor(kind: Kind[Any]) -> Monitor:
         median(times) if times else None,
         answers.filter(is_late=True).count(),
     )
+
+
+def _uncounted(kind: Kind[Any]) -> Iterator[tuple[int, str]]:
+    """A flag for each participant with outdated answers, or refused ones that never came again."""
+    study, outdated = kind.study, Counter[int]()
+    refusals = Refusal.objects.filter(participant__study=study)
+    for model in Answer.__subclasses__():
+        stored = model._default_manager.filter(participant=OuterRef("participant"))
+        refusals = refusals.exclude(Exists(stored.filter(key=OuterRef("key"))))
+        if model is not Showing:
+            theirs = study.answers(model).filter(is_outdated=True)
+            outdated.update(theirs.values_list("participant", flat=True))
+    for person, count in outdated.items():
+        yield person, f"Answers from before the study was changed, kept but not counted: {count}."
+    for (person, reason), count in Counter(refusals.values_list("participant", "reason")).items():
+        yield person, f"Answers refused: {count}. {reason}"

@@ -109,6 +109,7 @@ class ViewingAnswerSerializer(ShowingAnswerSerializer):
 @answering(ShowingAnswerSerializer)
 class TaskShowings(AnswerView):
     submit, form = pointer.submit_showing, ShowingAnswerSerializer
+    reports_refusals = False  # it only announces the viewing that follows
 
 
 @answering(ViewingAnswerSerializer)

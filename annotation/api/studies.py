@@ -21,7 +21,7 @@ STUDY_FIELDS = [
     "id", "name", "state", "consent", "instructions", "farewell", "has_practice",
     "scenes_per_person", "open_places", "open_link", "completion_code", "page",
 ]  # fmt: skip
-ANSWER_FIELDS = ["id", "participant", "seconds", "is_late", "created"]
+ANSWER_FIELDS = ["id", "participant", "seconds", "is_late", "is_outdated", "created"]
 
 
 class StudySerializer(serializers.ModelSerializer):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from django.conf import settings
@@ -10,6 +11,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
+from rest_framework.exceptions import ParseError, UnsupportedMediaType, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -18,7 +20,7 @@ from annotation.access import participant_with, study_open_to
 from annotation.api.base import ApiView, picture_schema, send_picture
 from annotation.api.scenes import send_depth
 from annotation.assignment import join
-from annotation.models import Participant, Scene, Stimulus, Study
+from annotation.models import Participant, RevokedLink, Scene, Stimulus, Study
 from annotation.models.rating import SCALE
 from annotation.selection import request_selection
 from annotation.tasks import take_task
@@ -98,6 +100,13 @@ class VoteAnswerSerializer(AnswerSerializer):
 class ReceiptSerializer(serializers.Serializer):
     key = serializers.UUIDField()
     is_held = serializers.BooleanField(help_text="If false, ask for the task again.")
+    is_outdated = serializers.BooleanField(
+        help_text="The study changed after this `edition`: the answer is kept, but does not count."
+    )
+
+
+class KeySerializer(serializers.Serializer):
+    key = serializers.UUIDField()
 
 
 class ClicksSerializer(serializers.Serializer):
@@ -175,13 +184,33 @@ class Task(TaskView):
 class AnswerView(TaskView):
     submit: ClassVar[Callable[..., answers.Receipt]]
     form: ClassVar[type[AnswerSerializer]]
+    reports_refusals: ClassVar[bool] = True
 
     def post(self, request: Request, token: str) -> Response:
         """Answers only once the answer is on the disk: 201 if it is new, else 200."""
         given = self.given(self.form)
-        answers.require_current(self.participant, given.pop("edition"))
+        answers.require_consent(self.participant)
+        if (edition := given.pop("edition")) is not None:
+            self.participant.study.edition = edition
         receipt = type(self).submit(self.participant, **given)
         return Response(ReceiptSerializer(receipt).data, status=201 if receipt.is_new else 200)
+
+    def handle_exception(self, exc: Exception) -> Response:
+        """The sender reads why an answer is refused, and the researchers see it in the monitor."""
+        response = super().handle_exception(exc)
+        if not (self.reports_refusals and isinstance(exc, InputError | ValidationError | Http404)):
+            return response
+        sender = getattr(self, "participant", None)
+        if sender is None:
+            revoked = RevokedLink.objects.filter(token=self.kwargs["token"])
+            person, reason = revoked.values_list("participant", flat=True).first(), answers.REVOKED
+        else:
+            person = sender.pk
+            reason = str(exc) if isinstance(exc, InputError) else "It was not a valid answer."
+        with suppress(ParseError, UnsupportedMediaType):
+            if person and (sent := KeySerializer(data=self.request.data)).is_valid():
+                answers.record_refusal(person, sent.validated_data["key"], reason)
+        return response
 
 
 def answering(form: type[AnswerSerializer]) -> Callable[[Any], Any]:

@@ -12,7 +12,7 @@ from annotation.exchange.names import (
     scene_stems,
     study_name,
 )
-from annotation.exchange.standing import COUNTED, MEANINGS, Standings, legend, readme
+from annotation.exchange.standing import COUNTED, MEANINGS, STATUS_FIELDS, Standings, legend, readme
 from annotation.models import Marking, MarkingStudy
 from pipeline.exhibits.spreadsheets import csv_of
 from pipeline.formats.answers import FORMATS, Format
@@ -46,14 +46,14 @@ def export_markings(
 
 
 def _entries(study: MarkingStudy) -> list[Entry]:
-    fields = ("id", "participant", "scene", "seconds", "participant__exclusion_reason", "is_late")
+    fields = ("id", "participant", "scene", "seconds", *STATUS_FIELDS)
     rows = list(study.answers(Marking).order_by("id").values_list(*fields))
     # Read second, so that it knows of every answer above.
     counted = {pk for ids in study.truths.values_list("marking_ids", flat=True) for pk in ids}
     standings, entries = Standings(), []
     copies: Counter[tuple[int, int, str]] = Counter()
-    for pk, person, scene, seconds, exclusion_reason, is_late in rows:
-        why_not = standings.why_unusable((person, scene), exclusion_reason, is_late)
+    for pk, person, scene, seconds, *flags in rows:
+        why_not = standings.why_unusable((person, scene), *flags)
         status = COUNTED if pk in counted else why_not or "surplus"
         copies[person, scene, status] += 1
         number = copies[person, scene, status]

@@ -8,15 +8,15 @@ from django.utils import timezone
 from annotation.exchange.names import SIMULATED
 from annotation.exchange.plan import Plan, in_natural_order
 from annotation.models import Marking, MarkingStudy
+from annotation.models.marking import MOST_REGIONS
 from annotation.truth import refresh_truth
 from pipeline.formats.answers.survey import Found
 
-MOST_REGIONS = 100
 # The ORM would parse each answer's JSON and write it out again, which takes many times as long.
 INSERT = (
     f"INSERT INTO {Marking._meta.db_table}"
-    ' (participant_id, scene_id, "key", regions, seconds, is_late, created)'
-    " VALUES (%s, %s, %s, %s, %s, false, %s)"
+    ' (participant_id, scene_id, "key", regions, seconds, is_late, is_outdated, created)'
+    " VALUES (%s, %s, %s, %s, %s, false, false, %s)"
 )
 
 

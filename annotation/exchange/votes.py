@@ -8,7 +8,14 @@ from uuid import UUID
 
 from annotation import blobs
 from annotation.exchange.names import download_name, person_names, scene_stems, study_name
-from annotation.exchange.standing import COUNTED, VOTE_MEANINGS, Standings, legend, readme
+from annotation.exchange.standing import (
+    COUNTED,
+    STATUS_FIELDS,
+    VOTE_MEANINGS,
+    Standings,
+    legend,
+    readme,
+)
 from annotation.models import Pointing, RatingStudy, Stimulus, Vote
 from annotation.rating import counted_votes
 from pipeline.exhibits.spreadsheets import csv_of
@@ -51,11 +58,11 @@ def export_votes(
 def _entries(study: RatingStudy, stimuli: dict[UUID, Stimulus]) -> Iterator[Entry]:
     fields = ("stimulus", "participant", "score", "seconds")
     votes = study.answers(Vote).order_by("id")
-    rows = list(votes.values_list(*fields, "participant__exclusion_reason", "is_late"))
+    rows = list(votes.values_list(*fields, *STATUS_FIELDS))
     counted = {(vote.stimulus, vote.viewer) for vote in counted_votes(study)}
     finished, standings = study.finished_scenes(), Standings()
-    for stimulus, viewer, score, seconds, exclusion_reason, is_late in rows:
-        if why_not := standings.why_unusable((viewer, stimulus), exclusion_reason, is_late):
+    for stimulus, viewer, score, seconds, *flags in rows:
+        if why_not := standings.why_unusable((viewer, stimulus), *flags):
             status = why_not
         elif (stimulus, viewer) in counted:
             status = COUNTED
@@ -155,7 +162,8 @@ class _Export:
         for said in self.study.answers(Pointing).select_related("participant").order_by("id"):
             person = said.participant
             key = person.pk, said.scene_id
-            status = standings.why_unusable(key, person.exclusion_reason, said.is_late) or COUNTED
+            flags = person.exclusion_reason, said.is_late, said.is_outdated
+            status = standings.why_unusable(key, *flags) or COUNTED
             if (self.everything or status == COUNTED) and person.pk in self.people:
                 who = self.scenes[said.scene_id], self.people[person.pk]
                 about = said.names, status, _yes(person.is_simulated), said.seconds

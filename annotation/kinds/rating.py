@@ -36,7 +36,7 @@ class RatingKind(Kind[RatingStudy]):
         self, person: Participant, scenes: list[Scene], done: Collection[int]
     ) -> Iterator[Item]:
         """Scene by scene, in blocks of even size. Each block hides one check of each kind."""
-        study, mine = self.study, {"participant": person.pk or 0}
+        study, mine = self.study, {"participant": person.pk or 0, "is_outdated": False}
         pointed = set(Pointing.objects.filter(**mine).values_list("scene", flat=True))
         voted = set(Vote.objects.filter(**mine).values_list("stimulus", flat=True))
         stimuli = self._shuffled_stimuli(person, scenes)
@@ -84,7 +84,7 @@ class RatingKind(Kind[RatingStudy]):
         rows = self.study.stimuli.order_by().values_list("id", "role", "scene", "condition")
         stimuli: dict[UUID, tuple[str, int, str]] = {row[0]: row[1:] for row in rows}
         scores: dict[int, Scores] = {person: defaultdict(dict) for person in records}
-        votes = self.study.answers(Vote).values_list("participant", "stimulus", "score")
+        votes = self.study.current_answers(Vote).values_list("participant", "stimulus", "score")
         for person, stimulus, score in votes:
             role, scene, condition = stimuli[stimulus]
             scores[person][role].setdefault((scene, condition), score)

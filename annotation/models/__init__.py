@@ -4,7 +4,7 @@ from annotation.models.projects import Membership, Project
 from annotation.models.rating import Pointing, RatingStudy, Stimulus, Vote
 from annotation.models.scenes import Scene
 from annotation.models.selection import Encoding, Selection
-from annotation.models.studies import Answer, Participant, RevokedLink, Study
+from annotation.models.studies import Answer, Participant, Refusal, RevokedLink, Study
 from annotation.models.uploads import Upload, UploadedFile
 from annotation.models.viewing import (
     Blur,
@@ -32,6 +32,7 @@ __all__ = [
     "Pointing",
     "Project",
     "RatingStudy",
+    "Refusal",
     "RevokedLink",
     "Scene",
     "Selection",

@@ -5,10 +5,11 @@ from django.db import models
 
 from annotation import blobs
 from annotation.models.scenes import Scene
-from annotation.models.studies import Answer, Participant, Study, between
+from annotation.models.studies import Answer, Participant, Study, answered_scenes, between
 from pipeline.errors import InputError
 
 ONE_TO_HUNDRED = between(1, 100)
+MOST_REGIONS = 100
 
 
 class MarkingStudy(Study):
@@ -29,7 +30,7 @@ class MarkingStudy(Study):
     min_votes = models.PositiveSmallIntegerField(
         default=2, validators=ONE_TO_HUNDRED, help_text="How many of them make a pixel salient."
     )
-    max_regions = models.PositiveSmallIntegerField(default=4, validators=ONE_TO_HUNDRED)
+    max_regions = models.PositiveSmallIntegerField(default=4, validators=between(1, MOST_REGIONS))
     consensus = models.CharField(max_length=10, choices=Consensus, default=Consensus.VOTE)
     # Both are off by default, since each changes what people choose.
     shows_depth = models.BooleanField(default=False)
@@ -64,7 +65,7 @@ class MarkingStudy(Study):
     def finished_scenes(
         self, person: Participant | None = None, among: Collection[int] | None = None
     ) -> dict[int, set[int]]:
-        return self.answered_scenes(Marking, person, among)
+        return answered_scenes(self.current_answers(Marking), person, among)
 
 
 class Marking(Answer):
@@ -96,7 +97,7 @@ class GroundTruth(models.Model):
     staple = models.CharField(max_length=blobs.NAME_LENGTH, blank=True)
     salient_share = models.FloatField(null=True)
     kappa = models.FloatField(null=True, help_text="Fleiss' kappa over the pixels.")
-    agreement = models.JSONField(default=dict, help_text="By marking: Dice with the others' vote.")
+    agreement = models.JSONField(default=dict, help_text="By marking: Dice with the others.")
 
     class Meta:
         ordering = ["id"]

@@ -40,7 +40,7 @@ class RatingStudy(Study):
     ) -> dict[int, set[int]]:
         """By participant: the scenes of which they have scored every summary."""
         role = Stimulus.Role.SUMMARY
-        votes = self.answers(Vote).filter(stimulus__role=role).order_by()
+        votes = self.current_answers(Vote).filter(stimulus__role=role).order_by()
         votes = narrowed(votes, person, among, "stimulus__scene")
         summaries = self.stimuli.filter(role=role, scene__in=votes.values("stimulus__scene"))
         sizes = Counter(summaries.order_by().values_list("scene", flat=True))
@@ -52,7 +52,7 @@ class RatingStudy(Study):
         return done
 
     def begun_scenes(self, participant: Participant) -> set[int]:
-        votes = Vote.objects.filter(participant=participant.pk or 0)
+        votes = self.current_answers(Vote).filter(participant=participant.pk or 0)
         return set(votes.values_list("stimulus__scene", flat=True))
 
 

@@ -34,6 +34,17 @@ def narrowed(
     return answers if among is None else answers.filter(**{f"{scene}__in": among})
 
 
+def answered_scenes(
+    answers: models.QuerySet[Any], person: "Participant | None", among: Collection[int] | None
+) -> dict[int, set[int]]:
+    """By participant. `person` and `among` narrow it to one of them, and to some scenes."""
+    scenes = defaultdict(set)
+    rows = narrowed(answers, person, among).order_by().values_list("participant", "scene")
+    for participant, scene in rows:
+        scenes[participant].add(scene)
+    return scenes
+
+
 class Study(models.Model):
     # What its participants are called, and whether they answer on the site.
     role: ClassVar[str]
@@ -105,7 +116,7 @@ class Study(models.Model):
 
     @property
     def has_answers(self) -> bool:
-        return any(self.answers(kind).exists() for kind in Answer.__subclasses__())
+        return any(self.current_answers(kind).exists() for kind in Answer.__subclasses__())
 
     def has_answers_by(self, participant: "Participant") -> bool:
         theirs = (
@@ -147,19 +158,13 @@ class Study(models.Model):
     def answers(self, kind: type["Answer"]) -> models.QuerySet[Any]:
         return kind._default_manager.filter(participant__study=self)
 
-    def answered_scenes(
-        self, kind: type["Answer"], person: "Participant | None", among: Collection[int] | None
-    ) -> dict[int, set[int]]:
-        """By participant. `person` and `among` narrow it to one of them, and to some scenes."""
-        scenes = defaultdict(set)
-        answers = narrowed(self.answers(kind), person, among).order_by()
-        for participant, scene in answers.values_list("participant", "scene"):
-            scenes[participant].add(scene)
-        return scenes
+    def current_answers(self, kind: type["Answer"]) -> models.QuerySet[Any]:
+        """The answers to the study as it is now, without those to an earlier edition."""
+        return self.answers(kind).filter(is_outdated=False)
 
     def usable_answers(self, kind: type["Answer"]) -> models.QuerySet[Any]:
         """In the order that they came."""
-        usable = self.answers(kind).filter(participant__exclusion_reason="", is_late=False)
+        usable = self.current_answers(kind).filter(participant__exclusion_reason="", is_late=False)
         return usable.order_by("id")
 
 
@@ -232,6 +237,20 @@ class RevokedLink(models.Model):
         return f"Revoked link of {self.participant or self.study}"
 
 
+class Refusal(models.Model):
+    """Records that an answer was not stored, and why, so that the researchers hear of it."""
+
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="refusals")
+    key = models.UUIDField()
+    reason = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["participant", "key"], name="one_refusal")]
+
+    def __str__(self) -> str:
+        return f"Refused answer of {self.participant}"
+
+
 class Answer(models.Model):
     """What was said never changes. Of a person's answers to one item, the first counts."""
 
@@ -240,6 +259,10 @@ class Answer(models.Model):
     seconds = models.FloatField(null=True, help_text="How long the item was in view.")
     is_late = models.BooleanField(
         default=False, help_text="It came while the study was closed; reopening makes it count."
+    )
+    is_outdated = models.BooleanField(
+        default=False,
+        help_text="It was given to an earlier edition of the study, and never counts.",
     )
     created = models.DateTimeField(auto_now_add=True)
 

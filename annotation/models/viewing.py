@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from django.db import models
 
 from annotation.models.scenes import Scene
-from annotation.models.studies import Answer, Participant, Study, between, narrowed
+from annotation.models.studies import Answer, Participant, Study, answered_scenes, between, narrowed
 
 
 class ViewingStudy(Study):
@@ -47,14 +47,14 @@ class ViewingStudy(Study):
         self, person: Participant | None = None, among: Collection[int] | None = None
     ) -> dict[int, set[int]]:
         """By participant: the scenes that they have seen, which are never shown to them again."""
-        seen = self.answered_scenes(Showing, person, among)
-        for viewer, scenes in self.answered_scenes(Viewing, person, among).items():
+        seen = answered_scenes(self.answers(Showing), person, among)
+        for viewer, scenes in answered_scenes(self.answers(Viewing), person, among).items():
             seen[viewer] |= scenes
         return seen
 
     def spoilt_scenes(self, among: Collection[int] | None = None) -> dict[int, set[int]]:
         spoilt = self.finished_scenes(among=among)
-        for person, scene in self._first_looks(self.answers(Viewing), among):
+        for person, scene in self._first_looks(self.current_answers(Viewing), among):
             spoilt[person].discard(scene)
         return spoilt
 

@@ -1,7 +1,7 @@
 import re
 
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
@@ -22,9 +22,13 @@ PROLIFIC = {
 @login_not_required
 @never_cache
 def task(request: HttpRequest, token: str) -> HttpResponse:
-    if RevokedLink.objects.filter(token=token).exists():
-        return render(request, "tasks/replaced.html", {"is_private": True}, status=404)
-    participant = participant_with(token, request.user)
+    try:
+        participant = participant_with(token, request.user)
+    except Http404:  # the browser may still hold answers that were given under this link
+        is_replaced = RevokedLink.objects.filter(token=token).exists()
+        return render(
+            request, "tasks/replaced.html", {"token": token, "is_replaced": is_replaced}, status=404
+        )
     study, user = participant.study.specific, request.user
     way_back = ""
     if participant.is_preview:
@@ -62,7 +66,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     if revoked:  # it only leads back those whose browser already holds their own link
         if known and known.token == remembered:
             return redirect(known)
-        return render(request, "tasks/replaced.html", status=404)
+        return render(request, "tasks/replaced.html", {"is_replaced": True}, status=404)
     if known and known.prolific_id:
         return redirect(known)
     context = {

@@ -48,6 +48,7 @@ LEFT_OUT = {
     "Work under way on the old site": {
         "annotation.Claim",
         "annotation.Job",
+        "annotation.Refusal",
         "annotation.Upload",
         "annotation.UploadedFile",
         "annotation.Participant.held",

@@ -4,9 +4,10 @@ import pytest
 
 from annotation.access import participant_with
 from annotation.answers import submit_marking
-from annotation.models import Marking, Participant
+from annotation.models import GroundTruth, Marking, Participant, RatingStudy
+from annotation.rating import counted_votes
 from pipeline.errors import InputError
-from tests.support.client import Api, finish_jobs
+from tests.support.client import Api, Person, finish_jobs
 from tests.support.rooms import HEIGHT, NAMES, box
 
 
@@ -90,22 +91,75 @@ def test_erasing_someone_removes_their_answers_their_link_and_their_votes_on_the
     assert lab.api.post(f"studies/{study}/participants")[0]["label"] == "Annotator 3"
 
 
-def test_an_answer_from_a_page_of_before_a_change_is_not_stored_under_the_new_question(lab):
-    study, (person, *_) = lab.study("marking")
-    answer = {"key": uuid.uuid4(), "item": person.scenes[0], "regions": [], "edition": 1}
+def flags(lab, study):
+    return lab.api.get(f"studies/{study}/monitor")["records"][0]["flags"]
+
+
+def test_an_answer_from_a_page_of_before_a_change_is_kept_and_does_not_count(lab):
+    study, (person, *_) = lab.study("marking", annotators=1, min_votes=1)
+    scene = person.scenes[0]
+    answer = {"key": uuid.uuid4(), "item": scene, "regions": [box(1, 1, 9, 9)] * 2, "edition": 1}
     lab.api.patch(f"marking-studies/{study}", name="Harmless")
     assert person.api.post(person.at, edition=1)["status"] == "work"
-    lab.api.patch(f"marking-studies/{study}", question="defines")
+    lab.api.patch(f"marking-studies/{study}", question="defines", max_regions=1)
     assert person.api.post(person.at, edition=1)["status"] == "changed"
-    person.api.post(f"{person.at}/markings", 400, **answer)
+    for status in (201, 200):
+        receipt = person.api.post(f"{person.at}/markings", status, **answer)
+        assert (receipt["is_outdated"], receipt["is_held"]) == (True, False)
+    assert flags(lab, study) == [
+        "Answers from before the study was changed, kept but not counted: 1."
+    ]
+    assert not GroundTruth.objects.filter(study=study).exists()
+    assert scene in person.scenes
+    person.mark(scene)
+    old, new = lab.api.get(f"marking-studies/{study}/markings")
+    assert (old["is_outdated"], len(old["regions"])) == (True, 2)
+    assert GroundTruth.objects.get(study=study).marking_ids == [new["id"]]
+
+
+def test_an_outdated_vote_is_asked_for_again_and_an_outdated_look_goes_to_someone_else(lab):
+    settings = {"viewers": 1, "asks_pointing": False, "has_checks": False}
+    study, (viewer,) = lab.study("rating", run_ids=lab.run("ft"), **settings)
+    before = viewer.items
+    lab.api.patch(f"rating-studies/{study}", instructions="Other ones")
+    vote = {"key": uuid.uuid4(), "item": before[0]["id"], "score": 1, "edition": 1}
+    viewer.api.post(f"{viewer.at}/votes", 201, **vote)
+    assert viewer.items == before
+    viewer.vote(before[0]["id"], 5)
+    assert [vote.score for vote in counted_votes(RatingStudy.objects.get(pk=study))] == [5]
+
+    study, (viewer,) = lab.study("pointer", viewers=1)
+    scene = viewer.scenes[0]
+    lab.api.patch(f"pointer-studies/{study}", window_percent=20)
+    look = {"key": uuid.uuid4(), "item": scene, "path": [], "edition": 1}
+    viewer.api.call("post", f"{viewer.at}/viewings", look, 201)
+    assert scene not in viewer.scenes
+    assert Person(lab.api.post(f"studies/{study}/participants")[0]).scenes == [scene]
+
+
+def test_a_refused_answer_shows_in_the_monitor_until_it_arrives(lab):
+    study, (person, *_) = lab.study("marking")
+    scene, key = person.scenes[0], uuid.uuid4()
     lab.api.patch(f"marking-studies/{study}", consent="Now there is a text")
-    person.mark(answer["item"], status=400)
+    for _ in range(2):
+        person.mark(scene, key=key, status=400)
     assert not Marking.objects.exists()
+    assert flags(lab, study) == [
+        "Answers refused: 1. The study has a consent text that was not agreed to."
+    ]
+    new = Person(lab.api.post(f"participants/{person.id}/link"))
+    person.mark(scene, key=key, status=404)
+    assert "Answers refused: 1. It came through a link that has been" in flags(lab, study)[0]
+    new.api.post(new.at, agrees=True)
+    new.mark(scene, key=key, status=201)
+    assert flags(lab, study) == []
 
 
-def test_nor_is_one_that_waited_for_its_turn_while_the_question_changed(lab):
+def test_an_answer_that_waited_for_the_lock_while_the_study_changed_does_not_count(lab):
     study, (person, *_) = lab.study("marking")
     scene, arrived = person.scenes[0], participant_with(person.token, None)
     lab.api.patch(f"marking-studies/{study}", question="defines")
-    with pytest.raises(InputError, match="was changed"):
+    assert submit_marking(arrived, key=uuid.uuid4(), item=scene, regions=[]).is_outdated
+    lab.api.patch(f"marking-studies/{study}", consent="Now there is a text")
+    with pytest.raises(InputError, match="consent text"):
         submit_marking(arrived, key=uuid.uuid4(), item=scene, regions=[])

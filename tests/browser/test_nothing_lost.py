@@ -94,7 +94,55 @@ def test_a_drawing_made_while_the_settings_changed_is_given_back(person, study):
     press(person.page, "Remove region 3")
     person.save()
     person.is_saved()
-    assert [len(regions) for regions in study.regions] == [2]
+    stored = [(len(said["regions"]), said["is_outdated"]) for said in study.answers("markings")]
+    assert stored == [(3, True), (2, False)]
+    assert person.page.evaluate("localStorage.length") == 0
+
+
+def test_without_storage_the_page_says_so_and_waits_for_each_answer(new_page, study):
+    page = new_page()
+    page.add_init_script("Storage.prototype.setItem = () => { throw new DOMException('Full') }")
+    person = Annotator(page, study.link)
+    expect(page.get_by_role("alert")).to_contain_text("storage is blocked or full")
+    page.wait_for_load_state("networkidle")
+    page.context.set_offline(True)
+    person.save("Nothing stands out")
+    person.sees("Saving your answers")
+    expect(page.locator("#saving")).to_have_text("Offline: 1 to send")
+    expect(page.locator("#sent-later")).to_be_hidden()
+    page.context.set_offline(False)
+    person.wait_for_item()
+    assert study.regions == [[]]
+
+
+def test_both_sides_hear_of_answers_that_a_revoked_link_could_not_send(person, server, study):
+    def flags():
+        return server.api(f"studies/{study.id}/monitor/")["records"][0]["flags"]
+
+    person.page.context.set_offline(True)
+    answer_both(person)
+    new = server.api(f"participants/{study.people[0]['id']}/link/", {})["link"]
+    person.page.context.set_offline(False)
+    person.sees("This link no longer works")
+    expect(person.page.get_by_role("alert")).to_contain_text("have not been stored: 2")
+    wait_for(lambda: "Answers refused: 2." in "".join(flags()))
+    person.page.reload()
+    person.sees("This link has been replaced")
+    expect(person.page.get_by_role("alert")).to_contain_text("have not been stored: 2")
+    person.page.goto(new)
+    wait_for(lambda: len(study.regions) == 2)
+    assert flags() == []
+
+
+def test_someone_who_was_erased_can_delete_what_waits_in_their_browser(person, server, study):
+    server.api(f"participants/{study.people[0]['id']}/", method="DELETE")
+    person.save("Nothing stands out")
+    person.sees("This link no longer works")
+    person.page.reload()
+    person.page.on("dialog", lambda dialog: dialog.accept())
+    press(person.page, "Delete them")
+    expect(person.page.get_by_role("alert")).to_be_hidden()
+    assert person.page.evaluate("localStorage.length") == 0
 
 
 def test_a_scene_that_is_removed_meanwhile_does_not_hang_the_page(new_page, server, rooms):

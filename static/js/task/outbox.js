@@ -1,5 +1,6 @@
 /** Keeps each answer in the browser until the site has said that it is stored. */
 import { explain } from "../api.js";
+import { find } from "../dom.js";
 import { persist, post } from "./requests.js";
 import { draftName, forget, recall, remember } from "./storage.js";
 
@@ -8,8 +9,10 @@ import { draftName, forget, recall, remember } from "./storage.js";
  * @property {string} step Where it goes.
  * @property {{key: string, item: string}} answer
  * @property {number} given
- * @property {string} [refusal]
+ * @property {boolean} [isOnlyCopy] The browser's storage did not take it.
  */
+
+const OUTDATED = "The study was changed after this page was loaded, so your last answer is kept but does not count.";
 
 /** A random UUID. crypto.randomUUID is missing on plain HTTP, which a lab's network may use. */
 function newKey() {
@@ -40,20 +43,53 @@ export class Outbox {
 
   /** @param {string} step @param {{item: string, edition?: string}} answer */
   add(step, answer) {
+    /** @type {Entry} */
     const entry = { step, answer: { ...answer, key: newKey() }, given: Date.now() };
     // One record an answer, so that two tabs cannot overwrite each other's.
-    remember(this.#name(entry.answer.key), entry);
+    entry.isOnlyCopy = !remember(this.#name(entry.answer.key), entry);
     this.#take(entry);
     this.send();
   }
 
   /** Settles once the site has had its last word on the link, or on every answer that any tab has kept. */
   async send() {
-    const kept = recall(this.#name("")).filter((entry) => !entry.refusal);
+    const kept = recall(this.#name(""));
     for (const entry of kept.sort((a, b) => a.given - b.given)) this.#take(entry);
     while (this.unsent.length && !this.isRevoked) {
       await (this.#sending ??= this.#deliver(this.unsent[0]));
     }
+  }
+
+  /** Whether closing the page now would lose an answer. */
+  get isAtRisk() {
+    return this.unsent.some((entry) => entry.isOnlyCopy);
+  }
+
+  /** How many answers are unsent. To the participant, announcing a scene is no answer. */
+  get count() {
+    return this.unsent.filter(({ answer }) => "seconds" in answer).length;
+  }
+
+  /** Deletes from this browser what a revoked link could not send. */
+  discard() {
+    for (const { answer } of this.unsent.splice(0)) {
+      forget(this.#name(answer.key));
+      forget(draftName(this.url, answer.item));
+    }
+  }
+
+  /** Says on the page how many answers a link that no longer works has left unsent. */
+  showUnsent() {
+    const box = find("#unsent", HTMLElement);
+    box.hidden = !(this.isRevoked && this.count);
+    find("#unsent-count", HTMLElement).textContent = String(this.count);
+    find("#unsent-kept", HTMLElement).hidden = this.isAtRisk;
+    find("#unsent-discard", HTMLElement).onclick = () => {
+      if (!confirm("Delete these answers from this browser? They cannot be sent afterwards.")) return;
+      this.discard();
+      this.showUnsent();
+      this.listener.changed();
+    };
   }
 
   /** @param {Entry} entry */
@@ -78,13 +114,18 @@ export class Outbox {
     this.isOffline = false;
     this.#sending = null;
     this.isRevoked = status === 404;
-    if (this.isRevoked) return this.listener.revoked();
+    if (this.isRevoked) {
+      // The site refuses the others too, and so learns how many the researchers are missing.
+      for (const other of this.unsent.slice(1)) post(`${this.url}${other.step}/`, other.answer);
+      this.showUnsent();
+      return this.listener.revoked();
+    }
     this.unsent.shift();
-    if (status >= 400) {
-      remember(this.#name(key), { ...entry, refusal: explain(reply) });
-      this.listener.refused(explain(reply));
-    } else {
-      forget(this.#name(key));
+    forget(this.#name(key));
+    // A drawing that does not count stays as a draft, for when its scene is shown again.
+    if (status >= 400) this.listener.refused(`Your last answer could not be stored. ${explain(reply)}`);
+    else if (reply.is_outdated) this.listener.refused(OUTDATED);
+    else {
       forget(draftName(this.url, entry.answer.item));
       if (!reply.is_held) this.listener.lapsed();
     }

@@ -4,7 +4,7 @@ import { Outbox } from "./outbox.js";
 import { picturesOf } from "./pictures.js";
 import { pause, persist, post } from "./requests.js";
 import { Stopwatch } from "./stopwatch.js";
-import { inherit, recall, remember } from "./storage.js";
+import { forget, inherit, recall, remember } from "./storage.js";
 
 /** A double click on "Save" must not answer the next item too. */
 const SETTLING_SECONDS = 0.4;
@@ -63,6 +63,8 @@ export class Session {
       event.preventDefault();
       this.#advance();
     });
+    // Shows at once whether the browser can keep answers.
+    if (!settings.isPreview && remember("check", {})) forget("check");
     this.outbox.send();
     if (settings.skipsWelcome) this.#advance();
     else this.#switchTo("welcome");
@@ -110,6 +112,10 @@ export class Session {
   }
 
   async #advance() {
+    if (this.outbox.isAtRisk) {
+      this.#switchTo("sending");
+      await this.outbox.send();
+    }
     if (this.#needsTask) await this.#fetchTask();
     const [item] = this.#remaining;
     if (!item) return;
@@ -181,7 +187,7 @@ export class Session {
 
   /** Stops at once, or the next answer would be refused too. @param {string} why */
   #recover(why) {
-    this.#trouble.textContent = `Your last answer could not be stored. ${why}`;
+    this.#trouble.textContent = why;
     this.#trouble.hidden = false;
     this.#startOver();
   }
@@ -206,8 +212,8 @@ export class Session {
   }
 
   #report() {
-    // To the participant, an announcement is no answer.
-    const unsent = this.outbox.unsent.filter(({ answer }) => "seconds" in answer).length;
+    const unsent = this.outbox.count;
+    find("#sent-later", HTMLElement).hidden = this.outbox.isAtRisk;
     const total = this.#isHalted ? 0 : this.#done + this.#remaining.filter((item) => !item.is_practice).length;
     find("#progress", HTMLProgressElement).value = total ? this.#done / total : 0;
     find("#count", HTMLElement).textContent = total ? `${this.#done} of ${total} done` : "";

@@ -9,9 +9,15 @@ function attempt(use) {
   }
 }
 
-/** @param {string} name @param {object} value */
+/** Whether the browser kept it. @param {string} name @param {object} value */
 export function remember(name, value) {
-  attempt(() => localStorage.setItem(name, JSON.stringify(value)));
+  const isKept = attempt(() => {
+    localStorage.setItem(name, JSON.stringify(value));
+    return true;
+  });
+  const warning = document.getElementById("no-storage");
+  if (warning && !isKept) warning.hidden = false;
+  return Boolean(isKept);
 }
 
 /** @param {string} name */
@@ -29,10 +35,9 @@ export function recall(prefix) {
 export function inherit(former, url) {
   for (const [name, text] of attempt(() => Object.entries(localStorage)) ?? []) {
     if (!name.includes(` ${former}`)) continue;
-    attempt(() => {
-      localStorage.setItem(name.replace(former, url), text);
-      localStorage.removeItem(name);
-    });
+    // In this order, so that it fits into full storage too.
+    forget(name);
+    remember(name.replace(former, url), JSON.parse(text));
   }
 }
 
