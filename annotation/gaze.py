@@ -17,12 +17,12 @@ from annotation.models import GazeStudy, Job, Participant, Project, Scene, Study
 from pipeline.attention import recordings
 from pipeline.attention.screen import PLACEMENTS, Screen
 from pipeline.errors import InputError
-from pipeline.formats.fixations import choose_columns, open_table, read_fixations
-from pipeline.formats.folders import is_clutter, some_of
+from pipeline.formats.fixations import COLUMNS, TABLES, files_in, open_table, read_fixations
+from pipeline.formats.folders import some_of
+from pipeline.formats.pairing import Matcher, both_sides
 
 READ = JobKind("read-fixations", "annotation.gaze.preview_upload", "quick")
 STORE = JobKind("store-fixations", "annotation.gaze.store_upload", "quick")
-TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
 LONGEST_LABEL = 100
 SCENES_SHOWN, POINTS_SHOWN = 4, 300
 
@@ -37,7 +37,7 @@ class Reading:
 
 
 def start_preview(upload: Upload, options: Options) -> Job:
-    """`options` has `columns`, `screen`, `time_unit` and `clock`."""
+    """`options` has `columns`, `screen`, `time_unit` and `clock`, and may have `scene`."""
     if upload.purpose != Upload.Purpose.FIXATIONS:
         raise InputError(f"{upload.name} was not sent as fixations.")
     Screen(**options["screen"])
@@ -111,36 +111,34 @@ def _show(upload: Upload, more: dict[str, Any]) -> None:
 
 
 def _read(progress: Progress, upload: Upload, options: Options) -> Reading:
+    scenes = {scene.name: scene for scene in upload.project.scenes.only("name", "width", "height")}
     with uploads.as_folder(upload, progress) as folder:
         files = _tables_in(folder)
         _offer_columns(upload, files[0], options["columns"])
-        rows = read_fixations(files, options["columns"])
+        rows = read_fixations(files, options["columns"], scene=options.get("scene"), scenes=scenes)
     if "pointer" in rows.sources:
         raise InputError("Its source column says that this is pointer data, which is not gaze.")
     if len(longest := max(rows.participants, key=len)) > LONGEST_LABEL:
         raise InputError(f"{longest[:20]}… is too long for a participant's name.")
-    scenes = {scene.name: scene for scene in upload.project.scenes.only("name", "width", "height")}
-    scene_of, screen = recordings.match_scenes(rows.scenes, scenes), Screen(**options["screen"])
-    found = recordings.gather(rows, scene_of, options["time_unit"])
+    matches, screen = Matcher(scenes).match(filter(None, rows.scenes)), Screen(**options["screen"])
+    if not matches.names:
+        examples = both_sides(dict.fromkeys(rows.scenes), scenes, "file's scenes", "project's")
+        raise InputError(f"No fixation is on a known scene: {examples}.")
+    for label in matches.ambiguous:
+        matches.require_clear(label)
+    found = recordings.gather(rows, matches, options["time_unit"])
     recordings.set_clock(found, options["clock"])
     recordings.place(found, screen, {name: (s.width, s.height) for name, s in scenes.items()})
     notes = found.notes
-    if unknown := sorted(set(rows.scenes) - scene_of.keys() - {""}):
-        notes.append(f"Names that fit no scene, or several ({len(unknown)}): {some_of(unknown)}")
-    if overlapping := recordings.count_overlapping(found):
-        notes.append(
-            f"Viewings whose fixations overlap in time, as with two eyes or trials: {overlapping}"
-        )
+    if unknown := sorted(set(rows.scenes) - matches.names.keys() - {""}):
+        notes.append(f"Names that fit no scene ({len(unknown)}): {some_of(unknown)}")
+    notes += recordings.overlap_note(found)
     points = {(person, scenes[name]): each for (person, name), each in found.points.items()}
     return Reading(points, _summary(found, screen), notes)
 
 
 def _tables_in(folder: Path) -> list[Path]:
-    files = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file() and not any(map(is_clutter, path.relative_to(folder).parts))
-    ]
+    files = files_in(folder)
     if others := [path.name for path in files if path.suffix.casefold() not in TABLES]:
         raise InputError(f"Send only CSV, TSV or XLSX files, and not {some_of(others, 3)}.")
     if not files:
@@ -154,9 +152,9 @@ def _offer_columns(upload: Upload, file: Path, chosen: dict[str, str]) -> None:
         table = open_table(file, chosen)
     except InputError as error:
         raise InputError(f"{file.name}: {error}") from None
-    titles = dict(zip(table.columns, table.header, strict=True))
-    used = [[ours, titles.get(own, own)] for ours, own in choose_columns(table, chosen).items()]
-    _show(upload, {"header": [title for title in table.header if title], "used": used})
+    used = {column: table.title(column) for column in COLUMNS if column in table.places}
+    used = chosen | used
+    _show(upload, {"header": table.titles, "used": list(used.items())})
 
 
 def _summary(found: recordings.Recordings, screen: Screen) -> str:

@@ -45,11 +45,17 @@ class ReadingSerializer(serializers.Serializer):
         child=serializers.CharField(),
         default=dict,
         help_text=f"The file's own name for any of {', '.join(COLUMNS)}. "
-        f"A participant of {FILE_NAME} is each file's name.",
+        f"A participant or scene of {FILE_NAME} is each file's name.",
+    )
+    scene = serializers.CharField(
+        default=None, allow_null=True, help_text="The one scene that all the fixations are on."
     )
     screen = ScreenSerializer(default=dict)
     time_unit = serializers.ChoiceField(
-        list(UNITS.items()), default=None, allow_null=True, help_text="Null: ms, if that is likely."
+        list(UNITS.items()),
+        default=None,
+        allow_null=True,
+        help_text="Of durations. Null: the one that is likely. Onsets' unit follows from them.",
     )
     clock = serializers.ChoiceField(
         list(CLOCKS.items()),
@@ -61,7 +67,7 @@ class ReadingSerializer(serializers.Serializer):
 
 class FixationsPreviewSerializer(serializers.Serializer):
     summary = serializers.CharField()
-    notes = serializers.ListField(child=serializers.CharField(), help_text="What is left out.")
+    notes = serializers.ListField(child=serializers.CharField(), help_text="Assumed or left out.")
     header = serializers.ListField(child=serializers.CharField())
 
 

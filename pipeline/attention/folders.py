@@ -1,20 +1,24 @@
-"""Scores folders of maps against a file of fixations, paired by name."""
+"""Scores folders of maps against tables or binary maps of fixations, paired by name."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from pipeline.attention.metrics import METRICS, FixationScores, Targets
-from pipeline.attention.recordings import gather, match_scenes, place, refuse_samples, set_clock
+from pipeline.attention import recordings
+from pipeline.attention.metrics import METRICS, FixationScores, Shape, Targets
 from pipeline.attention.screen import Screen
 from pipeline.errors import InputError
-from pipeline.formats.fixations import FixationRows, read_fixations
-from pipeline.formats.folders import require_pictures, some_of
-from pipeline.formats.pictures import read_grey, read_rgb, size_in_words
+from pipeline.formats.fixations import TABLES, files_in, read_fixation_map, read_fixations
+from pipeline.formats.folders import NOTES, name_of, require_pictures, some_of
+from pipeline.formats.pairing import Matcher, Matches, both_sides, pair_by_name, stem_of
+from pipeline.formats.pictures import read_grey, read_rgb, require_same_shape, size_in_words
 from pipeline.formats.problems import blaming
+
+# Each folder's pictures, by name.
+Listings = list[tuple[Path, dict[str, Path]]]
 
 
 @dataclass(frozen=True)
@@ -29,56 +33,140 @@ class FixationPairing:
 
 
 def pair_fixations(
-    file: Path,
+    source: Path,
     map_folders: Sequence[Path],
     *,
     columns: Mapping[str, str],
     screen: Screen,
+    scene: str | None = None,
     sigma: float | None = None,
     pictures: Path | None = None,
     common: bool = False,
 ) -> FixationPairing:
-    """Without `pictures`, each scene is taken to have its map's size."""
-    if not file.is_file():
-        raise InputError(f"{file}: there is no such file")
-    rows = read_fixations([file], columns, required=("scene", "x", "y"))
-    if len(rows.sources) > 1:
-        raise InputError(f"{file.name}: gaze and pointer data are never pooled: score them apart")
+    """`source` is a table, a folder of tables, or a folder of binary fixation maps.
+
+    For tables without `pictures`, each scene is taken to have its map's size.
+    """
+    if not source.exists():
+        raise InputError(f"{source}: there is no such file or folder")
+    files = files_in(source) if source.is_dir() else [source]
     folders = [*map_folders, *([pictures] if pictures else [])]
-    listings = [require_pictures(folder) for folder in folders]
-    scene_of = _match(rows, dict(zip(folders, listings, strict=True)), common)
-    found = gather(rows, scene_of)
-    refuse_samples(rows, found, has_viewers=set(rows.participants) != {file.stem})
-    set_clock(found, "scene")
+    listings = [(f, {name_of(p): p for p in require_pictures(f).values()}) for f in folders]
+    if source.is_dir() and not {file.suffix.casefold() for file in files} <= {*TABLES, *NOTES}:
+        if columns or scene or pictures or screen != Screen():
+            raise InputError(
+                f"{source} holds fixation maps: columns, a scene, a screen and --pictures are "
+                "given only for tables"
+            )
+        return _pair_binary_maps(source, listings, sigma, common)
+    if not files:
+        raise InputError(f"{source}: the folder is empty")
+    rows = read_fixations(files, columns, ("scene", "x", "y"), scene=scene, scenes=listings[0][1])
+    if len(rows.sources) > 1:
+        raise InputError(f"{source.name}: gaze and pointer data are never pooled: score them apart")
+    matches, paths = _match(sorted(set(rows.scenes) - {""}), listings, common)
+    found = recordings.gather(rows, matches, needs_times=False)
+    recordings.refuse_samples(rows, found)
+    recordings.set_clock(found, "scene")
     shapes = {}
-    for scene in sorted(set(scene_of.values())):
-        with blaming(path := listings[-1][scene]):
+    for name in sorted(paths):
+        with blaming(path := paths[name][-1]):
             height, width = (read_rgb if pictures else read_grey)(path).shape[:2]
-        shapes[scene] = height, width
-    place(found, screen, {scene: shape[::-1] for scene, shape in shapes.items()})
+        shapes[name] = height, width
+    sizes = {name: shape[::-1] for name, shape in shapes.items()}
+    recordings.place(found, screen, sizes, are_assumed=not pictures)
+    notes = found.notes + (recordings.overlap_note(found) if rows.has_viewers else [])
+    if not pictures:
+        notes.append("Each scene was taken to have its map's size: --pictures gives their own")
     by_scene = defaultdict(list)
-    for (_, scene), points in found.points.items():
-        by_scene[scene].append(points)
-    targets = Targets({s: np.concatenate(by_scene[s]) for s in shapes}, shapes, sigma)
-    notes = found.notes
-    if spare := [p.name for n, p in listings[0].items() if n not in targets.points]:
-        notes.append(f"Maps without a fixation, not scored ({len(spare)}): {some_of(spare)}")
-    maps = {s: [listing[s] for listing in listings[: len(map_folders)]] for s in targets.points}
+    for (_, name), points in found.points.items():
+        by_scene[name].append(points)
+    targets = Targets({name: np.concatenate(by_scene[name]) for name in shapes}, shapes, sigma)
+    maps = {name: paths[name][: len(map_folders)] for name in targets.points}
+    notes += _spare_note(listings, maps)
     return FixationPairing(min(rows.sources, default="gaze"), targets, maps, bool(pictures), notes)
 
 
+def _pair_binary_maps(
+    folder: Path, listings: Listings, sigma: float | None, common: bool
+) -> FixationPairing:
+    read: dict[str, tuple[np.ndarray, Shape]] = {}
+    blurred = []
+    for file in require_pictures(folder).values():
+        with blaming(file):
+            points, shape = read_fixation_map(file)
+        if points is None:
+            blurred.append(file.name)
+        else:
+            read[name_of(file)] = points, shape
+    # Some data sets keep each scene's density beside its points.
+    if blurred and len(blurred) != len(read):
+        raise InputError(
+            f"{folder}: {some_of(blurred, 3)}: a fixation map has one pixel for each fixation, and "
+            "these have patches, as a blurred density or a mask does"
+        )
+    matches, paths = _match(sorted(read), listings, common)
+    labels: dict[str, str] = {}
+    for label, name in matches.names.items():
+        if labels.setdefault(name, label) != label:
+            raise InputError(f"{folder}: both {labels[name]} and {label} fit {name}: keep one")
+    shapes = {name: read[label][1] for name, label in labels.items()}
+    targets = Targets({name: read[label][0] for name, label in labels.items()}, shapes, sigma)
+    if not targets.points:
+        raise InputError(f"{folder}: the fixation maps are all black")
+    maps = {name: paths[name] for name in targets.points}
+    notes = ["Each marked pixel of a fixation map was taken for one fixation"]
+    if blurred:
+        notes.append(f"Blurred maps, not read ({len(blurred)}): {some_of(blurred)}")
+    if unmatched := sorted(read.keys() - matches.names.keys()):
+        notes.append(f"Fixation maps without a map ({len(unmatched)}): {some_of(unmatched)}")
+    return FixationPairing("gaze", targets, maps, True, notes + _spare_note(listings, maps))
+
+
 def _match(
-    rows: FixationRows, listings: Mapping[Path, dict[str, Path]], common: bool
-) -> dict[str, str]:
-    labels = sorted(set(rows.scenes) - {""})
-    for folder, listing in listings.items():
-        matched = match_scenes(labels, listing)
-        if not common and (missing := [label for label in labels if label not in matched]):
-            raise InputError(
-                f"{folder}: {len(missing)} of {len(labels)} names are missing: "
-                f"{some_of(missing)} (--common scores the rest)"
-            )
-    return match_scenes(labels, set.intersection(*map(set, listings.values())))
+    labels: list[str], listings: Listings, common: bool
+) -> tuple[Matches, dict[str, list[Path]]]:
+    """Each label's scene, named as in the first folder, and each scene's file in every folder."""
+    found = []
+    for folder, listing in listings:
+        with blaming(folder):
+            matches = _match_folder(labels, listing)
+            for label in matches.ambiguous:
+                matches.require_clear(label)
+            missing = [label for label in labels if label not in matches.names]
+            if not matches.names or (missing and not common):
+                spare = sorted(listing.keys() - matches.names.values())
+                advice = " (--common scores the rest)" if matches.names else ""
+                raise InputError(
+                    f"{len(missing)} of {len(labels)} names are missing: {some_of(missing)}{advice}"
+                    f"; {both_sides(labels, spare or listing, 'scenes looked at', 'files')}"
+                )
+        found.append(matches)
+    names = {k: name for k, name in found[0].names.items() if all(k in m.names for m in found)}
+    if not names:
+        raise InputError("no scene with fixations has a file in every folder")
+    paths = {
+        name: [listing[m.names[label]] for m, (_, listing) in zip(found, listings, strict=True)]
+        for label, name in names.items()
+    }
+    return Matches(names, pattern=found[0].pattern), paths
+
+
+def _match_folder(labels: Collection[str], listing: Mapping[str, Path]) -> Matches:
+    """Either the labels or the files may be the ones with a prefix or suffix."""
+    matches = Matcher(listing).match(labels)
+    if len(matches.names) + len(matches.ambiguous) < len(labels):
+        files = pair_by_name(listing.values(), {*map(stem_of, labels)}).files
+        names = {k: name_of(files[stem_of(k)]) for k in labels if stem_of(k) in files}
+        if len(names) > len(matches.names):
+            return Matches(names)
+    return matches
+
+
+def _spare_note(listings: Listings, scored: Collection[str]) -> list[str]:
+    spare = [path.name for name, path in listings[0][1].items() if name not in scored]
+    note = f"Maps without a fixation, not scored ({len(spare)}): {some_of(spare)}"
+    return [note] if spare else []
 
 
 def score_fixations(pairing: FixationPairing) -> Iterator[list[FixationScores]]:
@@ -93,6 +181,7 @@ def score_fixations(pairing: FixationPairing) -> Iterator[list[FixationScores]]:
                         f"it is {size_in_words(grey)}, unlike the other folder's map: "
                         "give the scenes' own size with --pictures"
                     )
+                require_same_shape(grey.shape, target.shape)
             scores.append(target.score(grey))
         yield scores
 

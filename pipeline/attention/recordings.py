@@ -1,9 +1,7 @@
 """Turns a tracker's rows into each person's points on each picture, and tells what is left out."""
 
-import re
-import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -12,19 +10,25 @@ import numpy as np
 from pipeline.attention.screen import Screen
 from pipeline.errors import InputError
 from pipeline.formats.fixations import FixationRows
-from pipeline.formats.folders import some_of
+from pipeline.formats.pairing import PLAIN, Matches
 
-UNITS = {"ms": "Milliseconds", "s": "Seconds", "us": "Microseconds"}
-MS_PER_UNIT = {"ms": 1.0, "s": 1000.0, "us": 0.001}
+UNITS = {"ms": "Milliseconds", "s": "Seconds", "us": "Microseconds", "ns": "Nanoseconds"}
+MS_PER_UNIT = {"ms": 1.0, "s": 1000.0, "us": 1e-3, "ns": 1e-6}
 CLOCKS = {"scene": "From when the scene appeared", "recording": "Through the whole recording"}
-# Past these, a typical fixation or a typical first onset is not what the defaults take it for.
-LIKELY_DURATIONS_MS = (20, 10_000)
+# How long a typical fixation may last. Units other than the usual one need stronger evidence.
+LIKELY_DURATIONS_MS = {"ms": (20, 10_000), "s": (50, 2000), "us": (50, 2000), "ns": (50, 2000)}
+# From one fixation's onset to the next, in units of its duration.
+LIKELY_STEPS = (0.5, 30)
 LIKELY_FIRST_ONSET_MS = 5000
 # Shares of a screen stray past 1 where the tracker lost the eye, but few do.
 LARGEST_SHARE, PERCENT_WITHIN = 2, 90
 # With fewer places in a viewing, repeats may well be meant.
 LEAST_STAYS = 5
-EXTENSION = re.compile(r"\.(png|jpe?g|bmp|tiff?|webp|gif|ppm|pgm)$")
+# So many fixations past the right and bottom edges alone mean that the picture was larger. The
+# share is by whether its size is only assumed, from its map's.
+LEAST_BEYOND, SHARE_BEYOND = 5, {True: 0.03, False: 0.1}
+# So many that come near the top left corner, and none the far edges, mean that it was smaller.
+LEAST_HUDDLED, NEAR_EDGE, FAR_EDGE = 100, 0.1, 0.8
 
 Size = tuple[int, int]
 
@@ -35,7 +39,8 @@ class Recordings:
 
     points: dict[tuple[str, str], np.ndarray] = field(default_factory=dict)
     left_out: Counter[str] = field(default_factory=Counter)
-    were_shares: bool = False
+    assumed: list[str] = field(default_factory=list)
+    are_normalised: bool = False
 
     @property
     def count(self) -> int:
@@ -44,53 +49,39 @@ class Recordings:
     @property
     def notes(self) -> list[str]:
         notes = [f"Fixations {why}, left out: {n}" for why, n in self.left_out.items() if n]
-        return notes + ["x and y were read as shares of the screen"] * self.were_shares
+        return self.assumed + notes
 
     def keep(self, points: np.ndarray, is_kept: np.ndarray, why_not: str) -> np.ndarray:
         self.left_out[why_not] += int((~is_kept).sum())
         return points[is_kept]
 
 
-def match_scenes(labels: Collection[str], names: Collection[str]) -> dict[str, str]:
-    """Each label's scene, where just one fits. A label may be the picture's path or file name,
-    in any case, or a number that a spreadsheet has robbed of its zeros.
+def gather(
+    rows: FixationRows, matches: Matches, unit: str | None = None, *, needs_times: bool = True
+) -> Recordings:
+    """By viewing and in ms, but still where the tracker put them.
+
+    `unit` is that of the durations. If it is not given and they do not tell it, that is an error
+    only where the caller `needs_times`.
     """
-    matched: dict[str, str] = {}
-    readings: list[Callable[[str], str]] = [str, _folded, _bare, _unpadded]
-    for read in readings:
-        candidates = defaultdict(list)
-        for name in names:
-            candidates[read(name)].append(name)
-        for label in set(labels) - matched.keys():
-            if len(fitting := candidates.get(read(label), [])) == 1:
-                matched[label] = fitting[0]
-    return matched
-
-
-def _folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
-def _bare(text: str) -> str:
-    return EXTENSION.sub("", re.split(r"[/\\]", _folded(text))[-1])
-
-
-def _unpadded(text: str) -> str:
-    return re.sub(r"^0+(?=\d+$)", "", _bare(text))
-
-
-def gather(rows: FixationRows, scene_of: Mapping[str, str], unit: str | None = "ms") -> Recordings:
-    """By viewing and in ms, but still where the tracker put them."""
-    if not scene_of:
-        labels = some_of([repr(label) for label in dict.fromkeys(rows.scenes)], 3)
-        raise InputError(f"no fixation is on a known scene: the file names {labels}")
-    values = np.array(rows.values)
-    if unit is None:
-        typical = np.median(values[:, 3])
-        if not LIKELY_DURATIONS_MS[0] <= typical <= LIKELY_DURATIONS_MS[1]:
-            raise InputError(f"a typical fixation lasts {typical:g}: say in which unit of time")
-    values[:, 2:] = np.round(values[:, 2:] * MS_PER_UNIT[unit or "ms"], 3)
-    found = Recordings(left_out=Counter({"without x or y": rows.lost}))
+    scene_of, values = matches.names, np.array(rows.values)
+    left_out = Counter({"without x or y": rows.lost})
+    found = Recordings({}, left_out, [*rows.notes], rows.are_normalised)
+    if matches.pattern != PLAIN:
+        found.assumed.append(f"Scenes' names were read as {matches.pattern}")
+    if rows.other_events:
+        found.assumed.append(
+            f"Rows of other kinds than fixations, or of a second eye, left out: {rows.other_events}"
+        )
+    if not np.isnan(values[:, 3]).all():
+        unit = unit or _unit_of_durations(values, needs_times)
+        onsets = _unit_of_onsets(values, unit)
+        values[:, 2:] = np.round(values[:, 2:] * (MS_PER_UNIT[onsets], MS_PER_UNIT[unit]), 3)
+        if {onsets, unit} != {"ms"}:
+            found.assumed.append(
+                f"Durations were read as {UNITS[unit].lower()}, and onsets as "
+                f"{UNITS[onsets].lower()}"
+            )
     members = defaultdict(list)
     for number, (participant, label) in enumerate(zip(rows.participants, rows.scenes, strict=True)):
         if label in scene_of:
@@ -99,9 +90,40 @@ def gather(rows: FixationRows, scene_of: Mapping[str, str], unit: str | None = "
             found.left_out["on no known scene"] += 1
     for viewing, numbers in members.items():
         points = values[numbers]
+        points = found.keep(points, ~_is_unfinished(points), "written more than once")
         points = points[np.lexsort((points[:, 1], points[:, 0], points[:, 2]))]
         found.points[viewing] = found.keep(points, ~_is_copy(points), "written more than once")
     return found
+
+
+def _unit_of_durations(values: np.ndarray, is_needed: bool) -> str:
+    typical = np.nanmedian(values[:, 3])
+    for unit, (least, most) in LIKELY_DURATIONS_MS.items():
+        if least <= typical * MS_PER_UNIT[unit] <= most:
+            return unit
+    if is_needed:
+        raise InputError(f"a typical fixation lasts {typical:g}: say in which unit of time")
+    return "ms"
+
+
+def _unit_of_onsets(values: np.ndarray, of_durations: str) -> str:
+    """That in which a fixation begins about when the one in the row before has ended."""
+    has_moved = (np.diff(values[:, :2], axis=0) != 0).any(axis=1)
+    firsts = values[np.r_[True, has_moved]]
+    steps, durations = np.diff(firsts[:, 2]), firsts[:-1, 3] * MS_PER_UNIT[of_durations]
+    if (is_usable := (steps > 0) & (durations > 0)).any():
+        # Above the median, since half of the steps may only lead from one eye to the other.
+        typical = np.percentile(steps[is_usable] / durations[is_usable], 70, method="lower")
+        for unit, ms in MS_PER_UNIT.items():
+            if LIKELY_STEPS[0] <= typical * ms <= LIKELY_STEPS[1]:
+                return unit
+    return of_durations
+
+
+def _is_unfinished(points: np.ndarray) -> np.ndarray:
+    """Some exports give a fixation on each of its samples' rows, with its duration so far."""
+    grows = np.r_[(np.diff(points[:, 2]) == 0) & (np.diff(points[:, 3]) > 0), False]
+    return grows if grows.mean() > 2 / 3 else np.zeros_like(grows)
 
 
 def _is_copy(points: np.ndarray) -> np.ndarray:
@@ -113,9 +135,9 @@ def _is_copy(points: np.ndarray) -> np.ndarray:
     return is_copy
 
 
-def refuse_samples(rows: FixationRows, found: Recordings, *, has_viewers: bool) -> None:
+def refuse_samples(rows: FixationRows, found: Recordings) -> None:
     """Without every viewer and time, `gather` cannot know a fixation's samples for copies."""
-    is_whole = has_viewers and not np.isnan(rows.values[0]).any()
+    is_whole = rows.has_viewers and not np.isnan(rows.values[0]).any()
     places = zip(rows.participants, rows.scenes, (row[:2] for row in rows.values), strict=True)
     stays = sum(1 for _ in groupby(places))
     if not is_whole and LEAST_STAYS * len(found.points) <= stays < found.count / 2:
@@ -140,29 +162,83 @@ def set_clock(found: Recordings, clock: str | None) -> None:
         found.points[viewing] = found.keep(points, ~is_early, "that began before the scene")
 
 
-def place(found: Recordings, screen: Screen, sizes: Mapping[str, Size]) -> None:
-    """Moves the points onto their pictures, whose `sizes` are width and height."""
-    before = found.count
-    if _are_shares(found) and not screen.takes_shares:
+def place(
+    found: Recordings, screen: Screen, sizes: Mapping[str, Size], *, are_assumed: bool = False
+) -> None:
+    """Moves the points onto their pictures, whose `sizes` are width and height.
+
+    Raises if they do not fit. The check is stricter where the sizes `are_assumed`.
+    """
+    is_as_given = screen.placement == "picture"
+    is_of_picture = found.are_normalised and is_as_given
+    if is_of_picture:
+        screen = Screen("stretch", screen.origin, 1, 1)
+        found.assumed.append(f"x and y were read as shares of the picture ({screen.origin})")
+    elif _are_shares(found) and not screen.takes_shares:
         if not screen.scales_shares:
             raise InputError(
                 f"x and y are below {LARGEST_SHARE}, so they are not pixels: for shares of the "
                 "screen from a corner, give its size in pixels, and where the picture lay on it"
             )
-        found.were_shares = True
+        found.assumed.append("x and y were read as shares of the screen")
         for points in found.points.values():
             points[:, :2] *= screen.width, screen.height
+    placed = [np.empty((0, 4))]
     for (participant, scene), points in found.points.items():
-        width, height = sizes[scene]
-        points[:, :2] = screen.to_picture(points[:, :2], width, height)
-        x, y = points[:, 0], points[:, 1]
-        is_on = (x >= 0) & (x < width) & (y >= 0) & (y < height)
+        size = sizes[scene]
+        points[:, :2] = screen.to_picture(points[:, :2], *size)
+        placed.append(np.c_[points[:, :2], np.tile(size, (len(points), 1))])
+        is_on = _is_on(points[:, :2], np.array(size))
         found.points[participant, scene] = found.keep(points, is_on, "off the picture")
-    if found.count * 2 < before or not found.count:
+    places, extents = np.hsplit(np.concatenate(placed), 2)
+    if is_as_given and not is_of_picture:
+        _require_fit(places, extents, are_assumed)
+    # A tracker that maps gaze onto a picture also lists the fixations that missed it.
+    if not found.count or (found.count * 2 < len(places) and not is_of_picture):
         raise InputError(
-            f"{before - found.count} of {before} fixations are off their pictures: "
-            "say how large the screen was, and where the picture lay on it"
+            f"{len(places) - found.count} of {len(places)} fixations are off their pictures: "
+            f"{_advice(are_assumed and screen.placement in ('picture', 'actual'))}"
         )
+
+
+def _is_on(places: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    return ((places >= 0) & (places < sizes)).all(axis=1)
+
+
+def _require_fit(places: np.ndarray, sizes: np.ndarray, are_assumed: bool) -> None:
+    """Stray fixations fall off every edge. Those of another size or shape fall off two."""
+    if not len(places):
+        return
+    shares, is_off = places / sizes, ~_is_on(places, sizes)
+    is_beyond = (shares >= 1).any(axis=1)
+    beyond, before = is_beyond.sum(), (shares < 0).any(axis=1).sum()
+    what = "maps" if are_assumed else "pictures"
+    if beyond >= max(LEAST_BEYOND, SHARE_BEYOND[are_assumed] * len(places), 4 * before):
+        if (~_is_on(places, sizes[:, ::-1])).sum() * 10 < is_off.sum():
+            cause = "x and y may be swapped, or the pictures turned. If not, "
+        else:
+            cause = ""
+        size = np.median(sizes[is_beyond], axis=0)
+        reach = np.percentile(places, 99, axis=0)
+        raise InputError(
+            f"{is_off.sum()} of {len(places)} fixations are off their pictures: x and y reach "
+            f"{reach[0]:.0f} and {reach[1]:.0f}, but the {what} are {size[0]:.0f}x{size[1]:.0f}: "
+            f"{cause}{_advice(are_assumed)}"
+        )
+    if are_assumed and len(places) >= LEAST_HUDDLED:
+        low, high = np.percentile(shares, (0.2, 99.8), axis=0)
+        if (low < NEAR_EDGE).all() and (high < FAR_EDGE).all():
+            raise InputError(
+                f"the fixations keep to the top left {high[0]:.0%} by {high[1]:.0%} of the maps, "
+                f"which may be larger than the pictures were: {_advice(are_assumed)}"
+            )
+
+
+def _advice(may_give_pictures: bool) -> str:
+    on_screen = "say how large the screen was, and where the picture lay on it"
+    if may_give_pictures:
+        return f"give the scenes themselves with --pictures, or {on_screen} (--screen, --placement)"
+    return on_screen
 
 
 def _are_shares(found: Recordings) -> bool:
@@ -170,8 +246,10 @@ def _are_shares(found: Recordings) -> bool:
     return found.count > 0 and 100 * sum(map(np.sum, is_small)) >= PERCENT_WITHIN * found.count
 
 
-def count_overlapping(found: Recordings) -> int:
-    """Viewings in which a fixation begins well before the last has ended."""
-    return sum(
+def overlap_note(found: Recordings) -> list[str]:
+    """Of the viewings in which a fixation begins well before the last has ended, if any."""
+    count = sum(
         bool((np.diff(points[:, 2]) < points[:-1, 3] / 2).any()) for points in found.points.values()
     )
+    note = f"Viewings whose fixations overlap in time, as with two eyes or trials: {count}"
+    return [note] if count else []

@@ -1,132 +1,242 @@
-"""An eye tracker's table of fixations, as its rows give them."""
+"""Fixations as an eye tracker's tables give them, and as a data set's binary maps do."""
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import cv2
+import numpy as np
+
 from pipeline.errors import InputError
-from pipeline.formats.folders import some_of
-from pipeline.formats.pictures import Source
+from pipeline.formats.folders import is_clutter, some_of
+from pipeline.formats.pictures import read_grey
 from pipeline.formats.tables import (
     COMMA_MAY_GROUP_THOUSANDS,
+    NO_VALUE,
+    NUMBER,
+    Labels,
     Row,
     Table,
+    cell,
     find_table,
-    require_one_spelling,
+    with_endings,
 )
+from pipeline.formats.workbooks import Record
 
-# Each column, and the other names by which it is known without being told.
+PLACES = (
+    "current fix {}", "fixation {}", "fix {}", "fixation point {}", "mapped fixation point {}",
+    "fixation position {}", "fpog {}", "location {}", "position {}", "pos {}", "{} position",
+    "{} pos",
+)  # fmt: skip
+# Each column, and its other usual titles.
 COLUMNS = {
-    "participant": ("subject", "viewer", "observer", "recording_session_label"),
-    "scene": ("image", "stimulus", "picture"),
-    "x": ("current_fix_x",),
-    "y": ("current_fix_y",),
-    "onset": ("onset_ms", "current_fix_start"),
-    "duration": ("duration_ms", "current_fix_duration"),
+    "participant": [
+        *with_endings("participant", "subject", "subj", "viewer", "observer"),
+        *("recording session label", *with_endings("user", "recording")),
+    ],
+    "scene": [
+        *with_endings("scene", "image", "img", "stimulus", "picture", "presented media", "media"),
+        *("presented stimulus name", "image file", "file name"),
+    ],
+    "x": [title.format("x") for title in PLACES],
+    "y": [title.format("y") for title in PLACES],
+    "onset": [
+        *("current fix start", "fixation start", "fix start", "fixation onset", "fpogs", "start"),
+        *("start time", "start timestamp", "event start trial time", "recording timestamp"),
+        "timestamp",
+    ],
+    "duration": [
+        *("current fix duration", "fixation duration", "fix duration", "fix dur", "fpogd", "dur"),
+        *("gaze event duration", "eye movement event duration", "event duration"),
+    ],
 }
-# In place of a column, where each participant has a file of their own.
+# `event` tells fixations from saccades and blinks, and `source` gaze from a pointer.
+OTHER_COLUMNS = {
+    "event": ["event type", "eye movement type", "gaze event type", "category"],
+    "source": [],
+}
+NUMBERS = ("x", "y", "onset", "duration")
+# In place of a column, where each participant or scene has a file of its own.
 FILE_NAME = ":file"
-# What trackers write where they lost the eye.
-NO_VALUE = ("", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none")
+TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
+FIXATION = re.compile(r"(fix|fixations?)[ _]?(?P<eye>l|r|left|right|)", re.I)
+NORMALISED = re.compile(r"[\[(](normali[sz]ed|mcs ?norm)[\])]$", re.I)
+# Of a binary map's marked pixels, so many may lie inside a patch of others.
+LARGEST_SOLID_SHARE = 0.05
 
 
 @dataclass
 class FixationRows:
     """`values` has x, y, onset and duration, in the file's units, and NaN for an absent column.
 
-    `lost` counts the rows without a place. `sources` is what a `source` column says they are.
+    `lost` counts the rows without a place, and `other_events` the saccades, blinks and the like.
+    `sources` is what a `source` column says they are. `notes` tell what was assumed.
     """
 
     participants: list[str] = field(default_factory=list)
     scenes: list[str] = field(default_factory=list)
     values: list[list[float]] = field(default_factory=list)
     lost: int = 0
+    other_events: int = 0
+    has_viewers: bool = True
+    are_normalised: bool = False
     sources: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
 
 
-def open_table(source: Source, chosen: Mapping[str, str]) -> Table:
-    known = [name for column, others in COLUMNS.items() for name in (column, *others)]
-    table = find_table(source, [_plain(name) for name in chosen.values()] or ["x", "y"], known)
-    for number, cells in [(table.header_number, table.header), *table.records]:
-        if "\0" in "".join(cells):
-            raise InputError(f'row {number} holds a NUL character: save the file as "CSV UTF-8"')
-    return table
+def files_in(folder: Path) -> list[Path]:
+    """At any depth, without the system's hidden files."""
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and not any(map(is_clutter, path.relative_to(folder).parts))
+    ]
 
 
-def choose_columns(table: Table, chosen: Mapping[str, str]) -> dict[str, str]:
-    """For each of COLUMNS that it has, the table's own column."""
-    if unknown := chosen.keys() - COLUMNS.keys():
-        raise InputError(f"{min(unknown)} is not one of {', '.join(COLUMNS)}")
-    found = {column: _plain(name) for column, name in chosen.items()}
-    for column, others in COLUMNS.items():
-        free = set(table.columns) - set(found.values())
-        candidates = [column] if column in free else [name for name in others if name in free]
-        if column not in found and len(candidates) == 1:
-            found[column] = candidates[0]
-    return found
+def open_table(file: Path, chosen: Mapping[str, str]) -> Table:
+    titles = {column: title for column, title in chosen.items() if title != FILE_NAME}
+    if wrong := chosen.keys() - titles.keys() - {"participant", "scene"}:
+        raise InputError(f"a file's name can stand for participant or scene, not {min(wrong)}")
+    table = find_table(file, COLUMNS | OTHER_COLUMNS, titles)
+    places = {c: found for c, found in table.places.items() if chosen.get(c) != FILE_NAME}
+    return replace(table, places=places)
 
 
 def read_fixations(
-    files: Sequence[Path], chosen: Mapping[str, str], required: Sequence[str] = tuple(COLUMNS)
+    files: Sequence[Path],
+    chosen: Mapping[str, str],
+    required: Sequence[str] = tuple(COLUMNS),
+    *,
+    scene: str | None = None,
+    scenes: Collection[str] = (),
 ) -> FixationRows:
-    """`chosen` names the file's own column for any of COLUMNS."""
+    """`chosen` names the file's own column for any of COLUMNS.
+
+    All rows are on `scene` if it is given. So are those of a file that names no scene, if there
+    is only one of `scenes`.
+    """
     found = FixationRows()
     for file in files:
+        labels = {column: file.stem for column, title in chosen.items() if title == FILE_NAME}
+        if scene:
+            labels["scene"] = scene
         try:
-            _add_rows(found, open_table(file, chosen), chosen, required, file.stem)
+            table, rows = _placed_rows(found, open_table(file, chosen), required)
+            if rows and "scene" not in labels and "scene" not in table.places:
+                labels["scene"] = _only_scene(table, scenes)
+                found.notes.append(f"No column names a scene: all were put on {labels['scene']}")
+            if rows:
+                table.require([column for column in required if column not in labels])
+                _add_rows(found, table, rows, labels, file.stem)
         except InputError as error:
             raise InputError(f"{file.name}: {error}") from None
     if not found.values:
         raise InputError(f"{some_of([file.name for file in files])}: there are no fixations")
+    found.notes = list(dict.fromkeys(found.notes))
     return found
 
 
+def read_fixation_map(file: Path) -> tuple[np.ndarray | None, tuple[int, int]]:
+    """Nx2 of x and y, at the middle of each marked pixel, and the map's height and width.
+
+    The points are None if the map holds patches, as a blurred density or a mask does.
+    """
+    grey = read_grey(file)
+    # JPEG leaves faint rings round each point. A dark map holds 1, or counts.
+    marked = (grey > (127 if grey.max() > 127 else 0)).astype(np.uint8)
+    solid = cv2.erode(marked, np.ones((3, 3), np.uint8))
+    is_binary = solid.sum() <= LARGEST_SOLID_SHARE * marked.sum()
+    return np.argwhere(marked)[:, ::-1] + 0.5 if is_binary else None, (len(grey), grey.shape[1])
+
+
+def _placed_rows(
+    found: FixationRows, table: Table, required: Sequence[str]
+) -> tuple[Table, list[Row]]:
+    """The fixations that have x and y, and the table without columns that prove to be no use."""
+    optional = [c for c in (*COLUMNS, "source") if c in table.places and c not in ("x", "y")]
+    rows = []
+    for row in table.rows(["x", "y"], optional, _fixation_records(found, table)):
+        if any(row.cells[axis].casefold() in NO_VALUE for axis in "xy"):
+            found.lost += 1
+        else:
+            rows.append(row)
+    places = dict(table.places)
+    for column in {*optional} - {*table.chosen} if rows else ():
+        is_empty = all(row.cells[column].casefold() in NO_VALUE for row in rows)
+        is_time = column in NUMBERS and column not in required
+        if is_empty or (is_time and not NUMBER.fullmatch(rows[0].cells[column])):
+            del places[column]
+    return replace(table, places=places), _with_decimal_mark(rows)
+
+
+def _fixation_records(found: FixationRows, table: Table) -> Iterator[Record]:
+    """Where a column calls some rows fixations, only those, and of each viewer only one eye's."""
+    place = table.places["event"][0] if "event" in table.places else None
+    if place is None or not any(FIXATION.fullmatch(cell(c, place)) for _, c in table.records):
+        yield from table.records
+        return
+    eyes: dict[tuple[str, ...], str] = {}
+    for number, cells in table.records:
+        viewer = tuple(cell(cells, at) for at in table.places.get("participant", ()))
+        event = FIXATION.fullmatch(cell(cells, place))
+        if event and eyes.setdefault(viewer, event["eye"]) == event["eye"]:
+            yield number, cells
+        else:
+            found.other_events += 1
+
+
+def _only_scene(table: Table, scenes: Collection[str]) -> str:
+    """Unless a row mentions it: then there is a column of scenes, under an unusual title."""
+    if len(scenes) == 1:
+        (name,) = scenes
+        mention = re.compile(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", re.I)
+        texts = (text for _, cells in table.records for text in cells)
+        if not any(mention.search(t) and not re.fullmatch(r"-?\d+[.,]\d+", t) for t in texts):
+            return name
+    raise InputError(
+        f"no column is called scene: say which of {table.some_titles} to use "
+        "(--column scene=TITLE), or name the one scene that the whole file is on (--scene NAME)"
+    )
+
+
 def _add_rows(
-    found: FixationRows, table: Table, chosen: Mapping[str, str], required: Sequence[str], stem: str
+    found: FixationRows, table: Table, rows: list[Row], labels: Mapping[str, str], stem: str
 ) -> None:
-    columns = choose_columns(table, chosen)
-    if missing := [column for column in required if column not in columns]:
+    """`labels` are the participant and the scene of the whole file, where it has just one."""
+    viewers, has_viewers = Labels("participant"), "participant" in table.places
+    named = {row.label("scene") for row in rows} - {""} if "scene" in table.places else set()
+    if "scene" in labels and len(named) > 1:
         raise InputError(
-            f"no column is called {' or '.join(missing)}: "
-            f"say which of {some_of([name for name in table.header if name], 12)} to use"
+            f"it is not all on one scene: {table.title('scene')} has {some_of(sorted(named), 3)}"
         )
-    if len(set(columns.values())) < len(columns):
-        raise InputError("one column is chosen for two things")
-    is_own_file = columns.get("participant") == FILE_NAME
-    if is_own_file:
-        del columns["participant"]
-    rows = _with_decimal_mark(table.rows(list(columns.values()), ["source"]), columns)
-    placed = [r for r in rows if not any(r.cells[columns[c]].casefold() in NO_VALUE for c in "xy")]
-    found.lost += len(rows) - len(placed)
-    viewer = columns.get("participant")
-    if viewer:
-        require_one_spelling(placed, [viewer])
-    for row in placed:
-        found.participants.append(row.label(viewer, required=True) if viewer else stem)
-        found.scenes.append(row.label(columns["scene"]))
-        found.values.append(_numbers(row, columns))
-        found.sources |= {row.cells["source"].casefold()} & {"gaze", "pointer"}
+    for row in rows:
+        scene = row.label("scene") if named else labels.get("scene", "")
+        found.participants.append(viewers.label(row) if has_viewers else stem)
+        found.scenes.append(labels.get("scene", scene) if scene else "")
+        found.values.append(_numbers(row, table))
+        found.sources |= {row.cells.get("source", "").casefold()} & {"gaze", "pointer"}
+    found.has_viewers &= has_viewers or "participant" in labels
+    found.are_normalised |= bool(NORMALISED.search(table.title("x")))
+    found.notes += table.renamed(column for column in COLUMNS if column not in labels)
 
 
-def _numbers(row: Row, columns: Mapping[str, str]) -> list[float]:
-    names = ("x", "y", "onset", "duration")
-    values = [row.decimal(columns[name]) if name in columns else math.nan for name in names]
+def _numbers(row: Row, table: Table) -> list[float]:
+    values = [row.decimal(name) if name in table.places else math.nan for name in NUMBERS]
     if any(map(math.isinf, values)):
         raise row.error("a number is too large")
     if values[3] < 0:
-        raise row.error(f"{columns['duration']} is below 0")
+        raise row.error("duration is below 0")
     return values
 
 
-def _with_decimal_mark(rows: list[Row], columns: Mapping[str, str]) -> list[Row]:
-    """One plain decimal comma in a column of places settles how to read 512,250 there."""
-    places = (row.cells[columns[axis]] for row in rows for axis in "xy")
-    if any("," in cell and not COMMA_MAY_GROUP_THOUSANDS.fullmatch(cell) for cell in places):
+def _with_decimal_mark(rows: list[Row]) -> list[Row]:
+    """One plain decimal comma among the numbers settles how to read 512,250 there."""
+    numbers = (row.cells.get(column, "") for row in rows for column in NUMBERS)
+    if any(
+        "," in text and NUMBER.fullmatch(text) and not COMMA_MAY_GROUP_THOUSANDS.fullmatch(text)
+        for text in numbers
+    ):
         return [replace(row, delimiter=";") for row in rows]
     return rows
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\s-]+", "_", name.strip().casefold())

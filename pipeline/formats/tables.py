@@ -1,30 +1,48 @@
-"""CSV and XLSX as people and spreadsheets save it."""
+"""CSV and XLSX as people, spreadsheets and other programs save them."""
 
 import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice, product
+from functools import lru_cache, partial
+from itertools import islice
+
+import chardet
 
 from pipeline.errors import InputError
+from pipeline.formats.folders import some_of
 from pipeline.formats.pictures import Source, read_bytes
-from pipeline.formats.workbooks import is_workbook, read_sheets
+from pipeline.formats.spellings import spelling_key
+from pipeline.formats.workbooks import Reader, Record, is_workbook, read_sheets
 
 DELIMITERS = ",;\t|"
-HEADER_WITHIN_ROWS = 30
+# Given more code pages to choose from, a detector misreads short Western files.
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+OTHER_FORMATS = {
+    rb"MATLAB \d": "a MAT file",
+    rb"\xd0\xcf\x11\xe0": "an old XLS workbook, or one with a password",
+    rb"\x93NUMPY": "a NumPy file",
+    rb'\s*(\[\s*)?\{\s*"': "JSON",
+}
+HEADER_WITHIN_ROWS = 100
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 COMMA_MAY_GROUP_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 # What an export puts before text that a spreadsheet would run as a formula.
-FORMULA_GUARD = re.compile(r"^'(?=[=+@-])")
+FORMULA_GUARDS = ("'=", "'+", "'@", "'-")
+# What programs and people write in place of a value.
+NO_VALUE = frozenset(("", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none"))
+UNIT = re.compile(r"\s*[\[(][^\[(]*[\])]$|[ _](px|pixels|s|sec|ms|us|µs|μs|ns)$")
+TITLES_SHOWN = 12
 
-Record = tuple[int, list[str]]
 # How much a row looks like the header; more is better.
 Fit = Callable[[Record], tuple[int, ...]]
+# For each of our columns, the file's columns that hold it, counted from 0.
+Places = dict[str, tuple[int, ...]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     """`number` counts from 1, as a spreadsheet does. `cells` has every column asked for."""
 
@@ -56,125 +74,270 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
-    """`header` is as it was written, and `records` are the numbered rows under it."""
+    """`header` is as it was written. `places` has those of our columns that were found, and
+    `chosen` the titles that the user gave for any of them.
+    """
 
     header_number: int
     header: list[str]
-    records: list[Record]
+    places: Places
+    chosen: Mapping[str, str]
+    read: Reader
     delimiter: str
 
     @property
-    def columns(self) -> list[str]:
-        """In lower case, with an underscore for each space or hyphen."""
-        return _columns(self.header)
+    def titles(self) -> list[str]:
+        return [title for title in self.header if title]
 
-    def rows(self, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
-        columns, wanted = self.columns, [*required, *optional]
-        if missing := [column for column in required if column not in columns]:
+    @property
+    def some_titles(self) -> str:
+        return some_of(self.titles, TITLES_SHOWN)
+
+    @property
+    def records(self) -> Iterator[Record]:
+        """The rows under the header, without its repeats. `cell` tidies their cells."""
+        first = next(place for place, title in enumerate(self.header) if title)
+        start, titles = _plain(self.header[first]), list(map(_plain, self.titles))
+        for number, cells in self.read():
+            if number > self.header_number and (
+                _plain(cell(cells, first)) != start
+                or [_plain(text) for text in cells if text.strip()] != titles
+            ):
+                yield number, cells
+
+    def title(self, column: str) -> str:
+        """The file's own name for one of our columns."""
+        return "+".join(self.header[place] for place in self.places[column])
+
+    def renamed(self, columns: Iterable[str]) -> list[str]:
+        """A note of the columns that were recognised by another name, if there are any."""
+        guessed = [
+            f"{column} from {self.title(column)!r}"
+            for column in columns
+            if column in self.places
+            and column not in self.chosen
+            and _plain(self.title(column)) != column
+        ]
+        return [f"Columns read: {', '.join(guessed)}"] if guessed else []
+
+    def lacking(self, title: str) -> InputError:
+        return InputError(f"no column is called {title!r}: the columns are {self.some_titles}")
+
+    def require(self, required: Sequence[str]) -> None:
+        if unknown := [title for ours, title in self.chosen.items() if ours not in self.places]:
+            raise self.lacking(unknown[0])
+        if missing := [column for column in required if column not in self.places]:
             raise InputError(
-                f"no column is called {' or '.join(missing)}: "
-                f"the header row must name {', '.join(required)}"
+                f"no column is called {' or '.join(missing)}: say which of {self.some_titles} "
+                f"to use (--column {missing[0]}=TITLE)"
             )
-        if repeated := [column for column in wanted if columns.count(column) > 1]:
-            raise InputError(f"row {self.header_number}: two columns are called {repeated[0]}")
-        width = max(place for place, column in enumerate(columns, 1) if column)
-        rows = []
-        for number, cells in self.records:
-            named = dict(zip(columns, cells, strict=False))
-            row = Row(number, {column: named.get(column, "") for column in wanted}, self.delimiter)
+        chosen = [self.places[column] for column in self.chosen]
+        if len(set(chosen)) < len(chosen):
+            raise InputError("one column is chosen for two things")
+
+    def require_distinct(self, places: Iterable[int]) -> None:
+        keys = list(map(_plain, self.header))
+        for place in places:
+            if keys[place] and keys.count(keys[place]) > 1:
+                raise InputError(f"row {self.header_number}: two columns are called {keys[place]}")
+
+    def rows(
+        self,
+        required: Sequence[str],
+        optional: Sequence[str] = (),
+        records: Iterable[Record] | None = None,
+    ) -> Iterator[Row]:
+        """Of all the records, or of those given. An absent optional column's cells are empty."""
+        self.require(required)
+        wanted = {column: self.places.get(column, ()) for column in (*required, *optional)}
+        self.require_distinct(place for places in wanted.values() for place in places)
+        width = max(place for place, title in enumerate(self.header, 1) if title)
+        for number, cells in self.records if records is None else records:
+            named = {column: _joined(cells, places) for column, places in wanted.items()}
+            row = Row(number, named, self.delimiter)
             # An unquoted decimal comma shifts the cells, and would otherwise drop a digit.
-            if any(cells[width:]):
+            if self.delimiter and "".join(cells[width:]).strip():
                 raise row.error("there are more cells than the header has columns")
-            rows.append(row)
-        return rows
+            yield row
+
+
+class Labels:
+    """Reads a column's labels, and refuses those that only look alike, which would split one room
+    or stimulus in two.
+    """
+
+    def __init__(self, column: str) -> None:
+        self._column = column
+        self._labels: dict[str, str] = {}
+        self._first: dict[str, tuple[str, int]] = {}
+
+    def label(self, row: Row, required: bool = True) -> str:
+        """As `Row.label`. Equal labels share one string."""
+        written = row.cells[self._column]
+        if written not in self._labels:
+            label = row.label(self._column, required)
+            first, number = self._first.setdefault(spelling_key(label), (label, row.number))
+            if first != label:
+                raise row.error(
+                    f"{self._column} {label!r} looks like {first!r} in row {number}: "
+                    "spell them alike, or more differently"
+                )
+            self._labels[written] = label
+        return self._labels[written]
+
+
+def require_one_spelling(rows: Sequence[Row], columns: Sequence[str]) -> None:
+    for labels in map(Labels, columns):
+        for row in rows:
+            labels.label(row, required=False)
 
 
 def read_table(source: Source, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
-    """The rows under the one that names every required column, without the blank ones.
+    """The rows of a table whose columns have these very names."""
+    table = find_table(source, dict.fromkeys([*required, *optional], ()))
+    return list(table.rows(required, optional))
 
-    Headers match in any case, a space or hyphen standing for an underscore. Cells stay text,
-    trimmed and in NFC; those of an absent optional column are empty.
+
+def find_table(
+    source: Source, usual: Mapping[str, Sequence[str]], chosen: Mapping[str, str] | None = None
+) -> Table:
+    """The table whose header names the most of our columns, which may be none.
+
+    `usual` has each of our columns and its other usual titles, the likeliest first. `chosen` gives
+    the file's own title for any of them. In either, `A+B` joins the cells of two columns.
     """
-    return find_table(source, required, optional).rows(required, optional)
-
-
-def find_table(source: Source, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
-    """The table whose header names the most of these columns, which may be none."""
+    chosen = chosen or {}
+    if unknown := chosen.keys() - usual.keys():
+        raise InputError(f"{min(unknown)} is not one of {', '.join(usual)}")
 
     def fit(record: Record) -> tuple[int, ...]:
         number, cells = record
-        columns = set(_columns(cells)) - {""}
-        return len(columns & {*required}), len(columns & {*optional}), len(columns), -number
+        places = _find_places(cells, usual, chosen)
+        width = max(place for place, text in enumerate(cells) if text.strip())
+        return len(places.keys() & chosen.keys()), len(places), width, -number
 
     data = read_bytes(source)
-    delimiter, records = (_best_sheet if is_workbook(data) else _best_split)(data, fit)
-    if not any(any(cells) for _, cells in records):
+    delimiter, read = (_best_sheet if is_workbook(data) else _best_split)(data, fit)
+    if not (first := list(islice(read(), HEADER_WITHIN_ROWS))):
         raise InputError("the file is empty")
-    header_number, header = max(records[:HEADER_WITHIN_ROWS], key=fit)
-    columns = _columns(header)
-    body = [
-        (number, cells)
-        for number, cells in records[header_number:]
-        if any(cells) and _columns(cells) != columns
-    ]
-    return Table(header_number, header, body, delimiter)
+    number, cells = max(first, key=fit)
+    header = [cell(cells, place) for place in range(len(cells))]
+    return Table(number, header, _find_places(header, usual, chosen), chosen, read, delimiter)
 
 
-def require_one_spelling(rows: Iterable[Row], columns: Sequence[str]) -> None:
-    """Refuses labels that only look alike, which would split one room or stimulus in two."""
-    first_rows: dict[tuple[str, str], Row] = {}
-    for row, column in product(rows, columns):
-        label = row.label(column)
-        plain = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", label)))
-        first = first_rows.setdefault((column, plain.casefold()), row)
-        if first.label(column) != label:
-            raise row.error(
-                f"{column} {label!r} looks like {first.label(column)!r} in row {first.number}: "
-                "spell them alike, or more differently"
-            )
+def with_endings(*words: str) -> list[str]:
+    """Usual titles for a column of labels. A name goes before a number."""
+    return [word + ending for ending in ("", " name", " id", " no") for word in words]
 
 
-def _best_split(data: bytes, fit: Fit) -> tuple[str, list[Record]]:
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError('the file is not UTF-8 text: save it as "CSV UTF-8"') from None
-    delimiter = max(DELIMITERS, key=lambda mark: _best_fit(_records(text, mark, False), fit))
-    return delimiter, list(_records(text, delimiter, strict=True))
+def cell(cells: list[str], place: int) -> str:
+    """One cell of a record, trimmed and in NFC. A short row's missing cells are empty."""
+    if place >= len(cells):
+        return ""
+    text = unicodedata.normalize("NFC", cells[place]).strip()
+    return text[1:] if text.startswith(FORMULA_GUARDS) else text
 
 
-def _best_sheet(data: bytes, fit: Fit) -> tuple[str, list[Record]]:
-    sheets = {
-        name: list(enumerate(map(_tidy, rows), 1)) for name, rows in read_sheets(data).items()
-    }
-    named = {name: _best_fit(records, fit)[:1] for name, records in sheets.items()}
+def place_of(header: Sequence[str], title: str) -> int | None:
+    """In any case, a space or hyphen standing for an underscore."""
+    keys = list(map(_plain, header))
+    return keys.index(_plain(title)) if _plain(title) in keys else None
+
+
+def _joined(cells: list[str], places: tuple[int, ...]) -> str:
+    if len(places) == 1:
+        return cell(cells, places[0])
+    parts = [cell(cells, place) for place in places]
+    return "/".join(parts) if any(parts) else ""
+
+
+def _find_places(
+    header: Sequence[str], usual: Mapping[str, Sequence[str]], chosen: Mapping[str, str]
+) -> Places:
+    """The user's choices first, then our own names, then the usual ones."""
+    exact: dict[str, int] = {}
+    loose: dict[str, int] = {}
+    for place, title in enumerate(header):
+        if title:
+            exact.setdefault(_plain(title), place)
+            loose.setdefault(_loose(title), place)
+    found: Places = {}
+
+    def take(column: str, keys: Sequence[str], among: Mapping[str, int]) -> None:
+        if column not in found and all(key in among for key in keys):
+            places = tuple(among[key] for key in keys)
+            if column in chosen or places not in found.values():
+                found[column] = places
+
+    for column, title in chosen.items():
+        take(column, [_plain(title)], exact)
+        take(column, [_plain(part) for part in title.split("+")], exact)
+    others = [column for column in usual if column not in chosen]
+    for column in others:
+        take(column, [column], exact)
+    for column in others:
+        for title in (column, *usual[column]):
+            keys = [_loose(part) for part in title.split("+")]
+            take(column, keys, loose)
+    return found
+
+
+@lru_cache(4096)
+def _plain(title: str) -> str:
+    text = unicodedata.normalize("NFC", title).replace("\ufeff", "").strip().casefold()
+    return re.sub(r"[\s-]+", "_", text)
+
+
+@lru_cache(4096)
+def _loose(title: str) -> str:
+    """Only the letters and digits, without a unit: `Fixation point X [px]` is `fixationpointx`."""
+    return re.sub(r"[\W_]", "", UNIT.sub("", title.strip().casefold()))
+
+
+def _best_split(data: bytes, fit: Fit) -> tuple[str, Reader]:
+    for start, kind in OTHER_FORMATS.items():
+        if re.match(start, data[:200]):
+            raise InputError(f"this is {kind}, which is not read: save its table as CSV or XLSX")
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)
+    if not (encoding := found["encoding"]):
+        raise InputError(
+            "the file is not text, as it holds NUL or other control characters: "
+            "save the table as CSV or XLSX"
+        )
+    split = partial(_records, data, encoding)
+    delimiter = max(DELIMITERS, key=lambda mark: _best_fit(split(mark, strict=False), fit))
+    return delimiter, partial(split, delimiter, strict=True)
+
+
+def _best_sheet(data: bytes, fit: Fit) -> tuple[str, Reader]:
+    sheets = read_sheets(data)
+    named = {name: _best_fit(read(), fit)[:2] for name, read in sheets.items()}
     best = [name for name in sheets if named[name] == max(named.values())]
     # Reading only the first would drop a second session's votes unnoticed.
-    if len(best) > 1 and any(named[best[0]]):
+    if len(best) > 1 and named[best[0]]:
         raise InputError(
             f"the sheets {best[0]!r} and {best[1]!r} both hold such a table: keep one, or join them"
         )
-    return "", sheets[best[0]] if best else []
+    return "", sheets[best[0]] if best else lambda: iter(())
 
 
 def _best_fit(records: Iterable[Record], fit: Fit) -> tuple[int, ...]:
     return max(map(fit, islice(records, HEADER_WITHIN_ROWS)), default=())
 
 
-def _records(text: str, delimiter: str, strict: bool) -> Iterator[Record]:
-    lines = io.StringIO(text, newline="")
+def _records(data: bytes, encoding: str, delimiter: str, strict: bool) -> Iterator[Record]:
+    lines = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     number = 0
     try:
         for number, cells in enumerate(reader, 1):
-            yield number, _tidy(cells)
-    except csv.Error as error:
-        raise InputError(f"row {number + 1}: a quotation mark is out of place ({error})") from None
-
-
-def _tidy(cells: list[str]) -> list[str]:
-    return [FORMULA_GUARD.sub("", unicodedata.normalize("NFC", cell).strip()) for cell in cells]
-
-
-def _columns(cells: list[str]) -> list[str]:
-    return [re.sub(r"[\s-]+", "_", cell.casefold()) for cell in cells]
+            if "\0" in (text := "".join(cells)):
+                raise InputError(f"row {number} holds a NUL character: save the table again")
+            if text.strip():
+                yield number, cells
+    except csv.Error:
+        raise InputError(
+            f"row {number + 1}: a quotation mark is out of place, or a cell is far too long"
+        ) from None
+    except UnicodeError:
+        raise InputError('the text is in an unusual encoding: save it as "CSV UTF-8"') from None

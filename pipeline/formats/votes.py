@@ -1,97 +1,104 @@
-"""Ratings as a table: one vote a row (`stimulus`, `subject`, `score`), or a grid of scores with
-a `stimulus` column and one column per viewer.
-"""
+"""Ratings as a table: one vote a row (`stimulus`, `subject`, `score`), or a grid of scores."""
 
-import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import product
 
 from pipeline.errors import InputError
 from pipeline.formats.pictures import Source
-from pipeline.formats.tables import Row, Table, find_table, require_one_spelling
+from pipeline.formats.tables import Labels, Row, Table, find_table, with_endings
+from pipeline.formats.vote_grids import grid_rows
 from pipeline.opinion.scale import BEST, WORST
 
+CONTENTS = ("src", "content", "scene")
+CONDITIONS = ("condition", "method", "hrc", "system", "algorithm")
+# Each column, and its other usual titles.
+COLUMNS = {
+    "stimulus": [
+        *with_endings("stimulus", "stimuli", "pvs", "file", "image", "img", "picture", "video"),
+        *with_endings("clip", "sequence", "sample", "item"),
+        *map("+".join, product(with_endings(*CONTENTS), with_endings(*CONDITIONS))),
+        *with_endings("scene"),
+    ],
+    "subject": [
+        *with_endings("subject", "subj", "viewer", "rater", "observer", "participant", "tester"),
+        *with_endings("user", "worker", "assessor", "listener", "annotator", "judge"),
+    ],
+    "score": ["rating", "vote", "opinion score", "opinion", "acr", "grade", "response", "value"],
+    "condition": with_endings(*CONDITIONS),
+    "counted": [],
+    "is_training": ["is practice"],
+}
 NAMES = ("stimulus", "subject")
-COLUMNS = (*NAMES, "score")
-# A table with one of these has a vote a row, though it may not name its columns as it should.
-ROW_PER_VOTE_TITLES = {
-    "subject", "subject_id", "viewer", "rater", "observer", "participant", "user", "worker",
-    "score", "rating", "vote", "opinion", "value",
-}  # fmt: skip
-# What people keep beside a grid of scores. A mean would otherwise pass for one more viewer.
-ASIDE = re.compile(
-    r"#|nr?\.?|no\.?|id|index|count|sum|total|min|max|mode|median|d?mos|mean|average|avg|sd|se|sem"
-    r"|std_?(dev)?|stdev|var(iance)?|(95_?%?_?)?ci_?(95)?%?|scene|condition|method|notes?|comments?"
-    r"|remarks?|(stimulus|content)(_id|_name)?|(d?mos|mean|average|standard)_.*"
-)
-# Max, or someone's initials.
-COULD_BE_A_NAME = re.compile(r"[a-z]{1,2}|min|max|sem|var")
-WHOLE_SCORE = re.compile(rf"[{WORST}-{BEST}]([.,]0+)?")
-NO_VOTE = ("", "-", "na", "n/a", "#n/a", "nan")
+YES = ("true", "yes", "1", "1.0")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Vote:
     stimulus: str
     subject: str
     score: float
 
 
-def read_votes(source: Source) -> list[Vote]:
+def read_votes(
+    source: Source,
+    columns: Mapping[str, str] | None = None,
+    viewers: str | None = None,
+    notes: list[str] | None = None,
+) -> list[Vote]:
     """The votes in file order; never none. Names stay text.
 
-    A row whose `counted` is "no" is left out: that is how the site exports an excluded vote.
+    `columns` gives the file's own title for any of COLUMNS, and `viewers` a grid's columns of
+    scores, as in `Ann,Bo,1..24`. What was assumed or left out is added to `notes`.
     """
-    votes = []
-    first_row: dict[tuple[str, str], int] = {}
-    table = find_table(source, COLUMNS)
-    is_grid = "stimulus" in table.columns and ROW_PER_VOTE_TITLES.isdisjoint(table.columns)
-    rows = list(_grid_rows(table)) if is_grid else table.rows(COLUMNS, ["counted"])
-    rows = [row for row in rows if row.cells.get("counted", "").casefold() != "no"]
-    require_one_spelling(rows, NAMES)
-    for row in rows:
-        stimulus, subject = (row.label(column, required=True) for column in NAMES)
-        column = _grid_title(subject) if is_grid else "score"
-        vote = Vote(stimulus, subject, row.decimal(column))
-        if not WORST <= vote.score <= BEST:
-            raise row.error(f"{column} {row.text(column)} is outside {WORST} to {BEST}")
-        earlier = first_row.setdefault((vote.stimulus, vote.subject), row.number)
-        if earlier != row.number:
-            raise row.error(
-                f"duplicate vote: subject {vote.subject!r} already rated {vote.stimulus!r} "
-                f"in row {earlier}"
-            )
-        votes.append(vote)
-    if not votes:
+    notes = [] if notes is None else notes
+    table = find_table(source, COLUMNS, columns)
+    table.require(())
+    is_grid = viewers or not ("score" in table.places or table.places.keys() >= {*NAMES})
+    rows = grid_rows(table, viewers, notes) if is_grid else _rows_that_count(table, notes)
+    hint = ". If each row is one vote, name the columns with --column" if is_grid else ""
+    if not (votes := list(_votes(rows, hint))):
         raise InputError("there are no votes under the header")
     return votes
 
 
-def _grid_rows(table: Table) -> Iterator[Row]:
-    """A row for each score that was given."""
-    viewers = {
-        column: " ".join(title.split())
-        for column, title in zip(table.columns, table.header, strict=True)
-        if column and not ASIDE.fullmatch(column)
-    }
-    for column in filter(COULD_BE_A_NAME.fullmatch, filter(ASIDE.fullmatch, table.columns)):
-        given = {row.cells[column].casefold() for row in table.rows([column])} - {*NO_VOTE}
-        if given and all(map(WHOLE_SCORE.fullmatch, given)):
-            raise InputError(
-                f"row {table.header_number}: the column {column!r} could be a viewer or a figure: "
-                "give a viewer a longer name, or remove the column"
+def _rows_that_count(table: Table, notes: list[str]) -> Iterator[Row]:
+    """Without practice, and without those that the site exports with a `counted` of "no"."""
+    is_guess = "stimulus" in table.places and bool(table.renamed(["stimulus"]))
+    conditions: dict[str, str] = {}
+    left_out = 0
+    for row in table.rows((*NAMES, "score"), ("condition", "counted", "is_training")):
+        if row.cells["counted"].casefold() == "no" or row.cells["is_training"].casefold() in YES:
+            left_out += 1
+            continue
+        stimulus, condition = row.cells["stimulus"], row.cells["condition"]
+        # A picture that was rated under two conditions is two stimuli.
+        if is_guess and conditions.setdefault(stimulus, condition) != condition:
+            title, other = table.title("stimulus"), table.title("condition")
+            raise row.error(
+                f"{title} {stimulus!r} comes with more than one {other}: keep them apart with "
+                f"--column 'stimulus={title}+{other}', or pool them with 'stimulus={title}'"
             )
-    # pandas writes its row numbers first, under no title.
-    untitled = [place for place, column in enumerate(table.columns) if place and not column]
-    for number, cells in table.records:
-        if any(any(cells[place : place + 1]) for place in untitled):
-            raise InputError(f"row {number}: a cell lies in a column with no viewer's name")
-    for row in table.rows(["stimulus"], list(viewers)):
-        for column, viewer in viewers.items():
-            if (score := row.cells[column]).casefold() not in NO_VOTE:
-                names = {"stimulus": row.cells["stimulus"], "subject": viewer}
-                yield Row(row.number, names | {_grid_title(viewer): score}, row.delimiter)
+        yield row
+    notes += table.renamed((*NAMES, "score"))
+    if left_out:
+        notes.append(f"Votes marked as practice or as not counted, left out: {left_out}")
 
 
-def _grid_title(viewer: str) -> str:
-    return f"viewer {viewer}'s score"
+def _votes(rows: Iterable[Row], hint: str) -> Iterator[Vote]:
+    stimuli, subjects = map(Labels, NAMES)
+    first_rows: dict[str, dict[str, int]] = defaultdict(dict)
+    for row in rows:
+        # A grid names the cell after its column, so that an error does too.
+        column = next(name for name in row.cells if name.endswith("score"))
+        vote = Vote(stimuli.label(row), subjects.label(row), row.decimal(column))
+        if not WORST <= vote.score <= BEST:
+            raise row.error(f"{column} {row.text(column)} is outside {WORST} to {BEST}")
+        earlier = first_rows[vote.stimulus].setdefault(vote.subject, row.number)
+        if earlier != row.number:
+            raise row.error(
+                f"duplicate vote: subject {vote.subject!r} already rated {vote.stimulus!r} "
+                f"in row {earlier}{hint}"
+            )
+        yield vote

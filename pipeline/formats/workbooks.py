@@ -3,44 +3,69 @@
 import io
 import warnings
 import zipfile
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 import openpyxl
+from openpyxl.worksheet._reader import WorkSheetParser
 
 from pipeline.errors import InputError
 
 ZIP_START = b"PK\x03\x04"
-# Both the old .xls and a workbook with a password.
-COMPOUND_FILE_START = b"\xd0\xcf\x11\xe0"
 MAX_UNPACKED_BYTES = 500 * 10**6
+MAX_COLUMNS = 16_384
+
+# A row's number, from 1, and its cells.
+Record = tuple[int, list[str]]
+# Each call reads the rows again from the first, so that a large table is never held whole.
+Reader = Callable[[], Iterator[Record]]
 
 # It warns of styles and extensions that it drops, and none of those is read here.
 warnings.filterwarnings("ignore", module=r"openpyxl\.")
 
 
 def is_workbook(data: bytes) -> bool:
-    return data.startswith((ZIP_START, COMPOUND_FILE_START))
+    return data.startswith(ZIP_START)
 
 
-def read_sheets(data: bytes) -> dict[str, list[list[str]]]:
-    """Each visible sheet's rows from the first on, by its name. A formula gives its result."""
-    try:
+def read_sheets(data: bytes) -> dict[str, Reader]:
+    """Each visible sheet's rows that hold something, by its name. A formula gives its result."""
+    with _refusing_damage():
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise InputError(f"the workbook holds more than {MAX_UNPACKED_BYTES // 10**6} MB")
-        opened = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-        with closing(opened) as workbook:
-            sheets = {}
-            for sheet in workbook.worksheets:
-                if sheet.sheet_state == "visible":
-                    sheet.reset_dimensions()  # some programs state too small a size
-                    sheets[sheet.title] = [list(map(_text, row)) for row in sheet.values]
-            return sheets
-    except InputError:
+        workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
+    return {sheet.title: partial(_records, sheet) for sheet in visible}
+
+
+def _records(sheet: Any) -> Iterator[Record]:
+    # openpyxl's public rows are padded up to the last formatted cell, and to the last such row.
+    with _refusing_damage(), sheet._get_source() as source:
+        book = sheet.parent
+        parser = WorkSheetParser(
+            source, sheet._shared_strings, True, book.epoch, book._date_formats
+        )
+        for number, found in parser.parse():
+            filled = {c["column"]: text for c in found if (text := _text(c["value"])).strip()}
+            if filled:
+                cells = [""] * min(max(filled), MAX_COLUMNS)
+                for column, text in filled.items():
+                    cells[column - 1] = text
+                yield number, cells
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, MemoryError):
         raise
     except Exception:  # openpyxl has no error of its own for a damaged part
         raise InputError(
-            'the file is not an XLSX workbook, or is damaged or locked: save it as "CSV UTF-8"'
+            "the file is not an XLSX workbook, or is damaged: save it as XLSX or CSV"
         ) from None
 
 

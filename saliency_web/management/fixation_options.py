@@ -6,8 +6,9 @@ from typing import Any
 
 from pipeline.attention.screen import ORIGINS, PLACEMENTS, Screen
 from pipeline.errors import InputError
+from saliency_web.management.column_option import add_column_option, chosen_columns
 
-NAMES = ("sigma", "pictures", "column", "screen", "placement", "box", "origin")
+NAMES = ("sigma", "pictures", "column", "scene", "screen", "placement", "box", "origin")
 
 
 def add_fixation_options(parser: ArgumentParser) -> None:
@@ -24,13 +25,8 @@ def add_fixation_options(parser: ArgumentParser) -> None:
         metavar="DIR",
         help="the scenes themselves, if the maps are of another size",
     )
-    group.add_argument(
-        "--column",
-        type=_column,
-        action="append",
-        metavar="OURS=THEIRS",
-        help="the file's own name for a column, such as x=FixationX",
-    )
+    add_column_option(group, "x=FixationX; participant=:file or scene=:file takes each file's name")
+    group.add_argument("--scene", metavar="NAME", help="if all the fixations are on this scene")
     group.add_argument(
         "--screen", type=_size, metavar="WxH", help="if x and y are on a screen of this size"
     )
@@ -58,7 +54,8 @@ def fixation_options(options: dict[str, Any]) -> dict[str, Any]:
     placement = "box" if options["box"] else options["placement"] or "picture"
     size, box = options["screen"] or (None, None), options["box"] or ()
     return {
-        "columns": dict(options["column"] or ()),
+        "columns": chosen_columns(options),
+        "scene": options["scene"],
         "screen": Screen(placement, options["origin"] or "top-left", *size, *box),
         "sigma": options["sigma"],
         "pictures": options["pictures"],
@@ -77,13 +74,6 @@ def _sigma(text: str) -> float:
     except ValueError:
         pass
     raise ArgumentTypeError(f"{text!r} is not a number of pixels from 0.5 to 500")
-
-
-def _column(text: str) -> tuple[str, str]:
-    ours, _, theirs = text.partition("=")
-    if not theirs:
-        raise ArgumentTypeError(f"{text!r} is not like x=FixationX")
-    return ours, theirs
 
 
 def _size(text: str) -> tuple[float, float]:

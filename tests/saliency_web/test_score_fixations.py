@@ -113,3 +113,51 @@ def test_a_row_for_each_sample_does_not_weigh_fixations_by_their_length(run, fol
 
 def test_a_screen_alone_names_the_option_that_it_needs(run):
     assert "--placement or --box" in run(f"{SCORE} --screen 200x100").failure()
+
+
+def test_maps_with_a_suffix_find_their_fixations(run, folder):
+    write(folder, {f"sal/{scene}_sal.png": maps()["blob"][scene] for scene in fixations()})
+    assert run(SCORE.replace("blob", "sal")).json() == like_pysaliency()
+
+
+def test_no_name_in_common_shows_both_sides(run, folder):
+    write(folder, {"looks.csv": "scene,x,y\nhall,5,5\n"})
+    assert "are hall; the files are " in run(f"{SCORE} --common").failure()
+
+
+def test_each_scene_may_have_a_file(run, folder):
+    tables = {
+        f"each/{scene}.csv": "x,y\n" + "".join(f"{x},{y}\n" for x, y in places)
+        for scene, places in fixations().items()
+    }
+    write(folder, tables)
+    each = SCORE.replace("looks.csv", "each")
+    assert run(f"{each} --column scene=:file").json() == like_pysaliency()
+    alone = SCORE.replace("looks.csv", "each/wide.csv")
+    assert "--scene NAME" in run(alone).failure()
+    assert run(f"{alone} --scene wide").json()["images"] == 1
+    assert "not all on one scene" in run(f"{SCORE} --scene wide").failure()
+
+
+def test_a_lone_map_is_not_given_other_scenes_fixations(run, folder):
+    write(folder, {"one/wide.png": maps()["blob"]["wide"], "looks.csv": table("p,which,x,y,t,d")})
+    assert "--column scene=TITLE" in run(SCORE.replace("blob", "one")).failure()
+
+
+@pytest.mark.parametrize(("name", "value"), [("a.png", 255), ("a.png", 1), ("a_fixPts.jpg", 255)])
+def test_binary_maps_give_what_a_table_of_their_points_does(run, folder, name, value):
+    points, grey = np.zeros((60, 80), np.uint8), np.tile(np.arange(80, dtype=np.uint8), (60, 1))
+    points[[10, 30, 50], [20, 44, 70]] = value
+    write(folder, {f"fix/{name}": points, "m/a.png": grey})
+    write(folder, {"looks.csv": "scene,x,y\na,20,10\na,44,30\na,70,50"})
+    score = "score --maps m --json --fixations"
+    assert run(f"{score} fix").json() == run(f"{score} looks.csv").json()
+    write(folder, {"fix/a_fixMap.png": grey * 3})
+    assert "Blurred maps, not read (1): a_fixMap.png" in run(f"{score} fix").err
+    write(folder, {"m/a.png": grey.T})
+    assert "turned" in run(f"{score} fix").failure()
+
+
+def test_densities_and_masks_are_not_taken_for_fixation_maps(run):
+    for folder in ("blob", "binary"):
+        assert "have patches" in run(SCORE.replace("looks.csv", folder)).failure()

@@ -2,7 +2,6 @@
 
 import unicodedata
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path, PureWindowsPath
 
 from pipeline.errors import InputError
@@ -14,7 +13,7 @@ from pipeline.formats.layouts import clouds, hypersim
 from pipeline.formats.layouts.matching import extension_of
 from pipeline.formats.listing import Listing, SceneFiles, Search
 from pipeline.formats.manifest import COLUMNS, details_of
-from pipeline.formats.tables import Row, Table, find_table
+from pipeline.formats.tables import Row, Table, cell, find_table
 
 WORDS = {
     "rgb": ("rgb", "image", "picture", "color", "colour"),
@@ -23,7 +22,7 @@ WORDS = {
     "labels": ("labels",),
 }
 PATH_COLUMNS = {
-    part: [f"{word}{ending}" for word in words for ending in ("", "_path", "_file")]
+    part: [f"{word}{ending}" for word in words for ending in ("", " path", " file")]
     for part, words in WORDS.items()
 }
 
@@ -33,29 +32,22 @@ def find(path: Path, folder: Path, search: Search) -> Listing | None:
     listing = Listing(layouts=["Files listed in a table"], is_a_set=True)
     if (table := _table(path)) is None:
         return None
-    columns = {
-        part: column
-        for part, names in PATH_COLUMNS.items()
-        if part in search.parts and (column := next((n for n in names if n in table.columns), None))
-    }
-    if "rgb" not in columns:
+    if "rgb" not in table.places:
         return None
-    place = table.columns.index(columns["rgb"])
-    pictures = [cell for _, cells in table.records for cell in cells[place : place + 1] if cell]
+    parts = [part for part in PATH_COLUMNS if part in search.parts and part in table.places]
+    pictures = [text for _, cells in table.records if (text := cell(cells, table.places["rgb"][0]))]
     folder = _inside_wrapping(folder, pictures)
-    if "name" in table.columns and not _are_paths(pictures, folder):
+    if "name" in table.places and not _are_paths(pictures, folder):
         return None
-    folders = [inner for inner in entries(folder) if inner.is_dir()]
-    has_depth_column = not {*PATH_COLUMNS["depth"]}.isdisjoint(table.columns)
-    pair_by_name = {"rgb", "depth"} <= {inner.name.casefold() for inner in folders}
-    if pair_by_name and "name" in table.columns and not has_depth_column:
+    folders = {inner.name.casefold() for inner in entries(folder) if inner.is_dir()}
+    if {"rgb", "depth"} <= folders and "name" in table.places and "depth" not in table.places:
         return None
     with listing.noting(path, search.root, concerns_all=True):
-        rows = table.rows([columns["rgb"]], ["name", *columns.values(), *COLUMNS])
+        rows = list(table.rows(["rgb"], ["name", *parts, *COLUMNS]))
         names: dict[str, Row] = {}
         for row, details in zip(rows, details_of(rows), strict=True):
             with listing.noting(path, search.root):
-                scene = details.over(_scene(row, columns, folder))
+                scene = details.over(_scene(row, folder))
                 if (first := names.setdefault(scene.name.casefold(), row)) is not row:
                     cause = f"{scene.name!r} is already in row {first.number}"
                     raise row.error(f"{cause}: give each its own name, in a column called name")
@@ -65,12 +57,14 @@ def find(path: Path, folder: Path, search: Search) -> Listing | None:
 
 def has_names(path: Path) -> bool:
     table = _table(path)
-    return table is not None and "name" in table.columns and bool({*COLUMNS} & {*table.columns})
+    return table is not None and "name" in table.places and bool({*COLUMNS} & {*table.places})
 
 
 def _table(path: Path) -> Table | None:
     try:
-        return find_table(path, (), ["name", *COLUMNS, *chain(*PATH_COLUMNS.values())])
+        table = find_table(path, dict.fromkeys(["name", *COLUMNS], ()) | PATH_COLUMNS)
+        records = list(table.read())
+        return replace(table, read=lambda: iter(records))
     except (InputError, OSError):  # told when the table is read for its details
         return None
 
@@ -88,13 +82,13 @@ def _inside_wrapping(folder: Path, pictures: list[str]) -> Path:
 def _are_paths(cells: list[str], folder: Path) -> bool:
     """A table of names may have a column such as `colour` that means something else."""
     there = {unicodedata.normalize("NFC", path.name) for path in entries(folder) if path.is_file()}
-    return any("/" in cell or "\\" in cell or cell in there for cell in cells)
+    return any("/" in text or "\\" in text or text in there for text in cells)
 
 
-def _scene(row: Row, columns: dict[str, str], folder: Path) -> SceneFiles:
-    rgb = _file(row, columns["rgb"], folder)
+def _scene(row: Row, folder: Path) -> SceneFiles:
+    rgb = _file(row, "rgb", folder)
     depth, truth, labels = (
-        _file(row, columns[part], folder) if part in columns and row.cells[columns[part]] else None
+        _file(row, part, folder) if row.cells.get(part) else None
         for part in ("depth", "truth", "labels")
     )
     name = row.label("name") or name_of(rgb)

@@ -7,6 +7,7 @@ from typing import Any
 from pipeline.formats.problems import blaming
 from pipeline.formats.votes import read_votes
 from pipeline.opinion.mos import mean_opinion
+from saliency_web.management.column_option import add_column_option, chosen_columns
 from saliency_web.management.plain_command import PlainCommand
 
 
@@ -19,11 +20,20 @@ class Command(PlainCommand):
             type=Path,
             help="CSV or XLSX with stimulus, subject and score, or a column per viewer",
         )
+        add_column_option(parser, "subject=Tester, or stimulus=SRC+HRC to join two")
+        parser.add_argument(
+            "--viewers",
+            metavar="TITLES",
+            help="a grid's columns of votes, such as Ann,Bo or FIRST..LAST",
+        )
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        notes: list[str] = []
         with blaming(options["votes"]):
-            votes = read_votes(options["votes"])
+            votes = read_votes(options["votes"], chosen_columns(options), options["viewers"], notes)
+        for note in notes:
+            self.stderr.write(note)
         scores: dict[str, list[float]] = {}
         for vote in votes:
             scores.setdefault(vote.stimulus, []).append(vote.score)

@@ -1,6 +1,7 @@
 import io
 import json
 import uuid
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -141,7 +142,7 @@ def rated(odd_lab):
 def test_either_table_of_votes_reads_back_as_the_votes_that_count(odd_lab, rated):
     counted, everything = download(odd_lab, rated), download(odd_lab, rated, everything=True)
     for table in (counted, everything):
-        assert [tuple(vars(vote).values()) for vote in read_votes(io.BytesIO(table))] == [
+        assert [astuple(vote) for vote in read_votes(io.BytesIO(table))] == [
             ("=1+1/centre-prior", "Viewer 3", 1), ("=1+1/centre-prior", "Viewer 4", 2),
             ("=1+1/ft", "Viewer 3", 4), ("=1+1/ft", "Viewer 4", 5),
         ]  # fmt: skip

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
-from pipeline.attention.recordings import gather, match_scenes, place, set_clock
+from pipeline.attention.recordings import gather, place, set_clock
 from pipeline.attention.screen import Screen
 from pipeline.errors import InputError
 from pipeline.formats.fixations import FILE_NAME, read_fixations
+from pipeline.formats.pairing import Matcher
 
 HEADER = "participant,scene,x,y,onset,duration\n"
 CLEAN = HEADER + "p1,a,10.5,20.25,0,200\np1,a,30,40,250,300\n"
@@ -16,7 +17,7 @@ def read(tmp_path):
     def read(text, columns=None, unit=None, clock=None, **screen):
         (file := tmp_path / "p1.csv").write_text(text)
         rows = read_fixations([file], columns or {})
-        found = gather(rows, match_scenes(rows.scenes, ["a", "b"]), unit)
+        found = gather(rows, Matcher(["a", "b"]).match(rows.scenes), unit)
         set_clock(found, clock)
         place(found, Screen(**screen), {"a": (640, 480), "b": (640, 480)})
         return {who: points.tolist() for who, points in found.points.items()}, +found.left_out
@@ -38,6 +39,21 @@ def read(tmp_path):
             {"columns": {"participant": FILE_NAME}},
         ),
         (HEADER + "p1,a,10.5,20.25,0,0.2\np1,a,30,40,0.25,0.3\n", {"unit": "s"}),
+        (HEADER + "p1,a,10.5,20.25,0,0.2\np1,a,30,40,0.25,0.3\n", {}),
+        (CLEAN.replace(",250,", ",250000,"), {}),
+        (CLEAN.replace(",250,", ",250000000,"), {"unit": "ms"}),
+        (CLEAN.replace(",250,", ",0.25,"), {}),
+        (HEADER + "p1,a,10.5,20.25,0,200000\np1,a,30,40,250000,300000\n", {}),
+        (
+            "ParticipantName,MediaName,FixationPointX (MCSpx),Fixation point Y [px],"
+            "RecordingTimestamp,GazeEventDuration\n" + CLEAN.removeprefix(HEADER),
+            {},
+        ),
+        (
+            "Event type," + HEADER + "Fixation,p1,a,10.5,20.25,0,200\nSaccade,p1,a,1,1,200,50,9\n"
+            "Fixation,p1,a,30,40,250,300\n",
+            {},
+        ),
         (HEADER + "p1,a,10.5,20.25,90000,200\np1,a,30,40,90250,300\n", {"clock": "recording"}),
     ],
 )
@@ -61,11 +77,11 @@ def test_every_row_that_is_left_out_is_counted(read):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (HEADER + "p1,a,10,20,0,0.2\n", "which unit of time"),
+        (HEADER + "p1,a,10,20,0,7\n", "which unit of time"),
         (HEADER + "p1,a,10,20,90000,200\n", "through the recording"),
         (HEADER + "p1,a,0.4,0.6,0,200\n", "not pixels"),
         (HEADER + "p1,a,960,540,0,200\n", "1 of 1 fixations are off"),
-        (HEADER + "p1,z,10,20,0,200\n", "no fixation is on a known scene"),
+        (HEADER.replace("scene", "trial") + "p1,a,10,20,0,200\n", "--scene NAME"),
         (HEADER + "p1,a,ten,20,0,200\n", "p1.csv: row 2: x must be a number"),
         (HEADER + "p1,a,10,20,0,-5\n", "row 2: duration is below 0"),
         (HEADER + "p1,a,1e999,20,0,200\n", "row 2: .*too large"),
@@ -105,9 +121,33 @@ def test_shares_of_a_screen_need_a_placement_that_says_where_the_picture_was(rea
     assert points == {("p1", "a"): [[160, 240, 0, 200]]}
 
 
-def test_a_label_that_fits_two_scenes_fits_none():
-    names = ["007", "01", "001", "a.png", "a"]
-    assert match_scenes(["7", "1", "a.png", "A"], names) == {"7": "007", "a.png": "a.png", "A": "a"}
+def test_a_fixation_that_grows_from_row_to_row_counts_once(read):
+    rows = [
+        f"p1,a,{x + (left % 3)},{y},{onset},{duration - 20 * left}\n"
+        for x, y, onset, duration in POINTS["p1", "a"]
+        for left in range(8, -1, -1)
+    ]
+    assert read(HEADER + "".join(rows)) == (POINTS, {"written more than once": 16})
+
+
+def spread(width, height):
+    places = np.random.default_rng(0).uniform(0, (width, height), (200, 2))
+    return HEADER + "".join(f"p1,a,{x},{y},{300 * n},200\n" for n, (x, y) in enumerate(places))
+
+
+@pytest.mark.parametrize(
+    ("size", "cause"),
+    [((800, 600), "but the pictures are 640x480: say how large"), ((480, 640), "may be swapped")],
+)
+def test_fixations_of_another_shape_than_the_picture_are_refused(read, size, cause):
+    with pytest.raises(InputError, match=cause):
+        read(spread(*size))
+
+
+def test_fixations_that_stray_off_every_edge_are_only_counted(read):
+    strays = [(-9, 5), (5, -9), (700, 5), (5, 500)] * 15
+    rows = [f"p2,a,{x},{y},{300 * n},200\n" for n, (x, y) in enumerate(strays)]
+    assert read(spread(640, 480) + "".join(rows))[1] == {"off the picture": 60}
 
 
 def test_shares_of_a_screen_in_pixels_lead_to_the_picture_on_it(read):

@@ -1,6 +1,7 @@
 """scenes.csv and votes, which share one reader."""
 
 import io
+import tracemalloc
 
 import openpyxl
 import pytest
@@ -62,8 +63,8 @@ def test_votes_are_the_same_however_they_are_saved(text):
     [
         ("", "the file is empty"),
         (HEADER, "no votes"),
-        ("stimulus,rater,score\na,1,3", "no column is called subject"),
-        ("5,4,3\n2,1,3", "the header row must name stimulus, subject, score"),
+        ("stimulus,who,score\na,1,3", "no column is called subject: .*--column subject=TITLE"),
+        ("5,4,3\n2,1,3", "there is no header row"),
         ("stimulus,subject,score,score\na,1,3,4", "two columns are called score"),
         (HEADER + "a,1,3\na,2,", "row 3: score is empty"),
         (HEADER + ",1,3", "row 2: stimulus is empty"),
@@ -78,22 +79,32 @@ def test_votes_are_the_same_however_they_are_saved(text):
         (HEADER + 'a,1,"1,234"', "row 2: score '1,234' can be read two ways"),
         (HEADER + '"a,1,3\nb,1,3', "row 2: a quotation mark"),
         (HEADER + "a,1,3\n\na,1,3", r"row 4: duplicate vote.* in row 2"),
-        ((HEADER + "büro,1,3").encode("cp1252"), "CSV UTF-8"),
-        (HEADER.encode("utf-16"), "CSV UTF-8"),
+        (HEADER.encode() + b"\x81,1,3", "unusual encoding"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(40), "not text"),
+        ('[{"stimulus": "a", "subject": 1, "score": 3}]', "this is JSON"),
+        (HEADER + "a" * 200_000 + ",1,3", "row 2: .* far too long$"),
+        ("a.png,4,5,3,3,2\nb.png,1,2,2,3,1", "there is no header row"),
+        ("1,2,3,4,5\n4,4,3,3,2", "there is no header row"),
+        ("1,5,5,4,4\n2,4,4,3,3\n3,1,1,2,2", "there is no header row"),
+        ("what,Ann,Bo\na,1,2", "no column is called stimulus"),
+        ("stimulus,MOS,SRC\na,1,2", "none of the columns .* holds votes"),
+        ("stimulus,who,mark\na,1,2\na,2,2", "duplicate vote.*--column"),
+        ("stimulus,blur,1,2,3\na,1,2,3,4", "'blur' could be a viewer or a fact.*--viewers"),
+        ("image,method,user,vote\na,ft,1,2\na,rc,2,2", "row 3: .*stimulus=image\\+method"),
+        ("stimulus,v1,v2\na,1,60\nb,2,70", "viewer v2's score 60 is outside"),
         ("stimulus,Ann,Bo\na,1,2\n\nb,3,6", "row 4: viewer Bo's score 6 is outside 1 to 5"),
         ("stimulus,Ann,Bo\na,1,good", "row 2: viewer Bo's score must be a number"),
         ("stimulus,Ann,Bo\na,1,2\na,,3", "row 3: duplicate vote: subject 'Bo' .* in row 2"),
         ("stimulus,Ann,ann\na,1,2", "row 1: two columns are called ann"),
         ("stimulus,Ann,,Bo\na,1,2,3", "row 2: a cell lies in a column with no viewer's name"),
-        ("stimulus,Ann,Max\na,1,2", "row 1: the column 'max' could be a viewer or a figure"),
-        ("stimulus,viewer,rating\na,1,2", "no column is called subject or score"),
+        ("stimulus,Ann,Max\na,1,2", "row 1: the column 'Max' could be a viewer or a figure"),
         (workbook(), "the file is empty"),
         (workbook(a=[[], TITLES, [], ["a", 1, 7]]), "row 4: score 7 is outside"),
         (workbook(a=[TITLES], b=[TITLES]), "the sheets 'a' and 'b' both hold"),
         (workbook(a=[TITLES])[:900], "not an XLSX workbook, or is damaged"),
-        (b"\xd0\xcf\x11\xe0" + bytes(600), "not an XLSX workbook"),
+        (b"\xd0\xcf\x11\xe0" + bytes(600), "an old XLS workbook"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "bytes",
+    ids=lambda value: value[:60] if isinstance(value, str) else "bytes",
 )
 def test_bad_votes_are_refused_by_row_and_cause(text, cause):
     with pytest.raises(InputError, match=cause):
@@ -142,3 +153,49 @@ def test_a_bad_manifest_is_refused_by_row_and_cause(text, cause):
 
 def test_the_guard_against_formulas_is_no_part_of_a_name():
     assert read_votes(table(HEADER + "'=a,'Ann,3")) == [Vote("=a", "'Ann", 3)]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16", "utf-16-le", "utf-16-be"])
+def test_a_short_table_is_read_in_any_usual_encoding(encoding):
+    for name in ("é", "büro", "café", "niño", "Søren", "Größe", "5€", "l’été", "œuvre"):
+        assert read_votes(table(f"{HEADER}{name},1,3".encode(encoding))) == [Vote(name, "1", 3)]
+
+
+def test_a_lone_accent_at_the_end_of_a_long_table_settles_its_encoding():
+    text = HEADER + "".join(f"{'s' * 100}{n},1,3\n" for n in range(3000)) + "büro,1,3"
+    assert read_votes(table(text.encode("cp1252")))[-1].stimulus == "büro"
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("Video Name,WorkerId,Rating\na,Ann,4\na,Bo,2", {}),
+        ("file,rater,vote,Is_training\na,Ann,1,True\na,Ann,4,False\na,Bo,2,False", {}),
+        ("p,q,r\na,Ann,4\na,Bo,2", {"columns": {"stimulus": "P", "subject": "q", "score": "r"}}),
+        ("stimulus,subject,score,q\na,Ann,1,4\na,Bo,1,2", {"columns": {"score": "q"}}),
+        ("image,SRC_id,distortionLevel,Ann,Bo,MOS\na,1,3,4,2,3", {}),
+        ("stimulus,lighting,kbps,Ann,Bo\na,dim,800,4,2\nb,dark,900,,", {}),
+        ("stimulus,blur,Ann,Bo\na,1,4,2", {"viewers": "Ann..Bo"}),
+        ("stimulus,Ann,blur,Bo\na,4,1,2", {"viewers": "ann,bo"}),
+        (",Ann,Bo\na,4,2", {}),
+        ("participant,age,a\nAnn,31,4\nBo,45,2\nMean,38,3", {}),
+    ],
+)
+def test_only_viewers_vote_whatever_the_columns_are_called(text, options):
+    assert read_votes(table(text), **options) == [Vote("a", "Ann", 4), Vote("a", "Bo", 2)]
+
+
+def test_a_stimulus_may_be_named_by_two_columns():
+    assert read_votes(table("SRC,HRC,subject,score\na,x,1,4")) == [Vote("a/x", "1", 4)]
+    text = "image,blur,subject,score\na,x,1,4"
+    assert read_votes(table(text), {"stimulus": "image+blur"}) == [Vote("a/x", "1", 4)]
+
+
+def test_a_vote_takes_little_memory():
+    rows = (f"stimulus {n // 100},viewer {n % 100},{n % 5 + 1}\n" for n in range(20_000))
+    source = table(HEADER + "".join(rows))
+    read_votes(table(HEADER + "é,1,3"))  # what is loaded once is not counted
+    tracemalloc.start()
+    count, peak = len(read_votes(source)), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak / count < 250

@@ -1,0 +1,168 @@
+"""A grid of scores, with a row for each stimulus and a column for each viewer, or the reverse.
+
+People keep much else in such a sheet, so the work is to tell which columns hold votes.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from pipeline.errors import InputError
+from pipeline.formats.folders import some_of
+from pipeline.formats.tables import NO_VALUE, NUMBER, TITLES_SHOWN, Row, Table, cell, place_of
+from pipeline.opinion.scale import BEST, WORST
+
+# A title with one of these words describes the stimulus, or sums its votes up.
+STATISTICS = r"d?mos|sos|mean|average|avg|median|stdev|std(dev)?|variance|standard|total|sum|count"
+DESCRIBING = re.compile(
+    rf"\b({STATISTICS}|ci|id|index|num|number|order|notes?|comments?|remarks?|description|name"
+    r"|stimulus|scene|content|src|source|ref|reference|hrc|pvs|condition|method|system|algorithm"
+    r"|model|codec|bitrate|rate|resolution|distortion|level|strength|type|class|category|group"
+    r"|set|dataset|version|variant|session|block|trial|experiment|lab|duration|length|size|width"
+    r"|height|fps|quality|difficulty|file|filename|image|video|psnr|ssim|vmaf|age|gender|sex)\b"
+)
+# These do so only as the whole title, and may even then be Max, or someone's initials.
+ABBREVIATION = re.compile(r"|n|nr|no|id|sd|se|ci|qp|min|max|mode|sem|var")
+VIEWER = re.compile(r"\b(subj(ect)?|viewer|rater|observer|participant|user|worker|tester) .*0")
+LEAST_NUMBERED = 3
+# A table of one vote a row has fewer columns.
+NARROWEST_BARE_MATRIX = 5
+
+
+def grid_rows(table: Table, viewers: str | None, notes: list[str]) -> Iterator[Row]:
+    """A row with a stimulus, a subject and a score for each score that was given."""
+    if not table.places.keys() & {"stimulus", "subject"}:
+        table = _without_titles(table, notes)
+    by_row, by_column = "stimulus", "subject"
+    if by_row not in table.places:
+        by_row, by_column = by_column, by_row
+    notes += table.renamed([by_row])
+    others = [p for p in range(len(table.header)) if p not in table.places[by_row]]
+    voting = _listed(table, viewers) if viewers else _voting(table, others)
+    table.require_distinct(voting)
+    what = "Viewers" if by_column == "subject" else "Stimuli"
+    notes.append(f"{what} ({len(voting)}): {some_of([table.header[p] for p in voting])}")
+    if aside := [table.header[p] for p in sorted({*others} - {*voting}) if table.header[p]]:
+        notes.append(f"Columns that hold no votes: {some_of(aside, TITLES_SHOWN)}")
+    whose = "viewer " if by_column == "subject" else ""
+    columns = [(p, table.header[p], f"{whose}{table.header[p]}'s score") for p in voting]
+    for (number, cells), row in zip(table.records, table.rows([by_row]), strict=True):
+        label = row.cells[by_row]
+        if by_row == "subject" and re.fullmatch(STATISTICS, _words(label)):
+            notes.append(f"Row {number} ({label}) is no viewer's, and was left out")
+            continue
+        for place, title, name in columns:
+            if (score := cell(cells, place)).casefold() not in NO_VALUE:
+                yield Row(number, {by_row: label, by_column: title, name: score}, row.delimiter)
+
+
+def _without_titles(table: Table, notes: list[str]) -> Table:
+    """Reads a grid with an empty corner, and a bare matrix such as ITU-T P.910's sample."""
+    titles = [title for title in table.titles if title.casefold() not in NO_VALUE]
+    if not table.header[0] and not (all(map(_is_score, titles)) and _has_repeats(titles)):
+        notes.append("The first column, which has no title, was taken to name the stimuli")
+        return replace(table, places={"stimulus": (0,)})
+    if not all(map(NUMBER.fullmatch, titles[1:] or titles)):
+        table.require(["stimulus"])
+    records = list(table.read())
+    matrix = [[cell(cells, place) for place in range(len(cells))] for _, cells in records]
+    width = len(matrix[0])
+    if not (
+        width >= NARROWEST_BARE_MATRIX
+        and records[-1][0] - records[0][0] < len(records)  # a gap parts two blocks
+        and all(_is_score(t) or t.casefold() in NO_VALUE for row in matrix for t in row)
+        # Cells that only count up are a header, or the rows' numbers.
+        and _has_repeats(matrix[0])
+        and (_has_repeats([row[0] for row in matrix]) or len(matrix) == 1)
+    ):
+        raise InputError(
+            "there is no header row: add one that names stimulus, subject and score, "
+            "or stimulus and each viewer"
+        )
+    notes.append("There is no header: each row was taken for a stimulus, each column for a viewer")
+    header = ["stimulus", *map(str, range(1, max(map(len, matrix)) + 1))]
+    numbered = [(number, [str(count), *cells]) for count, (number, cells) in enumerate(records, 1)]
+    return Table(0, header, {"stimulus": (0,)}, {}, lambda: iter(numbered), table.delimiter)
+
+
+def _listed(table: Table, viewers: str) -> list[int]:
+    def place(title: str) -> int:
+        if (found := place_of(table.header, title)) is None:
+            raise table.lacking(title)
+        return found
+
+    places: set[int] = set()
+    for part in viewers.split(","):
+        ends = [place(title) for title in part.split("..", 1)]
+        places.update(range(min(ends), max(ends) + 1))
+    return [place for place in sorted(places) if table.header[place]]
+
+
+def _voting(table: Table, places: list[int]) -> list[int]:
+    """Those of the columns that hold votes, by their titles and by what is in them."""
+    values: dict[int, Counter[str]] = defaultdict(Counter)
+    for _, cells in table.records:
+        for place, text in enumerate(cells):
+            if text and (text := text.strip().casefold()) not in NO_VALUE:
+                values[place][text] += 1
+    words = {place: _words(table.header[place]) for place in places}
+    alike = Counter(words.values())
+    numbered, named = [], []
+    for place in filter(values.__contains__, places):
+        title, scores = table.header[place], [*filter(_is_score, values[place])]
+        if not title:
+            # pandas writes its row numbers first, under no title.
+            if place and scores:
+                number = next(number for number, cells in table.records if cell(cells, place))
+                raise InputError(f"row {number}: a cell lies in a column with no viewer's name")
+        elif ABBREVIATION.fullmatch(words[place]):
+            is_whole = all(re.fullmatch(r"\d([.,]0+)?", text) for text in values[place])
+            if is_whole and len(scores) == len(values[place]) and title.isalpha():
+                raise _unclear(table, title, "a figure")
+        elif _describes(words[place], alike[words[place]]):
+            continue
+        elif "0" in words[place]:
+            if scores or alike[words[place]] > 1:
+                numbered.append(place)
+        elif scores or values[place].total() == 1:
+            named.append(place)
+    if named and len(numbered) >= max(LEAST_NUMBERED, len(named)):
+        raise _unclear(table, table.header[named[0]], "a fact about the stimulus")
+    if not numbered and not named and any(islice(table.records, 1)):
+        raise InputError(
+            f"none of the columns {table.some_titles} holds votes from {WORST} "
+            f"to {BEST}: name them with --viewers, or with --column if each row is one vote"
+        )
+    return sorted(numbered + named)
+
+
+def _describes(words: str, alike: int) -> bool:
+    """`alike` counts the titles that differ only in a number, as viewers' do."""
+    if VIEWER.search(words):
+        return False
+    if alike >= LEAST_NUMBERED and re.fullmatch(r"(id|image|video|stimulus|scene|pvs) 0", words):
+        return False
+    return bool(DESCRIBING.search(words))
+
+
+def _unclear(table: Table, title: str, other: str) -> InputError:
+    return InputError(
+        f"row {table.header_number}: the column {title!r} could be a viewer or {other}: "
+        "say which columns hold votes, as in --viewers FIRST..LAST"
+    )
+
+
+def _words(title: str) -> str:
+    """In lower case and parted by spaces, with 0 for any number: `srcID_12` is `src id 0`."""
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"\d+(\.0)?", " 0 ", title))
+    return " ".join(re.findall(r"[^\W_]+", parted.casefold()))
+
+
+def _is_score(text: str) -> bool:
+    return bool(NUMBER.fullmatch(text)) and WORST <= float(text.replace(",", ".")) <= BEST
+
+
+def _has_repeats(cells: list[str]) -> bool:
+    return len(set(cells)) < len(cells)
