@@ -42,7 +42,7 @@ def test_answers_go_in_and_their_ground_truth_comes_out_with_no_worker():
     run("export truth --study pilot --out truth")
     assert [path.stem for path in Path("truth/GT").iterdir()] == [NAMES[0]]
     assert (read_picture(f"truth/GT/{NAMES[0]}.png") == 255 * (LEFT & TOP)).all()
-    run("export coco --out coco.zip")
+    run("export coco --identities --out coco.zip")
     assert "answers/Bo.json" in unzipped(Path("coco.zip").read_bytes())
 
 
@@ -59,15 +59,18 @@ def test_a_folder_keeps_its_whole_name_and_is_never_unpacked_into():
     with pytest.raises(InputError, match=r"another path is also called Ann v1\.2"):
         call_command("import_answers", "Ann v1.2", "Ann v1.2.tar.gz")
     assert not Path("Ann v1.2/Bo").exists()
-    for source, person in (("Ann v1.2", "Ann v1.2"), ("Ann v1.2.tar.gz", "Bo")):
+    for source, person, name in (
+        ("Ann v1.2", "Ann v1.2", "Imported answers"),
+        ("Ann v1.2.tar.gz", "Bo", "Imported answers (2)"),
+    ):
         call_command("import_answers", source, stdout=io.StringIO())
         study = MarkingStudy.objects.latest("id")
-        assert (study.name, str(study.participants.get())) == ("Ann v1.2", person)
+        assert (study.name, str(study.participants.get())) == (name, person)
 
 
 def test_consensus_on_exported_masks_is_the_sites_ground_truth():
     run("import_answers pilot")
-    run("export masks --out masks")
+    run("export masks --identities --out masks")
     line = "consensus masks/answers/Ann masks/answers/Bo --min-votes 2 --out gt"
     with pytest.raises(InputError, match="1 of 2 names are missing"):
         run(line)

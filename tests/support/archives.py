@@ -11,8 +11,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 STORED = Path(__file__).parents[1] / "stored"
 
 
-def exported(api, project_id):
-    response = api.client.get(f"/api/v1/projects/{project_id}/archive/")
+def exported(api, project_id, **query):
+    response = api.client.get(f"/api/v1/projects/{project_id}/archive/", query)
     assert response.status_code == 200
     return b"".join(response.streaming_content)
 

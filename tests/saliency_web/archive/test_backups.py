@@ -62,7 +62,7 @@ def test_a_backup_taken_under_a_stream_of_answers_restores_whole(original, tmp_p
         try:
             before = wait_for(lambda: len(saved))
             backup = succeeds(site, "backup", tmp_path)
-            address = f"{server.url}/api/v1/projects/{project['id']}/archive/"
+            address = f"{server.url}/api/v1/projects/{project['id']}/archive/?identities=true"
             download = Request(address, headers={"Authorization": f"Bearer {server.token}"})
             urlopen(download).close()  # given up
             (tmp_path / "project.zip").write_bytes(urlopen(download).read())
@@ -134,7 +134,8 @@ def test_a_site_moves_to_postgresql_and_s3_and_back(original, postgres, store, t
 
     # Another host, with nothing of its own.
     host = tmp_path / "second"
-    succeeds(host, "export_project", told[0]["project"]["name"], tmp_path / "one.zip", **shared)
+    name = told[0]["project"]["name"]
+    succeeds(host, "export_project", name, tmp_path / "one.zip", "--identities", **shared)
     succeeds(host, "import_project", tmp_path / "one.zip", **shared)
     second = succeeds(tmp_path / "third", "backup", **shared)
     succeeds(tmp_path / "back", "restore", second)

@@ -14,8 +14,9 @@ from pipeline.formats.answers import FORMATS
 from saliency_web.management.commands import export_project
 from tests.support.archives import exported, imported, members_of, rows_in
 from tests.support.client import Api, finish_jobs
-from tests.support.exchange import accept, check, download, rows_of
+from tests.support.exchange import accept, check, download
 from tests.support.identities import CODE, SECRETS, found_in, with_named_people
+from tests.support.viewers import send_fixations
 
 
 @pytest.fixture
@@ -134,13 +135,23 @@ def test_the_commands_write_identities_only_when_asked(lab, named, tmp_path):
 
 
 def test_a_download_imported_again_finds_the_same_people(lab, named, tmp_path):
+    masks = download(lab, f"marking-studies/{named.imported}/files", identities=True)
+    accept(lab, check(lab, tmp_path / "masks", masks)[0], name="From masks")
+    from_masks = Study.objects.get(name="From masks").pk
     before = list(Participant.objects.values_list("id", "label"))
-    files = download(lab, f"marking-studies/{named.imported}/files", format="coco")
-    assert len({row["annotator"] for row in rows_of(files["answers.csv"])}) == 2
-    for number, options in enumerate(({}, {"study": named.imported})):
-        answers, state = check(lab, tmp_path / f"again-{number}", files, **options)
-        assert (state["preview"]["study"], state["preview"]["new"]) == (named.imported, 0)
+    for study, format, options in (
+        (named.imported, "coco", {"study": named.imported}),
+        (named.marking, "coco", {"study": named.marking}),
+        (from_masks, "masks", {}),
+    ):
+        files = download(lab, f"marking-studies/{study}/files", format=format)
+        answers, state = check(lab, tmp_path / f"again-{study}", files, **options)
+        assert (state["preview"]["study"], state["preview"]["new"]) == (study, 0)
         accept(lab, answers)
+    points = lab.api.get(f"gaze-studies/{named.gaze}/points").decode().splitlines()
+    upload, _ = send_fixations(lab, {"points.csv": points})
+    job = lab.finished(lab.api.post(f"{upload}/fixations/accept", study=named.gaze))
+    assert job["state"] == "done"
     assert list(Participant.objects.values_list("id", "label")) == before
 
 

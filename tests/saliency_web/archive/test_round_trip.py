@@ -57,13 +57,13 @@ def without_ids(archive):
 
 def test_a_project_beside_itself_has_the_same_answers_and_figures(db, memo, tmp_path):
     lab = sample_project("owner", tmp_path, trained=memo, staged=None)
-    told, archive = describe(lab.api, lab.id), exported(lab.api, lab.id)
+    told, archive = describe(lab.api, lab.id), exported(lab.api, lab.id, identities=True)
     assert told["boards"][1]["rows"][0]["figures"]["auc"]["low"] > 0
     assert any("mos" in row["figures"] for row in told["boards"][1]["rows"])
     guest = Api("guest")
     copy = imported(guest, archive)
     assert not GroundTruth.objects.filter(mask="").exists(), "nothing has to be drawn again"
-    again = exported(guest, copy)
+    again = exported(guest, copy, identities=True)
     assert without_ids(again) == without_ids(archive)
     for found, expected in (
         (reports(guest, copy, *REPORTS), reports(lab.api, lab.id, *REPORTS)),
