@@ -40,7 +40,10 @@ def main() -> None:
         (made / "expected.json").write_text(json.dumps(expected, separators=(",", ":")) + "\n")
         if (code / "saliency_web" / "archive").is_dir():
             _manage(code, data, "collect", "--now")
-            _manage(code, data, "export_project", expected["project"]["name"], made / "project.zip")
+            has_option = (code / "saliency_web" / "archive" / "identities.py").exists()
+            options_of_export = ["--identities"] if has_option else []
+            project = expected["project"]["name"]
+            _manage(code, data, "export_project", project, made / "project.zip", *options_of_export)
         _pack(data, made / "data-folder.zip")
         shutil.copytree(made, target, copy_function=shutil.copyfile, dirs_exist_ok=True)
     for path in sorted(target.iterdir()):

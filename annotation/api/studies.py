@@ -11,6 +11,7 @@ from annotation import deletion, studies
 from annotation.access import can_edit
 from annotation.api.base import DeletableWithAnswersView, OwnedView, picture_schema, send_picture
 from annotation.api.projects import JobSerializer
+from annotation.identities import without_code
 from annotation.models import Marking, MarkingStudy, Pointing, RatingStudy, Stimulus, Study, Vote
 from annotation.opinions import model_opinions
 from annotation.rating import counted_votes
@@ -32,6 +33,12 @@ class StudySerializer(serializers.ModelSerializer):
         request = self.context["request"]
         is_shown = study.open_places and can_edit(study.project_id, request.user)
         return request.build_absolute_uri(study.open_link) if is_shown else None
+
+    def to_representation(self, instance: Study) -> dict[str, Any]:
+        data = super().to_representation(instance)
+        if can_edit(instance.project_id, self.context["request"].user):
+            return data
+        return data | without_code(instance)
 
 
 class MarkingStudySerializer(StudySerializer):

@@ -1,6 +1,5 @@
 """What every kind of study shares."""
 
-import re
 import secrets
 from collections import defaultdict
 from collections.abc import Collection
@@ -123,12 +122,6 @@ class Study(models.Model):
             self.answers(kind).filter(participant=participant) for kind in Answer.__subclasses__()
         )
         return any(answers.exists() for answers in theirs)
-
-    def without_code(self, text: str) -> str:
-        """One of its texts, such as the end page's, without the completion code."""
-        if not self.completion_code:
-            return text
-        return re.sub(rf"(?<!\w){re.escape(self.completion_code)}(?!\w)", "…", text)
 
     def check_settings(self) -> None:
         """Raises if settings that are each right do not go together."""

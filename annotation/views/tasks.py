@@ -6,9 +6,10 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
-from annotation.access import participant_with, role_in, study_open_to
+from annotation.access import can_edit, participant_with, role_in, study_open_to
 from annotation.api.tasks import RETURN_COOKIE
 from annotation.assignment import has_place, returning
+from annotation.identities import without_code
 from annotation.models import RevokedLink
 from annotation.models.rating import SCALE
 
@@ -33,6 +34,9 @@ def task(request: HttpRequest, token: str) -> HttpResponse:
     way_back = ""
     if participant.is_preview:
         way_back = study.get_absolute_url()
+        if not can_edit(study.project_id, user):
+            for name, text in without_code(study).items():
+                setattr(study, name, text)
     elif study.project.is_demo and user.is_authenticated and role_in(study.project_id, user):
         way_back = study.project.get_absolute_url()
     revoked = RevokedLink.objects.filter(participant=participant.pk or 0).order_by("id")
