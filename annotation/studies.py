@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, ProtectedError
+from django.db.models import F
 
 from annotation.models import Answer, Participant, Study
 from annotation.models.studies import new_token
@@ -54,7 +54,7 @@ def change_study(study: Any, **fields: Any) -> None:
         setattr(study, name, fields[name])
     study.edition += bool(locked)
     study.check_settings()
-    study.save()
+    study.save(update_fields=[*changed, "edition"])
     if "consent" in changed:  # nobody has answered yet, and they agreed to another text
         study.participants.update(started=None)
     if "state" in changed and study.state != Study.State.CLOSED:
@@ -109,14 +109,3 @@ def replace_open_link(study: Study) -> None:
     study.revoked_links.create(token=study.open_token)
     study.open_token = new_token()
     study.save(update_fields=["open_token"])
-
-
-@transaction.atomic
-def delete_study(study: Study) -> None:
-    disposable = study.specific.disposable_participants()
-    for kind in Answer.__subclasses__():
-        study.answers(kind).filter(participant__in=disposable).delete()
-    try:
-        study.delete()
-    except ProtectedError:
-        raise InputError(f"{study.name} holds people's answers, so it cannot be deleted.") from None

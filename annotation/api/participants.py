@@ -5,9 +5,9 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation import studies
+from annotation import deletion, studies
 from annotation.access import can_edit
-from annotation.api.base import OwnedView
+from annotation.api.base import DeletableView, OwnedView
 from annotation.erasure import erase_participant
 from annotation.kinds import kind_of
 from annotation.models import Participant, Study
@@ -91,7 +91,7 @@ class Participants(OwnedView, generics.ListAPIView):
         return Response(self.get_serializer(added, many=True).data, status=201)
 
 
-class ParticipantDetail(OwnedView, generics.RetrieveUpdateDestroyAPIView):
+class ParticipantDetail(DeletableView, generics.RetrieveUpdateAPIView):
     """An `exclusion_reason` hides their answers, until it is emptied. Deleting erases them."""
 
     model = Participant
@@ -100,8 +100,11 @@ class ParticipantDetail(OwnedView, generics.RetrieveUpdateDestroyAPIView):
     def perform_update(self, serializer: Any) -> None:
         studies.change_participant(self.subject, **serializer.validated_data)
 
-    def perform_destroy(self, instance: Participant) -> None:
-        erase_participant(instance)
+    def count_contents(self) -> deletion.Counts:
+        return deletion.count_answers(Participant.objects.filter(pk=self.subject.pk))
+
+    def delete_subject(self, **confirmed: Any) -> None:
+        erase_participant(self.subject)
 
 
 class ParticipantLink(OwnedView):

@@ -7,7 +7,8 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import OwnedView
+from annotation.api.base import DeletableView, OwnedView
+from annotation.deletion import Counts
 from evaluation.api.choices import LeaderboardChoice
 from evaluation.api.reports import file_schema, send_exhibit, send_file
 from evaluation.models import Snapshot
@@ -55,7 +56,7 @@ class Snapshots(OwnedView, generics.ListAPIView):
         return Response(self.get_serializer(snapshot).data, status=201)
 
 
-class SnapshotDetail(OwnedView, generics.RetrieveUpdateDestroyAPIView):
+class SnapshotDetail(DeletableView, generics.RetrieveUpdateAPIView):
     """Only `is_public` can change."""
 
     model = Snapshot
@@ -63,6 +64,15 @@ class SnapshotDetail(OwnedView, generics.RetrieveUpdateDestroyAPIView):
 
     def perform_update(self, serializer: Any) -> None:
         set_public(self.subject, serializer.validated_data.get("is_public", self.subject.is_public))
+
+    def count_contents(self) -> Counts:
+        return {
+            "frozen results": sum(len(exhibits) for _, exhibits in self.subject.sections),
+            "public links": int(self.subject.is_public),
+        }
+
+    def delete_subject(self, **confirmed: Any) -> None:
+        self.subject.delete()
 
 
 class SnapshotFile(OwnedView):

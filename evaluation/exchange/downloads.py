@@ -12,6 +12,7 @@ from rest_framework.request import Request
 
 from annotation.access import require_researcher
 from annotation.api.base import OwnedView
+from annotation.api.fields import require_unset
 from annotation.exchange.markings import export_markings
 from annotation.exchange.names import download_name
 from annotation.exchange.votes import VOTE_FORMATS, export_votes
@@ -92,6 +93,13 @@ class CutChoice(serializers.Serializer):
         if share != share:  # NaN passes both limits
             raise serializers.ValidationError("Give a number.")
         return share
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        if values.get("content") == "maps":
+            require_unset(self, values, ["rule", "share"], "Maps are sent whole, and are not cut.")
+        if values["rule"] != "equal-area":
+            require_unset(self, values, ["share"], "This applies only to the rule equal-area.")
+        return values
 
 
 class RunFilesChoice(CutChoice):

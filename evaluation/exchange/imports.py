@@ -1,11 +1,14 @@
 """The API's addresses for importing answers."""
 
+from typing import Any
+
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.api.base import OwnedView
+from annotation.api.fields import require_unset
 from annotation.api.projects import JobSerializer
 from annotation.exchange.intake import Decisions, start_check, start_import
 from annotation.exchange.plan import MOST_ANNOTATORS
@@ -26,6 +29,11 @@ class CheckAnswersSerializer(serializers.Serializer):
     skip_labels = serializers.ListField(
         child=serializers.CharField(), default=list, help_text="Of shapes that are not salient."
     )
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        if values["annotator"]:
+            require_unset(self, values, ["by_place"], "This does not go with one person's name.")
+        return values
 
 
 class ImportAnswersSerializer(serializers.Serializer):
@@ -108,5 +116,10 @@ class AcceptAnswers(OwnedView):
     @extend_schema(request=ImportAnswersSerializer, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Imports all of the checked answers, or none."""
-        job = start_import(self.subject, Decisions(**self.given(ImportAnswersSerializer)))
+        given = self.given(ImportAnswersSerializer)
+        if (self.subject.preview or {}).get("study"):
+            settings = ["name", "question", "annotators", "min_votes"]
+            why = "This applies only to a new study."
+            require_unset(ImportAnswersSerializer(), given, settings, why)
+        job = start_import(self.subject, Decisions(**given))
         return Response(JobSerializer(job).data, status=202)

@@ -17,7 +17,7 @@ FORMAT_NAMES = {"tex": "LaTeX", "txt": "Text"}
 @register.inclusion_tag("exhibits/downloads.html", takes_context=True)
 def downloads(context: template.RequestContext, shown: Exhibit) -> dict[str, Any]:
     """The page's `files` is the address under which they lie, and `files_query` its choices."""
-    query = context.get("files_query", context.request.GET.urlencode())
+    query = context["files_query"]
     links = [
         (
             FORMAT_NAMES.get(extension, extension.upper()),

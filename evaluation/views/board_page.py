@@ -7,6 +7,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.http import urlencode
+from django.utils.module_loading import import_string
 from rest_framework.serializers import Serializer
 
 from annotation.access import fetch
@@ -18,7 +19,7 @@ from evaluation.leaderboard import CHOICES, Leaderboard
 from evaluation.memos import Effort, Memos, NotReady, afresh
 from evaluation.reports.parts import FEW_GROUPS, listed
 from evaluation.reports.report import Choice, Report
-from evaluation.views.choices import chosen
+from evaluation.views.choices import chosen, query_for
 from pipeline.metrics.profiles import PROFILES
 
 # By the name of their address.
@@ -53,6 +54,7 @@ def report_page(
         "section": "dashboard",
         "pages": [(n, label, reverse(n, args=[pk]) + shared) for n, label in PAGES.items()],
         "files": reverse("api:report", args=[pk, report.key]),
+        "files_query": query_for(request, import_string(report.choice)),
         "choice": choice,
         # A set, since the template is what first asks for some statistics.
         "is_waiting": memos.lacking,

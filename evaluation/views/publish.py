@@ -19,6 +19,7 @@ from evaluation.reports.comparison_figure import MOST_SCENES
 from evaluation.reports.report import Choice
 from evaluation.snapshots import sections_of
 from evaluation.views.board_page import Context, board_page
+from evaluation.views.choices import query_for
 from evaluation.views.links import explains_choices
 from pipeline.exhibits import Chart
 
@@ -36,6 +37,7 @@ def publish(request: HttpRequest, pk: int) -> HttpResponse:
             "snapshots": board.project.snapshots.defer("sections", "scene_scores"),
             "most_scenes": MOST_SCENES,
             "chart_formats": Chart.formats,
+            "figure_query": query_for(request, FigureChoice),
             "figure_version": key_of(board.masks and board.masks.key, board.pinned)[:8],
         }
 

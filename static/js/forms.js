@@ -133,12 +133,14 @@ async function send(form) {
   }
 }
 
-/** Shows each [data-when="name=value"] only while that field has that value. */
+/** Shows each [data-when="name=value"] only while that field has that value; "name!=value", any other. */
 function showWhatApplies() {
   for (const label of document.querySelectorAll("label[data-when]")) {
-    if (!(label instanceof HTMLLabelElement && label.control instanceof HTMLInputElement)) continue;
-    const [name, value] = (label.dataset.when ?? "").split("=");
-    label.hidden = label.control.disabled = new FormData(label.form ?? undefined).get(name) !== value;
+    if (!(label instanceof HTMLLabelElement && label.control)) continue;
+    const [name, operator, value] = (label.dataset.when ?? "").split(/(!?=)/);
+    const isEqual = new FormData(label.form ?? undefined).get(name) === value;
+    label.hidden = operator === "=" ? !isEqual : isEqual;
+    label.control.toggleAttribute("disabled", label.hidden);
   }
 }
 

@@ -57,6 +57,7 @@ def test_no_confirmation_deletes_answers_given_on_the_site(lab):
         assert "holds 1 answer " in dry_run(lab, path, 400)["detail"]
         delete(lab, path, "?answers=1", 400)
     dry_run(lab, f"scenes/{scene}", 400)
+    assert dry_run(lab, f"participants/{person.id}")["summary"] == "This also deletes 1 answer."
     assert Marking.objects.count() == 1
 
 

@@ -73,7 +73,7 @@ def test_its_participants_are_imported_and_have_no_link(lab):
     lab.api.post(f"participants/{person['id']}/link", 400)
     lab.api.post(f"studies/{study}/participants", 400)
     lab.api.get(f"/task/preview-{study}/", 404)
-    lab.api.delete(f"gaze-studies/{study}")
+    lab.api.delete(f"/api/v1/gaze-studies/{study}/?answers={Viewing.objects.count()}")
     assert not Viewing.objects.exists()
 
 

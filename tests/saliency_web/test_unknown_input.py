@@ -4,6 +4,10 @@ import html
 import re
 import uuid
 
+import pytest
+from django.core.management import call_command
+
+from pipeline.errors import InputError
 from tests.support.rooms import NAMES, box
 from tests.support.world import World, routes
 
@@ -82,3 +86,55 @@ def test_participants_links_take_any_parameter_and_their_kept_answers_are_stored
     # As the task page of 0.2.0 keeps it in the browser.
     kept = {"item": str(person.scenes[0]), "edition": "1", "seconds": 4.2, "key": uuid.uuid4().hex}
     person.api.post(f"{person.at}/markings", 201, regions=[box(1, 1, 50, 50)], **kept)
+
+
+def test_an_option_that_does_not_apply_is_refused_by_name(lab):
+    api, runs = lab.api, f"{lab.at}/runs"
+    (run,) = lab.run("ft")
+    lab.study("rating", run_ids=[run], share=0.3)  # the default, so it asks for nothing
+    truth = api.get(f"scenes/{lab.scenes[NAMES[0]]}/truths")[0]["id"]
+    assert "share" in api.post(f"{lab.at}/rating-studies", 400, name="A", run_ids=[run], share=0.5)
+    for name, training in (("share", {"share": 0.5}), ("folds", {"scheme": "split", "folds": 3})):
+        assert name in api.post(runs, 400, methods=["fusion-rc"], training=training)["training"]
+    refusal = api.post(
+        runs, 400, methods=["ft"], parameters={"volumetric": {"removes": "non-furniture"}}
+    )
+    assert "volumetric, which is not chosen" in refusal["detail"]
+    assert "rule" in api.get(f"runs/{run}/files", 400, rule="equal-area")
+    assert "share" in api.get(f"runs/{run}/files", 400, content="summaries", share=0.5)
+    assert "at_least" in api.get(f"truths/{truth}/mask", 400, at_least=2)
+    fixations = f"{lab.upload(lab.folder / 'gt', 'fixations')}/fixations"
+    assert "box_top" in api.post(fixations, 400, screen={"box_top": 0})["screen"]
+    assert "name" in api.post(f"{fixations}/accept", 400, study=1, name="Other")
+
+
+def test_downloads_take_only_their_own_part_of_a_pages_query(lab):
+    (run,) = lab.run("ft")
+    explored = {"order": "best", "run": run, "scenes": lab.scenes[NAMES[0]], "sort": "mae"}
+    for page, query in (("publish", explored), ("papers", {"sort": "mae", "truth": "imported"})):
+        shown = lab.api.page(f"/{lab.at}/{page}/", **query)
+        links = re.findall(r'(?:href|src)="(/api/v1/[^"]*/reports/[^"]*)"', shown)
+        by_report = {link.split("/")[6]: html.unescape(link) for link in links}
+        assert by_report
+        for link in by_report.values():
+            assert ("sort=mae" in link) == (page == "publish")
+            lab.api.get(re.sub(r"[\w-]+\.\w+\?", "?", link))  # the report, since charts are slow
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "benchmark --run ft",
+        "truth --everything",
+        "coco --provisional",
+        "votes --pictures",
+        "sureal --everything",
+        "truth-summaries --share 0.5",
+        "maps --share 0",
+        "summaries --study Pilot",
+    ],
+)
+def test_export_refuses_an_option_that_does_not_apply(arguments, tmp_path):
+    what, option, *_ = arguments.split()
+    with pytest.raises(InputError, match=f"{option} does not apply to {what}"):
+        call_command("export", *arguments.split(), "--out", tmp_path / "out")

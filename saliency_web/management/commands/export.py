@@ -23,6 +23,16 @@ OF_TRUTH = {
     "truth-summaries": "summaries", "truth-clouds": "clouds",
 }  # fmt: skip
 OF_VOTES = {"votes": "csv", "sureal": "sureal", "pointings": "pointings", "rated": "pictures"}
+# The exports that each option applies to.
+APPLIES_TO = {
+    "study": [*OF_TRUTH, *FORMATS, *OF_VOTES],
+    "run": [*RUN_CONTENTS],
+    "everything": [*FORMATS, "votes", "pointings", "rated"],
+    "identities": [*FORMATS, *OF_VOTES],
+    "pictures": [*FORMATS],
+    "provisional": [*OF_TRUTH],
+    "share": ["summaries", "clouds"],
+}
 
 
 class Command(PlainCommand):
@@ -47,7 +57,10 @@ class Command(PlainCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        out = options["out"]
+        out, what = options["out"], options["what"]
+        for name, exports in APPLIES_TO.items():
+            if options[name] is not None and options[name] is not False and what not in exports:
+                raise InputError(f"--{name} does not apply to {what}, only to {', '.join(exports)}")
         if out.is_file() or (out.is_dir() and any(out.iterdir())):
             raise InputError(f"{out} is there already: old files could pass for this export's")
         download = _download(chosen_project(options, edit=options["identities"]), options)
@@ -70,8 +83,6 @@ class Command(PlainCommand):
 def _download(project: Project, options: dict[str, Any]) -> Download:
     what, study = options["what"], options["study"]
     of_answers = {name: options[name] for name in ("everything", "identities")}
-    if options["identities"] and what not in (*FORMATS, *OF_VOTES):
-        raise InputError(f"--identities does not apply to {what}, which names nobody")
     if what in OF_TRUTH:
         source = choose(truth_sources(project), study, "ground truth", "study")
         state = "provisional" if options["provisional"] else "complete"

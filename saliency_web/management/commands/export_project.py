@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db import transaction
 
+from annotation.deletion import count_project, in_words
 from annotation.jobs.progress import Progress
 from annotation.models import Project
 from pipeline.errors import InputError
@@ -41,8 +42,18 @@ class Command(PlainCommand):
         identities = options["identities"] or options["then_delete"]
         target = new_file(target, archive_name(chosen, identities))
         if options["then_delete"]:
+            archived = dict(count_project(chosen))
+            lost = {
+                "waiting uploads": archived.pop("waiting uploads"),
+                "memberships": chosen.memberships.count(),
+                "invitations": chosen.invitations.count(),
+            }
             _move_out(chosen, target)
-            self.stderr.write(f"{chosen.name} is now only in its archive.", style_func=str)
+            self.stderr.write(
+                f"{chosen.name} is now only in its archive, with {in_words(archived)}. "
+                f"Deleted, and not in the archive: {in_words(lost)}.",
+                style_func=str,
+            )
         else:
             save_whole(export_project(Progress(), chosen, identities), target)
         if identities:

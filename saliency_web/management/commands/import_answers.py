@@ -46,7 +46,9 @@ class Command(PlainCommand):
         parser.add_argument(
             "--skip-unknown", action="store_true", help="leave out pictures that are no scenes"
         )
-        parser.add_argument("--question", choices=MarkingStudy.Question.values, default="attracts")
+        parser.add_argument(
+            "--question", choices=MarkingStudy.Question.values, help="of a new study"
+        )
         parser.add_argument("--annotators", type=int, metavar="N", help="of a new study")
         parser.add_argument("--min-votes", type=int, metavar="K", help="of a new study")
         parser.add_argument("--dry-run", action="store_true", help="check, and store nothing")
@@ -61,12 +63,17 @@ class Command(PlainCommand):
         name = (options["study"] or "Imported answers").strip()[:100]
         named = MarkingStudy.objects.filter(project=project, name=name)
         study_id = choose(named, name, "study").pk if options["study"] and named else None
-        if study_id and any(counts):
-            raise InputError(f"{name} exists: change its votes and annotators in its settings")
+        for option in ("question", "annotators", "min_votes"):
+            if study_id and options[option]:
+                raise InputError(
+                    f"--{option.replace('_', '-')} is for a new study, and {name} exists: "
+                    "change that in its settings"
+                )
+        if options["annotator"] and options["by_place"]:
+            raise InputError("give --annotator or --by-place, not both")
         reading = Options(options["annotator"], options["by_place"], options["skip_label"])
-        decisions = Decisions(
-            options["blank"], options["skip_unknown"], name, options["question"], *counts
-        )
+        question = options["question"] or MarkingStudy.Question.ATTRACTS
+        decisions = Decisions(options["blank"], options["skip_unknown"], name, question, *counts)
         try:
             with _as_folder(options["sources"]) as folder:
                 survey = read_folder(progress, project, folder, stem, reading)
