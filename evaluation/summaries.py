@@ -31,7 +31,7 @@ def create_rating_study(
     scene_ids: Collection[int] = (),
     **settings: Any,
 ) -> RatingStudy:
-    """On the scenes, of those named or else of all, for which every chosen run has a map."""
+    """On the scenes named, or else on all for which every chosen run has a map."""
     outputs = Outputs(project, project.runs.filter(pk__in=run_ids))
     if not run_ids or len(outputs.runs) != len(set(run_ids)):
         raise InputError("Choose one or more of this project's runs.")
@@ -46,6 +46,8 @@ def create_rating_study(
         if (not scene_ids or scene.pk in scene_ids)
         and all(outputs.of(run)[scene].picture for run in outputs.runs)
     }
+    if lacking := [s for s in outputs.scenes if s.pk in scene_ids and str(s.pk) not in maps]:
+        raise InputError(f"Not all of these runs have a map of {lacking[0].name}: leave it out.")
     if not maps:
         raise InputError("There is no scene for which all of these runs have a map.")
     study = create_study(

@@ -27,6 +27,7 @@ from annotation.tasks import take_task
 from pipeline.errors import InputError
 
 MOST_POINTS = 20
+SHAPE_KEYS = {"tool", "points", "radius", "erase", "edits"}
 # By which the open link knows a browser again. The study's id follows.
 RETURN_COOKIE = "saliency_participant"
 
@@ -84,6 +85,15 @@ def tuples(length: int, help_text: str, **limits: Any) -> serializers.ListField:
 class MarkingAnswerSerializer(AnswerSerializer):
     item = serializers.IntegerField()
     regions = serializers.JSONField(help_text='See docs/api.md. None is "nothing stands out".')
+
+    def validate_regions(self, regions: Any) -> Any:
+        """Only the keys: the shapes are checked against their scene."""
+        for shape in regions if isinstance(regions, list) else ():
+            if isinstance(shape, dict):
+                if unknown := shape.keys() - SHAPE_KEYS:
+                    raise serializers.ValidationError(f"A shape has no field {min(unknown)!r}.")
+                self.validate_regions(shape.get("edits"))
+        return regions
 
 
 class PointingAnswerSerializer(AnswerSerializer):

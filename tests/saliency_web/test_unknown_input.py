@@ -68,6 +68,9 @@ def test_fields_are_refused_by_name_at_any_depth(lab):
     assert "folds" in refusal["training"]["fold"][0]
     refusal = api.post(f"{lab.upload(lab.folder)}/import", 400, sets={"a": {"scale": 1}})
     assert "scale" in refusal["sets"]["a"]
+    _, (person, *_) = lab.study("marking")
+    edited = box(1, 1, 50, 50) | {"edits": [box(2, 2, 9, 9) | {"erase": True, "colour": "red"}]}
+    assert "'colour'" in person.mark(person.scenes[0], edited, status=400)["regions"][0]
 
 
 def test_a_parameter_of_another_address_or_a_repeated_one_is_refused(lab):
@@ -118,7 +121,7 @@ def test_downloads_take_only_their_own_part_of_a_pages_query(lab):
         assert by_report
         for link in by_report.values():
             assert ("sort=mae" in link) == (page == "publish")
-            lab.api.get(re.sub(r"[\w-]+\.\w+\?", "?", link))  # the report, since charts are slow
+            lab.api.get(re.sub(r"[\w-]+\.\w+(?=\?)|&v=\w+", "", link))  # as data: charts are slow
 
 
 @pytest.mark.parametrize(
