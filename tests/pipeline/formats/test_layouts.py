@@ -65,6 +65,15 @@ def sun_frame(at, scene_type):
     }
 
 
+def test_sun_rgbds_nyu_frames_get_their_rooms(tmp_path):
+    names = ("NYU0001", "NYU0002", "NYU0003", "NYU1449", "NYU1450")
+    for name in names:
+        write(tmp_path / "SUNRGBD", sun_frame(f"kv1/NYUdata/{name}", "kitchen"))
+    groups = details(tmp_path, "group")
+    assert groups["NYU0001"] == groups["NYU0002"] == ("NYU0001-0002",) != groups["NYU0003"]
+    assert (groups["NYU1449"], groups["NYU1450"]) == (("NYU1441-1449",), ("",))
+
+
 def test_sun_rgbds_folders_give_cameras_types_and_films(tmp_path):
     write(tmp_path / "SUNRGBD", sun_frame("kv2/kinect2data/000002-resize", "bedroom\n"))
     for film in ("brown_bm_1", "mit_32"):
