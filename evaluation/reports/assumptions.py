@@ -12,7 +12,7 @@ from evaluation.reports.parts import counted, listed
 
 # By the names in `Method.depends_on`.
 ASSUMED = {
-    "camera": Q(intrinsics__isnull=True),
+    "camera": Q(intrinsics__isnull=True) | Q(intrinsics_assumed=True),
     "depth unit": Q(depth_unit_assumed=True),
     "depth range": Q(depth_settings__near__in=["bright", "dark"]),
 }

@@ -27,7 +27,8 @@ def test_the_ranking_its_files_the_protocol_and_snapshots_count_the_scenes(make_
     Scene.objects.update(intrinsics=camera, depth_unit_assumed=False)
     assert "assumed" not in str(exhibits(lab, "everything"))
 
-    Scene.objects.filter(name__in=NAMES[:3]).update(intrinsics=None)
+    Scene.objects.filter(name__in=NAMES[:2]).update(intrinsics=None)
+    Scene.objects.filter(name=NAMES[2]).update(intrinsics_assumed=True)
     Scene.objects.filter(name__in=NAMES[:2]).update(depth_unit_assumed=True)
     Scene.objects.filter(name=NAMES[3]).update(depth_settings={"scale": None, "near": "dark"})
     assert {row["name"]: row["assumed"] for row in lab.board()["rows"]} == {
