@@ -12,7 +12,6 @@ from evaluation.coverage import comparable_runs, cover
 from evaluation.ledger import Ledger
 from evaluation.memos import Effort, Memos
 from evaluation.models import Run
-from evaluation.reports.parts import run_row
 from pipeline.attention.metrics import METRICS, PROTOCOL, Targets
 from pipeline.exhibits import Column, Row, Table
 from pipeline.metrics.intervals import Estimate, mean_estimate
@@ -79,8 +78,16 @@ def score_table(memos: Memos, selection: Selection) -> Table | None:
 
 
 def _row(run: Run, scored: Scored) -> Row:
-    binary, cells = run.pk in scored.binary, list(scored.estimates[run.pk].values())
-    return run_row(run, cells, binary, flagged=HANDICAPPED if binary else ())
+    badges = {"binary": run.pk in scored.binary, "training overlap unknown": run.is_overlap_unknown}
+    return Row(
+        run.label,
+        list(scored.estimates[run.pk].values()),
+        colour=run.hue,
+        dash=run.dash,
+        link=run.get_absolute_url(),
+        badges=[badge for badge, applies in badges.items() if applies],
+        flagged=HANDICAPPED if badges["binary"] else (),
+    )
 
 
 def _score(

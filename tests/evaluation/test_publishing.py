@@ -134,7 +134,8 @@ def test_a_snapshot_outlasts_every_change_and_is_public_only_while_asked(marked)
     at, live = f"snapshots/{made['id']}", download(lab, "ranking", "ranking.csv", all="true")
     scores = download(lab, "scene-scores", "scene-scores.csv")
     assert made["public_link"] is None
-    link = lab.api.patch(at, is_public=True, name="Other")["public_link"].split("testserver")[1]
+    lab.api.patch(at, 400, name="Other")
+    link = lab.api.patch(at, is_public=True)["public_link"].split("testserver")[1]
     before = visitor.page(link)
 
     people = lab.api.get(f"studies/{marked.study}/participants")
