@@ -15,6 +15,7 @@ from annotation.exchange.plan import (
 )
 from annotation.exchange.preview import preview_of
 from annotation.exchange.storing import store
+from annotation.exchange.study_settings import Settings
 from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
 from annotation.models import Job, Marking, MarkingStudy, Project, Study, Upload
@@ -34,7 +35,7 @@ class Decisions:
     blank: Literal["nothing", "skip"] | None = None
     skip_unknown: bool = False
     name: str = ""
-    question: str = MarkingStudy.Question.ATTRACTS
+    question: str | None = None
     annotators: int | None = None
     min_votes: int | None = None
 
@@ -50,17 +51,23 @@ class Decisions:
                 "Add them, or leave their answers out (--skip-unknown)."
             )
 
-    def new_study(self, project: Project, most_people: int) -> MarkingStudy:
-        """Closed, since nobody is invited to it. By default every answer counts."""
-        annotators = self.annotators or min(most_people, MOST_ANNOTATORS)
+    def new_study(self, project: Project, most_people: int, exported: Settings) -> MarkingStudy:
+        """Closed, since nobody is invited to it.
+
+        What is not decided here is as in the `exported` study, or else every answer counts.
+        """
+        given = {name: getattr(self, name) for name in ("question", "annotators", "min_votes")}
+        settings = exported | {name: value for name, value in given.items() if value}
+        if self.min_votes:
+            settings["consensus"] = MarkingStudy.Consensus.VOTE
+        settings.setdefault("annotators", min(most_people, MOST_ANNOTATORS))
+        settings.setdefault("min_votes", min(2, settings["annotators"]))
         study = MarkingStudy(
             project=project,
             kind=Study.Kind.MARKING,
             name=self.name or "Imported answers",
             state=Study.State.CLOSED,
-            question=self.question,
-            annotators=annotators,
-            min_votes=self.min_votes or min(2, annotators),
+            **settings,
         )
         study.check_settings()
         return study
@@ -89,7 +96,8 @@ def start_import(upload: Upload, decisions: Decisions) -> Job:
     preview = upload.preview
     decisions.require_complete(preview["blank"], preview["unknown"])
     if decisions.annotators and not preview["study"]:
-        decisions.new_study(upload.project, decisions.annotators)  # refuses them at once
+        # Refuses them at once. A preview made by 0.2.0 has no settings.
+        decisions.new_study(upload.project, decisions.annotators, preview.get("settings", {}))
     return uploads.start_reading(
         upload,
         IMPORT,
@@ -136,7 +144,8 @@ def import_answers(
         if not new:
             there = f"{plan.study.name} has these already" if plan.study else "there are none"
             return f"No answers were added: {there}."
-        study = plan.study or decisions.new_study(project, max(people_per_scene(new).values()))
+        most_people = max(people_per_scene(new).values())
+        study = plan.study or decisions.new_study(project, most_people, survey.study_settings)
         by_key = {found.key: found for found in new}
         with transaction.atomic():
             if _imported_so_far(project) == state:

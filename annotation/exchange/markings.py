@@ -13,6 +13,7 @@ from annotation.exchange.names import (
     study_name,
 )
 from annotation.exchange.standing import COUNTED, MEANINGS, STATUS_FIELDS, Standings, legend, readme
+from annotation.exchange.study_settings import settings_lines
 from annotation.models import Marking, MarkingStudy
 from pipeline.exhibits.spreadsheets import csv_of
 from pipeline.formats.answers import FORMATS, Format
@@ -121,8 +122,7 @@ class _Export:
     def _readme(self, format: Format) -> File:
         here = Counter(entry.status for entry in self.entries)
         lines = [
-            f"Question: {self.study.get_question_display()}",
-            f"Ground truth: {self.study.rule}",
+            *settings_lines(self.study),
             "",
             f"answers/ holds the answers that count, and {NOT_COUNTED}/ any others.",
             'An answer without shapes, or a black mask, means "nothing stands out".',

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from annotation.exchange.names import person_names, person_stems
+from annotation.exchange.study_settings import read_settings
 from annotation.jobs.progress import Progress
 from annotation.models import Marking, MarkingStudy, Participant, Project
 from pipeline.errors import InputError
@@ -49,6 +50,8 @@ def read_folder(
         )
     if not survey.answers:
         raise InputError("The files hold no answers.")
+    survey.study_settings, notes = read_settings(folder, {found.file for found in survey.answers})
+    survey.notes += notes
     return survey
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Count
 
 from annotation.exchange.plan import Plan, in_natural_order, people_per_scene
+from annotation.exchange.study_settings import describe
 from annotation.models import Marking, MarkingStudy
 from pipeline.formats.answers.survey import Found
 from pipeline.outlines import rasterise
@@ -48,9 +49,27 @@ def preview_of(plan: Plan) -> dict[str, Any]:
             for label, count in survey.labels.most_common(MOST_LABELS_SHOWN)
         ],
         "unknown": sorted(survey.unknown),
-        "notes": [*survey.notes, *_doubles(plan), *(_fit_with(study, plan) if study else ())],
+        "settings": survey.study_settings,
+        "notes": [
+            *survey.notes,
+            *_settings_notes(plan),
+            *_doubles(plan),
+            *(_fit_with(study, plan) if study else ()),
+        ],
         "samples": _samples(plan),
     }
+
+
+def _settings_notes(plan: Plan) -> list[str]:
+    if not (settings := plan.survey.study_settings):
+        return []
+    theirs = f"The files' study had these settings: {describe(settings)}."
+    if not plan.study:
+        return [f"{theirs} The new study gets them, unless you choose others."]
+    own = {field: getattr(plan.study, field) for field in settings}
+    if describe(own) == describe(settings):
+        return []
+    return [f"{theirs} {plan.study.name} keeps its own: {describe(own)}."]
 
 
 def _doubles(plan: Plan) -> list[str]:

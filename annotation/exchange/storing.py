@@ -23,8 +23,9 @@ INSERT = (
 def store(plan: Plan, study: MarkingStudy, new: dict[UUID, Found]) -> str:
     """Within the caller's transaction. `new` is by key, and `study` may not be saved yet."""
     if study.pk is None:
-        most_regions = max(found.region_count for found in new.values())
-        study.max_regions = min(max(study.max_regions, most_regions), MOST_REGIONS)
+        if "max_regions" not in plan.survey.study_settings:
+            most_regions = max(found.region_count for found in new.values())
+            study.max_regions = min(max(study.max_regions, most_regions), MOST_REGIONS)
         study.save()
     now = timezone.now()
     names = in_natural_order(list({found.person for found in new.values()}))

@@ -50,14 +50,17 @@ class ImportAnswersSerializer(serializers.Serializer):
         default="", allow_blank=True, max_length=100, help_text="Of a new study, as is the rest."
     )
     question = serializers.ChoiceField(
-        MarkingStudy.Question.choices, default=MarkingStudy.Question.ATTRACTS.value
+        MarkingStudy.Question.choices,
+        default=None,
+        allow_null=True,
+        help_text="Default: as in the preview's settings, or else attracts.",
     )
     annotators = serializers.IntegerField(
         default=None,
         allow_null=True,
         min_value=1,
         max_value=MOST_ANNOTATORS,
-        help_text="Default: the most that any scene has.",
+        help_text="Default: as in the preview's settings, or else the most that any scene has.",
     )
     min_votes = serializers.IntegerField(
         default=None, allow_null=True, min_value=1, max_value=MOST_ANNOTATORS
@@ -84,6 +87,9 @@ class AnswersPreviewSerializer(serializers.Serializer):
     most_people = serializers.IntegerField()
     labels = serializers.ListField(child=serializers.DictField())
     unknown = serializers.ListField(child=serializers.CharField(), help_text="They are no scenes.")
+    settings = serializers.DictField(
+        default=dict, help_text="Of the study that the files were downloaded from, if any."
+    )
     notes = serializers.ListField(child=serializers.CharField())
 
 

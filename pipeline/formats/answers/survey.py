@@ -87,6 +87,8 @@ class Survey:
     unknown: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    # Of the study that the files were downloaded from, where they say.
+    study_settings: dict[str, object] = field(default_factory=dict)
 
 
 def survey_folder(

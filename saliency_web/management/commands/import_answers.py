@@ -72,7 +72,7 @@ class Command(PlainCommand):
         if options["annotator"] and options["by_place"]:
             raise InputError("give --annotator or --by-place, not both")
         reading = Options(options["annotator"], options["by_place"], options["skip_label"])
-        question = options["question"] or MarkingStudy.Question.ATTRACTS
+        question = options["question"]
         decisions = Decisions(options["blank"], options["skip_unknown"], name, question, *counts)
         try:
             with _as_folder(options["sources"]) as folder:

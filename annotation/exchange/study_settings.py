@@ -1,0 +1,71 @@
+"""A marking study's settings as lines of a download's README.txt, from which an import reads them.
+
+A JSON file among the answers would be taken for one of them by other tools.
+"""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from annotation.models import MarkingStudy
+from pipeline.errors import InputError
+
+# By field of MarkingStudy. Downloads from 0.2.0 have only the question and the ground truth.
+Settings = dict[str, Any]
+NUMBERS = {"min_votes": "Votes needed", "max_regions": "Maximum regions per scene"}
+SWITCHES = {"shows_depth": "Depth shown", "allows_selection": "Click to select"}
+RULE = re.compile(r"(?:at least (?P<votes>\d{1,3}) of|STAPLE over) (?P<annotators>\d{1,3})")
+MOST_CHARACTERS_READ = 10_000
+
+
+def settings_lines(study: MarkingStudy) -> list[str]:
+    lines = [f"Question: {study.get_question_display()}", f"Ground truth: {study.rule}"]
+    if study.consensus == study.Consensus.STAPLE:  # its rule leaves these unsaid
+        lines.append(f"{NUMBERS['min_votes']}: {study.min_votes}")
+    lines.append(f"{NUMBERS['max_regions']}: {study.max_regions}")
+    for field, title in SWITCHES.items():
+        lines.append(f"{title}: {'yes' if getattr(study, field) else 'no'}")
+    return lines
+
+
+def read_settings(root: Path, answer_files: Iterable[Path]) -> tuple[Settings, list[str]]:
+    """The settings on which the READMEs above these files agree, and notes for the preview."""
+    folders = {root / above for file in answer_files for above in file.relative_to(root).parents}
+    readmes = sorted(path for folder in folders if (path := folder / "README.txt").is_file())
+    found = list(filter(None, map(_read, readmes)))
+    if not found:
+        return {}, []
+    if any(other != found[0] for other in found):
+        studies = "; ".join(sorted({describe(settings) for settings in found}))
+        return {}, [f"The files' studies had different settings, so none is kept: {studies}."]
+    return found[0], []
+
+
+def describe(settings: Settings) -> str:
+    study = MarkingStudy(**settings)
+    return f"{study.rule}, “{study.get_question_display()}”"
+
+
+def _read(path: Path) -> Settings:
+    """Empty for a README that is not a marking study's."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = file.read(MOST_CHARACTERS_READ).splitlines()
+    said = {title: text.strip() for title, _, text in (line.partition(": ") for line in lines)}
+    questions = {label: value for value, label in MarkingStudy.Question.choices}
+    rule = RULE.fullmatch(said.get("Ground truth", ""))
+    if not (rule and said.get("Question") in questions):
+        return {}
+    numbers = {field: said[title] for field, title in NUMBERS.items() if title in said}
+    numbers["annotators"] = rule["annotators"]
+    if rule["votes"]:
+        numbers["min_votes"] = rule["votes"]
+    if not all(re.fullmatch("[1-9][0-9]?|100", number) for number in numbers.values()):
+        raise InputError(f"The study's numbers in {path.name} must be from 1 to 100.")
+    consensus = MarkingStudy.Consensus.VOTE if rule["votes"] else MarkingStudy.Consensus.STAPLE
+    return {
+        "question": questions[said["Question"]],
+        "consensus": consensus.value,
+        **{field: int(number) for field, number in numbers.items()},
+        **{field: said[title] == "yes" for field, title in SWITCHES.items() if title in said},
+    }
