@@ -10,11 +10,13 @@ from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
 from annotation.keys import key_of_pixels
 from annotation.models import Job, Project, Scene, Upload
+from annotation.scene_changes import Change
 from annotation.selection import queue_encodings
 from annotation.signals import scenes_changed
 from pipeline.errors import InputError
-from pipeline.formats.depth import DepthOptions
-from pipeline.formats.folders import grey_levels_note
+from pipeline.formats.depth import DepthOptions, unit_name
+from pipeline.formats.depth_sets import DepthNotes
+from pipeline.formats.folders import grey_levels_note, some_of
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.scenes import (
     BadFile,
@@ -25,6 +27,7 @@ from pipeline.formats.scenes import (
     find_scenes,
     read_scene,
 )
+from pipeline.formats.spellings import Spellings
 
 IMPORT = JobKind("import", "annotation.imports.import_upload", "heavy")
 # The path of a manifest that was sent after the files. Its dot hides it from the layouts.
@@ -34,7 +37,7 @@ LATE_TABLE = ".table/scenes.csv"
 @dataclass
 class Inspection:
     """`files` and `scenes` are those that can be read. `problems` stop the import, and those
-    `passed_over` would have without `skip_bad`.
+    `passed_over` would have without `skip_bad`. `changes` are to scenes that the project has.
     """
 
     listing: Listing
@@ -42,6 +45,7 @@ class Inspection:
     scenes: list[dict[str, Any]] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     passed_over: list[Problem] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
 
 
 def start_import(
@@ -90,12 +94,14 @@ def inspect(
     """Reads every file and stores nothing. `watch` is shown each scene, or its problem."""
     options = ImportOptions.of(said)
     found = Inspection(find_scenes(source, options, manifest=manifest, with_labels=True))
-    taken = dict(project.scenes.values_list("name", "rgb_key")) if project else {}
+    rows = scene_rows.present_rows(project) if project else {}
+    spellings, depth_notes = Spellings(rows.values()), DepthNotes(options)
     problems, graded = list(found.listing.problems), []
     for files in progress.track(found.listing.scenes, "Checking files"):
         try:
             scene = read_scene(files, options)
-            if scene.name in taken and taken[scene.name] != key_of_pixels(scene.rgb):
+            row = rows.get(scene.name, {})
+            if row and row["rgb_key"] != key_of_pixels(scene.rgb):
                 raise BadFile(Problem(scene.name, scene_rows.NAME_IS_TAKEN))
         except BadFile as bad:
             problems.append(bad.problem)
@@ -104,16 +110,44 @@ def inspect(
         watch(files, scene)
         if scene.truth_was_graded:
             graded.append(scene.name)
-        height, width = scene.rgb.shape[:2]
-        size = {"name": scene.name, "width": width, "height": height}
+        changes = scene_rows.changes_to(row, files, scene, spellings, options.overwrite_edits)
+        if not any(change.keeps_units for change in changes):
+            scene.note_depth(depth_notes)
+        found.changes += changes
         found.files.append(files)
-        found.scenes.append(size | {"median_depth_m": scene.median_depth_m})
+        found.scenes.append(_summary(scene, changes))
+    found.listing.notes += [
+        *depth_notes.sentences(),
+        *spellings.notes(),
+        *_change_notes(found.changes),
+    ]
     if graded:
         found.listing.notes.append(grey_levels_note(graded))
     for problem in problems:
         is_passed = options.skip_bad and problem.can_be_skipped and found.files
         (found.passed_over if is_passed else found.problems).append(problem)
     return found
+
+
+def _summary(scene: LoadedScene, changes: list[Change]) -> dict[str, Any]:
+    height, width = scene.rgb.shape[:2]
+    summary: dict[str, Any] = {"name": scene.name, "width": width, "height": height}
+    summary["median_depth_m"] = scene.median_depth_m
+    if scene.unit_assumed and scene.depth_settings and scene.depth_settings.scale:
+        summary["assumed_unit"] = unit_name(scene.depth_settings.scale)
+    if changes:
+        summary["changes"] = [asdict(change) for change in changes]
+    return summary
+
+
+def _change_notes(changes: list[Change]) -> list[str]:
+    notes = []
+    if kept := [str(change) for change in changes if change.is_kept]:
+        listed = some_of(kept, between="; ")
+        notes.append(f"Edits are kept unless you overwrite them (--overwrite-edits). {listed}.")
+    if taken := [str(change) for change in changes if not change.is_kept]:
+        notes.append(f"Taken from the files. {some_of(taken, between='; ')}.")
+    return notes
 
 
 def import_scenes(
@@ -127,7 +161,7 @@ def import_scenes(
         scene_rows.store_files(files, read_scene(files, options))
         for files in progress.track(inspection.files, "Storing scenes")
     ]
-    outcomes = scene_rows.save_all(project, arrivals)
+    outcomes = scene_rows.save_all(project, arrivals, ImportOptions.of(options).overwrite_edits)
     # Outside the transaction, since listeners look at every scene. After a crash just here, the
     # job's next attempt announces the scenes, and so does the site's start.
     queue_encodings(project)

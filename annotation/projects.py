@@ -8,6 +8,7 @@ from django.db import transaction
 from annotation.models import Membership, Project, Scene
 from annotation.signals import scenes_changed
 from pipeline.errors import InputError
+from pipeline.formats.spellings import DETAILS, Spellings
 
 
 @transaction.atomic
@@ -42,6 +43,10 @@ def _require_researcher(project: Project) -> None:
 
 @transaction.atomic
 def change_scene(scene: Scene, **fields: Any) -> None:
+    """A group, type, split or tag that other scenes have takes their spelling, as in an import."""
+    others = Scene.objects.filter(project=scene.project_id).exclude(pk=scene.pk)
+    edited = {name: value for name, value in fields.items() if value != getattr(scene, name)}
+    fields |= Spellings(others.values(*DETAILS)).respell(edited)
     Scene.objects.filter(pk=scene.pk).update(**fields)
     scene.refresh_from_db()
     scenes_changed.send(Scene, project=scene.project)

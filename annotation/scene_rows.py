@@ -12,10 +12,11 @@ from PIL import Image
 from annotation import blobs
 from annotation.keys import key_of, key_of_pixels
 from annotation.models import GroundTruth, Project, Scene
+from annotation.scene_changes import Change, merge
 from pipeline.errors import InputError
 from pipeline.fingerprint import fingerprint
-from pipeline.formats.manifest import tags_in
 from pipeline.formats.scenes import LoadedScene, SceneFiles
+from pipeline.formats.spellings import TEXT_DETAILS, Spellings
 
 THUMBNAIL_SIZE = (480, 480)
 NAME_IS_TAKEN = "the project already has another picture with this name"
@@ -54,18 +55,43 @@ def content_key_of(scene: Scene) -> str:
     return key_of(scene.rgb_key, scene.depth, scene.depth_settings, vars(scene.camera))
 
 
-def store_files(files: SceneFiles, scene: LoadedScene) -> Arrival:
-    said = {"group": files.group, "scene_type": files.scene_type, "split": files.split}
-    said = {name: text.replace("\0", "") for name, text in said.items() if text}
-    fields = {"name": scene.name, **picture_fields(scene.rgb), **said}
+def _plain_fields(files: SceneFiles, scene: LoadedScene) -> dict[str, Any]:
+    """The fields that the files bring, apart from stored pictures and arrays."""
+    fields = {name: text for name in ("name", *TEXT_DETAILS) if (text := getattr(files, name))}
     if files.tags:
         fields["tags"] = list(files.tags)
     if scene.intrinsics:
         fields["intrinsics"] = asdict(scene.intrinsics)
-    if scene.raw_depth is not None and scene.depth_settings:
-        fields["depth"] = blobs.store_array(scene.raw_depth)
+        fields["intrinsics_assumed"] = scene.intrinsics_assumed
+    if scene.depth_settings:
         fields["depth_settings"] = asdict(scene.depth_settings)
+        fields["depth_unit_assumed"] = scene.unit_assumed if scene.depth_settings.scale else None
         fields["median_depth_m"] = scene.median_depth_m
+    return fields
+
+
+def changes_to(
+    row: dict[str, Any],
+    files: SceneFiles,
+    scene: LoadedScene,
+    spellings: Spellings,
+    overwrite_edits: bool,
+) -> list[Change]:
+    """What importing the scene would change in its `row` of `present_rows`. Stores nothing."""
+    fields = _plain_fields(files, scene)
+    arrays = {"depth": scene.raw_depth, "labels": scene.labels, "mask": scene.truth}
+    for name, array in arrays.items():
+        if row and array is not None:
+            load = blobs.load_mask if name == "mask" else blobs.load_array
+            is_same = row[name] and key_of_pixels(load(row[name])) == key_of_pixels(array)
+            fields[name] = row[name] if is_same else "not stored yet"
+    return merge(row, fields, spellings, overwrite_edits)[1]
+
+
+def store_files(files: SceneFiles, scene: LoadedScene) -> Arrival:
+    fields = _plain_fields(files, scene) | picture_fields(scene.rgb)
+    if scene.raw_depth is not None:
+        fields["depth"] = blobs.store_array(scene.raw_depth)
     if scene.labels is not None:
         fields["labels"] = blobs.store_array(scene.labels)
     if scene.truth is None:
@@ -74,50 +100,55 @@ def store_files(files: SceneFiles, scene: LoadedScene) -> Arrival:
     return Arrival(fields, {"mask": blobs.store_picture(scene.truth), "salient_share": share})
 
 
-def save_all(project: Project, arrivals: list[Arrival]) -> Counter[str]:
+def save_all(
+    project: Project, arrivals: list[Arrival], overwrite_edits: bool = False
+) -> Counter[str]:
     """In one transaction, of bulk queries alone: every participant's save waits behind it.
 
-    A scene that the project already has takes over whatever else its files now bring.
+    A scene that the project already has is merged with its files: see `scene_changes.merge`.
     """
-    before = _present(project)
-    changes = _changes(project, arrivals, *before)
+    before = present_rows(project)
+    changes = _changes(project, arrivals, before, overwrite_edits)
     with transaction.atomic():
-        if (now := _present(project)) != before:
-            changes = _changes(project, arrivals, *now)
+        if (now := present_rows(project)) != before:
+            changes = _changes(project, arrivals, now, overwrite_edits)
         scenes, truths, outcomes = changes
         _write(Scene, scenes, [name for name in COLUMNS if name not in ("id", "project_id")])
         _write(GroundTruth, truths, ["mask", "salient_share"])
     return outcomes
 
 
-def _present(project: Project) -> tuple[dict[str, Any], dict[int, Any]]:
-    """The scenes' rows by name, and their imported masks by scene."""
-    masks = GroundTruth.objects.filter(scene__project=project, study=None)
-    return (
-        {row["name"]: row for row in project.scenes.values(*COLUMNS)},
-        {scene: (pk, mask) for scene, pk, mask in masks.values_list("scene", "pk", "mask")},
-    )
+def present_rows(project: Project) -> dict[str, dict[str, Any]]:
+    """The scenes' rows by name, each with its imported `mask` and that one's `truth_id`."""
+    truths = GroundTruth.objects.filter(scene__project=project, study=None)
+    masks = {
+        scene: {"truth_id": pk, "mask": mask}
+        for scene, pk, mask in truths.values_list("scene", "pk", "mask")
+    }
+    return {
+        row["name"]: row | masks.get(row["id"], {"truth_id": None, "mask": ""})
+        for row in project.scenes.values(*COLUMNS)
+    }
 
 
 def _changes(
-    project: Project, arrivals: list[Arrival], rows: dict[str, Any], masks: dict[int, Any]
+    project: Project, arrivals: list[Arrival], rows: dict[str, Any], overwrite_edits: bool
 ) -> tuple[list[Scene], list[GroundTruth], Counter[str]]:
     scenes, truths, outcomes = [], [], Counter[str]()
+    spellings = Spellings(rows.values())
     for arrival in arrivals:
-        fields = arrival.fields
-        row = rows.get(fields["name"], {})
-        if row and row["rgb_key"] != fields["rgb_key"]:  # another import got there meanwhile
+        row = rows.get(arrival.fields["name"], {})
+        if row and row["rgb_key"] != arrival.fields["rgb_key"]:  # another import got there first
             raise InputError(f"{row['name']}: {NAME_IS_TAKEN}")
-        if row:  # tags that were given on the site stay
-            fields = fields | {"tags": tags_in([*row["tags"], *fields.get("tags", [])])}
-        scene = Scene(**{"project_id": project.pk} | row | fields)
-        if is_changed := row | fields != row:
+        merged, changes = merge(row, arrival.fields | arrival.truth, spellings, overwrite_edits)
+        values = {name: merged[name] for name in COLUMNS if name in merged}
+        scene = Scene(**values | {"project_id": project.pk})
+        if row | values != row:
             scene.content_key = content_key_of(scene)
             scenes.append(scene)
-        truth_id, mask = masks.get(scene.pk, (None, None))
-        if has_new_mask := bool(arrival.truth) and arrival.truth["mask"] != mask:
-            truths.append(GroundTruth(pk=truth_id, scene=scene, **arrival.truth))
-        again = "updated" if is_changed or has_new_mask else "already there"
+        if merged.get("mask") != row.get("mask"):
+            truths.append(GroundTruth(pk=row.get("truth_id"), scene=scene, **arrival.truth))
+        again = "already there" if all(change.is_kept for change in changes) else "updated"
         outcomes[again if row else "added"] += 1
     return scenes, truths, outcomes
 

@@ -112,7 +112,8 @@ def as_folder(upload: Upload, progress: Progress | None = None) -> Iterator[Path
     archives = [path for path, _ in files if "/" not in path and is_archive(path)]
     files.sort(key=lambda file: file[0] not in archives)
     with tempfile.TemporaryDirectory(prefix="unpacked-", dir=scratch.own_folder()) as name:
-        folder = Path(name)
+        folder = Path(name) / "upload"  # a scene can be named after its folder
+        folder.mkdir()
         for path, stored in progress.track(files, "Gathering files") if progress else files:
             with default_storage.open(stored) as content:
                 if path not in archives:

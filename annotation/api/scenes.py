@@ -28,7 +28,8 @@ class SceneSerializer(serializers.ModelSerializer):
     class Meta:
         model = Scene
         read_only_fields = [
-            "name", "width", "height", "depth_settings", "median_depth_m", "intrinsics",
+            "name", "width", "height", "depth_settings", "depth_unit_assumed", "median_depth_m",
+            "intrinsics", "intrinsics_assumed",
         ]  # fmt: skip
         fields = ["id", *read_only_fields, "group", "scene_type", "tags", "split", "page"]
 

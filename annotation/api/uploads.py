@@ -21,6 +21,7 @@ from pipeline.formats.options import (
     DepthKind,
     ImportOptions,
     OtherSize,
+    UnknownCamera,
     extensions_in,
 )
 
@@ -55,7 +56,7 @@ class DepthSerializer(serializers.Serializer):
     depth_scale = serializers.FloatField(
         default=None, allow_null=True, help_text="Units per metre of metric depth."
     )
-    near = _choice(Near, "What is near in relative depth.")
+    near = _choice(Near, "What is near in relative depth: bright for disparity.")
 
 
 class ImportSerializer(DepthSerializer):
@@ -70,6 +71,10 @@ class ImportSerializer(DepthSerializer):
         help_text="Extensions, such as png,jpg: the first wins where two files have one name.",
     )
     depth_kind = _choice(DepthKind, "Where a data set brings both.")
+    unknown_camera = _choice(UnknownCamera, "For Hypersim's depth without its table of cameras.")
+    overwrite_edits = serializers.BooleanField(
+        default=False, help_text="Let the files replace details that were edited on the site."
+    )
     skip_bad = serializers.BooleanField(
         default=False, help_text="Leave out the scenes and files that have problems."
     )

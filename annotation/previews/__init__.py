@@ -62,6 +62,9 @@ def preview_upload(
     with uploads.as_folder(upload, progress) as folder:
         table = imports.late_table(folder)
         inspection = imports.inspect(progress, folder, said, project, table, watch)
+    updated = {change.scene for change in inspection.changes if not change.is_kept}
+    for row in rows:
+        row["is_updated"] = row["name"] in updated
     problems = [*inspection.problems, *inspection.passed_over]
     preview = {
         "options": options,
@@ -82,6 +85,11 @@ def preview_upload(
             if not each.question
         ],
         "unreadable": unreadable,
+        "unread": inspection.listing.unread,
+        "changes": [
+            asdict(each) for each in sorted(inspection.changes, key=lambda each: not each.is_edit)
+        ],
+        "has_edits": any(each.is_edit for each in inspection.changes),
         "scenes": rows,
         "samples": album.samples(),
     }
@@ -99,7 +107,8 @@ def _row(files: SceneFiles, scene: LoadedScene) -> dict[str, Any]:
         **{part: path and Problem.at(path, "", files.root).file for part, path in paths.items()},
         **{name: getattr(files, name) for name in ("group", "scene_type", "split", "tags")},
         "has_labels": scene.labels is not None,
-        "has_camera": scene.intrinsics is not None,
+        "has_camera": scene.intrinsics is not None and not scene.intrinsics_assumed,
+        "unit_assumed": scene.unit_assumed,
         "near": settings and settings.near,
         "median_depth_m": scene.median_depth_m,
     }
@@ -115,6 +124,7 @@ def _counts(rows: list[dict[str, Any]]) -> dict[str, int]:
     names = {
         "scenes": "name", "new": "is_new", "depth": "depth", "relative": "near", "masks": "mask",
         "labels": "has_labels", "cameras": "has_camera", "types": "scene_type",
+        "assumed_units": "unit_assumed", "updated": "is_updated",
     }  # fmt: skip
     groups = {row["group"] for row in rows} - {""}
     return {word: having[name] for word, name in names.items()} | {"groups": len(groups)}

@@ -3,6 +3,7 @@
 from typing import Any
 
 from annotation.previews.album import Album
+from pipeline.formats.depth import DepthSettings, unit_name
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.scenes import Listing, LoadedScene, Problem, SceneFiles
 
@@ -12,6 +13,7 @@ DROP = ("drop", "Leave those scenes without depth")
 CHOICES = {
     "colour_mapped": ("Colour-mapped depth", [("recover", "Read it back as relative depth"), DROP]),
     "other_size": ("Depth of another size", [("stretch", "Stretch it over the picture"), DROP]),
+    "unknown_camera": ("Depth that needs its camera", [("assume", "Assume the usual 60° camera")]),
     "prefer": ("Two files with one name", []),
     "depth_kind": ("Kind of depth", [("raw", "Raw, with holes"), ("filled", "Filled in")]),
 }
@@ -37,6 +39,8 @@ class DepthSets:
         entry = self.sets.setdefault(files.set_name, self._entry(files.set_name))
         entry["scenes"] += 1
         entry |= {f"has_{option}": True for option in options}
+        if isinstance(found, LoadedScene) and found.depth_settings:
+            _add_reading(entry, found, found.depth_settings)
         if isinstance(found, Problem) and found.question:
             entry["open"] += 1
             entry["cause"] = entry["cause"] or f"{found.file}: {found.question.cause}"
@@ -47,15 +51,36 @@ class DepthSets:
     def in_question(self) -> list[dict[str, Any]]:
         """Sets that all passed as metric need only one field between them."""
         sets = sorted(self.sets.values(), key=lambda each: not each["open"])
+        for each in sets:
+            if not each["has_near"]:  # sent back as its own, it would turn metric depth relative
+                each["near"] = None
         if not sets or self.options.sets or any(each["open"] or each["has_near"] for each in sets):
             return sets
-        return [self._entry("") | {"has_scale": True, "scenes": sum(s["scenes"] for s in sets)}]
+        joined = self._entry("") | {"has_scale": True, "near": None}
+        joined["scenes"] = sum(each["scenes"] for each in sets)
+        for each in sets:
+            for unit, medians in each["assumed"].items():
+                _widen(joined["assumed"], unit, *medians.values())
+        return [joined]
 
     def _entry(self, name: str) -> dict[str, Any]:
         own = self.options.sets.get(name, self.options)
         said = {"near": own.near or self.options.near, "scale": own.scale or self.options.scale}
         counts = {"scenes": 0, "open": 0, "has_near": False, "has_scale": False}
-        return {"name": name, "cause": "", "examples": []} | said | counts
+        return {"name": name, "cause": "", "examples": [], "assumed": {}} | said | counts
+
+
+def _add_reading(entry: dict[str, Any], scene: LoadedScene, settings: DepthSettings) -> None:
+    if scene.unit_assumed and settings.scale and scene.median_depth_m is not None:
+        _widen(entry["assumed"], unit_name(settings.scale), scene.median_depth_m)
+    elif scene.raw_depth is not None and scene.raw_depth.itemsize > 1:
+        entry["has_scale"] = True  # so that depth that was called relative can be made metric
+
+
+def _widen(assumed: dict[str, dict[str, float]], unit: str, *medians: float) -> None:
+    """Makes the range of medians that is shown for an assumed unit include these."""
+    known = [*assumed.get(unit, {}).values(), *medians]
+    assumed[unit] = {"lowest_median_m": min(known), "highest_median_m": max(known)}
 
 
 def other_questions(

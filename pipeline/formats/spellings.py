@@ -8,6 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from pipeline.formats.folders import some_of
+
 TEXT_DETAILS = ("group", "scene_type", "split")
 DETAILS = (*TEXT_DETAILS, "tags")
 
@@ -21,7 +23,7 @@ def spelling_key(text: str) -> str:
 class Spellings:
     """The spelling to use for each detail: the commonest among `scenes`, or else the first seen.
 
-    A scene is a mapping with any of the keys in DETAILS. `changed` has what was respelt, and how.
+    A scene is a mapping with any of the keys in DETAILS.
     """
 
     def __init__(self, scenes: Iterable[Mapping[str, Any]]) -> None:
@@ -47,6 +49,12 @@ class Spellings:
             tags = (self._respelt("tags", tag) for tag in scene["tags"])
             details["tags"] = [tag for tag in dict.fromkeys(tags) if tag]
         return details
+
+    def notes(self) -> list[str]:
+        """Says what was respelt so far, if anything."""
+        if changed := [f"{old!r} as {new!r}" for old, new in self.changed.items()]:
+            return [f"Spellings that look alike were read as one: {some_of(changed)}."]
+        return []
 
     def _respelt(self, detail: str, text: str) -> str:
         if (chosen := self._spelling(detail, text)) != text:

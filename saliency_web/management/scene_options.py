@@ -15,6 +15,7 @@ from pipeline.formats.options import (
     DepthKind,
     ImportOptions,
     OtherSize,
+    UnknownCamera,
     extensions_in,
 )
 from pipeline.formats.pictures import MaskValues
@@ -34,19 +35,20 @@ def add_scene_options(parser: ArgumentParser) -> None:
         type=_scale,
         action="append",
         metavar="[SET=]UNITS",
-        help="units per metre (default: millimetres or metres, if that gives an ordinary room)",
+        help="units per metre (default: millimetres or metres, if that gives ordinary rooms)",
     )
     group.add_argument(
         "--near",
         type=_near,
         action="append",
         metavar="[SET=]bright|dark",
-        help="what is near in relative depth, which needs this",
+        help="what is near in relative depth, which needs this: bright for disparity",
     )
     choices = {
         "--colour-mapped": (ColourMapped, "what becomes of depth in false colours"),
         "--other-size": (OtherSize, "what becomes of depth of another size than its picture"),
         "--depth-kind": (DepthKind, "where a data set brings both"),
+        "--unknown-camera": (UnknownCamera, "for Hypersim's depth without its table of cameras"),
     }
     for flag, (kind, meaning) in choices.items():
         group.add_argument(flag, choices=get_args(kind), help=meaning)
@@ -74,7 +76,7 @@ def import_options(options: dict[str, Any]) -> ImportOptions:
         prefer=extensions_in(options["prefer"]),
         **{
             name: options[name]
-            for name in ("colour_mapped", "other_size", "depth_kind", "skip_bad")
+            for name in ("colour_mapped", "other_size", "depth_kind", "unknown_camera", "skip_bad")
         },
     )
 
@@ -88,10 +90,12 @@ def unpacked(source: Path) -> Iterator[Path]:
     if not source.is_file() or not (is_archive(source.name) or _is_unnamed_zip(source)):
         yield source
         return
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary) / bare_name(source.name)  # a scene can be named after its folder
+        folder.mkdir()
         with blaming(source):
-            unpack_named(source.name, source, Path(folder))
-        yield Path(folder)
+            unpack_named(source.name, source, folder)
+        yield folder
 
 
 def _is_unnamed_zip(file: Path) -> bool:

@@ -79,6 +79,28 @@ def test_each_set_is_asked_about_and_nothing_is_sent_twice(empty, tmp_path):
         np.testing.assert_array_equal(each.load_frame().depth, np.where(object_mask(), 1, 5))
 
 
+def test_an_assumed_unit_is_shown_with_its_medians_and_can_be_answered(empty, tmp_path):
+    upload = empty.upload(write(tmp_path / "set", scene("a")))
+    [asked] = previewed(empty, upload)["sets"]
+    assert asked["assumed"] == {"millimetres": {"lowest_median_m": 3, "highest_median_m": 3}}
+    page = empty.api.page(f"/{upload}/")
+    assert all(
+        text in page for text in ("assumed millimetres", 'name="depth_scale"', 'name="near"')
+    )
+    assert previewed(empty, upload, near="bright")["counts"]["relative"] == 1
+    assert "No depth was read by --near dark." in previewed(empty, upload, near="dark")["notes"]
+    assert previewed(empty, upload, depth_scale=4000)["sets"][0]["assumed"] == {}
+    accepted(empty, upload)
+    assert [*Scene.objects.values_list("median_depth_m", "depth_unit_assumed")] == [(0.75, False)]
+
+
+def test_a_direction_for_one_set_is_not_offered_back_as_a_metric_sets_own(empty, tmp_path):
+    write(tmp_path / "sets/kinect", scene("a"))
+    write(tmp_path / "sets/stereo", scene("b") | {"depth/b.png": NEAR_IS_BRIGHT})
+    asked = previewed(empty, empty.upload(tmp_path / "sets"), near="bright")["sets"]
+    assert {each["name"]: each["near"] for each in asked} == {"kinect": None, "stereo": "bright"}
+
+
 def test_bad_files_are_left_out_only_on_request(empty, tmp_path):
     files = scene("a") | scene("b") | {"gt/b.png": b"", "gt/stray.png": object_mask()}
     upload = empty.upload(write(tmp_path / "set", files))
@@ -131,7 +153,7 @@ def test_masks_with_grey_levels_are_named_but_not_soft_or_ringing_ones(empty, tm
     for name, mask in (masks | {"graded": graded, "dim": white // 255 * 200}).items():
         files |= scene(name) | {f"gt/{name}.png": mask}
     upload = empty.upload(write(tmp_path / "set", files))
-    [note] = previewed(empty, upload)["notes"]
+    [note] = previewed(empty, upload, depth_scale=1000)["notes"]
     assert note.endswith("cut at 128, as salient or not: graded.")
     assert note in accepted(empty, upload)
 
