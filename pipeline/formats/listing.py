@@ -8,10 +8,12 @@ from pathlib import Path
 from pipeline.formats import depth_files
 from pipeline.formats.depth import Near
 from pipeline.formats.depth_sets import DepthSet
+from pipeline.formats.folders import some_of
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.pictures import labels_of, rgb_of
 from pipeline.formats.problems import BadFile, Problem, blaming
 from pipeline.formats.stored import Reader, picture_reader
+from pipeline.formats.tables import Table
 from pipeline.frame import Intrinsics
 
 read_picture = picture_reader(rgb_of)
@@ -56,7 +58,8 @@ class SceneFiles:
 @dataclass
 class Listing:
     """`notes` tell what was chosen or left out, and `unread` which paths were passed over.
-    `used` are the files other than the scenes' own that were read, such as tables.
+    `used` are the files other than the scenes' own that were read, such as tables. `titles` are
+    those of the manifest's columns, and `columns` has the title that was found for each of ours.
 
     `has_depth_kinds` says that both raw and filled depth are there. `is_a_set` is for a folder that
     someone put together, whose name says something about its scenes.
@@ -68,12 +71,23 @@ class Listing:
     notes: list[str] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
     used: set[Path] = field(default_factory=set)
+    titles: list[str] = field(default_factory=list)
+    columns: dict[str, str] = field(default_factory=dict)
     has_depth_kinds: bool = False
     is_a_set: bool = False
 
     def chose_depth(self, source: str) -> None:
         self.has_depth_kinds = True
         self.notes.append(f"Depth is from {source}, one of two kinds.")
+
+    def note_columns(self, path: Path, table: Table) -> None:
+        self.titles += table.titles
+        self.columns |= {column: table.title(column) for column in table.places}
+        read = {place for places in table.places.values() for place in places}
+        notes = table.renamed(table.places)
+        if unread := [text for n, text in enumerate(table.header) if text and n not in read]:
+            notes.append(f"Columns not read: {some_of(unread)}")
+        self.notes += [f"{path.name}: {note}." for note in notes]
 
     @contextmanager
     def noting(self, path: Path, root: Path, concerns_all: bool = False) -> Iterator[None]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import cast
@@ -11,12 +11,35 @@ from pipeline.errors import InputError
 from pipeline.formats.depth import DepthOptions, Near
 from pipeline.formats.listing import SceneFiles
 from pipeline.formats.pictures import Source
-from pipeline.formats.tables import Row, read_table, require_one_spelling
+from pipeline.formats.tables import Row, Table, find_table
 from pipeline.frame import Intrinsics
 
 CAMERA_COLUMNS = ("fx", "fy", "cx", "cy")
-LABEL_COLUMNS = ("group", "scene_type", "split")
-COLUMNS = (*LABEL_COLUMNS, "tags", *CAMERA_COLUMNS, "depth_scale", "near")
+COLUMNS = ("group", "scene_type", "split", "tags", *CAMERA_COLUMNS, "depth_scale", "near")
+PATH_WORDS = {
+    "rgb": ("rgb", "image", "picture", "color", "colour"),
+    "depth": ("depth",),
+    "truth": ("gt", "mask", "truth"),
+    "labels": ("labels",),
+}
+# Every column that a manifest may have, and its other usual titles.
+TITLES: dict[str, list[str]] = {
+    "name": [],
+    **{column: [] for column in COLUMNS},
+    "group": ["group id", "group name", "room", "room id"],
+    "scene_type": ["scene category", "scene class", "room type"],
+    "split": ["subset", "partition"],
+    "tags": ["tag", "keywords"],
+    **{
+        part: [word + ending for word in words for ending in ("", " path", " file")]
+        for part, words in PATH_WORDS.items()
+    },
+}
+# In a table of paths, these may hold the paths, or a scene's type.
+NAME_TITLES = [
+    *("scene name", "image name", "file name", "image id", "image", "picture", "file"),
+    *("scene id", "scene", "id"),
+]
 
 
 @dataclass(frozen=True)
@@ -34,7 +57,12 @@ class Details:
         return replace(scene, **{name: value for name, value in vars(self).items() if value})
 
 
-def read_manifest(source: Source, names: Collection[str]) -> dict[str, Details]:
+def open_manifest(source: Source, chosen: Mapping[str, str], *, of_paths: bool = False) -> Table:
+    """`chosen` gives the table's own title for any of TITLES."""
+    return find_table(source, TITLES if of_paths else TITLES | {"name": NAME_TITLES}, chosen)
+
+
+def read_manifest(table: Table, names: Collection[str]) -> dict[str, Details]:
     """The details of those `names` (in lower case) that have a row.
 
     The table may list more scenes, or fewer. Both at once is a misspelling, which would take a
@@ -45,7 +73,7 @@ def read_manifest(source: Source, names: Collection[str]) -> dict[str, Details]:
         numbered.setdefault(name.lstrip("0"), []).append(name)
     rows: dict[str, Row] = {}
     strays = []
-    for row in read_table(source, ("name",), COLUMNS):
+    for row in table.rows(("name",), COLUMNS):
         meant = _scene_meant(row, names, numbered)
         if meant is None:
             strays.append(row)
@@ -59,14 +87,12 @@ def read_manifest(source: Source, names: Collection[str]) -> dict[str, Details]:
 
 
 def details_of(rows: list[Row]) -> list[Details]:
-    require_one_spelling(rows, LABEL_COLUMNS)
-    spellings: dict[str, str] = {}
     return [
         Details(
             group=row.label("group"),
             scene_type=row.label("scene_type"),
             split=row.label("split"),
-            tags=tuple(spellings.setdefault(t.casefold(), t) for t in tags_in([row.cells["tags"]])),
+            tags=tuple(tags_in([row.cells["tags"]])),
             intrinsics=_camera(row),
             scale=_scale(row),
             near=_near(row),

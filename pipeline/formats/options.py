@@ -24,6 +24,7 @@ class ImportOptions(DepthOptions):
     name, the extension that comes first in `prefer` wins. `depth_kind` chooses where a data set
     brings two kinds. `unknown_camera` allows a usual camera where depth cannot be worked out
     without one. `overwrite_edits` lets the files replace what was edited on the site.
+    `columns` gives the manifest's own title for any of its columns.
     """
 
     sets: dict[str, DepthOptions] = field(default_factory=dict)
@@ -34,6 +35,7 @@ class ImportOptions(DepthOptions):
     unknown_camera: UnknownCamera | None = None
     skip_bad: bool = False
     overwrite_edits: bool = False
+    columns: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "ImportOptions":

@@ -162,8 +162,8 @@ class Table:
 
 
 class Labels:
-    """Reads a column's labels, and refuses those that only look alike, which would split one room
-    or stimulus in two.
+    """Reads a column's labels, and refuses those that only look alike, which would split one
+    viewer or stimulus in two.
     """
 
     def __init__(self, column: str) -> None:
@@ -171,11 +171,11 @@ class Labels:
         self._labels: dict[str, str] = {}
         self._first: dict[str, tuple[str, int]] = {}
 
-    def label(self, row: Row, required: bool = True) -> str:
+    def label(self, row: Row) -> str:
         """As `Row.label`. Equal labels share one string."""
         written = row.cells[self._column]
         if written not in self._labels:
-            label = row.label(self._column, required)
+            label = row.label(self._column, required=True)
             first, number = self._first.setdefault(spelling_key(label), (label, row.number))
             if first != label:
                 raise row.error(
@@ -186,16 +186,9 @@ class Labels:
         return self._labels[written]
 
 
-def require_one_spelling(rows: Sequence[Row], columns: Sequence[str]) -> None:
-    for labels in map(Labels, columns):
-        for row in rows:
-            labels.label(row, required=False)
-
-
-def read_table(source: Source, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
-    """The rows of a table whose columns have these very names."""
-    table = find_table(source, dict.fromkeys([*required, *optional], ()))
-    return list(table.rows(required, optional))
+def read_table(source: Source, columns: Sequence[str]) -> list[Row]:
+    """The rows of a table that must have these columns, under these very names."""
+    return list(find_table(source, dict.fromkeys(columns, ())).rows(columns))
 
 
 def find_table(

@@ -26,7 +26,7 @@ from pipeline.formats.layouts import (
 from pipeline.formats.layouts.merging import merged
 from pipeline.formats.layouts.unread import unread_in, unread_note
 from pipeline.formats.listing import Listing, SceneFiles, Search
-from pipeline.formats.manifest import read_manifest
+from pipeline.formats.manifest import open_manifest, read_manifest
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.problems import Problem
 from pipeline.formats.spellings import Spellings
@@ -90,6 +90,9 @@ def find_scenes(
     for name in sorted(search.options.sets.keys() - {*sets}) if listing.scenes else ():
         cause = f"no set has this name: the sets are {some_of(sets, MOST_SETS) or 'not told apart'}"
         listing.problems.append(Problem.for_all(Path(name), cause))
+    if search.options.columns and not listing.titles and not listing.problems:
+        cause = "columns were chosen, but there is no such table"
+        listing.problems.append(Problem.for_all(Path("scenes.csv"), cause))
     if not_read:
         listing.notes.append(f"{not_read}.")
     return listing
@@ -129,7 +132,7 @@ def _use_tables(listing: Listing, inside: list[Path], search: Search) -> None:
     tables = [path for path in inside if MANIFEST.fullmatch(path.name)]
     # Other programs also write a manifest.csv.
     ours = [path for path in tables if path.stem.casefold() == "scenes"] or [
-        path for path in tables if listed.has_names(path)
+        path for path in tables if listed.has_names(path, search)
     ]
     if ours:  # the CSV, if the workbook that it was saved from lies beside it
         _add_details(listing, min(ours, key=lambda path: path.suffix.casefold()), search)
@@ -144,7 +147,9 @@ def _use_tables(listing: Listing, inside: list[Path], search: Search) -> None:
 def _add_details(listing: Listing, table: Path, search: Search) -> None:
     by_name = {scene.name.casefold(): scene for scene in listing.scenes}
     with listing.noting(table, search.root, concerns_all=True):
-        details = read_manifest(table, by_name)
+        opened = open_manifest(table, search.options.columns)
+        listing.note_columns(table, opened)
+        details = read_manifest(opened, by_name)
         listing.scenes = [
             details[name].over(scene) if name in details else scene
             for name, scene in by_name.items()

@@ -12,37 +12,27 @@ from pipeline.formats.folders import entries, is_readable, name_of
 from pipeline.formats.layouts import clouds, hypersim
 from pipeline.formats.layouts.matching import extension_of
 from pipeline.formats.listing import Listing, SceneFiles, Search
-from pipeline.formats.manifest import COLUMNS, details_of
-from pipeline.formats.tables import Row, Table, cell, find_table
-
-WORDS = {
-    "rgb": ("rgb", "image", "picture", "color", "colour"),
-    "depth": ("depth",),
-    "truth": ("gt", "mask", "truth"),
-    "labels": ("labels",),
-}
-PATH_COLUMNS = {
-    part: [f"{word}{ending}" for word in words for ending in ("", " path", " file")]
-    for part, words in WORDS.items()
-}
+from pipeline.formats.manifest import COLUMNS, PATH_WORDS, details_of, open_manifest
+from pipeline.formats.tables import Row, Table, cell
 
 
 def find(path: Path, folder: Path, search: Search) -> Listing | None:
     """None unless the table gives pictures by their paths, which start at `folder`."""
     listing = Listing(layouts=["Files listed in a table"], is_a_set=True)
-    if (table := _table(path)) is None:
+    if (table := _table(path, search)) is None:
         return None
     if "rgb" not in table.places:
         return None
-    parts = [part for part in PATH_COLUMNS if part in search.parts and part in table.places]
+    parts = [part for part in PATH_WORDS if part in search.parts and part in table.places]
     pictures = [text for _, cells in table.records if (text := cell(cells, table.places["rgb"][0]))]
     folder = _inside_wrapping(folder, pictures)
-    if "name" in table.places and not _are_paths(pictures, folder):
+    if not _are_paths(pictures, folder):
         return None
     folders = {inner.name.casefold() for inner in entries(folder) if inner.is_dir()}
     if {"rgb", "depth"} <= folders and "name" in table.places and "depth" not in table.places:
         return None
     with listing.noting(path, search.root, concerns_all=True):
+        listing.note_columns(path, table)
         rows = list(table.rows(["rgb"], ["name", *parts, *COLUMNS]))
         names: dict[str, Row] = {}
         for row, details in zip(rows, details_of(rows), strict=True):
@@ -55,14 +45,14 @@ def find(path: Path, folder: Path, search: Search) -> Listing | None:
     return listing
 
 
-def has_names(path: Path) -> bool:
-    table = _table(path)
+def has_names(path: Path, search: Search) -> bool:
+    table = _table(path, search)
     return table is not None and "name" in table.places and bool({*COLUMNS} & {*table.places})
 
 
-def _table(path: Path) -> Table | None:
+def _table(path: Path, search: Search) -> Table | None:
     try:
-        table = find_table(path, dict.fromkeys(["name", *COLUMNS], ()) | PATH_COLUMNS)
+        table = open_manifest(path, search.options.columns, of_paths=True)
         records = list(table.read())
         return replace(table, read=lambda: iter(records))
     except (InputError, OSError):  # told when the table is read for its details

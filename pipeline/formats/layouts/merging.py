@@ -33,6 +33,8 @@ def merged(below: dict[Path, Listing]) -> Listing:
         whole.layouts += each.layouts
         whole.notes += each.notes
         whole.used |= each.used
+        whole.titles += each.titles
+        whole.columns |= each.columns
         whole.has_depth_kinds |= each.has_depth_kinds
         whole.is_a_set |= each.is_a_set
     whole.layouts = list(dict.fromkeys(whole.layouts))

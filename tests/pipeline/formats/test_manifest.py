@@ -2,6 +2,7 @@ import numpy as np
 import openpyxl
 import pytest
 
+from pipeline.formats.options import ImportOptions
 from pipeline.formats.scenes import find_scenes
 from pipeline.frame import Intrinsics
 from tests.pipeline.formats.loading import load, sound, the_problem
@@ -100,3 +101,25 @@ def test_real_benchmarks_of_both_directions_come_in_one_go(real_data, tmp_path):
             np.nanmean(s.frame.depth[~s.truth]) - np.nanmean(s.frame.depth[s.truth]) for s in own
         ]
         assert np.mean(gaps) > 0
+
+
+def test_a_manifests_columns_can_be_chosen_and_the_others_are_named(tmp_path):
+    write(tmp_path, scene("a") | {"scenes.csv": "Bild;Raum;Notiz\na;Küche;x".encode("cp1252")})
+    assert "say which of Bild, Raum, Notiz to use" in the_problem(tmp_path)
+    listing = find_scenes(tmp_path, ImportOptions(columns={"name": "Bild", "group": "raum"}))
+    assert [each.group for each in listing.scenes] == ["Küche"]
+    assert "scenes.csv: Columns not read: Notiz." in listing.notes
+    (tmp_path / "scenes.csv").unlink()
+    [problem] = find_scenes(tmp_path, ImportOptions(columns={"name": "Bild"})).problems
+    assert "there is no such table" in problem.cause
+
+
+def test_a_column_of_paths_can_be_chosen(tmp_path):
+    write(tmp_path, FILES | {"scenes.csv": "left,z\nday 1/cam.jpg,day 1/z.png"})
+    [found] = find_scenes(tmp_path, ImportOptions(columns={"rgb": "left", "depth": "z"})).scenes
+    assert (found.name, found.depth) == ("cam", tmp_path / "day 1/z.png")
+
+
+def test_a_column_called_image_may_hold_names(tmp_path):
+    write(tmp_path, scene("a") | {"scenes.csv": "image,group\na,hall"})
+    assert [each.group for each in find_scenes(tmp_path).scenes] == ["hall"]

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from pipeline.errors import InputError
-from pipeline.formats.manifest import Details, read_manifest
+from pipeline.formats.manifest import Details, open_manifest, read_manifest
 from pipeline.formats.votes import Vote, read_votes
 from pipeline.frame import Intrinsics
 
@@ -118,16 +118,19 @@ def test_bad_votes_are_refused_by_row_and_cause(text, cause):
         "\ufeffName;Scene type;Group;notes\r\n26;living room;g1;test\r\n",
         "name,group,scene_type\n0026, g1 ,living\u00a0 room\n",
         "name,group,scene-type\n0026.JPG,g1,living room\n0027.JPG,g2,office\n",
+        "Filename,Room ID,SceneType\n0026.jpg,g1,living room\n".encode("utf-16"),
     ],
-    ids=["plain", "zeros dropped", "pasted spaces", "file names and a spare row"],
+    ids=["plain", "zeros dropped", "pasted spaces", "file names and a spare row", "usual titles"],
 )
 def test_rows_find_their_scenes(text):
-    assert read_manifest(table(text), ["0026"]) == {"0026": Details("g1", "living room")}
+    assert read_manifest(open_manifest(table(text), {}), ["0026"]) == {
+        "0026": Details("g1", "living room")
+    }
 
 
 def test_a_scene_may_lack_a_row_or_a_camera():
     text = "name;fx;fy;cx;cy\na;518,858;519,47;325,5;253\nb;;;;"
-    assert read_manifest(table(text), ["a", "b", "c"]) == {
+    assert read_manifest(open_manifest(table(text), {}), ["a", "b", "c"]) == {
         "a": Details(intrinsics=Intrinsics(518.858, 519.47, 325.5, 253)),
         "b": Details(),
     }
@@ -136,11 +139,10 @@ def test_a_scene_may_lack_a_row_or_a_camera():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("scene,group\na,1", "no column is called name"),
+        ("what,group\na,1", "no column is called name"),
         ("name,group\na,1\nA,2", "row 3: 'A' is already in row 2"),
         ("name,group\nb,1", "row 2: no picture is called 'b', and 'a' has no row"),
         ("name,group\n7,1", "row 2: '7' could be 07 or 007"),
-        ("name,group\na,Hall\n07,hall", "row 3: group 'hall' looks like 'Hall' in row 2"),
         (CAMERA + "a,500,500,,", "row 2: give all of fx, fy, cx and cy, or none"),
         (CAMERA + "a,500,-500,320,240", "row 2: .* above 0"),
         (CAMERA + "a,1e999,500,320,240", "row 2: .* above 0"),
@@ -148,7 +150,7 @@ def test_a_scene_may_lack_a_row_or_a_camera():
 )
 def test_a_bad_manifest_is_refused_by_row_and_cause(text, cause):
     with pytest.raises(InputError, match=cause):
-        read_manifest(table(text), ["a", "07", "007"])
+        read_manifest(open_manifest(table(text), {}), ["a", "07", "007"])
 
 
 def test_the_guard_against_formulas_is_no_part_of_a_name():
