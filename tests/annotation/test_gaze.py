@@ -88,3 +88,18 @@ def test_its_participants_are_imported_and_have_no_link(lab):
 def test_a_refusal_names_its_cause(lab, files, cause):
     assert cause in send_fixations(lab, files)[1]["message"]
     assert cause in lab.api.page(f"/projects/{lab.id}/attention/import/")
+
+
+def test_a_file_without_scenes_is_put_on_one_and_its_units_are_shown(lab):
+    lines = ["Subject ID,Fixation X,Fixation Y,Timestamp,Fixation duration"]
+    lines += ["ann,5,6,0,200", "ann,50,60,230000,300"]
+    upload, job = send_fixations(lab, {"a.csv": lines})
+    assert "name the one scene" in job["message"]
+    job = lab.finished(lab.api.post(f"{upload}/fixations", scene="nowhere"))
+    assert "the file's scenes are nowhere; the project's are " in job["message"]
+    lab.finished(lab.api.post(f"{upload}/fixations", scene=A))
+    notes = lab.api.get(f"{upload}/fixations")["notes"]
+    assert "Durations were read as milliseconds, and onsets as microseconds" in notes
+    lab.finished(lab.api.post(f"{upload}/fixations/accept"))
+    (study,) = lab.api.get(f"{lab.at}/gaze-studies")
+    assert points(lab, study["id"]) == [[[5, 6, 0, 200], [50, 60, 230, 300]]]
