@@ -6,6 +6,7 @@ from django.db import InterfaceError, OperationalError
 
 DISK_FULL = "The server's disk is full. Free some space on it, then try again."
 DATABASE_AWAY = "The database cannot be used just now. Try again shortly."
+DATA_FOLDER_GONE = "The server cannot reach its data folder just now. Try again shortly."
 FULL_DISK_CODES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # As SQLite and PostgreSQL put it.
 FULL_DISK_WORDS = ("disk is full", "No space left")
@@ -15,6 +16,8 @@ def outage(error: BaseException) -> str:
     """Its cause, in words that a participant may read. Empty for any other error."""
     if isinstance(error, OSError) and error.errno in FULL_DISK_CODES:
         return DISK_FULL
+    if isinstance(error, ChildProcessError):
+        return str(error)
     if isinstance(error, ConnectionError):
         return "The file store cannot be used just now. Try again shortly."
     if isinstance(error, OperationalError | InterfaceError):

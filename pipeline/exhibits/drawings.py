@@ -1,8 +1,11 @@
 """Charts as files for print: on white, whatever the page's theme."""
 
+import threading
 from typing import Any
 
+from pipeline import isolation
 from pipeline.exhibits import Chart
+from pipeline.formats.packing import xml_text
 
 WIDTH = 480
 # 300 dots an inch at the size of the PDF, which counts 72.
@@ -24,14 +27,41 @@ COLUMN_THEME = THEME | {
     "title": THEME["title"] | {"fontSize": 18},
     "text": {"fontSize": 17},
 }
+TIME_LIMIT_SECONDS = 120
+# One chart at a time, so that many requests share one child process and its memory.
+_renderer = threading.Lock()
 
 
 def draw(chart: Chart, extension: str) -> bytes:
-    import vl_convert  # holds a JavaScript engine, so it is loaded on first use
+    """The chart as an SVG, PDF or PNG file. Raises ChildProcessError if the renderer fails.
 
+    The renderer runs in a child process, because its faults abort the process that holds it.
+    """
     # A paper gives its own caption, but a caveat must not get lost on the way there.
     spec = {"width": WIDTH, **chart.spec, **({"title": chart.caption} if chart.caveats else {})}
     theme = COLUMN_THEME if chart.spec.get("usermeta", {}).get("is_half") else THEME
+    try:
+        with _renderer:
+            return isolation.call(
+                _render, _with_xml_text(spec), theme, extension, seconds=TIME_LIMIT_SECONDS
+            )
+    except isolation.Fault as fault:
+        cause = str(fault).partition("\n")[0]
+        raise ChildProcessError(f"The chart renderer failed: {cause}.") from fault
+
+
+def _with_xml_text(value: Any) -> Any:
+    """Every format is made from SVG, which is XML."""
+    if isinstance(value, dict):
+        return {_with_xml_text(key): _with_xml_text(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_xml_text(item) for item in value]
+    return xml_text(value) if isinstance(value, str) else value
+
+
+def _render(spec: dict[str, Any], theme: dict[str, Any], extension: str) -> bytes:
+    import vl_convert  # only the child process may load it
+
     options: dict[str, Any] = {"config": theme, "allowed_base_urls": []}
     if extension == "svg":
         return vl_convert.vegalite_to_svg(spec, **options).encode()

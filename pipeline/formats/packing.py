@@ -17,6 +17,7 @@ File = tuple[str, bytes | Iterator[bytes]]
 # Leaves room for a number and an extension within the usual 255.
 MAX_STEM_BYTES = 200
 ILLEGAL = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\ufffe\uffff]|^[. ]|[. ]$')
+NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 WINDOWS_DEVICE = re.compile(r"^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", re.I)
 
 
@@ -68,6 +69,11 @@ def distinct(
 def plain_text(text: str) -> str:
     """One line, with nothing unprintable."""
     return " ".join("".join(filter(str.isprintable, " ".join(text.split()))).split())
+
+
+def xml_text(text: str) -> str:
+    """Spells each character that XML forbids by its code, so that different names stay apart."""
+    return NOT_IN_XML.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
 
 
 def json_of(value: object) -> bytes:

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -126,6 +127,17 @@ def test_a_chart_comes_in_three_formats_and_keeps_its_caveat():
     picture = Image.open(io.BytesIO(write(CHART, "png")))
     assert picture.width > 2000
     assert picture.convert("RGBA").getpixel((0, 0)) == (255, 255, 255, 255)
+
+
+def test_names_with_control_characters_are_drawn_and_stay_apart():
+    names = ["Ours\x0bv2", "Ours\x0cv2", "\x00\x1b\uffff\udce9", "a\u2028b\x85\r\n"]
+    bars = {"values": [{"name": name, "value": 1} for name in names]}
+    chart = replace(CHART, title=names[2], spec=CHART.spec | {"data": bars})
+    words = set(ElementTree.fromstring(write(chart, "svg")).itertext())
+    assert {"Ours<U+000B>v2", "Ours<U+000C>v2", "<U+0000><U+001B><U+FFFF><U+DCE9>"} <= words
+    assert "Ours<U+000B>v2" in PdfReader(io.BytesIO(write(chart, "pdf"))).pages[0].extract_text()
+    assert Image.open(io.BytesIO(write(chart, "png"))).width > 2000
+    assert "vl_convert" not in sys.modules
 
 
 @pytest.mark.parametrize("extension", Paragraph.formats)

@@ -75,6 +75,9 @@ def test_a_dead_worker_is_replaced_and_the_web_process_stays_light(server, tmp_p
         browser.open(f"{server.url}/projects/{project}/{page}")
     for page in ("methods/", "scenes/1/", "api/v1/scenes/1/depth/", "api/v1/maps/1/summary/"):
         browser.open(f"{server.url}/{page}")
+    browser.open(f"{server.url}/api/v1/projects/{project}/reports/curves/roc.png")
     libraries = Path(f"/proc/{server.process.pid}/maps").read_text()
     assert "numpy" in libraries
-    assert not [name for name in ("/torch/", "/numba/", "/open3d/") if name in libraries]
+    assert not [
+        name for name in ("/torch/", "/numba/", "/open3d/", "/vl_convert/") if name in libraries
+    ]
