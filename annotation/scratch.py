@@ -16,6 +16,8 @@ from pathlib import Path
 
 from django.conf import settings
 
+DRAFT_PREFIX = ".partial-"
+
 
 @cache
 def own_folder() -> Path:
@@ -34,7 +36,7 @@ def folders() -> Path:
 @contextmanager
 def held(parent: Path, make: Callable[[Path], object]) -> Iterator[Path]:
     """A new file or folder in `parent`. If it is still there at the end, it is removed."""
-    parent.mkdir(parents=True, exist_ok=True)
+    parent.mkdir(exist_ok=True)  # never the data folder itself, which may have gone
     path = parent / uuid.uuid4().hex
     with ExitStack() as stack:
         with _locked(parent, fcntl.LOCK_SH):  # so that nobody looks before it is locked
@@ -42,6 +44,22 @@ def held(parent: Path, make: Callable[[Path], object]) -> Iterator[Path]:
             stack.enter_context(_locked(path, fcntl.LOCK_EX))
         stack.callback(remove, path)
         yield path
+
+
+@contextmanager
+def draft_of(target: Path) -> Iterator[Path]:
+    """A free path on `target`'s disk, for a file or folder that is then renamed to `target`.
+
+    A link in this process's scratch folder leads to it, so it is cleared with that folder.
+    """
+    folder = target.parent.resolve() / f"{DRAFT_PREFIX}{uuid.uuid4().hex}"
+    link = own_folder() / folder.name
+    link.symlink_to(folder)
+    try:
+        folder.mkdir(0o700)
+        yield folder / "draft"
+    finally:
+        remove(link)
 
 
 def left_behind(parent: Path) -> list[Path]:
@@ -57,7 +75,12 @@ def left_behind(parent: Path) -> list[Path]:
 
 
 def remove(path: Path) -> None:
-    if path.is_dir():
+    if path.is_symlink():
+        with suppress(FileNotFoundError):  # another process is clearing it too
+            if path.name.startswith(DRAFT_PREFIX) and path.readlink().name == path.name:
+                shutil.rmtree(path.readlink(), ignore_errors=True)
+            path.unlink()
+    elif path.is_dir():
         shutil.rmtree(path, ignore_errors=True)
     else:
         path.unlink(missing_ok=True)

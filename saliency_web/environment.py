@@ -65,11 +65,12 @@ def database(data_dir: Path) -> dict[str, Any]:
         "ENGINE": "annotation.sqlite",
         "NAME": given.get("NAME", str(data_dir / "site.sqlite3")),
         "CONN_MAX_AGE": 600,
-        # IMMEDIATE makes writers queue instead of fail; FULL keeps answers through a power cut.
+        # IMMEDIATE makes writers queue instead of fail; FULL keeps answers through a power cut,
+        # for which macOS also needs fullfsync.
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON",
         },
     }
 

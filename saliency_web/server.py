@@ -11,6 +11,7 @@ import select
 import socket
 import time
 from collections.abc import Mapping
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth import SESSION_KEY

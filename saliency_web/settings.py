@@ -63,6 +63,7 @@ MIDDLEWARE = [
     "saliency_web.middleware.ProtectiveHeaders",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "saliency_web.health.ExplainOutages",
     "saliency_web.middleware.RefuseUnstorable",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

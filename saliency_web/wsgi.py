@@ -9,6 +9,7 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
 from django.db import Error, close_old_connections
 
+from saliency_web.health import is_data_folder_gone, watch_data_folder
 from saliency_web.services import checkpoints
 
 logger = logging.getLogger(__name__)
@@ -16,6 +17,7 @@ SECONDS_BETWEEN_FETCHES = 3
 
 
 def site_application() -> WSGIHandler:
+    watch_data_folder()
     if checkpoints.are_shared():
         threading.Thread(target=_follow_checkpoints, daemon=True).start()
     application = get_wsgi_application()
@@ -30,6 +32,8 @@ def _follow_checkpoints() -> None:
     """Beside the requests, so that no participant waits for a download."""
     while True:
         time.sleep(SECONDS_BETWEEN_FETCHES)
+        if is_data_folder_gone():  # fetching would make a new one in its place
+            continue
         try:
             close_old_connections()
             checkpoints.fetch_checkpoints()

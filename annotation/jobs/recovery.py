@@ -1,26 +1,24 @@
 """Takes back the work of workers that died, and clears what any killed process left behind."""
 
-from contextlib import suppress
-from pathlib import Path
-
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
+from django.dispatch import Signal
 from django.utils import timezone
 
 from annotation import scratch
 from annotation.jobs.claims import LEASE
 from annotation.jobs.kinds import KINDS
 from annotation.models.jobs import Claim, Job
-from annotation.storage import DurableStorage
+from annotation.storage import clear_leftovers
 
 MAX_ATTEMPTS = 3
+# Lets the packages above clear what a killed process left in the database.
+recovered = Signal()
 
 
 def recover() -> None:
     """A worker of this data folder is known dead at once; another host's, when its lease ends."""
-    folders = scratch.left_behind(scratch.folders())
-    _clear(folders)
+    folders = clear_leftovers()  # first, since the database may need their room
     dead = Q(worker__in=[f.name for f in folders]) | Q(heartbeat__lt=timezone.now() - LEASE)
     if Claim.objects.filter(dead).exists():
         Claim.objects.filter(dead).delete()
@@ -37,13 +35,4 @@ def recover() -> None:
             KINDS[job.kind].offer(job.pk)
     for folder in folders:
         scratch.remove(folder)
-
-
-def _clear(folders: list[Path]) -> None:
-    """Files go first, since the database may need their room. A folder itself says who died."""
-    left = scratch.left_behind(DurableStorage(settings.DATA_DIR / "files").partial_folder)
-    for folder in folders:
-        with suppress(FileNotFoundError):  # another worker is clearing it too
-            left += folder.iterdir()
-    for path in left:
-        scratch.remove(path)
+    recovered.send(Job)

@@ -12,9 +12,11 @@ from typing import IO, Any
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import DEFAULT_DB_ALIAS, transaction
+from django.dispatch import receiver
 
 from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
+from annotation.jobs.recovery import recovered
 from annotation.models import Project
 from annotation.projects import create_project
 from annotation.selection import queue_encodings
@@ -22,7 +24,7 @@ from evaluation.runs import retry
 from evaluation.upkeep import catch_up
 from pipeline.errors import InputError
 from saliency_web.archive import contents, databases
-from saliency_web.archive.locks import files_in_use
+from saliency_web.archive.locks import files_in_use, files_unused
 from saliency_web.archive.packing import ARCHIVE, unpacked
 from saliency_web.archive.reading import blaming, check_archive, read_archive
 from saliency_web.archive.renumbering import Ids, renumbered
@@ -135,3 +137,12 @@ def discard_unfinished() -> None:
     """What killed imports left. The caller makes sure that none is under way."""
     for hidden in Project.objects.filter(name=UNFINISHED, memberships=None):
         discard(hidden)
+
+
+@receiver(recovered)
+def clear_killed_imports(**_: Any) -> None:
+    """Deletes the projects that killed imports left, unless an import may be under way."""
+    if Project.objects.filter(name=UNFINISHED, memberships=None).exists():
+        with files_unused() as is_free:
+            if is_free:
+                discard_unfinished()

@@ -2,14 +2,12 @@
 
 import hashlib
 import json
-import os
 import shutil
-import tempfile
 import time
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,8 +17,9 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from annotation import blobs
+from annotation import blobs, scratch
 from annotation.jobs.progress import Progress
+from annotation.storage import sync
 from pipeline import __version__
 from pipeline.errors import InputError
 from saliency_web.archive.databases import Migrations, known_migrations
@@ -96,14 +95,14 @@ def pieces_of(file: IO[bytes]) -> Iterator[bytes]:
 
 def save_whole(pieces: Iterable[bytes], target: Path) -> None:
     """The file appears only when it is whole and on the disk, and only its owner may read it."""
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as folder:
-        draft = Path(folder) / "partial"
+    with scratch.draft_of(target) as draft:
         draft.touch(0o600)
         with draft.open("wb") as file:
             file.writelines(pieces)
-            file.flush()
-            os.fsync(file.fileno())
+        sync(draft)
         draft.replace(target)
+    with suppress(OSError):  # some network drives cannot sync a folder
+        sync(target.parent)
 
 
 def new_file(chosen: Path, usual_name: str) -> Path:

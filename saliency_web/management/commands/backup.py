@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 
 from annotation.jobs.progress import Progress
+from annotation.storage import clear_leftovers
 from pipeline.errors import InputError
 from saliency_web.archive.backups import back_up, backup_folder, backup_name
 from saliency_web.archive.packing import new_file
@@ -26,6 +27,7 @@ class Command(PlainCommand):
 
     def handle(self, *args: Any, target: Path | None, **options: Any) -> None:
         stored_secret_key(settings.DATA_DIR)
+        clear_leftovers()
         require_services()
         progress = Progress()
         target = new_file(target or backup_folder(), backup_name("saliency-web"))

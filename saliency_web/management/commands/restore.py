@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 
 from annotation.jobs.progress import Progress
+from annotation.storage import clear_leftovers
 from saliency_web.archive.restoring import restore
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.secret_key import stored_secret_key
@@ -24,6 +25,7 @@ class Command(PlainCommand):
     def handle(self, *args: Any, backup: Path, replace: bool, **options: Any) -> None:
         with backup.open("rb") as file:
             stored_secret_key(settings.DATA_DIR)
+            clear_leftovers()
             kept = restore(Progress(), file, replaces=replace)
         self.stdout.write(f"Restored {backup} to {settings.DATA_DIR}")
         if kept:
