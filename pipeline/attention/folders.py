@@ -1,7 +1,7 @@
 """Scores folders of maps against tables or binary maps of fixations, paired by name."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from pipeline.formats.folders import NOTES, name_of, require_pictures, some_of
 from pipeline.formats.pairing import Matcher, Matches, both_sides, pair_by_name, stem_of
 from pipeline.formats.pictures import read_grey, read_rgb, require_same_shape, size_in_words
 from pipeline.formats.problems import blaming
+from pipeline.formats.training_mark import marked_note, marked_scenes
 
 # Each folder's pictures, by name.
 Listings = list[tuple[Path, dict[str, Path]]]
@@ -81,9 +82,11 @@ def pair_fixations(
     by_scene = defaultdict(list)
     for (_, name), points in found.points.items():
         by_scene[name].append(points)
-    targets = Targets({name: np.concatenate(by_scene[name]) for name in shapes}, shapes, sigma)
+    marked = set(marked_scenes(paths))
+    points_of = {name: np.concatenate(by_scene[name]) for name in shapes if name not in marked}
+    targets = Targets(points_of, shapes, sigma)
     maps = {name: paths[name][: len(map_folders)] for name in targets.points}
-    notes += _spare_note(listings, maps)
+    notes += _left_out_notes(listings, maps, marked)
     return FixationPairing(min(rows.sources, default="gaze"), targets, maps, bool(pictures), notes)
 
 
@@ -111,7 +114,9 @@ def _pair_binary_maps(
         if labels.setdefault(name, label) != label:
             raise InputError(f"{folder}: both {labels[name]} and {label} fit {name}: keep one")
     shapes = {name: read[label][1] for name, label in labels.items()}
-    targets = Targets({name: read[label][0] for name, label in labels.items()}, shapes, sigma)
+    marked = set(marked_scenes(paths))
+    points_of = {name: read[label][0] for name, label in labels.items() if name not in marked}
+    targets = Targets(points_of, shapes, sigma)
     if not targets.points:
         raise InputError(f"{folder}: the fixation maps are all black")
     maps = {name: paths[name] for name in targets.points}
@@ -120,7 +125,8 @@ def _pair_binary_maps(
         notes.append(f"Blurred maps, not read ({len(blurred)}): {some_of(blurred)}")
     if unmatched := sorted(read.keys() - matches.names.keys()):
         notes.append(f"Fixation maps without a map ({len(unmatched)}): {some_of(unmatched)}")
-    return FixationPairing("gaze", targets, maps, True, notes + _spare_note(listings, maps))
+    notes += _left_out_notes(listings, maps, marked)
+    return FixationPairing("gaze", targets, maps, True, notes)
 
 
 def _match(
@@ -163,10 +169,12 @@ def _match_folder(labels: Collection[str], listing: Mapping[str, Path]) -> Match
     return matches
 
 
-def _spare_note(listings: Listings, scored: Collection[str]) -> list[str]:
-    spare = [path.name for name, path in listings[0][1].items() if name not in scored]
-    note = f"Maps without a fixation, not scored ({len(spare)}): {some_of(spare)}"
-    return [note] if spare else []
+def _left_out_notes(listings: Listings, scored: Iterable[str], marked: set[str]) -> list[str]:
+    notes = [marked_note(sorted(marked))] if marked else []
+    used = marked.union(scored)
+    if spare := [path.name for name, path in listings[0][1].items() if name not in used]:
+        notes.append(f"Maps without a fixation, not scored ({len(spare)}): {some_of(spare)}")
+    return notes
 
 
 def score_fixations(pairing: FixationPairing) -> Iterator[list[FixationScores]]:

@@ -56,7 +56,12 @@ LEFT_OUT = {
         "annotation.RatingStudy.job",
         "evaluation.Run.job",
     },
-    "Made again when needed": {"annotation.Encoding", "annotation.Selection", "evaluation.Memo"},
+    "Made again when needed": {
+        "annotation.Encoding",
+        "annotation.Selection",
+        "evaluation.Memo",
+        "evaluation.SceneLandmarks",
+    },
 }
 # Beside the columns that hold one name each.
 JSON_WITH_FILES = {

@@ -56,6 +56,15 @@ def test_score_refuses_when_only_training_scenes_are_left(run, tmp_path):
     assert "trained on all 2 of them" in run("score --truth rooms/gt --maps memo").failure()
 
 
+def test_scoring_against_fixations_leaves_them_out_too(run, tmp_path):
+    rows = [f"{name},{10 * k + 5},{7 * k + 5}" for name in GROUPS for k in range(1, 9)]
+    (tmp_path / "looks.csv").write_text("\n".join(["scene,x,y", *rows]))
+    scored = run("score --fixations looks.csv --maps memo --json")
+    assert scored.json()["images"] == 2
+    assert "left out for all (2): bedroom-1, bedroom-2" in scored.err
+    assert "without a fixation" not in scored.err
+
+
 def test_uploaded_maps_leave_them_out_and_say_so(make_lab, tmp_path):
     lab = make_lab(list(GROUPS))
     upload = lab.upload(tmp_path / "memo", "maps")
