@@ -13,7 +13,7 @@ from evaluation.models.runs import UPLOADED
 from evaluation.runs import add_run, announce_maps
 from pipeline.errors import InputError
 from pipeline.formats.pairing import both_sides, maps_in, pair_by_name
-from pipeline.formats.pictures import read_grey, require_same_shape
+from pipeline.formats.pictures import has_fixed_size, read_grey, require_same_shape
 from pipeline.formats.training_mark import marked_scenes
 from pipeline.methods.registry import METHODS
 
@@ -38,10 +38,12 @@ def pair_upload(progress: Progress, project: Project, upload_id: int) -> None:
             raise InputError(f"no file is named after a scene: {examples}")
         marked = set(marked_scenes({name: [file] for name, file in pairing.files.items()}))
         usable = sorted((name, file) for name, file in pairing.files.items() if name not in marked)
+        shapes = {name: (scenes[name].height, scenes[name].width) for name in pairing.files}
+        is_fixed = has_fixed_size(pairing.files.values(), shapes.values())
         for name, file in progress.track(usable, "Reading maps"):
             try:
                 grey = read_grey(file)
-                require_same_shape(grey.shape, (scenes[name].height, scenes[name].width))
+                require_same_shape(grey.shape, shapes[name], is_fixed)
             except InputError as error:
                 progress.problems.append(f"{file.name}: {error}")
                 continue
@@ -53,7 +55,7 @@ def pair_upload(progress: Progress, project: Project, upload_id: int) -> None:
                     "file": file.name,
                     "width": width,
                     "height": height,
-                    "is_resized": grey.shape != (scenes[name].height, scenes[name].width),
+                    "is_resized": grey.shape != shapes[name],
                     "picture": blobs.store_picture(grey),
                 }
             )

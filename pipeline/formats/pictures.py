@@ -3,7 +3,7 @@
 import io
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO, Literal
 
@@ -134,30 +134,57 @@ def read_mask_with_remark(source: Source, values: MaskValues | None) -> tuple[np
     return upright(mask_of(image, values), orientation_of(image)), remark_on_mask(image, values)
 
 
-def require_same_shape(map_shape: Sequence[int], picture_shape: Sequence[int]) -> None:
+def require_same_shape(
+    map_shape: Sequence[int], picture_shape: Sequence[int], is_fixed: bool = False
+) -> None:
     """Raises unless a map can be its picture resized. Shapes are height and width.
 
-    Networks work on squares, so a square on either side passes.
+    Networks work on squares, so a square on either side passes. So does any map of a method whose
+    size `is_fixed`, unless it has just the shape of the picture on its side.
     """
     (height, width), (full_height, full_width) = map_shape[:2], picture_shape[:2]
     if height == width or full_height == full_width:
         return
     sizes = f"the map is {width}x{height} but its picture is {full_width}x{full_height}"
-    stretch = abs(math.log(width * full_height / (height * full_width)))
-    stretch_if_turned = abs(math.log(height * full_height / (width * full_width)))
-    fits = stretch <= math.log(RATIO_TOLERANCE)
-    if (height, width) == (full_width, full_height) or (
-        not fits and stretch_if_turned <= math.log(RATIO_TOLERANCE)
-    ):
+    stretch = _stretch(map_shape, picture_shape)
+    if_turned = _stretch((width, height), picture_shape)
+    rounding = 1 + 1 / min(height, width)
+    is_turned = if_turned <= rounding < stretch or (height, width) == (full_width, full_height)
+    if not is_turned and (is_fixed or stretch <= RATIO_TOLERANCE):
+        return
+    if is_turned or if_turned <= RATIO_TOLERANCE:
         raise InputError(
             f"{sizes}, so it is turned on its side, or was resized with width and height "
             "swapped: save it upright, in the picture's shape"
         )
-    if not fits:
-        raise InputError(
-            f"{sizes}, so it is cropped, padded or of another picture: "
-            "if it is only stretched, resize it to the picture's shape"
-        )
+    raise InputError(
+        f"{sizes}, so it is cropped, padded or of another picture: "
+        "if it is only stretched, resize it to the picture's shape"
+    )
+
+
+def has_fixed_size(maps: Iterable[Path], picture_shapes: Iterable[Sequence[int]]) -> bool:
+    """Whether a method saved all its maps at one size, although its pictures differ in shape."""
+    sizes, shapes = map(stored_shape, maps), iter(picture_shapes)
+    size, shape = next(sizes, None), next(shapes, (1, 1))
+    return all(other == size for other in sizes) and any(
+        _stretch(other, shape) > 1.01 for other in shapes
+    )
+
+
+def stored_shape(file: Path) -> tuple[int, int]:
+    """Height and width, from the header alone. A bad file gives 1x1, and is named when read."""
+    try:
+        with Image.open(file, formats=FORMATS) as image:
+            return image.height, image.width
+    except (OSError, SyntaxError, ValueError, EOFError, Image.DecompressionBombError):
+        return 1, 1
+
+
+def _stretch(shape: Sequence[int], other: Sequence[int]) -> float:
+    """The factor, from 1 up, by which two ratios of width to height differ."""
+    ratio = shape[1] * other[0] / (shape[0] * other[1])
+    return max(ratio, 1 / ratio)
 
 
 def encode_png(array: np.ndarray) -> bytes:

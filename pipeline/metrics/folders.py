@@ -12,11 +12,13 @@ from pipeline.formats.pairing import MissingNames, both_sides, pair_folder
 from pipeline.formats.pictures import (
     MaskValues,
     decode,
+    has_fixed_size,
     read_bytes,
     read_grey,
     read_mask,
     remark_on_mask,
     require_same_shape,
+    stored_shape,
 )
 from pipeline.formats.problems import blaming
 from pipeline.formats.training_mark import marked_note, marked_scenes
@@ -76,22 +78,23 @@ def score_pairs(
     pairing: Pairing, profile: Profile = DEFAULT, masks: MaskValues | None = None
 ) -> Iterator[list[Scores]]:
     """For each mask in turn, the scores of its maps."""
+    truths = [mask for mask, _ in pairing.scenes]
+    by_method = zip(*(maps for _, maps in pairing.scenes), strict=True)
+    are_fixed = [has_fixed_size(maps, map(stored_shape, truths)) for maps in by_method]
+
+    def score(mask: Path, maps: list[Path]) -> list[Scores]:
+        with blaming(mask):
+            salient = read_mask(mask, masks)
+        truth, scores = Truth(salient, profile), []
+        for path, is_fixed in zip(maps, are_fixed, strict=True):
+            with blaming(path):
+                grey = read_grey(path)
+                require_same_shape(grey.shape, salient.shape, is_fixed)
+                scores.append(truth.score(grey))
+        return scores
+
     with ThreadPoolExecutor(THREADS) as pool:
-        yield from pool.map(lambda scene: _score_scene(*scene, profile, masks), pairing.scenes)
-
-
-def _score_scene(
-    mask: Path, maps: list[Path], profile: Profile, masks: MaskValues | None
-) -> list[Scores]:
-    with blaming(mask):
-        salient = read_mask(mask, masks)
-    truth, scores = Truth(salient, profile), []
-    for path in maps:
-        with blaming(path):
-            grey = read_grey(path)
-            require_same_shape(grey.shape, salient.shape)
-            scores.append(truth.score(grey))
-    return scores
+        yield from pool.map(lambda scene: score(*scene), pairing.scenes)
 
 
 def notes_on_masks(paths: Sequence[Path], masks: MaskValues | None = None) -> list[str]:

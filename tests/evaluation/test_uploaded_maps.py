@@ -81,6 +81,19 @@ def test_an_unreadable_map_is_named_and_nothing_can_be_accepted(lab, maps):
     lab.api.post(f"{upload}/accept", 400, name="Theirs")
 
 
+def test_a_map_on_its_side_is_refused(lab, maps):
+    Image.new("L", (HEIGHT, WIDTH)).save(maps / f"test_{NAMES[0]}_sal.png")
+    (problem,) = pair(lab, maps)[1]["problems"]
+    assert f"{NAMES[0]}_sal.png: the map is 120x160 but its picture is 160x120" in problem
+
+
+def test_maps_of_other_pictures_are_refused_with_examples_from_both_sides(lab, tmp_path):
+    (tmp_path / "others").mkdir()
+    Image.new("L", (8, 8)).save(tmp_path / "others" / "attic.png")
+    message = pair(lab, tmp_path / "others")[1]["message"]
+    assert f"the files are attic.png; the scenes are {NAMES[0]}" in message
+
+
 def test_a_name_that_is_taken_is_refused_and_the_upload_kept(lab, maps):
     accept(lab, maps)
     upload, _ = pair(lab, maps)

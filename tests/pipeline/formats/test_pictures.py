@@ -8,7 +8,14 @@ import pytest
 from PIL import Image, ImageOps
 
 from pipeline.errors import InputError
-from pipeline.formats.pictures import encode_png, read_grey, read_mask, read_rgb, require_same_shape
+from pipeline.formats.pictures import (
+    encode_png,
+    has_fixed_size,
+    read_grey,
+    read_mask,
+    read_rgb,
+    require_same_shape,
+)
 from pipeline.formats.problems import OpenQuestion
 from tests.pipeline.scene_files import as_file, encoded, object_mask, photo, with_palette
 
@@ -197,6 +204,18 @@ def test_a_map_may_be_scaled_rounded_or_square(size):
 def test_a_map_of_another_shape_is_refused_with_the_cause(size, picture, cause):
     with pytest.raises(InputError, match=cause):
         require_same_shape(size, picture)
+
+
+def test_one_size_for_pictures_of_several_shapes_is_a_methods_own(tmp_path):
+    for name, shape in {"a": (30, 40), "b": (30, 40), "c": (30, 41)}.items():
+        (tmp_path / name).write_bytes(encoded(np.zeros(shape, np.uint8)))
+    a, b, c = sorted(tmp_path.iterdir())
+    assert has_fixed_size([a, b], [(20, 30), (30, 20)])
+    assert not has_fixed_size([a, b], [(20, 30), (40, 60)])
+    assert not has_fixed_size([a, c], [(20, 30), (30, 20)])
+    require_same_shape((308, 400), (400, 300), is_fixed=True)
+    with pytest.raises(InputError, match="turned"):
+        require_same_shape((480, 640), (640, 480), is_fixed=True)
 
 
 def test_what_is_written_reads_back():
