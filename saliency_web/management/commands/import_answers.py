@@ -4,6 +4,7 @@ import tempfile
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,15 @@ from annotation import scratch
 from annotation.exchange.intake import Decisions, import_answers
 from annotation.exchange.plan import MOST_ANNOTATORS, make_plan, read_folder
 from annotation.exchange.preview import preview_of
+from annotation.identities import mentions
 from annotation.jobs.progress import Progress
-from annotation.models import MarkingStudy
+from annotation.models import MarkingStudy, Project
 from annotation.truth import draw_missing
 from pipeline.errors import InputError
-from pipeline.formats.answers.survey import Options
+from pipeline.formats.answers.survey import Options, Survey
 from pipeline.formats.archive import bare_name, is_archive, unpack_named
 from pipeline.formats.folders import some_of
+from pipeline.formats.packing import distinct
 from pipeline.formats.problems import blaming
 from saliency_web.archive.locks import files_in_use
 from saliency_web.management.choosing import add_project_options, choose, chosen_project
@@ -60,7 +63,7 @@ class Command(PlainCommand):
             raise InputError(f"--annotators and --min-votes must be from 1 to {MOST_ANNOTATORS}")
         project, progress = chosen_project(options, edit=True), Progress()
         stem = name_of_source(options["sources"][0])
-        name = (options["study"] or "Imported answers").strip()[:100]
+        name = (options["study"] or "").strip()[:100]
         named = MarkingStudy.objects.filter(project=project, name=name)
         study_id = choose(named, name, "study").pk if options["study"] and named else None
         for option in ("question", "annotators", "min_votes"):
@@ -77,6 +80,10 @@ class Command(PlainCommand):
         try:
             with _as_folder(options["sources"]) as folder:
                 survey = read_folder(progress, project, folder, stem, reading)
+            if not options["study"]:
+                decisions = replace(
+                    decisions, name=_study_name(project, options["sources"], survey)
+                )
             preview = preview_of(make_plan(progress, project, survey, study_id))
             del preview["samples"]
             self.stdout.write(json.dumps(preview) if options["json"] else _in_words(preview))
@@ -89,6 +96,15 @@ class Command(PlainCommand):
         with files_in_use():
             draw_missing(progress, project)  # so that `export` can follow with no worker running
         (self.stderr if options["json"] else self.stdout).write(outcome)
+
+
+def _study_name(project: Project, sources: list[Path], survey: Survey) -> str:
+    """That of a folder with several people's work. Any other source may be named after a person."""
+    name, people = name_of_source(sources[0]).strip()[:100], {f.person for f in survey.answers}
+    if len(sources) == 1 and len(people) > 1 and not mentions(name, people):
+        return name
+    names = dict(project.studies.values_list("id", "name")) | {0: "Imported answers"}
+    return distinct(names, tidy=str)[0]
 
 
 @contextmanager
