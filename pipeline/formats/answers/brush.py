@@ -13,8 +13,8 @@ CHANNELS = 4
 LENGTH_BITS = (3, 4, 8, 16)
 
 
-def decode_layer(coded: list[int], width: int, height: int) -> np.ndarray:
-    """HxW bool: where the paint is more than half as opaque as at its thickest."""
+def decode_layer(coded: list[int], width: int, height: int) -> list[int]:
+    """The runs of the pixels where the paint is more than half as opaque as at its thickest."""
     if not isinstance(coded, list):
         raise InputError("a brush layer must be a list of bytes")
     bits = (np.unpackbits(np.frombuffer(bytes(coded), np.uint8)) + ord("0")).tobytes()
@@ -31,14 +31,18 @@ def decode_layer(coded: list[int], width: int, height: int) -> np.ndarray:
     length_bits = [take(4) + 1 for _ in LENGTH_BITS]
     if total != width * height * CHANNELS:
         raise InputError(f"a brush layer is not of the picture's size, {width}x{height}")
-    values, done = np.zeros(total, np.uint8), 0
-    while done < total:
+    values, ends = [], [0]
+    while ends[-1] < total:
         repeats, length = take(1), take(length_bits[take(2)]) + 1
-        stretch = take(value_bits) if repeats else [take(value_bits) for _ in range(length)]
-        values[done : done + length] = stretch
-        done += length
-    alpha = values.reshape(height, width, CHANNELS)[..., 3]
-    return alpha > alpha.max() // 2
+        for stretch in [length] if repeats else [1] * length:
+            values.append(take(value_bits))
+            ends.append(ends[-1] + stretch)
+    # Alpha is each pixel's last value, so a stretch has that of every pixel which ends in it.
+    edges = np.minimum(ends, total) // CHANNELS
+    has_alpha = np.diff(edges) > 0
+    alpha, starts = np.array(values)[has_alpha], edges[:-1][has_alpha]
+    changes = starts[np.diff(alpha > alpha.max() // 2, prepend=False)]
+    return np.diff(changes, prepend=0, append=width * height).tolist()
 
 
 def encode_layer(mask: np.ndarray) -> list[int]:

@@ -12,7 +12,6 @@ from pipeline.formats.answers import sketches
 from pipeline.formats.answers.drawings import LABEL, Drawing
 from pipeline.formats.answers.sketches import Mark, Sketch
 from pipeline.formats.packing import File, joined, json_of
-from pipeline.outlines.runs import mask_shape, pixels_of
 
 TITLE = "COCO"
 # In pixels. pycocotools holds five points for each pixel of a polygon's length.
@@ -24,51 +23,82 @@ def recognises(document: Any) -> bool:
 
 
 def read(document: dict) -> Iterator[Sketch]:
+    if any("segments_info" in entry for entry in document["annotations"][:1]):
+        raise InputError(
+            "panoptic COCO is not read: export it as COCO instances, or as a folder of masks"
+        )
     labels = {str(entry["id"]): str(entry["name"]) for entry in document.get("categories", [])}
     ids = {str(image["id"]) for image in document["images"]}
     if len(ids) < len(document["images"]):
         raise InputError("two images have the same id")
     by_image: dict[str, dict[str, list[dict]]] = defaultdict(lambda: defaultdict(list))
-    for entry in document["annotations"]:
-        if str(entry["image_id"]) not in ids:
-            raise InputError(f"no image has the id {entry['image_id']!r:.40} of an annotation")
-        by_image[str(entry["image_id"])][_annotator(entry)].append(entry)
+    for number, entry in enumerate(document["annotations"], 1):
+        if (image_id := str(entry.get("image_id"))) in ids:
+            by_image[image_id][_annotator(entry)].append(entry)
+        else:
+            fault = f"annotation {number}: no image has the id {image_id:.40}"
+            yield Sketch("", None, [], fault=fault)
     named = {person for people in by_image.values() for person in people}
+    # An empty picture is somebody's only if it says whose, or the file is one person's.
+    owner = min(named, default="") if len(named) < 2 else None
     for image in document["images"]:
-        with sketches.reading(image["file_name"]):
-            size = sketches.size_of(image["width"], image["height"])
-            people = by_image[str(image["id"])]
-            # An empty picture is somebody's only if it says whose, or the file is one person's.
-            if not people and (_annotator(image) or len(named) < 2):
-                people[_annotator(image) or min(named, default="")] = []
-            for person, entries in people.items():
-                marks = [
-                    Mark(labels.get(str(entry.get("category_id")), ""), _shape(entry, *size))
-                    for entry in entries
-                ]
-                is_said = image.get("nothing_stands_out") is True
-                name = person or _annotator(image)
-                yield Sketch(str(image["file_name"]), size, marks, name, is_submitted=is_said)
+        people = by_image[str(image["id"])]
+        if not people and (person := _annotator(image) or owner) is not None:
+            people[person] = []
+        yield from sketches.of_picture(image["file_name"], _sketches(image, people, labels))
+
+
+def _sketches(
+    image: dict, people: dict[str, list[dict]], labels: dict[str, str]
+) -> Iterator[Sketch]:
+    size = sketches.size_of(image["width"], image["height"])
+
+    def mark(entry: dict) -> Mark:
+        return Mark(labels.get(str(entry.get("category_id")), ""), _shape(entry, *size))
+
+    for person, entries in people.items():
+        yield Sketch(
+            str(image["file_name"]),
+            size,
+            sketches.marks_of(entries, mark),
+            person or _annotator(image),
+            is_submitted=image.get("nothing_stands_out") is True,
+        )
 
 
 def _annotator(entry: dict) -> str:
     """COCO has no such field: these are ours, COCO Annotator's, and an attribute from CVAT."""
-    attributes = entry.get("attributes")
-    inner = attributes.get("annotator") if isinstance(attributes, dict) else None
-    given = (entry.get("annotator"), entry.get("creator"), inner)
+    given = (entry.get("annotator"), entry.get("creator"), _attributes(entry).get("annotator"))
     return next((str(name) for name in given if name is not None), "")
+
+
+def _attributes(entry: dict) -> dict:
+    attributes = entry.get("attributes")
+    return attributes if isinstance(attributes, dict) else {}
+
+
+def _box(entry: dict) -> dict | None:
+    """CVAT gives a turned box as it was before turning, with the angle among the attributes."""
+    if not (numbers := entry.get("bbox")):
+        return None
+    if len(numbers) != 4:
+        raise InputError(f"bbox needs x, y, width and height, not {len(numbers)} values")
+    corner, sides = sketches.points_of([numbers[:2], numbers[2:]])
+    degrees = float(_attributes(entry).get("rotation") or 0)
+    return sketches.box([corner, corner + sides], degrees) if sides.all() else None
 
 
 def _shape(entry: dict, width: int, height: int) -> dict | None:
     outline = entry.get("segmentation")
     if not outline or outline == [[]]:
-        corner, sides = sketches.points_of([entry["bbox"][:2], entry["bbox"][2:]])
-        return sketches.box([corner, corner + sides])
+        return _box(entry)
     if isinstance(outline, dict):
         if outline["size"] != [height, width]:
             raise InputError(f"a mask is not of the picture's size, {width}x{height}")
         return _from_runs(outline["counts"], width, height)
     parts = outline if isinstance(outline[0], list) else [outline]
+    if any(len(part) % 2 for part in parts if len(part) >= 6):
+        raise InputError("a polygon has an odd number of coordinates")
     rings = [sketches.points_of(np.reshape(part, (-1, 2))) for part in parts if len(part) >= 6]
     if not rings:
         return None
@@ -80,7 +110,7 @@ def _shape(entry: dict, width: int, height: int) -> dict | None:
 
 def _from_runs(counts: str | list[int], width: int, height: int) -> dict:
     runs = _unpacked(counts) if isinstance(counts, str) else counts
-    return mask_shape(pixels_of(runs, height, width).T)  # they go by column
+    return sketches.coded_mask(runs, (width, height), by_column=True)
 
 
 def _unpacked(text: str) -> list[int]:

@@ -9,7 +9,6 @@ from pipeline.formats.answers import sketches
 from pipeline.formats.answers.drawings import LABEL, NOTHING, Drawing, centre_and_radii
 from pipeline.formats.answers.sketches import BACKGROUND, Mark, Sketch
 from pipeline.formats.packing import File
-from pipeline.outlines.runs import mask_shape, pixels_of
 
 TITLE = "CVAT"
 WITHOUT_AREA = ("polyline", "points", "skeleton")
@@ -29,16 +28,20 @@ def read(document: Element) -> Iterator[Sketch]:
     }
     only = next(iter(assignees.values())) if len(assignees) == 1 else ""
     for image in document.iterfind("image"):
-        with sketches.reading(image.attrib["name"]):
-            drawn = [entry for entry in image if entry.tag != "tag"]
-            drawn.sort(key=lambda entry: int(entry.get("z_order", 0)))
-            yield Sketch(
-                image.attrib["name"],
-                sketches.size_of(image.attrib["width"], image.attrib["height"]),
-                list(map(_mark, drawn)),
-                assignees.get(image.get("task_id"), only),
-                is_submitted=any(tag.get("label") == NOTHING for tag in image.iterfind("tag")),
-            )
+        assignee = assignees.get(image.get("task_id"), only)
+        yield from sketches.of_picture(image.attrib["name"], _sketches(image, assignee))
+
+
+def _sketches(image: Element, assignee: str) -> Iterator[Sketch]:
+    drawn = [entry for entry in image if entry.tag != "tag"]
+    drawn.sort(key=lambda entry: int(entry.get("z_order", 0)))
+    yield Sketch(
+        image.attrib["name"],
+        sketches.size_of(image.attrib["width"], image.attrib["height"]),
+        sketches.marks_of(drawn, _mark),
+        assignee,
+        is_submitted=any(tag.get("label") == NOTHING for tag in image.iterfind("tag")),
+    )
 
 
 def _mark(entry: Element) -> Mark:
@@ -58,9 +61,8 @@ def _shape(entry: Element) -> dict | None:
         return sketches.ellipse([given["cx"], given["cy"]], [given["rx"], given["ry"]], degrees)
     if entry.tag == "mask":
         runs = [int(run) for run in given["rle"].split(",")]
-        pixels = pixels_of(runs, *sketches.size_of(given["width"], given["height"]))
-        (corner,) = sketches.points_of([[given["left"], given["top"]]])
-        return mask_shape(pixels, *corner.astype(int).tolist())
+        size = sketches.size_of(given["width"], given["height"])
+        return sketches.coded_mask(runs, size, (given["left"], given["top"]))
     raise sketches.unknown_shape(entry.tag)
 
 

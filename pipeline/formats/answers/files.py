@@ -1,7 +1,7 @@
 """Which of an upload's files hold answers, in which tool's format, and whose they are."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -15,6 +15,7 @@ from pipeline.formats.answers.drawings import IMAGES, NOT_COUNTED
 from pipeline.formats.answers.sketches import Sketch
 from pipeline.formats.folders import entries, some_of
 from pipeline.formats.pairing import shared_length
+from pipeline.formats.pictures import MaskValues
 
 MAX_DOCUMENT_BYTES = 500 * 10**6
 DOCUMENTS = (".json", ".xml")
@@ -32,7 +33,6 @@ FORMATS_READ = "labelme, COCO, CVAT for images, VIA 2 or Label Studio's full JSO
 @dataclass(frozen=True)
 class Listing:
     files: list[Path]
-    are_masks: bool
     notes: list[str]
 
 
@@ -60,7 +60,7 @@ def list_answers(root: Path) -> Listing:
         notes.append(f"Taken for photographs, and not read: {some_of(folders, 3)}.")
     if not (documents or pictures):
         raise InputError(f"there are no masks, and no files of {FORMATS_READ}")
-    return Listing(documents or pictures, not documents, notes)
+    return Listing(documents or pictures, notes)
 
 
 def _is_photo(path: Path, root: Path) -> bool:
@@ -72,10 +72,10 @@ def _walk(folder: Path) -> Iterator[Path]:
         yield from _walk(path) if path.is_dir() else [path]
 
 
-def read_answers(path: Path) -> tuple[str, Iterator[Sketch]]:
+def read_answers(path: Path, values: MaskValues | None) -> tuple[str, Iterable[Sketch]]:
     """The tool's title and the file's sketches."""
     if path.suffix.casefold() not in DOCUMENTS:
-        return masks.TITLE, masks.read(path)
+        return masks.TITLE, masks.read(path, values)
     document = _parse(path)
     for tool in (labelme, coco, cvat, via, label_studio):
         if tool.recognises(document):
@@ -96,7 +96,9 @@ def _parse(path: Path) -> Any:
         raise InputError("the file is not UTF-8 text: save it as that") from None
     except (ValueError, SyntaxError, LookupError, RecursionError) as error:
         kind = "XML" if is_xml else "JSON"
-        raise InputError(f"the file is not {kind}, or is cut short ({error!s:.120})") from None
+        line = getattr(error, "position", [getattr(error, "lineno", None)])[0]
+        where = f": look at line {line}" if line else ""
+        raise InputError(f"the file is not {kind}, or is cut short{where}") from None
 
 
 def _guarded(tool: ModuleType, document: Any) -> Iterator[Sketch]:

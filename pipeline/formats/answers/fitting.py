@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable, Iterable
 
-import cv2
 import numpy as np
 
 from pipeline.errors import InputError
 from pipeline.formats.answers.sketches import Mark
 from pipeline.outlines import check_regions, mask_shape, rasterise
+from pipeline.outlines.runs import scaled_pixels
 
 Size = tuple[int, int]
 # Drops what arithmetic adds to a coordinate, and nothing that a hand could mean.
@@ -69,13 +69,17 @@ def _scaled(shape: dict, drawn_on: Size, size: Size) -> dict:
     if shape["tool"] != "mask":
         points = np.array(shape["points"]) * np.divide(size, drawn_on)
         return shape | {"points": np.round(points, DECIMALS).tolist()}
-    if drawn_on == size:
-        return shape
-    grey = rasterise([shape], *drawn_on).astype(np.uint8) * 255
-    return mask_shape(cv2.resize(grey, size, interpolation=cv2.INTER_AREA) > 127)
+    scale = np.divide(size, drawn_on).tolist()
+    if not shape["by_column"]:
+        return mask_shape(*scaled_pixels(shape["runs"], shape["box"], scale, size))
+    left, top, width, height = shape["box"]
+    turned = scaled_pixels(shape["runs"], (top, left, height, width), scale[::-1], size[::-1])
+    return mask_shape(turned[0].T, turned[2], turned[1])
 
 
 def _storable(region: dict, size: Size) -> dict | None:
+    if region["tool"] == "mask" and not region["edits"]:  # it was cut to the scene as it was scaled
+        return {key: region[key] for key in ("tool", "box", "runs")} if region["box"][2] else None
     try:
         return check_regions([region], *size, max_regions=1)[0]
     except InputError:

@@ -16,11 +16,9 @@ from pipeline.formats.answers.brush import decode_layer, encode_layer
 from pipeline.formats.answers.drawings import IMAGES, LABEL, Drawing, centre_and_radii
 from pipeline.formats.answers.sketches import Mark, Sketch
 from pipeline.formats.packing import File, joined, json_of
-from pipeline.outlines import mask_shape
 
 TITLE = "Label Studio"
 PICTURE = re.compile(r"\.(png|jpe?g|bmp|tiff?|webp|gif)\b", re.I)
-UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")
 REMARKS = ("text", "choices", "rating", "number", "taxonomy", "datetime")
 CONTROLS = {"polygon": "Polygon", "box": "Rectangle", "ellipse": "Ellipse", "mask": "Brush"}
 # `completed_by` must be an account of the site that imports the tasks, so the name is a result.
@@ -49,27 +47,32 @@ def _tasks(document: Any) -> list:
 
 
 def read(document: list | dict) -> Iterator[Sketch]:
-    for task in _tasks(document):
+    for number, task in enumerate(_tasks(document), 1):
         for annotation in task.get("annotations") or task.get("completions") or []:
-            results = annotation["result"] or []
-            address = _address(task["data"], results)
-            with sketches.reading(address):
-                if any(result.get("item_index") for result in results):
-                    raise InputError("a task with a list of pictures is not read")
-                sizes = {_size(result) for result in results if result.get("original_width")}
-                if len(sizes) > 1:
-                    raise InputError("one annotation has shapes on pictures of different sizes")
-                picture, *aliases = _names(address)
-                yield Sketch(
-                    picture,
-                    min(sizes, default=None),
-                    _marks(results),
-                    _annotator(annotation, results),
-                    is_submitted=True,
-                    is_cancelled=bool(annotation.get("was_cancelled") or annotation.get("skipped")),
-                    seconds=_seconds(annotation.get("lead_time")),
-                    aliases=aliases,
-                )
+            if address := _address(task["data"], annotation["result"] or []):
+                names = _names(address)
+                yield from sketches.of_picture(names[0], _sketches(annotation, *names))
+            else:
+                yield Sketch("", None, [], fault=f"task {number} names no picture")
+
+
+def _sketches(annotation: dict, picture: str, *aliases: str) -> Iterator[Sketch]:
+    results = annotation["result"] or []
+    if any(result.get("item_index") for result in results):
+        raise InputError("a task with a list of pictures is not read")
+    sizes = {_size(result) for result in results if result.get("original_width")}
+    if len(sizes) > 1:
+        raise InputError("one annotation has shapes on pictures of different sizes")
+    yield Sketch(
+        picture,
+        min(sizes, default=None),
+        _marks(results),
+        _annotator(annotation, results),
+        is_submitted=True,
+        is_cancelled=bool(annotation.get("was_cancelled") or annotation.get("skipped")),
+        seconds=_seconds(annotation.get("lead_time")),
+        aliases=list(aliases),
+    )
 
 
 def _address(data: dict, results: list[dict]) -> str:
@@ -78,15 +81,13 @@ def _address(data: dict, results: list[dict]) -> str:
     for key in (*(result.get("to_name") for result in results), "image", "rgb", *pictures):
         if key in pictures:
             return pictures[key]
-    raise InputError("a task names no picture")
+    return ""
 
 
 def _names(address: str) -> list[str]:
     parts = urlsplit(address)
     path = parse_qs(parts.query).get("d", [unquote(parts.path)])[0]
     name = path.rpartition("/")[2]
-    if "/upload/" in path:  # an upload gains a random prefix
-        return [UPLOAD_PREFIX.sub("", name), name]
     return [name, address] if PICTURE.search(name) else [address]
 
 
@@ -115,9 +116,15 @@ def _marks(results: list[dict]) -> list[Mark]:
         if result.get("original_width"):
             shapes[result.get("id") or number] |= result["value"] | {"size": _size(result)}
         elif {"points", "x", "rle"} & result.get("value", {}).keys():
-            raise InputError("a shape lacks original_width, the size of its picture")
+            shapes[result.get("id") or number] |= result["value"]
     drawn = [value for value in shapes.values() if value.keys() - {"size", *REMARKS}]
-    return [Mark(_label(value), _shape(value, *value["size"])) for value in drawn]
+    return sketches.marks_of(drawn, _mark)
+
+
+def _mark(value: dict) -> Mark:
+    if "size" not in value:
+        raise InputError("it lacks original_width, the size of its picture")
+    return Mark(_label(value), _shape(value, *value["size"]))
 
 
 def _label(value: dict) -> str:
@@ -130,7 +137,7 @@ def _shape(value: dict, width: int, height: int) -> dict | None:
 
     degrees = value.get("rotation") or 0
     if "rle" in value:
-        return mask_shape(decode_layer(value["rle"], width, height))
+        return sketches.coded_mask(decode_layer(value["rle"], width, height), (width, height))
     if "points" in value:
         return sketches.polygon(pixels(*value["points"]))
     if "radiusX" in value:

@@ -13,43 +13,47 @@ from pipeline.formats.answers.drawings import IMAGES, LABEL, Drawing
 from pipeline.formats.answers.sketches import BACKGROUND, Mark, Sketch
 from pipeline.formats.packing import File
 from pipeline.formats.pictures import decode, encode_png
-from pipeline.outlines.runs import mask_shape, pixels_in_box
+from pipeline.outlines.runs import pixels_in_box, runs_of
 
 TITLE = "labelme"
 # The first with masks.
 VERSION = "5.4.0"
 WITHOUT_AREA = ("point", "points", "line", "linestrip")
+OUTLINES = ("polygon", "oriented_rectangle", "rotation", "quadrilateral")
 
 
 def recognises(document: Any) -> bool:
     return isinstance(document, dict) and {"shapes", "imagePath"} <= document.keys()
 
 
-def read(document: dict) -> Iterator[Sketch]:
+def read(document: dict) -> list[Sketch]:
+    return sketches.of_picture(document["imagePath"], _sketches(document))
+
+
+def _sketches(document: dict) -> Iterator[Sketch]:
     size = None
     if document.get("imageWidth"):
         size = sketches.size_of(document["imageWidth"], document["imageHeight"])
     elif document.get("imageData"):
         size = decode(base64.b64decode(document["imageData"])).size
-    marks = [
-        Mark(str(s["label"]), _shape(s), _group(s), str(s["label"]).casefold() in BACKGROUND)
-        for s in document["shapes"]
-        if s["label"] != "__ignore__"
-    ]
+    drawn = [shape for shape in document["shapes"] if shape.get("label") != "__ignore__"]
+    marks = sketches.marks_of(drawn, _mark)
     annotator = str(document.get("annotator") or "")
     yield Sketch(str(document["imagePath"]), size, marks, annotator, is_submitted=True)
 
 
-def _group(shape: dict) -> str | None:
-    return None if shape.get("group_id") is None else str(shape["group_id"])
+def _mark(shape: dict) -> Mark:
+    label = str(shape["label"])
+    group = None if shape.get("group_id") is None else str(shape["group_id"])
+    return Mark(label, _shape(shape), group, label.casefold() in BACKGROUND)
 
 
 def _shape(shape: dict) -> dict | None:
     kind, points = shape.get("shape_type") or "polygon", sketches.points_of(shape["points"])
-    if kind in WITHOUT_AREA:
+    if kind in WITHOUT_AREA or not len(points):
         return None
     # X-AnyLabeling, which writes these files too, gives a rectangle all four corners.
-    if kind in ("polygon", "oriented_rectangle") or (kind == "rectangle" and len(points) == 4):
+    if kind in OUTLINES or (kind == "rectangle" and len(points) == 4):
         return sketches.polygon(points)
     if kind == "rectangle":
         return sketches.box(points)
@@ -58,7 +62,7 @@ def _shape(shape: dict) -> dict | None:
         return sketches.ellipse(centre, [math.dist(centre, rim)] * 2)
     if kind == "mask":
         pixels = np.asarray(decode(base64.b64decode(shape["mask"])).convert("L")) > 0
-        return mask_shape(pixels, *points[0].astype(int).tolist())
+        return sketches.coded_mask(runs_of(pixels), pixels.shape[::-1], points[0])
     raise sketches.unknown_shape(kind)
 
 

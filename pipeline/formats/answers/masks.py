@@ -4,18 +4,19 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pipeline.formats.answers.drawings import Drawing
-from pipeline.formats.answers.sketches import Mark, Sketch
+from pipeline.formats.answers.sketches import Mark, Sketch, coded_mask
 from pipeline.formats.packing import File
-from pipeline.formats.pictures import encode_png, read_mask
-from pipeline.outlines import mask_shape
+from pipeline.formats.pictures import MaskValues, encode_png, read_mask_with_remark
+from pipeline.outlines.runs import runs_of
 
 TITLE = "Mask folders"
 
 
-def read(path: Path) -> Iterator[Sketch]:
-    mask = read_mask(path)
-    marks = [Mark("", mask_shape(mask))] if mask.any() else []
-    yield Sketch(path.name, (mask.shape[1], mask.shape[0]), marks, is_submitted=True)
+def read(path: Path, values: MaskValues | None) -> list[Sketch]:
+    mask, remark = read_mask_with_remark(path, values)
+    size = mask.shape[1], mask.shape[0]
+    marks = [Mark("", coded_mask(runs_of(mask), size))] if mask.any() else []
+    return [Sketch(path.name, size, marks, is_submitted=True, remark=remark)]
 
 
 def write(path: str, drawings: Iterable[Drawing]) -> Iterator[File]:

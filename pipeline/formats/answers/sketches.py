@@ -1,30 +1,37 @@
 """An answer on its way in: what a file says, in the pixels of the picture that its tool showed."""
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from pipeline.errors import InputError
 from pipeline.formats.pictures import MAX_PIXELS
+from pipeline.outlines.runs import check_runs
 
 MAX_COORDINATE = 10**6
 ELLIPSE_CORNERS = 360
 # How labelme and CVAT cut a hole: it is drawn over the object, under one of these labels.
 BACKGROUND = ("_background_", "background")
 
+Entry = TypeVar("Entry")
+
 
 @dataclass(frozen=True)
 class Mark:
-    """`shape` is None if it has no area. Marks with the same label and `group` are one region."""
+    """`shape` is None if it has no area. Marks with the same label and `group` are one region.
+
+    `fault` says why one could not be read.
+    """
 
     label: str
     shape: dict | None
     group: Hashable = None
     erases: bool = False
+    fault: str = ""
 
 
 @dataclass
@@ -41,24 +48,51 @@ class Sketch:
     seconds: float | None = None
     # Further readings of the picture's name, where the tool changes names.
     aliases: list[str] = field(default_factory=list)
+    # Why the picture's entry could not be read.
+    fault: str = ""
+    # What the user should know of how it was read.
+    remark: str = ""
 
 
 @contextmanager
-def reading(picture: object = None) -> Iterator[None]:
-    """Turns whatever is not as its format has it into an InputError, which names the picture."""
-    where = "" if picture is None else f"{picture!r:.120}: "
+def reading() -> Iterator[None]:
+    """Turns whatever is not as its format has it into an InputError."""
     try:
         yield
-    except InputError as error:
-        raise InputError(f"{where}{error}") from None
+    except InputError:
+        raise
     except KeyError as error:
-        raise InputError(f"{where}{error!s:.60} is missing") from None
-    except (TypeError, ValueError, IndexError, AttributeError, OverflowError) as error:
-        raise InputError(f"{where}a value does not follow the format ({error!s:.120})") from None
+        raise InputError(f"{error!s:.60} is missing") from None
+    except (TypeError, ValueError, IndexError, AttributeError, OverflowError):
+        raise InputError("a value does not follow the format") from None
+
+
+def marks_of(entries: Iterable[Entry], read: Callable[[Entry], Mark]) -> list[Mark]:
+    """One that cannot be read has a `fault`, and does not stop the others."""
+    marks = []
+    for entry in entries:
+        try:
+            with reading():
+                marks.append(read(entry))
+        except InputError as error:
+            marks.append(Mark("", None, fault=str(error)))
+    return marks
+
+
+def of_picture(picture: object, sketches: Iterator[Sketch]) -> list[Sketch]:
+    """All that a generator gives for one picture, or else one sketch with a `fault`."""
+    try:
+        with reading():
+            return list(sketches)
+    except InputError as error:
+        return [Sketch(str(picture), None, [], fault=str(error))]
 
 
 def size_of(width: Any, height: Any) -> tuple[int, int]:
-    size = round(float(width)), round(float(height))
+    try:
+        size = round(float(width)), round(float(height))
+    except (TypeError, ValueError, OverflowError):
+        raise InputError("the width or height is no number") from None
     if min(size) < 1 or math.prod(size) > MAX_PIXELS:
         raise InputError(f"{size[0]}x{size[1]} is no size for a picture or mask")
     return size
@@ -66,10 +100,24 @@ def size_of(width: Any, height: Any) -> tuple[int, int]:
 
 def points_of(pairs: Any) -> np.ndarray:
     """Nx2."""
-    points = np.array(pairs, dtype=np.float64).reshape(len(pairs), 2)
+    try:
+        points = np.array(pairs, dtype=np.float64).reshape(len(pairs), 2)
+    except (TypeError, ValueError):
+        raise InputError("the coordinates are not pairs of numbers") from None
     if not (np.abs(points) <= MAX_COORDINATE).all():
         raise InputError("a coordinate is no number, or lies far outside the picture")
     return points
+
+
+def coded_mask(
+    runs: list[int], size: tuple[int, int], corner: Any = (0, 0), by_column: bool = False
+) -> dict:
+    """A mask that stays run-length coded until its scene's size is known."""
+    check_runs(runs, *size)
+    if any(run != int(run) for run in runs):
+        raise InputError("the run lengths of a mask are not whole numbers")
+    box = [*points_of([corner])[0].astype(int).tolist(), *size]
+    return {"tool": "mask", "box": box, "runs": runs, "by_column": by_column}
 
 
 def polygon(pairs: Any) -> dict | None:
@@ -80,6 +128,8 @@ def polygon(pairs: Any) -> dict | None:
 def box(corners: Any, degrees: float = 0, pivot: Any = None) -> dict | None:
     """Turned clockwise about `pivot`, or else about its centre."""
     points = points_of(corners)
+    if len(points) != 2:
+        raise InputError(f"a box needs two corners, not {len(points)}")
     (left, top), (right, bottom) = points
     if degrees % 360 == 0:
         return {"tool": "box", "points": points.tolist()}

@@ -5,26 +5,29 @@ import json
 import uuid
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
+from pipeline.errors import InputError
 from pipeline.formats.answers import files, label_studio, labelme, sketches
 from pipeline.formats.answers.fitting import Size, fit, reaches_outside
 from pipeline.formats.answers.sketches import Sketch
+from pipeline.formats.folders import notes_on
 from pipeline.formats.packing import json_of, plain_text
 from pipeline.formats.pairing import PLAIN, Matcher, Matches
+from pipeline.formats.pictures import MaskValues
 from pipeline.formats.problems import BadFile, Problem, blaming
 from pipeline.outlines import rasterise
 
 MAX_NAME_LENGTH = 100
+MOST_SKIPPED_SHOWN = 200
 TALLIES = {
     "scaled": "Answers drawn on a picture of another size, and scaled to their scene",
     "outside": "Answers that reach past the picture, and are cut at its edge",
-    "no area": "Points and lines, which have no area and are left out",
+    "no area": "Points, lines and empty shapes, which have no area and are left out",
     "holes": 'Shapes labelled "background", which cut holes in those below them',
     "cancelled": "Annotations that were skipped or cancelled, and are left out",
     "copies": "Exact copies of another answer, which are taken once",
@@ -34,11 +37,16 @@ TALLIES = {
 
 @dataclass(frozen=True)
 class Options:
-    """`annotator` makes everything one person's. `by_place` passes over names within the files."""
+    """`annotator` makes everything one person's. `by_place` passes over names within the files.
+
+    `skip_bad` leaves out the shapes, pictures and files that cannot be read.
+    """
 
     annotator: str = ""
     by_place: bool = False
     skip_labels: Sequence[str] = ()
+    skip_bad: bool = False
+    masks: MaskValues | None = None
 
 
 @dataclass(slots=True)
@@ -103,13 +111,27 @@ def survey_folder(
     reader = _Reader(root, sizes, options)
     reader.survey.notes += listing.notes
     for path in track(listing.files):
-        reader.read(path)
+        try:
+            reader.read(path)
+        except BadFile as bad:
+            reader.survey.problems.append(bad.problem)
     reader.take_the_rest()
     reader.name_people(fallback_name)
     reader.drop_copies()
     counts = {note: reader.tally[key] for key, note in TALLIES.items()}
     reader.survey.notes += [f"{note}: {count:,}." for note, count in counts.items() if count]
+    reader.survey.notes += notes_on(reader.remarks)
+    if options.skip_bad and reader.survey.answers:
+        _skip_bad(reader.survey)
     return reader.survey
+
+
+def _skip_bad(survey: Survey) -> None:
+    bad = [problem for problem in survey.problems if problem.can_be_skipped]
+    survey.problems = [problem for problem in survey.problems if not problem.can_be_skipped]
+    survey.notes += [f"Left out: {problem}." for problem in bad[:MOST_SKIPPED_SHOWN]]
+    if more := len(bad[MOST_SKIPPED_SHOWN:]):
+        survey.notes.append(f"Left out for problems too: {more:,} more.")
 
 
 class _Reader:
@@ -118,14 +140,15 @@ class _Reader:
         self.matcher = Matcher(sizes)
         self.survey = Survey()
         self.tally: Counter[str] = Counter()
+        self.remarks: dict[str, str] = {}
         # By the folder or file of one person's work: the pictures that it names, and the
         # answers whose scene can only be told from all of those names together.
         self.pictures: dict[tuple[str, ...], list[str]] = defaultdict(list)
         self.waiting: dict[tuple[str, ...], list[tuple[Sketch, Path, str]]] = defaultdict(list)
 
     def read(self, path: Path) -> None:
-        with self.noting(path):
-            tool, found = files.read_answers(path)
+        with blaming(path, self.root):
+            tool, found = files.read_answers(path, self.options.masks)
             place = files.place_of(path, self.root, tool)
             for sketch in found:
                 # Renaming a labelme file along with its picture leaves the old name inside.
@@ -133,7 +156,8 @@ class _Reader:
                 names = [sketch.picture, *sketch.aliases, *renamed]
                 fits = [(*self.matcher.find(name), name) for name in names]
                 _, scenes, name = min(fits, key=lambda fit: (not fit[1], fit[0]))
-                self.pictures[place].append(name)
+                if name:
+                    self.pictures[place].append(name)
                 if len(scenes) == 1:
                     self.take(sketch, path, tool, Matches({sketch.picture: scenes[0]}))
                 else:
@@ -142,35 +166,44 @@ class _Reader:
     def take_the_rest(self) -> None:
         patterns = set()
         for place, waiting in self.waiting.items():
-            with self.noting(waiting[0][1]):
+            try:
                 matches = self.matcher.match(self.pictures[place])
-                patterns.add(matches.pattern)
-                for sketch, path, tool in waiting:
-                    with self.noting(path):
-                        self.take(sketch, path, tool, matches)
+            except InputError as error:
+                self.survey.problems.append(Problem.for_all(waiting[0][1], str(error), self.root))
+                continue
+            patterns.add(matches.pattern)
+            for sketch, path, tool in waiting:
+                self.take(sketch, path, tool, matches)
         self.survey.notes += [f"Pictures are named {p}." for p in sorted(patterns - {PLAIN})]
-
-    @contextmanager
-    def noting(self, path: Path) -> Iterator[None]:
-        try:
-            with blaming(path, self.root):
-                yield
-        except BadFile as bad:
-            self.survey.problems.append(bad.problem)
 
     def take(self, sketch: Sketch, path: Path, tool: str, matches: Matches) -> None:
         if sketch.is_cancelled:
             self.tally["cancelled"] += 1
             return
-        matches.require_clear(sketch.picture)
-        if scene := matches.names.get(sketch.picture):
-            with sketches.reading(None if sketch.picture == path.name else sketch.picture):
-                self.add(sketch, path, tool, scene)
-        elif sketch.marks or sketch.is_submitted:
-            self.survey.unknown.add(plain_text(sketch.picture)[-200:])
+        scene = matches.names.get(sketch.picture)
+        try:
+            with sketches.reading():
+                matches.require_clear(sketch.picture)
+                if sketch.fault:
+                    raise InputError(sketch.fault)
+                if scene:
+                    self.add(sketch, path, tool, scene)
+                elif sketch.marks or sketch.is_submitted:
+                    self.survey.unknown.add(plain_text(sketch.picture)[-200:])
+        except InputError as error:
+            self.blame(sketch, path, str(error))
+
+    def blame(self, sketch: Sketch, path: Path, cause: str) -> None:
+        picture = "" if sketch.picture in ("", path.name) else f"{sketch.picture!r:.120}: "
+        self.survey.problems.append(Problem.at(path, picture + cause, self.root))
 
     def add(self, sketch: Sketch, path: Path, tool: str, scene: str) -> None:
-        labelled = [(plain_text(mark.label)[:MAX_NAME_LENGTH], mark) for mark in sketch.marks]
+        for number, mark in enumerate(sketch.marks, 1):
+            if mark.fault:
+                whose = f" of {sketch.annotator:.100}" if sketch.annotator else ""
+                self.blame(sketch, path, f"shape {number}{whose}: {mark.fault}")
+        sound = [mark for mark in sketch.marks if not mark.fault]
+        labelled = [(plain_text(mark.label)[:MAX_NAME_LENGTH], mark) for mark in sound]
         self.survey.labels.update(label for label, _ in labelled if label)
         marks = [mark for label, mark in labelled if label not in self.options.skip_labels]
         size = self.sizes[scene]
@@ -179,6 +212,10 @@ class _Reader:
         self.tally["outside"] += reaches_outside(marks, sketch.size or size)
         self.tally["no area"] += sum(mark.shape is None for mark in marks)
         self.tally["holes"] += sum(mark.erases for mark in marks)
+        if not regions and len(sound) < len(sketch.marks):
+            return  # what the person marked is lost, which is not "nothing stands out"
+        if sketch.remark:
+            self.remarks[Problem.at(path, "", self.root).file] = sketch.remark
         # Someone who only pointed did not say that nothing stands out.
         is_said = not marks and bool(sketch.is_submitted or sketch.marks)
         own_name = "" if self.options.by_place else sketch.annotator
@@ -209,7 +246,7 @@ class _Reader:
         for person, file in {found.person: found.file for found in self.survey.answers}.items():
             if len(person) > MAX_NAME_LENGTH:
                 cause = f"the name {person[:40]!r}... has more than {MAX_NAME_LENGTH} characters"
-                self.survey.problems.append(Problem.at(file, cause, self.root))
+                self.survey.problems.append(Problem.for_all(file, cause, self.root))
 
     def drop_copies(self) -> None:
         """Two different answers under one name are most often two people's, and are refused."""
@@ -228,7 +265,7 @@ class _Reader:
                     f"{found.person} has another answer to {found.scene} in {first}: keep one, "
                     "or give each person a file or folder and name people after those"
                 )
-                self.survey.problems.append(Problem.at(found.file, cause, self.root))
+                self.survey.problems.append(Problem.for_all(found.file, cause, self.root))
             else:
                 self.tally["repeats"] += bool(theirs)
                 theirs.append(found)

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from typing import Any
 
 from pipeline.formats.answers import sketches
@@ -29,19 +30,27 @@ def recognises(document: Any) -> bool:
 
 def read(document: dict) -> Iterator[Sketch]:
     for entry in document.get(PICTURES, document).values():
-        with sketches.reading(entry["filename"]):
-            about, regions = entry.get("file_attributes") or {}, entry["regions"]
-            owner = str(about.get("annotator") or "")
-            people = defaultdict(list)
-            for region in regions.values() if isinstance(regions, dict) else regions:  # VIA 1
-                said = dict(region.get("region_attributes") or {})
-                person, group = str(said.pop("annotator", "") or owner), said.pop(PART_OF, "")
-                label = next((text for text in said.values() if isinstance(text, str)), "")
-                shape = _shape(region["shape_attributes"])
-                people[person].append(Mark(label, shape, str(group) or None))
-            for person, marks in (people or {owner: []}).items():
-                is_said = about.get("answer") == NOTHING
-                yield Sketch(str(entry["filename"]), None, marks, person, is_submitted=is_said)
+        yield from sketches.of_picture(entry["filename"], _sketches(entry))
+
+
+def _sketches(entry: dict) -> Iterator[Sketch]:
+    about, regions = entry.get("file_attributes") or {}, entry["regions"]
+    owner = str(about.get("annotator") or "")
+    people = defaultdict(list)
+    for region in regions.values() if isinstance(regions, dict) else regions:  # VIA 1
+        said = region.get("region_attributes") or {}
+        people[str(said.get("annotator") or owner)].append(region)
+    for person, drawn in (people or {owner: []}).items():
+        marks, is_said = sketches.marks_of(drawn, _mark), about.get("answer") == NOTHING
+        yield Sketch(str(entry["filename"]), None, marks, person, is_submitted=is_said)
+
+
+def _mark(region: dict) -> Mark:
+    said = dict(region.get("region_attributes") or {})
+    said.pop("annotator", None)
+    group = said.pop(PART_OF, "")
+    label = next((text for text in said.values() if isinstance(text, str)), "")
+    return Mark(label, _shape(region["shape_attributes"]), str(group) or None)
 
 
 def _shape(given: dict) -> dict | None:
@@ -49,8 +58,7 @@ def _shape(given: dict) -> dict | None:
     if kind in ("point", "polyline"):
         return None
     if kind == "polygon":
-        corners = zip(given["all_points_x"], given["all_points_y"], strict=True)
-        return sketches.polygon(list(corners))
+        return sketches.polygon(list(zip_longest(given["all_points_x"], given["all_points_y"])))
     if kind == "rect":
         corner, sides = sketches.points_of(
             [[given["x"], given["y"]], [given["width"], given["height"]]]

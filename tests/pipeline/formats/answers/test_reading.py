@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import tracemalloc
 from collections import Counter
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from pycocotools import mask as coco_mask
 
 from pipeline.errors import InputError
+from pipeline.formats.answers.brush import encode_layer
 from pipeline.formats.pictures import encode_png
 from pipeline.outlines import rasterise
 from tests.support.drawings import HEIGHT, WIDTH, block, pixels, save, survey
@@ -113,6 +115,15 @@ MEANINGS = {
     ),
     "COCO box": (coco({"segmentation": [], "bbox": [4, 2, 10, 6]}), BOX),
     "COCO box with an empty polygon": (coco({"segmentation": [[]], "bbox": [4, 2, 10, 6]}), BOX),
+    "COCO box, turned in CVAT": (
+        coco({"segmentation": [], "bbox": [6, 0, 6, 10], "attributes": {"rotation": 90.0}}),
+        BOX,
+    ),
+    "COCO box among empty annotations": (
+        coco({"bbox": [4, 2, 10, 6]}, {"bbox": []}, {"bbox": [3, 3, 0, 0]}, {"bbox": None}),
+        BOX,
+    ),
+    "X-AnyLabeling turned box": (labelme(shape("rotation", CORNERS, direction=1.57)), BOX),
     "CVAT polygon": (cvat('<polygon label="a" points="4.00,2.00;14,2;14,8;4,8"/>'), BOX),
     "CVAT box": (cvat(CVAT_BOX), BOX),
     "CVAT turned box": (cvat('<box xtl="6" ytl="0" xbr="12" ybr="10" rotation="90"/>'), BOX),
@@ -193,9 +204,14 @@ FAULTS = {
     "drawn on a 40x40 picture, but the scene is 37x23": labelme(RECTANGLE, size=(40, 40)),
     "no size for a picture": labelme(RECTANGLE, size=(10**6, 10**6)),
     "must come from a larger picture": via(name="rect", x=40, y=20, width=100, height=60),
-    "'room.jpg': 'height' is missing": via(name="rect", x=4, y=2, width=10),
+    "'room.jpg': shape 1: 'height' is missing": via(name="rect", x=4, y=2, width=10),
     "no number": labelme(shape("polygon", [[1, 1], [2, 2], [float("nan"), 3]])),
-    "does not follow the format": labelme(shape("rectangle", [[1, 1]])),
+    "a box needs two corners, not 1": labelme(shape("rectangle", [[1, 1]])),
+    "not pairs of numbers$": labelme(shape("polygon", [[1, 1], [2], [3, 3]])),
+    "does not follow the format$": cvat('<box rotation="left"/>'),
+    "an odd number of coordinates": coco({"segmentation": [[1, 1, 9, 1, 9, 9, 1]]}),
+    "not 5 values": coco({"bbox": [9, 9, 4, 4, 30]}),
+    "cut short: look at line 2$": '{"shapes":\n[}',
     "'cuboid' are not read": cvat("<cuboid/>"),
     "CVAT for images": "<annotations><track/></annotations>",
     "do not add up to the mask's 6": cvat(
@@ -218,6 +234,110 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, cause):
     (problem,) = read(tmp_path, FAULTS[cause]).problems
     assert problem.file.startswith("Ann.")
     assert re.search(cause, problem.cause)
+
+
+BAD_BESIDE_GOOD = [
+    labelme(shape("cuboid", CORNERS), RECTANGLE),
+    coco({"segmentation": {"size": [HEIGHT, WIDTH], "counts": [3]}}, {"bbox": [4, 2, 10, 6]}),
+    cvat(f'<polygon points="1;2"/>{CVAT_BOX}'),
+    studio([result(rle=BRUSH[:15]) | {"id": "b"}, STUDIO_BOX]),
+    {
+        "a": {
+            "filename": "room.jpg",
+            "regions": [
+                {"shape_attributes": {"name": "polygon", "all_points_x": [1], "all_points_y": []}},
+                {"shape_attributes": {"name": "rect", "x": 4, "y": 2, "width": 10, "height": 6}},
+            ],
+        }
+    },
+]
+
+
+@pytest.mark.parametrize("document", BAD_BESIDE_GOOD, ids=range(5))
+def test_one_bad_shape_is_named_with_its_picture_and_can_be_left_out(tmp_path, document):
+    (problem,) = read(tmp_path, document).problems
+    assert re.search(r"room.jpg': shape 1\b", problem.cause, re.I)
+    seen = read(tmp_path, document, skip_bad=True)
+    assert (seen.problems, seen.notes) == ([], [f"Left out: {problem}."])
+    assert np.array_equal(pixels(*seen.answers[0].regions), BOX)
+
+
+def test_what_is_left_out_is_no_answer_and_takes_no_other_picture_with_it(tmp_path):
+    names = ["room", "hall", "shop", "yard"]
+    boxes = [{"image_id": n, "bbox": [4, 2, 10, 6]} for n in (1, 2, 3, 9)]
+    document = coco({"bbox": [1]}, *boxes, names=names)
+    document["images"][1]["width"] = None
+    document["images"][2]["width"] = 99
+    seen = survey(save(tmp_path, {"a.json": document, "b.json": "{"}), names, skip_bad=True)
+    assert ([found.scene for found in seen.answers], len(seen.notes)) == (["yard"], 5)
+
+
+def test_leaving_out_settles_no_conflict_and_hides_no_cause_where_nothing_is_left(tmp_path):
+    for cause in ("Ann has another answer to room", "not 5 values"):
+        (problem,) = read(tmp_path, FAULTS[cause], skip_bad=True).problems
+        assert cause in problem.cause
+
+
+@pytest.mark.parametrize("pattern", ["{}_aug.jpg", "x/0a1b2c3d-{}.jpg", "{}_jpg.rf.0DmfAU.jpg"])
+def test_the_pictures_of_a_file_are_matched_like_any_names(tmp_path, pattern):
+    names = [pattern.format(name) for name in ("1", "2", "3")]
+    boxes = [{"image_id": n, "bbox": [4, 2, 10, 6]} for n in range(3)]
+    seen = read(tmp_path, coco(*boxes, names=names), scenes=["01", "02", "003", "0003"])
+    assert [found.scene for found in seen.answers] == ["01", "02"]
+    (problem,) = seen.problems
+    assert "could be 0003 or 003" in problem.cause
+
+
+@pytest.mark.parametrize("size", [(WIDTH, HEIGHT), (111, 69), (50, 31), (19, 12)])
+def test_a_mask_is_scaled_to_the_pixels_that_it_covers_half_of(tmp_path, size):
+    (width, height), random = size, np.random.default_rng(0)
+    for left, top, across, down in [(0, 0, *size), *random.integers([-9, -9, 1, 1], 45, (40, 4))]:
+        mask = random.random((down, across)) < random.choice([0.02, 0.5, 1])
+        whole = np.zeros((200, 200), bool)
+        whole[top + 9 : top + 9 + down, left + 9 : left + 9 + across] = mask
+        whole = whole[9 : 9 + height, 9 : 9 + width]
+        fine = whole.repeat(HEIGHT, 0).repeat(WIDTH, 1).reshape(HEIGHT, height, WIDTH, width)
+        png = base64.b64encode(encode_png(mask)).decode()
+        by_row = labelme(shape("mask", [[int(left), int(top)]], mask=png), size=size)
+        coded = coco_mask.encode(np.asfortranarray(whole, np.uint8))
+        by_column = coco({"segmentation": coded | {"counts": coded["counts"].decode()}})
+        by_column["images"][0] |= {"width": width, "height": height}
+        for document in (by_row, by_column):
+            (found,) = read(tmp_path, document).answers
+            assert np.array_equal(pixels(*found.regions), fine.mean(axis=(1, 3)) >= 0.5)
+
+
+def test_a_large_mask_is_never_decoded_for_a_small_scene(tmp_path):
+    (width, height), runs = (7400, 4600), [0, 7400 * 2300, 7400 * 2300]
+    in_coco = coco({"segmentation": {"size": [height, width], "counts": runs}})
+    in_coco["images"][0] |= {"width": width, "height": height}
+    layer = encode_layer(block(0, 0, width, 2300, width, height))
+    files = {
+        "a.json": in_coco,
+        "b.xml": cvat(
+            f'<mask rle="{str(runs)[1:-1]}" left="0" top="0" width="{width}" height="{height}"/>'
+        ),
+        "c.json": studio(
+            [result(rle=layer) | {"original_width": width, "original_height": height}]
+        ),
+    }
+    save(tmp_path, files)
+    tracemalloc.start()
+    seen = survey(tmp_path)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert [pixels(*found.regions).sum() for found in seen.answers] == [19 * 23, 37 * 23, 37 * 12]
+    assert peak < width * height / 10
+
+
+def test_masks_of_class_indices_are_read_or_asked_about(tmp_path):
+    outlined = block(3, 1, 15, 9) * np.uint8(255)
+    save(tmp_path, {"room.png": encode_png(np.where(BOX, np.uint8(62), outlined))})
+    (problem,) = survey(tmp_path, skip_bad=True).problems
+    assert "--masks classes" in problem.cause
+    seen = survey(tmp_path, masks="classes")
+    assert np.array_equal(pixels(*seen.answers[0].regions), BOX)
+    assert re.fullmatch("Masks of class indices.*: room.png.", *seen.notes)
 
 
 def spoilt(value):

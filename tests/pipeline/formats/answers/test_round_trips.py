@@ -11,6 +11,7 @@ from pycocotools.coco import COCO
 from pipeline.formats.answers import FORMATS
 from pipeline.formats.answers.brush import decode_layer, encode_layer
 from pipeline.formats.answers.drawings import Drawing
+from pipeline.outlines.runs import pixels_of
 from tests.support.drawings import (
     HEIGHT,
     WIDTH,
@@ -106,4 +107,4 @@ def test_what_pycocotools_packs_is_unpacked(small):
 
 def test_a_brush_layer_may_have_runs_longer_than_one_stretch():
     mask = block(0, 100, 640, 479, 640, 480)
-    assert np.array_equal(decode_layer(encode_layer(mask), 640, 480), mask)
+    assert np.array_equal(pixels_of(decode_layer(encode_layer(mask), 640, 480), 640, 480), mask)
