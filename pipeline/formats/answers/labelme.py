@@ -18,6 +18,7 @@ from pipeline.outlines.runs import pixels_in_box, runs_of
 TITLE = "labelme"
 # The first with masks.
 VERSION = "5.4.0"
+VOID = "__ignore__"
 WITHOUT_AREA = ("point", "points", "line", "linestrip")
 OUTLINES = ("polygon", "oriented_rectangle", "rotation", "quadrilateral")
 
@@ -36,10 +37,13 @@ def _sketches(document: dict) -> Iterator[Sketch]:
         size = sketches.size_of(document["imageWidth"], document["imageHeight"])
     elif document.get("imageData"):
         size = decode(base64.b64decode(document["imageData"])).size
-    drawn = [shape for shape in document["shapes"] if shape.get("label") != "__ignore__"]
+    drawn = [shape for shape in document["shapes"] if shape.get("label") != VOID]
     marks = sketches.marks_of(drawn, _mark)
     annotator = str(document.get("annotator") or "")
-    yield Sketch(str(document["imagePath"]), size, marks, annotator, is_submitted=True)
+    remark = "" if len(drawn) == len(document["shapes"]) else f"Shapes labelled {VOID} are left out"
+    yield Sketch(
+        str(document["imagePath"]), size, marks, annotator, is_submitted=True, remark=remark
+    )
 
 
 def _mark(shape: dict) -> Mark:
