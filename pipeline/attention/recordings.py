@@ -193,16 +193,28 @@ def place(
     places, extents = np.hsplit(np.concatenate(placed), 2)
     if is_as_given and not is_of_picture:
         _require_fit(places, extents, are_assumed)
+    off = len(places) - found.count
+    # Networks save square maps, which say nothing of where an oblong picture lay on the screen.
+    is_doubtful = are_assumed and all(width == height for width, height in sizes.values())
+    if is_doubtful and screen.placement in ("fit", "actual") and _are_many(off, len(places), True):
+        raise InputError(
+            f"{off} of {len(places)} fixations are off their square maps: "
+            "give the scenes themselves with --pictures"
+        )
     # A tracker that maps gaze onto a picture also lists the fixations that missed it.
     if not found.count or (found.count * 2 < len(places) and not is_of_picture):
         raise InputError(
-            f"{len(places) - found.count} of {len(places)} fixations are off their pictures: "
+            f"{off} of {len(places)} fixations are off their pictures: "
             f"{_advice(are_assumed and screen.placement in ('picture', 'actual'))}"
         )
 
 
 def _is_on(places: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return ((places >= 0) & (places < sizes)).all(axis=1)
+
+
+def _are_many(off: int, total: int, are_assumed: bool) -> bool:
+    return off >= max(LEAST_BEYOND, SHARE_BEYOND[are_assumed] * total)
 
 
 def _require_fit(places: np.ndarray, sizes: np.ndarray, are_assumed: bool) -> None:
@@ -213,7 +225,7 @@ def _require_fit(places: np.ndarray, sizes: np.ndarray, are_assumed: bool) -> No
     is_beyond = (shares >= 1).any(axis=1)
     beyond, before = is_beyond.sum(), (shares < 0).any(axis=1).sum()
     what = "maps" if are_assumed else "pictures"
-    if beyond >= max(LEAST_BEYOND, SHARE_BEYOND[are_assumed] * len(places), 4 * before):
+    if _are_many(beyond, len(places), are_assumed) and beyond >= 4 * before:
         if (~_is_on(places, sizes[:, ::-1])).sum() * 10 < is_off.sum():
             cause = "x and y may be swapped, or the pictures turned. If not, "
         else:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -61,7 +62,9 @@ NUMBERS = ("x", "y", "onset", "duration")
 # In place of a column, where each participant or scene has a file of its own.
 FILE_NAME = ":file"
 TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
-FIXATION = re.compile(r"(fix|fixations?)[ _]?(?P<eye>l|r|left|right|)", re.I)
+FIXATION = re.compile(r"(fix|fixations?|visual intake)[ _]?(?P<eye>l|r|left|right|)", re.I)
+# A lone "fixation" may be the cross between trials.
+EYE_EVENT = re.compile(r"sacc|blink|unclassified|eyes ?not ?found|fix(ation)?[ _]?[lr]", re.I)
 NORMALISED = re.compile(r"[\[(](normali[sz]ed|mcs ?norm)[\])]$", re.I)
 # Of a binary map's marked pixels, so many may lie inside a patch of others.
 LARGEST_SOLID_SHARE = 0.05
@@ -172,9 +175,9 @@ def _placed_rows(
 
 
 def _fixation_records(found: FixationRows, table: Table) -> Iterator[Record]:
-    """Where a column calls some rows fixations, only those, and of each viewer only one eye's."""
+    """Where a column tells the eyes' events apart, only the fixations, and of one eye."""
     place = table.places["event"][0] if "event" in table.places else None
-    if place is None or not any(FIXATION.fullmatch(cell(c, place)) for _, c in table.records):
+    if place is None or not any(EYE_EVENT.match(cell(c, place)) for _, c in table.records):
         yield from table.records
         return
     eyes: dict[tuple[str, ...], str] = {}
@@ -234,9 +237,12 @@ def _numbers(row: Row, table: Table) -> list[float]:
 def _with_decimal_mark(rows: list[Row]) -> list[Row]:
     """One plain decimal comma among the numbers settles how to read 512,250 there."""
     numbers = (row.cells.get(column, "") for row in rows for column in NUMBERS)
-    if any(
+    if not any(
         "," in text and NUMBER.fullmatch(text) and not COMMA_MAY_GROUP_THOUSANDS.fullmatch(text)
         for text in numbers
     ):
-        return [replace(row, delimiter=";") for row in rows]
-    return rows
+        return rows
+    for row, column in product(rows, NUMBERS):
+        if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text := row.cells.get(column, "")):
+            raise row.error(f"{column} {text!r} can be read two ways among decimal commas")
+    return [replace(row, delimiter=";") for row in rows]

@@ -7,7 +7,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 
 from pipeline.errors import InputError
 from pipeline.formats.folders import some_of
@@ -64,7 +63,8 @@ def _without_titles(table: Table, notes: list[str]) -> Table:
     if not table.header[0] and not (all(map(_is_score, titles)) and _has_repeats(titles)):
         notes.append("The first column, which has no title, was taken to name the stimuli")
         return replace(table, places={"stimulus": (0,)})
-    if not all(map(NUMBER.fullmatch, titles[1:] or titles)):
+    are_numbers = titles and all(map(NUMBER.fullmatch, titles[1:] or titles))
+    if not (are_numbers and (NUMBER.fullmatch(titles[0]) or _has_repeats(titles))):
         table.require(["stimulus"])
     records = list(table.read())
     matrix = [[cell(cells, place) for place in range(len(cells))] for _, cells in records]
@@ -109,7 +109,7 @@ def _voting(table: Table, places: list[int]) -> list[int]:
                 values[place][text] += 1
     words = {place: _words(table.header[place]) for place in places}
     alike = Counter(words.values())
-    numbered, named = [], []
+    numbered, others, with_scores = [], [], []
     for place in filter(values.__contains__, places):
         title, scores = table.header[place], [*filter(_is_score, values[place])]
         if not title:
@@ -123,19 +123,23 @@ def _voting(table: Table, places: list[int]) -> list[int]:
                 raise _unclear(table, title, "a figure")
         elif _describes(words[place], alike[words[place]]):
             continue
-        elif "0" in words[place]:
-            if scores or alike[words[place]] > 1:
-                numbered.append(place)
-        elif scores or values[place].total() == 1:
-            named.append(place)
-    if named and len(numbered) >= max(LEAST_NUMBERED, len(named)):
-        raise _unclear(table, table.header[named[0]], "a fact about the stimulus")
-    if not numbered and not named and any(islice(table.records, 1)):
+        elif alike[words[place]] >= LEAST_NUMBERED:
+            numbered.append(place)
+        elif scores:
+            with_scores.append(place)
+        elif alike[words[place]] > 1 or values[place].total() == 1:
+            others.append(place)  # too little to go by: reading it says what is wrong
+    # Beside viewers 1 to 24, a column of another name is unlikely to be one more.
+    if len(numbered) > len(with_scores):
+        if with_scores:
+            raise _unclear(table, table.header[with_scores[0]], "a fact about the stimulus")
+        return numbered
+    if not (voting := sorted(numbered + with_scores + others)) and values:
         raise InputError(
             f"none of the columns {table.some_titles} holds votes from {WORST} "
             f"to {BEST}: name them with --viewers, or with --column if each row is one vote"
         )
-    return sorted(numbered + named)
+    return voting
 
 
 def _describes(words: str, alike: int) -> bool:

@@ -7,7 +7,7 @@ from itertools import product
 
 from pipeline.errors import InputError
 from pipeline.formats.pictures import Source
-from pipeline.formats.tables import Labels, Row, Table, find_table, with_endings
+from pipeline.formats.tables import NO_VALUE, Labels, Row, Table, find_table, with_endings
 from pipeline.formats.vote_grids import grid_rows
 from pipeline.opinion.scale import BEST, WORST
 
@@ -67,10 +67,13 @@ def _rows_that_count(table: Table, notes: list[str]) -> Iterator[Row]:
     """Without practice, and without those that the site exports with a `counted` of "no"."""
     is_guess = "stimulus" in table.places and bool(table.renamed(["stimulus"]))
     conditions: dict[str, str] = {}
-    left_out = 0
+    left_out = unanswered = 0
     for row in table.rows((*NAMES, "score"), ("condition", "counted", "is_training")):
         if row.cells["counted"].casefold() == "no" or row.cells["is_training"].casefold() in YES:
             left_out += 1
+            continue
+        if row.cells["score"].casefold() in NO_VALUE:
+            unanswered += 1
             continue
         stimulus, condition = row.cells["stimulus"], row.cells["condition"]
         # A picture that was rated under two conditions is two stimuli.
@@ -84,6 +87,8 @@ def _rows_that_count(table: Table, notes: list[str]) -> Iterator[Row]:
     notes += table.renamed((*NAMES, "score"))
     if left_out:
         notes.append(f"Votes marked as practice or as not counted, left out: {left_out}")
+    if unanswered:
+        notes.append(f"Rows without a score, left out: {unanswered}")
 
 
 def _votes(rows: Iterable[Row], hint: str) -> Iterator[Vote]:

@@ -161,3 +161,10 @@ def test_binary_maps_give_what_a_table_of_their_points_does(run, folder, name, v
 def test_densities_and_masks_are_not_taken_for_fixation_maps(run):
     for folder in ("blob", "binary"):
         assert "have patches" in run(SCORE.replace("looks.csv", folder)).failure()
+
+
+def test_square_maps_do_not_tell_where_a_picture_lay_on_the_screen(run, folder):
+    rows = "".join(f"a,{x},50\n" for x in range(30, 170, 5))
+    write(folder, {"m/a.png": np.eye(32, dtype=np.uint8), "looks.csv": "scene,x,y\n" + rows})
+    line = SCORE.replace("blob", "m") + " --screen 200x100 --placement fit"
+    assert "square maps: give the scenes themselves with --pictures" in run(line).failure()

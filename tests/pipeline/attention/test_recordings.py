@@ -88,6 +88,7 @@ def test_every_row_that_is_left_out_is_counted(read):
         (CLEAN + "P1,a,10,20,0,200\n", "looks like"),
         (CLEAN.replace("onset", "t"), "no column is called onset: say which of"),
         (CLEAN + "p2\0,a,10,20,0,200\n", "NUL"),
+        (HEADER + 'p1,a,"10,5",20,1.250,200\n', "onset '1.250' can be read two ways"),
         (HEADER, "there are no fixations"),
     ],
 )

@@ -66,10 +66,11 @@ def test_votes_are_the_same_however_they_are_saved(text):
         ("stimulus,who,score\na,1,3", "no column is called subject: .*--column subject=TITLE"),
         ("5,4,3\n2,1,3", "there is no header row"),
         ("stimulus,subject,score,score\na,1,3,4", "two columns are called score"),
-        (HEADER + "a,1,3\na,2,", "row 3: score is empty"),
         (HEADER + ",1,3", "row 2: stimulus is empty"),
         (HEADER + "a,1,good", "row 2: score must be a number, not 'good'"),
-        (HEADER + "a,1,nan", "row 2: score must be a number"),
+        (HEADER + "a,1,inf", "row 2: score must be a number"),
+        ("Bild,1,2,3\na,1,2,2", "no column is called stimulus"),
+        ("stimulus,p1,1,2,3\na,1,2,3,4", "'p1' could be a viewer or a fact"),
         (HEADER + "a,Ann,3\nb,ann,3", "row 3: subject 'ann' looks like 'Ann' in row 2"),
         (HEADER + "a,1,3\n\uff41,2,3", "row 3: stimulus .* looks like 'a'"),
         (HEADER + "a,1,3\na\u200b,2,3", "row 3: stimulus .* looks like 'a'"),
@@ -185,6 +186,12 @@ def test_a_lone_accent_at_the_end_of_a_long_table_settles_its_encoding():
 )
 def test_only_viewers_vote_whatever_the_columns_are_called(text, options):
     assert read_votes(table(text), **options) == [Vote("a", "Ann", 4), Vote("a", "Bo", 2)]
+
+
+def test_rows_without_a_score_are_counted():
+    notes = []
+    assert read_votes(table(HEADER + "a,1,3\na,2,\na,3,NaN"), notes=notes) == [Vote("a", "1", 3)]
+    assert notes == ["Rows without a score, left out: 2"]
 
 
 def test_a_stimulus_may_be_named_by_two_columns():
