@@ -4,7 +4,7 @@ from django.core.management import call_command
 from annotation.storage import clear_leftovers
 from saliency_web.archive.backups import site_migrations
 from saliency_web.archive.databases import known_migrations
-from saliency_web.archive.importing import clear_killed_imports
+from saliency_web.archive.importing import discard_unfinished
 from saliency_web.archive.locks import schema_lock
 from saliency_web.archive.ownership import claim_store, mark_foreign_files
 from saliency_web.secret_key import stored_secret_key
@@ -22,4 +22,4 @@ def prepare_site() -> None:
             call_command("migrate", verbosity=0, interactive=False)
         mark_foreign_files()
     claim_store()
-    clear_killed_imports()
+    discard_unfinished()

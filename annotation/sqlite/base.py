@@ -43,8 +43,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
             raise OperationalError("database is locked")
         try:
             self._turn = line, os.open(Path(f"{name}-turn"), os.O_RDONLY | os.O_CREAT, 0o600)
-        except BaseException:
+        except BaseException as error:
             line.release()
+            if isinstance(error, FileNotFoundError):
+                raise OperationalError("the database's folder is gone") from error
             raise
         fcntl.flock(self._turn[1], fcntl.LOCK_EX)
 

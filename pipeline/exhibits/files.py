@@ -24,6 +24,8 @@ def write(exhibit: Exhibit, extension: str) -> bytes:
         return {"csv": table_csv, "xlsx": table_xlsx, "tex": table_tex}[extension](exhibit)
     if isinstance(exhibit, Paragraph):
         text = exhibit.with_caveats(exhibit.text)
-        return paragraph_tex(text) if extension == "tex" else f"{text}\n".encode()
+        if extension == "tex":
+            return paragraph_tex(text)
+        return f"{text}\n".encode(errors="backslashreplace")
     assert isinstance(exhibit, Chart)
     return draw(exhibit, extension)

@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 
 from pipeline.exhibits import Cell, Table
+from pipeline.formats.packing import xml_text
 from pipeline.metrics.resampling import Estimate
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -23,7 +24,7 @@ def csv_of(rows: Iterable[Sequence[object]]) -> bytes:
     """With the byte order mark that Excel needs to read UTF-8."""
     text = io.StringIO()
     csv.writer(text).writerows(map(as_text, row) for row in rows)
-    return text.getvalue().encode("utf-8-sig")
+    return text.getvalue().encode("utf-8-sig", "backslashreplace")
 
 
 def table_csv(table: Table) -> bytes:
@@ -33,7 +34,7 @@ def table_csv(table: Table) -> bytes:
 
 def table_xlsx(table: Table) -> bytes:
     from openpyxl import Workbook  # slow to import, and seldom needed
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.cell.cell import WriteOnlyCell
     from openpyxl.styles import Font
     from openpyxl.utils import get_column_letter
 
@@ -44,7 +45,7 @@ def table_xlsx(table: Table) -> bytes:
     def cell(value: object, is_bold: bool = False, digits: int | None = None) -> object:
         made = WriteOnlyCell(figures)
         if isinstance(value, str):
-            made.value = ILLEGAL_CHARACTERS_RE.sub("\ufffd", value)
+            made.value = xml_text(value)
             made.data_type = "s"
         elif isinstance(value, int | float):
             made.value = value

@@ -30,6 +30,7 @@ from saliency_web.archive.importing import discard_unfinished
 from saliency_web.archive.locks import files_unused
 from saliency_web.archive.models import UnusedFile
 from saliency_web.archive.references import files_of_site
+from saliency_web.health import is_data_folder_gone
 from saliency_web.workers import own_command
 
 GRACE = timedelta(days=1)
@@ -56,9 +57,7 @@ def collect(*, at_once: bool = False) -> Collected:
     require_own_store()
     update_list()
     deleted = 0
-    with files_unused() as is_free:
-        if is_free:
-            discard_unfinished()
+    discard_unfinished()
     listed = UnusedFile.objects.all()
     for entries in batches(list(listed) if at_once else _due()):
         with files_unused() as is_free:  # taken anew each time, so that no backup waits long
@@ -118,7 +117,8 @@ def collecting_files() -> Iterator[None]:
     def collect_periodically() -> None:
         pause = FIRST_SECONDS
         while not stopping.wait(pause):
-            subprocess.run(**own_command("collect"), stdout=subprocess.DEVNULL)
+            if not is_data_folder_gone():  # the command would start a new site in its place
+                subprocess.run(**own_command("collect"), stdout=subprocess.DEVNULL)
             pause = PERIOD_SECONDS
 
     threading.Thread(target=collect_periodically, daemon=True).start()

@@ -133,16 +133,13 @@ def discard(project: Project) -> None:
     project.delete()
 
 
-def discard_unfinished() -> None:
-    """What killed imports left. The caller makes sure that none is under way."""
-    for hidden in Project.objects.filter(name=UNFINISHED, memberships=None):
-        discard(hidden)
-
-
 @receiver(recovered)
-def clear_killed_imports(**_: Any) -> None:
+def discard_unfinished(**_: Any) -> None:
     """Deletes the projects that killed imports left, unless an import may be under way."""
-    if Project.objects.filter(name=UNFINISHED, memberships=None).exists():
-        with files_unused() as is_free:
-            if is_free:
-                discard_unfinished()
+    unfinished = Project.objects.filter(name=UNFINISHED, memberships=None)
+    if not unfinished.exists():
+        return
+    with files_unused() as is_free:
+        if is_free:
+            for hidden in unfinished:
+                discard(hidden)

@@ -140,6 +140,17 @@ def test_names_with_control_characters_are_drawn_and_stay_apart():
     assert "vl_convert" not in sys.modules
 
 
+def test_names_with_control_characters_break_no_table_or_paragraph():
+    name = "a\x0bb\uffffc\udce9"  # the last is how a file name's stray byte arrives
+    table = replace(TABLE, title=name, rows=[Row(name, [1, 2, 3])])
+    sheet = load_workbook(io.BytesIO(write(table, "xlsx"))).worksheets[0]
+    assert sheet["A2"].value == "a<U+000B>b<U+FFFF>c<U+DCE9>"
+    assert "a\x0bb\uffffc\\udce9,1,2,3" in write(table, "csv").decode()
+    assert b"a bc & 1" in write(table, "tex")
+    paragraph = Paragraph(key="a", title="A", text=name)
+    assert write(paragraph, "txt").decode() == "a\x0bb\uffffc\\udce9\n"
+
+
 @pytest.mark.parametrize("extension", Paragraph.formats)
 def test_a_paragraph_keeps_its_caveats(extension):
     verdict = Paragraph(key="a", title="A", text="ft won.", caveats=["Provisional", "Ji's toolbox"])

@@ -38,8 +38,8 @@ def test_answers_go_in_and_their_ground_truth_comes_out_with_no_worker():
     assert run("import_answers pilot").endswith("Added 3 answers by 2 people to pilot.\n")
     assert "No answers were added" in run("import_answers pilot")
 
-    save(Path(".truth.partial"), {"GT/of a killed export.png": b""})
     run("export truth --study pilot --out truth")
+    assert not list(Path().glob(".partial-*"))
     assert [path.stem for path in Path("truth/GT").iterdir()] == [NAMES[0]]
     assert (read_picture(f"truth/GT/{NAMES[0]}.png") == 255 * (LEFT & TOP)).all()
     run("export coco --identities --out coco.zip")

@@ -8,7 +8,7 @@ from tqdm import tqdm
 from annotation.exchange.markings import export_markings
 from annotation.exchange.votes import export_votes
 from annotation.models import MarkingStudy, Project, RatingStudy
-from annotation.scratch import remove
+from annotation.scratch import draft_of
 from evaluation.exchange.benchmark import export_truth
 from evaluation.exchange.maps import RUN_CONTENTS, export_run
 from evaluation.truth_sources import truth_sources
@@ -65,9 +65,8 @@ class Command(PlainCommand):
             raise InputError(f"{out} is there already: old files could pass for this export's")
         download = _download(chosen_project(options, edit=options["identities"]), options)
         # It gets its name only when it is whole.
-        partial = out.resolve().with_name(f".{out.resolve().name}.partial")
-        remove(partial)  # left by an export that was killed
-        try:
+        out.resolve().parent.mkdir(parents=True, exist_ok=True)
+        with draft_of(out.resolve()) as partial:
             if download.is_archive and out.suffix.casefold() != ".zip":
                 for path, content in tqdm(download.files, unit="file", disable=None):
                     _write(partial / path, pieces_of(content))
@@ -75,8 +74,6 @@ class Command(PlainCommand):
                 _write(partial, download.chunks())
                 out = out / download.name if out.is_dir() else out
             partial.replace(out.resolve())
-        finally:
-            remove(partial)
         self.stdout.write(f"Wrote {Path(download.name).stem} to {out}")
 
 
