@@ -16,6 +16,7 @@ from annotation.models import Upload
 from annotation.models.uploads import PURPOSES_WITH_NAMES
 from pipeline.errors import InputError
 from pipeline.formats.depth import DepthOptions, Near
+from pipeline.formats.manifest import TITLES
 from pipeline.formats.options import (
     ColourMapped,
     DepthKind,
@@ -72,6 +73,11 @@ class ImportSerializer(DepthSerializer):
     )
     depth_kind = _choice(DepthKind, "Where a data set brings both.")
     unknown_camera = _choice(UnknownCamera, "For Hypersim's depth without its table of cameras.")
+    columns = serializers.DictField(
+        child=serializers.CharField(),
+        default=dict,
+        help_text=f"The manifest's own title for any of {', '.join(TITLES)}.",
+    )
     overwrite_edits = serializers.BooleanField(
         default=False, help_text="Let the files replace details that were edited on the site."
     )

@@ -14,6 +14,7 @@ from annotation.models import Job, Project, Upload
 from annotation.previews.album import Album
 from annotation.previews.questions import DepthSets, other_questions
 from pipeline.errors import InputError
+from pipeline.formats.manifest import TITLES
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.scenes import LoadedScene, Problem, SceneFiles
 
@@ -66,6 +67,7 @@ def preview_upload(
     for row in rows:
         row["is_updated"] = row["name"] in updated
     problems = [*inspection.problems, *inspection.passed_over]
+    found = inspection.listing.columns
     preview = {
         "options": options,
         "can_import": not inspection.problems,
@@ -75,6 +77,11 @@ def preview_upload(
         "depth_range": _depth_range(rows),
         "sets": sets.in_question(),
         "questions": other_questions(problems, said, inspection.listing),
+        "titles": list(dict.fromkeys(inspection.listing.titles)),
+        "columns": [
+            {"name": name, "found": found.get(name), "chosen": said.columns.get(name)}
+            for name in TITLES
+        ],
         "problems": [
             {
                 "file": each.file.removeprefix(".table/"),

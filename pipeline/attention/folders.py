@@ -14,7 +14,13 @@ from pipeline.errors import InputError
 from pipeline.formats.fixations import TABLES, files_in, read_fixation_map, read_fixations
 from pipeline.formats.folders import NOTES, name_of, require_pictures, some_of
 from pipeline.formats.pairing import Matcher, Matches, both_sides, pair_by_name, stem_of
-from pipeline.formats.pictures import read_grey, read_rgb, require_same_shape, size_in_words
+from pipeline.formats.pictures import (
+    has_fixed_size,
+    read_grey,
+    read_rgb,
+    require_same_shape,
+    size_in_words,
+)
 from pipeline.formats.problems import blaming
 from pipeline.formats.training_mark import marked_note, marked_scenes
 
@@ -179,9 +185,11 @@ def _left_out_notes(listings: Listings, scored: Iterable[str], marked: set[str])
 
 def score_fixations(pairing: FixationPairing) -> Iterator[list[FixationScores]]:
     """For each scene in turn, the scores of its maps."""
+    shapes = [pairing.targets.shapes[scene] for scene in pairing.maps]
+    are_fixed = [has_fixed_size(maps, shapes) for maps in zip(*pairing.maps.values(), strict=True)]
     for scene, target in pairing.targets:
         scores = []
-        for path in pairing.maps[scene]:
+        for path, is_fixed in zip(pairing.maps[scene], are_fixed, strict=True):
             with blaming(path):
                 grey = read_grey(path)
                 if grey.shape != target.shape and not pairing.are_resized:
@@ -189,7 +197,7 @@ def score_fixations(pairing: FixationPairing) -> Iterator[list[FixationScores]]:
                         f"it is {size_in_words(grey)}, unlike the other folder's map: "
                         "give the scenes' own size with --pictures"
                     )
-                require_same_shape(grey.shape, target.shape)
+                require_same_shape(grey.shape, target.shape, is_fixed)
             scores.append(target.score(grey))
         yield scores
 

@@ -20,6 +20,7 @@ from pipeline.formats.options import (
 )
 from pipeline.formats.pictures import MaskValues
 from pipeline.formats.problems import blaming
+from saliency_web.management.column_option import add_column_option, chosen_columns
 
 
 def add_scene_options(parser: ArgumentParser) -> None:
@@ -29,6 +30,7 @@ def add_scene_options(parser: ArgumentParser) -> None:
         help="a folder, a ZIP or TAR file, NYU's MAT file, a cloud, a table of paths",
     )
     parser.add_argument("--manifest", type=Path, help="a table to use in place of scenes.csv")
+    add_column_option(parser, "group=Room")
     group = parser.add_argument_group("what the files may leave open")
     group.add_argument(
         "--depth-scale",
@@ -74,6 +76,7 @@ def import_options(options: dict[str, Any]) -> ImportOptions:
         near=nears.get(""),
         sets={name: DepthOptions(scales.get(name), nears.get(name)) for name in names},
         prefer=extensions_in(options["prefer"]),
+        columns=chosen_columns(options),
         **{
             name: options[name]
             for name in ("colour_mapped", "other_size", "depth_kind", "unknown_camera", "skip_bad")

@@ -211,3 +211,12 @@ def test_rows_are_written_in_bulk_and_all_or_none(empty):
     with pytest.raises(InputError, match="7: the project already has another picture"):
         scene_rows.save_all(project, arrivals(["new", 7], key="other"))
     assert (project.scenes.count(), GroundTruth.objects.count()) == (1000, 1000)
+
+
+def test_a_manifests_columns_are_chosen_in_the_preview(empty, tmp_path):
+    upload = empty.upload(write(tmp_path / "set", scene("a") | {"scenes.csv": "Bild,Raum\na,hall"}))
+    preview = previewed(empty, upload)
+    assert (preview["can_import"], preview["titles"]) == (False, ["Bild", "Raum"])
+    assert previewed(empty, upload, columns={"name": "Bild", "group": "Raum"})["can_import"]
+    accepted(empty, upload)
+    assert Scene.objects.get().group == "hall"

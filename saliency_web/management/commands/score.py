@@ -30,7 +30,10 @@ class Command(PlainCommand):
         against = parser.add_mutually_exclusive_group(required=True)
         against.add_argument("--truth", type=Path, metavar="DIR", help="the masks")
         against.add_argument(
-            "--fixations", type=Path, metavar="FILE", help="a table with scene, x and y"
+            "--fixations",
+            type=Path,
+            metavar="PATH",
+            help="a table with scene, x and y, or a folder of tables or of binary fixation maps",
         )
         parser.add_argument(
             "--maps",
