@@ -52,7 +52,9 @@ class Salient:
         if scene.depth_settings["near"]:
             assumed = "depth is relative, spread over an assumed {nearest_m:g} to {farthest_m:g} m"
             comments.append(assumed.format(**scene.depth_settings))
-        if not scene.intrinsics:
+        if scene.depth_unit_assumed:
+            comments.append("the depth's unit is assumed")
+        if scene.is_camera_assumed:
             comments.append("the camera's intrinsics are assumed")
         points = back_project(depth, scene.camera)[kept]
         return encode_ply(points, frame.rgb[kept], grey[kept] / 255, comments)

@@ -36,7 +36,7 @@ class Spellings:
         for detail, counts in uses.items():
             for text, _ in counts.most_common():
                 self._spelling(detail, text)
-        self.changed: dict[str, str] = {}
+        self._changed: dict[str, str] = {}
 
     def respell(self, scene: Mapping[str, Any]) -> dict[str, Any]:
         """The details that `scene` has, in the chosen spellings. Each tag is listed once."""
@@ -52,13 +52,13 @@ class Spellings:
 
     def notes(self) -> list[str]:
         """Says what was respelt so far, if anything."""
-        if changed := [f"{old!r} as {new!r}" for old, new in self.changed.items()]:
+        if changed := [f"{old!r} as {new!r}" for old, new in self._changed.items()]:
             return [f"Spellings that look alike were read as one: {some_of(changed)}."]
         return []
 
     def _respelt(self, detail: str, text: str) -> str:
         if (chosen := self._spelling(detail, text)) != text:
-            self.changed[text] = chosen
+            self._changed[text] = chosen
         return chosen
 
     def _spelling(self, detail: str, text: str) -> str:

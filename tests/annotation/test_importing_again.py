@@ -8,6 +8,8 @@ from django.core.management import call_command
 from annotation.models import Project, Scene
 from tests.annotation.test_previews import accepted, previewed
 from tests.pipeline.scene_files import scene, write
+from tests.support.exchange import download
+from tests.support.rooms import NAMES
 
 TABLE = "name,group,scene_type,split,tags\na,room 1,office,train,dim;glass\nb,room 2,{},test,"
 
@@ -99,3 +101,16 @@ def test_the_editor_and_a_later_import_take_the_projects_spelling(site, tmp_path
     assert "'ROOM 1' as 'room 1'" in message["message"]
     assert details("b") == details("c") == ("room 1", "office", "train", ["dim"])
     assert edit(site, "a", tags="dim, Glass")["tags"] == ["dim", "Glass"]  # no other scene has it
+
+
+def test_a_project_that_already_holds_two_spellings_can_import_its_download(
+    lab, make_lab, tmp_path
+):
+    for name, text in zip(NAMES, ["Bedroom", "bedroom", "bedroom"], strict=False):
+        Scene.objects.filter(name=name).update(group=text, scene_type=text, split=text, tags=[text])
+    write(tmp_path / "download", download(lab, f"{lab.at}/truth-files"))
+    assert lab.import_folder(tmp_path / "download")["message"].startswith("Scenes: 3 already there")
+    assert details(NAMES[0]) == ("Bedroom", "Bedroom", "Bedroom", ["Bedroom"])
+    other = make_lab(None, "other")
+    assert "'Bedroom' as 'bedroom'" in other.import_folder(tmp_path / "download")["message"]
+    assert {*Scene.objects.filter(project=other.id).values_list("scene_type")} == {("bedroom",)}

@@ -51,6 +51,35 @@ def test_what_a_zip_leaves_open_is_answered_in_its_preview(researcher, server, t
     assert [each["depth_settings"]["near"] for each in scenes] == ["dark", "bright"]
 
 
+def test_a_second_upload_asks_about_edits_and_offers_the_unit(researcher, server, tmp_path):
+    page, files = researcher, scene("a") | {"scenes.csv": "name,group\na,room 1", "notes.txt": ""}
+    (tmp_path / "set.zip").write_bytes(zipped(write(tmp_path / "set", files)))
+    project = choose(page, server, "A ZIP", tmp_path / "set.zip")
+    press(page, "Upload and preview")
+    press(page, "Import 1 scene")
+    page.locator(".tile").click()
+    page.locator("[data-open=edit-scene]").click()
+    page.get_by_label("Group", exact=True).fill("hall")
+    press(page, "Save")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+
+    page.goto(server.api(f"projects/{project}/")["page"] + "scenes/")
+    press(page, "Add scenes")
+    page.get_by_label("A ZIP").set_input_files(tmp_path / "set.zip")
+    press(page, "Upload and preview")
+    expect(page.locator("#changes")).to_contain_text("Your edit is kept")
+    expect(page.get_by_role("group", name="Depth")).to_contain_text("assumed millimetres")
+    assert faults_of(page) == []
+    page.get_by_label("Depth units per metre").fill("4000")
+    page.get_by_label("Replace them with what the files give").check()
+    press(page, "Check again")
+    expect(page.locator("#changes")).to_contain_text("Your edit is replaced")
+    press(page, "Import 1 scene")
+    page.get_by_text("Scenes: 1 updated.").wait_for()
+    [stored] = server.api(f"projects/{project}/scenes/")
+    assert (stored["group"], stored["median_depth_m"]) == ("room 1", 0.75)
+
+
 @pytest.mark.parametrize("count", [40, pytest.param(1500, marks=pytest.mark.long)])
 def test_a_folder_arrives_whole_with_progress_through_a_lost_request(
     researcher, server, tmp_path, count

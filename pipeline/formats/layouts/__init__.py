@@ -185,8 +185,7 @@ def _spell_alike(listing: Listing) -> None:
     for number, scene in enumerate(listing.scenes):
         details = spellings.respell(vars(scene))
         listing.scenes[number] = replace(scene, **details | {"tags": tuple(details["tags"])})
-    if changed := [f"{old!r} as {new!r}" for old, new in spellings.changed.items()]:
-        listing.notes.append(f"Spellings that look alike were read as one: {some_of(changed)}.")
+    listing.notes += spellings.notes()
 
 
 def _in_sets(scenes: list[SceneFiles]) -> list[SceneFiles]:

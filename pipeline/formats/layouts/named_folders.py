@@ -1,10 +1,11 @@
 """A folder for each part, as in the salient-object benchmarks: `RGB/`, `depth/` and `GT/`."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 from pipeline.formats.folders import entries, name_of
-from pipeline.formats.layouts.matching import Pictures, add_matched, depth_beside, usable
+from pipeline.formats.layouts.matching import PARTNERS, Pictures, add_matched, depth_beside, usable
 from pipeline.formats.layouts.words import has_word, scene_words
 from pipeline.formats.listing import Listing, Search
 from pipeline.formats.problems import Problem
@@ -48,7 +49,14 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
     if not files["rgb"]:
         _stop(found["rgb"][0], "the folder holds no pictures", listing, search)
         return listing
-    if beside := {*depth_beside(files["rgb"])}:
+    # A file with a mask or depth of its own name is a picture, whatever it is called.
+    partnered = {name_of(path) for part in PARTNERS for path in files.get(part, [])}
+    names = Counter(map(name_of, files["rgb"]))
+    if beside := {
+        path
+        for path in depth_beside(files["rgb"])
+        if name_of(path) not in partnered or names[name_of(path)] > 1
+    }:
         files["rgb"] = [path for path in files["rgb"] if path not in beside]
         files["depth"] = [*files.get("depth", []), *sorted(beside)]
     if _are_numbered(files.get("truth", []), Pictures(files["rgb"])):

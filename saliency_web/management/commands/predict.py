@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 from pipeline.errors import InputError
 from pipeline.fingerprint import TrainingScenes, fingerprint
+from pipeline.formats.depth_sets import DepthNotes
 from pipeline.formats.folders import some_of
 from pipeline.formats.layouts.named_folders import NAMES, plain_name
 from pipeline.formats.options import ImportOptions
@@ -57,11 +58,13 @@ class Command(PlainCommand):
             out.mkdir(parents=True, exist_ok=True)
             seen = _seen_in_training(method, listing.scenes, said)
             failed: dict[str, list[str]] = {}
-            left_out = list(listing.problems)
+            left_out, depth_notes = list(listing.problems), DepthNotes(said)
             for files in tqdm(listing.scenes, unit="scene", disable=None):
                 target = out / f"{files.name}.png"
                 try:
-                    grey = method.predict(read_scene(files, said).frame, parameters)
+                    scene = read_scene(files, said)
+                    scene.note_depth(depth_notes)
+                    grey = method.predict(scene.frame, parameters)
                 except Exception as error:  # whatever one scene does, the others are finished
                     # A map left by an earlier run would be scored as this run's.
                     target.unlink(missing_ok=True)
@@ -89,7 +92,8 @@ class Command(PlainCommand):
             lines = [f"{some_of(names)}: {cause}" for cause, names in failed.items()]
             causes = some_of(lines, between=" | ")
             raise InputError(f"{count} of {len(listing.scenes)} scenes failed: {causes}")
-        for line in (*listing.notes, *(f"Left out: {problem}" for problem in left_out)):
+        notes = [*listing.notes, *depth_notes.sentences()]
+        for line in (*notes, *(f"Left out: {problem}" for problem in left_out)):
             self.stderr.write(line, str)
         written = len(listing.scenes) - len(left_out) + len(listing.problems)
         self.stdout.write(f"Wrote {written} maps to {out}")

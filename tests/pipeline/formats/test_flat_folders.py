@@ -84,6 +84,10 @@ def test_pictures_keep_names_that_only_resemble_a_parts(tmp_path):
     assert list(sound(write(tmp_path, {f"{name}.png": photo() for name in names}))) == names
 
 
+def test_a_picture_with_partners_of_its_own_is_a_scene_whatever_its_name(tmp_path):
+    assert list(sound(write(tmp_path, scene("a") | scene("a_depth")))) == ["a", "a_depth"]
+
+
 def test_every_file_and_folder_that_is_not_read_is_named(tmp_path):
     others = {"cover.jpg": photo(), "camera.json": "{}", "normals/a.png": photo(), "rgb/a.txt": ""}
     others |= {f"empty{letter}/x": "" for letter in "abcdef"} | {".DS_Store": ""}
