@@ -45,6 +45,7 @@ FINISH = JobKind(
     "finish-erasure", "saliency_web.archive.erasure.finish_erasure", "heavy", is_bulk=True
 )
 TITLE = "Finish erasing a participant"
+DONE = "The participant has been erased."
 STAND_IN = ":unfinished erasure"
 PAUSE_SECONDS = 0.2
 # An upload's file that no row has named for this long was left by a crash.
@@ -83,6 +84,10 @@ def keep_unfinished(instance: Project, **_: Any) -> None:
 
 
 def finish_erasure(progress: Progress, project: Project, erased: dict[str, Any]) -> str:
+    # The project's other waiting erasures are done too, so that the database is rewritten once.
+    waiting = project.jobs.filter(kind=FINISH.name, state=Job.State.QUEUED)
+    others = dict(waiting.values_list("id", "arguments__erased"))
+    everyone = [Erased(**fields) for fields in (erased, *others.values())]
     # A running job may yet store a picture of theirs, or the row for a file that looks unused.
     _wait_for_running_jobs(progress)
     collection.update_list()
@@ -91,7 +96,7 @@ def finish_erasure(progress: Progress, project: Project, erased: dict[str, Any])
     with _files_to_ourselves(progress):
         recover()  # clears the scratch folders of killed processes
         project.memos.all().delete()
-        needed = _erase_from_backups(progress, Erased(**erased))
+        needed = _erase_from_backups(progress, everyone)
         _rewrite_database()
         _delete_files(listed, needed)
     if progress.problems:
@@ -99,11 +104,12 @@ def finish_erasure(progress: Progress, project: Project, erased: dict[str, Any])
             "Some backups could not be changed: delete them or move them out of the data folder, "
             "and try again."
         )
+    waiting.filter(pk__in=others).update(state=Job.State.DONE, message=DONE)
     if project.name == STAND_IN and not project.memberships.exists():
         with transaction.atomic():
             project.jobs.all().delete()
             project.delete()
-    return "The participant has been erased."
+    return DONE
 
 
 @contextmanager
@@ -126,7 +132,7 @@ def _wait_for_running_jobs(progress: Progress) -> None:
         progress.outwait_others()
 
 
-def _erase_from_backups(progress: Progress, erased: Erased) -> set[str]:
+def _erase_from_backups(progress: Progress, everyone: list[Erased]) -> set[str]:
     """Returns the stored files that are needed by the backups that hold only a database."""
     needed: set[str] = set()
     for path in sorted(backup_folder().iterdir()):
@@ -135,13 +141,13 @@ def _erase_from_backups(progress: Progress, erased: Erased) -> set[str]:
         if path.name.startswith("."):
             continue
         try:
-            needed |= _erase_from_backup(path, erased)
+            needed |= _erase_from_backup(path, everyone)
         except (InputError, IsADirectoryError, DatabaseError):
             progress.problems.append(f"backups/{path.name} is no backup that this site can read.")
     return needed
 
 
-def _erase_from_backup(path: Path, erased: Erased) -> set[str]:
+def _erase_from_backup(path: Path, everyone: list[Erased]) -> set[str]:
     with (
         path.open("rb") as file,
         unpacked(file, BACKUP) as backup,
@@ -150,8 +156,12 @@ def _erase_from_backup(path: Path, erased: Erased) -> set[str]:
         save_whole(backup.pieces(DATABASE), copy)
         with databases.opened(copy) as alias:
             registry = databases.models_at(databases.applied_migrations(alias))
+            database = connections[alias].connection
+            changes_before = database.total_changes
             with transaction.atomic(alias):
-                is_changed = _erase_rows(registry, alias, erased)
+                for erased in everyone:
+                    _erase_rows(registry, alias, erased)
+            is_changed = database.total_changes > changes_before
             if is_changed:
                 connections[alias].cursor().execute("VACUUM")
             needed = files_of_site(registry, alias)
@@ -168,14 +178,12 @@ def _erase_from_backup(path: Path, erased: Erased) -> set[str]:
         return set() if backup.manifest.get("has_files") else needed
 
 
-def _erase_rows(registry: Any, alias: str, erased: Erased) -> bool:
-    """Does to a backup's database what erasing did to the site's. Returns whether it changed."""
+def _erase_rows(registry: Any, alias: str, erased: Erased) -> None:
+    """Does to a backup's database what erasing did to the site's."""
 
     def rows(model: str) -> Any:
         return registry.get_model("annotation", model)._base_manager.using(alias)
 
-    database = connections[alias].connection
-    changes_before = database.total_changes
     person = rows("Participant").filter(pk=erased.participant_id).first()
     if person and key_of(person.seed) == erased.seed_digest:
         for upload in uploads_about(person):
@@ -193,7 +201,6 @@ def _erase_rows(registry: Any, alias: str, erased: Erased) -> bool:
         for project in rows("Project").filter(created=erased.project_created):
             project.uploads.filter(purpose__in=PURPOSES_WITH_NAMES).delete()
             delete_import_jobs(project)
-    return bool(database.total_changes > changes_before)
 
 
 def _rewrite_database() -> None:
