@@ -16,7 +16,7 @@ from annotation.signals import scenes_changed
 from pipeline.errors import InputError
 from pipeline.formats.depth import DepthOptions, unit_name
 from pipeline.formats.depth_sets import DepthNotes
-from pipeline.formats.folders import grey_levels_note, some_of
+from pipeline.formats.folders import notes_on, some_of
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.scenes import (
     BadFile,
@@ -96,7 +96,7 @@ def inspect(
     found = Inspection(find_scenes(source, options, manifest=manifest, with_labels=True))
     rows = scene_rows.present_rows(project) if project else {}
     spellings, depth_notes = Spellings(rows.values()), DepthNotes(options)
-    problems, graded = list(found.listing.problems), []
+    problems, remarks = list(found.listing.problems), {}
     for files in progress.track(found.listing.scenes, "Checking files"):
         try:
             scene = read_scene(files, options)
@@ -108,8 +108,7 @@ def inspect(
             watch(files, bad.problem)
             continue
         watch(files, scene)
-        if scene.truth_was_graded:
-            graded.append(scene.name)
+        remarks[scene.name] = scene.truth_remark
         changes = scene_rows.changes_to(row, files, scene, spellings, options.overwrite_edits)
         if not any(change.keeps_units for change in changes):
             scene.note_depth(depth_notes)
@@ -120,9 +119,8 @@ def inspect(
         *depth_notes.sentences(),
         *spellings.notes(),
         *_change_notes(found.changes),
+        *notes_on(remarks),
     ]
-    if graded:
-        found.listing.notes.append(grey_levels_note(graded))
     for problem in problems:
         is_passed = options.skip_bad and problem.can_be_skipped and found.files
         (found.passed_over if is_passed else found.problems).append(problem)

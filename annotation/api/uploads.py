@@ -25,6 +25,7 @@ from pipeline.formats.options import (
     UnknownCamera,
     extensions_in,
 )
+from pipeline.formats.pictures import MaskValues
 
 
 def _choice(kind: Any, help_text: str) -> serializers.ChoiceField:
@@ -78,6 +79,7 @@ class ImportSerializer(DepthSerializer):
         default=dict,
         help_text=f"The manifest's own title for any of {', '.join(TITLES)}.",
     )
+    masks = _choice(MaskValues, "What the values of masks are, where they do not tell.")
     overwrite_edits = serializers.BooleanField(
         default=False, help_text="Let the files replace details that were edited on the site."
     )

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from django.template.defaultfilters import pluralize
+
 from annotation.exchange.names import person_names, person_stems
 from annotation.exchange.study_settings import read_settings
 from annotation.jobs.progress import Progress
@@ -14,6 +16,7 @@ from annotation.models import Marking, MarkingStudy, Participant, Project
 from pipeline.errors import InputError
 from pipeline.formats.answers.survey import Found, Options, Survey, survey_folder
 from pipeline.formats.folders import some_of
+from pipeline.formats.pairing import both_sides
 from pipeline.formats.problems import Problem
 
 MOST_ANNOTATORS = 100
@@ -42,12 +45,13 @@ def read_folder(
     survey = survey_folder(
         folder, sizes, options, name, lambda files: progress.track(files, "Reading answers")
     )
-    _refuse(progress, survey.problems)
+    can_skip = survey.answers and all(problem.can_be_skipped for problem in survey.problems)
+    _refuse(
+        progress, survey.problems, " The rest can be imported (--skip-bad)." if can_skip else ""
+    )
     if survey.unknown and not survey.answers:
-        raise InputError(
-            f"No answer is to a scene of this project: the pictures are "
-            f"{some_of(sorted(survey.unknown), 3)}; the scenes are {some_of(list(sizes), 3)}."
-        )
+        examples = both_sides(sorted(survey.unknown), sizes, "pictures", "scenes")
+        raise InputError(f"No answer is to a scene of this project: {examples}.")
     if not survey.answers:
         raise InputError("The files hold no answers.")
     survey.study_settings, notes = read_settings(folder, {found.file for found in survey.answers})
@@ -75,10 +79,11 @@ def chosen_study(project: Project, study_id: int | None) -> MarkingStudy | None:
     return study
 
 
-def _refuse(progress: Progress, problems: Sequence[Problem]) -> None:
+def _refuse(progress: Progress, problems: Sequence[Problem], advice: str = "") -> None:
     if count := len(problems):
         progress.problems += map(str, problems[:MOST_PROBLEMS_SHOWN])
-        raise InputError(f"Nothing was imported: {count} problem{'s' * (count > 1)} in the files.")
+        counted = f"{count} problem{pluralize(count)}"
+        raise InputError(f"Nothing was imported: {counted} in the files.{advice}")
 
 
 def _study_that_has(project: Project, answers: list[Found]) -> MarkingStudy | None:

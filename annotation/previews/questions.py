@@ -14,6 +14,13 @@ CHOICES = {
     "colour_mapped": ("Colour-mapped depth", [("recover", "Read it back as relative depth"), DROP]),
     "other_size": ("Depth of another size", [("stretch", "Stretch it over the picture"), DROP]),
     "unknown_camera": ("Depth that needs its camera", [("assume", "Assume the usual 60° camera")]),
+    "masks": (
+        "Values of the masks",
+        [
+            ("classes", "Classes: all are salient but 0 and 255"),
+            ("grey", "Grey levels: cut at 128"),
+        ],
+    ),
     "prefer": ("Two files with one name", []),
     "depth_kind": ("Kind of depth", [("raw", "Raw, with holes"), ("filled", "Filled in")]),
 }

@@ -1,6 +1,6 @@
 """The API's addresses for importing answers."""
 
-from typing import Any
+from typing import Any, get_args
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -14,6 +14,7 @@ from annotation.exchange.intake import Decisions, start_check, start_import
 from annotation.exchange.plan import MOST_ANNOTATORS
 from annotation.models import MarkingStudy, Upload
 from pipeline.formats.answers.survey import MAX_NAME_LENGTH, Options
+from pipeline.formats.pictures import MaskValues
 
 
 class CheckAnswersSerializer(serializers.Serializer):
@@ -28,6 +29,15 @@ class CheckAnswersSerializer(serializers.Serializer):
     )
     skip_labels = serializers.ListField(
         child=serializers.CharField(), default=list, help_text="Of shapes that are not salient."
+    )
+    skip_bad = serializers.BooleanField(
+        default=False, help_text="Leave out the shapes, pictures and files that have problems."
+    )
+    masks = serializers.ChoiceField(
+        get_args(MaskValues),
+        default=None,
+        allow_null=True,
+        help_text="What the values of masks are, where they do not tell.",
     )
 
     def validate(self, values: dict[str, Any]) -> dict[str, Any]:

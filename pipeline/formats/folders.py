@@ -61,10 +61,6 @@ def require_pictures(folder: Path) -> dict[str, Path]:
     return found
 
 
-def grey_levels_note(names: Sequence[str]) -> str:
-    return f"Masks with several grey levels were cut at 128, as salient or not: {some_of(names)}."
-
-
 def notes_on(remarks: Mapping[str, str]) -> list[str]:
     """A line for each distinct remark, with the names that it was made on."""
     return [

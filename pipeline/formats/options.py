@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from pipeline.formats.depth import DepthOptions
+from pipeline.formats.pictures import MaskValues
 
 ColourMapped = Literal["recover", "drop"]
 OtherSize = Literal["stretch", "drop"]
@@ -24,7 +25,8 @@ class ImportOptions(DepthOptions):
     name, the extension that comes first in `prefer` wins. `depth_kind` chooses where a data set
     brings two kinds. `unknown_camera` allows a usual camera where depth cannot be worked out
     without one. `overwrite_edits` lets the files replace what was edited on the site.
-    `columns` gives the manifest's own title for any of its columns.
+    `columns` gives the manifest's own title for any of its columns. `masks` says what the values
+    of masks are, where they do not tell.
     """
 
     sets: dict[str, DepthOptions] = field(default_factory=dict)
@@ -33,6 +35,7 @@ class ImportOptions(DepthOptions):
     prefer: list[str] = field(default_factory=list)
     depth_kind: DepthKind | None = None
     unknown_camera: UnknownCamera | None = None
+    masks: MaskValues | None = None
     skip_bad: bool = False
     overwrite_edits: bool = False
     columns: dict[str, str] = field(default_factory=dict)

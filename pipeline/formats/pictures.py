@@ -217,7 +217,7 @@ def remark_on_mask(image: Image.Image, values: MaskValues | None = None) -> str:
     """What a user should be told of how `mask_of` reads a mask that is not black and white."""
     if _read_mask(image, values)[1]:
         return "Masks of class indices, in which every class is salient but 0 and the void are not"
-    if has_grey_levels(image):
+    if _has_grey_levels(image):
         return "Masks with several grey levels were cut at 128, as salient or not"
     return ""
 
@@ -311,7 +311,7 @@ def _is_flat(levels: np.ndarray, where: np.ndarray) -> bool:
     return bool((spread[where] == 0).mean() > 0.25)
 
 
-def has_grey_levels(image: Image.Image) -> bool:
+def _has_grey_levels(image: Image.Image) -> bool:
     """Whether a mask has flat areas between black and white, of which `mask_of` keeps only the
     brighter. JPEG's ringing and a soft edge are not flat.
     """

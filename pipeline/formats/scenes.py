@@ -26,10 +26,10 @@ from pipeline.formats.options import ImportOptions
 from pipeline.formats.orientation import follow_picture, upright
 from pipeline.formats.pictures import (
     decode,
-    has_grey_levels,
     mask_of,
     orientation_of,
     read_bytes,
+    remark_on_mask,
     size_in_words,
 )
 from pipeline.formats.problems import BadFile, OpenQuestion, Problem, blaming
@@ -68,7 +68,7 @@ class LoadedScene:
     intrinsics: Intrinsics | None
     truth: np.ndarray | None
     labels: np.ndarray | None = None
-    truth_was_graded: bool = False
+    truth_remark: str = ""
     unit_assumed: bool = False
     intrinsics_assumed: bool = False
 
@@ -114,7 +114,8 @@ def read_scene(files: SceneFiles, said: DepthOptions) -> LoadedScene:
         return array
 
     raw_depth = settings = truth = labels = None
-    truth_was_graded = unit_assumed = intrinsics_assumed = False
+    truth_remark = ""
+    unit_assumed = intrinsics_assumed = False
     if files.depth:
         with blaming(files.depth, files.root):
             stored = files.read_depth(files.depth)
@@ -131,8 +132,8 @@ def read_scene(files: SceneFiles, said: DepthOptions) -> LoadedScene:
     if files.truth:
         with blaming(files.truth, files.root):
             mask = decode(read_bytes(files.truth))
-            truth = lined_up(Stored(mask_of(mask), orientation_of(mask)), "mask")
-            truth_was_graded = has_grey_levels(mask)
+            truth = lined_up(Stored(mask_of(mask, options.masks), orientation_of(mask)), "mask")
+            truth_remark = remark_on_mask(mask, options.masks)
     if files.labels:
         with blaming(files.labels, files.root):
             labels = lined_up(files.read_labels(files.labels), "label picture")
@@ -146,7 +147,7 @@ def read_scene(files: SceneFiles, said: DepthOptions) -> LoadedScene:
         intrinsics=files.intrinsics or camera,
         truth=truth,
         labels=labels,
-        truth_was_graded=truth_was_graded,
+        truth_remark=truth_remark,
         unit_assumed=unit_assumed,
         intrinsics_assumed=intrinsics_assumed,
     )

@@ -2,7 +2,7 @@
 
 import tempfile
 import zipfile
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, _ArgumentGroup
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -58,9 +58,10 @@ def add_scene_options(parser: ArgumentParser) -> None:
         "--prefer", default="", metavar="EXTENSIONS", help="which of two files with one name to use"
     )
     group.add_argument("--skip-bad", action="store_true", help="leave out files with problems")
+    add_mask_option(group)
 
 
-def add_mask_option(parser: ArgumentParser) -> None:
+def add_mask_option(parser: ArgumentParser | _ArgumentGroup) -> None:
     parser.add_argument(
         "--masks",
         choices=get_args(MaskValues),
@@ -76,6 +77,7 @@ def import_options(options: dict[str, Any]) -> ImportOptions:
         near=nears.get(""),
         sets={name: DepthOptions(scales.get(name), nears.get(name)) for name in names},
         prefer=extensions_in(options["prefer"]),
+        masks=options["masks"],
         columns=chosen_columns(options),
         **{
             name: options[name]

@@ -158,6 +158,22 @@ def test_masks_with_grey_levels_are_named_but_not_soft_or_ringing_ones(empty, tm
     assert note in accepted(empty, upload)
 
 
+def test_masks_of_class_indices_are_read_or_asked_about(empty, tmp_path):
+    void = cv2.dilate(object_mask() * np.uint8(255), np.ones((5, 5)))
+    files = scene("plain") | {"gt/plain.png": object_mask() * np.uint8(255)}
+    for name, index in {"low": 3, "high": 62}.items():
+        files |= scene(name) | {f"gt/{name}.png": np.where(object_mask(), np.uint8(index), void)}
+    upload = empty.upload(write(tmp_path / "set", files))
+    [question] = previewed(empty, upload)["questions"]
+    assert (question["option"], question["open"]) == ("masks", 1)
+    assert "void are not: high, low." in " ".join(
+        previewed(empty, upload, masks="classes")["notes"]
+    )
+    accepted(empty, upload)
+    stored = [read_picture(empty.api.get(f"truths/{t.pk}/mask")) for t in GroundTruth.objects.all()]
+    assert [np.array_equal(mask > 0, object_mask()) for mask in stored] == [True] * 3
+
+
 def test_several_archives_are_several_sets(empty, tmp_path):
     upload = f"uploads/{empty.api.post(f'{empty.at}/uploads', name='two')['id']}"
     packed = zipped(write(tmp_path / "set", scene("a")))

@@ -18,6 +18,7 @@ def via(left):
 def test_two_peoples_files_become_a_benchmark(server, researcher, tmp_path):
     project = server.add_project(write_rooms(tmp_path / "rooms", parts=["rgb", "depth"]), "Rooms")
     files = save(tmp_path / "via", {"Ann.json": via(10), "Bo.json": via(40)})
+    save(files, {"Cy.json": {"only": via(None)[NAMES[0]]}})
     page = researcher
     page.goto(f"/projects/{project}/files/")
     page.get_by_role("button", name="Import answers").click()
@@ -25,6 +26,11 @@ def test_two_peoples_files_become_a_benchmark(server, researcher, tmp_path):
     assert faults_of(page) == []
     page.get_by_role("button", name="Upload and check").click()
 
+    cause = f"Cy.json: '{NAMES[0]}.jpg': shape 1: a coordinate is no number"
+    expect(page.get_by_text(cause)).to_be_visible()
+    page.get_by_label("Leave out what has a problem").check()
+    page.get_by_role("button", name="Check again").click()
+    expect(page.get_by_text(f"Left out: {cause}")).to_be_visible()
     expect(page.get_by_text("2 new answers to 1 scene")).to_be_visible()
     expect(page.get_by_role("img", name=f"What Bo marked on {NAMES[0]}")).to_be_visible()
     assert server.api(f"projects/{project}/marking-studies/") == []
@@ -46,6 +52,7 @@ def test_two_peoples_files_become_a_benchmark(server, researcher, tmp_path):
 
     outlines = page.get_by_role("form", name="Outlines of Pilot ü")
     outlines.get_by_label("Format").select_option("CVAT")
+    outlines.get_by_label("People").select_option("By name (keep private)")
     with page.expect_download() as started:
         outlines.get_by_role("button").click()
     assert {"answers/Ann.xml", f"images/{NAMES[0]}.png"} < unzipped(

@@ -125,6 +125,19 @@ def test_an_empty_annotation_is_left_out_and_counted(answers):
     assert "empty shapes, which have no area and are left out: 1." in printed
 
 
+def test_a_bad_annotation_stops_the_import_unless_it_is_left_out(answers):
+    answers("coco-empty-bbox", "coco_emptybbox.json")
+    document = json.loads(Path("coco_emptybbox.json").read_bytes())
+    document["annotations"][1]["bbox"] = [1, 2]
+    Path("Bo.json").write_text(json.dumps(document))
+    line = "import_answers Bo.json --project P --study S"
+    cause = "Bo.json: 'hall.png': shape 2: bbox needs x, y, width and height, not 2 values"
+    with pytest.raises(InputError, match=f"--skip-bad.* {cause}$"):
+        run(line)
+    assert f"Left out: {cause}." in run(f"{line} --skip-bad")[0]
+    assert Marking.objects.count() == 2
+
+
 def test_panoptic_coco_is_named(answers):
     with pytest.raises(InputError, match="panoptic COCO is not read"):
         answers("coco-panoptic", "panoptic_val.json")

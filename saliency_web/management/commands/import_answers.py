@@ -25,7 +25,7 @@ from pipeline.formats.problems import blaming
 from saliency_web.archive.locks import files_in_use
 from saliency_web.management.choosing import add_project_options, choose, chosen_project
 from saliency_web.management.plain_command import PlainCommand
-from saliency_web.management.scene_options import name_of_source
+from saliency_web.management.scene_options import add_mask_option, name_of_source
 
 
 class Command(PlainCommand):
@@ -54,6 +54,10 @@ class Command(PlainCommand):
         )
         parser.add_argument("--annotators", type=int, metavar="N", help="of a new study")
         parser.add_argument("--min-votes", type=int, metavar="K", help="of a new study")
+        parser.add_argument(
+            "--skip-bad", action="store_true", help="leave out shapes and files with problems"
+        )
+        add_mask_option(parser)
         parser.add_argument("--dry-run", action="store_true", help="check, and store nothing")
         parser.add_argument("--json", action="store_true", help="print the preview as JSON")
 
@@ -74,7 +78,13 @@ class Command(PlainCommand):
                 )
         if options["annotator"] and options["by_place"]:
             raise InputError("give --annotator or --by-place, not both")
-        reading = Options(options["annotator"], options["by_place"], options["skip_label"])
+        reading = Options(
+            options["annotator"],
+            options["by_place"],
+            options["skip_label"],
+            options["skip_bad"],
+            options["masks"],
+        )
         question = options["question"]
         decisions = Decisions(options["blank"], options["skip_unknown"], name, question, *counts)
         try:
