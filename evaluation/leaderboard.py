@@ -106,7 +106,7 @@ class Leaderboard:
         if provisional:
             states = {truth.state for truth in self.ledger.truths.values()}
             if GroundTruth.State.COMPLETE in states and GroundTruth.State.PROVISIONAL not in states:
-                cause = "This ground truth has complete scenes, and no provisional ones."
+                cause = "Provisional scenes were asked for, but this ground truth has none."
                 raise InapplicableChoice(cause, "provisional")
 
     @classmethod

@@ -32,9 +32,10 @@ def settings_lines(study: MarkingStudy) -> list[str]:
 def read_settings(root: Path, answer_files: Iterable[Path]) -> tuple[Settings, list[str]]:
     """The settings on which the READMEs above these files agree, and notes for the preview."""
     folders = {root / above for file in answer_files for above in file.relative_to(root).parents}
-    readmes = sorted(path for folder in folders if (path := folder / "README.txt").is_file())
-    found = list(filter(None, map(_read, readmes)))
+    found = list(filter(None, (_read(folder / "README.txt") for folder in sorted(folders))))
     if not found:
+        if any((folder / "answers.csv").is_file() for folder in folders):  # it is a download
+            return {}, ["No README.txt gives the study's settings, so a new one has the defaults."]
         return {}, []
     if any(other != found[0] for other in found):
         studies = "; ".join(sorted({describe(settings) for settings in found}))
@@ -48,7 +49,9 @@ def describe(settings: Settings) -> str:
 
 
 def _read(path: Path) -> Settings:
-    """Empty for a README that is not a marking study's."""
+    """Empty for a README that is missing, or is not a marking study's."""
+    if not path.is_file():
+        return {}
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = file.read(MOST_CHARACTERS_READ).splitlines()
     said = {title: text.strip() for title, _, text in (line.partition(": ") for line in lines)}

@@ -1,5 +1,6 @@
 """Which maps rest on a camera, a depth unit or a depth range that the import had to assume."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
@@ -43,12 +44,14 @@ class Assumptions:
         return [f"assumed {name}" for name in _depends_on(run) if scene in self._scenes[name]]
 
     def sentences(self) -> Iterator[str]:
+        """One for each set of runs that rest on the same assumptions."""
+        by_runs, total = defaultdict(list), counted(len(self.scenes), "scene")
         for name in ASSUMED:
             if labels := [run.label for run in self.runs if name in self.counts(run)]:
-                yield (
-                    f"The maps of {listed(labels, len(labels))} rest on an assumed {name} in "
-                    f"{len(self._scenes[name]):,} of {counted(len(self.scenes), 'scene')}."
-                )
+                phrase = f"an assumed {name} in {len(self._scenes[name]):,} of {total}"
+                by_runs[listed(labels, len(labels))].append(phrase)
+        for runs, phrases in by_runs.items():
+            yield f"The maps of {runs} rest on {listed(phrases)}."
 
     @cached_property
     def _scenes(self) -> dict[str, set[int]]:

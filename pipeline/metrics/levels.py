@@ -30,7 +30,7 @@ def is_binary(counts: np.ndarray) -> bool:
 
 def is_binary_run(binary_maps: Collection[bool]) -> bool:
     """Whether more than half of a method's maps are binary, given `is_binary` of each."""
-    return 2 * int(np.sum(binary_maps)) > len(binary_maps)
+    return 2 * sum(map(bool, binary_maps)) > len(binary_maps)
 
 
 @dataclass(frozen=True)

@@ -43,8 +43,8 @@ def test_the_ranking_its_files_the_protocol_and_snapshots_count_the_scenes(make_
         exhibits(lab, "ranking")["verdict"]["text"],
     ]
     for text in texts:
-        assert "The maps of depth3d rest on an assumed camera in 3 of 4 scenes." in text
-        assert "depth3d rest on an assumed depth unit in 2 of 4 scenes." in text
+        assert "The maps of depth3d rest on an assumed camera in 3 of 4 scenes and" in text
+        assert "and an assumed depth unit in 2 of 4 scenes." in text
         assert "nearness and depth3d rest on an assumed depth range in 1 of 4 scenes." in text
     by_run = notes_in(download(lab, "ranking", "ranking.csv"), "Method")
     assert "assumed camera on 3 scenes; assumed depth unit on 2 scenes" in by_run["depth3d",]
@@ -52,7 +52,7 @@ def test_the_ranking_its_files_the_protocol_and_snapshots_count_the_scenes(make_
     by_map = notes_in(lab.api.get(f"{snapshot}/scene-scores.csv"), "Scene", "Method")
     assert (by_map[NAMES[2], "depth3d"], by_map[NAMES[2], "nearness"]) == ("assumed camera", "")
     table = lab.api.get(f"{lab.at}/papers/desingh-table-1")
-    assert "The maps of depth3d rest on an assumed camera in 3 of 4 scenes." in table["notes"]
+    assert "depth3d rest on an assumed camera in 3 of 4 scenes" in " ".join(table["notes"])
 
 
 @pytest.mark.parametrize("name", ["nearness", "dtm", "volume-only"])

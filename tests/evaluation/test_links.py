@@ -66,7 +66,7 @@ def test_whatever_else_is_gone_is_named(lab):
 @pytest.mark.parametrize(
     ("page", "report", "query", "cause"),
     [
-        ("", "ranking", {"provisional": "true"}, "no provisional ones"),
+        ("", "ranking", {"provisional": "true"}, "Provisional scenes were asked for"),
         ("", "ranking", {"sort": "f_max", "profile": "ji"}, "has no Max F"),
         ("attention/", "attention", {"tag": "dim"}, "has the tag “dim”"),
     ],

@@ -78,5 +78,7 @@ def test_settings_that_cannot_be_kept_are_named_in_the_preview(lab, tmp_path):
 
 def test_another_readme_sets_nothing(lab, tmp_path):
     readme = "Question: wer war's?\nGround truth: später\n".encode("utf-16")
-    accept(lab, check(lab, tmp_path / "a", MASKS | {"README.txt": readme})[0])
+    answers, state = check(lab, tmp_path / "a", MASKS | {"README.txt": readme, "answers.csv": b"a"})
+    assert "No README.txt gives the study's settings" in " ".join(state["preview"]["notes"])
+    accept(lab, answers)
     assert MarkingStudy.objects.get().rule == "at least 2 of 2"
