@@ -55,6 +55,7 @@ class Server(TcpWSGIServer):
     """Closes idle connections to make room, where waitress would keep newcomers waiting."""
 
     channel_class = Channel
+    active_channels: Any  # channels by descriptor, which waitress's stubs get wrong
 
     def handle_accept(self) -> None:
         # Each turn of waitress's loop visits every connection, so one a turn would be slow.
