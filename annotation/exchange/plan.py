@@ -103,7 +103,8 @@ def _study_that_has(project: Project, answers: list[Found]) -> MarkingStudy | No
 
 def _compare(plan: Plan, study: MarkingStudy) -> list[Problem]:
     """Sorts out what the study lacks. An answer that is there never changes."""
-    participants, known = study.participants.in_bulk(), {}
+    participants = study.participants.in_bulk()
+    known: dict[str, int] = {}
     for names in (person_names(study), person_names(study, identities=True)):
         known |= {n: pk for naming in (person_stems(names), names) for pk, n in naming.items()}
     known = {name.casefold(): pk for name, pk in known.items()} | known

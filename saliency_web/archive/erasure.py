@@ -4,7 +4,6 @@ That is the backups kept there, the pictures drawn from their answers, and the d
 files, in which deleted rows stay readable.
 """
 
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +20,7 @@ from django.dispatch import receiver
 from django.utils import timezone
 from PIL import Image
 
-from annotation import blobs
+from annotation import blobs, scratch
 from annotation.erasure import delete_import_jobs, delete_rows, uploads_about
 from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
@@ -136,8 +135,8 @@ def _erase_from_backups(progress: Progress, everyone: list[Erased]) -> set[str]:
     """Returns the stored files that are needed by the backups that hold only a database."""
     needed: set[str] = set()
     for path in sorted(backup_folder().iterdir()):
-        if path.name.startswith(".partial-"):  # of a backup that was killed
-            shutil.rmtree(path)
+        if path.name.startswith(scratch.DRAFT_PREFIX):  # of a backup that was killed
+            scratch.remove(path)
         if path.name.startswith("."):
             continue
         try:
@@ -209,7 +208,8 @@ def _rewrite_database() -> None:
         return
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
-            for model in (*apps.get_app_config("annotation").get_models(), Memo):
+            models: list[Any] = [*apps.get_app_config("annotation").get_models(), Memo]
+            for model in models:
                 # The planner's statistics quote values too.
                 cursor.execute(f"VACUUM (FULL, ANALYZE) {model._meta.db_table}")
         else:

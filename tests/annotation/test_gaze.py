@@ -33,7 +33,7 @@ def test_a_trackers_file_is_refused_mapped_previewed_and_accepted(lab):
     (study,) = lab.api.get(f"{lab.at}/gaze-studies")
     assert points(lab, study["id"]) == [[[100, 50, 100, 250]], [[1, 2, 0, 300]]]
     assert "off the picture" in lab.api.page(study["page"])
-    assert b"'=ann" in lab.api.get(f"gaze-studies/{study['id']}/points")
+    assert b"'=ann" in lab.api.get(f"gaze-studies/{study['id']}/points", identities=True)
     assert lab.api.get(f"{lab.at}/uploads") == []
 
 

@@ -12,8 +12,13 @@ ROOT = Path(__file__).parents[2]
 
 def described(data, action="describe", root=ROOT, **environment):
     """Starts the site as `serve` does, does its jobs, and describes each project."""
+    return printed_by("sample_site", data, action, root, **environment)
+
+
+def printed_by(module, data, action, root=ROOT, **environment):
+    """Runs a module of this package on a data folder, and returns the JSON that it prints."""
     ended = subprocess.run(
-        [sys.executable, "-m", "tests.support.sample_site", action],
+        [sys.executable, "-m", f"tests.support.{module}", action],
         cwd=root,
         env=os.environ | {"SALIENCY_DATA_DIR": str(data)} | environment,
         capture_output=True,

@@ -173,7 +173,8 @@ def test_only_answers_that_count_go_out_unless_all_are_asked_for(odd_lab, marked
     Participant.objects.filter(pk=first.id).update(prolific_id="5f3a9c0ffee")
     address = f"marking-studies/{study}/files"
 
-    counted, everything = download(odd_lab, address), download(odd_lab, address, everything=True)
+    counted = download(odd_lab, address, identities=True)
+    everything = download(odd_lab, address, everything=True, identities=True)
     assert [row["status"] for row in rows_of(counted["answers.csv"])] == ["counted"] * 6
     assert f"answers/annotator 1 (2)/{ODD}.png" in counted
     assert everything.keys() - counted.keys() == {

@@ -1,11 +1,7 @@
 """Once an erasure has finished, a search of the site's bytes finds nothing of the person."""
 
-import json
-import os
 import shutil
 import sqlite3
-import subprocess
-import sys
 import zipfile
 from contextlib import closing
 
@@ -23,27 +19,15 @@ from tests.support.archives import STORED
 from tests.support.client import finish_jobs
 from tests.support.exchange import accept, check
 from tests.support.identities import PROLIFIC, coco_file, found_in
-from tests.support.sample_site import ROOT
+from tests.support.sample_site import printed_by
 from tests.support.server import manage
 
 # Quirino is not erased, and so shows that the search works and that others stay.
 ONLY_THE_ONE_WHO_STAYS = {"missed": [], "left": ["quirino"], "pictures": [], "jobs": []}
 
 
-def erased(data, action, **environment):
-    ended = subprocess.run(
-        [sys.executable, "-m", "tests.support.erasing", action],
-        cwd=ROOT,
-        env=os.environ | {"SALIENCY_DATA_DIR": str(data)} | environment,
-        capture_output=True,
-        text=True,
-    )
-    assert ended.returncode == 0, ended.stderr
-    return json.loads(ended.stdout)
-
-
 def test_nothing_of_the_erased_is_in_the_data_folder_and_its_backup_still_restores(tmp_path):
-    assert erased(tmp_path / "data", "named") == ONLY_THE_ONE_WHO_STAYS
+    assert printed_by("erasing", tmp_path / "data", "named") == ONLY_THE_ONE_WHO_STAYS
     (backup,) = (tmp_path / "data" / "backups").glob("saliency-web-*.zip")
     restored = manage(tmp_path / "new", "restore", backup)
     assert restored.returncode == 0, restored.stderr
@@ -56,7 +40,7 @@ def test_nothing_of_the_erased_is_in_the_data_folder_and_its_backup_still_restor
 @pytest.mark.long
 def test_nor_is_anything_in_postgresqls_tables_or_the_s3_store(tmp_path, postgres, store):
     shared = {"DATABASE_URL": postgres.new_database(), "SALIENCY_STORE_URL": store.new_url()}
-    assert erased(tmp_path / "data", "named", **shared) == ONLY_THE_ONE_WHO_STAYS
+    assert printed_by("erasing", tmp_path / "data", "named", **shared) == ONLY_THE_ONE_WHO_STAYS
     postgres.execute("CHECKPOINT")
     tables = [path.read_bytes() for path in (postgres.folder / "data" / "base").glob("*/*")]
     assert found_in(*tables, wanted={"quirino", "zelinda", *PROLIFIC.values()}) == {"quirino"}
@@ -69,7 +53,7 @@ def test_the_backup_from_before_an_upgrade_loses_only_them(tmp_path, release):
     count = "SELECT count(*), (SELECT count(*) FROM django_migrations) FROM annotation_participant"
     with closing(sqlite3.connect(data / "site.sqlite3")) as database:
         people, migrations = database.execute(count).fetchone()
-    assert erased(data, "first") == {"before": 1, "left": 0}
+    assert printed_by("erasing", data, "first") == {"before": 1, "left": 0}
     (backup,) = (data / "backups").glob("before-migration-*.zip")
     with zipfile.ZipFile(backup) as packed:
         kept = packed.extract("site.sqlite3", tmp_path)
