@@ -73,6 +73,7 @@ def _legend(source: TruthSource, content: str) -> list[str]:
         lines += [
             "depth/ has the values that were imported. In scenes.csv, depth_scale is the units",
             "per metre of metric depth, and near tells which way relative depth runs.",
+            "The column assumed says where that unit, or the camera given, is an assumption.",
         ]
     return lines
 
@@ -80,10 +81,12 @@ def _legend(source: TruthSource, content: str) -> list[str]:
 def _manifest(truths: list[GroundTruth], stems: dict[int, str]) -> Iterator[list]:
     details = ["group", "scene_type", "split"]
     yield [
-        "name", *details, "tags", *CAMERA_COLUMNS, "depth_scale", "near", "answers", "original_name"
+        "name", *details, "tags", *CAMERA_COLUMNS, "depth_scale", "near", "answers",
+        "original_name", "assumed",
     ]  # fmt: skip
     for truth in truths:
         scene = truth.scene
+        assumed = {"unit": scene.depth_unit_assumed, "camera": scene.intrinsics_assumed}
         yield [
             stems[scene.pk],
             *(getattr(scene, detail) for detail in details),
@@ -92,6 +95,7 @@ def _manifest(truths: list[GroundTruth], stems: dict[int, str]) -> Iterator[list
             *map((scene.depth_settings or {}).get, ("scale", "near")),
             len(truth.marking_ids) or None,
             scene.name,
+            ", ".join(name for name, is_assumed in assumed.items() if is_assumed),
         ]
 
 

@@ -28,7 +28,7 @@ class SceneFiles:
     640x480 pictures alone. `set_name` is the part of a mixed folder that it belongs to, and
     `depth_set` has the files with which it shares its units. `is_disparity` says that the depth
     file's name calls it so. `is_along_rays` says that it holds distances from a camera that the
-    layout does not know.
+    layout does not know. `assumed` has "unit" or "camera" if the manifest calls its own value so.
     """
 
     name: str
@@ -45,6 +45,7 @@ class SceneFiles:
     scale: float | None = None
     near: Near | None = None
     usual_scales: tuple[float, ...] = ()
+    assumed: frozenset[str] = frozenset()
     is_disparity: bool = False
     is_along_rays: bool = False
     set_name: str = ""

@@ -15,7 +15,16 @@ from pipeline.formats.tables import Row, Table, find_table
 from pipeline.frame import Intrinsics
 
 CAMERA_COLUMNS = ("fx", "fy", "cx", "cy")
-COLUMNS = ("group", "scene_type", "split", "tags", *CAMERA_COLUMNS, "depth_scale", "near")
+COLUMNS = (
+    "group",
+    "scene_type",
+    "split",
+    "tags",
+    *CAMERA_COLUMNS,
+    "depth_scale",
+    "near",
+    "assumed",
+)
 PATH_WORDS = {
     "rgb": ("rgb", "image", "picture", "color", "colour"),
     "depth": ("depth",),
@@ -51,6 +60,7 @@ class Details:
     tags: tuple[str, ...] = ()
     scale: float | None = None
     near: Near | None = None
+    assumed: frozenset[str] = frozenset()
 
     def over(self, scene: SceneFiles) -> SceneFiles:
         """An empty cell leaves what the layout gave."""
@@ -96,6 +106,7 @@ def details_of(rows: list[Row]) -> list[Details]:
             intrinsics=_camera(row),
             scale=_scale(row),
             near=_near(row),
+            assumed=_assumed(row),
         )
         for row in rows
     ]
@@ -143,6 +154,13 @@ def _scale(row: Row) -> float | None:
         return DepthOptions(scale).scale
     except InputError as error:
         raise row.error(str(error)) from None
+
+
+def _assumed(row: Row) -> frozenset[str]:
+    words = frozenset(tags_in([row.cells["assumed"].casefold()]))
+    if not words <= {"unit", "camera"}:
+        raise row.error(f"assumed must be unit, camera or both, not {row.cells['assumed']!r}")
+    return words
 
 
 def _near(row: Row) -> Near | None:

@@ -148,8 +148,8 @@ def read_scene(files: SceneFiles, said: DepthOptions) -> LoadedScene:
         truth=truth,
         labels=labels,
         truth_remark=truth_remark,
-        unit_assumed=unit_assumed,
-        intrinsics_assumed=intrinsics_assumed,
+        unit_assumed=unit_assumed or (files.scale is not None and "unit" in files.assumed),
+        intrinsics_assumed=intrinsics_assumed or "camera" in files.assumed,
     )
 
 

@@ -23,7 +23,7 @@ def test_a_benchmark_holds_the_votes_and_imports_with_no_question(
 ):
     camera = {"fx": 130.5, "fy": 131.0, "cx": 80.0, "cy": 60.0}
     details = {"group": "-1", "scene_type": "office", "split": "test", "tags": ["a b", "c"]}
-    Scene.objects.filter(name=ODD).update(intrinsics=camera, **details)
+    Scene.objects.filter(name=ODD).update(intrinsics=camera, intrinsics_assumed=True, **details)
     files = download(odd_lab, f"{odd_lab.at}/truth-files")
     counts, shares, mask = (
         read_picture(files[f"{part}/{ODD}.png"]) for part in ("votes", "vote-shares", "GT")
@@ -37,6 +37,7 @@ def test_a_benchmark_holds_the_votes_and_imports_with_no_question(
     job = other.import_folder(save(tmp_path / "benchmark", files))
     assert job["state"] == "done", job
     fields = ("rgb", "depth", "depth_settings", "intrinsics", *details, "truths__mask")
+    fields += ("depth_unit_assumed", "intrinsics_assumed")
     ours, theirs = (
         Scene.objects.filter(project=lab.id).values(*fields) for lab in (odd_lab, other)
     )
