@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from typing import Protocol
+from zipfile import BadZipFile
 
 from django.db import DatabaseError, transaction
 
@@ -46,13 +47,19 @@ def groups_seen(
     if not (scenes and fingerprints):
         return set()
     is_seen = _verdicts(tuple(fingerprints), model_file)
-    if new := [scene for scene in scenes if (scene.pk, scene.fingerprint) not in is_seen]:
+    verdicts = [(scene, is_seen.get((scene.pk, scene.fingerprint))) for scene in scenes]
+    groups = {scene.group_key for scene, verdict in verdicts if verdict}
+    if new := [scene for scene, verdict in verdicts if verdict is None]:
         known = _training_landmarks(project_id, fingerprints, model_file) if model_file else ()
         landmarks = scene_landmarks(scene.pk for scene in new)
         pictures = [(scene.fingerprint, landmarks.get(scene.pk, b"")) for scene in new]
         found = TrainingScenes(fingerprints, known).contain(pictures)
-        is_seen.update(zip(((scene.pk, scene.fingerprint) for scene in new), found, strict=True))
-    return {scene.group_key for scene in scenes if is_seen[scene.pk, scene.fingerprint]}
+        for scene, verdict in zip(new, found, strict=True):
+            if verdict:
+                groups.add(scene.group_key)
+            if scene.pk in landmarks:  # otherwise it is tried again, as its file may come back
+                is_seen[scene.pk, scene.fingerprint] = verdict
+    return groups
 
 
 @lru_cache(maxsize=64)
@@ -64,8 +71,10 @@ def _verdicts(fingerprints: tuple[str, ...], model_file: str) -> dict[tuple[int,
 def _training_landmarks(
     project_id: int, fingerprints: Sequence[str], model_file: str
 ) -> Sequence[bytes]:
-    if landmarks := load_model(model_file).landmarks:
-        return landmarks
+    # A lost or damaged file is reported when the model runs, and must not take pages down.
+    with suppress(OSError, ValueError, LookupError, BadZipFile):
+        if landmarks := load_model(model_file).landmarks:
+            return landmarks
     # The models of releases up to 0.2.0 hold none, but their project has their scenes.
     wanted = set(fingerprints)
     rows = Scene.objects.filter(project=project_id).values_list("pk", "fingerprint")
@@ -90,7 +99,7 @@ def scene_landmarks(scene_ids: Iterable[int]) -> dict[int, bytes]:
                 landmarks[pk] = bytes(stored)
                 continue
             # A lost file is reported where the scene is shown or run. Its fingerprint still counts.
-            with suppress(FileNotFoundError):
+            with suppress(OSError):
                 landmarks[pk] = found[pk] = landmarks_of(blobs.load_picture(thumbnail))
         if found:
             _store(found)

@@ -21,6 +21,7 @@ from evaluation.recipes import recipes_of
 from evaluation.snapshots import sections_of
 from pipeline.errors import InputError
 from pipeline.exhibits import Chart, Exhibit, Table
+from pipeline.fingerprint import among
 from saliency_web.archive import contents, databases
 from saliency_web.archive.databases import Row
 from saliency_web.archive.packing import ARCHIVE, FILES, MANIFEST, Packed
@@ -95,6 +96,8 @@ def _check_project(project: Project) -> None:
     with blaming("a run"):
         for run in project.runs.all():
             recipes_of(run, ())
+            for model in run.trained_models.all():
+                among([], model.fingerprints)  # raises if they are malformed
     with blaming("a snapshot"):
         for snapshot in project.snapshots.defer("scene_scores").iterator(1):
             if not all(_stands_alone(e) for _, found in sections_of(snapshot) for e in found):

@@ -116,6 +116,15 @@ def test_scenes_and_models_that_were_stored_without_landmarks_are_checked_too(
     assert absences(lab, pk)["cropped"] == "was trained on the same group"
 
 
+def test_lost_files_leave_the_check_to_what_remains(lab, ship):
+    chosen = [lab.scenes["bedroom-1"], lab.scenes["office-2"]]
+    (run,) = lab.run("memo", training={"scheme": "split", "scene_ids": chosen})
+    TrainedModel.objects.update(file=f"00/{'0' * 62}.npz", groups=[])
+    Scene.objects.update(thumbnail=f"00/{'0' * 62}.jpg")
+    SceneLandmarks.objects.all().delete()
+    assert list(absences(lab, run).values()).count("was trained on the same group") == 6
+
+
 def test_a_model_trained_here_is_not_scored_on_what_its_method_was_tuned_on(lab, ship, monkeypatch):
     tuned_on = fingerprint(read_picture(lab.folder / "rgb" / "office-1.png"))
     ship(tuned_on)

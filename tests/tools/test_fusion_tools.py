@@ -49,6 +49,7 @@ def test_rebuilt_models_record_their_scenes_and_are_not_scored_on_them(data, mon
     seen = tuple(fingerprint(scene.frame().rgb) for scene in nyu_scenes(data / "nyu"))
     for method in moved:
         assert Model.load(method.default_model).scenes == seen
+        assert len(Model.load(method.default_model).landmarks) == len(seen)
         assert report_fusion.MaskedScenes(data / "nyu-masks").score(method).mean() > 0.8
         with pytest.raises(SystemExit, match="trained on some of the scenes"):
             report_fusion.MaskedScenes(data / "nyu").score(method)

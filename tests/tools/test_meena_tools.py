@@ -8,6 +8,7 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from pipeline.fingerprint import fingerprint
+from pipeline.landmarks import landmarks_of
 from pipeline.methods.meena import inception
 from pipeline.methods.registry import METHODS
 from tests.pipeline.painted_rooms import BOX, describe_by_colour, painted_room
@@ -51,6 +52,7 @@ def test_rebuilt_models_are_reported_on_other_rooms_only(rebuilt, monkeypatch, c
     trained = nyu_scenes(rebuilt / "nyu")
     model = METHODS["volumetric"].shipped_model
     assert model.scenes == tuple(fingerprint(scene.frame().rgb) for scene in trained)
+    assert model.landmarks == tuple(landmarks_of(scene.frame().rgb) for scene in trained)
     with pytest.raises(SystemExit, match="trained on some of the scenes"):
         report_meena.saliency_table(trained)
 
