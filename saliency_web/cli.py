@@ -38,8 +38,11 @@ def main() -> None:
     _clean_up_when_stopped()
     try:
         execute_from_command_line([program, *arguments])
-    except (InputError, OSError) as error:
+    except InputError as error:
         sys.exit(f"Error: {error}")
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"Error: {where}{error.strerror or error}")
     except DatabaseError as error:
         if type(error) not in (DatabaseError, OperationalError):  # a fault of ours
             raise

@@ -38,8 +38,9 @@ VOID_COLOUR = (224, 224, 192)
 RATIO_TOLERANCE = 1.1
 TOO_DARK = "the mask is neither blank nor 0/1, yet its brightest value is only"
 
-# `decode` has a lower limit and a message of its own.
+# `decode` has a lower limit, and messages of its own for that and for damaged tags.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImagePlugin")
 
 
 def read_bytes(source: Source) -> bytes:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 import time
 import zipfile
@@ -210,4 +211,6 @@ def unpacked(file: IO[bytes], expected: Format) -> Iterator[Packed]:
         with members:
             yield Packed(members, expected)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
-        raise expected.damaged(str(error).rstrip(".") or "a part of it is missing") from None
+        member = re.search(r"for file '(.+)'", str(error))
+        part = member[1] if member else "a part of it"
+        raise expected.damaged(f"{part} is changed or cut short") from None

@@ -52,8 +52,12 @@ def blaming(part: str) -> Iterator[None]:
     except InputError:
         raise
     except MALFORMED as error:
-        said = error.messages[0] if isinstance(error, ValidationError) else str(error)
-        cause = said.partition("\n")[0][:200].rstrip(".")
+        if isinstance(error, ValidationError):
+            cause = error.messages[0].partition("\n")[0][:200].rstrip(".")
+        elif isinstance(error, IntegrityError):
+            cause = "a row is there twice, is incomplete, or refers to one that is missing"
+        else:
+            cause = "a value is missing or of the wrong kind"
         raise ARCHIVE.damaged(f"{part} cannot be read ({cause})") from error
 
 
@@ -126,8 +130,8 @@ def _parsed(said: Row, fields: dict[str, Any]) -> Row:
     row = {}
     for name, value in said.items():
         if (field := fields.get(name)) is None:
-            raise ValueError(f"there is no column {name!r}")
+            raise ValidationError(f"there is no column {name!r}")
         row[name] = None if value is None else field.to_python(value)
         if field.choices and value not in (None, "") and row[name] not in dict(field.flatchoices):
-            raise ValueError(f"{name} cannot be {value!r}")
+            raise ValidationError(f"{name} cannot be {value!r}")
     return row

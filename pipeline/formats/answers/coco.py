@@ -27,7 +27,7 @@ def read(document: dict) -> Iterator[Sketch]:
         raise InputError(
             "panoptic COCO is not read: export it as COCO instances, or as a folder of masks"
         )
-    labels = {str(entry["id"]): str(entry["name"]) for entry in document.get("categories", [])}
+    labels = {str(kind["id"]): str(kind.get("name", "")) for kind in document.get("categories", [])}
     ids = {str(image["id"]) for image in document["images"]}
     if len(ids) < len(document["images"]):
         raise InputError("two images have the same id")
@@ -45,7 +45,10 @@ def read(document: dict) -> Iterator[Sketch]:
         people = by_image[str(image["id"])]
         if not people and (person := _annotator(image) or owner) is not None:
             people[person] = []
-        yield from sketches.of_picture(image["file_name"], _sketches(image, people, labels))
+        if image.get("width") or any(people.values()):
+            yield from sketches.of_picture(image["file_name"], _sketches(image, people, labels))
+        else:  # Label Studio gives no size to a picture that nobody drew on
+            yield from (Sketch(str(image["file_name"]), None, [], person) for person in people)
 
 
 def _sketches(
@@ -84,7 +87,7 @@ def _box(entry: dict) -> dict | None:
     if len(numbers) != 4:
         raise InputError(f"bbox needs x, y, width and height, not {len(numbers)} values")
     corner, sides = sketches.points_of([numbers[:2], numbers[2:]])
-    degrees = float(_attributes(entry).get("rotation") or 0)
+    degrees = sketches.angle_of(_attributes(entry).get("rotation"))
     return sketches.box([corner, corner + sides], degrees) if sides.all() else None
 
 

@@ -50,7 +50,7 @@ def _mark(entry: Element) -> Mark:
 
 
 def _shape(entry: Element) -> dict | None:
-    given, degrees = entry.attrib, float(entry.get("rotation", 0))
+    given, degrees = entry.attrib, sketches.angle_of(entry.get("rotation"))
     if entry.tag in WITHOUT_AREA:
         return None
     if entry.tag == "polygon":

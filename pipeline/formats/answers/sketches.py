@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -96,6 +96,13 @@ def size_of(width: Any, height: Any) -> tuple[int, int]:
     if min(size) < 1 or math.prod(size) > MAX_PIXELS:
         raise InputError(f"{size[0]}x{size[1]} is no size for a picture or mask")
     return size
+
+
+def angle_of(given: Any) -> float:
+    with suppress(TypeError, ValueError):
+        if math.isfinite(angle := float(given or 0)):
+            return angle
+    raise InputError("the rotation is no number")
 
 
 def points_of(pairs: Any) -> np.ndarray:

@@ -48,7 +48,7 @@ def test_what_is_no_sound_archive_is_refused_at_once(lab):
         (packed(with_manifest(members, format="Saliency Web backup")), "the command restore"),
         (archive[:-2000], "damaged: its end is missing"),
         (archive[2000:], "damaged"),
-        (bytes(flipped), f"damaged: Bad CRC-32 for file '{picture}'"),
+        (bytes(flipped), f"damaged: {picture} is changed or cut short"),
         (packed(members | {picture: b"another"}), f"{picture} is not the file that its name says"),
         (packed(without_scenes), "damaged: it lacks tables/annotation.Scene.jsonl"),
         (packed(members | {"files/../secret-key": b"x"}), "'../secret-key' is no stored file"),
@@ -72,7 +72,7 @@ def test_rows_that_do_not_fit_or_reach_outside_are_refused(lab, make_lab):
     causes = [
         (changed(members, "annotation.Scene", rgb=theirs.rgb), f"lacks the file '{theirs.rgb}'"),
         (changed(members, "annotation.Scene", depth="../secret-key"), "lacks the file '../secret"),
-        (changed(members, "evaluation.SaliencyMap", scene_id=theirs.pk), "FOREIGN KEY"),
+        (changed(members, "evaluation.SaliencyMap", scene_id=theirs.pk), "one that is missing"),
         (changed(members, "annotation.Scene", width="wide"), "row 1 of tables/annotation.Scene"),
         (changed(members, "annotation.GroundTruth", marking_ids=7), "annotation.GroundTruth"),
         (changed(members, "evaluation.Run", parameters=7), "a run cannot be read"),
