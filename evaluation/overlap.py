@@ -93,7 +93,7 @@ def scene_landmarks(scene_ids: Iterable[int]) -> dict[int, bytes]:
         rows = Scene.objects.filter(pk__in=batch).values_list(
             "pk", "thumbnail", "landmarks__points"
         )
-        found = {}
+        found: dict[int, bytes] = {}
         for pk, thumbnail, stored in rows:
             if stored is not None:
                 landmarks[pk] = bytes(stored)
