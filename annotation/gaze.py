@@ -160,12 +160,16 @@ def _offer_columns(upload: Upload, file: Path, chosen: dict[str, str]) -> None:
 def _summary(found: recordings.Recordings, screen: Screen) -> str:
     people, scenes = (len(set(labels)) for labels in zip(*found.points, strict=True))
     points = np.concatenate(list(found.points.values()))
-    where = f"On a {screen.width:g}×{screen.height:g} screen: " if screen.width else ""
+    where = f"{PLACEMENTS[screen.placement].lower()}."
+    if screen.width:
+        where = f"On a {screen.width:g}×{screen.height:g} screen: {where}"
+    elif found.are_normalised:
+        where = "x and y are shares of the picture."
     return (
         f"{len(points):,} fixation{'s' * (len(points) > 1)} of {people} "
         f"participant{'s' * (people > 1)} on {scenes} scene{'s' * (scenes > 1)}. A typical one "
         f"lasts {np.median(points[:, 3]):.0f} ms, and the last begins after "
-        f"{points[:, 2].max() / 1000:.1f} s. {where}{PLACEMENTS[screen.placement].lower()}."
+        f"{points[:, 2].max() / 1000:.1f} s. {where}"
     )
 
 

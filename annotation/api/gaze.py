@@ -35,7 +35,7 @@ class ScreenSerializer(serializers.Serializer):
 
     def validate(self, values: dict[str, Any]) -> dict[str, Any]:
         if values["placement"] != "box":
-            box = [name for name in self.fields if name.startswith("box_")]
+            box = [name for name in self.get_fields() if name.startswith("box_")]
             require_unset(self, values, box, "This applies only to the placement box.")
         return values
 

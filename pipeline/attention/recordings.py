@@ -210,7 +210,7 @@ def place(
 
 
 def _is_on(places: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    return ((places >= 0) & (places < sizes)).all(axis=1)
+    return np.asarray(((places >= 0) & (places < sizes)).all(axis=1))
 
 
 def _are_many(off: int, total: int, are_assumed: bool) -> bool:

@@ -24,7 +24,9 @@ DESCRIBING = re.compile(
 )
 # These do so only as the whole title, and may even then be Max, or someone's initials.
 ABBREVIATION = re.compile(r"|n|nr|no|id|sd|se|ci|qp|min|max|mode|sem|var")
-VIEWER = re.compile(r"\b(subj(ect)?|viewer|rater|observer|participant|user|worker|tester) .*0")
+VIEWER = re.compile(
+    r"\b(subj(ect)?|viewer|rater|observer|participant|user|worker|tester) .*0|^id 0$"
+)
 LEAST_NUMBERED = 3
 # A table of one vote a row has fewer columns.
 NARROWEST_BARE_MATRIX = 5
@@ -121,7 +123,7 @@ def _voting(table: Table, places: list[int]) -> list[int]:
             is_whole = all(re.fullmatch(r"\d([.,]0+)?", text) for text in values[place])
             if is_whole and len(scores) == len(values[place]) and title.isalpha():
                 raise _unclear(table, title, "a figure")
-        elif _describes(words[place], alike[words[place]]):
+        elif _describes(words[place], are_viewers="stimulus" in table.places):
             continue
         elif alike[words[place]] >= LEAST_NUMBERED:
             numbered.append(place)
@@ -142,13 +144,11 @@ def _voting(table: Table, places: list[int]) -> list[int]:
     return voting
 
 
-def _describes(words: str, alike: int) -> bool:
-    """`alike` counts the titles that differ only in a number, as viewers' do."""
-    if VIEWER.search(words):
-        return False
-    if alike >= LEAST_NUMBERED and re.fullmatch(r"(id|image|video|stimulus|scene|pvs) 0", words):
-        return False
-    return bool(DESCRIBING.search(words))
+def _describes(words: str, *, are_viewers: bool) -> bool:
+    """Where the columns are stimuli, their own names may well have a word such as "scene"."""
+    if not are_viewers:
+        return bool(DESCRIBING.fullmatch(words))
+    return bool(DESCRIBING.search(words)) and not VIEWER.search(words)
 
 
 def _unclear(table: Table, title: str, other: str) -> InputError:

@@ -188,6 +188,11 @@ def test_only_viewers_vote_whatever_the_columns_are_called(text, options):
     assert read_votes(table(text), **options) == [Vote("a", "Ann", 4), Vote("a", "Bo", 2)]
 
 
+def test_stimuli_in_columns_may_have_any_name():
+    votes = read_votes(table("rater,gender,scene_hall,src1_hrc2,mean\nAnn,1,4,2,3"))
+    assert votes == [Vote("scene_hall", "Ann", 4), Vote("src1_hrc2", "Ann", 2)]
+
+
 def test_rows_without_a_score_are_counted():
     notes = []
     assert read_votes(table(HEADER + "a,1,3\na,2,\na,3,NaN"), notes=notes) == [Vote("a", "1", 3)]
