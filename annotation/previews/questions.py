@@ -63,7 +63,8 @@ class DepthSets:
                 each["near"] = None
         if not sets or self.options.sets or any(each["open"] or each["has_near"] for each in sets):
             return sets
-        joined = self._entry("") | {"has_scale": True, "near": None}
+        joined = self._entry("")
+        joined.update(has_scale=True, near=None)
         joined["scenes"] = sum(each["scenes"] for each in sets)
         for each in sets:
             for unit, medians in each["assumed"].items():

@@ -184,7 +184,8 @@ def _spell_alike(listing: Listing) -> None:
     spellings = Spellings(map(vars, listing.scenes))
     for number, scene in enumerate(listing.scenes):
         details = spellings.respell(vars(scene))
-        listing.scenes[number] = replace(scene, **details | {"tags": tuple(details["tags"])})
+        details["tags"] = tuple(details["tags"])
+        listing.scenes[number] = replace(scene, **details)
     listing.notes += spellings.notes()
 
 

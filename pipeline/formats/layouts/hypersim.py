@@ -99,7 +99,7 @@ def usual_camera(shape: tuple[int, ...], options: ImportOptions) -> Intrinsics:
 
 
 def depth_from_distance(distance: np.ndarray, camera: Intrinsics) -> np.ndarray:
-    matrix = [[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]]
+    matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
     return _along_axis(distance, np.linalg.inv(matrix))
 
 
