@@ -41,7 +41,7 @@ def _ignored(field: Any, data: Any) -> Errors:
         errors = _unknown(data, field.fields, "field") | _changed(field, data)
         if isinstance(data, QueryDict):
             return errors | _repeated(data, field.fields)
-        parts = [
+        parts: list[tuple[Any, Any, Any]] = [
             (name, inner, data[name])
             for name, inner in field.fields.items()
             if name in data and not inner.read_only

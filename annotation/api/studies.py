@@ -136,7 +136,7 @@ class RatingStudyDetail(StudyDetail):
 
 class Answers(OwnedView, generics.ListAPIView):
     def get_queryset(self) -> QuerySet[Any]:
-        return self.subject.answers(self.get_serializer().Meta.model)  # type: ignore[attr-defined]
+        return self.subject.answers(self.get_serializer().Meta.model)
 
 
 class Markings(Answers):
