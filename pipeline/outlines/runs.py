@@ -63,7 +63,7 @@ def scaled_pixels(
         x, y = np.maximum(low - (left, top + rows[0]), 0)
         is_inside = (corners[0] < size).all() and (corners[1] > 0).all()
         window = strip[y : y + down, x : x + across] if is_inside else np.zeros((1, 1), bool)
-        return window, *low.tolist()
+        return window, int(low[0]), int(low[1])
     # All that follows an edge in reading order is a sum of four quadrants. Each quadrant is one
     # step, shared among the four pixels around its corner, and running sums fill it in.
     x = np.concatenate([columns, np.full_like(rows, width), columns, np.zeros_like(rows)])
@@ -77,4 +77,4 @@ def scaled_pixels(
             places = y.astype(int) + below, x.astype(int) + right
             np.add.at(steps, places, signs * x_weight * y_weight)
     covered = cv2.integral(steps)[1 : down + 1, 1 : across + 1]
-    return covered > 0.5 - 1e-6, *low.tolist()
+    return covered > 0.5 - 1e-6, int(low[0]), int(low[1])

@@ -209,7 +209,7 @@ FAULTS = {
     "a box needs two corners, not 1": labelme(shape("rectangle", [[1, 1]])),
     "not pairs of numbers$": labelme(shape("polygon", [[1, 1], [2], [3, 3]])),
     "the rotation is no number": cvat('<box rotation="left"/>'),
-    "does not follow the format$": cvat('<box group_id="first"/>'),
+    "does not follow the format$": cvat('<mask rle="a"/>'),
     "an odd number of coordinates": coco({"segmentation": [[1, 1, 9, 1, 9, 9, 1]]}),
     "not 5 values": coco({"bbox": [9, 9, 4, 4, 30]}),
     "cut short: look at line 2$": '{"shapes":\n[}',
