@@ -158,10 +158,10 @@ TABLE = """
 /api/v1/truths/*/votes/                        GET:members
 /api/v1/uploads/*/                             GET:members  DELETE:researchers
 /api/v1/uploads/*/accept/                      POST:researchers
-/api/v1/uploads/*/answers/                     GET:members  POST:researchers
+/api/v1/uploads/*/answers/                     GET:researchers  POST:researchers
 /api/v1/uploads/*/answers/accept/              POST:researchers
 /api/v1/uploads/*/files/                       POST:researchers
-/api/v1/uploads/*/fixations/                   GET:members  POST:researchers
+/api/v1/uploads/*/fixations/                   GET:researchers  POST:researchers
 /api/v1/uploads/*/fixations/accept/            POST:researchers
 /api/v1/uploads/*/import/                      POST:researchers
 /api/v1/uploads/*/pairing/                     GET:members  POST:researchers
