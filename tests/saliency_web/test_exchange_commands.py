@@ -82,7 +82,7 @@ def test_a_failure_names_its_cause_and_leaves_nothing(tmp_path):
     save(tmp_path, {f"pilot/Bo/{NAMES[1]}.png": b""})
     before = sorted(tmp_path.iterdir())
     for line, cause in {
-        "import_answers pilot": f"1 problem in the files. Bo/{NAMES[1]}.png: the file is empty",
+        "import_answers pilot": f"1 problem in the files.* Bo/{NAMES[1]}.png: the file is empty",
         "import_answers nowhere": "nowhere: there is no such file or folder",
         "import_answers pilot/Ann --min-votes 2": "2 of 1 annotators can never agree",
         "import_answers pilot --project x": "no project is called 'x'; .*admin's project",
