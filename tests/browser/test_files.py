@@ -53,7 +53,6 @@ def test_two_peoples_files_become_a_benchmark(server, researcher, tmp_path):
     outlines = page.get_by_role("form", name="Outlines of Pilot ü")
     outlines.get_by_label("Format").select_option("CVAT")
     outlines.get_by_label("People").select_option("By name (keep private)")
-    outlines.get_by_label("People").select_option("By name (keep private)")
     with page.expect_download() as started:
         outlines.get_by_role("button").click()
     assert {"answers/Ann.xml", f"images/{NAMES[0]}.png"} < unzipped(

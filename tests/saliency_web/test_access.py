@@ -152,4 +152,7 @@ def test_another_projects_objects_cannot_be_named_in_ones_own(lab, make_lab):
     lab.api.get(f"{lab.at}/leaderboard", 400, truth=marking)
     lab.api.get(f"{lab.at}/leaderboard", 400, rating=rating)
     lab.api.post(f"runs/{run}/scenes/{other.scenes[NAMES[3]]}/stages", 404)
-    assert lab.board(runs=[foreign_run])["rows"] == []
+    # The refusal does not tell another project's run from one that does not exist.
+    for unknown in (foreign_run, foreign_run + 1000):
+        cause = f"This project has no run {unknown}. It may have been deleted."
+        assert lab.api.get(f"{lab.at}/leaderboard", 400, runs=[unknown]) == {"detail": cause}
