@@ -6,11 +6,14 @@ fill the disk, or the memory that would parse it, only an account may send a lar
 
 import copy
 import heapq
+import json
+import logging
 import resource
 import select
 import socket
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -18,13 +21,18 @@ from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import close_old_connections
 from django.http import parse_cookie
+from waitress.buffers import OverflowableBuffer
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import TcpWSGIServer
+from waitress.utilities import Error
 
+from annotation.outages import DATA_FOLDER_GONE, outage
 from saliency_web.accounts.credentials import user_with_token
+from saliency_web.health import is_data_folder_gone
 from saliency_web.wsgi import site_application
 
+logger = logging.getLogger(__name__)
 # Four times the largest answer that a participant can give.
 MAX_STRANGER_BYTES = 8 * 2**20
 MAX_UPLOAD_BYTES = 64 * 2**30
@@ -38,13 +46,50 @@ IDLE_SECONDS = 0.1
 SELECT_FILES = 1024
 
 
+class Unavailable(Error):
+    def to_response(self, ident: str | None = None) -> Any:
+        body = json.dumps({"detail": self.body}).encode()
+        return "503 Service Unavailable", [("Content-Type", "application/json")], body
+
+
+class Body(OverflowableBuffer):
+    """Drops a body that cannot be written to the disk, where waitress would hang up."""
+
+    failure = ""
+
+    def append(self, s: bytes) -> None:
+        if self.failure:
+            return
+        try:
+            super().append(s)
+        except OSError as error:
+            self.failure = outage(error) or DATA_FOLDER_GONE
+            logger.error("%s (%s)", self.failure, error)
+            with suppress(OSError):  # closing tries the write again
+                self.close()
+
+
 class Parser(HTTPRequestParser):
+    body: Body | None = None
+
     def parse_header(self, header_plus: bytes) -> None:
         super().parse_header(header_plus)
-        may_be_large = self.chunked or self.content_length >= MAX_STRANGER_BYTES
-        if may_be_large and _has_account(self.headers):
-            self.adj = copy.copy(self.adj)
-            self.adj.max_request_body_size = MAX_UPLOAD_BYTES
+        if self.body_rcv is None:
+            return
+        self.body = self.body_rcv.buf = Body(self.adj.inbuf_overflow)
+        if self.chunked or self.content_length >= MAX_STRANGER_BYTES:
+            if is_data_folder_gone():  # no account can be looked up, and nothing will be kept
+                self.body.failure = DATA_FOLDER_GONE
+            if self.body.failure or _has_account(self.headers):
+                self.adj = copy.copy(self.adj)
+                self.adj.max_request_body_size = MAX_UPLOAD_BYTES
+
+    def received(self, data: bytes) -> int:
+        consumed = super().received(data)
+        # Only at the end, since a browser reads no response while it is still sending.
+        if self.completed and self.body is not None and self.body.failure:
+            self.error = Unavailable(self.body.failure)
+        return consumed
 
 
 class Channel(HTTPChannel):

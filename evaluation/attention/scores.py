@@ -12,6 +12,7 @@ from evaluation.coverage import comparable_runs, cover
 from evaluation.ledger import Ledger
 from evaluation.memos import Effort, Memos
 from evaluation.models import Run
+from evaluation.reports.assumptions import Assumptions
 from pipeline.attention.metrics import METRICS, PROTOCOL, Targets
 from pipeline.exhibits import Column, Row, Table
 from pipeline.metrics.intervals import Estimate, mean_estimate
@@ -52,11 +53,13 @@ def score_table(memos: Memos, selection: Selection) -> Table | None:
     left_out = {why: len(scenes) for why, scenes in coverage.reasons}
     left_out[f"no {study.point} is on it"] = len(coverage.scenes) - len(scored.groups)
     sigma = f"{study.density_sigma:g} pixels" if study.density_sigma else "1/30 of the longer side"
+    assumed = Assumptions(memos.project, runs, [scene.pk for scene in coverage.scenes])
     notes = [
         " ".join(selection_notes(selection)),
         f"Means over the same {count(len(scored.groups), 'scene')} in "
         f"{count(len(set(scored.groups)), 'group')}; the 95% intervals resample groups. "
         f"Protocol {PROTOCOL}, with a density whose sigma is {sigma}.",
+        *assumed.sentences(),
         *(f"Left out ({count(n, 'scene')}): {why}." for why, n in left_out.items() if n),
         *(f"Not compared: {run.label} {why}." for run, why in set_aside.items()),
         *["† Binary maps, which this metric handicaps."] * bool(scored.binary),
@@ -73,11 +76,11 @@ def score_table(memos: Memos, selection: Selection) -> Table | None:
             Column(m.title, best="high" if m.is_higher_better else "low", help=m.about, key=key)
             for key, m in METRICS.items()
         ],
-        rows=[_row(run, scored) for run in ranked],
+        rows=[_row(run, scored, assumed) for run in ranked],
     )
 
 
-def _row(run: Run, scored: Scored) -> Row:
+def _row(run: Run, scored: Scored, assumed: Assumptions) -> Row:
     badges = {"binary": run.pk in scored.binary, "training overlap unknown": run.is_overlap_unknown}
     return Row(
         run.label,
@@ -87,6 +90,7 @@ def _row(run: Run, scored: Scored) -> Row:
         link=run.get_absolute_url(),
         badges=[badge for badge, applies in badges.items() if applies],
         flagged=HANDICAPPED if badges["binary"] else (),
+        notes=assumed.of_run(run),
     )
 
 

@@ -5,8 +5,11 @@ Only `add_checkpoint` loads torch.
 """
 
 import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from safetensors import SafetensorError, safe_open
 
@@ -21,6 +24,8 @@ PARTS = {
     "c2dfnet": ("best_epoch.pth",),
     "mirv": ("Model_50_gen.pth",),
 }
+# Gives a free path on a target's disk, and removes what is left there afterwards.
+DraftMaker = Callable[[Path], AbstractContextManager[Path]]
 
 
 def weights_folder() -> Path:
@@ -44,7 +49,13 @@ def missing_parts(method_name: str) -> list[str]:
     return [part for part in PARTS.get(method_name, ()) if not part_digest(method_name, part)]
 
 
-def add_checkpoint(method_name: str, file: Path) -> str:
+@contextmanager
+def _temporary_draft(target: Path) -> Iterator[Path]:
+    with TemporaryDirectory(dir=target.parent) as folder:
+        yield Path(folder, target.name)
+
+
+def add_checkpoint(method_name: str, file: Path, draft_of: DraftMaker = _temporary_draft) -> str:
     """Stores the tensors in `file`, and says what was stored and what is still missing.
 
     A file that does not fit raises InputError and changes nothing. Keep the name that the file
@@ -57,7 +68,7 @@ def add_checkpoint(method_name: str, file: Path) -> str:
     with blaming(file, file.parent):
         part, tensors = accept(method_name, file)
     earlier = part_digest(method_name, part)
-    store(tensors, stored_file(method_name, part))
+    store(tensors, stored_file(method_name, part), draft_of)
     stored = f"Stored {len(tensors)} tensors as {method_name}'s {Path(part).stem}"
     if earlier:
         is_same = earlier == part_digest(method_name, part)

@@ -6,7 +6,6 @@ import fcntl
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from django.core.files import File
@@ -14,6 +13,7 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.dispatch import receiver
 
+from annotation import scratch
 from annotation.signals import job_starting
 from pipeline.methods.checkpoints import PARTS, part_digest, stored_file, weights_folder
 from saliency_web.models import SharedCheckpoint
@@ -75,10 +75,10 @@ def _fetch() -> None:
     for shared in _outdated():
         target = stored_file(shared.method, shared.part)
         target.parent.mkdir(exist_ok=True)
-        partial = Path(f"{target}.partial")
-        with default_storage.open(shared.file) as content, partial.open("wb") as copy:
-            shutil.copyfileobj(content, copy)
-        partial.replace(target)
+        with scratch.draft_of(target) as draft:
+            with default_storage.open(shared.file) as content, draft.open("wb") as copy:
+                shutil.copyfileobj(content, copy)
+            draft.replace(target)
 
 
 @contextmanager

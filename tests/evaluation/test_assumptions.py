@@ -11,8 +11,10 @@ from annotation.models import Scene
 from pipeline.formats.depth import DepthSettings, to_metres
 from pipeline.frame import Frame, Intrinsics
 from pipeline.methods.registry import METHODS
+from tests.support.client import finish_jobs
 from tests.support.reports import download, exhibits
 from tests.support.rooms import HEIGHT, NAMES, WIDTH, read_picture, write_rooms
+from tests.support.viewers import gaze_study
 
 
 def notes_in(content, *keys):
@@ -53,6 +55,16 @@ def test_the_ranking_its_files_the_protocol_and_snapshots_count_the_scenes(make_
     assert (by_map[NAMES[2], "depth3d"], by_map[NAMES[2], "nearness"]) == ("assumed camera", "")
     table = lab.api.get(f"{lab.at}/papers/desingh-table-1")
     assert "depth3d rest on an assumed camera in 3 of 4 scenes" in " ".join(table["notes"])
+
+    gaze_study(lab)
+    lab.api.get(f"{lab.at}/reports/attention")
+    finish_jobs()
+    attention = exhibits(lab, "attention")
+    notes = " ".join(attention["fixation-scores"]["notes"])
+    assert "depth3d rest on an assumed camera in 3 of 4 scenes" in notes
+    assert "The depth's unit is assumed for 2 scenes." in attention["depth-levels"]["notes"]
+    by_run = notes_in(download(lab, "attention", "fixation-scores.csv"), "Method")
+    assert "assumed camera on 3 scenes" in by_run["depth3d",]
 
 
 @pytest.mark.parametrize("name", ["nearness", "dtm", "volume-only"])

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from pipeline.errors import InputError
 from saliency_web.accounts.credentials import account, new_link
+from saliency_web.management.commands import link as link_command
 from saliency_web.models import ApiToken, SignInLink
 from saliency_web.secret_key import stored_secret_key
 from tests.support.client import Api
@@ -28,6 +29,13 @@ def test_a_mail_scanner_neither_spends_a_link_nor_gets_its_session(client):
     assert b"still unused" in scanner.post(link).content  # as another site's form would send it
     assert scanner.get("/").status_code == 302
     assert client.post(link, follow=True).context["user"].username == "ada"
+
+
+def test_a_port_is_refused_where_links_lead_to_the_public_address(settings):
+    settings.PUBLIC_URL = "https://lab.example.org"
+    with pytest.raises(InputError, match="--port does not apply"):
+        link_command.Command().handle(name="ada", port=8000)
+    assert not SignInLink.objects.exists()
 
 
 def test_a_link_expires(client):

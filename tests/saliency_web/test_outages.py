@@ -93,6 +93,10 @@ def test_nothing_is_acknowledged_while_the_data_folder_is_gone_or_replaced(cramp
     def require_refusals():
         with pytest.raises(HTTPError, match="503"):
             cramped.api(f"tasks/{token}/markings/", answer)
+        for size in (2**20, 2**24):  # kept in a file, and more than a stranger may send
+            with pytest.raises(HTTPError, match="503") as refusal:
+                cramped.api(f"tasks/{token}/markings/", answer | {"regions": "x" * size})
+            assert b"cannot reach its data folder" in refusal.value.read()
         for path in ("/healthz", f"/task/{token}/"):
             status, body = get(cramped, path)
             assert (status, b"cannot reach its data folder" in body) == (503, True)

@@ -132,7 +132,8 @@ class Server(Process):
         return manage(self.data, *arguments, within=self.within, **self.environment)
 
     def new_link(self):
-        return self.manage("link", "--port", self.port).stdout.strip()
+        port = () if "SALIENCY_PUBLIC_URL" in self.environment else ("--port", self.port)
+        return self.manage("link", *port).stdout.strip()
 
     def api(self, path, body=None, method=None):
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}

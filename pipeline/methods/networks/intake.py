@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import torch
 from safetensors import SafetensorError
@@ -16,7 +15,7 @@ from torch import Tensor
 
 from pipeline.errors import InputError
 from pipeline.formats.folders import some_of
-from pipeline.methods.checkpoints import PARTS, weights_folder
+from pipeline.methods.checkpoints import PARTS, DraftMaker, weights_folder
 from pipeline.methods.networks.inference import blank_network, code_of
 from pipeline.methods.networks.tensor_files import read_tensors
 
@@ -63,7 +62,7 @@ def accept(method_name: str, file: Path) -> tuple[str, Tensors]:
     return part, {name: _checked(name, tensors[name]) for name in _shapes(method_name, part)}
 
 
-def store(tensors: Tensors, target: Path) -> None:
+def store(tensors: Tensors, target: Path, draft_of: DraftMaker) -> None:
     """Readers see the whole of the earlier file or the whole of the new one, even after a crash."""
     digest = hashlib.sha256()
     for name, tensor in sorted(tensors.items()):
@@ -72,8 +71,7 @@ def store(tensors: Tensors, target: Path) -> None:
     # The data folder is private, also when this is the first thing that it holds.
     weights_folder().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=target.parent) as scratch:
-        whole = Path(scratch, target.name)
+    with draft_of(target) as whole:
         try:
             save_file(tensors, whole, metadata={"digest": digest.hexdigest()})
         except SafetensorError as error:

@@ -1,7 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from saliency_web.accounts.credentials import ADMINISTRATOR, account, new_link
+from django.conf import settings
+
+from pipeline.errors import InputError
+from saliency_web.accounts.credentials import ADMINISTRATOR, LOCAL_ADDRESS, account, new_link
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.startup import prepare_site
 
@@ -13,8 +16,13 @@ class Command(PlainCommand):
         parser.add_argument(
             "name", nargs="?", default=ADMINISTRATOR, help="the account (default: %(default)s)"
         )
-        parser.add_argument("--port", type=int, default=8000, help="on which the site runs")
+        parser.add_argument("--port", type=int, help="on which the site runs (default: 8000)")
 
-    def handle(self, *args: Any, name: str, port: int, **options: Any) -> None:
+    def handle(self, *args: Any, name: str, port: int | None, **options: Any) -> None:
+        if port is not None and settings.PUBLIC_URL:
+            raise InputError(
+                "--port does not apply, since the link leads to SALIENCY_PUBLIC_URL: leave it out"
+            )
         prepare_site()
-        self.stdout.write(new_link(account(name), f"http://127.0.0.1:{port}"))
+        address = LOCAL_ADDRESS if port is None else f"http://127.0.0.1:{port}"
+        self.stdout.write(new_link(account(name), address))

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from annotation import scratch
 from pipeline.errors import InputError
 from pipeline.formats.problems import BadFile
 from pipeline.methods.checkpoints import (
@@ -43,7 +44,7 @@ class Command(PlainCommand):
         refusals = []
         for file in files:
             try:
-                self.stdout.write(add_checkpoint(method_name, file))
+                self.stdout.write(add_checkpoint(method_name, file, scratch.draft_of))
             except BadFile as refusal:
                 refusals.append(str(refusal))
         if refusals:
