@@ -7,8 +7,6 @@ from typing import IO, Any
 
 import numpy as np
 
-from pipeline.landmarks import join_landmarks, split_landmarks
-
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -23,6 +21,8 @@ class Model:
     landmarks: tuple[bytes, ...] = ()
 
     def save(self, target: Path | IO[bytes]) -> None:
+        from pipeline.landmarks import join_landmarks  # listing classifiers must not load OpenCV
+
         about = json.dumps({"card": self.card, "scenes": self.scenes})
         arrays = self.arrays | {"_about": np.array(about)}
         if self.landmarks:
@@ -31,6 +31,8 @@ class Model:
 
     @classmethod
     def load(cls, source: Path | IO[bytes]) -> "Model":
+        from pipeline.landmarks import split_landmarks
+
         with np.load(source, allow_pickle=False) as stored:
             arrays = dict(stored)
         about = json.loads(str(arrays.pop("_about")))
