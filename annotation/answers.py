@@ -26,7 +26,7 @@ from pipeline.errors import InputError
 from pipeline.outlines import check_regions
 
 NO_CONSENT = "The study has a consent text that was not agreed to."
-REVOKED = "It came through a link that has been replaced. It is sent again under the new link."
+REVOKED = "The link had been replaced: ask them to open the new one in the same browser."
 MOST_REFUSALS = 500
 
 

@@ -63,5 +63,11 @@ class RefuseUnknownParameters(MiddlewareMixin):
         if not errors:
             return None
         name, (why, *_others) = next(iter(errors.items()))
-        cause = f"The address has “{name}”. {why}"
-        return render(request, "400.html", {"cause": cause}, status=400)
+        rest = request.GET.copy()
+        for refused in errors:
+            del rest[refused]
+        context = {
+            "cause": f"The address has “{name}”. {why}",
+            "onward": f"{request.path}?{rest.urlencode()}",
+        }
+        return render(request, "400.html", context, status=400)

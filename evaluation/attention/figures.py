@@ -202,7 +202,7 @@ class Figures:
             notes.append(f"Left out: {'; '.join(parts)}.")
         if assumed := sum(bool(s.depth_settings and s.depth_settings.get("near")) for s in scenes):
             notes.append(f"Metres are assumed for {count(assumed, 'scene')} with relative depth.")
-        if assumed := sum(s.depth_unit_assumed for s in scenes):
+        if assumed := sum(bool(s.depth_unit_assumed) for s in scenes):
             notes.append(f"The depth's unit is assumed for {count(assumed, 'scene')}.")
         return {"caveats": self.caveats, "notes": notes}
 

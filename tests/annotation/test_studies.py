@@ -149,7 +149,7 @@ def test_a_refused_answer_shows_in_the_monitor_until_it_arrives(lab):
     ]
     new = Person(lab.api.post(f"participants/{person.id}/link"))
     person.mark(scene, key=key, status=404)
-    assert "Answers refused: 1. It came through a link that has been" in flags(lab, study)[0]
+    assert "Answers refused: 1. The link had been replaced" in flags(lab, study)[0]
     new.api.post(new.at, agrees=True)
     new.mark(scene, key=key, status=201)
     assert flags(lab, study) == []

@@ -99,7 +99,7 @@ def test_a_drawing_made_while_the_settings_changed_is_given_back(person, study):
     assert person.page.evaluate("localStorage.length") == 0
 
 
-def test_without_storage_the_page_says_so_and_waits_for_each_answer(new_page, study):
+def test_without_storage_the_page_says_so_and_waits_for_each_answer(new_page, server, study):
     page = new_page()
     page.add_init_script("Storage.prototype.setItem = () => { throw new DOMException('Full') }")
     person = Annotator(page, study.link)
@@ -113,6 +113,10 @@ def test_without_storage_the_page_says_so_and_waits_for_each_answer(new_page, st
     page.context.set_offline(False)
     person.wait_for_item()
     assert study.regions == [[]]
+    server.api(f"participants/{study.people[0]['id']}/link/", {})
+    person.save("Nothing stands out")
+    expect(page.get_by_text("a new link asks for them again")).to_be_visible()
+    expect(page.get_by_text("Leave this page open")).to_be_hidden()
 
 
 def test_both_sides_hear_of_answers_that_a_revoked_link_could_not_send(person, server, study):

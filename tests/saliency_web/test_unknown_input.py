@@ -80,6 +80,8 @@ def test_a_parameter_of_another_address_or_a_repeated_one_is_refused(lab):
     assert "sort" in api.get(f"{lab.at}/leaderboard", 400, sort=["auc", "mae"])
     api.get(f"{lab.at}/reports/papers", training="folds")
     assert "“tag”" in api.page(f"/{lab.at}/", status=400, tag="dim")
+    pasted = api.page(f"/{lab.at}/", status=400, sort="mae", utm_source="chat", utm_id="1")
+    assert f'href="/{lab.at}/?sort=mae"' in pasted
     assert "“page”" in api.page(f"/{lab.at}/scenes/", status=400, page="last")
 
 

@@ -84,6 +84,9 @@ export class Outbox {
     box.hidden = !(this.isRevoked && this.count);
     find("#unsent-count", HTMLElement).textContent = String(this.count);
     find("#unsent-kept", HTMLElement).hidden = this.isAtRisk;
+    find("#unsent-lost", HTMLElement).hidden = !this.isAtRisk;
+    // It asks them to wait for "Saved", which will not come.
+    if (this.isRevoked) document.getElementById("no-storage")?.remove();
     find("#unsent-discard", HTMLElement).onclick = () => {
       if (!confirm("Delete these answers from this browser? They cannot be sent afterwards.")) return;
       this.discard();
