@@ -4,9 +4,11 @@ People keep much else in such a sheet, so the work is to tell which columns hold
 """
 
 import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 
 from pipeline.errors import InputError
 from pipeline.formats.folders import some_of
@@ -20,7 +22,8 @@ DESCRIBING = re.compile(
     r"|stimulus|scene|content|src|source|ref|reference|hrc|pvs|condition|method|system|algorithm"
     r"|model|codec|bitrate|rate|resolution|distortion|level|strength|type|class|category|group"
     r"|set|dataset|version|variant|session|block|trial|experiment|lab|duration|length|size|width"
-    r"|height|fps|quality|difficulty|file|filename|image|video|psnr|ssim|vmaf|age|gender|sex)\b"
+    r"|height|fps|quality|difficulty|file|filename|image|video|psnr|ssim|vmaf|age|gender|sex"
+    r"|factor|unnamed)\b"
 )
 # These do so only as the whole title, and may even then be Max, or someone's initials.
 ABBREVIATION = re.compile(r"|n|nr|no|id|sd|se|ci|qp|min|max|mode|sem|var")
@@ -28,6 +31,8 @@ VIEWER = re.compile(
     r"\b(subj(ect)?|viewer|rater|observer|participant|user|worker|tester) .*0|^id 0$"
 )
 LEAST_NUMBERED = 3
+# In fewer rows, a viewer's votes may fall into a pattern by chance.
+LEAST_PATTERNED = 6
 # A table of one vote a row has fewer columns.
 NARROWEST_BARE_MATRIX = 5
 
@@ -51,12 +56,20 @@ def grid_rows(table: Table, viewers: str | None, notes: list[str]) -> Iterator[R
     columns = [(p, table.header[p], f"{whose}{table.header[p]}'s score") for p in voting]
     for (number, cells), row in zip(table.records, table.rows([by_row]), strict=True):
         label = row.cells[by_row]
-        if by_row == "subject" and re.fullmatch(STATISTICS, _words(label)):
-            notes.append(f"Row {number} ({label}) is no viewer's, and was left out")
+        if _holds_no_votes(by_row, label, [cell(cells, place) for place in voting]):
+            notes.append(f"Row {number} ({label}) holds no votes, and was left out")
             continue
         for place, title, name in columns:
             if (score := cell(cells, place)).casefold() not in NO_VALUE:
                 yield Row(number, {by_row: label, by_column: title, name: score}, row.delimiter)
+
+
+def _holds_no_votes(by_row: str, label: str, scores: list[str]) -> bool:
+    """Whether a row sums up or describes the columns. A stimulus may itself be called "median"."""
+    if by_row == "subject":
+        return bool(DESCRIBING.fullmatch(_words(label)))
+    is_whole = all(_number(text).is_integer() for text in scores if NUMBER.fullmatch(text))
+    return bool(re.fullmatch(STATISTICS, _words(label))) and not is_whole
 
 
 def _without_titles(table: Table, notes: list[str]) -> Table:
@@ -104,24 +117,25 @@ def _listed(table: Table, viewers: str) -> list[int]:
 
 def _voting(table: Table, places: list[int]) -> list[int]:
     """Those of the columns that hold votes, by their titles and by what is in them."""
-    values: dict[int, Counter[str]] = defaultdict(Counter)
+    values: dict[int, list[str]] = defaultdict(list)
     for _, cells in table.records:
         for place, text in enumerate(cells):
             if text and (text := text.strip().casefold()) not in NO_VALUE:
-                values[place][text] += 1
+                values[place].append(sys.intern(text))
     words = {place: _words(table.header[place]) for place in places}
     alike = Counter(words.values())
     numbered, others, with_scores = [], [], []
     for place in filter(values.__contains__, places):
-        title, scores = table.header[place], [*filter(_is_score, values[place])]
+        title, distinct = table.header[place], {*values[place]}
+        scores = [*filter(_is_score, distinct)]
         if not title:
             # pandas writes its row numbers first, under no title.
             if place and scores:
                 number = next(number for number, cells in table.records if cell(cells, place))
                 raise InputError(f"row {number}: a cell lies in a column with no viewer's name")
         elif ABBREVIATION.fullmatch(words[place]):
-            is_whole = all(re.fullmatch(r"\d([.,]0+)?", text) for text in values[place])
-            if is_whole and len(scores) == len(values[place]) and title.isalpha():
+            is_whole = all(re.fullmatch(r"\d([.,]0+)?", text) for text in distinct)
+            if is_whole and len(scores) == len(distinct) and title.isalpha():
                 raise _unclear(table, title, "a figure")
         elif _describes(words[place], are_viewers="stimulus" in table.places):
             continue
@@ -129,7 +143,7 @@ def _voting(table: Table, places: list[int]) -> list[int]:
             numbered.append(place)
         elif scores:
             with_scores.append(place)
-        elif alike[words[place]] > 1 or values[place].total() == 1:
+        elif alike[words[place]] > 1 or len(values[place]) == 1:
             others.append(place)  # too little to go by: reading it says what is wrong
     # Beside viewers 1 to 24, a column of another name is unlikely to be one more.
     if len(numbered) > len(with_scores):
@@ -141,7 +155,39 @@ def _voting(table: Table, places: list[int]) -> list[int]:
             f"none of the columns {table.some_titles} holds votes from {WORST} "
             f"to {BEST}: name them with --viewers, or with --column if each row is one vote"
         )
+    if "stimulus" in table.places:
+        _require_alike(table, {place: values[place] for place in voting}, alike)
     return voting
+
+
+def _require_alike(table: Table, values: dict[int, list[str]], alike: Counter[str]) -> None:
+    """Raises for a column that has a trait of a stimulus's description which most others lack."""
+    traits = {
+        place: (
+            table.header[place].isalpha() and table.header[place].islower(),
+            alike[_words(table.header[place])] == 1,
+            any(2 * _number(text) % 1 for text in {*texts} if _is_score(text)),
+            _is_designed(texts),
+        )
+        for place, texts in values.items()
+    }
+    for trait in zip(*traits.values(), strict=True):
+        if 0 < 2 * sum(trait) < len(trait):
+            title = table.header[[*traits][trait.index(True)]]
+            raise _unclear(table, title, "a fact about the stimulus")
+
+
+def _is_designed(texts: list[str]) -> bool:
+    """Whether the values go round their levels in even steps, as 1 2 3 1 2 3 and 1 1 2 2 3 3 do."""
+    runs = [(text, len([*run])) for text, run in groupby(texts)]
+    levels = [text for text, _ in runs]
+    period = len({*levels})
+    return (
+        len(texts) >= max(LEAST_PATTERNED, 2 * period)
+        and period > 1
+        and len({length for _, length in runs}) == 1
+        and levels[period:] == levels[:-period]
+    )
 
 
 def _describes(words: str, *, are_viewers: bool) -> bool:
@@ -165,7 +211,11 @@ def _words(title: str) -> str:
 
 
 def _is_score(text: str) -> bool:
-    return bool(NUMBER.fullmatch(text)) and WORST <= float(text.replace(",", ".")) <= BEST
+    return bool(NUMBER.fullmatch(text)) and WORST <= _number(text) <= BEST
+
+
+def _number(text: str) -> float:
+    return float(text.replace(",", "."))
 
 
 def _has_repeats(cells: list[str]) -> bool:

@@ -17,7 +17,7 @@ CONDITIONS = ("condition", "method", "hrc", "system", "algorithm")
 COLUMNS = {
     "stimulus": [
         *with_endings("stimulus", "stimuli", "pvs", "file", "image", "img", "picture", "video"),
-        *with_endings("clip", "sequence", "sample", "item"),
+        *with_endings("clip", "sequence", "sample", "item", "input image url", "input video url"),
         *map("+".join, product(with_endings(*CONTENTS), with_endings(*CONDITIONS))),
         *with_endings("scene"),
     ],
@@ -25,7 +25,10 @@ COLUMNS = {
         *with_endings("subject", "subj", "viewer", "rater", "observer", "participant", "tester"),
         *with_endings("user", "worker", "assessor", "listener", "annotator", "judge"),
     ],
-    "score": ["rating", "vote", "opinion score", "opinion", "acr", "grade", "response", "value"],
+    "score": [
+        *("rating", "vote", "opinion score", "opinion", "acr", "grade", "response", "value"),
+        *("answer score", "answer rating", "slider response", "rating response"),
+    ],
     "condition": with_endings(*CONDITIONS),
     "counted": [],
     "is_training": ["is practice"],

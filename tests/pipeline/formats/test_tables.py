@@ -91,6 +91,13 @@ def test_votes_are_the_same_however_they_are_saved(text):
         ("stimulus,MOS,SRC\na,1,2", "none of the columns .* holds votes"),
         ("stimulus,who,mark\na,1,2\na,2,2", "duplicate vote.*--column"),
         ("stimulus,blur,1,2,3\na,1,2,3,4", "'blur' could be a viewer or a fact.*--viewers"),
+        ("stimulus,blur,Ann,Bo\na,1,2,3", "'blur' could be a viewer or a fact"),
+        ("stimulus,Blur,S1,S2\na,1,2,3", "'Blur' could be a viewer or a fact"),
+        ("stimulus;Ann;Bo;Cy;Mittel\na;4;4;5;4,33", "'Mittel' could be a viewer or a fact"),
+        (
+            "stimulus,Ann,Blur,Bo\na,4,1,5\nb,3,2,3\nc,1,3,2\nd,5,1,4\ne,3,2,4\nf,2,3,2",
+            "'Blur' could be a viewer or a fact",
+        ),
         ("image,method,user,vote\na,ft,1,2\na,rc,2,2", "row 3: .*stimulus=image\\+method"),
         ("stimulus,v1,v2\na,1,60\nb,2,70", "viewer v2's score 60 is outside"),
         ("stimulus,Ann,Bo\na,1,2\n\nb,3,6", "row 4: viewer Bo's score 6 is outside 1 to 5"),
@@ -181,6 +188,9 @@ def test_a_lone_accent_at_the_end_of_a_long_table_settles_its_encoding():
         ("stimulus,blur,Ann,Bo\na,1,4,2", {"viewers": "Ann..Bo"}),
         ("stimulus,Ann,blur,Bo\na,4,1,2", {"viewers": "ann,bo"}),
         (",Ann,Bo\na,4,2", {}),
+        ("Unnamed: 0,stimulus,factor1,Ann,Bo\n1,a,3,4,2\n,Mean,,3.5,2", {}),
+        ("subject,a\nSRC,1\nAnn,4\nBo,2", {}),
+        ("HITId,WorkerId,Input.image_url,Answer.rating\nh,Ann,a,4\nh,Bo,a,2", {}),
         ("participant,age,a\nAnn,31,4\nBo,45,2\nMean,38,3", {}),
     ],
 )
