@@ -73,7 +73,6 @@ def pair_fixations(
         raise InputError(f"{source.name}: gaze and pointer data are never pooled: score them apart")
     matches, paths = _match(sorted(set(rows.scenes) - {""}), listings, common)
     found = recordings.gather(rows, matches, needs_times=False)
-    recordings.refuse_samples(rows, found)
     recordings.set_clock(found, "scene")
     shapes = {}
     for name in sorted(paths):

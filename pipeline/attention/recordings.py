@@ -24,6 +24,7 @@ LIKELY_FIRST_ONSET_MS = 5000
 LARGEST_SHARE, PERCENT_WITHIN = 2, 90
 # With fewer places in a viewing, repeats may well be meant.
 LEAST_STAYS = 5
+LEAST_ZEROS = 3
 # So many fixations past the right and bottom edges alone mean that the picture was larger. The
 # share is by whether its size is only assumed, from its map's.
 LEAST_BEYOND, SHARE_BEYOND = 5, {True: 0.03, False: 0.1}
@@ -93,6 +94,8 @@ def gather(
         points = found.keep(points, ~_is_unfinished(points), "written more than once")
         points = points[np.lexsort((points[:, 1], points[:, 0], points[:, 2]))]
         found.points[viewing] = found.keep(points, ~_is_copy(points), "written more than once")
+    if "pointer" not in rows.sources:
+        _refuse_samples(rows, found)
     return found
 
 
@@ -135,15 +138,15 @@ def _is_copy(points: np.ndarray) -> np.ndarray:
     return is_copy
 
 
-def refuse_samples(rows: FixationRows, found: Recordings) -> None:
-    """Without every viewer and time, `gather` cannot know a fixation's samples for copies."""
-    is_whole = rows.has_viewers and not np.isnan(rows.values[0]).any()
+def _refuse_samples(rows: FixationRows, found: Recordings) -> None:
+    """A fixation's samples are known for copies only by their viewer, and times in a known unit."""
     places = zip(rows.participants, rows.scenes, (row[:2] for row in rows.values), strict=True)
     stays = sum(1 for _ in groupby(places))
-    if not is_whole and LEAST_STAYS * len(found.points) <= stays < found.count / 2:
+    if LEAST_STAYS * len(found.points) <= stays < found.count / 2:
         raise InputError(
             "most rows repeat the place before them, as a fixation's samples do: "
-            "say which columns are participant, onset and duration, so that each counts once"
+            "say which columns are participant, onset and duration, so that each counts once, "
+            "and give times in seconds, milli-, micro- or nanoseconds"
         )
 
 
@@ -169,6 +172,8 @@ def place(
 
     Raises if they do not fit. The check is stricter where the sizes `are_assumed`.
     """
+    if screen.origin != "centre":
+        _drop_zeros(found)
     is_as_given = screen.placement == "picture"
     is_of_picture = found.are_normalised and is_as_given
     if is_of_picture:
@@ -180,7 +185,7 @@ def place(
                 f"x and y are below {LARGEST_SHARE}, so they are not pixels: for shares of the "
                 "screen from a corner, give its size in pixels, and where the picture lay on it"
             )
-        found.assumed.append("x and y were read as shares of the screen")
+        found.assumed.append(f"x and y were read as shares of the screen ({screen.origin})")
         for points in found.points.values():
             points[:, :2] *= screen.width, screen.height
     placed = [np.empty((0, 4))]
@@ -207,6 +212,14 @@ def place(
             f"{off} of {len(places)} fixations are off their pictures: "
             f"{_advice(are_assumed and screen.placement in ('picture', 'actual'))}"
         )
+
+
+def _drop_zeros(found: Recordings) -> None:
+    """One fixation may lie on the very corner. Several are what a tracker writes for no place."""
+    is_placed = {viewing: points[:, :2].any(axis=1) for viewing, points in found.points.items()}
+    if any(placed.any() and (~placed).sum() >= LEAST_ZEROS for placed in is_placed.values()):
+        for viewing, points in found.points.items():
+            found.points[viewing] = found.keep(points, is_placed[viewing], "at exactly 0, 0")
 
 
 def _is_on(places: np.ndarray, sizes: np.ndarray) -> np.ndarray:

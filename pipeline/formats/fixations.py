@@ -66,6 +66,7 @@ FIXATION = re.compile(r"(fix|fixations?|visual intake)[ _]?(?P<eye>l|r|left|righ
 # A lone "fixation" may be the cross between trials.
 EYE_EVENT = re.compile(r"sacc|blink|unclassified|eyes ?not ?found|fix(ation)?[ _]?[lr]", re.I)
 NORMALISED = re.compile(r"[\[(](normali[sz]ed|mcs ?norm)[\])]$", re.I)
+NOT_PIXELS = re.compile(r"[\[(](.* )?(mm|cm|deg(rees?)?|dva|°|%)[\])]$", re.I)
 # Of a binary map's marked pixels, so many may lie inside a patch of others.
 LARGEST_SOLID_SHARE = 0.05
 
@@ -158,6 +159,12 @@ def _placed_rows(
     found: FixationRows, table: Table, required: Sequence[str]
 ) -> tuple[Table, list[Row]]:
     """The fixations that have x and y, and the table without columns that prove to be no use."""
+    for axis in sorted({"x", "y"} & table.places.keys() - table.chosen.keys()):
+        if NOT_PIXELS.search(title := table.title(axis)):
+            raise InputError(
+                f"{title!r} is not in pixels: choose other columns for x and y (--column), or "
+                "choose these and give the screen's size in their unit"
+            )
     optional = [c for c in (*COLUMNS, "source") if c in table.places and c not in ("x", "y")]
     rows = []
     for row in table.rows(["x", "y"], optional, _fixation_records(found, table)):

@@ -168,3 +168,27 @@ def test_square_maps_do_not_tell_where_a_picture_lay_on_the_screen(run, folder):
     write(folder, {"m/a.png": np.eye(32, dtype=np.uint8), "looks.csv": "scene,x,y\n" + rows})
     line = SCORE.replace("blob", "m") + " --screen 200x100 --placement fit"
     assert "square maps: give the scenes themselves with --pictures" in run(line).failure()
+
+
+def test_places_in_another_unit_are_not_taken_for_pixels(run, folder):
+    write(folder, {"looks.csv": table("participant,scene,x [mm],y [mm],onset,duration")})
+    assert "'x [mm]' is not in pixels" in run(SCORE).failure()
+    assert run(SCORE, "--column", "x=x [mm]", "--column", "y=y [mm]").json() == like_pysaliency()
+
+
+def test_a_lost_eye_written_as_zeros_is_left_out(run, folder):
+    text = "scene,x,y\nwide,5,9\nwide,20,12\n"
+    write(folder, {"looks.csv": text, "lost.csv": text + "wide,0,0\n" * 3})
+    ended = run(SCORE.replace("looks", "lost"))
+    assert ended.json() == run(SCORE).json()
+    assert "at exactly 0, 0, left out: 3" in ended.err
+
+
+def test_samples_timed_in_an_unknown_unit_do_not_count_as_fixations(run, folder):
+    rows = (
+        f"p,wide,{5 + n},9,{(300 * n + ms) * 10_000},250\n"
+        for n in range(8)
+        for ms in range(0, 250, 17)
+    )
+    write(folder, {"looks.csv": "participant,scene,x,y,onset,duration\n" + "".join(rows)})
+    assert "most rows repeat the place" in run(SCORE).failure()
