@@ -176,8 +176,9 @@ def _may_be_chance(affixes: Affixes, matched: int, labels: list[str]) -> bool:
 
 
 def stem_of(label: str) -> str:
-    """Without folders and a picture's extension."""
-    name = re.split(r"[/\\]", label)[-1].strip()
+    """Without folders, a picture's extension, and the query that follows it in an address."""
+    path = label.partition("?")[0]
+    name = re.split(r"[/\\]", path if EXTENSION.search(path) else label)[-1].strip()
     return unicodedata.normalize("NFC", EXTENSION.sub("", name)).strip()
 
 

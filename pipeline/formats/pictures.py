@@ -288,7 +288,10 @@ def _are_class_indices(levels: np.ndarray, bright: np.ndarray, void: int, is_sai
         cause = f"{TOO_DARK} {used[-1]}"
     else:
         whites, classes = used[used >= void - void // 16], (levels > 0) & (levels != void)
-        if len(used) <= 2 or len(whites) > 1 or not _is_flat(levels, classes if is_said else dim):
+        # A dark grey object on white is a class amid the void, and no background.
+        rim = np.concatenate([levels[0], levels[-1], levels[:, 0], levels[:, -1]])
+        is_two_tone = len(used) <= 2 and not (used[0] > 0 and (rim == void).mean() > 0.5)
+        if is_two_tone or len(whites) > 1 or not _is_flat(levels, classes if is_said else dim):
             return False  # two tones, soft edges, or the noise of compression
         side = max(9, max(levels.shape) // 50)
         solid = cv2.morphologyEx(bright.view(np.uint8), cv2.MORPH_OPEN, np.ones((side, side)))

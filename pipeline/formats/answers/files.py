@@ -93,7 +93,7 @@ def _parse(path: Path) -> Any:
     try:
         return (ElementTree.fromstring if is_xml else json.loads)(path.read_bytes())
     except UnicodeDecodeError:
-        raise InputError("the file is not UTF-8 text: save it as that") from None
+        raise InputError("the file is not UTF-8 or UTF-16 text: save it as UTF-8") from None
     except (ValueError, SyntaxError, LookupError, RecursionError) as error:
         kind = "XML" if is_xml else "JSON"
         line = getattr(error, "position", [getattr(error, "lineno", None)])[0]

@@ -1,5 +1,6 @@
 """TIFF. Pillow knows the most compressions, and tifffile the most kinds of number."""
 
+import logging
 from pathlib import Path
 
 from pipeline.formats.depth_files import picture
@@ -9,6 +10,9 @@ from pipeline.formats.stored import Stored
 
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 GREYS_OF_PILLOW = ("uint16", "int32", "float32")
+
+# It logs each damaged tag, and the file is then refused in our own words.
+logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 
 
 def read(path: Path) -> Stored:

@@ -4,8 +4,8 @@ import re
 
 FILLED = "(?:abs|depth)[-_. ](?:smooth(?:ed)?|filled|bfx)"
 ENDINGS = {
-    "rgb": "rgb|colou?r|image",
-    "depth": f"{FILLED}|(?:sync_)?depth|abs",
+    "rgb": "rgb|colou?rs?|image",
+    "depth": f"{FILLED}|(?:sync_)?depth|dep|abs",
     "truth": "gt|mask",
     "labels": "labels?",
 }
@@ -17,8 +17,11 @@ MARKED = {
 DISPARITY = {"disp", "disparity", "disparities"}
 # These may stand anywhere in a name.
 WORDS = {
-    "rgb": {"rgb", "color", "colour", "photo", "picture"},
-    "depth": {"depth", "depths", "depthmap", "depthmaps", "depthimage", *DISPARITY},
+    "rgb": {"rgb", "rgbimage", "rgbimg", "color", "colour", "photo", "picture"},
+    "depth": {
+        *("depth", "depths", "depthmap", "depthmaps", "depthimage", "depthimg", "rawdepth"),
+        *DISPARITY,
+    },
     "truth": {"gt", "mask", "masks"},
     "labels": {"label", "labels"},
 }

@@ -50,6 +50,9 @@ def test_depth_of_any_format_pairs_with_the_picture_beside_it(
         ("rgbImage{}.png", "depthImage{}.png"),
         ("{}_Color.png", "{}_aligned_depth_map.png"),
         ("{}.jpg", "{}_d.png"),
+        ("{}.jpg", "{}_dep.png"),
+        ("{}_colors.png", "{}_depth.png"),
+        ("rgbimage{}.png", "rawdepth{}.png"),
         ("{}/color.png", "{}/depth.png"),
         ("{}/kitchen{}.png", "{}/depth.png"),
         ("rgb/{}.png", "rgb/{}_depth.png"),
@@ -108,3 +111,9 @@ def test_unknown_parts_beside_pictures_are_named_and_many_alike_are_counted(tmp_
 def test_a_folder_without_scenes_says_what_it_passed_over(tmp_path):
     write(tmp_path, {"left/a.png": photo(), "kinect/a.png": millimetres()})
     assert the_problem(tmp_path).endswith("Not read: kinect/, left/")
+
+
+def test_a_damaged_tiff_is_refused_without_the_librarys_words(tmp_path, caplog):
+    files = {"a.jpg": photo(), "a_depth.tiff": b"II*\0\xff\xff\0\0" + bytes(40)}
+    assert "truncated or damaged" in str(the_problem(write(tmp_path, files)))
+    assert not caplog.records

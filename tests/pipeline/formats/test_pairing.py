@@ -124,3 +124,8 @@ def test_several_methods_at_once_are_refused(tmp_path):
         (tmp_path / method).mkdir()
     with pytest.raises(InputError, match="ours, theirs"):
         maps_in(tmp_path)
+
+
+def test_a_signed_address_is_matched_by_its_file():
+    address = "https://example.org/set/room.jpg?Expires=9&Signature=ab/c"
+    assert Matcher(["room", "c"]).match([address]).names == {address: "room"}

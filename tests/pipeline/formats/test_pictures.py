@@ -158,8 +158,13 @@ def test_every_class_is_salient_and_the_void_is_not(kind):
 
 @pytest.mark.parametrize(
     "picture",
-    [recoded(62), recoded(90, 0), with_palette(CLASSES, [(68, 1, 84), *VOC[1:]])],
-    ids=["high index", "high index with no void", "palette with no black"],
+    [
+        recoded(62),
+        recoded(90, 0),
+        with_palette(CLASSES, [(68, 1, 84), *VOC[1:]]),
+        np.where(OBJECT, 3, 255).astype(np.uint8),
+    ],
+    ids=["high index", "high index with no void", "palette with no black", "one class in the void"],
 )
 def test_classes_that_could_be_something_else_are_asked_about(picture):
     with pytest.raises(OpenQuestion, match="--masks"):

@@ -483,3 +483,10 @@ def test_an_outline_with_more_points_than_a_participant_may_send_is_kept_whole(t
 def test_a_folder_with_nothing_to_read_is_refused(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
         survey(save(tmp_path, {name: b""}))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_json_is_read_as_windows_saves_it(tmp_path, encoding):
+    text = json.dumps(labelme(RECTANGLE, path="büro.jpg"), ensure_ascii=False)
+    found = read(tmp_path, text.encode(encoding), scenes=["büro"])
+    assert np.array_equal(pixels(*found.answers[0].regions), BOX)
