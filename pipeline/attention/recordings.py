@@ -216,7 +216,7 @@ def place(
 
 def _drop_zeros(found: Recordings) -> None:
     """One fixation may lie on the very corner. Several are what a tracker writes for no place."""
-    is_placed = {viewing: points[:, :2].any(axis=1) for viewing, points in found.points.items()}
+    is_placed = {v: np.asarray(points[:, :2].any(axis=1)) for v, points in found.points.items()}
     if any(placed.any() and (~placed).sum() >= LEAST_ZEROS for placed in is_placed.values()):
         for viewing, points in found.points.items():
             found.points[viewing] = found.keep(points, is_placed[viewing], "at exactly 0, 0")
