@@ -89,6 +89,8 @@ def gather(
             members[participant, scene_of[label]].append(number)
         else:
             found.left_out["on no known scene"] += 1
+    if rows.has_viewers:
+        _refuse_overlaps({viewing: values[numbers] for viewing, numbers in members.items()})
     for viewing, numbers in members.items():
         points = values[numbers]
         points = found.keep(points, ~_is_unfinished(points), "written more than once")
@@ -111,8 +113,7 @@ def _unit_of_durations(values: np.ndarray, is_needed: bool) -> str:
 
 def _unit_of_onsets(values: np.ndarray, of_durations: str) -> str:
     """That in which a fixation begins about when the one in the row before has ended."""
-    has_moved = (np.diff(values[:, :2], axis=0) != 0).any(axis=1)
-    firsts = values[np.r_[True, has_moved]]
+    firsts = _first_at_each_place(values)
     steps, durations = np.diff(firsts[:, 2]), firsts[:-1, 3] * MS_PER_UNIT[of_durations]
     if (is_usable := (steps > 0) & (durations > 0)).any():
         # Above the median, since half of the steps may only lead from one eye to the other.
@@ -121,6 +122,27 @@ def _unit_of_onsets(values: np.ndarray, of_durations: str) -> str:
             if LIKELY_STEPS[0] <= typical * ms <= LIKELY_STEPS[1]:
                 return unit
     return of_durations
+
+
+def _first_at_each_place(points: np.ndarray) -> np.ndarray:
+    """Without the rows that repeat the place before them, as a fixation's samples do."""
+    has_moved = (np.diff(points[:, :2], axis=0) != 0).any(axis=1)
+    return points[np.r_[True, has_moved]]
+
+
+def _refuse_overlaps(viewings: Mapping[tuple[str, str], np.ndarray]) -> None:
+    """Rows are in the file's order, in which two eyes make only half of the steps overlap."""
+    overlaps: dict[str, list[bool]] = defaultdict(list)
+    for (participant, _), points in viewings.items():
+        firsts = _first_at_each_place(points)
+        steps = np.diff(firsts[:, 2])
+        overlaps[participant] += (steps < firsts[:-1, 3] / 2)[steps > 0].tolist()
+    for participant, each in overlaps.items():
+        if len(each) >= LEAST_STAYS and 3 * sum(each) > 2 * len(each):
+            raise InputError(
+                f"most fixations of {participant!r} begin before the last has ended: give onsets "
+                "in seconds, milli-, micro- or nanoseconds, and each viewer a name of their own"
+            )
 
 
 def _is_unfinished(points: np.ndarray) -> np.ndarray:

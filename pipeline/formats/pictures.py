@@ -32,6 +32,8 @@ MASK_THRESHOLD = 128
 GREY_TOLERANCE = 2
 # Lower than one vote in twelve, the dimmest level of PASCAL-S's graded masks.
 LOW_INDEX = 20
+# Fewer values than this may be classes, however high they are.
+FEW_LEVELS = 10
 # Index 255 in the palette of PASCAL VOC, which labelme and DAVIS use too.
 VOID_COLOUR = (224, 224, 192)
 # Networks round each side to a multiple of 32, which changes the ratio by up to this factor.
@@ -269,6 +271,15 @@ def _coloured_mask(
     void = (colour == VOID_COLOUR).all(axis=2)
     if image.mode == "P" and 2 < len(colours) < 256:
         void |= np.asarray(image) == 255
+    white = (colour == 255).all(axis=2) & opaque
+    if image.mode != "P" and values != "grey" and white.any():
+        tinted = painted & ~white & ~void
+        if values == "classes":
+            void |= white
+        elif tinted.any() and _is_flat(colour.sum(axis=2), tinted):
+            cause = "the white among the mask's colours could be the void or an object"
+            advice = "say which: --masks classes (white is void) or --masks grey (all is salient)"
+            raise OpenQuestion(cause, advice, "masks")
     return painted & ~void, bool(void.any())
 
 
@@ -281,9 +292,9 @@ def _are_class_indices(levels: np.ndarray, bright: np.ndarray, void: int, is_sai
     if not (dim.any() or is_said):
         return False
     used = np.flatnonzero(np.bincount(levels.ravel()))
-    is_low = used[used > 0][0] <= LOW_INDEX
+    is_low, is_few = used[used > 0][0] <= LOW_INDEX, len(used) < FEW_LEVELS
     if not bright.any():
-        if is_said or (is_low and used[0] == 0 and (len(used) < 10 or _is_flat(levels, dim))):
+        if is_said or (is_low and used[0] == 0 and (is_few or _is_flat(levels, dim))):
             return True
         cause = f"{TOO_DARK} {used[-1]}"
     else:
@@ -299,7 +310,7 @@ def _are_class_indices(levels: np.ndarray, bright: np.ndarray, void: int, is_sai
         is_void = (levels[bright] == void).all() and (is_outline or is_smaller)
         if is_said or (is_low and used[0] == 0 and is_void):
             return True
-        if not (is_low or (is_outline and is_smaller)):
+        if not (is_low or is_few or (is_outline and is_smaller)):
             return False
         shown = some_of([str(level) for level in used[:-1]])
         cause = f"the mask's values ({shown}, up to {used[-1]}) could be classes or grey levels"

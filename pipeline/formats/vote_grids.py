@@ -30,6 +30,7 @@ ABBREVIATION = re.compile(r"|n|nr|no|id|sd|se|ci|qp|min|max|mode|sem|var")
 VIEWER = re.compile(
     r"\b(subj(ect)?|viewer|rater|observer|participant|user|worker|tester) .*0|^id 0$"
 )
+GRADE = re.compile(r"(0 )?(bad|poor|fair|good|excellent)( 0)?")
 LEAST_NUMBERED = 3
 # In fewer rows, a viewer's votes may fall into a pattern by chance.
 LEAST_PATTERNED = 6
@@ -117,6 +118,8 @@ def _listed(table: Table, viewers: str) -> list[int]:
 
 def _voting(table: Table, places: list[int]) -> list[int]:
     """Those of the columns that hold votes, by their titles and by what is in them."""
+    if "stimulus" in table.places and table.header_number:
+        _refuse_counts(table, [table.header[place] for place in places])
     values: dict[int, list[str]] = defaultdict(list)
     for _, cells in table.records:
         for place, text in enumerate(cells):
@@ -158,6 +161,20 @@ def _voting(table: Table, places: list[int]) -> list[int]:
     if "stimulus" in table.places:
         _require_alike(table, {place: values[place] for place in voting}, alike)
     return voting
+
+
+def _refuse_counts(table: Table, titles: list[str]) -> None:
+    """Columns called after the grades may count each grade's votes, and small counts look alike."""
+    numbers = [title for title in titles if NUMBER.fullmatch(title)]
+    named = [title for title in titles if GRADE.fullmatch(_words(title))]
+    is_scale = sorted(map(_number, numbers)) == [*range(WORST, BEST + 1)]
+    if is_scale or len(named) >= LEAST_NUMBERED:
+        grades = numbers if is_scale else named
+        raise InputError(
+            f"row {table.header_number}: the columns {some_of(grades)} may count the votes for "
+            "each grade, but each viewer's own votes are needed: if they are viewers, "
+            f"say so with --viewers '{grades[0]}..{grades[-1]}'"
+        )
 
 
 def _require_alike(table: Table, values: dict[int, list[str]], alike: Counter[str]) -> None:

@@ -4,6 +4,7 @@ Each is pinned by its checksum, because our models were fitted to these weights 
 """
 
 import hashlib
+import logging
 import os
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +21,8 @@ from pipeline.networks.device import best_device
 FOLDER_VARIABLE = "SALIENCY_WEIGHTS_DIR"
 _FILENAME = "model.safetensors"
 _PATIENCE_S = 10
+
+logger = logging.getLogger(__name__)
 
 
 class Pin(NamedTuple):
@@ -70,8 +73,9 @@ def _download(name: str) -> Path:
         revision = "main" if latest.etag == pin.sha256 else pin.revision
         return Path(hub.hf_hub_download(name, _FILENAME, revision=revision))
     except Exception as error:  # The hub's errors and its HTTP client's share no narrower base.
+        logger.warning("Could not download %s: %r", name, error)
         raise InputError(
-            f"the weights of {name} could not be downloaded ({type(error).__name__}): go online, "
+            f"the weights of {name} could not be downloaded: go online, free some disk space, "
             f"or set {FOLDER_VARIABLE} to a folder that holds {name}/{_FILENAME} "
             f"of revision {pin.revision}"
         ) from error
@@ -108,10 +112,10 @@ def timm_network(name: str, **options: Any) -> torch.nn.Module:
 
 def transformers_network(name: str, model_class: Any, config: Any) -> Any:
     """As `timm_network`. With `config` given, someone who is offline has one file to bring."""
-    from transformers.utils import logging  # here, so that timm's users do not load it
+    from transformers.utils import logging as output  # here, so that timm's users do not load it
 
     weights = pretrained_file(name)
-    logging.disable_progress_bar()
+    output.disable_progress_bar()
     try:
         network, loading = model_class.from_pretrained(
             weights.parent, config=config, use_safetensors=True, output_loading_info=True

@@ -153,7 +153,7 @@ def test_masks_with_grey_levels_are_named_but_not_soft_or_ringing_ones(empty, tm
     for name, mask in (masks | {"graded": graded, "dim": white // 255 * 200}).items():
         files |= scene(name) | {f"gt/{name}.png": mask}
     upload = empty.upload(write(tmp_path / "set", files))
-    [note] = previewed(empty, upload, depth_scale=1000)["notes"]
+    [note] = previewed(empty, upload, depth_scale=1000, masks="grey")["notes"]
     assert note.endswith("cut at 128, as salient or not: graded.")
     assert note in accepted(empty, upload)
 

@@ -181,9 +181,13 @@ def test_predict_finishes_the_other_scenes_and_leaves_no_stale_map(run, files):
     assert [path.stem for path in Path("out").iterdir()] == ["büro 场景 #1"]
 
 
-def test_a_fault_in_a_method_is_one_line_too(run, monkeypatch):
+def test_a_fault_in_a_method_is_said_plainly_and_logged(run, monkeypatch):
     monkeypatch.setattr(Method, "predict", lambda *arguments: 1 / 0)
-    assert "ZeroDivisionError" in run("predict ft scenes --out out").failure()
+    ended = run("predict ft scenes --out out")
+    *log, message = ended.err.splitlines()
+    assert ended.status == 1
+    assert message.endswith("the method failed unexpectedly, and the log above has the detail")
+    assert "ZeroDivisionError" in log[0]
 
 
 @pytest.mark.parametrize(

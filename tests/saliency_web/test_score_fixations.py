@@ -95,7 +95,9 @@ def test_a_mask_with_grey_levels_is_named(run, folder):
     graded = maps()["binary"]["wide"].copy()
     graded[:12, -12:] = 90
     write(folder, {"binary/wide.png": graded})
-    assert "as salient or not: wide.png." in run("score --truth binary --maps blob").err
+    line = "score --truth binary --maps blob"
+    assert "could be classes or grey levels" in run(line).failure()
+    assert "as salient or not: wide.png." in run(f"{line} --masks grey").err
 
 
 def test_a_row_for_each_sample_does_not_weigh_fixations_by_their_length(run, folder):
@@ -192,3 +194,12 @@ def test_samples_timed_in_an_unknown_unit_do_not_count_as_fixations(run, folder)
     )
     write(folder, {"looks.csv": "participant,scene,x,y,onset,duration\n" + "".join(rows)})
     assert "most rows repeat the place" in run(SCORE).failure()
+
+
+def test_onsets_in_minutes_are_refused_but_two_eyes_are_not(run, folder):
+    header = "participant,scene,x,y,onset,duration\n"
+    minutes = (f"p,wide,{5 + n},9,{n / 200},250\n" for n in range(8))
+    eyes = (f"p,wide,{5 + n},{9 + e},{300 * n + e},250\n" for n in range(8) for e in (0, 1))
+    write(folder, {"looks.csv": header + "".join(minutes), "eyes.csv": header + "".join(eyes)})
+    assert "most fixations of 'p' begin before the last has ended" in run(SCORE).failure()
+    assert run(SCORE.replace("looks", "eyes")).json()["images"] == 1

@@ -58,10 +58,14 @@ class Pictures:
 
 
 def mode_of(path: Path) -> str | None:
-    """Pillow's mode, from the header alone. None if it cannot tell, as for 64-bit numbers."""
+    return header[0] if (header := header_of(path)) else None
+
+
+def header_of(path: Path) -> tuple[str, tuple[int, int]] | None:
+    """Pillow's mode and the size. None if it cannot tell, as for 64-bit numbers."""
     try:
         with Image.open(path, formats=FORMATS) as image:
-            return image.mode
+            return image.mode, image.size
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         return None
 

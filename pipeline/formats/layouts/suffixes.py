@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from pipeline.formats.folders import folder_name, name_of
+from pipeline.formats.folders import folder_name, name_of, some_of
 from pipeline.formats.layouts.matching import (
     ARRAYS,
     CLOUDS,
@@ -19,6 +19,7 @@ from pipeline.formats.layouts.matching import (
     add_matched,
     depth_beside,
     extension_of,
+    header_of,
     mode_of,
     usable,
 )
@@ -99,7 +100,19 @@ def _listing(
     if len({scene.name.casefold() for scene in shortened}) == len(shortened):
         listing.scenes = shortened
     listing.scenes = [_as_uw(scene) for scene in listing.scenes]
+    if grey := _like_depth([scene.rgb for scene in listing.scenes if not scene.depth]):
+        listing.notes.append(
+            f"Grey pictures that were taken for scenes, but may be depth or masks: {some_of(grey)}."
+            " If so, call each after its photograph, as in NAME_depth.png or NAME_mask.png."
+        )
     return listing
+
+
+def _like_depth(pictures: list[Path]) -> list[str]:
+    """The names of the grey ones that have the size of one in colour."""
+    headers = {path.name: header for path in pictures if (header := header_of(path))}
+    sizes = {size for mode, size in headers.values() if mode in ("RGB", "RGBA")}
+    return [name for name, (mode, size) in headers.items() if mode == "L" and size in sizes]
 
 
 def _scene_name(scene: SceneFiles, partners: list[Path]) -> str:

@@ -1,11 +1,13 @@
 """The colour-name table of van de Weijer, Schmid and Verbeek (2007), which is not ours to ship."""
 
 import hashlib
+import logging
 import os
 from functools import lru_cache
 from http.client import HTTPException
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.error import HTTPError
 from urllib.request import urlopen
 
 import numpy as np
@@ -23,6 +25,8 @@ SHA256 = "97b1f0ecd0fbecd122de319eacf3b5e23293defb06c40aa37a0446fb11d9cf45"
 _FILENAME = "w2c.mat"
 _MOST_BYTES = 8_000_000
 _PATIENCE_S = 10
+
+logger = logging.getLogger(__name__)
 
 # The table's columns, each with a typical RGB colour.
 PROTOTYPES = {
@@ -76,18 +80,24 @@ def _load(file: Path) -> np.ndarray:
 
 
 def _download(target: Path) -> None:
+    cause = "there is no connection"
     try:
         with urlopen(SOURCE, timeout=_PATIENCE_S) as response:
             content = response.read(_MOST_BYTES)
         if not _is_the_table(content):
-            raise OSError("its checksum differs")
+            cause = "its checksum differs"
+            raise OSError(cause)
+        cause = f"{target.parent} cannot be written to"
         target.parent.mkdir(parents=True, exist_ok=True)
         # Renamed into place, so that another worker never reads half a file.
         with TemporaryDirectory(dir=target.parent) as scratch:
             (whole := Path(scratch, _FILENAME)).write_bytes(content)
             whole.replace(target)
     except (OSError, HTTPException) as error:
+        logger.warning("Could not download %s: %r", SOURCE, error)
+        if isinstance(error, HTTPError):
+            cause = f"the server answered {error.code}"
         raise InputError(
-            f"the colour-name table of cns could not be downloaded ({error}): go online, or set "
+            f"the colour-name table of cns could not be downloaded ({cause}): go online, or set "
             f"{FILE_VARIABLE} to a copy of {SOURCE}"
         ) from error

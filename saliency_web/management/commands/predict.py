@@ -1,3 +1,4 @@
+import logging
 from argparse import ArgumentParser
 from contextlib import suppress
 from dataclasses import replace
@@ -20,6 +21,8 @@ from pipeline.methods.method import Method
 from pipeline.methods.registry import method_named
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.management.scene_options import add_scene_options, import_options, unpacked
+
+logger = logging.getLogger(__name__)
 
 
 class Command(PlainCommand):
@@ -118,7 +121,12 @@ def _blame(files: SceneFiles, error: Exception) -> tuple[str, str]:
     """The file or scene at fault, and the cause."""
     if isinstance(error, BadFile):
         return error.problem.file, error.problem.cause
-    return files.name, str(error) if isinstance(error, InputError) else repr(error)
+    if isinstance(error, InputError):
+        return files.name, str(error)
+    if isinstance(error, MemoryError):
+        return files.name, "there is not enough memory"
+    logger.error("Unexpected failure on %s: %r", files.name, error)
+    return files.name, "the method failed unexpectedly, and the log above has the detail"
 
 
 def _name_and_value(setting: str) -> tuple[str, str]:

@@ -117,3 +117,9 @@ def test_a_damaged_tiff_is_refused_without_the_librarys_words(tmp_path, caplog):
     files = {"a.jpg": photo(), "a_depth.tiff": b"II*\0\xff\xff\0\0" + bytes(40)}
     assert "truncated or damaged" in str(the_problem(write(tmp_path, files)))
     assert not caplog.records
+
+
+def test_a_grey_picture_of_a_photographs_size_is_named_as_possible_depth(tmp_path):
+    files = {"c1.png": photo(), "d1.png": photo()[..., 0], "old.png": photo()[:20, :, 0]}
+    (note,) = find_scenes(write(tmp_path, files)).notes
+    assert "may be depth or masks: d1.png. If so" in note

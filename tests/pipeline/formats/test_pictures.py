@@ -262,3 +262,21 @@ def test_no_changed_byte_of_a_png_passes_for_another_picture():
             except InputError:
                 continue
             assert np.array_equal(grey, intact)
+
+
+@pytest.mark.parametrize(("dim", "bright"), [(57, 255), (40, 133)])
+def test_a_few_flat_levels_are_asked_about(dim, bright):
+    picture = OBJECT * np.uint8(bright)
+    picture[52:, :20] = dim
+    with pytest.raises(OpenQuestion, match="could be classes or grey levels"):
+        read_mask(as_file(picture))
+    assert np.array_equal(read_mask(as_file(picture), "grey"), OBJECT)
+    assert np.array_equal(read_mask(as_file(picture), "classes"), (picture > 0) & (picture < 255))
+
+
+def test_white_among_a_label_pictures_colours_is_asked_about():
+    picture = with_palette(CLASSES, [*VOC[:-1], (255, 255, 255)]).convert("RGB")
+    with pytest.raises(OpenQuestion, match="the void or an object"):
+        read_mask(as_file(picture))
+    assert np.array_equal(read_mask(as_file(picture), "classes"), OBJECT)
+    assert np.array_equal(read_mask(as_file(picture), "grey"), CLASSES > 0)

@@ -69,7 +69,7 @@ def test_of_earlier_downloads_only_the_pinned_weights_are_used(weights_file, tmp
     download(LATER, b"published")
     assert pretrained_file(NAME).parent.name == LATER
     download(LATER, b"retrained")
-    with pytest.raises(InputError, match="could not be downloaded"):
+    with pytest.raises(InputError, match="could not be downloaded: go online"):
         pretrained_file(NAME)
     download(PINNED, b"published")
     assert pretrained_file(NAME).parent.name == PINNED
