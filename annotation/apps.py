@@ -8,5 +8,12 @@ class AnnotationConfig(AppConfig):
 
     def ready(self) -> None:
         # Workers find a kind of job only once its module has declared it.
-        for module in ("exchange.intake", "gaze", "imports", "previews", "selection", "truth"):
+        for module in (
+            "imports.answers.importer",
+            "imports.scenes.importer",
+            "imports.scenes.preview",
+            "studies.gaze.importer",
+            "studies.marking.click_segmentation",
+            "studies.marking.ground_truth",
+        ):
             import_module(f"annotation.{module}")

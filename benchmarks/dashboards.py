@@ -28,7 +28,7 @@ def main() -> int:
         use_data_folder(Path(data))
         django.setup()
         from benchmarks.large_project import make_pool, make_project
-        from saliency_web.startup import prepare_site
+        from saliency_web.server.startup import prepare_site
 
         prepare_site()
         print(f"Writing {SCENES:,} scenes x 20 methods, about 2.5 GB", file=sys.stderr)
@@ -87,7 +87,7 @@ def _timed(fetch: Callable[[str], str], page: str) -> float:
 
 def _answer(project: Any) -> int:
     """Completes a scene with outlines that change its mask. Gives how many scenes were scored."""
-    from annotation.answers import submit_marking
+    from annotation.studies.task.answers import submit_marking
     from evaluation.models import Score
 
     truth = project.studies.get(kind="marking").specific.truths.filter(state="provisional").first()

@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 from django.db import transaction
 
-from annotation import blobs
-from annotation.keys import key_of
+from annotation.core import blobs
+from annotation.core.keys import key_of
 from annotation.models import (
     GroundTruth,
     Marking,
@@ -24,11 +24,11 @@ from annotation.models import (
     Stimulus,
     Vote,
 )
-from annotation.projects import create_project
-from annotation.studies import create_study
-from annotation.truth import refresh_truth
+from annotation.projects.actions import create_project
+from annotation.studies.actions import create_study
+from annotation.studies.marking.ground_truth import refresh_truth
 from evaluation.models import Run, SaliencyMap, SceneLandmarks, Score
-from evaluation.recipes import recipes_of
+from evaluation.runs.configuration import recipes_of
 from pipeline.methods.registry import METHODS
 from pipeline.metrics.profiles import DEFAULT
 from pipeline.metrics.scoring import Truth
@@ -114,7 +114,7 @@ def _mark(project: Project, samples: dict[Scene, Sample], unfinished: int) -> No
 
 def _run(project: Project, samples: dict[Scene, Sample]) -> list[Run]:
     methods = [method for method in METHODS.values() if not method.checkpoint]
-    chosen = [(method.name, method.settle()) for method in methods][:RUNS]
+    chosen = [(method.name, method.resolve_parameters()) for method in methods][:RUNS]
     chosen += [(":uploaded", {})] * (RUNS - len(chosen))
     runs = []
     for place, (name, parameters) in enumerate(chosen):

@@ -8,8 +8,8 @@ import torch
 
 from benchmarks.frames import UW_FRAMES, nyu_frame, uw_frame
 from benchmarks.timing import Case
+from pipeline.backbones import dinov2
 from pipeline.methods.plus import VOLUMETRIC_PLUS
-from pipeline.networks import dinov2
 
 
 def cases(data: Path) -> Iterator[Case]:

@@ -69,11 +69,11 @@ def do_step(step: str, folder: Path) -> float:
 
     from annotation.jobs.worker import perform
     from annotation.models import Job, Project
-    from evaluation.memos import Memos
     from evaluation.reports.catalogue import EVERYTHING
-    from evaluation.runs import start_run
+    from evaluation.results.statistics_cache import StatisticsCache
+    from evaluation.runs.actions import start_run
     from saliency_web.accounts.credentials import account
-    from saliency_web.startup import prepare_site
+    from saliency_web.server.startup import prepare_site
 
     prepare_site()
     client = Client(SERVER_NAME="localhost")
@@ -90,7 +90,7 @@ def do_step(step: str, folder: Path) -> float:
             perform(job.pk)
         assert not Job.objects.filter(state=Job.State.FAILED)
     elif step == "statistics":
-        assert EVERYTHING.build(Memos(Project.objects.get()), {})
+        assert EVERYTHING.build(StatisticsCache(Project.objects.get()), {})
     else:
         for page in PAGES:
             assert client.get(f"/projects/{Project.objects.get().pk}/{page}").status_code == 200

@@ -11,11 +11,11 @@ class EvaluationConfig(AppConfig):
         for module in (
             "attention.report",
             "inspection.jobs",
+            "inspection.stages",
             "papers.segmentations",
+            "receivers",
             "reports.catalogue",
-            "stages",
-            "summaries",
-            "upkeep",
-            "uploaded_maps",
+            "runs.summaries",
+            "runs.uploaded_maps",
         ):
             import_module(f"evaluation.{module}")

@@ -10,9 +10,9 @@ class SiteConfig(AppConfig):
         # These declare kinds of job and listen to signals.
         for module in (
             "archive.collection",
-            "archive.erasure",
+            "backup.erasure",
             "archive.importing",
             "demo.project",
-            "services.checkpoints",
+            "weights.sharing",
         ):
             import_module(f"saliency_web.{module}")

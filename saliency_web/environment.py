@@ -3,7 +3,9 @@
 import math
 import os
 import re
+import secrets
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
@@ -62,7 +64,7 @@ def database(data_dir: Path) -> dict[str, Any]:
             "OPTIONS": {"connect_timeout": 10} | (given.get("OPTIONS") or {}),
         }
     return {
-        "ENGINE": "annotation.sqlite",
+        "ENGINE": "annotation.core.sqlite",
         "NAME": given.get("NAME", str(data_dir / "site.sqlite3")),
         "CONN_MAX_AGE": 600,
         # IMMEDIATE makes writers queue instead of fail; FULL keeps answers through a power cut,
@@ -149,3 +151,14 @@ def _host(url: SplitResult) -> str:
 
 def _refusal(name: str, fault: str) -> InputError:
     return InputError(f"{name} {fault}: write it as {FORMS[name]}")
+
+
+@cache
+def stored_secret_key(data_dir: Path) -> str:
+    """The site's secret, made on first use and readable only by its owner."""
+    path = data_dir / "secret-key"
+    if not path.exists() or not path.read_text():
+        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+        path.write_text(secrets.token_urlsafe(50))
+    return path.read_text()

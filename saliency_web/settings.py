@@ -7,7 +7,7 @@ from django.utils.functional import lazy
 
 from pipeline.data_folder import site_data_folder
 from saliency_web import environment
-from saliency_web.secret_key import stored_secret_key
+from saliency_web.environment import stored_secret_key
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel holds the templates and static files inside the package; a checkout, beside it.
@@ -57,22 +57,22 @@ INSTALLED_APPS = [
     "drf_spectacular",
 ]
 MIDDLEWARE = [
-    "saliency_web.proxy.AtPublicAddress",
+    "saliency_web.server.proxy.AtPublicAddress",
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
-    "saliency_web.middleware.ProtectiveHeaders",
+    "saliency_web.server.middleware.ProtectiveHeaders",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "saliency_web.health.ExplainOutages",
-    "saliency_web.middleware.RefuseUnstorable",
+    "saliency_web.server.health.ExplainOutages",
+    "saliency_web.server.middleware.RefuseUnstorable",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
-    "saliency_web.page_queries.RefuseUnknownParameters",
-    "saliency_web.middleware.SkipUnchangedRegions",
-    "saliency_web.middleware.ExplainBadInput",
+    "saliency_web.server.page_queries.RefuseUnknownParameters",
+    "saliency_web.server.middleware.SkipUnchangedRegions",
+    "saliency_web.server.middleware.ExplainBadInput",
 ]
 ROOT_URLCONF = "saliency_web.urls"
 TEMPLATES = [
@@ -84,7 +84,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
             ],
-            "builtins": ["django.templatetags.static", "annotation.views.tags"],
+            "builtins": ["django.templatetags.static", "annotation.core.template_tags"],
         },
     }
 ]
@@ -104,7 +104,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 STORE = environment.store_options()
 STORAGES: dict[str, Any] = {
     "default": {
-        "BACKEND": "annotation.storage.DurableStorage",
+        "BACKEND": "annotation.core.storage.DurableStorage",
         "OPTIONS": {"location": DATA_DIR / "files"},
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
@@ -128,10 +128,10 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PARSER_CLASSES": ["annotation.api.parser.StorableJsonParser"],
+    "DEFAULT_PARSER_CLASSES": ["annotation.core.validation.StorableJsonParser"],
     "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "annotation.api.base.explain_exception",
+    "EXCEPTION_HANDLER": "annotation.core.api.explain_exception",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Saliency Web",
@@ -150,7 +150,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {
         "plain": {
-            "class": "saliency_web.logs.WithoutSecrets",
+            "class": "saliency_web.server.logs.WithoutSecrets",
             "format": "{asctime} {levelname} {message}",
             "style": "{",
         }

@@ -1,22 +1,22 @@
 from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
+from annotation import urls as annotation
+from evaluation import urls as evaluation
 from evaluation.attention import urls as attention
-from evaluation.exchange import urls as exchange
+from evaluation.exports import urls as exports
 from evaluation.inspection import urls as inspection
 from saliency_web.accounts import api as accounts_api
 from saliency_web.accounts import views as accounts
 from saliency_web.archive import api as archive
 from saliency_web.demo.api import Demo
-from saliency_web.health import health
-from saliency_web.weights import Weights, methods_page
+from saliency_web.server.health import health
+from saliency_web.weights.views import Weights, methods_page
 
-FEATURES = (attention, exchange, inspection)
+FEATURES = (attention, exports, inspection, annotation, evaluation)
 
 api: list[URLPattern | URLResolver] = [
     *(route for feature in FEATURES for route in feature.api),
-    path("", include("annotation.api.urls")),
-    path("", include("evaluation.api.urls")),
     path("projects/<int:pk>/archive/", archive.Export.as_view(), name="archive"),
     path("archives/", archive.Import.as_view(), name="archives"),
     path("demo/", Demo.as_view(), name="demo"),
@@ -36,8 +36,6 @@ api: list[URLPattern | URLResolver] = [
 
 urlpatterns = [
     *(route for feature in FEATURES for route in feature.pages),
-    path("", include("annotation.views.urls")),
-    path("", include("evaluation.views.urls")),
     path("api/v1/", include((api, "api"))),
     path("sign-in/", accounts.sign_in, name="sign-in"),
     path("sign-in/<str:secret>/", accounts.use_link, name="use-link"),

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from pipeline.fingerprint import fingerprint
-from pipeline.landmarks import landmarks_of
-from pipeline.nyu_frames import FRAME_COUNT, INDEX, NyuIndex
+from pipeline.overlap.fingerprint import fingerprint
+from pipeline.overlap.landmarks import landmarks_of
+from pipeline.overlap.nyu_frames import FRAME_COUNT, INDEX, NyuIndex
 from tools.nyu import data_folder, nyu_scenes
 from tools.printing import failing_in_one_line
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pipeline.errors import InputError
-from pipeline.metrics.resampling import Estimate
+from pipeline.stats.resampling import Estimate
 
 
 def print_head(*titles: str) -> None:

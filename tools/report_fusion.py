@@ -10,14 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.fingerprint import fingerprint, is_among
-from pipeline.folds import assign_folds
 from pipeline.methods.desingh import ALL_INPUTS, COLOUR_METHODS, FEATURE_STEPS, FUSIONS, NO_DEPTH
 from pipeline.methods.method import Method
 from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
-from pipeline.metrics.intervals import mean_estimate
 from pipeline.metrics.scoring import Truth
+from pipeline.overlap.fingerprint import fingerprint, is_among
+from pipeline.stats.folds import assign_folds
+from pipeline.stats.intervals import mean_estimate
 from tools.nyu import data_folder, nyu_scenes
 from tools.printing import failing_in_one_line, print_head, print_row, with_interval
 from tools.train_fusion import SEED, train_on_furniture

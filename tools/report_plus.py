@@ -13,9 +13,8 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
+from pipeline.backbones.device import best_device
 from pipeline.errors import InputError
-from pipeline.fingerprint import fingerprint, is_among
-from pipeline.folds import assign_folds
 from pipeline.formats.depth import DepthOptions
 from pipeline.formats.scenes import find_scenes, read_scene
 from pipeline.frame import Frame
@@ -28,9 +27,10 @@ from pipeline.methods.plus.layers import Layers
 from pipeline.methods.plus.saliency import fit, saliency_of, sample_of
 from pipeline.methods.plus.training import train_head
 from pipeline.metrics.dataset import Scores
-from pipeline.metrics.intervals import METRIC_LIMITS, mean_estimate
 from pipeline.metrics.scoring import Truth
-from pipeline.networks.device import best_device
+from pipeline.overlap.fingerprint import fingerprint, is_among
+from pipeline.stats.folds import assign_folds
+from pipeline.stats.intervals import METRIC_LIMITS, mean_estimate
 from tools import train_plus
 from tools.nyu import NyuScene, class_ids
 from tools.printing import failing_in_one_line, print_head, print_row, with_interval

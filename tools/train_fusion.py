@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from pipeline.fingerprint import fingerprint
-from pipeline.landmarks import landmarks_of
 from pipeline.methods.desingh import ALL_INPUTS, COLOUR_METHODS, FUSIONS
 from pipeline.methods.desingh.fusion import Sample, fit, sample_described
 from pipeline.methods.desingh.inputs import Description
 from pipeline.methods.model import Model
+from pipeline.overlap.fingerprint import fingerprint
+from pipeline.overlap.landmarks import landmarks_of
 from tools.nyu import CREDIT, class_ids, data_folder, nyu_scenes
 from tools.printing import failing_in_one_line
 

@@ -14,10 +14,8 @@ import torch
 from scipy import ndimage
 from tqdm import tqdm
 
-from pipeline.fingerprint import fingerprint
-from pipeline.folds import assign_folds
+from pipeline.backbones import dinov2
 from pipeline.frame import Frame
-from pipeline.landmarks import landmarks_of
 from pipeline.methods.model import Model
 from pipeline.methods.plus import VOLUMETRIC_PLUS
 from pipeline.methods.plus.cues import patch_cues
@@ -25,7 +23,9 @@ from pipeline.methods.plus.head import BLOCKS, CLASSES
 from pipeline.methods.plus.room import Room
 from pipeline.methods.plus.training import Lesson, train
 from pipeline.methods.plus.view import View
-from pipeline.networks import dinov2
+from pipeline.overlap.fingerprint import fingerprint
+from pipeline.overlap.landmarks import landmarks_of
+from pipeline.stats.folds import assign_folds
 from tools.nyu import CREDIT, NyuScene, class_ids, data_folder, nyu_scenes
 from tools.printing import failing_in_one_line
 

@@ -13,9 +13,6 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from pipeline.fingerprint import fingerprint
-from pipeline.folds import assign_folds
-from pipeline.landmarks import landmarks_of
 from pipeline.methods.meena import (
     ALLOWANCE,
     INCEPTION,
@@ -29,6 +26,9 @@ from pipeline.methods.meena.inception import MASKED_LENGTH, describe
 from pipeline.methods.meena.segments import Segments
 from pipeline.methods.meena.threshold import f_by_candidate, search_tau
 from pipeline.methods.model import Model
+from pipeline.overlap.fingerprint import fingerprint
+from pipeline.overlap.landmarks import landmarks_of
+from pipeline.stats.folds import assign_folds
 from tools.nyu import CREDIT, NyuScene, class_ids, data_folder, nyu_scenes
 from tools.printing import failing_in_one_line
 from tools.segment_head import fit_softmax

@@ -10,7 +10,7 @@ from django.db import Error, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation import scratch
+from annotation.core import scratch
 from annotation.models.jobs import Claim, Job
 
 logger = logging.getLogger(__name__)

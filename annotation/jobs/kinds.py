@@ -3,7 +3,7 @@ from functools import partial
 
 from django.db import transaction
 
-from annotation import prepared
+from annotation.core import prepared
 from annotation.jobs.queues import Queue, delivery_task
 from annotation.models import Job, Project
 from pipeline.errors import InputError

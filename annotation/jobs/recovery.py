@@ -5,11 +5,11 @@ from django.db.models import Q
 from django.dispatch import Signal
 from django.utils import timezone
 
-from annotation import scratch
+from annotation.core import scratch
+from annotation.core.storage import clear_leftovers
 from annotation.jobs.claims import LEASE
 from annotation.jobs.kinds import KINDS
 from annotation.models.jobs import Claim, Job
-from annotation.storage import clear_leftovers
 
 MAX_ATTEMPTS = 3
 # Lets the packages above clear what a killed process left in the database.

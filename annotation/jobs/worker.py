@@ -11,14 +11,14 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from annotation.core.outages import DATABASE_AWAY, outage
+from annotation.core.signals import job_starting
 from annotation.jobs.claims import heartbeat, own_claims, own_jobs, this_worker
 from annotation.jobs.kinds import KINDS, JobKind, kinds_on
 from annotation.jobs.progress import ClaimLost, HelperProgress, JobProgress
 from annotation.jobs.queues import Queue, delivery_task
 from annotation.jobs.recovery import MAX_ATTEMPTS, recover
 from annotation.models import Job
-from annotation.outages import DATABASE_AWAY, outage
-from annotation.signals import job_starting
 from pipeline.errors import InputError
 from pipeline.isolation import Fault
 

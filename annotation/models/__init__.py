@@ -1,9 +1,8 @@
 from annotation.models.jobs import Job
-from annotation.models.marking import GroundTruth, Marking, MarkingStudy
+from annotation.models.marking import Encoding, GroundTruth, Marking, MarkingStudy, Selection
 from annotation.models.projects import Membership, Project
 from annotation.models.rating import Pointing, RatingStudy, Stimulus, Vote
 from annotation.models.scenes import Scene
-from annotation.models.selection import Encoding, Selection
 from annotation.models.studies import Answer, Participant, Refusal, RevokedLink, Study
 from annotation.models.uploads import Upload, UploadedFile
 from annotation.models.viewing import (

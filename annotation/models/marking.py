@@ -1,9 +1,11 @@
+"""What one-click selection works out. All of it can be made again."""
+
 from collections.abc import Collection
 from typing import Any
 
 from django.db import models
 
-from annotation import blobs
+from annotation.core import blobs
 from annotation.models.scenes import Scene
 from annotation.models.studies import Answer, Participant, Study, answered_scenes, between
 from pipeline.errors import InputError
@@ -114,3 +116,26 @@ class GroundTruth(models.Model):
     @property
     def project_id(self) -> int:
         return self.scene.project_id
+
+
+class Encoding(models.Model):
+    scene = models.OneToOneField(Scene, models.CASCADE, related_name="encoding")
+    file = models.CharField(max_length=blobs.NAME_LENGTH)
+
+    def __str__(self) -> str:
+        return f"Encoding of {self.scene}"
+
+
+class Selection(models.Model):
+    """Carries clicks to the worker and an outline back. It knows nothing of who clicked."""
+
+    scene = models.ForeignKey(Scene, models.CASCADE, related_name="selections")
+    key = models.CharField(max_length=64, unique=True)
+    clicks = models.JSONField()
+    is_done = models.BooleanField(default=False)
+    region = models.JSONField(null=True)
+    error = models.TextField(blank=True)
+    created = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    def __str__(self) -> str:
+        return f"Selection in {self.scene}"

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from django.db import models
 
-from annotation import blobs
+from annotation.core import blobs
 from annotation.models.jobs import Job
 from annotation.models.scenes import Scene
 from annotation.models.studies import Answer, Participant, Study, between, narrowed

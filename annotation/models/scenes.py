@@ -1,7 +1,7 @@
 from django.db import models
 from django.urls import reverse
 
-from annotation import blobs
+from annotation.core import blobs
 from annotation.models.projects import Project
 from pipeline.formats.depth import DepthSettings, to_metres
 from pipeline.frame import Frame, Intrinsics

@@ -10,8 +10,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 from django.urls import reverse
 
-from annotation.identities import pseudonym
 from annotation.models.projects import Project
+from annotation.studies.participants.identities import pseudonym
 
 
 def new_token() -> str:

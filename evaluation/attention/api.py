@@ -9,16 +9,16 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from annotation import blobs
-from annotation.api.base import OwnedView, picture_schema, send_picture
-from annotation.exchange.names import person_names
+from annotation.core import blobs
+from annotation.core.api import OwnedView, picture_schema, send_picture
 from annotation.models import Viewing
-from evaluation.api.reports import file_schema, send_file
-from evaluation.exchange.downloads import IdentitiesChoice, download_choice
+from annotation.studies.export_names import person_names
+from evaluation.exports.api import IdentitiesChoice, download_choice
+from evaluation.reports.api import file_schema, send_file
 from pipeline.attention import as_points, or_a_degree
 from pipeline.attention.heat import heat_map
-from pipeline.exhibits.spreadsheets import csv_of
 from pipeline.formats.pictures import encode_png
+from pipeline.reporting.spreadsheets import csv_of
 
 LONGEST_SIDE = 1280
 
@@ -34,7 +34,7 @@ class HeatMap(OwnedView):
     @picture_schema
     def get(self, request: Request, pk: int, scene: int) -> Any:
         """The density of the points that count on one scene, over its picture."""
-        study, side = self.subject, self.given(HeatChoice)["side"]
+        study, side = self.subject, self.validated(HeatChoice)["side"]
         shown = get_object_or_404(study.scenes, pk=scene)
         viewings = study.counted_viewings([scene]).get(scene, [])
         sigma = or_a_degree(study.density_sigma, (shown.height, shown.width))

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from evaluation.models.runs import PALETTE
-from pipeline.metrics.resampling import Estimate
+from pipeline.stats.resampling import Estimate
 
 Spec = dict[str, Any]
 OBSERVED, CHANCE = "Observed", "By chance"

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from annotation.identities import public_name
+from annotation.studies.participants.identities import public_name
 from evaluation.attention.charts import against_chance, lines_over
 from evaluation.attention.findings import Basis, Findings
-from evaluation.attention.selection import Selection
+from evaluation.attention.viewing_filter import Selection
 from pipeline.attention.analyses import Period
-from pipeline.exhibits import Chart, Column, Exhibit, Row, Table
+from pipeline.reporting import Chart, Column, ReportItem, Row, Table
 
 CHANCE = "Chance is a viewer who looks at every pixel alike."
 
@@ -37,10 +37,10 @@ class Figures:
         self.caveats = caveats_of(selection)
         self.spans = [f"{near:.2f}–{far:.2f}" for near, far in pairwise(found.edges)]
 
-    def all(self) -> list[Exhibit]:
+    def all(self) -> list[ReportItem]:
         return [*self._by_level(), *self._over_time(), *self._grounds(), *self._positions()]
 
-    def _by_level(self) -> Iterator[Exhibit]:
+    def _by_level(self) -> Iterator[ReportItem]:
         levels, radius = self.found.levels, self.selection.study.repeat_radius
         labels = [f"{number}\nto {far:.2f}" for number, far in enumerate(self.found.edges[1:], 1)]
         near = f"{radius:g} pixels" if radius else "a thirtieth of the picture's longer side"
@@ -90,7 +90,7 @@ class Figures:
             **shared,
         )
 
-    def _over_time(self) -> Iterator[Exhibit]:
+    def _over_time(self) -> Iterator[ReportItem]:
         if not (periods := self.found.periods):
             return
         names = [f"Level {number}" for number in range(1, len(self.spans) + 1)]
@@ -119,7 +119,7 @@ class Figures:
             **shared,
         )
 
-    def _grounds(self) -> Iterator[Exhibit]:
+    def _grounds(self) -> Iterator[ReportItem]:
         if not self.found.grounds:
             return
         together = {
@@ -150,7 +150,7 @@ class Figures:
             **shared,
         )
 
-    def _positions(self) -> Iterator[Exhibit]:
+    def _positions(self) -> Iterator[ReportItem]:
         if not (positions := self.found.positions):
             return
         shared = self._shared(self.found.position_basis, has_grounds=True)

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotation.keys import key_of
+from annotation.core.keys import key_of
 from annotation.models import Scene
-from evaluation.attention.selection import Selection
-from evaluation.memos import Effort, Memos
+from evaluation.attention.viewing_filter import Selection
+from evaluation.results.statistics_cache import Effort, StatisticsCache
 from pipeline.attention import analyses, or_a_degree
 from pipeline.attention.analyses import Effective, Level, Look, Period, Position
 from pipeline.attention.stimuli import position_in
 from pipeline.attention.tallies import level_edges, tally_scene
-from pipeline.metrics.resampling import Estimate
+from pipeline.stats.resampling import Estimate
 
 # Figure 4a has a bar for each scene, which stops being readable.
 MOST_SCENES_APART = 60
@@ -51,18 +51,18 @@ class Findings:
     position_basis: Basis
 
 
-def findings_of(memos: Memos, selection: Selection) -> Findings | None:
+def findings_of(cache: StatisticsCache, selection: Selection) -> Findings | None:
     """None while a worker is on it, and if no scene has depth."""
     study = selection.study
     key = key_of(selection.key, study.depth_levels, study.foreground_m, study.repeat_radius)
     slot = ["attention", study.pk, selection.tag]
-    return memos.get(slot, key, lambda: _analyse(memos, selection), Effort.HEAVY)
+    return cache.get(slot, key, lambda: _analyse(cache, selection), Effort.HEAVY)
 
 
-def _analyse(memos: Memos, selection: Selection) -> Findings | None:
+def _analyse(cache: StatisticsCache, selection: Selection) -> Findings | None:
     spans = {
         scene: (float(np.nanmin(depth)), float(np.nanmax(depth)))
-        for scene in memos.track(selection.scenes, "Reading depth")
+        for scene in cache.track(selection.scenes, "Reading depth")
         if (depth := scene.load_frame().depth) is not None and not np.isnan(depth).all()
     }
     if not spans:
@@ -72,7 +72,7 @@ def _analyse(memos: Memos, selection: Selection) -> Findings | None:
     foreground_m = selection.study.foreground_m or float(edges[1])
     looks = [
         look
-        for scene in memos.track(spans, "Placing points in depth")
+        for scene in cache.track(spans, "Placing points in depth")
         for look in _looks_at(scene, selection, edges, foreground_m)
     ]
     if not looks:  # everyone was erased meanwhile

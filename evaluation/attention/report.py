@@ -3,10 +3,10 @@ from rest_framework import serializers
 from evaluation.attention.figures import Figures
 from evaluation.attention.findings import findings_of
 from evaluation.attention.scores import score_table
-from evaluation.attention.selection import Selection, choose_study, viewing_studies
-from evaluation.memos import Memos
+from evaluation.attention.viewing_filter import Selection, choose_study, viewing_studies
 from evaluation.reports.report import Choice, Report
-from pipeline.exhibits import Exhibit
+from evaluation.results.statistics_cache import StatisticsCache
+from pipeline.reporting import ReportItem
 
 
 class AttentionChoice(serializers.Serializer):
@@ -16,11 +16,11 @@ class AttentionChoice(serializers.Serializer):
     tag = serializers.CharField(default="", allow_blank=True, help_text="Only scenes that have it.")
 
 
-def build(memos: Memos, choice: Choice) -> list[Exhibit]:
-    study = choose_study(viewing_studies(memos.project), choice["study"])
+def build(cache: StatisticsCache, choice: Choice) -> list[ReportItem]:
+    study = choose_study(viewing_studies(cache.project), choice["study"])
     if study is None or not (selection := Selection(study, choice["tag"])).scenes:
         return []
-    found, scores = findings_of(memos, selection), score_table(memos, selection)
+    found, scores = findings_of(cache, selection), score_table(cache, selection)
     return [*(Figures(selection, found).all() if found else ()), *([scores] if scores else ())]
 
 

@@ -3,20 +3,20 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from annotation import blobs
-from annotation.keys import key_of
+from annotation.core import blobs
+from annotation.core.keys import key_of
 from annotation.models import Scene
 from evaluation.attention.figures import caveats_of, count, selection_notes
-from evaluation.attention.selection import Selection
-from evaluation.coverage import comparable_runs, cover
-from evaluation.ledger import Ledger
-from evaluation.memos import Effort, Memos
+from evaluation.attention.viewing_filter import Selection
 from evaluation.models import Run
 from evaluation.reports.assumptions import Assumptions
+from evaluation.results.coverage import comparable_runs, cover
+from evaluation.results.matrix import ResultMatrix
+from evaluation.results.statistics_cache import Effort, StatisticsCache
 from pipeline.attention.metrics import METRICS, PROTOCOL, Targets
-from pipeline.exhibits import Column, Row, Table
-from pipeline.metrics.intervals import Estimate, mean_estimate
 from pipeline.metrics.levels import count_values, is_binary, is_binary_run
+from pipeline.reporting import Column, Row, Table
+from pipeline.stats.intervals import Estimate, mean_estimate
 
 # A binary map has only one threshold, and gives the density's tails no probability at all.
 HANDICAPPED = [n for n, key in enumerate(METRICS) if key in ("auc_judd", "auc_shuffled", "kl")]
@@ -31,20 +31,20 @@ class Scored:
     binary: set[int]
 
 
-def score_table(memos: Memos, selection: Selection) -> Table | None:
+def score_table(cache: StatisticsCache, selection: Selection) -> Table | None:
     """None while a worker is on it, and if no run has a map."""
-    listed = memos.project.runs.filter(is_listed=True).prefetch_related("trained_models")
-    ledger = Ledger(memos, listed)
-    runs, set_aside = comparable_runs(ledger)
+    listed = cache.project.runs.filter(is_listed=True).prefetch_related("trained_models")
+    matrix = ResultMatrix(cache, listed)
+    runs, set_aside = comparable_runs(matrix)
     if not runs:
         return None
-    coverage, study = cover(selection.scenes, ledger.missing_maps(runs)), selection.study
-    maps = ledger.table(runs, "map", ledger.places(coverage.scenes)).tolist()
-    scored = memos.get(
+    coverage, study = cover(selection.scenes, matrix.missing_maps(runs)), selection.study
+    maps = matrix.table(runs, "map", matrix.places(coverage.scenes)).tolist()
+    scored = cache.get(
         ["fixation scores", study.pk, selection.tag],
         key_of(PROTOCOL, selection.key, study.density_sigma, [run.pk for run in runs], maps),
         lambda: _score(
-            memos, selection, coverage.scenes, {run: ledger.pictures(run) for run in runs}
+            cache, selection, coverage.scenes, {run: matrix.pictures(run) for run in runs}
         ),
         Effort.HEAVY,
     )
@@ -53,7 +53,7 @@ def score_table(memos: Memos, selection: Selection) -> Table | None:
     left_out = {why: len(scenes) for why, scenes in coverage.reasons}
     left_out[f"no {study.point} is on it"] = len(coverage.scenes) - len(scored.groups)
     sigma = f"{study.density_sigma:g} pixels" if study.density_sigma else "1/30 of the longer side"
-    assumed = Assumptions(memos.project, runs, [scene.pk for scene in coverage.scenes])
+    assumed = Assumptions(cache.project, runs, [scene.pk for scene in coverage.scenes])
     notes = [
         " ".join(selection_notes(selection)),
         f"Means over the same {count(len(scored.groups), 'scene')} in "
@@ -95,13 +95,16 @@ def _row(run: Run, scored: Scored, assumed: Assumptions) -> Row:
 
 
 def _score(
-    memos: Memos, selection: Selection, scenes: list[Scene], pictures: dict[Run, dict[int, str]]
+    cache: StatisticsCache,
+    selection: Selection,
+    scenes: list[Scene],
+    pictures: dict[Run, dict[int, str]],
 ) -> Scored:
-    points = {scene: selection.points(scene) for scene in memos.track(scenes, "Reading points")}
+    points = {scene: selection.points(scene) for scene in cache.track(scenes, "Reading points")}
     shapes = {scene: (scene.height, scene.width) for scene in scenes}
     targets = Targets(points, shapes, selection.study.density_sigma)
     groups, scores, binary = [], defaultdict(list), defaultdict(list)
-    for _, (scene, target) in zip(memos.track(targets.points, "Scoring"), targets, strict=True):
+    for _, (scene, target) in zip(cache.track(targets.points, "Scoring"), targets, strict=True):
         groups.append(scene.group_key)
         for run, by_scene in pictures.items():
             grey = blobs.load_picture(by_scene[scene.pk])

@@ -5,16 +5,16 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.http import urlencode
 
-from annotation.access import fetch
-from annotation.gaze import STORE
+from annotation.core.access import fetch
+from annotation.core.pages import project_page
 from annotation.models import GazeStudy, Job, Project, Upload
-from annotation.views.base import project_page
+from annotation.studies.gaze.importer import STORE
 from evaluation.attention.figures import caveats_of
 from evaluation.attention.report import ATTENTION, AttentionChoice
-from evaluation.attention.selection import Selection, choose_study, viewing_studies
-from evaluation.memos import Memos
-from evaluation.views.choices import chosen
-from evaluation.views.links import explains_choices
+from evaluation.attention.viewing_filter import Selection, choose_study, viewing_studies
+from evaluation.dashboard.links import explains_choices
+from evaluation.dashboard.page import chosen
+from evaluation.results.statistics_cache import StatisticsCache
 from pipeline.attention.recordings import CLOCKS, UNITS
 from pipeline.attention.screen import ORIGINS, PLACEMENTS
 from pipeline.attention.stimuli import PAPER_KERNEL, POSITIONS, position_in
@@ -32,9 +32,9 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
     if study is None:
         return _page(request, project, "results")
     selection = Selection(study, asked["tag"])
-    memos = Memos.for_page(project)
+    cache = StatisticsCache.for_page(project)
     choice: dict[str, Any] = {"study": study.pk, "tag": selection.tag}
-    exhibits = {found.key.replace("-", "_"): found for found in ATTENTION.so_far(memos, choice)}
+    exhibits = {found.key.replace("-", "_"): found for found in ATTENTION.so_far(cache, choice)}
     heat_maps = Paginator(selection.scenes, HEAT_MAPS_PER_PAGE).get_page(request.GET.get("page"))
     return _page(
         request,
@@ -58,7 +58,7 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
         exhibits=exhibits,
         files=reverse("api:report", args=[pk, ATTENTION.key]),
         files_query=urlencode(choice),
-        is_working=bool(memos.lacking),
+        is_working=bool(cache.lacking),
     )
 
 

@@ -7,15 +7,15 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import OwnedView, picture_schema, send_picture
-from annotation.api.projects import JobSerializer
+from annotation.core.api import OwnedView, picture_schema, send_picture
+from annotation.jobs.api import JobSerializer
 from annotation.models import Scene
-from evaluation.api.maps import StagesView
-from evaluation.api.runs import TruthChoice
 from evaluation.inspection.boxes import Boxes
 from evaluation.inspection.inspected import Inspected, made_output, stride_within
-from evaluation.ledger import scored_mask
-from evaluation.truth_sources import source_named
+from evaluation.inspection.stages_api import StagesView
+from evaluation.results.matrix import scored_mask
+from evaluation.results.truth_sources import source_named
+from evaluation.runs.api import TruthChoice
 from pipeline.metrics.profiles import DEFAULT, PROFILES
 
 CLOUD_SIDE = 640
@@ -67,7 +67,7 @@ class BoxesSerializer(serializers.Serializer):
 
 class InspectedView(StagesView):
     def inspected(self) -> Inspected:
-        scene, choice = self.scene(), self.given(ErrorsChoice)
+        scene, choice = self.scene(), self.validated(ErrorsChoice)
         source = source_named(scene.project, choice["truth"])
         mask = scored_mask(source.truths.filter(scene=scene).first()) if source else ""
         picture = made_output(self.subject, scene).picture

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
+from annotation.core.keys import key_of
 from annotation.jobs.apart import apart
 from annotation.jobs.progress import Progress
 from annotation.jobs.worker import explain
-from annotation.keys import key_of
 from annotation.models import Job, Project, Scene
 from evaluation.inspection.inspected import made_output
 from evaluation.inspection.jobs import BOXES
-from evaluation.map_pictures import load_map
 from evaluation.models import Finding, Run
-from evaluation.recipes import Recipe
+from evaluation.runs.configuration import MethodConfiguration
+from evaluation.runs.map_pictures import load_map
 from pipeline.errors import InputError
 from pipeline.geometry.box import NamedBox
 from pipeline.geometry.kept_boxes import kept_boxes
@@ -28,7 +28,7 @@ class Boxes:
     run: Run
     scene: Scene
     picture: str
-    recipe: Recipe | None
+    recipe: MethodConfiguration | None
 
     @classmethod
     def of(cls, run: Run, scene: Scene) -> "Boxes":

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation import blobs
-from annotation.keys import key_of
+from annotation.core import blobs
+from annotation.core.keys import key_of
 from annotation.models import Scene
 from evaluation.models import Run
-from evaluation.recipes import Output, Outputs
+from evaluation.runs.configuration import Output, Outputs
 from pipeline.errors import InputError
 from pipeline.formats.pictures import encode_png
 from pipeline.metrics.cuts import Cuts

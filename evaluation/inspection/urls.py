@@ -1,7 +1,7 @@
 from django.urls import path
 
 from evaluation.inspection import api as views
-from evaluation.inspection.page import scene_page
+from evaluation.inspection.views import scene_page
 
 ON_SCENE = "runs/<int:pk>/scenes/<int:scene>"
 

@@ -4,7 +4,7 @@ import numpy as np
 from django.db import models
 from django.urls import reverse
 
-from annotation import blobs
+from annotation.core import blobs
 from annotation.models import Job, Project, Scene
 from pipeline.methods.method import Method
 from pipeline.methods.registry import METHODS

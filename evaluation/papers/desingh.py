@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from evaluation.papers.lineups import Entry, Lineup, start_lineup
+from evaluation.papers.run_sets import Entry, RunSet, start_run_set
 from evaluation.papers.tables import SHIPPED, Choice, Line, Reproduction, Table
-from evaluation.training import FOLDS
+from evaluation.runs.training import FOLDS
 from pipeline.methods.desingh import FEATURE_STEPS
 
 # AUC alone and fused, on the UW scenes.
@@ -25,13 +25,13 @@ STEPS = {
 
 
 def _table_1(choice: Choice) -> Table:
-    lineup, lines = Lineup(choice, TABLE_1), []
+    run_set, lines = RunSet(choice, TABLE_1), []
     for name, (alone, fused) in PUBLISHED.items():
         colour, fusion = Entry(name), Entry(f"fusion-{name}")
-        cells = [lineup.figure(entry, "auc") for entry in (colour, DEPTH, fusion)]
+        cells = [run_set.figure(entry, "auc") for entry in (colour, DEPTH, fusion)]
         published = (alone, PUBLISHED_3D, fused, fused - alone)
-        lines.append(Line(name.upper(), [*cells, lineup.auc_gain(fusion, colour)], published))
-    return lineup.table(lines)
+        lines.append(Line(name.upper(), [*cells, run_set.auc_gain(fusion, colour)], published))
+    return run_set.table(lines)
 
 
 def _trained(choice: Choice) -> Choice:
@@ -40,12 +40,12 @@ def _trained(choice: Choice) -> Choice:
 
 
 def _figure_6b(choice: Choice) -> Table:
-    lineup = Lineup(_trained(choice), [RC, *STEPS.values()])
+    run_set = RunSet(_trained(choice), [RC, *STEPS.values()])
     lines = [
-        Line(label, [lineup.figure(entry, "auc"), lineup.auc_gain(entry, RC)])
+        Line(label, [run_set.figure(entry, "auc"), run_set.auc_gain(entry, RC)])
         for label, entry in STEPS.items()
     ]
-    return lineup.table([Line("RC alone", [lineup.figure(RC, "auc"), None]), *lines])
+    return run_set.table([Line("RC alone", [run_set.figure(RC, "auc"), None]), *lines])
 
 
 REPRODUCTIONS = (
@@ -56,7 +56,7 @@ REPRODUCTIONS = (
         columns=("2D alone", "3D alone", "Fused", "Gain over 2D"),
         published_on="the University of Washington's RGB-D scenes",
         read=_table_1,
-        produce=lambda choice: start_lineup(choice, TABLE_1),
+        produce=lambda choice: start_run_set(choice, TABLE_1),
     ),
     Reproduction(
         key="desingh-figure-6b",
@@ -67,6 +67,6 @@ REPRODUCTIONS = (
         published_on="",
         charted=(1,),
         read=_figure_6b,
-        produce=lambda choice: start_lineup(_trained(choice), [RC, *STEPS.values()]),
+        produce=lambda choice: start_run_set(_trained(choice), [RC, *STEPS.values()]),
     ),
 )

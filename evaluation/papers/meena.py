@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from evaluation.leaderboard import Leaderboard
-from evaluation.papers.lineups import Entry, Lineup, start_lineup
+from evaluation.papers.run_sets import Entry, RunSet, start_run_set
 from evaluation.papers.segmentations import MEASURES, comparison_table, start_comparison
 from evaluation.papers.tables import Choice, Line, Reproduction, Table
 from evaluation.reports.assumptions import Assumptions
-from evaluation.scene_types.figures import Accuracy
-from evaluation.scene_types.guesses import queue_guesses
-from pipeline.metrics.intervals import Estimate
+from evaluation.results.leaderboard import Leaderboard
+from evaluation.scene_types.accuracy import Accuracy
+from evaluation.scene_types.predictions import queue_predictions
 from pipeline.scene_types import CLASSIFIERS
+from pipeline.stats.intervals import Estimate
 
 TABLE_7_METRICS = {"f_adaptive": "Adaptive F", "e_adaptive": "Adaptive E", "s": "S", "mae": "MAE"}
 # Each with the paper's figures for those metrics.
@@ -33,7 +33,7 @@ def _table_1(choice: Choice) -> Table:
 
 
 def _table_6(choice: Choice) -> Table:
-    board = Leaderboard(choice.memos)
+    board = Leaderboard(choice.cache)
     runs, told = board.runs, board.types
     if not told:
         return Table([], notes=["This needs scenes of two or more types, in two or more groups."])
@@ -61,10 +61,10 @@ def _table_6(choice: Choice) -> Table:
 
 
 def _table_7(choice: Choice) -> Table:
-    lineup = Lineup(choice, TABLE_7_ENTRIES)
-    return lineup.table(
+    run_set = RunSet(choice, TABLE_7_ENTRIES)
+    return run_set.table(
         [
-            Line(label, [lineup.figure(entry, key) for key in TABLE_7_METRICS], published)
+            Line(label, [run_set.figure(entry, key) for key in TABLE_7_METRICS], published)
             for label, (entry, published) in TABLE_7.items()
         ]
     )
@@ -79,7 +79,7 @@ REPRODUCTIONS = (
         columns=tuple(TABLE_7_METRICS.values()),
         published_on="100 NYU Depth v2 frames",
         read=_table_7,
-        produce=lambda choice: start_lineup(choice, TABLE_7_ENTRIES),
+        produce=lambda choice: start_run_set(choice, TABLE_7_ENTRIES),
     ),
     Reproduction(
         key="meena-table-1",
@@ -112,6 +112,6 @@ REPRODUCTIONS = (
         ),
         published_on="NYU Depth v2, tested partly on the frames that trained the classifier",
         read=_table_6,
-        produce=lambda choice: queue_guesses(choice.project),
+        produce=lambda choice: queue_predictions(choice.project),
     ),
 )

@@ -1,17 +1,17 @@
 """Compares ways to segment a scene against its imported label picture."""
 
-from annotation import blobs
+from annotation.core import blobs
+from annotation.core.keys import key_of
 from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
 from annotation.jobs.worker import explain
-from annotation.keys import key_of
 from annotation.models import Project, Scene
-from evaluation.coverage import cover
 from evaluation.models import Finding
 from evaluation.papers.tables import Line, Table
+from evaluation.results.coverage import cover
 from pipeline.errors import InputError
 from pipeline.methods.registry import method_named
-from pipeline.metrics.intervals import mean_estimate
+from pipeline.stats.intervals import mean_estimate
 
 SEGMENT = JobKind("segment", "evaluation.papers.segmentations.compare_missing", "heavy")
 MEASURES = {"bde": "BDE (pixels)", "voi": "VOI (bits)", "segments": "Segments"}

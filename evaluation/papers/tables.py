@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Any
 
 from annotation.models import Project
-from evaluation.coverage import Coverage
-from evaluation.memos import Memos
-from evaluation.training import plan_training
-from evaluation.truth_sources import TruthSource, source_named
-from pipeline.metrics.intervals import Estimate
+from evaluation.results.coverage import Coverage
+from evaluation.results.statistics_cache import StatisticsCache
+from evaluation.results.truth_sources import TruthSource, source_named
+from evaluation.runs.training import plan_training
+from pipeline.stats.intervals import Estimate
 
 SHIPPED = "shipped"
 
@@ -19,13 +19,13 @@ SHIPPED = "shipped"
 class Choice:
     """`training` is SHIPPED, or the scheme by which to train on `source`."""
 
-    memos: Memos
+    cache: StatisticsCache
     source: TruthSource | None
     training: str = SHIPPED
 
     @property
     def project(self) -> Project:
-        return self.memos.project
+        return self.cache.project
 
     @cached_property
     def plan(self) -> dict[str, Any] | None:
@@ -70,5 +70,5 @@ class Reproduction:
     charted: tuple[int, ...] = ()
 
 
-def paper_choice(memos: Memos, given: dict[str, Any]) -> Choice:
-    return Choice(memos, source_named(memos.project, given["truth"]), given["training"])
+def paper_choice(cache: StatisticsCache, given: dict[str, Any]) -> Choice:
+    return Choice(cache, source_named(cache.project, given["truth"]), given["training"])

@@ -7,9 +7,9 @@ from functools import cached_property
 from django.db.models import Q
 
 from annotation.models import Project
-from evaluation.leaderboard import Leaderboard
 from evaluation.models import Run
 from evaluation.reports.parts import counted, listed
+from evaluation.results.leaderboard import Leaderboard
 
 # By the names in `Method.depends_on`.
 ASSUMED = {

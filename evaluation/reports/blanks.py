@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from evaluation.leaderboard import ACCURACIES, COLUMNS, KEPT, MOS, SECONDS, Leaderboard, Row
 from evaluation.models import Run
 from evaluation.reports.parts import listed
-from evaluation.scene_types.figures import TypeFigures
+from evaluation.results.leaderboard import ACCURACIES, COLUMNS, KEPT, MOS, SECONDS, Leaderboard, Row
+from evaluation.scene_types.accuracy import ClassifierScores
 from pipeline.metrics.dataset import METRICS
 
 
@@ -67,7 +67,7 @@ def _why_unrated(board: Leaderboard) -> str:
     return "not in the rating study" if board.rated else "no scene has the votes that it needs"
 
 
-def _why_unclassified(told: TypeFigures, run: Run) -> str:
+def _why_unclassified(told: ClassifierScores, run: Run) -> str:
     if told.error:
         return "the classifier could not be trained"
     if run in told.waiting:

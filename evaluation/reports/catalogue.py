@@ -4,25 +4,25 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
-from evaluation.leaderboard import Leaderboard
-from evaluation.memos import Memos
 from evaluation.papers.catalogue import REPRODUCTIONS
 from evaluation.papers.tables import paper_choice
 from evaluation.reports import (
-    behaviour,
     comparison_figure,
+    curves,
+    mos,
     papers,
     protocol,
     ranking,
     scene_scores,
     sensitivity,
-    viewers,
 )
 from evaluation.reports.report import REPORTS, Choice, Report
-from pipeline.exhibits import Exhibit
+from evaluation.results.leaderboard import Leaderboard
+from evaluation.results.statistics_cache import StatisticsCache
+from pipeline.reporting import ReportItem
 
-CHOICES = "evaluation.api.choices"
-OfBoard = Callable[[Leaderboard], Iterable[Exhibit]]
+CHOICES = "evaluation.results.queries"
+OfBoard = Callable[[Leaderboard], Iterable[ReportItem]]
 
 
 @dataclass(frozen=True)
@@ -42,35 +42,35 @@ SECTIONS = {
     section.key: section
     for section in (
         Section("ranking", "Which method is best, and is that real?", ranking.exhibits),
-        Section("curves", "How do they behave?", behaviour.exhibits),
+        Section("curves", "How do they behave?", curves.exhibits),
         Section("choices", "Does the ranking depend on my choices?", sensitivity.exhibits),
-        Section("viewers", "Do the metrics agree with viewers?", viewers.exhibits),
+        Section("viewers", "Do the metrics agree with viewers?", mos.exhibits),
         Section("protocol", "How were the figures made?", protocol.exhibits),
     )
 }
 
 
-def _of_board(exhibits: OfBoard, memos: Memos, choice: Choice) -> list[Exhibit]:
-    return list(exhibits(Leaderboard.of(memos, choice)))
+def _of_board(exhibits: OfBoard, cache: StatisticsCache, choice: Choice) -> list[ReportItem]:
+    return list(exhibits(Leaderboard.of(cache, choice)))
 
 
-def _everything(board: Leaderboard) -> list[Exhibit]:
+def _everything(board: Leaderboard) -> list[ReportItem]:
     return [exhibit for section in SECTIONS.values() for exhibit in section.exhibits(board)]
 
 
-def _comparison(memos: Memos, choice: Choice) -> list[Exhibit]:
-    board = Leaderboard.of(memos, choice)
+def _comparison(cache: StatisticsCache, choice: Choice) -> list[ReportItem]:
+    board = Leaderboard.of(cache, choice)
     return list(comparison_figure.exhibits(board, choice["scenes"], choice["show"]))
 
 
-def _papers(memos: Memos, choice: Choice) -> list[Exhibit]:
-    chosen = paper_choice(memos, choice)
+def _papers(cache: StatisticsCache, choice: Choice) -> list[ReportItem]:
+    chosen = paper_choice(cache, choice)
     tables = ((about, about.read(chosen)) for about in REPRODUCTIONS.values())
     return [exhibit for pair in tables for exhibit in papers.reproduced(*pair)]
 
 
-def _confusions(memos: Memos, choice: Choice) -> list[Exhibit]:
-    return list(papers.confusions(Leaderboard(memos), choice["run"]))
+def _confusions(cache: StatisticsCache, choice: Choice) -> list[ReportItem]:
+    return list(papers.confusions(Leaderboard(cache), choice["run"]))
 
 
 def _board_report(key: str, exhibits: OfBoard) -> Report:

@@ -10,26 +10,26 @@ import numpy as np
 from PIL import Image
 
 from annotation.models import Scene
-from evaluation.leaderboard import Leaderboard
-from evaluation.ledger import SceneRow, scored_mask
-from evaluation.map_pictures import load_map
 from evaluation.models import SaliencyMap
+from evaluation.results.leaderboard import Leaderboard
+from evaluation.results.matrix import SceneRow, scored_mask
+from evaluation.runs.map_pictures import load_map
 from pipeline.errors import InputError
-from pipeline.exhibits import Chart, Exhibit
 from pipeline.formats.depth import colourise
+from pipeline.reporting import Chart, ReportItem
 from pipeline.summary import summarise_picture
 
 SCENES, MOST_SCENES = 5, 16
 CELL_POINTS, CELL_PIXELS = 72, 320
 
 
-def exhibits(board: Leaderboard, scene_ids: Sequence[int], show: str) -> Iterator[Exhibit]:
+def exhibits(board: Leaderboard, scene_ids: Sequence[int], show: str) -> Iterator[ReportItem]:
     chosen = _scenes(board, scene_ids)
     if not (chosen and board.runs):
         return
     scenes = board.project.scenes.in_bulk([scene.pk for scene in chosen])
     runs = [row.run for row in board.rows]
-    map_ids = board.ledger.table(runs, "map", board.ledger.places(chosen)).tolist()
+    map_ids = board.matrix.table(runs, "map", board.matrix.places(chosen)).tolist()
     maps = SaliencyMap.objects.in_bulk([pk for row in map_ids for pk in row])
     pictures = [
         _pictures(board, scenes[scene.pk], [maps.get(pk) for pk in ids], show == "summaries")
@@ -54,7 +54,7 @@ def exhibits(board: Leaderboard, scene_ids: Sequence[int], show: str) -> Iterato
 
 def _caveats(board: Leaderboard, scenes: list[SceneRow]) -> list[str]:
     """Of the masks shown, since chosen scenes need not be among those that are ranked."""
-    states = {truth.state for scene in scenes if (truth := board.ledger.truths.get(scene.pk))}
+    states = {truth.state for scene in scenes if (truth := board.matrix.truths.get(scene.pk))}
     is_simulated = bool(states and board.source and board.source.is_simulated)
     return ["Provisional"] * ("provisional" in states) + ["Simulated answers"] * is_simulated
 
@@ -76,7 +76,7 @@ def _scenes(board: Leaderboard, scene_ids: Sequence[int]) -> list[SceneRow]:
 def _pictures(
     board: Leaderboard, scene: Scene, maps: list[SaliencyMap | None], as_summaries: bool
 ) -> list[np.ndarray | None]:
-    frame, mask = scene.load_frame(), scored_mask(board.ledger.truths.get(scene.pk))
+    frame, mask = scene.load_frame(), scored_mask(board.matrix.truths.get(scene.pk))
 
     def shown(grey: np.ndarray) -> np.ndarray:
         return summarise_picture(frame.rgb, grey, "adaptive") if as_summaries else grey

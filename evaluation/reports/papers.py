@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from evaluation import charts
-from evaluation.leaderboard import Leaderboard
 from evaluation.models import Run
 from evaluation.papers import tables
+from evaluation.reports import charts
 from evaluation.reports.parts import interval_note
-from evaluation.scene_types.figures import TypeFigures
-from pipeline.exhibits import Cell, Chart, Column, Exhibit, Row, Table
+from evaluation.results.leaderboard import Leaderboard
+from evaluation.scene_types.accuracy import ClassifierScores
+from pipeline.reporting import Cell, Chart, Column, ReportItem, Row, Table
 
 
-def reproduced(about: tables.Reproduction, found: tables.Table) -> list[Exhibit]:
+def reproduced(about: tables.Reproduction, found: tables.Table) -> list[ReportItem]:
     """Its table, with the paper's figures in columns of their own, and then any charts."""
     if not (found.lines and found.coverage and found.coverage.scenes):
         return []
@@ -49,10 +49,10 @@ def reproduced(about: tables.Reproduction, found: tables.Table) -> list[Exhibit]
     return [table, *drawn]
 
 
-def confusion(board: Leaderboard, told: TypeFigures, run: Run | None) -> Table | None:
+def confusion(board: Leaderboard, told: ClassifierScores, run: Run | None) -> Table | None:
     if not (accuracy := told.by_run.get(run) if run else told.whole):
         return None
-    types = sorted({scene.scene_type for scene in board.ledger.scenes} - {""})
+    types = sorted({scene.scene_type for scene in board.matrix.scenes} - {""})
     counts = {true: [accuracy.confusion[true, guessed] for guessed in types] for true in types}
     pictures = f"summaries by {run.label}" if run else "whole pictures"
     return Table(
@@ -66,6 +66,6 @@ def confusion(board: Leaderboard, told: TypeFigures, run: Run | None) -> Table |
     )
 
 
-def confusions(board: Leaderboard, run_id: int | None) -> Iterator[Exhibit]:
+def confusions(board: Leaderboard, run_id: int | None) -> Iterator[ReportItem]:
     run = board.run_named(run_id, "run", board.runs)
     yield from filter(None, (confusion(board, told, run) for told in board.types))

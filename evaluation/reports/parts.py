@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from evaluation.coverage import Coverage
-from evaluation.leaderboard import KEPT, MOS, SECONDS, Leaderboard
-from evaluation.mask_figures import MaskFigures
 from evaluation.models import Run
-from pipeline.exhibits import Cell, Column, Row
+from evaluation.results.coverage import Coverage
+from evaluation.results.leaderboard import KEPT, MOS, SECONDS, Leaderboard
+from evaluation.results.mask_scores import MaskScores
 from pipeline.metrics.dataset import Metric
-from pipeline.metrics.intervals import Estimate
 from pipeline.metrics.profiles import DEFAULT
+from pipeline.reporting import Cell, Column, Row
+from pipeline.stats.intervals import Estimate
 
 FLOOR = "centre-prior"
 # Below this many groups, intervals are rough.
@@ -49,7 +49,7 @@ def run_row(run: Run, cells: Sequence[Cell], is_binary: bool = False, **more: An
 
 
 def scored_row(
-    masks: MaskFigures, place: int, cells: Sequence[Cell], metrics: Sequence[Metric]
+    masks: MaskScores, place: int, cells: Sequence[Cell], metrics: Sequence[Metric]
 ) -> Row:
     """`metrics` are those of its cells: a binary run gets a dagger where they handicap it."""
     is_binary = masks.runs[place] in masks.binary_runs

@@ -3,21 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from annotation.keys import key_of
+from annotation.core.keys import key_of
 from annotation.models import Marking, Stimulus
-from evaluation.leaderboard import Leaderboard
-from evaluation.mask_figures import MaskFigures
 from evaluation.models import Run
-from evaluation.opinion_figures import OpinionFigures
-from evaluation.recipes import recipes_of
 from evaluation.reports.assumptions import Assumptions
 from evaluation.reports.blanks import set_aside_notes, without_cause
 from evaluation.reports.parts import basis, caveats, counted, listed
-from evaluation.training import describe
+from evaluation.results.leaderboard import Leaderboard
+from evaluation.results.mask_scores import MaskScores
+from evaluation.results.opinion_scores import OpinionScores
+from evaluation.runs.configuration import recipes_of
+from evaluation.runs.training import describe
 from pipeline import __version__
-from pipeline.exhibits import Column, Exhibit, Paragraph, Row, Table
 from pipeline.metrics.profiles import DEFAULT
-from pipeline.metrics.resampling import DRAWS
+from pipeline.reporting import Column, Paragraph, ReportItem, Row, Table
+from pipeline.stats.resampling import DRAWS
 
 CONVENTIONS = {
     "pysodmetrics": "Scores follow PySODMetrics 1.6. Each 8-bit map was resized bilinearly to its "
@@ -30,7 +30,7 @@ CONVENTIONS = {
 }
 
 
-def exhibits(board: Leaderboard) -> Iterator[Exhibit]:
+def exhibits(board: Leaderboard) -> Iterator[ReportItem]:
     if not (board.scored or board.rated):
         return
     sentences = [
@@ -49,7 +49,7 @@ def exhibits(board: Leaderboard) -> Iterator[Exhibit]:
     yield _provenance(board, marks)
 
 
-def _mask_sentences(masks: MaskFigures) -> Iterator[str]:
+def _mask_sentences(masks: MaskScores) -> Iterator[str]:
     coverage, study = masks.coverage, masks.source.study
     left_out = coverage.left_out_count
     count = len(masks.runs)
@@ -84,7 +84,7 @@ def _mask_sentences(masks: MaskFigures) -> Iterator[str]:
     if masks.empty_masks:
         of_auc = ", and not for AUC" * (masks.profile is DEFAULT)
         yield f"{counted(masks.empty_masks, 'empty mask')} counted with F = 0{of_auc}."
-    full = sum(masks.ledger.truths[scene.pk].salient_share == 1 for scene in coverage.scenes)
+    full = sum(masks.matrix.truths[scene.pk].salient_share == 1 for scene in coverage.scenes)
     if full and masks.profile is DEFAULT:
         yield f"{counted(full, 'full mask')} did not count for AUC."
     if masks.s_departures:
@@ -104,7 +104,7 @@ def _method_sentences(board: Leaderboard) -> Iterator[str]:
         yield "The methods had not made all of their maps."
 
 
-def _opinion_sentences(opinion: OpinionFigures) -> Iterator[str]:
+def _opinion_sentences(opinion: OpinionScores) -> Iterator[str]:
     study = opinion.study
     summaries = study.stimuli.filter(role=Stimulus.Role.SUMMARY).order_by()
     rule = summaries.values_list("rule", flat=True).first()
@@ -157,7 +157,7 @@ def _provenance(board: Leaderboard, marks: list[str]) -> Table:
 
     notes = [f"Saliency Web {__version__}."]
     if masks := board.scored:
-        truths = board.ledger.truths
+        truths = board.matrix.truths
         data = key_of([(s.name, s.content_key, truths[s.pk].mask) for s in masks.coverage.scenes])
         notes.append(f"Scores: {masks.profile.protocol}. Digest of scenes and masks: {data[:16]}.")
         left_out: Counter[str] = Counter()

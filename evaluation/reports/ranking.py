@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from evaluation import charts
-from evaluation.leaderboard import COLUMNS, KEPT, MOS, Leaderboard, Tests
+from evaluation.reports import charts
 from evaluation.reports.assumptions import Assumptions
 from evaluation.reports.blanks import blank_notes, blanks, set_aside_notes
-from evaluation.reports.ceiling import ceiling_table
+from evaluation.reports.human_agreement import ceiling_table
 from evaluation.reports.parts import (
     FLOOR,
     basis,
@@ -20,16 +19,17 @@ from evaluation.reports.parts import (
     metric_column,
     run_row,
 )
-from pipeline.exhibits import Cell, Chart, Column, Exhibit, Paragraph, Row, Table
+from evaluation.results.leaderboard import COLUMNS, KEPT, MOS, Leaderboard, Tests
 from pipeline.metrics.dataset import METRICS, Metric
-from pipeline.metrics.differences import LEVEL, TIE, Difference, can_hold
+from pipeline.reporting import Cell, Chart, Column, Paragraph, ReportItem, Row, Table
+from pipeline.stats.differences import LEVEL, TIE, Difference, can_hold
 
 VERDICTS = ("The row is better", "No clear difference", "The column is better")
 MOS_FIFTH = Column("MOS/5", 2, help="MOS divided by 5, for comparison with Meena et al.")
 CHANCE = Column("Chance accuracy", help="The accuracy of always answering the commonest type.")
 
 
-def exhibits(board: Leaderboard) -> Iterator[Exhibit]:
+def exhibits(board: Leaderboard) -> Iterator[ReportItem]:
     if not board.rows:
         return
     metric, tests = COLUMNS[board.ranked_by], board.tests(board.ranked_by)

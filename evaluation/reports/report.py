@@ -7,9 +7,9 @@ from typing import Any
 from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
 from annotation.models import Project
-from evaluation.memos import Effort, Memos, NotReady, afresh
+from evaluation.results.statistics_cache import Effort, NotReady, StatisticsCache, retry_stale_reads
 from pipeline.errors import InputError
-from pipeline.exhibits import Exhibit
+from pipeline.reporting import ReportItem
 
 Choice = dict[str, Any]
 REPORTS: dict[str, "Report"] = {}
@@ -29,30 +29,30 @@ class Report:
 
     key: str
     choice: str
-    build: Callable[[Memos, Choice], list[Exhibit]]
+    build: Callable[[StatisticsCache, Choice], list[ReportItem]]
 
     def __post_init__(self) -> None:
         REPORTS[self.key] = self
 
-    def ask_worker(self, memos: Memos, choice: Choice) -> None:
-        """For what `memos` went without. Work that failed waits for someone to try it again."""
-        for effort in sorted(memos.lacking):
+    def ask_worker(self, cache: StatisticsCache, choice: Choice) -> None:
+        """For what `cache` went without. Work that failed waits for someone to try it again."""
+        for effort in sorted(cache.lacking):
             kind, title = WORK[effort]
-            kind.ask_for(memos.project, title, report=self.key, choice=choice, effort=int(effort))
+            kind.ask_for(cache.project, title, report=self.key, choice=choice, effort=int(effort))
 
-    def so_far(self, memos: Memos, choice: Choice) -> list[Exhibit]:
-        """What is ready. `memos.lacking` then says whether more is on its way."""
+    def so_far(self, cache: StatisticsCache, choice: Choice) -> list[ReportItem]:
+        """What is ready. `cache.lacking` then says whether more is on its way."""
         try:
-            return afresh(lambda: self.build(memos, choice))
+            return retry_stale_reads(lambda: self.build(cache, choice))
         except NotReady:
-            memos.lacking.add(Effort.SLOW)
+            cache.lacking.add(Effort.SLOW)
             return []
         finally:
-            self.ask_worker(memos, choice)
+            self.ask_worker(cache, choice)
 
 
 def prepare(progress: Progress, project: Project, report: str, choice: Choice, effort: int) -> None:
     try:
-        REPORTS[report].build(Memos(project, Effort(effort), progress), choice)
+        REPORTS[report].build(StatisticsCache(project, Effort(effort), progress), choice)
     except (InputError, NotReady):  # it changed meanwhile, and an open page will ask again
         return

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator
 
-from evaluation.leaderboard import SECONDS, Leaderboard
 from evaluation.reports.assumptions import Assumptions
 from evaluation.reports.parts import caveats
-from pipeline.exhibits import Cell, Column, Row, Table
+from evaluation.results.leaderboard import SECONDS, Leaderboard
 from pipeline.metrics.dataset import CURVE_MAXIMA, METRICS
+from pipeline.reporting import Cell, Column, Row, Table
 
 
 def exhibits(board: Leaderboard) -> Iterator[Table]:

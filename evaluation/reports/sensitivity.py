@@ -7,21 +7,27 @@ from functools import partial
 
 import numpy as np
 
-from annotation.keys import key_of
+from annotation.core.keys import key_of
 from annotation.models import MarkingStudy
-from evaluation import charts
-from evaluation.leaderboard import Leaderboard
-from evaluation.mask_figures import MaskFigures
-from evaluation.memos import Effort
-from evaluation.other_masks import PANEL_METRICS, Panels, panel_scores, panels_key, votes_needed
+from evaluation.reports import charts
 from evaluation.reports.parts import caveats, dagger_note, interval_note, metric_column, scored_row
-from pipeline.exhibits import Cell, Chart, Exhibit, Row, Table
-from pipeline.metrics.correlation import kendall
+from evaluation.results.leaderboard import Leaderboard
+from evaluation.results.mask_scores import MaskScores
+from evaluation.results.panel_scores import (
+    PANEL_METRICS,
+    Panels,
+    panel_scores,
+    panels_key,
+    votes_needed,
+)
+from evaluation.results.statistics_cache import Effort
+from pipeline.consensus.panels import Panel, by_size, by_votes
 from pipeline.metrics.dataset import Metric
-from pipeline.metrics.differences import TIE
-from pipeline.metrics.intervals import METRIC_LIMITS, Estimate, mean_estimates
 from pipeline.opinion.tables import mean
-from pipeline.panels import Panel, by_size, by_votes
+from pipeline.reporting import Cell, Chart, ReportItem, Row, Table
+from pipeline.stats.correlation import kendall
+from pipeline.stats.differences import TIE
+from pipeline.stats.intervals import METRIC_LIMITS, Estimate, mean_estimates
 
 
 @dataclass(frozen=True)
@@ -71,13 +77,13 @@ def study_to_vary(board: Leaderboard) -> MarkingStudy | None:
     return study if study and study.annotators > 1 else None
 
 
-def exhibits(board: Leaderboard) -> Iterator[Exhibit]:
+def exhibits(board: Leaderboard) -> Iterator[ReportItem]:
     if not ((study := study_to_vary(board)) and (masks := board.scored)):
         return
     metric = board.mask_metric(PANEL_METRICS)
     tables: list[Table] = []
     for dial in DIALS:
-        found = board.memos.get(
+        found = board.cache.get(
             [dial.key, masks.slot],
             key_of(panels_key(masks), study.rule),
             partial(_work_out, masks, study, dial),
@@ -89,7 +95,7 @@ def exhibits(board: Leaderboard) -> Iterator[Exhibit]:
     yield from tables
 
 
-def _work_out(masks: MaskFigures, study: MarkingStudy, dial: Dial) -> dict[str, list[Setting]]:
+def _work_out(masks: MaskScores, study: MarkingStudy, dial: Dial) -> dict[str, list[Setting]]:
     panels = dial.panels(study.annotators, votes_needed(study))
     places = defaultdict(list)
     for place, panel in enumerate(panels):
@@ -109,7 +115,7 @@ def _work_out(masks: MaskFigures, study: MarkingStudy, dial: Dial) -> dict[str, 
 
 
 def _chart(
-    board: Leaderboard, masks: MaskFigures, metric: Metric, dial: Dial, settings: list[Setting]
+    board: Leaderboard, masks: MaskScores, metric: Metric, dial: Dial, settings: list[Setting]
 ) -> Chart:
     lines = [
         {
@@ -134,7 +140,7 @@ def _chart(
 
 
 def _table(
-    board: Leaderboard, masks: MaskFigures, metric: Metric, dial: Dial, settings: list[Setting]
+    board: Leaderboard, masks: MaskScores, metric: Metric, dial: Dial, settings: list[Setting]
 ) -> Table:
     sign = 1 if metric.higher_is_better else -1
     chosen = sign * np.array([e.value for e in masks.values(metric.key)], np.float64)

@@ -7,15 +7,15 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
-from pipeline.exhibits import Cell, Column, Exhibit, Row, Table, number_in
-from pipeline.metrics.resampling import Estimate
+from pipeline.reporting import Cell, Column, ReportItem, Row, Table, number_in
+from pipeline.stats.resampling import Estimate
 
 register = template.Library()
 FORMAT_NAMES = {"tex": "LaTeX", "txt": "Text"}
 
 
 @register.inclusion_tag("exhibits/downloads.html", takes_context=True)
-def downloads(context: template.RequestContext, shown: Exhibit) -> dict[str, Any]:
+def downloads(context: template.RequestContext, shown: ReportItem) -> dict[str, Any]:
     """The page's `files` is the address under which they lie, and `files_query` its choices."""
     query = context["files_query"]
     links = [
@@ -29,7 +29,7 @@ def downloads(context: template.RequestContext, shown: Exhibit) -> dict[str, Any
 
 
 @register.inclusion_tag("exhibits/exhibit.html", takes_context=True)
-def exhibit(context: template.RequestContext, shown: Exhibit) -> dict[str, Any]:
+def exhibit(context: template.RequestContext, shown: ReportItem) -> dict[str, Any]:
     rows = table_rows(shown, bool(context.get("is_waiting"))) if isinstance(shown, Table) else []
     sorted_by = context.get("sorted_by") if shown.key == "ranking" else None
     page = {"request": context.request, "sorted_by": sorted_by}

@@ -12,7 +12,7 @@ import numpy as np
 from pipeline.attention.ratios import OneScene, Panel
 from pipeline.attention.stimuli import POSITIONS
 from pipeline.attention.tallies import Tally
-from pipeline.metrics.resampling import Estimate
+from pipeline.stats.resampling import Estimate
 
 MOST_PERIODS = 10
 PERCENT = (0.0, 100.0)

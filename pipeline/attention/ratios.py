@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.metrics.resampling import Estimate, Limits, draws, numbered, with_interval
+from pipeline.stats.resampling import Estimate, Limits, draws, numbered, with_interval
 
 # So that memory does not grow with the study.
 VIEWINGS_AT_ONCE = 4096

@@ -24,7 +24,7 @@ from pipeline.errors import InputError
 from pipeline.frame import Frame
 from pipeline.methods.checkpoints import checkpoint_digest
 from pipeline.methods.model import Model
-from pipeline.nyu_frames import split_warning
+from pipeline.overlap.nyu_frames import split_warning
 
 if TYPE_CHECKING:
     from pipeline.geometry.box import NamedBox
@@ -107,7 +107,7 @@ class Method:
     # Its constants were chosen on the shipped model's scenes, so its other models saw them too.
     is_tuned_on_shipped_scenes: bool = False
 
-    def settle(self, given: Mapping[str, object] | None = None) -> dict[str, Value]:
+    def resolve_parameters(self, given: Mapping[str, object] | None = None) -> dict[str, Value]:
         """Every parameter's value: checked where given, otherwise the default."""
         given = given or {}
         names = [parameter.name for parameter in self.parameters]
@@ -177,7 +177,7 @@ class Method:
         return importlib.import_module(self.module)
 
     def _arguments(self, given: Mapping[str, object] | None) -> dict[str, Value]:
-        return self.settle(given) | dict(self.fixed)
+        return self.resolve_parameters(given) | dict(self.fixed)
 
     def _model(self, model: Model | None) -> dict[str, Model | None]:
         return {"model": model or self.shipped_model} if self.default_model else {}

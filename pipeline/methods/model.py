@@ -12,7 +12,7 @@ import numpy as np
 class Model:
     """`card` maps labels that people read to JSON values: what was learnt, from what, how well.
     `scenes` holds the fingerprint of every scene that was trained or tuned on. `landmarks`
-    recognises crops of them, but may leave out the NYU frames that `pipeline.nyu_frames` knows.
+    recognises crops of them, but may leave out the frames in `pipeline.overlap.nyu_frames`.
     """
 
     arrays: dict[str, np.ndarray]
@@ -21,7 +21,9 @@ class Model:
     landmarks: tuple[bytes, ...] = ()
 
     def save(self, target: Path | IO[bytes]) -> None:
-        from pipeline.landmarks import join_landmarks  # listing classifiers must not load OpenCV
+        from pipeline.overlap.landmarks import (
+            join_landmarks,  # listing classifiers must not load OpenCV
+        )
 
         about = json.dumps({"card": self.card, "scenes": self.scenes})
         arrays = self.arrays | {"_about": np.array(about)}
@@ -31,7 +33,7 @@ class Model:
 
     @classmethod
     def load(cls, source: Path | IO[bytes]) -> "Model":
-        from pipeline.landmarks import split_landmarks
+        from pipeline.overlap.landmarks import split_landmarks
 
         with np.load(source, allow_pickle=False) as stored:
             arrays = dict(stored)

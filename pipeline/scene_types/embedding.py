@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipeline.networks import dinov2
+from pipeline.backbones import dinov2
 from pipeline.scene_types.svm import classify, fit
 
 __all__ = ["classify", "describe", "fit"]

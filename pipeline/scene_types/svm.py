@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.svm import SVC
 
-from pipeline.folds import assign_folds
 from pipeline.methods.model import Model
+from pipeline.stats.folds import assign_folds
 
 # The SVM's C. The first wins ties, and stands when no group can be held out.
 _COSTS = (1.0, 0.3, 3.0, 10.0)

@@ -11,7 +11,7 @@ from rest_framework.authentication import SessionAuthentication
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import ApiView, OwnedView
+from annotation.core.api import ApiView, OwnedView
 from saliency_web.accounts import browsers, invitations
 from saliency_web.accounts.credentials import new_link, new_token, tokens_of, unused_links_of
 from saliency_web.accounts.throttle import attempt
@@ -151,7 +151,7 @@ class Acceptance(ApiView):
         is_newcomer = not request.user.is_authenticated
         if is_newcomer:  # or another site could sign a visitor into an account of its choosing
             SessionAuthentication().enforce_csrf(request)
-        given = self.given(AcceptanceSerializer)
+        given = self.validated(AcceptanceSerializer)
         attempt(request, given["secret"], invitations.invitation_with)
         user, project = invitations.accept(user=request.user, **given)
         if is_newcomer:

@@ -13,7 +13,7 @@ from rest_framework.exceptions import Throttled
 
 from saliency_web.accounts.credentials import digest_of
 from saliency_web.models import FailedSignIn
-from saliency_web.proxy import client_address, is_nearby
+from saliency_web.server.proxy import client_address, is_nearby
 
 Found = TypeVar("Found")
 MOST_FAILURES = 20

@@ -8,12 +8,12 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.access import fetch
-from annotation.api.base import ApiView
-from annotation.api.projects import ProjectSerializer
+from annotation.core.access import fetch
+from annotation.core.api import ApiView
 from annotation.jobs.progress import Item, Progress
 from annotation.models import Project
-from evaluation.exchange.downloads import IdentitiesChoice, download_schema
+from annotation.projects.api import ProjectSerializer
+from evaluation.exports.api import IdentitiesChoice, download_schema
 from saliency_web.archive.exporting import archive_name, export_project
 from saliency_web.archive.importing import start_import
 
@@ -34,7 +34,7 @@ class Export(ApiView):
     def get(self, request: Request, pk: int) -> StreamingHttpResponse:
         """The whole project as one ZIP file. For its researchers only."""
         project = fetch(Project, request, pk, edit=True)
-        identities = self.given(IdentitiesChoice)["identities"]
+        identities = self.validated(IdentitiesChoice)["identities"]
         pieces = export_project(Unwatched(), project, identities)
         response = StreamingHttpResponse(pieces, "application/zip")
         name = archive_name(project, identities)
@@ -49,5 +49,5 @@ class Import(ApiView):
     @extend_schema(request=ArchiveSerializer, responses={202: ProjectSerializer})
     def post(self, request: Request) -> Response:
         """Makes you a new project from an archive. It is empty until its job has ended."""
-        project = start_import(Unwatched(), request.user, self.given(ArchiveSerializer)["file"])
+        project = start_import(Unwatched(), request.user, self.validated(ArchiveSerializer)["file"])
         return Response(ProjectSerializer(project).data, status=202)

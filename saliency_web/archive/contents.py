@@ -5,7 +5,7 @@ from typing import Any
 from django.apps import apps
 from django.db import models
 
-from annotation import blobs
+from annotation.core import blobs
 from saliency_web.archive.databases import known_migrations
 from saliency_web.archive.references import label_of, texts_in
 

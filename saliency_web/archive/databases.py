@@ -16,7 +16,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
-from annotation.scratch import own_folder
+from annotation.core.scratch import own_folder
 from pipeline.errors import InputError
 
 # Each as app.name.

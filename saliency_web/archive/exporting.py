@@ -14,7 +14,7 @@ from django.utils.text import slugify
 from annotation.jobs.progress import Progress
 from annotation.models import Job, Project, RatingStudy
 from evaluation.models import Run
-from evaluation.recipes import recipes_of
+from evaluation.runs.configuration import recipes_of
 from pipeline.errors import InputError
 from saliency_web.archive import contents
 from saliency_web.archive.databases import Row, batches, one_moment, rows_of

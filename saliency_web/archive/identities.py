@@ -4,14 +4,14 @@ import uuid
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from annotation.identities import (
+from annotation.models import GazeStudy, Marking, Participant, Study
+from annotation.studies.participants.identities import (
     private_labels,
     pseudonym,
     public_imports,
     public_name,
     without_code,
 )
-from annotation.models import GazeStudy, Marking, Participant, Study
 from saliency_web.archive.databases import Row
 
 EXCLUDED = "Reason left out of the archive"

@@ -18,10 +18,10 @@ from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
 from annotation.jobs.recovery import recovered
 from annotation.models import Project
-from annotation.projects import create_project
-from annotation.selection import queue_encodings
-from evaluation.runs import retry
-from evaluation.upkeep import catch_up
+from annotation.projects.actions import create_project
+from annotation.studies.marking.click_segmentation import queue_encodings
+from evaluation.receivers import catch_up
+from evaluation.runs.actions import retry
 from pipeline.errors import InputError
 from saliency_web.archive import contents, databases
 from saliency_web.archive.locks import files_in_use, files_unused

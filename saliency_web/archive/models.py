@@ -1,6 +1,6 @@
 from django.db import models
 
-from annotation import blobs
+from annotation.core import blobs
 
 
 class UnusedFile(models.Model):

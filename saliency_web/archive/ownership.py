@@ -12,7 +12,7 @@ from django.db import connection, connections
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from annotation.keys import key_of
+from annotation.core.keys import key_of
 from annotation.models import Scene
 from saliency_web.archive.references import ANY_NAME
 

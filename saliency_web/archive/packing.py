@@ -18,9 +18,9 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from annotation import blobs, scratch
+from annotation.core import blobs, scratch
+from annotation.core.storage import sync
 from annotation.jobs.progress import Progress
-from annotation.storage import sync
 from pipeline import __version__
 from pipeline.errors import InputError
 from saliency_web.archive.databases import Migrations, known_migrations

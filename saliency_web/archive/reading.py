@@ -14,14 +14,14 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError, transaction
 
-from annotation import blobs
+from annotation.core import blobs
 from annotation.jobs.progress import Progress
 from annotation.models import Project
-from evaluation.recipes import recipes_of
-from evaluation.snapshots import sections_of
+from evaluation.runs.configuration import recipes_of
+from evaluation.snapshots.actions import sections_of
 from pipeline.errors import InputError
-from pipeline.exhibits import Chart, Exhibit, Table
-from pipeline.fingerprint import among
+from pipeline.overlap.fingerprint import among
+from pipeline.reporting import Chart, ReportItem, Table
 from saliency_web.archive import contents, databases
 from saliency_web.archive.databases import Row
 from saliency_web.archive.packing import ARCHIVE, FILES, MANIFEST, Packed
@@ -108,7 +108,7 @@ def _check_project(project: Project) -> None:
                 raise ARCHIVE.damaged("a snapshot refers to something outside it")
 
 
-def _stands_alone(exhibit: Exhibit) -> bool:
+def _stands_alone(exhibit: ReportItem) -> bool:
     """Its key goes into addresses and LaTeX as it is."""
     has_links = isinstance(exhibit, Table) and any(row.link for row in exhibit.rows)
     loads = isinstance(exhibit, Chart) and OUTWARD_KEY.search(json.dumps(exhibit.spec))

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import models
 from django.db.models.functions import Cast
 
-from annotation import blobs
+from annotation.core import blobs
 from saliency_web.archive.databases import BATCH_ROWS
 
 WAITING_UPLOAD = re.compile(r"(?:uploads|archives)/[0-9a-f]{32}")

@@ -8,10 +8,10 @@ from typing import Any
 from uuid import UUID
 
 from annotation.models import GroundTruth, Marking, MarkingStudy, Scene, Stimulus, Study
-from annotation.truth import truth_key
+from annotation.studies.marking.ground_truth import truth_key
 from evaluation.models import Run, SaliencyMap
 from evaluation.models.runs import UPLOADED
-from evaluation.truth_sources import IMPORTED
+from evaluation.results.truth_sources import IMPORTED
 from saliency_web.archive.databases import Row
 
 

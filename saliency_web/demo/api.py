@@ -2,8 +2,8 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.api.base import ApiView
-from annotation.api.projects import ProjectSerializer
+from annotation.core.api import ApiView
+from annotation.projects.api import ProjectSerializer
 from saliency_web.demo.project import start_demo
 
 

@@ -4,16 +4,16 @@ from typing import Any
 
 from django.db import transaction
 
-from annotation import imports
-from annotation.access import projects_of
+from annotation.core.access import projects_of
+from annotation.imports.scenes import importer
 from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
 from annotation.models import MarkingStudy, Project, RatingStudy, Study
-from annotation.projects import create_project
-from annotation.studies import change_study, create_study
-from annotation.truth import draw_missing
-from evaluation.runs import make_maps, start_run
-from evaluation.summaries import create_rating_study
+from annotation.projects.actions import create_project
+from annotation.studies.actions import change_study, create_study
+from annotation.studies.marking.ground_truth import draw_missing
+from evaluation.runs.actions import make_maps, start_run
+from evaluation.runs.summaries import create_rating_study
 from pipeline.formats.depth import DepthOptions
 from saliency_web.demo.simulation import simulate_outlines, simulate_votes
 
@@ -45,7 +45,9 @@ def fill_demo(progress: Progress, project: Project) -> None:
     """Each step is skipped if an earlier attempt finished it."""
     options = DepthOptions()
     if not project.scenes.exists():
-        imports.import_scenes(progress, project, imports.inspect(progress, ROOMS, options), options)
+        importer.import_scenes(
+            progress, project, importer.inspect(progress, ROOMS, options), options
+        )
     if not MarkingStudy.objects.filter(project=project).exists():
         _add_marking_study(project)
     draw_missing(progress, project)

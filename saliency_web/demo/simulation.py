@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from django.db import transaction
 
-from annotation import blobs
-from annotation.answers import submit_marking, submit_vote
+from annotation.core import blobs
 from annotation.models import GroundTruth, MarkingStudy, RatingStudy, Scene, Stimulus
+from annotation.studies.task.answers import submit_marking, submit_vote
 from pipeline.summary import kept_pixels
 
 SEED = 2013

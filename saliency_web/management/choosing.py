@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 
 from django.contrib.auth.models import User
 
-from annotation.access import projects_of
+from annotation.core.access import projects_of
 from annotation.models import Project
 from pipeline.errors import InputError
 from pipeline.formats.folders import some_of
 from saliency_web.accounts.credentials import ADMINISTRATOR
-from saliency_web.startup import prepare_site
+from saliency_web.server.startup import prepare_site
 
 Named = TypeVar("Named")
 

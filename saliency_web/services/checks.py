@@ -14,7 +14,7 @@ from pipeline.errors import InputError
 from saliency_web.archive.databases import applied_migrations, known_migrations
 from saliency_web.archive.locks import starting_lock
 from saliency_web.archive.ownership import site_mark
-from saliency_web.services.checkpoints import exchange_checkpoints
+from saliency_web.weights.sharing import exchange_checkpoints
 
 # Workers judge each other's heartbeats by their own clocks.
 MOST_CLOCK_SKEW_SECONDS = 15

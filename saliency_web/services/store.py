@@ -13,7 +13,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files import File
 from storages.backends.s3 import S3Storage
 
-from annotation import scratch
+from annotation.core import scratch
 
 MOST_BYTES_IN_MEMORY = 32 * 2**20
 CLIENT = Config(

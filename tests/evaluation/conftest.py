@@ -9,12 +9,12 @@ class Marked:
 
     METHODS = ("ft", "nearness", "centre-prior")
 
-    def __init__(self, lab):
-        self.lab, self.names = lab, NAMES[:8]
-        self.runs = dict(zip(self.METHODS, lab.run(*self.METHODS), strict=True))
-        self.study, self.people = lab.study("marking", annotators=4)
+    def __init__(self, project):
+        self.project, self.names = project, NAMES[:8]
+        self.runs = dict(zip(self.METHODS, project.run(*self.METHODS), strict=True))
+        self.study, self.people = project.study("marking", annotators=4)
         self.drawn = np.zeros((8, 4, HEIGHT, WIDTH), bool)
-        random, self.scenes = np.random.default_rng(0), lab.scenes
+        random, self.scenes = np.random.default_rng(0), project.scenes
         for name, masks in zip(self.names, self.drawn, strict=True):
             for person, mask in zip(self.people, masks, strict=True):
                 left, top, right, bottom = np.add(
@@ -24,7 +24,8 @@ class Marked:
                 mask[top:bottom, left:right] = True
         self.maps = {
             method: [
-                read_picture(lab.api.get(m["picture"])) for m in lab.api.get(f"runs/{run}/maps")
+                read_picture(project.api.get(m["picture"]))
+                for m in project.api.get(f"runs/{run}/maps")
             ]
             for method, run in self.runs.items()
         }
@@ -32,5 +33,5 @@ class Marked:
 
 
 @pytest.fixture
-def marked(make_lab):
-    return Marked(make_lab(NAMES[:8], parts=("rgb", "depth")))
+def marked(make_project):
+    return Marked(make_project(NAMES[:8], parts=("rgb", "depth")))

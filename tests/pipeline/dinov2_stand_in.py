@@ -5,8 +5,8 @@ import os
 import numpy as np
 import pytest
 
+from pipeline.backbones import dinov2
 from pipeline.errors import InputError
-from pipeline.networks import dinov2
 
 
 def require_weights():

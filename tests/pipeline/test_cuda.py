@@ -5,11 +5,11 @@ import pytest
 import torch
 from PIL import Image
 
+from pipeline.backbones import dinov2, sam
 from pipeline.frame import Frame, Intrinsics
 from pipeline.methods.meena import inception
 from pipeline.methods.networks import inference
 from pipeline.methods.registry import METHODS
-from pipeline.networks import dinov2, selection
 from tests.pipeline.methods.networks.test_networks import REFERENCES, add_synthetic, inputs_of
 from tests.support.rooms import NAMES, ROOMS
 
@@ -27,10 +27,10 @@ def room(name):
 
 
 def forget_networks():
-    for network in (dinov2.network, inception._network, selection._network):
+    for network in (dinov2.network, inception._network, sam._network):
         network.cache_clear()
     inference._loaded.clear()
-    selection._recent.clear()
+    sam._recent.clear()
 
 
 def on_cpu_and_cuda(compute):
@@ -86,11 +86,11 @@ def test_inception():
 
 def test_selection():
     rgb = room(NAMES[0]).rgb
-    assert_values_agree(lambda: selection.encode(rgb), tolerance=2**-10)  # stored in 16 bits
+    assert_values_agree(lambda: sam.encode(rgb), tolerance=2**-10)  # stored in 16 bits
 
     def regions():
-        encoding = selection.encode(rgb)
-        return [selection.select(encoding, rgb.shape[:2], CLICKS[:count]) for count in (1, 2, 3)]
+        encoding = sam.encode(rgb)
+        return [sam.select(encoding, rgb.shape[:2], CLICKS[:count]) for count in (1, 2, 3)]
 
     cpu, cuda = on_cpu_and_cuda(regions)
     assert np.mean(cuda != cpu) < 1e-4

@@ -9,7 +9,7 @@ import pytest
 from pipeline import isolation
 from pipeline.errors import InputError
 from pipeline.methods.method import Parameter
-from tests.support import mishaps
+from tests.support import failing_methods
 from tests.support.server import children_of, is_gone, wait_for
 
 
@@ -36,7 +36,7 @@ def test_one_child_serves_call_after_call_even_after_a_refusal():
 )
 def test_a_mishap_fails_only_its_call(mishap, cause):
     with pytest.raises(isolation.Fault, match=cause):
-        call(mishaps.happen, mishap, seconds=0.5 if "limit" in cause else 60)
+        call(failing_methods.happen, mishap, seconds=0.5 if "limit" in cause else 60)
     assert call(abs, -2) == 2
 
 
@@ -48,7 +48,7 @@ def test_a_child_killed_from_outside_costs_nothing():
 def test_whatever_interrupts_the_wait_ends_the_child():
     child = call(os.getpid)
     with pytest.raises(SystemExit):
-        call(mishaps.happen, "sleep", wait=sys.exit)
+        call(failing_methods.happen, "sleep", wait=sys.exit)
     with pytest.raises(ProcessLookupError):
         os.kill(child, 0)
 

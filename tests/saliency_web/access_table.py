@@ -1,6 +1,6 @@
 """Who may do what. A new address or method fails test_access.py until it has a line here.
 
-A * is an object's id, a name or a secret: tests/support/world.py has a real one for each.
+A * is an object's id, a name or a secret: tests/support/route_fixtures.py has a real one for each.
 """
 
 LET_IN, SIGN_IN, FORBIDDEN, NOT_FOUND = "let in", "asked to sign in", "forbidden", "not found"

@@ -9,8 +9,8 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from rest_framework.test import APIClient
 
-from annotation.api.tasks import RETURN_COOKIE
 from annotation.models import Participant, Study
+from annotation.studies.task.api import RETURN_COOKIE
 from tests.saliency_web.access_table import (
     FORBIDDEN,
     LET_IN,
@@ -22,7 +22,7 @@ from tests.saliency_web.access_table import (
 )
 from tests.support.client import Api
 from tests.support.rooms import NAMES
-from tests.support.world import World, routes
+from tests.support.route_fixtures import RouteFixtures, routes
 
 RULE_OF = {
     (route, method): cell.split(":")[1]
@@ -34,8 +34,8 @@ OPEN_RULES = ("anyone", "link")
 
 
 @pytest.fixture
-def world(lab, tmp_path):
-    return World(lab, tmp_path)
+def world(project, tmp_path):
+    return RouteFixtures(project, tmp_path)
 
 
 def ask(client, method, address):
@@ -53,12 +53,12 @@ def ask(client, method, address):
     return {403: FORBIDDEN, 404: NOT_FOUND}.get(status, status)
 
 
-def callers(world, make_lab):
-    lab, participant, reader = world.lab, APIClient(), Api("reader")
+def callers(world, make_project):
+    project, participant, reader = world.project, APIClient(), Api("reader")
     participant.get(f"/task/{world.participant.token}/")
     participant.cookies[RETURN_COOKIE] = world.participant.token
-    lab.api.post(f"{lab.at}/members", username="reader", role="reader")
-    members = [make_lab(NAMES[3:4], "outsider").api, Api("admin"), reader, lab.api]
+    project.api.post(f"{project.at}/members", username="reader", role="reader")
+    members = [make_project(NAMES[3:4], "outsider").api, Api("admin"), reader, project.api]
     return [APIClient(), participant, *(api.client for api in members)]
 
 
@@ -66,9 +66,9 @@ def test_the_table_has_every_address_and_method():
     assert {(route, method) for route, methods in routes() for method in methods} == set(RULE_OF)
 
 
-def test_each_role_gets_what_the_table_says(world, make_lab):
+def test_each_role_gets_what_the_table_says(world, make_project):
     wrong = []
-    for column, client in enumerate(callers(world, make_lab)):
+    for column, client in enumerate(callers(world, make_project)):
         for (route, method), rule in RULE_OF.items():
             expected = RULES[rule][column]
             if (found := ask(client, method, world.address(route))) != expected:
@@ -79,7 +79,7 @@ def test_each_role_gets_what_the_table_says(world, make_lab):
 def test_no_other_method_and_no_other_site_gets_in(world):
     """A browser sends its cookie with another site's request, but not the CSRF token."""
     forged, outsider = APIClient(enforce_csrf_checks=True), Api("outsider").client
-    forged.force_login(world.lab.api.user)
+    forged.force_login(world.project.api.user)
     wrong = []
     for route in {route for route, _ in RULE_OF}:
         address = world.address(route)
@@ -112,8 +112,8 @@ def test_a_wrong_link_lets_nobody_in(world):
             assert ask(APIClient(), method, address) in (FORBIDDEN, NOT_FOUND), (method, route)
 
 
-def test_a_reader_is_shown_no_participants_link(world, make_lab):
-    reader = callers(world, make_lab)[ROLES.index("reader")]
+def test_a_reader_is_shown_no_participants_link(world, make_project):
+    reader = callers(world, make_project)[ROLES.index("reader")]
     links = [
         *Participant.objects.values_list("token", flat=True),
         *Study.objects.values_list("open_token", flat=True),
@@ -124,13 +124,13 @@ def test_a_reader_is_shown_no_participants_link(world, make_lab):
             assert [link for link in links if link.encode() in shown] == [], route
 
 
-def test_a_participant_reaches_only_their_own_task(lab, make_lab):
-    other = make_lab(NAMES[3:4], username="other")
-    foreign_scene, scenes = other.scenes[NAMES[3]], lab.scenes
-    runs = lab.run("ft")
-    _, (annotator, *_) = lab.study("marking")
-    _, (viewer,) = lab.study("rating", run_ids=runs, viewers=1, scene_ids=[scenes[NAMES[0]]])
-    _, (second_viewer,) = lab.study("rating", run_ids=runs, viewers=1)
+def test_a_participant_reaches_only_their_own_task(project, make_project):
+    other = make_project(NAMES[3:4], username="other")
+    foreign_scene, scenes = other.scenes[NAMES[3]], project.scenes
+    runs = project.run("ft")
+    _, (annotator, *_) = project.study("marking")
+    _, (viewer,) = project.study("rating", run_ids=runs, viewers=1, scene_ids=[scenes[NAMES[0]]])
+    _, (second_viewer,) = project.study("rating", run_ids=runs, viewers=1)
     foreign_summary = second_viewer.items[-1]["id"]
     for person in (annotator, viewer):
         person.api.get(person.items[0]["picture"])
@@ -144,15 +144,17 @@ def test_a_participant_reaches_only_their_own_task(lab, make_lab):
     viewer.api.get("projects", 401)
 
 
-def test_another_projects_objects_cannot_be_named_in_ones_own(lab, make_lab):
-    other = make_lab(NAMES[3:4], username="other")
-    (run,), (foreign_run,) = lab.run("depth3d"), other.run("ft")
+def test_another_projects_objects_cannot_be_named_in_ones_own(project, make_project):
+    other = make_project(NAMES[3:4], username="other")
+    (run,), (foreign_run,) = project.run("depth3d"), other.run("ft")
     marking, _ = other.study("marking")
     rating, _ = other.study("rating", run_ids=[foreign_run])
-    lab.api.get(f"{lab.at}/leaderboard", 400, truth=marking)
-    lab.api.get(f"{lab.at}/leaderboard", 400, rating=rating)
-    lab.api.post(f"runs/{run}/scenes/{other.scenes[NAMES[3]]}/stages", 404)
+    project.api.get(f"{project.at}/leaderboard", 400, truth=marking)
+    project.api.get(f"{project.at}/leaderboard", 400, rating=rating)
+    project.api.post(f"runs/{run}/scenes/{other.scenes[NAMES[3]]}/stages", 404)
     # The refusal does not tell another project's run from one that does not exist.
     for unknown in (foreign_run, foreign_run + 1000):
         cause = f"This project has no run {unknown}. It may have been deleted."
-        assert lab.api.get(f"{lab.at}/leaderboard", 400, runs=[unknown]) == {"detail": cause}
+        assert project.api.get(f"{project.at}/leaderboard", 400, runs=[unknown]) == {
+            "detail": cause
+        }

@@ -10,11 +10,11 @@ from urllib.parse import urlencode
 
 import pytest
 
-from annotation.sqlite.base import DatabaseWrapper
+from annotation.core.sqlite.base import DatabaseWrapper
 from evaluation.reports.report import REPORTS
 from saliency_web.accounts.credentials import new_token
 from tests.support.rooms import box
-from tests.support.world import World, routes
+from tests.support.route_fixtures import RouteFixtures, routes
 
 HOOKS = Path(__file__).parents[1] / "support" / "fuzzing_hooks.py"
 BRIEFLY = "--phases fuzzing --max-examples 4 --generation-deterministic"
@@ -55,12 +55,14 @@ def real_values(world, route):
 @pytest.mark.parametrize(
     "effort", [BRIEFLY, pytest.param(AT_LENGTH, marks=pytest.mark.long)], ids=["brief", "long"]
 )
-def test_schemathesis_finds_no_server_error(transactional_db, live_server, lab, tmp_path, effort):
+def test_schemathesis_finds_no_server_error(
+    transactional_db, live_server, project, tmp_path, effort
+):
     """The server has no workers, so what a request queues costs nothing."""
-    world = World(lab, tmp_path)
+    world = RouteFixtures(project, tmp_path)
     real = {route: real_values(world, route) for route, _ in routes()}
     (tmp_path / "real.json").write_text(json.dumps(real))
-    bearer = f"Authorization: Bearer {new_token(lab.api.user, 'Fuzzing')[1]}"
+    bearer = f"Authorization: Bearer {new_token(project.api.user, 'Fuzzing')[1]}"
     schema = f"{live_server.url}/api/v1/schema/"
     options = ["--header", bearer, *effort.split(), *ALWAYS.split()]
     ended = subprocess.run(
@@ -77,9 +79,9 @@ def test_schemathesis_finds_no_server_error(transactional_db, live_server, lab, 
     assert len(succeeded) > len(asked) / 2 > 50, f"too few requests got in: {asked - succeeded}"
 
 
-def test_junk_in_an_address_or_a_pages_query(lab, tmp_path):
+def test_junk_in_an_address_or_a_pages_query(project, tmp_path):
     """The schema describes neither."""
-    world, client, addresses = World(lab, tmp_path), lab.api.client, []
+    world, client, addresses = RouteFixtures(project, tmp_path), project.api.client, []
     client.raise_request_exception = False
     for route, methods in routes():
         values = world.values(route)

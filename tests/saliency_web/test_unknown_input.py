@@ -9,14 +9,14 @@ from django.core.management import call_command
 
 from pipeline.errors import InputError
 from tests.support.rooms import NAMES, box
-from tests.support.world import World, routes
+from tests.support.route_fixtures import RouteFixtures, routes
 
 # Mail programs and recruiting sites add parameters to these links.
 OPEN_PAGES = ("/join/", "/task/", "/sign-in/", "/invitation/", "/public/", "/healthz")
 
 
-def test_every_address_refuses_what_it_does_not_know_and_takes_the_pages_links(lab, tmp_path):
-    world, client, wrong, links = World(lab, tmp_path), lab.api.client, [], set()
+def test_every_address_refuses_what_it_does_not_know_and_takes_the_pages_links(project, tmp_path):
+    world, client, wrong, links = RouteFixtures(project, tmp_path), project.api.client, [], set()
     for route, methods in routes():
         if route.startswith(OPEN_PAGES) or route == "/api/v1/schema/":
             continue
@@ -42,63 +42,65 @@ def test_every_address_refuses_what_it_does_not_know_and_takes_the_pages_links(l
         assert client.get(html.unescape(link)).status_code != 400, link
 
 
-def test_a_read_only_field_may_come_back_unchanged_only(lab):
-    scene = f"scenes/{lab.scenes[NAMES[0]]}"
-    study = f"marking-studies/{lab.study('marking', open_places=3)[0]}"
+def test_a_read_only_field_may_come_back_unchanged_only(project):
+    scene = f"scenes/{project.scenes[NAMES[0]]}"
+    study = f"marking-studies/{project.study('marking', open_places=3)[0]}"
     for address, changes in (
         (scene, {"name": "Other", "width": 1}),
         (study, {"open_link": None}),
-        (lab.at, {"is_demo": True, "created": "2020-01-01T00:00:00Z"}),
+        (project.at, {"is_demo": True, "created": "2020-01-01T00:00:00Z"}),
     ):
-        stored = lab.api.get(address)
-        assert lab.api.patch(address, **stored) == stored
-        assert lab.api.patch(address, 400, **stored | changes).keys() == changes.keys()
-    assert "group" not in lab.api.patch(scene, 400, name="Other", group="Kitchen")
-    assert lab.api.get(scene)["group"] != "Kitchen"
-    assert "id" in lab.api.post("projects", 400, name="Copy", id=lab.id)
-    (member,) = lab.api.get(f"{lab.at}/members")
-    assert lab.api.post(f"{lab.at}/members", **member) == member
+        stored = project.api.get(address)
+        assert project.api.patch(address, **stored) == stored
+        assert project.api.patch(address, 400, **stored | changes).keys() == changes.keys()
+    assert "group" not in project.api.patch(scene, 400, name="Other", group="Kitchen")
+    assert project.api.get(scene)["group"] != "Kitchen"
+    assert "id" in project.api.post("projects", 400, name="Copy", id=project.id)
+    (member,) = project.api.get(f"{project.at}/members")
+    assert project.api.post(f"{project.at}/members", **member) == member
 
 
-def test_fields_are_refused_by_name_at_any_depth(lab):
-    api = lab.api
-    assert "scene_ids" in api.post(f"{lab.at}/marking-studies", 400, name="A", scene_ids=[1])
-    assert api.get(f"{lab.at}/marking-studies") == []
-    refusal = api.post(f"{lab.at}/runs", 400, methods=["ft"], training={"fold": 3})
+def test_fields_are_refused_by_name_at_any_depth(project):
+    api = project.api
+    assert "scene_ids" in api.post(f"{project.at}/marking-studies", 400, name="A", scene_ids=[1])
+    assert api.get(f"{project.at}/marking-studies") == []
+    refusal = api.post(f"{project.at}/runs", 400, methods=["ft"], training={"fold": 3})
     assert "folds" in refusal["training"]["fold"][0]
-    refusal = api.post(f"{lab.upload(lab.folder)}/import", 400, sets={"a": {"scale": 1}})
+    refusal = api.post(f"{project.upload(project.folder)}/import", 400, sets={"a": {"scale": 1}})
     assert "scale" in refusal["sets"]["a"]
-    _, (person, *_) = lab.study("marking")
+    _, (person, *_) = project.study("marking")
     edited = box(1, 1, 50, 50) | {"edits": [box(2, 2, 9, 9) | {"erase": True, "colour": "red"}]}
     assert "'colour'" in person.mark(person.scenes[0], edited, status=400)["regions"][0]
 
 
-def test_a_parameter_of_another_address_or_a_repeated_one_is_refused(lab):
-    api = lab.api
-    assert "tag" in api.get(f"{lab.at}/leaderboard", 400, tag="dim")
-    assert "tag" in api.get(f"{lab.at}/reports/ranking", 400, tag="dim")
-    assert "sort" in api.get(f"{lab.at}/leaderboard", 400, sort=["auc", "mae"])
-    api.get(f"{lab.at}/reports/papers", training="folds")
-    assert "“tag”" in api.page(f"/{lab.at}/", status=400, tag="dim")
-    pasted = api.page(f"/{lab.at}/", status=400, sort="mae", utm_source="chat", utm_id="1")
-    assert f'href="/{lab.at}/?sort=mae"' in pasted
-    assert "“page”" in api.page(f"/{lab.at}/scenes/", status=400, page="last")
+def test_a_parameter_of_another_address_or_a_repeated_one_is_refused(project):
+    api = project.api
+    assert "tag" in api.get(f"{project.at}/leaderboard", 400, tag="dim")
+    assert "tag" in api.get(f"{project.at}/reports/ranking", 400, tag="dim")
+    assert "sort" in api.get(f"{project.at}/leaderboard", 400, sort=["auc", "mae"])
+    api.get(f"{project.at}/reports/papers", training="folds")
+    assert "“tag”" in api.page(f"/{project.at}/", status=400, tag="dim")
+    pasted = api.page(f"/{project.at}/", status=400, sort="mae", utm_source="chat", utm_id="1")
+    assert f'href="/{project.at}/?sort=mae"' in pasted
+    assert "“page”" in api.page(f"/{project.at}/scenes/", status=400, page="last")
 
 
-def test_participants_links_take_any_parameter_and_their_kept_answers_are_stored(lab):
-    _, (person, *_) = lab.study("marking")
+def test_participants_links_take_any_parameter_and_their_kept_answers_are_stored(project):
+    _, (person, *_) = project.study("marking")
     person.api.page(f"/task/{person.token}/", utm_source="mail")
     # As the task page of 0.2.0 keeps it in the browser.
     kept = {"item": str(person.scenes[0]), "edition": "1", "seconds": 4.2, "key": uuid.uuid4().hex}
     person.api.post(f"{person.at}/markings", 201, regions=[box(1, 1, 50, 50)], **kept)
 
 
-def test_an_option_that_does_not_apply_is_refused_by_name(lab):
-    api, runs = lab.api, f"{lab.at}/runs"
-    (run,) = lab.run("ft")
-    lab.study("rating", run_ids=[run], share=0.3)  # the default, so it asks for nothing
-    truth = api.get(f"scenes/{lab.scenes[NAMES[0]]}/truths")[0]["id"]
-    assert "share" in api.post(f"{lab.at}/rating-studies", 400, name="A", run_ids=[run], share=0.5)
+def test_an_option_that_does_not_apply_is_refused_by_name(project):
+    api, runs = project.api, f"{project.at}/runs"
+    (run,) = project.run("ft")
+    project.study("rating", run_ids=[run], share=0.3)  # the default, so it asks for nothing
+    truth = api.get(f"scenes/{project.scenes[NAMES[0]]}/truths")[0]["id"]
+    assert "share" in api.post(
+        f"{project.at}/rating-studies", 400, name="A", run_ids=[run], share=0.5
+    )
     for name, training in (("share", {"share": 0.5}), ("folds", {"scheme": "split", "folds": 3})):
         assert name in api.post(runs, 400, methods=["fusion-rc"], training=training)["training"]
     refusal = api.post(
@@ -108,22 +110,24 @@ def test_an_option_that_does_not_apply_is_refused_by_name(lab):
     assert "rule" in api.get(f"runs/{run}/files", 400, rule="equal-area")
     assert "share" in api.get(f"runs/{run}/files", 400, content="summaries", share=0.5)
     assert "at_least" in api.get(f"truths/{truth}/mask", 400, at_least=2)
-    fixations = f"{lab.upload(lab.folder / 'gt', 'fixations')}/fixations"
+    fixations = f"{project.upload(project.folder / 'gt', 'fixations')}/fixations"
     assert "box_top" in api.post(fixations, 400, screen={"box_top": 0})["screen"]
     assert "name" in api.post(f"{fixations}/accept", 400, study=1, name="Other")
 
 
-def test_downloads_take_only_their_own_part_of_a_pages_query(lab):
-    (run,) = lab.run("ft")
-    explored = {"order": "best", "run": run, "scenes": lab.scenes[NAMES[0]], "sort": "mae"}
+def test_downloads_take_only_their_own_part_of_a_pages_query(project):
+    (run,) = project.run("ft")
+    explored = {"order": "best", "run": run, "scenes": project.scenes[NAMES[0]], "sort": "mae"}
     for page, query in (("publish", explored), ("papers", {"sort": "mae", "truth": "imported"})):
-        shown = lab.api.page(f"/{lab.at}/{page}/", **query)
+        shown = project.api.page(f"/{project.at}/{page}/", **query)
         links = re.findall(r'(?:href|src)="(/api/v1/[^"]*/reports/[^"]*)"', shown)
         by_report = {link.split("/")[6]: html.unescape(link) for link in links}
         assert by_report
         for link in by_report.values():
             assert ("sort=mae" in link) == (page == "publish")
-            lab.api.get(re.sub(r"[\w-]+\.\w+(?=\?)|&v=\w+", "", link))  # as data: charts are slow
+            project.api.get(
+                re.sub(r"[\w-]+\.\w+(?=\?)|&v=\w+", "", link)
+            )  # as data: charts are slow
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ class Api:
         return " ".join(self.get(url, **query).decode().split())
 
 
-class Lab:
+class ProjectClient:
     """One researcher's project."""
 
     def __init__(self, username, folder=None):

@@ -9,7 +9,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from pipeline.formats.answers.survey import Options, survey_folder
+from pipeline.formats.answers.scan import Options, scan_folder
 from pipeline.formats.packing import pieces_of
 from pipeline.outlines import rasterise
 
@@ -66,8 +66,8 @@ def save(folder, files):
     return folder
 
 
-def survey(folder, scenes=("room",), size=(WIDTH, HEIGHT), **options):
-    return survey_folder(folder, dict.fromkeys(scenes, size), Options(**options), "upload")
+def scan(folder, scenes=("room",), size=(WIDTH, HEIGHT), **options):
+    return scan_folder(folder, dict.fromkeys(scenes, size), Options(**options), "upload")
 
 
 def unzipped(data):

@@ -34,8 +34,8 @@ def contents_of_site():
 
 def pictures_of_site():
     """The names of the stored files, and of those in backups."""
-    from saliency_web.archive.backups import backup_folder
     from saliency_web.archive.ownership import stored_names
+    from saliency_web.backup.backups import backup_folder
 
     names = set(stored_names())
     for path in backup_folder().glob("*.zip"):
@@ -50,34 +50,34 @@ def erase_named_people(folder):
 
     from annotation.jobs.progress import Progress
     from annotation.models import GroundTruth, Participant
-    from saliency_web.archive import backups
-    from tests.support.client import Lab, finish_jobs
+    from saliency_web.backup import backups
+    from tests.support.client import ProjectClient, finish_jobs
     from tests.support.exchange import check
     from tests.support.identities import CODE, SECRETS, found_in, with_named_people
     from tests.support.rooms import write_rooms
 
     if connection.vendor == "sqlite":  # as in most builds of SQLite other than Debian's
         connection.cursor().execute("PRAGMA secure_delete=OFF")
-    lab = Lab("admin", write_rooms(folder / "rooms"))
-    named = with_named_people(lab, folder)
+    project = ProjectClient("admin", write_rooms(folder / "rooms"))
+    named = with_named_people(project, folder)
     truths = GroundTruth.objects.filter(study__in=(named.imported, named.marking))
     drawn = set(truths.values_list("votes", flat=True))
-    lab.api.patch(f"marking-studies/{named.imported}", annotators=1, min_votes=1)
+    project.api.patch(f"marking-studies/{named.imported}", annotators=1, min_votes=1)
     finish_jobs()
-    check(lab, folder / "zelinda-again", named.coco)
+    check(project, folder / "zelinda-again", named.coco)
     backups.back_up(
         Progress(), backups.backup_folder() / "before-migration-1.zip", with_files=False
     )
     call_command("backup", stdout=sys.stderr)
-    lab.api.patch(f"marking-studies/{named.imported}", annotators=2)
+    project.api.patch(f"marking-studies/{named.imported}", annotators=2)
     finish_jobs()
     wanted = SECRETS - {CODE.lower()}
     before = found_in(*contents_of_site(), wanted=wanted)
     assert drawn <= pictures_of_site()
     for person in Participant.objects.exclude(label__in=("Quirino", "p2")):
-        lab.api.delete(f"participants/{person.pk}")
+        project.api.delete(f"participants/{person.pk}")
     finish_jobs()
-    jobs = lab.api.get(f"{lab.at}/jobs")
+    jobs = project.api.get(f"{project.at}/jobs")
     return {
         "missed": sorted(wanted - before),
         "left": sorted(found_in(*contents_of_site(), wanted=wanted)),
@@ -105,7 +105,7 @@ def main(action):
     os.environ["DJANGO_SETTINGS_MODULE"] = "saliency_web.settings"
     django.setup()
     setup_test_environment()
-    from saliency_web.startup import prepare_site
+    from saliency_web.server.startup import prepare_site
 
     prepare_site()
     with tempfile.TemporaryDirectory() as folder:

@@ -9,9 +9,9 @@ from tests.support.rooms import read_picture
 ODD = "büro 场景 #1"
 
 
-def download(lab, path, **query):
+def download(project, path, **query):
     """A ZIP's files by their paths; the bytes of any other file."""
-    response = lab.api.client.get(f"/api/v1/{path}/", query)
+    response = project.api.client.get(f"/api/v1/{path}/", query)
     assert response.status_code == 200, response.content
     data = b"".join(response.streaming_content)
     return unzipped(data) if response["Content-Type"] == "application/zip" else data
@@ -21,24 +21,24 @@ def rows_of(data):
     return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"))))
 
 
-def check(lab, folder, files, **options):
+def check(project, folder, files, **options):
     """The address of the upload's answers, and what checking them gave."""
-    answers = f"{lab.upload(save(folder, files), 'answers')}/answers"
-    lab.finished(lab.api.post(answers, **options))
-    return answers, lab.api.get(answers)
+    answers = f"{project.upload(save(folder, files), 'answers')}/answers"
+    project.finished(project.api.post(answers, **options))
+    return answers, project.api.get(answers)
 
 
-def accept(lab, answers, **decisions):
-    return lab.finished(lab.api.post(f"{answers}/accept", **decisions))
+def accept(project, answers, **decisions):
+    return project.finished(project.api.post(f"{answers}/accept", **decisions))
 
 
-def drawn_in(lab, study):
+def drawn_in(project, study):
     """By person and scene: the mask that the site shows."""
-    people = {p["id"]: p["label"] for p in lab.api.get(f"studies/{study}/participants")}
-    scenes = {pk: name for name, pk in lab.scenes.items()}
+    people = {p["id"]: p["label"] for p in project.api.get(f"studies/{study}/participants")}
+    scenes = {pk: name for name, pk in project.scenes.items()}
     return {
         (people[found["participant"]], scenes[found["scene"]]): read_picture(
-            lab.api.get(f"markings/{found['id']}/mask")
+            project.api.get(f"markings/{found['id']}/mask")
         ).tobytes()
-        for found in lab.api.get(f"marking-studies/{study}/markings")
+        for found in project.api.get(f"marking-studies/{study}/markings")
     }

@@ -51,14 +51,17 @@ def coco_file(scenes, left):
     return json.dumps(said).encode()
 
 
-def with_named_people(lab, folder):
+def with_named_people(project, folder):
     """Returns the ids of its studies, two of which are named after a person or their file."""
-    coco = {"Zelinda.json": coco_file(lab.scenes, 10), "Quirino.json": coco_file(lab.scenes, 30)}
-    answers, _ = check(lab, folder / "from-zelinda", coco)
-    assert accept(lab, answers, name="Zelinda")["state"] == "done"
+    coco = {
+        "Zelinda.json": coco_file(project.scenes, 10),
+        "Quirino.json": coco_file(project.scenes, 30),
+    }
+    answers, _ = check(project, folder / "from-zelinda", coco)
+    assert accept(project, answers, name="Zelinda")["state"] == "done"
     imported = Study.objects.get(name="Zelinda").pk
 
-    marking, _ = lab.study(
+    marking, _ = project.study(
         "marking",
         annotators=2,
         min_votes=1,
@@ -69,24 +72,30 @@ def with_named_people(lab, folder):
     open_token = Study.objects.get(pk=marking).open_token
     for number, prolific in enumerate((PROLIFIC, {})):
         Api().post(f"join/{open_token}", **prolific)
-        person = Person(lab.api.get(f"studies/{marking}/participants")[-1])
+        person = Person(project.api.get(f"studies/{marking}/participants")[-1])
         for scene in person.scenes:
             person.mark(scene, box(5 + 40 * number, 5, 77, 66.5))
-    first, second = lab.api.get(f"studies/{marking}/participants")
-    lab.api.patch(f"participants/{first['id']}", label="Oswaldo")
-    lab.api.patch(f"participants/{second['id']}", exclusion_reason="Says that they are dyslexic")
+    first, second = project.api.get(f"studies/{marking}/participants")
+    project.api.patch(f"participants/{first['id']}", label="Oswaldo")
+    project.api.patch(
+        f"participants/{second['id']}", exclusion_reason="Says that they are dyslexic"
+    )
 
-    rating, (viewer,) = lab.study(
-        "rating", run_ids=lab.run("centre-prior"), viewers=1, has_checks=False
+    rating, (viewer,) = project.study(
+        "rating", run_ids=project.run("centre-prior"), viewers=1, has_checks=False
     )
     for item in viewer.items:
         said = {"score": 3} if item["step"] == "votes" else {"points": [[5, 5]], "names": "bed"}
         viewer.api.post(f"{viewer.at}/{item['step']}", key=uuid.uuid4(), item=item["id"], **said)
-    lab.api.patch(f"participants/{viewer.id}", label="Wendeline")
+    project.api.patch(f"participants/{viewer.id}", label="Wendeline")
 
-    rows = [f"{who},{scene},20,100,100,200" for scene in lab.scenes for who in ("Xiomara", "p2")]
-    upload, _ = send_fixations(lab, {"Xiomara.csv": [HEADER, *rows]}, upload_name="tracker-ysolde")
-    lab.finished(lab.api.post(f"{upload}/fixations/accept", name="tracker-ysolde"))
+    rows = [
+        f"{who},{scene},20,100,100,200" for scene in project.scenes for who in ("Xiomara", "p2")
+    ]
+    upload, _ = send_fixations(
+        project, {"Xiomara.csv": [HEADER, *rows]}, upload_name="tracker-ysolde"
+    )
+    project.finished(project.api.post(f"{upload}/fixations/accept", name="tracker-ysolde"))
     gaze = Study.objects.get(kind="gaze").pk
     finish_jobs()
     return SimpleNamespace(imported=imported, marking=marking, rating=rating, gaze=gaze, coco=coco)

@@ -3,10 +3,10 @@
 from tests.support.client import finish_jobs
 
 
-def exhibits(lab, report, **query):
+def exhibits(project, report, **query):
     for _ in range(3):
         finish_jobs()
-        found = lab.api.get(f"{lab.at}/reports/{report}", **query)
+        found = project.api.get(f"{project.at}/reports/{report}", **query)
         if found["is_whole"]:
             return {exhibit["key"]: exhibit for exhibit in found["exhibits"]}
     raise AssertionError("the report never became whole")
@@ -23,5 +23,5 @@ def cells(table):
     }
 
 
-def download(lab, report, file, status=None, **query):
-    return lab.api.get(f"/api/v1/{lab.at}/reports/{report}/{file}", status, **query)
+def download(project, report, file, status=None, **query):
+    return project.api.get(f"/api/v1/{project.at}/reports/{report}/{file}", status, **query)

@@ -36,8 +36,8 @@ def main(action):
     django.setup()
     setup_test_environment()
     from annotation.models import Project
-    from evaluation.upkeep import catch_up
-    from saliency_web.startup import prepare_site
+    from evaluation.receivers import catch_up
+    from saliency_web.server.startup import prepare_site
     from tests.support import sample_project
     from tests.support.client import Api
     from tests.support.description import describe

@@ -7,11 +7,11 @@ import pytest
 WITHOUT_DATABASE = ("benchmarks", "browser", "pipeline", "tools")
 # Their time goes into networks, training and fuzzing, so only --all repeats them.
 SLOW = (
-    "evaluation/test_papers.py",
-    "evaluation/test_scene_types.py",
-    "evaluation/test_training.py",
+    "evaluation/papers/test_papers.py",
+    "evaluation/scene_types/test_scene_types.py",
+    "evaluation/runs/test_training.py",
     "saliency_web/test_fuzzing.py",
-    "saliency_web/test_weights_page.py",
+    "saliency_web/weights/test_weights_page.py",
 )
 
 

@@ -15,34 +15,34 @@ def look(person, scene, *places, status=None, **said):
     return person.api.call("post", f"{person.at}/viewings", answer, status)
 
 
-def pointer_study(lab, viewers=2, **settings):
+def pointer_study(project, viewers=2, **settings):
     """Its id and its viewers, who have seen every scene."""
-    study, people = lab.study("pointer", viewers=viewers, **settings)
+    study, people = project.study("pointer", viewers=viewers, **settings)
     for number, person in enumerate(people):
         for scene in person.scenes:
             look(person, scene, (20 + 9 * number, 100), (120, 30))
     return study, people
 
 
-def send_fixations(lab, files, upload_name="eyes", **options):
+def send_fixations(project, files, upload_name="eyes", **options):
     """The upload's address, and the job that read it. `files` are lists of lines, by name."""
-    made = lab.api.post(f"{lab.at}/uploads", name=upload_name, purpose="fixations")
+    made = project.api.post(f"{project.at}/uploads", name=upload_name, purpose="fixations")
     upload = f"uploads/{made['id']}"
     sent = [SimpleUploadedFile(name, "\n".join(lines).encode()) for name, lines in files.items()]
-    lab.api.call("post", f"{upload}/files", {"files": sent}, format="multipart")
-    return upload, lab.finished(lab.api.post(f"{upload}/fixations", **options))
+    project.api.call("post", f"{upload}/files", {"files": sent}, format="multipart")
+    return upload, project.finished(project.api.post(f"{upload}/fixations", **options))
 
 
-def gaze_study(lab, rows=None, **into):
+def gaze_study(project, rows=None, **into):
     """Its id. By default two people look at two places in every scene."""
     rows = rows or [
         f"{person},{scene},{x},{y},{onset},200"
-        for scene in lab.scenes
+        for scene in project.scenes
         for person, first in (("p1", 20), ("p2", 29))
         for x, y, onset in ((first, 100, 100), (120, 30, 1400))
     ]
-    upload, job = send_fixations(lab, {"eyes.csv": [HEADER, *rows]})
+    upload, job = send_fixations(project, {"eyes.csv": [HEADER, *rows]})
     assert job["state"] == "done", job
-    job = lab.finished(lab.api.post(f"{upload}/fixations/accept", **into))
+    job = project.finished(project.api.post(f"{upload}/fixations/accept", **into))
     assert job["state"] == "done", job
-    return into.get("study") or lab.api.get(f"{lab.at}/gaze-studies")[0]["id"]
+    return into.get("study") or project.api.get(f"{project.at}/gaze-studies")[0]["id"]

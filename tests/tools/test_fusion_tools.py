@@ -6,10 +6,10 @@ import pytest
 from PIL import Image
 from sklearn.metrics import roc_auc_score
 
-from pipeline.fingerprint import fingerprint
 from pipeline.methods.desingh import FEATURE_STEPS, FUSIONS
 from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
+from pipeline.overlap.fingerprint import fingerprint
 from tests.pipeline.box_rooms import box_room
 from tools import report_fusion, train_fusion
 from tools.nyu import nyu_scenes

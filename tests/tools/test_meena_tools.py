@@ -7,10 +7,10 @@ from PIL import Image
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from pipeline.fingerprint import fingerprint
-from pipeline.landmarks import landmarks_of
 from pipeline.methods.meena import inception
 from pipeline.methods.registry import METHODS
+from pipeline.overlap.fingerprint import fingerprint
+from pipeline.overlap.landmarks import landmarks_of
 from tests.pipeline.painted_rooms import BOX, describe_by_colour, painted_room
 from tools import report_meena, segment_head
 from tools import train_segment_classifier as trainer

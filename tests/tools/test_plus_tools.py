@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pipeline.fingerprint import fingerprint
+from pipeline.backbones import dinov2
 from pipeline.methods.plus import VOLUMETRIC_PLUS, saliency, training
-from pipeline.networks import dinov2
+from pipeline.overlap.fingerprint import fingerprint
 from tests.pipeline.box_rooms import box_room
 from tests.pipeline.dinov2_stand_in import describe_by_colour, require_weights
 from tools import report_plus, train_plus

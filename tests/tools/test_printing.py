@@ -3,7 +3,7 @@ from importlib import import_module
 
 import pytest
 
-from pipeline.metrics.resampling import Estimate
+from pipeline.stats.resampling import Estimate
 from tools.printing import with_interval
 
 REPORTS = ("report_fusion", "report_meena", "report_plus", "report_scene_types")

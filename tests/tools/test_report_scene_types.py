@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pipeline.fingerprint import fingerprint
+from pipeline.backbones import dinov2
 from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
-from pipeline.networks import dinov2
+from pipeline.overlap.fingerprint import fingerprint
 from tools.nyu import nyu_scenes
 from tools.report_scene_types import main
 

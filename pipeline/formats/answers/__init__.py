@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from pipeline.formats.answers import coco, cvat, label_studio, labelme, masks, via
-from pipeline.formats.answers.drawings import Drawing
+from pipeline.formats.answers.exported import Drawing
 from pipeline.formats.packing import File
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from pycocotools import mask as coco_mask
 
 from pipeline.errors import InputError
-from pipeline.formats.answers import sketches
-from pipeline.formats.answers.drawings import LABEL, Drawing
-from pipeline.formats.answers.sketches import Mark, Sketch
+from pipeline.formats.answers import parsed
+from pipeline.formats.answers.exported import LABEL, Drawing
+from pipeline.formats.answers.parsed import Mark, Sketch
 from pipeline.formats.packing import File, joined, json_of
 
 TITLE = "COCO"
@@ -46,7 +46,7 @@ def read(document: dict) -> Iterator[Sketch]:
         if not people and (person := _annotator(image) or owner) is not None:
             people[person] = []
         if image.get("width") or any(people.values()):
-            yield from sketches.of_picture(image["file_name"], _sketches(image, people, labels))
+            yield from parsed.of_picture(image["file_name"], _sketches(image, people, labels))
         else:  # Label Studio gives no size to a picture that nobody drew on
             yield from (Sketch(str(image["file_name"]), None, [], person) for person in people)
 
@@ -54,7 +54,7 @@ def read(document: dict) -> Iterator[Sketch]:
 def _sketches(
     image: dict, people: dict[str, list[dict]], labels: dict[str, str]
 ) -> Iterator[Sketch]:
-    size = sketches.size_of(image["width"], image["height"])
+    size = parsed.size_of(image["width"], image["height"])
 
     def mark(entry: dict) -> Mark:
         return Mark(labels.get(str(entry.get("category_id")), ""), _shape(entry, *size))
@@ -63,7 +63,7 @@ def _sketches(
         yield Sketch(
             str(image["file_name"]),
             size,
-            sketches.marks_of(entries, mark),
+            parsed.marks_of(entries, mark),
             person or _annotator(image),
             is_submitted=image.get("nothing_stands_out") is True,
         )
@@ -86,9 +86,9 @@ def _box(entry: dict) -> dict | None:
         return None
     if len(numbers) != 4:
         raise InputError(f"bbox needs x, y, width and height, not {len(numbers)} values")
-    corner, sides = sketches.points_of([numbers[:2], numbers[2:]])
-    degrees = sketches.angle_of(_attributes(entry).get("rotation"))
-    return sketches.box([corner, corner + sides], degrees) if sides.all() else None
+    corner, sides = parsed.points_of([numbers[:2], numbers[2:]])
+    degrees = parsed.angle_of(_attributes(entry).get("rotation"))
+    return parsed.box([corner, corner + sides], degrees) if sides.all() else None
 
 
 def _shape(entry: dict, width: int, height: int) -> dict | None:
@@ -102,7 +102,7 @@ def _shape(entry: dict, width: int, height: int) -> dict | None:
     parts = outline if isinstance(outline[0], list) else [outline]
     if any(len(part) % 2 for part in parts if len(part) >= 6):
         raise InputError("a polygon has an odd number of coordinates")
-    rings = [sketches.points_of(np.reshape(part, (-1, 2))) for part in parts if len(part) >= 6]
+    rings = [parsed.points_of(np.reshape(part, (-1, 2))) for part in parts if len(part) >= 6]
     if not rings:
         return None
     if any(np.abs(np.diff(ring, axis=0)).sum() > MAX_PERIMETER for ring in rings):
@@ -113,7 +113,7 @@ def _shape(entry: dict, width: int, height: int) -> dict | None:
 
 def _from_runs(counts: str | list[int], width: int, height: int) -> dict:
     runs = _unpacked(counts) if isinstance(counts, str) else counts
-    return sketches.coded_mask(runs, (width, height), by_column=True)
+    return parsed.coded_mask(runs, (width, height), by_column=True)
 
 
 def _unpacked(text: str) -> list[int]:

@@ -5,9 +5,9 @@ from itertools import chain
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from pipeline.errors import InputError
-from pipeline.formats.answers import sketches
-from pipeline.formats.answers.drawings import LABEL, NOTHING, Drawing, centre_and_radii
-from pipeline.formats.answers.sketches import BACKGROUND, Mark, Sketch
+from pipeline.formats.answers import parsed
+from pipeline.formats.answers.exported import LABEL, NOTHING, Drawing, centre_and_radii
+from pipeline.formats.answers.parsed import BACKGROUND, Mark, Sketch
 from pipeline.formats.packing import File
 
 TITLE = "CVAT"
@@ -29,7 +29,7 @@ def read(document: Element) -> Iterator[Sketch]:
     only = next(iter(assignees.values())) if len(assignees) == 1 else ""
     for image in document.iterfind("image"):
         assignee = assignees.get(image.get("task_id"), only)
-        yield from sketches.of_picture(image.attrib["name"], _sketches(image, assignee))
+        yield from parsed.of_picture(image.attrib["name"], _sketches(image, assignee))
 
 
 def _sketches(image: Element, assignee: str) -> Iterator[Sketch]:
@@ -37,8 +37,8 @@ def _sketches(image: Element, assignee: str) -> Iterator[Sketch]:
     drawn.sort(key=lambda entry: int(entry.get("z_order", 0)))
     yield Sketch(
         image.attrib["name"],
-        sketches.size_of(image.attrib["width"], image.attrib["height"]),
-        sketches.marks_of(drawn, _mark),
+        parsed.size_of(image.attrib["width"], image.attrib["height"]),
+        parsed.marks_of(drawn, _mark),
         assignee,
         is_submitted=any(tag.get("label") == NOTHING for tag in image.iterfind("tag")),
     )
@@ -50,20 +50,20 @@ def _mark(entry: Element) -> Mark:
 
 
 def _shape(entry: Element) -> dict | None:
-    given, degrees = entry.attrib, sketches.angle_of(entry.get("rotation"))
+    given, degrees = entry.attrib, parsed.angle_of(entry.get("rotation"))
     if entry.tag in WITHOUT_AREA:
         return None
     if entry.tag == "polygon":
-        return sketches.polygon([point.split(",") for point in given["points"].split(";")])
+        return parsed.polygon([point.split(",") for point in given["points"].split(";")])
     if entry.tag == "box":
-        return sketches.box([[given["xtl"], given["ytl"]], [given["xbr"], given["ybr"]]], degrees)
+        return parsed.box([[given["xtl"], given["ytl"]], [given["xbr"], given["ybr"]]], degrees)
     if entry.tag == "ellipse":
-        return sketches.ellipse([given["cx"], given["cy"]], [given["rx"], given["ry"]], degrees)
+        return parsed.ellipse([given["cx"], given["cy"]], [given["rx"], given["ry"]], degrees)
     if entry.tag == "mask":
         runs = [int(run) for run in given["rle"].split(",")]
-        size = sketches.size_of(given["width"], given["height"])
-        return sketches.coded_mask(runs, size, (given["left"], given["top"]))
-    raise sketches.unknown_shape(entry.tag)
+        size = parsed.size_of(given["width"], given["height"])
+        return parsed.coded_mask(runs, size, (given["left"], given["top"]))
+    raise parsed.unknown_shape(entry.tag)
 
 
 def write(path: str, drawings: Iterable[Drawing]) -> Iterator[File]:

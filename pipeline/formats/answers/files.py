@@ -10,9 +10,9 @@ from typing import Any
 from defusedxml import ElementTree
 
 from pipeline.errors import InputError
-from pipeline.formats.answers import coco, cvat, label_studio, labelme, masks, sketches, via
-from pipeline.formats.answers.drawings import IMAGES, NOT_COUNTED
-from pipeline.formats.answers.sketches import Sketch
+from pipeline.formats.answers import coco, cvat, label_studio, labelme, masks, parsed, via
+from pipeline.formats.answers.exported import IMAGES, NOT_COUNTED
+from pipeline.formats.answers.parsed import Sketch
 from pipeline.formats.folders import entries, some_of
 from pipeline.formats.pairing import shared_length
 from pipeline.formats.pictures import MaskValues
@@ -102,7 +102,7 @@ def _parse(path: Path) -> Any:
 
 
 def _guarded(tool: ModuleType, document: Any) -> Iterator[Sketch]:
-    with sketches.reading():
+    with parsed.reading():
         yield from tool.read(document)
 
 

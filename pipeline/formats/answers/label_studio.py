@@ -11,10 +11,10 @@ from urllib.parse import parse_qs, quote, unquote, urlsplit
 import numpy as np
 
 from pipeline.errors import InputError
-from pipeline.formats.answers import sketches
+from pipeline.formats.answers import parsed
 from pipeline.formats.answers.brush import decode_layer, encode_layer
-from pipeline.formats.answers.drawings import IMAGES, LABEL, Drawing, centre_and_radii
-from pipeline.formats.answers.sketches import Mark, Sketch
+from pipeline.formats.answers.exported import IMAGES, LABEL, Drawing, centre_and_radii
+from pipeline.formats.answers.parsed import Mark, Sketch
 from pipeline.formats.packing import File, joined, json_of
 
 TITLE = "Label Studio"
@@ -51,7 +51,7 @@ def read(document: list | dict) -> Iterator[Sketch]:
         for annotation in task.get("annotations") or task.get("completions") or []:
             if address := _address(task["data"], annotation["result"] or []):
                 names = _names(address)
-                yield from sketches.of_picture(names[0], _sketches(annotation, *names))
+                yield from parsed.of_picture(names[0], _sketches(annotation, *names))
             else:
                 yield Sketch("", None, [], fault=f"task {number} names no picture")
 
@@ -92,7 +92,7 @@ def _names(address: str) -> list[str]:
 
 
 def _size(result: dict) -> tuple[int, int]:
-    return sketches.size_of(result["original_width"], result["original_height"])
+    return parsed.size_of(result["original_width"], result["original_height"])
 
 
 def _seconds(given: Any) -> float | None:
@@ -118,7 +118,7 @@ def _marks(results: list[dict]) -> list[Mark]:
         elif {"points", "x", "rle"} & result.get("value", {}).keys():
             shapes[result.get("id") or number] |= result["value"]
     drawn = [value for value in shapes.values() if value.keys() - {"size", *REMARKS}]
-    return sketches.marks_of(drawn, _mark)
+    return parsed.marks_of(drawn, _mark)
 
 
 def _mark(value: dict) -> Mark:
@@ -133,22 +133,22 @@ def _label(value: dict) -> str:
 
 def _shape(value: dict, width: int, height: int) -> dict | None:
     def pixels(*pairs: Any) -> np.ndarray:
-        return sketches.points_of(pairs) * (width, height) / 100
+        return parsed.points_of(pairs) * (width, height) / 100
 
     degrees = value.get("rotation") or 0
     if "rle" in value:
-        return sketches.coded_mask(decode_layer(value["rle"], width, height), (width, height))
+        return parsed.coded_mask(decode_layer(value["rle"], width, height), (width, height))
     if "points" in value:
-        return sketches.polygon(pixels(*value["points"]))
+        return parsed.polygon(pixels(*value["points"]))
     if "radiusX" in value:
         centre, radii = pixels([value["x"], value["y"]], [value["radiusX"], value["radiusY"]])
-        return sketches.ellipse(centre, radii, degrees)
+        return parsed.ellipse(centre, radii, degrees)
     if "height" in value:
         corner, sides = pixels([value["x"], value["y"]], [value["width"], value["height"]])
-        return sketches.box([corner, corner + sides], degrees, pivot=corner)
+        return parsed.box([corner, corner + sides], degrees, pivot=corner)
     if "x" in value:  # a key point
         return None
-    raise sketches.unknown_shape(min(value.keys() - {"size"}))
+    raise parsed.unknown_shape(min(value.keys() - {"size"}))
 
 
 def write(path: str, drawings: Iterable[Drawing]) -> Iterator[File]:

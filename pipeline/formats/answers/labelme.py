@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.formats.answers import sketches
-from pipeline.formats.answers.drawings import IMAGES, LABEL, Drawing
-from pipeline.formats.answers.sketches import BACKGROUND, Mark, Sketch
+from pipeline.formats.answers import parsed
+from pipeline.formats.answers.exported import IMAGES, LABEL, Drawing
+from pipeline.formats.answers.parsed import BACKGROUND, Mark, Sketch
 from pipeline.formats.packing import File
 from pipeline.formats.pictures import decode, encode_png
 from pipeline.outlines.runs import pixels_in_box, runs_of
@@ -28,17 +28,17 @@ def recognises(document: Any) -> bool:
 
 
 def read(document: dict) -> list[Sketch]:
-    return sketches.of_picture(document["imagePath"], _sketches(document))
+    return parsed.of_picture(document["imagePath"], _sketches(document))
 
 
 def _sketches(document: dict) -> Iterator[Sketch]:
     size = None
     if document.get("imageWidth"):
-        size = sketches.size_of(document["imageWidth"], document["imageHeight"])
+        size = parsed.size_of(document["imageWidth"], document["imageHeight"])
     elif document.get("imageData"):
         size = decode(base64.b64decode(document["imageData"])).size
     drawn = [shape for shape in document["shapes"] if shape.get("label") != VOID]
-    marks = sketches.marks_of(drawn, _mark)
+    marks = parsed.marks_of(drawn, _mark)
     annotator = str(document.get("annotator") or "")
     remark = "" if len(drawn) == len(document["shapes"]) else f"Shapes labelled {VOID} are left out"
     yield Sketch(
@@ -53,21 +53,21 @@ def _mark(shape: dict) -> Mark:
 
 
 def _shape(shape: dict) -> dict | None:
-    kind, points = shape.get("shape_type") or "polygon", sketches.points_of(shape["points"])
+    kind, points = shape.get("shape_type") or "polygon", parsed.points_of(shape["points"])
     if kind in WITHOUT_AREA or not len(points):
         return None
     # X-AnyLabeling, which writes these files too, gives a rectangle all four corners.
     if kind in OUTLINES or (kind == "rectangle" and len(points) == 4):
-        return sketches.polygon(points)
+        return parsed.polygon(points)
     if kind == "rectangle":
-        return sketches.box(points)
+        return parsed.box(points)
     if kind == "circle":
         centre, rim = points
-        return sketches.ellipse(centre, [math.dist(centre, rim)] * 2)
+        return parsed.ellipse(centre, [math.dist(centre, rim)] * 2)
     if kind == "mask":
         pixels = np.asarray(decode(base64.b64decode(shape["mask"])).convert("L")) > 0
-        return sketches.coded_mask(runs_of(pixels), pixels.shape[::-1], points[0])
-    raise sketches.unknown_shape(kind)
+        return parsed.coded_mask(runs_of(pixels), pixels.shape[::-1], points[0])
+    raise parsed.unknown_shape(kind)
 
 
 def write(path: str, drawings: Iterable[Drawing]) -> Iterator[File]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pipeline.formats.answers.drawings import Drawing
-from pipeline.formats.answers.sketches import Mark, Sketch, coded_mask
+from pipeline.formats.answers.exported import Drawing
+from pipeline.formats.answers.parsed import Mark, Sketch, coded_mask
 from pipeline.formats.packing import File
 from pipeline.formats.pictures import MaskValues, encode_png, read_mask_with_remark
 from pipeline.outlines.runs import runs_of

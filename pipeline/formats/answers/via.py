@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Any
 
-from pipeline.formats.answers import sketches
-from pipeline.formats.answers.drawings import IMAGES, LABEL, NOTHING, Drawing, centre_and_radii
-from pipeline.formats.answers.sketches import Mark, Sketch
+from pipeline.formats.answers import parsed
+from pipeline.formats.answers.exported import IMAGES, LABEL, NOTHING, Drawing, centre_and_radii
+from pipeline.formats.answers.parsed import Mark, Sketch
 from pipeline.formats.packing import File, joined, json_of
 from pipeline.outlines.borders import polygons_of
 from pipeline.outlines.runs import pixels_in_box
@@ -30,7 +30,7 @@ def recognises(document: Any) -> bool:
 
 def read(document: dict) -> Iterator[Sketch]:
     for entry in document.get(PICTURES, document).values():
-        yield from sketches.of_picture(entry["filename"], _sketches(entry))
+        yield from parsed.of_picture(entry["filename"], _sketches(entry))
 
 
 def _sketches(entry: dict) -> Iterator[Sketch]:
@@ -41,7 +41,7 @@ def _sketches(entry: dict) -> Iterator[Sketch]:
         said = region.get("region_attributes") or {}
         people[str(said.get("annotator") or owner)].append(region)
     for person, drawn in (people or {owner: []}).items():
-        marks, is_said = sketches.marks_of(drawn, _mark), about.get("answer") == NOTHING
+        marks, is_said = parsed.marks_of(drawn, _mark), about.get("answer") == NOTHING
         yield Sketch(str(entry["filename"]), None, marks, person, is_submitted=is_said)
 
 
@@ -58,17 +58,17 @@ def _shape(given: dict) -> dict | None:
     if kind in ("point", "polyline"):
         return None
     if kind == "polygon":
-        return sketches.polygon(list(zip_longest(given["all_points_x"], given["all_points_y"])))
+        return parsed.polygon(list(zip_longest(given["all_points_x"], given["all_points_y"])))
     if kind == "rect":
-        corner, sides = sketches.points_of(
+        corner, sides = parsed.points_of(
             [[given["x"], given["y"]], [given["width"], given["height"]]]
         )
-        return sketches.box([corner, corner + sides])
+        return parsed.box([corner, corner + sides])
     if kind in ("circle", "ellipse"):
         radii = [given["r"]] * 2 if kind == "circle" else [given["rx"], given["ry"]]
         degrees = math.degrees(given.get("theta", 0))
-        return sketches.ellipse([given["cx"], given["cy"]], radii, degrees)
-    raise sketches.unknown_shape(kind)
+        return parsed.ellipse([given["cx"], given["cy"]], radii, degrees)
+    raise parsed.unknown_shape(kind)
 
 
 def write(path: str, drawings: Iterable[Drawing]) -> Iterator[File]:

@@ -14,7 +14,7 @@ from pipeline.formats.listing import Listing, SceneFiles, Search
 from pipeline.formats.pictures import as_labels, read_bytes
 from pipeline.formats.stored import Stored
 from pipeline.frame import Intrinsics
-from pipeline.nyu_frames import room_of
+from pipeline.overlap.nyu_frames import room_of
 
 SENSORS = ("kv1", "kv2", "realsense", "xtion")
 DEPTH_FOLDERS = {"raw": "depth", "filled": "depth_bfx"}

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipeline.errors import InputError
-from pipeline.folds import assign_folds
 from pipeline.frame import Frame
 from pipeline.methods.desingh import COLOUR_METHODS, NO_DEPTH
 from pipeline.methods.desingh.depth3d import surface_stages
@@ -15,6 +14,7 @@ from pipeline.methods.desingh.inputs import Description, input_weights
 from pipeline.methods.desingh.pictures import map_picture, regions_picture
 from pipeline.methods.desingh.regression import Regression
 from pipeline.methods.model import Model
+from pipeline.stats.folds import assign_folds
 
 _PIXELS_PER_SCENE = 200
 # Training takes the square of this in time and memory, and more pixels hardly help.

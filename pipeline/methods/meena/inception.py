@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 import torch
 
+from pipeline.backbones.device import best_device
+from pipeline.backbones.pretrained import timm_network
 from pipeline.methods.meena import INCEPTION
 from pipeline.methods.meena.features import LONGEST_SIDE, resize_nearest
-from pipeline.networks.device import best_device
-from pipeline.networks.pretrained import timm_network
 
 # For each layer, the pixel under its first cell and the pixels from one cell to the next.
 _LAYERS = {"Mixed_5d": (13, 8), "Mixed_6e": (21, 16), "Mixed_7c": (37, 32)}

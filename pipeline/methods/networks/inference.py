@@ -8,10 +8,10 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from pipeline.backbones.device import best_device
 from pipeline.errors import InputError
 from pipeline.methods.checkpoints import PARTS, checkpoint_digest, missing_parts, stored_file
 from pipeline.methods.networks import METHODS
-from pipeline.networks.device import best_device
 
 _ENTRIES = {method.name: method for method in METHODS}
 # For each method, the digest of the weights in memory and its networks by part.

@@ -13,8 +13,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from pipeline.folds import assign_folds
 from pipeline.methods.plus.evidence import HEAD_ALONE, KINDS, brightness
+from pipeline.stats.folds import assign_folds
 
 # How far a weight of each kind is expected to move, at a freedom of 1.
 _SPREADS = {

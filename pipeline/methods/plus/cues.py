@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from pipeline.backbones.dinov2 import WIDTH, resized
 from pipeline.methods.plus.room import Room
 from pipeline.methods.plus.view import CELLS, View
-from pipeline.networks.dinov2 import WIDTH, resized
 
 # The names of the cues, in their order, by family.
 FAMILIES = {

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from pipeline.backbones import dinov2
 from pipeline.frame import Frame
 from pipeline.methods.plus.cues import CUES, patch_cues
 from pipeline.methods.plus.head import BLOCKS, CLASSES, Committee
 from pipeline.methods.plus.margin import blank_margin
 from pipeline.methods.plus.room import Room
 from pipeline.methods.plus.view import View
-from pipeline.networks import dinov2
 
 # Each kind of evidence, in order, with its number of columns.
 KINDS = {

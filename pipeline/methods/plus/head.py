@@ -3,8 +3,8 @@
 import torch
 from torch import nn
 
+from pipeline.backbones.dinov2 import LAST_BLOCK, WIDTH
 from pipeline.methods.plus.cues import CUES
-from pipeline.networks.dinov2 import LAST_BLOCK, WIDTH
 
 BLOCKS = (9, LAST_BLOCK)
 CLASSES = 40

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import nn
 
+from pipeline.backbones.device import best_device
 from pipeline.methods.model import Model
 from pipeline.methods.plus.head import MEMBERS, Committee, Head
 from pipeline.methods.plus.snapping import Snapper
-from pipeline.networks.device import best_device
 
 
 @dataclass(frozen=True, eq=False)

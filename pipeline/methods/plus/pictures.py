@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
+from pipeline.backbones.dinov2 import WIDTH
 from pipeline.frame import Frame
 from pipeline.methods.plus.cues import CUES
 from pipeline.methods.plus.evidence import Observation
-from pipeline.networks.dinov2 import WIDTH
 
 _TALLEST_M = 2.5
 _SUPPORT = np.array([0, 158, 115], np.uint8)

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from scipy.special import expit
 
+from pipeline.backbones.dinov2 import resized
 from pipeline.errors import InputError
 from pipeline.frame import Frame
 from pipeline.methods.model import Model
@@ -14,7 +15,6 @@ from pipeline.methods.plus.adaptation import Sample, adapt
 from pipeline.methods.plus.evidence import Observation, brightness
 from pipeline.methods.plus.layers import Layers
 from pipeline.methods.plus.snapping import neighbour_differences, to_cells
-from pipeline.networks.dinov2 import resized
 
 # What is rejected keeps this trace of its probability, so that it is still ranked.
 _TRACE = 0.04

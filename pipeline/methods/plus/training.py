@@ -9,13 +9,13 @@ from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
 from torch.nn.functional import cross_entropy, dropout
 from tqdm import tqdm
 
-from pipeline.folds import assign_folds
 from pipeline.methods.plus.cues import CUES
 from pipeline.methods.plus.evidence import HEAD_ALONE
 from pipeline.methods.plus.head import MEMBERS, Committee, Head
 from pipeline.methods.plus.layers import Layers
 from pipeline.methods.plus.snapping import Snapper, neighbour_differences
 from pipeline.methods.plus.view import View
+from pipeline.stats.folds import assign_folds
 
 EPOCHS = 12
 SNAPPING_STEPS = 200

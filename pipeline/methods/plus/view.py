@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from pipeline.backbones.dinov2 import patch_grid, resized
 from pipeline.frame import Frame
 from pipeline.geometry.cloud import back_project, depth_step
 from pipeline.geometry.holes import filled_from_nearest
 from pipeline.geometry.normals import estimate_normals
-from pipeline.networks.dinov2 import patch_grid, resized
 
 # 448x336 pixels for a 4:3 picture.
 PATCHES = 768

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from pipeline.consensus import consensus
+from pipeline.consensus.vote import consensus
 from pipeline.errors import InputError
 from pipeline.formats.folders import name_of, notes_on, require_pictures, some_of
 from pipeline.formats.pairing import pair_folder

@@ -5,13 +5,13 @@ from typing import Any
 
 from tqdm import tqdm
 
-from annotation.exchange.markings import export_markings
-from annotation.exchange.votes import export_votes
+from annotation.core.scratch import draft_of
 from annotation.models import MarkingStudy, Project, RatingStudy
-from annotation.scratch import draft_of
-from evaluation.exchange.benchmark import export_truth
-from evaluation.exchange.maps import RUN_CONTENTS, export_run
-from evaluation.truth_sources import truth_sources
+from annotation.studies.marking.export import export_markings
+from annotation.studies.rating.export import export_votes
+from evaluation.exports.benchmark import export_truth
+from evaluation.exports.maps import RUN_CONTENTS, export_run
+from evaluation.results.truth_sources import truth_sources
 from pipeline.errors import InputError
 from pipeline.formats.answers import FORMATS
 from pipeline.formats.packing import Download, pieces_of

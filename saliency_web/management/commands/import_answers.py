@@ -8,16 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from annotation import scratch
-from annotation.exchange.intake import Decisions, import_answers
-from annotation.exchange.plan import MOST_ANNOTATORS, make_plan, read_folder
-from annotation.exchange.preview import preview_of
-from annotation.identities import mentions
+from annotation.core import scratch
+from annotation.imports.answers.importer import Decisions, import_answers
+from annotation.imports.answers.plan import MOST_ANNOTATORS, make_plan, read_folder
+from annotation.imports.answers.preview import preview_of
 from annotation.jobs.progress import Progress
 from annotation.models import MarkingStudy, Project
-from annotation.truth import draw_missing
+from annotation.studies.marking.ground_truth import draw_missing
+from annotation.studies.participants.identities import mentions
 from pipeline.errors import InputError
-from pipeline.formats.answers.survey import Options, Survey
+from pipeline.formats.answers.scan import Options, Scan
 from pipeline.formats.archive import bare_name, is_archive, unpack_named
 from pipeline.formats.folders import some_of
 from pipeline.formats.packing import distinct
@@ -89,17 +89,15 @@ class Command(PlainCommand):
         decisions = Decisions(options["blank"], options["skip_unknown"], name, question, *counts)
         try:
             with _as_folder(options["sources"]) as folder:
-                survey = read_folder(progress, project, folder, stem, reading)
+                scan = read_folder(progress, project, folder, stem, reading)
             if not options["study"]:
-                decisions = replace(
-                    decisions, name=_study_name(project, options["sources"], survey)
-                )
-            preview = preview_of(make_plan(progress, project, survey, study_id))
+                decisions = replace(decisions, name=_study_name(project, options["sources"], scan))
+            preview = preview_of(make_plan(progress, project, scan, study_id))
             del preview["samples"]
             self.stdout.write(json.dumps(preview) if options["json"] else _in_words(preview))
             if options["dry_run"]:
                 return
-            outcome = import_answers(progress, project, survey, study_id, decisions)
+            outcome = import_answers(progress, project, scan, study_id, decisions)
         except InputError as error:
             listed = some_of(progress.problems, 3, "; ")
             raise InputError(f"{error} {listed}".strip()) from None
@@ -108,9 +106,9 @@ class Command(PlainCommand):
         (self.stderr if options["json"] else self.stdout).write(outcome)
 
 
-def _study_name(project: Project, sources: list[Path], survey: Survey) -> str:
+def _study_name(project: Project, sources: list[Path], scan: Scan) -> str:
     """That of a folder with several people's work. Any other source may be named after a person."""
-    name, people = name_of_source(sources[0]).strip()[:100], {f.person for f in survey.answers}
+    name, people = name_of_source(sources[0]).strip()[:100], {f.person for f in scan.answers}
     if len(sources) == 1 and len(people) > 1 and not mentions(name, people):
         return name
     names = dict(project.studies.values_list("id", "name")) | {0: "Imported answers"}

@@ -6,7 +6,7 @@ from annotation.jobs.progress import Progress
 from saliency_web.accounts.credentials import ADMINISTRATOR, account
 from saliency_web.archive.importing import import_project
 from saliency_web.management.plain_command import PlainCommand
-from saliency_web.startup import prepare_site
+from saliency_web.server.startup import prepare_site
 
 
 class Command(PlainCommand):

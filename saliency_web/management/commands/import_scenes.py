@@ -7,11 +7,11 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import connection
 
-from annotation import imports
-from annotation.access import projects_of
+from annotation.core.access import projects_of
+from annotation.imports.scenes import importer
 from annotation.jobs.progress import Progress
 from annotation.models import Project
-from annotation.projects import create_project
+from annotation.projects.actions import create_project
 from pipeline.errors import InputError
 from pipeline.formats.layouts.unread import MOST_ALIKE
 from saliency_web.accounts.credentials import ADMINISTRATOR, account
@@ -24,7 +24,7 @@ from saliency_web.management.scene_options import (
     name_of_source,
     unpacked,
 )
-from saliency_web.startup import prepare_site
+from saliency_web.server.startup import prepare_site
 
 
 class Command(PlainCommand):
@@ -48,7 +48,7 @@ class Command(PlainCommand):
         name = (options["project"] or name_of_source(source)).strip()[:100]
         project = _existing_project(name, options["user"], may_migrate=not options["dry_run"])
         with unpacked(source) as folder:
-            inspection = imports.inspect(progress, folder, said, project, options["manifest"])
+            inspection = importer.inspect(progress, folder, said, project, options["manifest"])
             problems = [str(problem) for problem in inspection.problems]
             passed_over = [f"Left out: {problem}" for problem in inspection.passed_over]
             if options["json"]:
@@ -68,19 +68,19 @@ class Command(PlainCommand):
             user = account(options["user"])
             project = _project_named(name, user) or create_project(user, name=name)
             with files_in_use():  # its files are stored long before their rows
-                outcome = imports.import_scenes(progress, project, inspection, said)
+                outcome = importer.import_scenes(progress, project, inspection, said)
         if not options["json"]:
             self.stdout.write("\n".join([*passed_over, f"Project {project.name}. {outcome}"]))
 
 
-def _report(inspection: imports.Inspection, problems: list[str]) -> list[str]:
+def _report(inspection: importer.Inspection, problems: list[str]) -> list[str]:
     """All that a dry run found. Its last line, like the import's own, shortens long lists."""
     lines = [*map(_describe, inspection.scenes), *map(str, inspection.changes)]
     if len(unread := inspection.listing.unread) > MOST_ALIKE:
         lines += [f"Not read: {path}" for path in unread]
     if inspection.problems:
         return [*lines, *inspection.listing.notes, *problems]
-    return [*lines, *problems, imports.describe(inspection)]
+    return [*lines, *problems, importer.describe(inspection)]
 
 
 def _describe(scene: dict[str, Any]) -> str:

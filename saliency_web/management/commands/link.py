@@ -6,7 +6,7 @@ from django.conf import settings
 from pipeline.errors import InputError
 from saliency_web.accounts.credentials import ADMINISTRATOR, LOCAL_ADDRESS, account, new_link
 from saliency_web.management.plain_command import PlainCommand
-from saliency_web.startup import prepare_site
+from saliency_web.server.startup import prepare_site
 
 
 class Command(PlainCommand):

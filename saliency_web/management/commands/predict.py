@@ -8,7 +8,6 @@ from typing import Any
 from tqdm import tqdm
 
 from pipeline.errors import InputError
-from pipeline.fingerprint import TrainingScenes, fingerprint
 from pipeline.formats.depth_sets import DepthNotes
 from pipeline.formats.folders import some_of
 from pipeline.formats.layouts.named_folders import NAMES, plain_name
@@ -16,9 +15,10 @@ from pipeline.formats.options import ImportOptions
 from pipeline.formats.pictures import encode_png
 from pipeline.formats.scenes import BadFile, SceneFiles, find_scenes, read_scene
 from pipeline.formats.training_mark import marked_png
-from pipeline.landmarks import landmarks_of
 from pipeline.methods.method import Method
 from pipeline.methods.registry import method_named
+from pipeline.overlap.fingerprint import TrainingScenes, fingerprint
+from pipeline.overlap.landmarks import landmarks_of
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.management.scene_options import add_scene_options, import_options, unpacked
 
@@ -44,7 +44,7 @@ class Command(PlainCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         method = method_named(options["method"])
-        parameters = method.settle(dict(map(_name_and_value, options["set"])))
+        parameters = method.resolve_parameters(dict(map(_name_and_value, options["set"])))
         said, out = import_options(options), options["out"]
         with unpacked(options["folder"]) as folder:
             listing = find_scenes(

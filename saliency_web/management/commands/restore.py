@@ -4,11 +4,11 @@ from typing import Any
 
 from django.conf import settings
 
+from annotation.core.storage import clear_leftovers
 from annotation.jobs.progress import Progress
-from annotation.storage import clear_leftovers
-from saliency_web.archive.restoring import restore
+from saliency_web.backup.restoring import restore
+from saliency_web.environment import stored_secret_key
 from saliency_web.management.plain_command import PlainCommand
-from saliency_web.secret_key import stored_secret_key
 
 
 class Command(PlainCommand):

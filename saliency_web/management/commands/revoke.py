@@ -8,7 +8,7 @@ from pipeline.errors import InputError
 from saliency_web.accounts.browsers import browsers_of
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.models import Secret
-from saliency_web.startup import prepare_site
+from saliency_web.server.startup import prepare_site
 
 
 class Command(PlainCommand):

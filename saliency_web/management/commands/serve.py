@@ -6,17 +6,17 @@ from typing import Any
 
 from django.conf import settings
 
-from annotation import scratch
+from annotation.core import scratch
 from annotation.jobs.queues import QUEUES
 from annotation.models import Project
-from evaluation.upkeep import catch_up
+from evaluation.receivers import catch_up
 from pipeline.errors import InputError
 from saliency_web.accounts.credentials import account, new_link
 from saliency_web.archive.collection import collecting_files
 from saliency_web.management.plain_command import PlainCommand
-from saliency_web.server import site_server
-from saliency_web.startup import prepare_site
-from saliency_web.workers import running_workers
+from saliency_web.server.http import site_server
+from saliency_web.server.startup import prepare_site
+from saliency_web.server.workers import running_workers
 
 LOOPBACK = "127.0.0.1"
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from saliency_web.accounts.credentials import ADMINISTRATOR, account, new_token
 from saliency_web.management.plain_command import PlainCommand
-from saliency_web.startup import prepare_site
+from saliency_web.server.startup import prepare_site
 
 
 class Command(PlainCommand):

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation import scratch
+from annotation.core import scratch
 from pipeline.errors import InputError
 from pipeline.formats.problems import BadFile
 from pipeline.methods.checkpoints import (
@@ -13,8 +13,8 @@ from pipeline.methods.checkpoints import (
 )
 from pipeline.methods.networks import METHODS
 from saliency_web.management.plain_command import PlainCommand
-from saliency_web.services.checkpoints import are_shared, changing_checkpoints
-from saliency_web.startup import prepare_site
+from saliency_web.server.startup import prepare_site
+from saliency_web.weights.sharing import are_shared, changing_checkpoints
 
 
 class Command(PlainCommand):

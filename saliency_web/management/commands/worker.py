@@ -7,13 +7,13 @@ import time
 from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
-from annotation import scratch
+from annotation.core import scratch
 from annotation.jobs.queues import QUEUES, Queue
 from annotation.jobs.worker import work
 from pipeline.isolation import peak_bytes
 from saliency_web.management.plain_command import PlainCommand
+from saliency_web.server.workers import PATIENCE_SECONDS, running_workers
 from saliency_web.services.checks import require_running_site
-from saliency_web.workers import PATIENCE_SECONDS, running_workers
 
 # Networks stay loaded once used. A fresh worker is how their memory comes back.
 SPENT_BYTES = 1_600_000_000

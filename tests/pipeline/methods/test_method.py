@@ -29,9 +29,9 @@ def method_of(monkeypatch):
 
 
 def test_parameters_take_their_defaults_or_are_read_from_text(method_of):
-    assert method_of().settle() == DEFAULTS
+    assert method_of().resolve_parameters() == DEFAULTS
     given = {"count": " 9", "share": 1, "smooth": "False", "form": "new"}
-    settled = method_of().settle(given)
+    settled = method_of().resolve_parameters(given)
     assert settled == {"count": 9, "share": 1, "smooth": False, "form": "new"}
     assert [type(value) for value in settled.values()] == [int, float, bool, str]
 
@@ -51,7 +51,7 @@ def test_parameters_take_their_defaults_or_are_read_from_text(method_of):
 )
 def test_a_bad_parameter_is_named(method_of, given, cause):
     with pytest.raises(InputError, match=cause):
-        method_of().settle(given)
+        method_of().resolve_parameters(given)
 
 
 def test_a_map_is_clipped_and_rounded_to_bytes(method_of):

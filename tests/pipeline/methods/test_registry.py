@@ -12,7 +12,7 @@ LISTING = """
 import sys
 from pipeline.methods.registry import METHODS
 for method in METHODS.values():
-    method.settle()
+    method.resolve_parameters()
 print(*sys.modules)
 """
 
@@ -27,7 +27,9 @@ def test_listing_methods_imports_nothing_heavy():
 def test_an_entry_points_at_things_that_exist(name):
     method = method_named(name)
     assert importlib.util.find_spec(method.module)
-    assert method.settle() == {parameter.name: parameter.default for parameter in method.parameters}
+    assert method.resolve_parameters() == {
+        parameter.name: parameter.default for parameter in method.parameters
+    }
     assert set(method.upstream) <= set(METHODS) - {name}
     assert method.needs_depth or not any(METHODS[other].needs_depth for other in method.upstream)
 

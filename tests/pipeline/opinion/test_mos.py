@@ -7,8 +7,8 @@ from scipy import stats
 
 from pipeline.errors import InputError
 from pipeline.formats.votes import read_votes
-from pipeline.metrics.intervals import Estimate
 from pipeline.opinion.mos import Opinion, mean_opinion, pooled_opinions
+from pipeline.stats.intervals import Estimate
 
 
 def half_width(scores):

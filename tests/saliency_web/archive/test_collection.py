@@ -8,7 +8,7 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from annotation import blobs
+from annotation.core import blobs
 from annotation.models import GroundTruth, Job, Project, Scene
 from pipeline.errors import InputError
 from saliency_web.archive import collection, ownership
@@ -24,7 +24,7 @@ from tests.support.rooms import NAMES, box
 @pytest.fixture(autouse=True)
 def own_store(db, settings, tmp_path):
     store = {
-        "BACKEND": "annotation.storage.DurableStorage",
+        "BACKEND": "annotation.core.storage.DurableStorage",
         "OPTIONS": {"location": tmp_path / "f"},
     }
     settings.STORAGES = settings.STORAGES | {"default": store}
@@ -48,11 +48,13 @@ def collect_over_a_day():
     return collect()
 
 
-def test_a_deleted_projects_files_go_after_a_day_but_not_those_that_another_shares(lab, make_lab):
-    lab.run("ft")
+def test_a_deleted_projects_files_go_after_a_day_but_not_those_that_another_shares(
+    project, make_project
+):
+    project.run("ft")
     collect(at_once=True)  # in a test no commit comes to clear an upload away
-    told, needed = describe(lab.api, lab.id), set(ownership.stored_names())
-    other = make_lab(NAMES[2:4], username="other")
+    told, needed = describe(project.api, project.id), set(ownership.stored_names())
+    other = make_project(NAMES[2:4], username="other")
     other.run("ft", "lc")
     other.api.delete(other.at)
     unused = set(ownership.stored_names()) - needed
@@ -61,28 +63,28 @@ def test_a_deleted_projects_files_go_after_a_day_but_not_those_that_another_shar
     a_day_passes()
     assert collect() == collection.Collected(deleted=8, waiting=0)
     assert set(ownership.stored_names()) == needed
-    assert describe(lab.api, lab.id) == told
+    assert describe(project.api, project.id) == told
 
 
-def test_every_mask_that_shows_an_erased_persons_outlines_goes(lab, memo):
-    study, (first, second) = lab.study("marking", annotators=2, min_votes=1)
-    for number, scene in enumerate(lab.scenes.values()):
+def test_every_mask_that_shows_an_erased_persons_outlines_goes(project, memo):
+    study, (first, second) = project.study("marking", annotators=2, min_votes=1)
+    for number, scene in enumerate(project.scenes.values()):
         first.mark(scene, box(1, 1, 50, 50 + number))
         second.mark(scene, box(70, 70, 100, 100 + number))
     finish_jobs()
-    lab.run(memo, training={"folds": 3, "truth": str(study)})
+    project.run(memo, training={"folds": 3, "truth": str(study)})
     drawn = GroundTruth.objects.filter(study=study).values_list("mask", "votes")
     theirs = {name for names in drawn for name in names}
-    lab.api.delete(f"participants/{second.id}")
-    told = describe(lab.api, lab.id)
+    project.api.delete(f"participants/{second.id}")
+    told = describe(project.api, project.id)
     collect_over_a_day()
     assert len(theirs) == 6
     assert not any(map(default_storage.exists, theirs))
-    assert describe(lab.api, lab.id) == told
+    assert describe(project.api, project.id) == told
 
 
-def test_masks_stay_for_a_run_that_has_yet_to_learn_from_them(lab, memo):
-    lab.api.post(f"{lab.at}/runs", methods=[memo], training={"folds": 3})
+def test_masks_stay_for_a_run_that_has_yet_to_learn_from_them(project, memo):
+    project.api.post(f"{project.at}/runs", methods=[memo], training={"folds": 3})
     masks = list(GroundTruth.objects.values_list("mask", flat=True))
     GroundTruth.objects.all().delete()
     collect_over_a_day()
@@ -105,8 +107,8 @@ def test_a_file_that_is_stored_again_stays_although_no_row_names_it_yet(monkeypa
     assert default_storage.exists(name)
 
 
-def test_a_long_job_keeps_what_it_may_have_stored(make_lab):
-    job = Job.objects.create(project_id=make_lab(()).id, state="running")
+def test_a_long_job_keeps_what_it_may_have_stored(make_project):
+    job = Job.objects.create(project_id=make_project(()).id, state="running")
     Job.objects.update(created=timezone.now() - timedelta(days=3))
     blobs.store(b"its first scene", "png")
     assert collect_over_a_day().deleted == 0
@@ -134,15 +136,15 @@ def test_the_backup_from_before_a_migration_keeps_its_files_for_two_weeks(monkey
     assert not default_storage.exists(name)
 
 
-def test_waiting_uploads_and_files_that_are_not_ours_stay(lab):
+def test_waiting_uploads_and_files_that_are_not_ours_stay(project):
     collect(at_once=True)
-    upload = lab.upload(lab.folder)
+    upload = project.upload(project.folder)
     default_storage.save("notes/readme.txt", io.BytesIO(b"Mine"))
     assert collect_over_a_day().deleted == 0
-    assert lab.finished(lab.api.post(f"{upload}/import"))["state"] == "done"
+    assert project.finished(project.api.post(f"{upload}/import"))["state"] == "done"
 
 
-def test_nothing_goes_from_a_store_that_another_database_has_filled(lab):
+def test_nothing_goes_from_a_store_that_another_database_has_filled(project):
     default_storage.delete(ownership.site_mark())
     Scene.objects.all().delete()  # as with a wrong DATABASE_URL
     ownership.mark_foreign_files()

@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 from django.core.files.storage import default_storage
 
-from annotation import blobs
+from annotation.core import blobs
 from annotation.jobs.progress import JobProgress
 from annotation.jobs.worker import perform
 from annotation.models import GroundTruth, Job, Marking, Participant, Project, Upload
-from saliency_web.archive import erasure
 from saliency_web.archive.locks import files_in_use
+from saliency_web.backup import erasure
 from tests.support.archives import STORED
 from tests.support.client import finish_jobs
 from tests.support.exchange import accept, check
@@ -62,38 +62,40 @@ def test_the_backup_from_before_an_upgrade_loses_only_them(tmp_path, release):
 
 
 @pytest.fixture
-def zelinda(lab, tmp_path):
-    answers, _ = check(lab, tmp_path / "zelinda", {"Zelinda.json": coco_file(lab.scenes, 10)})
-    accept(lab, answers)
+def zelinda(project, tmp_path):
+    answers, _ = check(
+        project, tmp_path / "zelinda", {"Zelinda.json": coco_file(project.scenes, 10)}
+    )
+    accept(project, answers)
     return Participant.objects.get()
 
 
-def test_the_pages_and_jobs_forget_an_imported_name_at_once(lab, zelinda):
-    assert "Zelinda" in lab.api.page(f"/{lab.at}/files/")
-    lab.api.delete(f"participants/{zelinda.pk}")
-    assert "Zelinda" not in lab.api.page(f"/{lab.at}/files/")
+def test_the_pages_and_jobs_forget_an_imported_name_at_once(project, zelinda):
+    assert "Zelinda" in project.api.page(f"/{project.at}/files/")
+    project.api.delete(f"participants/{zelinda.pk}")
+    assert "Zelinda" not in project.api.page(f"/{project.at}/files/")
     assert found_in(str(list(Job.objects.values())).encode()) == set()
 
 
-def test_an_upload_that_is_being_read_holds_an_erasure_up_and_is_then_discarded(lab, zelinda):
-    lab.api.post(f"{lab.upload(lab.folder, 'answers')}/answers")
-    scenes = lab.upload(lab.folder)
-    assert "is being read" in lab.api.delete(f"participants/{zelinda.pk}", 400)["detail"]
+def test_an_upload_that_is_being_read_holds_an_erasure_up_and_is_then_discarded(project, zelinda):
+    project.api.post(f"{project.upload(project.folder, 'answers')}/answers")
+    scenes = project.upload(project.folder)
+    assert "is being read" in project.api.delete(f"participants/{zelinda.pk}", 400)["detail"]
     assert Marking.objects.count() == 3
     finish_jobs()
-    lab.api.delete(f"participants/{zelinda.pk}")
+    project.api.delete(f"participants/{zelinda.pk}")
     assert [f"uploads/{upload.pk}" for upload in Upload.objects.all()] == [scenes]
 
 
 def test_it_waits_for_jobs_and_backups_and_keeps_the_files_that_they_stored(
-    lab, zelinda, monkeypatch
+    project, zelinda, monkeypatch
 ):
     noise = np.random.default_rng(0).integers(0, 256, (3, 8, 8, 3), np.uint8)
     of_job, of_command = (blobs.store_picture(pixels[..., 0]) for pixels in noise[:2])
     of_request, theirs = blobs.store_picture(noise[2]), zelinda.study.specific.truths.first().votes
     first, second = GroundTruth.objects.filter(study=None)[:2]
-    running = Job.objects.create(project_id=lab.id, state="running")
-    lab.api.delete(f"participants/{zelinda.pk}")
+    running = Job.objects.create(project_id=project.id, state="running")
+    project.api.delete(f"participants/{zelinda.pk}")
     command = files_in_use()
     command.__enter__()
 
@@ -112,12 +114,12 @@ def test_it_waits_for_jobs_and_backups_and_keeps_the_files_that_they_stored(
 
 
 def test_a_file_among_the_backups_that_cannot_be_changed_is_named(
-    lab, zelinda, monkeypatch, tmp_path
+    project, zelinda, monkeypatch, tmp_path
 ):
     monkeypatch.setattr(erasure, "backup_folder", lambda: tmp_path / "backups")
     (tmp_path / "backups" / "before-restore-1").mkdir(parents=True)
     (tmp_path / "backups" / "cut-short.zip").write_bytes(b"PK")
-    lab.api.delete(f"participants/{zelinda.pk}")
+    project.api.delete(f"participants/{zelinda.pk}")
     finish_jobs()
     job = Job.objects.get(kind=erasure.FINISH.name)
     assert job.state == "failed"
@@ -127,11 +129,11 @@ def test_a_file_among_the_backups_that_cannot_be_changed_is_named(
     ]
 
 
-def test_it_is_finished_although_the_project_is_deleted_first(lab, zelinda):
+def test_it_is_finished_although_the_project_is_deleted_first(project, zelinda):
     theirs = zelinda.study.specific.truths.first().votes
-    lab.api.delete(f"participants/{zelinda.pk}")
-    lab.api.delete(lab.at)
-    assert lab.api.get("projects") == []
+    project.api.delete(f"participants/{zelinda.pk}")
+    project.api.delete(project.at)
+    assert project.api.get("projects") == []
     assert default_storage.exists(theirs)
     finish_jobs()
     assert not default_storage.exists(theirs)

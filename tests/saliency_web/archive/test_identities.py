@@ -8,8 +8,8 @@ import pytest
 from django.core.management import call_command
 from django.db import models
 
-from annotation.identities import mentions
 from annotation.models import Marking, Participant, Project, Study
+from annotation.studies.participants.identities import mentions
 from pipeline.formats.answers import FORMATS
 from saliency_web.management.commands import export_project
 from tests.support.archives import exported, imported, members_of, rows_in
@@ -20,8 +20,8 @@ from tests.support.viewers import send_fixations
 
 
 @pytest.fixture
-def named(lab, tmp_path):
-    return with_named_people(lab, tmp_path)
+def named(project, tmp_path):
+    return with_named_people(project, tmp_path)
 
 
 def fetched(api, address, **query):
@@ -33,8 +33,8 @@ def fetched(api, address, **query):
     return [str(response.headers).encode(), body]
 
 
-def downloads(lab, named):
-    yield f"{lab.at}/archive/", {}
+def downloads(project, named):
+    yield f"{project.at}/archive/", {}
     for study in (named.imported, named.marking):
         for format in FORMATS:
             yield f"marking-studies/{study}/files/", {"format": format, "everything": True}
@@ -43,42 +43,44 @@ def downloads(lab, named):
     yield f"gaze-studies/{named.gaze}/points/", {}
 
 
-def test_no_download_report_or_snapshot_identifies_anyone_by_default(lab, named):
-    snapshot = lab.api.post(f"{lab.at}/snapshots", name="S", may_lack=True, truth=named.imported)
-    lab.api.get(f"{lab.at}/reports/attention")
+def test_no_download_report_or_snapshot_identifies_anyone_by_default(project, named):
+    snapshot = project.api.post(
+        f"{project.at}/snapshots", name="S", may_lack=True, truth=named.imported
+    )
+    project.api.get(f"{project.at}/reports/attention")
     finish_jobs()
     for address, query in (
-        *downloads(lab, named),
-        (f"{lab.at}/truth-files/", {"truth": named.imported}),
-        (f"{lab.at}/reports/everything/", {"truth": named.imported}),
-        (f"{lab.at}/reports/attention/", {}),
+        *downloads(project, named),
+        (f"{project.at}/truth-files/", {"truth": named.imported}),
+        (f"{project.at}/reports/everything/", {"truth": named.imported}),
+        (f"{project.at}/reports/attention/", {}),
         (snapshot["page"], {}),
     ):
-        assert found_in(*fetched(lab.api, address, **query)) == set(), (address, query)
+        assert found_in(*fetched(project.api, address, **query)) == set(), (address, query)
 
 
-def test_only_a_researcher_who_asks_gets_identities(lab, named):
+def test_only_a_researcher_who_asks_gets_identities(project, named):
     reader, given = Api("reader"), set()
-    lab.api.post(f"{lab.at}/members", username="reader", role="reader")
-    for address, query in downloads(lab, named):
+    project.api.post(f"{project.at}/members", username="reader", role="reader")
+    for address, query in downloads(project, named):
         reader.get(f"/api/v1/{address}", 403, identities=True, **query)
-        found = found_in(*fetched(lab.api, address, identities=True, **query))
+        found = found_in(*fetched(project.api, address, identities=True, **query))
         assert found, address
         given |= found
     assert given == SECRETS
 
 
-def test_a_reader_sees_no_identity_on_any_page_or_in_the_api(lab, named, tmp_path):
+def test_a_reader_sees_no_identity_on_any_page_or_in_the_api(project, named, tmp_path):
     reader = Api("reader")
-    lab.api.post(f"{lab.at}/members", username="reader", role="reader")
+    project.api.post(f"{project.at}/members", username="reader", role="reader")
     for study in Study.objects.all():  # their names are the researchers' to choose
-        lab.api.patch(f"{study.kind}-studies/{study.pk}", name=study.kind)
-    upload, _ = check(lab, tmp_path / "zelinda-again", named.coco)
+        project.api.patch(f"{study.kind}-studies/{study.pk}", name=study.kind)
+    upload, _ = check(project, tmp_path / "zelinda-again", named.coco)
     reader.get(upload, 403)
     reader.get(upload.removesuffix("/answers"), 403)
-    addresses = [f"{lab.at}/{part}/" for part in ("jobs", "uploads")]
-    addresses += [f"jobs/{job['id']}/" for job in lab.api.get(f"{lab.at}/jobs")]
-    addresses += [f"/{lab.at}/{part}/" for part in ("files", "studies", "scenes")]
+    addresses = [f"{project.at}/{part}/" for part in ("jobs", "uploads")]
+    addresses += [f"jobs/{job['id']}/" for job in project.api.get(f"{project.at}/jobs")]
+    addresses += [f"/{project.at}/{part}/" for part in ("files", "studies", "scenes")]
     addresses += [f"rating-studies/{named.rating}/opinions/"]
     for study in Study.objects.all():
         own = f"{study.kind}-studies/{study.pk}/"
@@ -88,22 +90,22 @@ def test_a_reader_sees_no_identity_on_any_page_or_in_the_api(lab, named, tmp_pat
     scene = Project.objects.get().scenes.first().get_absolute_url()
     for study in (named.imported, named.marking):
         assert found_in(*fetched(reader, scene, truth=study)) == set()
-        assert found_in(*fetched(lab.api, scene, truth=study))
+        assert found_in(*fetched(project.api, scene, truth=study))
     preview = reader.post(f"tasks/preview-{named.marking}")
     assert CODE not in json.dumps(preview) + reader.page(Study(pk=named.marking).preview_link)
 
 
-def test_an_archive_without_identities_keeps_who_said_what_and_every_score(lab, named):
-    archive = exported(lab.api, lab.id)
-    copy = imported(lab.api, archive)
+def test_an_archive_without_identities_keeps_who_said_what_and_every_score(project, named):
+    archive = exported(project.api, project.id)
+    copy = imported(project.api, archive)
     for ours, theirs in zip(
-        *(Study.objects.filter(project=pk) for pk in (lab.id, copy)), strict=True
+        *(Study.objects.filter(project=pk) for pk in (project.id, copy)), strict=True
     ):
         assert [(p.pseudonym, bool(p.exclusion_reason)) for p in ours.participants.all()] == [
             (p.label, bool(p.exclusion_reason)) for p in theirs.participants.all()
         ]
     finish_jobs()
-    boards = [lab.api.get(f"projects/{pk}/leaderboard")["rows"] for pk in (lab.id, copy)]
+    boards = [project.api.get(f"projects/{pk}/leaderboard")["rows"] for pk in (project.id, copy)]
     assert [row["figures"] for row in boards[0]] == [row["figures"] for row in boards[1]] != []
     digests = Marking.objects.filter(participant__study=named.imported).values_list(
         "key", flat=True
@@ -114,18 +116,20 @@ def test_an_archive_without_identities_keeps_who_said_what_and_every_score(lab, 
 
 
 @pytest.mark.parametrize("option", ["--identities", "--then-delete"])
-def test_a_project_that_is_moved_keeps_its_identities(lab, named, tmp_path, monkeypatch, option):
+def test_a_project_that_is_moved_keeps_its_identities(
+    project, named, tmp_path, monkeypatch, option
+):
     monkeypatch.setattr(export_project, "is_site_running", lambda: False)
     fields = ("label", "prolific_id", "exclusion_reason", "study__completion_code", "study__name")
     before = list(Participant.objects.values_list(*fields))
-    call_command("export_project", str(lab.id), str(tmp_path), option)
+    call_command("export_project", str(project.id), str(tmp_path), option)
     (file,) = tmp_path.glob("*-with-identities.zip")
-    copy = imported(lab.api, file.read_bytes())
+    copy = imported(project.api, file.read_bytes())
     assert list(Participant.objects.filter(study__project=copy).values_list(*fields)) == before
 
 
-def test_the_commands_write_identities_only_when_asked(lab, named, tmp_path):
-    call_command("export_project", str(lab.id), str(tmp_path / "project.zip"))
+def test_the_commands_write_identities_only_when_asked(project, named, tmp_path):
+    call_command("export_project", str(project.id), str(tmp_path / "project.zip"))
     assert found_in((tmp_path / "project.zip").read_bytes()) == set()
     for out, options in (("plain.zip", []), ("named.zip", ["--identities"])):
         arguments = ["--user", "owner", "--study", "Zelinda", "--out", str(tmp_path / out)]
@@ -134,9 +138,9 @@ def test_the_commands_write_identities_only_when_asked(lab, named, tmp_path):
         assert ("answers/Zelinda.json" in names) == bool(options)
 
 
-def test_a_download_imported_again_finds_the_same_people(lab, named, tmp_path):
-    masks = download(lab, f"marking-studies/{named.imported}/files", identities=True)
-    accept(lab, check(lab, tmp_path / "masks", masks)[0], name="From masks")
+def test_a_download_imported_again_finds_the_same_people(project, named, tmp_path):
+    masks = download(project, f"marking-studies/{named.imported}/files", identities=True)
+    accept(project, check(project, tmp_path / "masks", masks)[0], name="From masks")
     from_masks = Study.objects.get(name="From masks").pk
     before = list(Participant.objects.values_list("id", "label"))
     for study, format, options in (
@@ -144,13 +148,13 @@ def test_a_download_imported_again_finds_the_same_people(lab, named, tmp_path):
         (named.marking, "coco", {"study": named.marking}),
         (from_masks, "masks", {}),
     ):
-        files = download(lab, f"marking-studies/{study}/files", format=format)
-        answers, state = check(lab, tmp_path / f"again-{study}", files, **options)
+        files = download(project, f"marking-studies/{study}/files", format=format)
+        answers, state = check(project, tmp_path / f"again-{study}", files, **options)
         assert (state["preview"]["study"], state["preview"]["new"]) == (study, 0)
-        accept(lab, answers)
-    points = lab.api.get(f"gaze-studies/{named.gaze}/points").decode().splitlines()
-    upload, _ = send_fixations(lab, {"points.csv": points})
-    job = lab.finished(lab.api.post(f"{upload}/fixations/accept", study=named.gaze))
+        accept(project, answers)
+    points = project.api.get(f"gaze-studies/{named.gaze}/points").decode().splitlines()
+    upload, _ = send_fixations(project, {"points.csv": points})
+    job = project.finished(project.api.post(f"{upload}/fixations/accept", study=named.gaze))
     assert job["state"] == "done"
     assert list(Participant.objects.values_list("id", "label")) == before
 

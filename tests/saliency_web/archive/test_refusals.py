@@ -8,11 +8,11 @@ import pickle
 import pytest
 from django.core.files.storage import default_storage
 
-from annotation import blobs
+from annotation.core import blobs
 from annotation.jobs.progress import Progress
 from annotation.models import Project, Scene
 from pipeline.errors import InputError
-from pipeline.exhibits import Chart, Row, Table, to_json
+from pipeline.reporting import Chart, Row, Table, to_json
 from saliency_web.archive.importing import import_project
 from tests.support.archives import (
     exported,
@@ -27,14 +27,14 @@ from tests.support.rooms import NAMES, zipped
 
 
 @pytest.fixture
-def lab(make_lab):
-    lab = make_lab(NAMES[:1])
-    lab.run("centre-prior")
-    return lab
+def project(make_project):
+    project = make_project(NAMES[:1])
+    project.run("centre-prior")
+    return project
 
 
-def test_what_is_no_sound_archive_is_refused_at_once(lab):
-    archive = exported(lab.api, lab.id)
+def test_what_is_no_sound_archive_is_refused_at_once(project):
+    archive = exported(project.api, project.id)
     members = members_of(archive)
     picture = f"files/{Scene.objects.get().rgb}"
     flipped = bytearray(archive)
@@ -43,7 +43,7 @@ def test_what_is_no_sound_archive_is_refused_at_once(lab):
     without_scenes = {k: v for k, v in members.items() if "annotation.Scene" not in k}
     causes = [
         (b"name,group\n", "not a Saliency Web project archive: it is no ZIP"),
-        (zipped(lab.folder), "not a Saliency Web project archive: it has no manifest"),
+        (zipped(project.folder), "not a Saliency Web project archive: it has no manifest"),
         (packed({"manifest.json": "[1]"}), "not a Saliency Web project archive"),
         (packed(with_manifest(members, format="Saliency Web backup")), "the command restore"),
         (archive[:-2000], "damaged: its end is missing"),
@@ -57,7 +57,7 @@ def test_what_is_no_sound_archive_is_refused_at_once(lab):
         (packed(with_manifest(members, migrations=None)), "gives no version"),
     ]
     for content, cause in causes:
-        assert cause in send(lab.api, content, 400)["detail"]
+        assert cause in send(project.api, content, 400)["detail"]
     assert Project.objects.count() == 1
 
 
@@ -65,9 +65,9 @@ def changed(members, label, **fields):
     return with_rows(members, label, [row | fields for row in rows_in(members, label)])
 
 
-def test_rows_that_do_not_fit_or_reach_outside_are_refused(lab, make_lab):
-    members = members_of(exported(lab.api, lab.id))
-    other = make_lab(NAMES[1:2], username="other")
+def test_rows_that_do_not_fit_or_reach_outside_are_refused(project, make_project):
+    members = members_of(exported(project.api, project.id))
+    other = make_project(NAMES[1:2], username="other")
     theirs = Scene.objects.get(project=other.id)
     causes = [
         (changed(members, "annotation.Scene", rgb=theirs.rgb), f"lacks the file '{theirs.rgb}'"),
@@ -80,7 +80,7 @@ def test_rows_that_do_not_fit_or_reach_outside_are_refused(lab, make_lab):
     ]
     for tampered, cause in causes:
         with pytest.raises(InputError, match="This project archive is damaged") as refusal:
-            import_project(Progress(), lab.api.user, io.BytesIO(packed(tampered)))
+            import_project(Progress(), project.api.user, io.BytesIO(packed(tampered)))
         assert cause in str(refusal.value)
     assert (Project.objects.count(), Scene.objects.count()) == (2, 2)
 
@@ -92,10 +92,10 @@ def test_rows_that_do_not_fit_or_reach_outside_are_refused(lab, make_lab):
         Table(key="a", title="", columns=[], rows=[Row("ft", [], link="/account/")]),
     ],
 )
-def test_a_snapshot_loads_and_links_to_nothing(lab, exhibit):
+def test_a_snapshot_loads_and_links_to_nothing(project, exhibit):
     Project.objects.get().snapshots.create(sections=[["", [to_json(exhibit)]]], scene_scores=b"")
     with pytest.raises(InputError, match="a snapshot refers to something outside it"):
-        import_project(Progress(), lab.api.user, io.BytesIO(exported(lab.api, lab.id)))
+        import_project(Progress(), project.api.user, io.BytesIO(exported(project.api, project.id)))
 
 
 class Trap:
@@ -106,25 +106,25 @@ class Trap:
         return self.path.touch, ()
 
 
-def test_nothing_in_an_archive_is_unpickled(lab, tmp_path):
+def test_nothing_in_an_archive_is_unpickled(project, tmp_path):
     trap = pickle.dumps(Trap(tmp_path / "sprung"))
     digest = hashlib.sha256(trap).hexdigest()
     name = f"{digest[:2]}/{digest[2:]}.npz"
-    members = changed(members_of(exported(lab.api, lab.id)), "annotation.Scene", depth=name)
-    memo = {"id": 1, "project_id": lab.id, "slot": "", "key": "", "made": "2026-01-01T00:00Z"}
+    members = changed(members_of(exported(project.api, project.id)), "annotation.Scene", depth=name)
+    memo = {"id": 1, "project_id": project.id, "slot": "", "key": "", "made": "2026-01-01T00:00Z"}
     members = with_rows(members, "evaluation.Memo", [memo | {"value": "gARLAS4="}])
     rows = json.loads(members["manifest.json"])["rows"] | {"evaluation.Memo": 1}
     archive = packed(with_manifest(members, rows=rows) | {f"files/{name}": trap})
-    copy = import_project(Progress(), lab.api.user, io.BytesIO(archive))
+    copy = import_project(Progress(), project.api.user, io.BytesIO(archive))
     assert not copy.memos.exists()
     with pytest.raises(ValueError, match="pickle"):
         copy.scenes.get().load_frame()
     assert not (tmp_path / "sprung").exists()
 
 
-def test_a_site_with_a_damaged_file_writes_no_archive(lab):
+def test_a_site_with_a_damaged_file_writes_no_archive(project):
     name = blobs.store(b"whole", "png")
     Scene.objects.update(thumbnail=name)
     default_storage.save(name, io.BytesIO(b"rotten"))
     with pytest.raises(InputError, match=f"{name} is missing or damaged"):
-        exported(lab.api, lab.id)
+        exported(project.api, project.id)

@@ -78,7 +78,7 @@ def test_a_data_folder_opens_whole_and_its_links_stay(release, tmp_path):
 
 @pytest.mark.parametrize("release", releases("project.zip"))
 def test_an_archive_opens_whole_on_an_empty_site(release, db, settings, tmp_path):
-    store = {"BACKEND": "annotation.storage.DurableStorage", "OPTIONS": {"location": tmp_path}}
+    store = {"BACKEND": "annotation.core.storage.DurableStorage", "OPTIONS": {"location": tmp_path}}
     settings.STORAGES = settings.STORAGES | {"default": store}
     api = Api("owner")
     project = imported(api, (STORED / release / "project.zip").read_bytes())

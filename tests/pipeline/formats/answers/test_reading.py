@@ -14,7 +14,7 @@ from pipeline.errors import InputError
 from pipeline.formats.answers.brush import encode_layer
 from pipeline.formats.pictures import encode_png
 from pipeline.outlines import rasterise
-from tests.support.drawings import HEIGHT, WIDTH, block, pixels, save, survey
+from tests.support.drawings import HEIGHT, WIDTH, block, pixels, save, scan
 
 BOX = block(4, 2, 14, 8)
 CORNERS = [[4, 2], [14, 2], [14, 8], [4, 8]]
@@ -81,7 +81,7 @@ def percent(**sides):
 
 def read(folder, document, **options):
     name = "Ann.xml" if isinstance(document, str) and document.startswith("<") else "Ann.json"
-    return survey(save(folder, {name: document}), **options)
+    return scan(save(folder, {name: document}), **options)
 
 
 RECTANGLE = shape("rectangle", [[14, 8], [4, 2]])
@@ -269,7 +269,7 @@ def test_what_is_left_out_is_no_answer_and_takes_no_other_picture_with_it(tmp_pa
     document = coco({"bbox": [1]}, *boxes, names=names)
     document["images"][1]["width"] = None
     document["images"][2]["width"] = 99
-    seen = survey(save(tmp_path, {"a.json": document, "b.json": "{"}), names, skip_bad=True)
+    seen = scan(save(tmp_path, {"a.json": document, "b.json": "{"}), names, skip_bad=True)
     assert ([found.scene for found in seen.answers], len(seen.notes)) == (["yard"], 5)
 
 
@@ -324,7 +324,7 @@ def test_a_large_mask_is_never_decoded_for_a_small_scene(tmp_path):
     }
     save(tmp_path, files)
     tracemalloc.start()
-    seen = survey(tmp_path)
+    seen = scan(tmp_path)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert [pixels(*found.regions).sum() for found in seen.answers] == [19 * 23, 37 * 23, 37 * 12]
@@ -334,9 +334,9 @@ def test_a_large_mask_is_never_decoded_for_a_small_scene(tmp_path):
 def test_masks_of_class_indices_are_read_or_asked_about(tmp_path):
     outlined = block(3, 1, 15, 9) * np.uint8(255)
     save(tmp_path, {"room.png": encode_png(np.where(BOX, np.uint8(62), outlined))})
-    (problem,) = survey(tmp_path, skip_bad=True).problems
+    (problem,) = scan(tmp_path, skip_bad=True).problems
     assert "--masks classes" in problem.cause
-    seen = survey(tmp_path, masks="classes")
+    seen = scan(tmp_path, masks="classes")
     assert np.array_equal(pixels(*seen.answers[0].regions), BOX)
     assert re.fullmatch("Masks of class indices.*: room.png.", *seen.notes)
 
@@ -417,7 +417,7 @@ def test_label_studio_s_addresses_find_their_scene(tmp_path, address):
 
 
 def people(folder, files, **options):
-    seen = survey(save(folder, files), **options)
+    seen = scan(save(folder, files), **options)
     assert seen.problems == []
     return [found.person for found in seen.answers]
 
@@ -464,7 +464,7 @@ def test_masks_may_have_a_suffix_another_size_and_photographs_beside_them(tmp_pa
         "Bo/room.png": encode_png(BOX.astype(np.uint8)),
         "rgb/room.png": b"not looked at",
     }
-    seen = survey(save(tmp_path, files))
+    seen = scan(save(tmp_path, files))
     assert [np.array_equal(pixels(*found.regions), BOX) for found in seen.answers] == [True] * 2
     assert (seen.unknown, seen.problems) == ({"hall_mask.png"}, [])
     assert "Pictures are named NAME_mask." in seen.notes
@@ -482,7 +482,7 @@ def test_an_outline_with_more_points_than_a_participant_may_send_is_kept_whole(t
 )
 def test_a_folder_with_nothing_to_read_is_refused(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
-        survey(save(tmp_path, {name: b""}))
+        scan(save(tmp_path, {name: b""}))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

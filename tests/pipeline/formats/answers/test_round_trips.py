@@ -10,7 +10,7 @@ from pycocotools.coco import COCO
 
 from pipeline.formats.answers import FORMATS
 from pipeline.formats.answers.brush import decode_layer, encode_layer
-from pipeline.formats.answers.drawings import Drawing
+from pipeline.formats.answers.exported import Drawing
 from pipeline.outlines.runs import pixels_of
 from tests.support.drawings import (
     HEIGHT,
@@ -20,8 +20,8 @@ from tests.support.drawings import (
     masks,
     pixels,
     save,
+    scan,
     seeded,
-    survey,
 )
 
 SCENE, PERSON = "büro 场景 #1 & 100%.v2", "Zoë O'Neil"
@@ -37,7 +37,7 @@ def export(folder, format, regions):
 
 def read_back(format, regions):
     with tempfile.TemporaryDirectory() as folder:
-        read = survey(export(folder, format, regions), [SCENE, "other"])
+        read = scan(export(folder, format, regions), [SCENE, "other"])
     assert (read.problems, read.notes, read.unknown) == ([], [], set())
     (found,) = read.answers
     assert (found.person, found.scene, found.is_blank) == (PERSON, SCENE, False)
@@ -101,7 +101,7 @@ def test_what_pycocotools_packs_is_unpacked(small):
     }
     with tempfile.TemporaryDirectory() as folder:
         files = save(Path(folder), {"a.json": json.dumps(document)})
-        (found,) = survey(files, size=(width, height)).answers
+        (found,) = scan(files, size=(width, height)).answers
     assert np.array_equal(Drawing("", width, height, "", []).pixels(*found.regions), mask)
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from pipeline.fingerprint import fingerprint, is_among
 from pipeline.methods.desingh import COLOUR_METHODS, FUSIONS
 from pipeline.methods.registry import METHODS
+from pipeline.overlap.fingerprint import fingerprint, is_among
 from tests.conftest import ROOT
 from tests.pipeline.box_rooms import made_relative
 from tools.nyu import nyu_scenes

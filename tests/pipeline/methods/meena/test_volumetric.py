@@ -4,14 +4,14 @@ import huggingface_hub as hub
 import numpy as np
 import pytest
 
+from pipeline.backbones.pretrained import FOLDER_VARIABLE, pretrained_file
 from pipeline.errors import InputError
-from pipeline.fingerprint import fingerprint, is_among
 from pipeline.methods.meena import INCEPTION, STRUCTURE, inception
 from pipeline.methods.meena.classifier import Head
 from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
 from pipeline.metrics.scoring import Truth
-from pipeline.networks.pretrained import FOLDER_VARIABLE, pretrained_file
+from pipeline.overlap.fingerprint import fingerprint, is_among
 from tests.pipeline.box_rooms import awkward_frames
 from tests.pipeline.painted_rooms import BOX, FLOOR, describe_by_colour, painted_room
 from tools.nyu import nyu_scenes

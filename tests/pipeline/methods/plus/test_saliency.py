@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from benchmarks.frames import uw_frame
+from pipeline.backbones import dinov2
 from pipeline.errors import InputError
-from pipeline.fingerprint import fingerprint, is_among
 from pipeline.methods.model import Model
 from pipeline.methods.plus.adaptation import Sample
 from pipeline.methods.plus.evidence import HEAD_ALONE
 from pipeline.methods.registry import METHODS
-from pipeline.networks import dinov2
+from pipeline.overlap.fingerprint import fingerprint, is_among
 from tests.pipeline.box_rooms import awkward_frames, box_room, frame_of, made_relative, with_holes
 from tests.pipeline.dinov2_stand_in import describe_by_colour, require_weights
 from tools.nyu import class_ids, nyu_scenes

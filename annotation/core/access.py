@@ -1,0 +1,68 @@
+"""Authorise while fetching: outsiders get 404, members who lack the right get 403."""
+
+import re
+from typing import Any, TypeVar
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import Model, QuerySet
+from django.http import Http404, HttpRequest
+from django.shortcuts import get_object_or_404
+
+from annotation.core import prepared
+from annotation.models import Membership, Participant, Project, Study, Upload
+from annotation.models.uploads import PURPOSES_WITH_NAMES
+
+Owned = TypeVar("Owned", bound=Model)
+
+
+def projects_of(user: Any, *, edit: bool = False) -> QuerySet[Project]:
+    roles = [Membership.Role.RESEARCHER] if edit else Membership.Role.values
+    return Project.objects.filter(memberships__user=user, memberships__role__in=roles)
+
+
+def role_in(project_id: int, user: Any) -> str | None:
+    memberships = Membership.objects.filter(project=project_id, user=user)
+    return memberships.values_list("role", flat=True).first()
+
+
+def can_edit(project_id: int, user: Any) -> bool:
+    return role_in(project_id, user) == Membership.Role.RESEARCHER
+
+
+def require_researcher(project_id: int, user: Any) -> None:
+    if not can_edit(project_id, user):
+        raise PermissionDenied("Only the project's researchers may see who the participants are.")
+
+
+def fetch(model: type[Owned], request: HttpRequest, pk: object, *, edit: bool = False) -> Owned:
+    """Any object with a `project_id`, if the signed-in user may see (or change) that project."""
+    found: Any = model._default_manager.filter(pk=pk).first()
+    role = role_in(found.project_id, request.user) if found else None
+    if role is None:
+        raise Http404("Not found.")
+    names_people = isinstance(found, Upload) and found.purpose in PURPOSES_WITH_NAMES
+    if (edit or names_people) and role != Membership.Role.RESEARCHER:
+        raise PermissionDenied("Only the project's researchers may do this.")
+    return found
+
+
+def participant_with(token: str, visitor: Any) -> Participant:
+    """A preview's token is worth nothing without a member's sign-in, so it cannot be sent out."""
+    if previewed := re.fullmatch(r"preview-([0-9]{1,18})", token):
+        own = projects_of(visitor) if visitor.is_authenticated else []
+        study = get_object_or_404(Study, pk=previewed[1], project__in=own)
+        if not study.specific.has_links:
+            raise Http404("This study has no task.")
+        return Participant(study=study, token=token, seed=token, label="Preview")
+    has_link = {"is_simulated": False, "is_imported": False}
+    if found := prepared.find(Participant, without=["held"], token=token, **has_link):
+        found.study = prepared.get(Study, pk=found.study_id)
+        return found
+    raise Http404("This link no longer works.")
+
+
+def study_open_to(token: str) -> Study:
+    study = Study.objects.filter(open_token=token).first()
+    if study is None or not study.specific.has_links:
+        raise Http404("This link no longer works.")
+    return study

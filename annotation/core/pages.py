@@ -1,0 +1,38 @@
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from annotation.core.access import can_edit
+from annotation.core.storage import room_in
+from annotation.jobs.kinds import kinds_on
+from annotation.models import Job, Project
+
+MOST_FAILURES_SHOWN = 5
+
+
+def project_page(
+    request: HttpRequest, template: str, project: Project, **context: Any
+) -> HttpResponse:
+    """A page inside a project that the caller has already fetched for this user."""
+    shared = {
+        "project": project,
+        "can_edit": can_edit(project.pk, request.user),
+        "activity": _activity(project),
+    }
+    return render(request, template, shared | context)
+
+
+def _activity(project: Project) -> dict[str, Any]:
+    """Long work and failures. An upload's refusal is shown with the upload instead."""
+    jobs = project.jobs.order_by("id")
+    heavy = jobs.filter(kind__in=kinds_on("heavy"))
+    failed = jobs.filter(state=Job.State.FAILED).exclude(arguments__has_key="upload_id")
+    return {
+        "running": list(heavy.filter(state=Job.State.RUNNING)),
+        "waiting": list(heavy.filter(state=Job.State.QUEUED)),
+        "failed": list(failed[:MOST_FAILURES_SHOWN]),
+        # Asked of the disk itself: once it is full, no job can record that it is.
+        "is_disk_full": room_in(settings.DATA_DIR) <= 0,
+    }

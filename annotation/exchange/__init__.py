@@ -1,1 +1,0 @@
-"""People's answers, from and to the files of other tools."""

@@ -1,0 +1,150 @@
+"""What importing some files would add to which study. Nothing here stores anything."""
+
+import re
+import uuid
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from django.template.defaultfilters import pluralize
+
+from annotation.jobs.progress import Progress
+from annotation.models import Marking, MarkingStudy, Participant, Project
+from annotation.studies.export_names import person_names, person_stems
+from annotation.studies.marking.exported_settings import read_settings
+from pipeline.errors import InputError
+from pipeline.formats.answers.scan import Found, Options, Scan, scan_folder
+from pipeline.formats.folders import some_of
+from pipeline.formats.pairing import both_sides
+from pipeline.formats.problems import Problem
+
+MOST_ANNOTATORS = 100
+MOST_PROBLEMS_SHOWN = 200
+
+
+@dataclass
+class Plan:
+    """Without a `study`, a new one is made. `people` are those of the files that it has already."""
+
+    project: Project
+    scan: Scan
+    study: MarkingStudy | None
+    scene_ids: dict[str, int]
+    people: dict[str, Participant] = field(default_factory=dict)
+    new: list[Found] = field(default_factory=list)
+
+
+def read_folder(
+    progress: Progress, project: Project, folder: Path, name: str, options: Options
+) -> Scan:
+    scenes = MarkingStudy(project=project).scenes.values_list("name", "width", "height")
+    sizes = {scene: (width, height) for scene, width, height in scenes}
+    if not sizes:
+        raise InputError("The project has no scenes yet: add them before the answers to them.")
+    scan = scan_folder(
+        folder, sizes, options, name, lambda files: progress.track(files, "Reading answers")
+    )
+    can_skip = scan.answers and all(problem.can_be_skipped for problem in scan.problems)
+    _refuse(progress, scan.problems, " The rest can be imported (--skip-bad)." if can_skip else "")
+    if scan.unknown and not scan.answers:
+        examples = both_sides(sorted(scan.unknown), sizes, "pictures", "scenes")
+        raise InputError(f"No answer is to a scene of this project: {examples}.")
+    if not scan.answers:
+        raise InputError("The files hold no answers.")
+    scan.study_settings, notes = read_settings(folder, {found.file for found in scan.answers})
+    scan.notes += notes
+    return scan
+
+
+def make_plan(progress: Progress, project: Project, scan: Scan, study_id: int | None) -> Plan:
+    study = chosen_study(project, study_id) or _study_that_has(project, scan.answers)
+    scene_ids = dict(MarkingStudy(project=project).scenes.values_list("name", "id"))
+    if gone := sorted({found.scene for found in scan.answers} - scene_ids.keys()):
+        raise InputError(f"Removed from the project while the files were read: {some_of(gone)}.")
+    plan = Plan(project, scan, study, scene_ids)
+    if study:
+        _refuse(progress, _compare(plan, study))
+    else:
+        plan.new = scan.answers
+    return plan
+
+
+def chosen_study(project: Project, study_id: int | None) -> MarkingStudy | None:
+    study = MarkingStudy.objects.filter(project=project, pk=study_id or 0).first()
+    if study_id and study is None:
+        raise InputError("This project has no such marking study.")
+    return study
+
+
+def _refuse(progress: Progress, problems: Sequence[Problem], advice: str = "") -> None:
+    if count := len(problems):
+        progress.problems += map(str, problems[:MOST_PROBLEMS_SHOWN])
+        counted = f"{count} problem{pluralize(count)}"
+        raise InputError(f"Nothing was imported: {counted} in the files.{advice}")
+
+
+def _study_that_has(project: Project, answers: list[Found]) -> MarkingStudy | None:
+    """So that the same files do not make a second study."""
+    imported = Marking.objects.filter(scene__project=project, participant__is_imported=True)
+    keys: dict[int, set[uuid.UUID]] = defaultdict(set)
+    for study, key in imported.values_list("participant__study", "key"):
+        keys[study].add(key)
+    said = [found for found in answers if not found.is_blank] or answers
+    # A download has pseudonyms in place of the names that the keys were made from.
+    people = Participant.objects.filter(study__project=project, is_imported=True)
+    labels = {person.pseudonym: person.label for person in people}
+    wanted = [{f.key, replace(f, person=labels.get(f.person, f.person)).key} for f in said]
+    holders = (pk for pk in sorted(keys) if all(either & keys[pk] for either in wanted))
+    return chosen_study(project, next(holders, None))
+
+
+def _compare(plan: Plan, study: MarkingStudy) -> list[Problem]:
+    """Sorts out what the study lacks. An answer that is there never changes."""
+    participants = study.participants.in_bulk()
+    known: dict[str, int] = {}
+    for names in (person_names(study), person_names(study, identities=True)):
+        known |= {n: pk for naming in (person_stems(names), names) for pk, n in naming.items()}
+    known = {name.casefold(): pk for name, pk in known.items()} | known
+    stored: dict[tuple[int, int], dict[int, uuid.UUID]] = defaultdict(dict)
+    rows = study.answers(Marking).values_list("id", "key", "participant", "scene")
+    authors = {}
+    for pk, key, author, scene_id in rows:
+        stored[author, scene_id][pk] = key
+        authors[key] = author
+    theirs = defaultdict(list)
+    for found in plan.scan.answers:
+        theirs[found.person, found.scene].append(found)
+        # A key holds the name in the files, and so finds someone who was renamed since.
+        if author := authors.get(found.key):
+            known[found.person] = author
+    problems = []
+    for (name, scene), given in theirs.items():
+        if (known_as := known.get(name) or known.get(name.casefold())) is None:
+            plan.new += given
+            continue
+        person = plan.people[name] = participants[known_as]
+        if earlier := stored.get((person.pk, plan.scene_ids[scene])):
+            if given[0].is_blank or given[0].key in earlier.values():
+                continue
+            there = Marking.objects.filter(pk__in=earlier).values_list("regions", flat=True)
+            if not any(map(given[0].marks_the_same_as, there)):
+                cause = (
+                    f"{study.name} has another answer of theirs to {scene}: "
+                    "choose a new study, or another name if this is someone else"
+                )
+                problems.append(Problem(name, cause))
+        elif person.is_imported:
+            plan.new += given
+        elif not given[0].is_blank:
+            cause = f"someone with a link to {study.name} has this name: rename one of the two"
+            problems.append(Problem(name, cause))
+    return list(dict.fromkeys(problems))
+
+
+def people_per_scene(answers: list[Found]) -> Counter[str]:
+    return Counter(scene for scene, _ in {(found.scene, found.person) for found in answers})
+
+
+def in_natural_order(names: list[str]) -> list[str]:
+    return sorted(names, key=lambda n: re.sub(r"\d+", lambda run: run[0].zfill(20), n.casefold()))

@@ -1,0 +1,50 @@
+"""Writes imported answers. Every participant's save waits behind this, so it does little else."""
+
+from uuid import UUID
+
+from django.db import connection
+from django.utils import timezone
+
+from annotation.imports.answers.plan import Plan, in_natural_order
+from annotation.models import Marking, MarkingStudy
+from annotation.models.marking import MOST_REGIONS
+from annotation.studies.export_names import SIMULATED
+from annotation.studies.marking.ground_truth import refresh_truth
+from pipeline.formats.answers.scan import Found
+
+# The ORM would parse each answer's JSON and write it out again, which takes many times as long.
+INSERT = (
+    f"INSERT INTO {Marking._meta.db_table}"
+    ' (participant_id, scene_id, "key", regions, seconds, is_late, is_outdated, created)'
+    " VALUES (%s, %s, %s, %s, %s, false, false, %s)"
+)
+
+
+def store(plan: Plan, study: MarkingStudy, new: dict[UUID, Found]) -> str:
+    """Within the caller's transaction. `new` is by key, and `study` may not be saved yet."""
+    if study.pk is None:
+        if "max_regions" not in plan.scan.study_settings:
+            most_regions = max(found.region_count for found in new.values())
+            study.max_regions = min(max(study.max_regions, most_regions), MOST_REGIONS)
+        study.save()
+    now = timezone.now()
+    names = in_natural_order(list({found.person for found in new.values()}))
+    for name in names:
+        if name not in plan.people:
+            plan.people[name] = study.participants.create(
+                label=name,
+                is_imported=True,
+                is_simulated=bool(SIMULATED.match(name)),
+                started=now,
+                has_finished=True,
+            )
+    created = connection.ops.adapt_datetimefield_value(now)
+    rows = (
+        (plan.people[f.person].pk, plan.scene_ids[f.scene], key.hex, f.text, f.seconds, created)
+        for key, f in new.items()
+    )
+    with connection.cursor() as cursor:
+        cursor.executemany(INSERT, rows)  # type: ignore[arg-type]
+    refresh_truth(study.pk)
+    who = names[0] if len(names) == 1 else f"{len(names)} people"
+    return f"Added {len(new):,} answer{'s' * (len(new) > 1)} by {who} to {study.name}."

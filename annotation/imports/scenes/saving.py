@@ -1,0 +1,162 @@
+"""Turns scenes that were read into stored files, and then into rows."""
+
+import io
+from collections import Counter
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+from PIL import Image
+
+from annotation.core import blobs
+from annotation.core.keys import key_of, key_of_pixels
+from annotation.imports.scenes.changes import Change, merge
+from annotation.models import GroundTruth, Project, Scene
+from pipeline.errors import InputError
+from pipeline.formats.scenes import LoadedScene, SceneFiles
+from pipeline.formats.spellings import TEXT_DETAILS, Spellings
+from pipeline.overlap.fingerprint import fingerprint
+
+THUMBNAIL_SIZE = (480, 480)
+NAME_IS_TAKEN = "the project already has another picture with this name"
+COLUMNS = [field.attname for field in Scene._meta.concrete_fields]
+ROWS_PER_QUERY = 500
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """The fields that the files bring, for the scene and for its imported mask."""
+
+    fields: dict[str, Any]
+    truth: dict[str, Any]
+
+
+def picture_fields(rgb: np.ndarray) -> dict[str, Any]:
+    """Stores the picture and its thumbnail."""
+    return {
+        "height": rgb.shape[0],
+        "width": rgb.shape[1],
+        "rgb": blobs.store_picture(rgb),
+        "thumbnail": blobs.store(small_jpeg(rgb, THUMBNAIL_SIZE), "jpg"),
+        "rgb_key": key_of_pixels(rgb),
+        "fingerprint": fingerprint(rgb),
+    }
+
+
+def small_jpeg(pixels: np.ndarray, size: tuple[int, int]) -> bytes:
+    picture, buffer = Image.fromarray(pixels), io.BytesIO()
+    picture.thumbnail(size)
+    picture.save(buffer, "JPEG", quality=85)
+    return buffer.getvalue()
+
+
+def content_key_of(scene: Scene) -> str:
+    return key_of(scene.rgb_key, scene.depth, scene.depth_settings, vars(scene.camera))
+
+
+def _plain_fields(files: SceneFiles, scene: LoadedScene) -> dict[str, Any]:
+    """The fields that the files bring, apart from stored pictures and arrays."""
+    fields = {name: text for name in ("name", *TEXT_DETAILS) if (text := getattr(files, name))}
+    if files.tags:
+        fields["tags"] = list(files.tags)
+    if scene.intrinsics:
+        fields["intrinsics"] = asdict(scene.intrinsics)
+        fields["intrinsics_assumed"] = scene.intrinsics_assumed
+    if scene.depth_settings:
+        fields["depth_settings"] = asdict(scene.depth_settings)
+        fields["depth_unit_assumed"] = scene.unit_assumed if scene.depth_settings.scale else None
+        fields["median_depth_m"] = scene.median_depth_m
+    return fields
+
+
+def changes_to(
+    row: dict[str, Any],
+    files: SceneFiles,
+    scene: LoadedScene,
+    spellings: Spellings,
+    overwrite_edits: bool,
+) -> list[Change]:
+    """What importing the scene would change in its `row` of `present_rows`. Stores nothing."""
+    fields = _plain_fields(files, scene)
+    arrays = {"depth": scene.raw_depth, "labels": scene.labels, "mask": scene.truth}
+    for name, array in arrays.items():
+        if row and array is not None:
+            load = blobs.load_mask if name == "mask" else blobs.load_array
+            is_same = row[name] and key_of_pixels(load(row[name])) == key_of_pixels(array)
+            fields[name] = row[name] if is_same else "not stored yet"
+    return merge(row, fields, spellings, overwrite_edits)[1]
+
+
+def store_files(files: SceneFiles, scene: LoadedScene) -> Arrival:
+    fields = _plain_fields(files, scene) | picture_fields(scene.rgb)
+    if scene.raw_depth is not None:
+        fields["depth"] = blobs.store_array(scene.raw_depth)
+    if scene.labels is not None:
+        fields["labels"] = blobs.store_array(scene.labels)
+    if scene.truth is None:
+        return Arrival(fields, {})
+    share = float(scene.truth.mean())
+    return Arrival(fields, {"mask": blobs.store_picture(scene.truth), "salient_share": share})
+
+
+def save_all(
+    project: Project, arrivals: list[Arrival], overwrite_edits: bool = False
+) -> Counter[str]:
+    """In one transaction, of bulk queries alone: every participant's save waits behind it.
+
+    A scene that the project already has is merged with its files: see `scene_changes.merge`.
+    """
+    before = present_rows(project)
+    changes = _changes(project, arrivals, before, overwrite_edits)
+    with transaction.atomic():
+        if (now := present_rows(project)) != before:
+            changes = _changes(project, arrivals, now, overwrite_edits)
+        scenes, truths, outcomes = changes
+        _write(Scene, scenes, [name for name in COLUMNS if name not in ("id", "project_id")])
+        _write(GroundTruth, truths, ["mask", "salient_share"])
+    return outcomes
+
+
+def present_rows(project: Project) -> dict[str, dict[str, Any]]:
+    """The scenes' rows by name, each with its imported `mask` and that one's `truth_id`."""
+    truths = GroundTruth.objects.filter(scene__project=project, study=None)
+    masks = {
+        scene: {"truth_id": pk, "mask": mask}
+        for scene, pk, mask in truths.values_list("scene", "pk", "mask")
+    }
+    return {
+        row["name"]: row | masks.get(row["id"], {"truth_id": None, "mask": ""})
+        for row in project.scenes.values(*COLUMNS)
+    }
+
+
+def _changes(
+    project: Project, arrivals: list[Arrival], rows: dict[str, Any], overwrite_edits: bool
+) -> tuple[list[Scene], list[GroundTruth], Counter[str]]:
+    scenes, truths, outcomes = [], [], Counter[str]()
+    spellings = Spellings(rows.values())
+    for arrival in arrivals:
+        row = rows.get(arrival.fields["name"], {})
+        if row and row["rgb_key"] != arrival.fields["rgb_key"]:  # another import got there first
+            raise InputError(f"{row['name']}: {NAME_IS_TAKEN}")
+        merged, changes = merge(row, arrival.fields | arrival.truth, spellings, overwrite_edits)
+        values = {name: merged[name] for name in COLUMNS if name in merged}
+        scene = Scene(**values | {"project_id": project.pk})
+        if row | values != row:
+            scene.content_key = content_key_of(scene)
+            scenes.append(scene)
+        if merged.get("mask") != row.get("mask"):
+            truths.append(GroundTruth(pk=row.get("truth_id"), scene=scene, **arrival.truth))
+        again = "already there" if all(change.is_kept for change in changes) else "updated"
+        outcomes[again if row else "added"] += 1
+    return scenes, truths, outcomes
+
+
+def _write(model: Any, rows: list[Any], changing: list[str]) -> None:
+    known, new = [row for row in rows if row.pk], [row for row in rows if not row.pk]
+    # bulk_update would build a CASE for every cell, which takes many times as long.
+    model.objects.bulk_create(
+        known, ROWS_PER_QUERY, update_conflicts=True, unique_fields=["id"], update_fields=changing
+    )
+    model.objects.bulk_create(new, ROWS_PER_QUERY)

@@ -1,0 +1,133 @@
+"""Deleting a project, a study or a scene: what would go with it, and when that is refused."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, ProtectedError, QuerySet
+
+from annotation.core.signals import scenes_changed
+from annotation.imports import uploads
+from annotation.models import Answer, Participant, Project, Scene, Showing, Study
+from pipeline.errors import InputError
+
+# How many of each thing would go, by a plural noun that ends in "s".
+Counts = Mapping[str, int]
+ANSWERS, SIMULATED_ANSWERS = "answers", "simulated answers"
+
+
+def in_words(counts: Counts) -> str:
+    """Such as "3 scenes, 1 study and 24 answers"."""
+    parts = [
+        f"{count:,} {_singular(things) if count == 1 else things}"
+        for things, count in counts.items()
+        if count
+    ]
+    if len(parts) > 1:
+        return f"{', '.join(parts[:-1])} and {parts[-1]}"
+    return parts[0] if parts else "nothing else"
+
+
+def _singular(things: str) -> str:
+    return f"{things[:-3]}y" if things.endswith("ies") else things[:-1]
+
+
+def count_answers(people: QuerySet[Participant]) -> Counts:
+    counts = Counter({ANSWERS: 0, SIMULATED_ANSWERS: 0})
+    for kind in Answer.__subclasses__():
+        if kind is not Showing:  # it only records that a scene appeared
+            theirs = kind._default_manager.filter(participant__in=people).order_by()
+            for is_simulated, count in theirs.values_list("participant__is_simulated").annotate(
+                Count("id")
+            ):
+                counts[SIMULATED_ANSWERS if is_simulated else ANSWERS] += count
+    return counts
+
+
+def count_study(study: Study) -> Counts:
+    people = study.participants.all()
+    return {"participants": people.count(), **count_answers(people)}
+
+
+def count_project(project: Project) -> Counts:
+    people = Participant.objects.filter(study__project=project)
+    return {
+        "scenes": project.scenes.count(),
+        "imported masks": project.scenes.filter(truths__isnull=False, truths__study=None).count(),
+        "studies": project.studies.count(),
+        "participants": people.count(),
+        **count_answers(people),
+        "runs": project.runs.count(),
+        "snapshots": project.snapshots.count(),
+        "waiting uploads": project.uploads.count(),
+    }
+
+
+def count_scene(scene: Scene) -> Counts:
+    return {
+        "imported masks": scene.truths.filter(study=None).count(),
+        "maps": scene.maps.exclude(picture="").count(),
+        "unrated summaries": scene.stimuli.count(),
+    }
+
+
+def require_no_collected_answers(owner: Project | Study) -> None:
+    """Answers that people gave on the site exist nowhere else, so only an erasure deletes them."""
+    for study in owner.studies.all() if isinstance(owner, Project) else [owner]:
+        people = study.participants.exclude(pk__in=study.specific.disposable_participants())
+        if count := count_answers(people)[ANSWERS]:
+            raise InputError(
+                f"{study.name} holds {in_words({ANSWERS: count})} that people gave on this site, "
+                "so it cannot be deleted."
+            )
+
+
+def require_no_answers_on(scene: Scene) -> None:
+    answered = (scene.markings, scene.pointings, scene.showings, scene.viewings)
+    if any(each.exists() for each in (*answered, scene.stimuli.filter(votes__isnull=False))):
+        raise InputError(f"People have answered on {scene.name}, so it cannot be removed.")
+
+
+def _require_confirmed(owner: Project | Study, counts: Counts, answers: int) -> None:
+    require_no_collected_answers(owner)
+    if counts[ANSWERS] != answers:
+        raise InputError(
+            f"Deleting {owner.name} would also delete {in_words(counts)}. "
+            f"To go ahead, confirm the number of answers with ?answers={counts[ANSWERS]}."
+        )
+
+
+@transaction.atomic
+def delete_study(study: Study, answers: int = 0) -> None:
+    """`answers` is how many imported answers the caller knows will go. Any other is refused."""
+    _require_confirmed(study, count_study(study), answers)
+    _delete_with_answers(study)
+
+
+@transaction.atomic
+def delete_project(project: Project, answers: int = 0) -> None:
+    """`answers` is as for `delete_study`."""
+    _require_confirmed(project, count_project(project), answers)
+    for study in project.studies.all():
+        _delete_with_answers(study)
+    for upload in project.uploads.all():
+        uploads.discard(upload)
+    project.delete()
+
+
+def _delete_with_answers(study: Any) -> None:
+    disposable = study.specific.disposable_participants()
+    for kind in Answer.__subclasses__():
+        study.answers(kind).filter(participant__in=disposable).delete()
+    try:
+        study.delete()
+    except ProtectedError:
+        raise InputError(f"People have begun {study.name}, so it cannot be deleted.") from None
+
+
+@transaction.atomic
+def delete_scene(scene: Scene) -> None:
+    require_no_answers_on(scene)
+    scene.delete()
+    scenes_changed.send(Scene, project=scene.project)

@@ -1,0 +1,30 @@
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from annotation.core.access import fetch, projects_of
+from annotation.core.pages import project_page
+from annotation.models import Membership, Project
+
+
+def projects(request: HttpRequest) -> HttpResponse:
+    found = projects_of(request.user).annotate(scene_count=Count("scenes")).order_by("-id")
+    cards = [(project, project.scenes.all()[:3]) for project in found]
+    has_demo = any(project.is_demo for project in found)
+    return render(request, "projects/list.html", {"cards": cards, "has_demo": has_demo})
+
+
+def activity(request: HttpRequest, pk: int) -> HttpResponse:
+    return project_page(request, "projects/_activity.html", fetch(Project, request, pk))
+
+
+def project_settings(request: HttpRequest, pk: int) -> HttpResponse:
+    project = fetch(Project, request, pk)
+    return project_page(
+        request,
+        "projects/settings.html",
+        project,
+        section="settings",
+        members=project.memberships.select_related("user"),
+        roles=Membership.Role.choices,
+    )

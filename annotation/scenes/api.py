@@ -1,0 +1,191 @@
+from typing import Any
+
+import numpy as np
+from django.http import Http404
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.core import blobs
+from annotation.core.api import DeletableView, OwnedView, picture_schema, send_picture
+from annotation.models import GroundTruth, Scene
+from annotation.projects import deletion
+from annotation.scenes import actions, blurring
+from pipeline.attention.stimuli import PAPER_KERNEL, POSITIONS
+from pipeline.formats.depth import colourise
+from pipeline.formats.manifest import tags_in
+from pipeline.formats.pictures import encode_png
+
+
+class TagsField(serializers.ListField):
+    child = serializers.CharField(allow_blank=True, max_length=2000)
+
+    def to_internal_value(self, data: Any) -> list[str]:
+        return tags_in(super().to_internal_value([data] if isinstance(data, str) else data))
+
+
+class SceneSerializer(serializers.ModelSerializer):
+    tags = TagsField(required=False, help_text="A list, or one text with commas between them.")
+    page = serializers.CharField(source="get_absolute_url", read_only=True)
+
+    class Meta:
+        model = Scene
+        read_only_fields = [
+            "name", "width", "height", "depth_settings", "depth_unit_assumed", "median_depth_m",
+            "intrinsics", "intrinsics_assumed",
+        ]  # fmt: skip
+        fields = ["id", *read_only_fields, "group", "scene_type", "tags", "split", "page"]
+
+
+class TruthSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = GroundTruth
+        fields = ["id", "scene", "study", "state", "marking_ids", "salient_share", "kappa"]
+
+
+class Scenes(OwnedView, generics.ListAPIView):
+    """Scenes are added through uploads."""
+
+    serializer_class = SceneSerializer
+    related = "scenes"
+
+
+class SceneDetail(DeletableView, generics.RetrieveUpdateAPIView):
+    """A scene on which people have answered cannot be deleted."""
+
+    model = Scene
+    serializer_class = SceneSerializer
+
+    def perform_update(self, serializer: Any) -> None:
+        actions.change_scene(self.subject, **serializer.validated_data)
+
+    def count_contents(self) -> deletion.Counts:
+        deletion.require_no_answers_on(self.subject)
+        return deletion.count_scene(self.subject)
+
+    def delete_subject(self, **confirmed: Any) -> None:
+        deletion.delete_scene(self.subject)
+
+
+class ScenePicture(OwnedView):
+    model = Scene
+
+    @picture_schema
+    def get(self, request: Request, pk: int, part: str) -> Any:
+        """The colour picture (`rgb`), a small JPEG of it, or the depth in false colours."""
+        if part == "depth":
+            return send_depth(request, self.subject)
+        return send_picture(request, getattr(self.subject, part))
+
+
+def send_depth(request: Request, scene: Scene) -> Any:
+    if not scene.depth:
+        raise Http404("This scene has no depth.")
+    return send_picture(
+        request,
+        scene.content_key,
+        lambda: encode_png(colourise(scene.load_frame().require_depth())),
+    )
+
+
+class Truths(OwnedView, generics.ListAPIView):
+    """The scene's ground truth from each marking study, and (with no study) its imported mask."""
+
+    model = Scene
+    serializer_class = TruthSerializer
+    related = "truths"
+
+
+class VotesChoice(serializers.Serializer):
+    at_least = serializers.IntegerField(
+        min_value=1, default=None, help_text="With `votes`: the mask that this many would give."
+    )
+
+
+class TruthPicture(OwnedView):
+    model = GroundTruth
+
+    @extend_schema(parameters=[VotesChoice])
+    @picture_schema
+    def get(self, request: Request, pk: int, part: str) -> Any:
+        """The 0/255 `mask`, the `staple` one, or the `votes`: the share who marked each pixel."""
+        truth, at_least = self.subject, self.validated(VotesChoice)["at_least"]
+        if at_least and part != "votes":
+            raise serializers.ValidationError({"at_least": ["This applies only to the votes."]})
+        if not (blob := getattr(truth, part)):
+            raise Http404("There is no such picture, or it is being drawn.")
+        if part != "votes":
+            return send_picture(request, blob)
+
+        def render() -> bytes:
+            votes = blobs.load_picture(blob).astype(int)
+            shares = votes >= at_least if at_least else votes / len(truth.marking_ids)
+            return encode_png(np.rint(255 * shares).astype(np.uint8))
+
+        return send_picture(request, f"{truth.key} {at_least}", render)
+
+
+class BlurSerializer(serializers.Serializer):
+    beyond_m = serializers.FloatField(min_value=0.001, max_value=10_000)
+    kernel = serializers.IntegerField(
+        min_value=3, max_value=255, default=PAPER_KERNEL, help_text="An odd number of pixels."
+    )
+
+
+class BlurChoice(BlurSerializer):
+    beyond_m = serializers.FloatField(
+        min_value=0.001, max_value=10_000, default=None, help_text="Default: the median depth."
+    )
+
+
+class DepthRangeSerializer(serializers.Serializer):
+    nearest_m = serializers.FloatField()
+    median_m = serializers.FloatField()
+    farthest_m = serializers.FloatField()
+
+
+class PositionSerializer(serializers.Serializer):
+    position = serializers.ChoiceField(POSITIONS, allow_blank=True)
+
+
+class Blurred(OwnedView):
+    model = Scene
+
+    @extend_schema(parameters=[BlurChoice])
+    @picture_schema
+    def get(self, request: Request, pk: int) -> Any:
+        """A preview of the scene, blurred beyond a depth."""
+        scene, given = self.subject, self.validated(BlurChoice)
+        given["beyond_m"] = given["beyond_m"] or blurring.depth_range(scene)["median_m"]
+        return send_picture(
+            request,
+            f"{scene.content_key} {given}",
+            lambda: encode_png(blurring.blurred_picture(scene, **given)[0]),
+        )
+
+    @extend_schema(request=BlurSerializer, responses={201: SceneSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Adds that picture as a scene, in the same group and tagged "blurred"."""
+        variant = blurring.add_blurred_scene(self.subject, **self.validated(BlurSerializer))
+        return Response(SceneSerializer(variant, context={"request": request}).data, status=201)
+
+
+class DepthRange(OwnedView):
+    model = Scene
+
+    @extend_schema(responses=DepthRangeSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """The depths between which the scene can be blurred."""
+        return Response(blurring.depth_range(self.subject))
+
+
+class Position(OwnedView):
+    model = Scene
+
+    @extend_schema(request=PositionSerializer, responses=PositionSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Tags the scene by where its near object stands."""
+        given = self.validated(PositionSerializer)
+        blurring.set_position(self.subject, **given)
+        return Response(given)

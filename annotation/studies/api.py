@@ -1,0 +1,50 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import generics, serializers
+
+from annotation.core.access import can_edit
+from annotation.core.api import DeletableWithAnswersView, OwnedView
+from annotation.models import Study
+from annotation.projects import deletion
+from annotation.studies import actions
+from annotation.studies.participants.identities import without_code
+
+STUDY_FIELDS = [
+    "id", "name", "state", "consent", "instructions", "farewell", "has_practice",
+    "scenes_per_person", "open_places", "open_link", "completion_code", "page",
+]  # fmt: skip
+ANSWER_FIELDS = ["id", "participant", "seconds", "is_late", "is_outdated", "created"]
+
+
+class StudySerializer(serializers.ModelSerializer):
+    page = serializers.CharField(source="get_absolute_url", read_only=True)
+    open_link = serializers.SerializerMethodField(help_text="While it is on; for researchers.")
+
+    def get_open_link(self, study: Study) -> str | None:
+        request = self.context["request"]
+        is_shown = study.open_places and can_edit(study.project_id, request.user)
+        return request.build_absolute_uri(study.open_link) if is_shown else None
+
+    def to_representation(self, instance: Study) -> dict[str, Any]:
+        data = super().to_representation(instance)
+        if can_edit(instance.project_id, self.context["request"].user):
+            return data
+        return data | without_code(instance)
+
+
+class StudyDetail(DeletableWithAnswersView, generics.RetrieveUpdateAPIView):
+    def perform_update(self, serializer: Any) -> None:
+        actions.change_study(self.subject, **serializer.validated_data)
+
+    def count_contents(self) -> deletion.Counts:
+        deletion.require_no_collected_answers(self.subject)
+        return deletion.count_study(self.subject)
+
+    def delete_subject(self, **confirmed: Any) -> None:
+        deletion.delete_study(self.subject, **confirmed)
+
+
+class Answers(OwnedView, generics.ListAPIView):
+    def get_queryset(self) -> QuerySet[Any]:
+        return self.subject.answers(self.get_serializer().Meta.model)

@@ -1,0 +1,176 @@
+"""Hands each scene to as many people as its study needs, and takes it back from those who leave."""
+
+import random
+from collections import Counter
+from datetime import datetime, timedelta
+from itertools import chain
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from annotation.core import prepared
+from annotation.core.keys import key_of
+from annotation.models import Participant, Study
+from annotation.studies.actions import add_participants
+from pipeline.errors import InputError
+
+# Someone who gives no answer for this long has walked away.
+LEASE = timedelta(minutes=20)
+NO_PLACE = "This study has no free place just now."
+HOLDING = ["held", "held_until", "share", "has_finished"]
+# As many as one query may name.
+FEW_SCENES = 5000
+
+
+def place_in_order(participant: Participant, item: object) -> str:
+    """A sort key that shuffles per person, and keeps its order when items are added."""
+    return key_of(participant.seed, str(item))
+
+
+def _renewed() -> datetime:
+    return timezone.now() + LEASE
+
+
+@transaction.atomic
+def assign(participant: Participant) -> tuple[set[int], set[int], bool]:
+    """The scenes that this person has done, those now kept for them, and whether more may come.
+
+    They get their whole share at once, the least covered scenes first, so coverage stays even.
+    """
+    study = Study.objects.get(pk=participant.study_id).specific
+    if participant.is_preview:
+        in_order = sorted(study.scene_ids(), key=lambda scene: place_in_order(participant, scene))
+        return set(), set(in_order[: study.scenes_per_person]), False
+    participant.refresh_from_db(fields=["exclusion_reason", *HOLDING])
+    done = study.finished_scenes(participant).get(participant.pk, set())
+    has_done_share = participant.has_finished or 0 < participant.share <= len(done)
+    # Whoever has earned the completion code is through; others also get what was added since.
+    is_through = participant.exclusion_reason or (has_done_share and study.completion_code)
+    share = study.scenes_per_person or study.scenes.count()
+    room = 0 if is_through else max(0, share - len(done))
+    free, may_get_more = _choose(study, participant, done, room) if room else (set(), False)
+    has_lost_place = _has_lost_place(study, participant)
+    held = set() if has_lost_place else free
+    has_run_out = bool(done) and not may_get_more and not participant.exclusion_reason
+    participant.has_finished = not held and (has_done_share or has_run_out)
+    participant.share = max(participant.share, len(done) + len(held))
+    participant.held, participant.held_until = sorted(held), None if has_lost_place else _renewed()
+    participant.save(update_fields=HOLDING)
+    return done, held, may_get_more
+
+
+def _choose(
+    study: Any, participant: Participant, done: set[int], room: int
+) -> tuple[set[int], bool]:
+    """Up to `room` scenes, and whether any that they have not done still lacks answers."""
+    needed = study.people_per_scene
+    kept = set(participant.held) - done if is_present(participant) else set()
+    if len(kept) == room <= FEW_SCENES:  # coming back needs no look at the other scenes
+        answered = Counter(chain(*_counted(study, participant, kept).values()))
+        are_in_study = study.scenes.filter(pk__in=kept).count() == room
+        if are_in_study and all(answered[scene] < needed for scene in kept):
+            return kept, True
+    answered, taken = _slots_used(study, participant)
+    wanted = [s for s in study.scene_ids() if s not in done and answered[s] < needed]
+    free = [scene for scene in wanted if scene in kept or taken[scene] < needed]
+    begun = study.begun_scenes(participant)
+    random.Random(participant.seed).shuffle(free)
+    free.sort(key=lambda scene: (scene not in kept, scene not in begun, taken[scene]))
+    return set(free[:room]), bool(wanted)
+
+
+def _has_lost_place(study: Study, participant: Participant) -> bool:
+    """Whether others filled the open link's places while this person was away."""
+    if not (participant.came_by_open_link and study.open_places):
+        return False
+    taken = places_taken(study)
+    return not taken.contains(participant) and taken.count() >= study.open_places
+
+
+def _others(study: Study, apart_from: Participant | None) -> QuerySet[Participant]:
+    # The demo's simulated people leave room for its visitors.
+    people = study.participants.filter(exclusion_reason="", is_simulated=False)
+    return people.exclude(pk=apart_from.pk) if apart_from else people
+
+
+def _counted(
+    study: Any, apart_from: Participant | None, among: set[int] | None = None
+) -> dict[int, set[int]]:
+    """By participant: the scenes on which they have filled a slot."""
+    done_by, spoilt = study.finished_scenes(among=among), study.spoilt_scenes(among)
+    return {
+        person: done_by[person] - spoilt.get(person, set())
+        for person in _others(study, apart_from).values_list("id", flat=True)
+        if person in done_by
+    }
+
+
+def _slots_used(
+    study: Study, apart_from: Participant | None = None
+) -> tuple[Counter[int], Counter[int]]:
+    """By scene: how many people have answered it, and how many have answered or hold it."""
+    counted = _counted(study, apart_from)
+    answered = Counter(chain(*counted.values()))
+    taken = answered.copy()
+    present = _others(study, apart_from).filter(held_until__gt=timezone.now())
+    for person, held in present.values_list("id", "held"):
+        taken.update(set(held) - counted.get(person, set()))
+    return answered, taken
+
+
+def note_finishing(participant: Participant) -> bool:
+    """Whether they have done their share. Their last answer may have come as the study stopped."""
+    done = participant.study.specific.finished_scenes(participant).get(participant.pk, ())
+    if 0 < participant.share <= len(done):
+        participant.has_finished = True
+        participant.save(update_fields=["has_finished"])
+    return participant.has_finished
+
+
+def is_present(participant: Participant) -> bool:
+    return bool(participant.held_until and participant.held_until > timezone.now())
+
+
+def keep_holding(participant: Participant) -> bool:
+    """False if their time ran out, and their scenes may have gone to someone else."""
+    present = {"pk": participant.pk, "held_until__gt": timezone.now()}
+    return bool(prepared.update(Participant, present, held_until=_renewed()))
+
+
+def places_taken(study: Study) -> QuerySet[Participant]:
+    """Of the open link. Walking away or being excluded gives a place back."""
+    people = study.participants.filter(came_by_open_link=True, exclusion_reason="")
+    return people.filter(Q(has_finished=True) | Q(held_until__gt=timezone.now()))
+
+
+def has_place(study: Study) -> bool:
+    """Whether the open link has a place, and a newcomer would get a scene."""
+    if places_taken(study).count() >= study.open_places:
+        return False
+    needed, (_, taken) = study.specific.people_per_scene, _slots_used(study.specific)
+    return any(taken[scene] < needed for scene in study.scene_ids())
+
+
+def returning(study: Study, prolific_id: str, token: str) -> Participant | None:
+    """Prolific's id comes first, since two people may share a browser."""
+    people = study.participants.filter(came_by_open_link=True, prolific_id=prolific_id)
+    return (people if prolific_id else people.filter(token=token)).first()
+
+
+@transaction.atomic
+def join(study: Study, edition: int | None = None, **prolific: str) -> Participant:
+    study = Study.objects.get(pk=study.pk)
+    if known := returning(study, prolific.get("prolific_id", ""), ""):
+        return known
+    if study.state != Study.State.OPEN or places_taken(study).count() >= study.open_places:
+        raise InputError(NO_PLACE)
+    if edition not in (None, study.edition):
+        raise InputError("The study has just been changed: please reload this page.")
+    arrival = {"came_by_open_link": True, "started": timezone.now(), **prolific}
+    (person,) = add_participants(study, 1, **arrival)
+    _, held, _ = assign(person)
+    if not held:  # which undoes their arrival
+        raise InputError(NO_PLACE)
+    return person

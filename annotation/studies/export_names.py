@@ -1,0 +1,43 @@
+"""What scenes and people are called in files."""
+
+import re
+
+from annotation.models import Project, Study
+from annotation.studies.participants.identities import pseudonym, public_name
+from pipeline.formats.answers.exported import NOT_COUNTED
+from pipeline.formats.answers.files import PHOTO_FOLDERS
+from pipeline.formats.packing import distinct, file_stem, plain_text
+
+SIMULATED = re.compile(r"simulated\b", re.I)
+
+
+def scene_stems(project: Project) -> dict[int, str]:
+    """By scene."""
+    return distinct(dict(sorted(project.scenes.values_list("id", "name"), key=lambda row: row[1])))
+
+
+def person_names(study: Study, identities: bool = False) -> dict[int, str]:
+    """By participant: their pseudonyms, or with `identities` their labels.
+
+    Two with one name stay two, and a simulated one says so.
+    """
+    names = {}
+    rows = study.participants.values_list("id", "label", "seed", "is_simulated")
+    for pk, label, seed, is_simulated in rows:
+        name = plain_text(label if identities else pseudonym(label, seed)) or "Participant"
+        names[pk] = f"Simulated {name}" if is_simulated and not SIMULATED.match(name) else name
+    return distinct(names, tidy=str)
+
+
+def study_name(study: Study, identities: bool) -> str:
+    return f"{study.name} (with identities)" if identities else public_name(study)
+
+
+def person_stems(names: dict[int, str]) -> dict[int, str]:
+    return distinct(names, reserved=(*PHOTO_FOLDERS, NOT_COUNTED))
+
+
+def download_name(*parts: str, extension: str = "zip", is_simulated: bool = False) -> str:
+    """The mark of simulated answers comes first, where shortening cannot cut it off."""
+    words = ["simulated"] * is_simulated + [plain_text(part) for part in parts]
+    return f"{file_stem(' - '.join(words))}.{extension}"

@@ -1,0 +1,94 @@
+"""One-click selection. Scenes are encoded ahead on the heavy queue; clicks go on the quick one."""
+
+from datetime import timedelta
+from functools import lru_cache
+
+import numpy as np
+from django.db import transaction
+from django.utils import timezone
+
+from annotation.core import blobs
+from annotation.core.keys import key_of
+from annotation.jobs.kinds import JobKind
+from annotation.jobs.progress import Progress
+from annotation.jobs.worker import explain
+from annotation.models import Encoding, MarkingStudy, Project, Scene, Selection
+from pipeline.errors import InputError
+from pipeline.outlines import outline_of
+
+ENCODE = JobKind("encode", "annotation.studies.marking.click_segmentation.encode_missing", "heavy")
+WARM_UP = JobKind(
+    "warm-up", "annotation.studies.marking.click_segmentation.warm_up", "quick", is_upkeep=True
+)
+SELECT = JobKind(
+    "select",
+    "annotation.studies.marking.click_segmentation.select_waiting",
+    "quick",
+    is_upkeep=True,
+    is_urgent=True,
+)
+KEPT_FOR = timedelta(hours=1)
+
+
+def queue_encodings(project: Project) -> None:
+    is_wanted = MarkingStudy.objects.filter(project=project, allows_selection=True).exists()
+    if is_wanted and project.scenes.filter(encoding=None).exists():
+        ENCODE.start(project, "Prepare one-click selection")
+
+
+def encode_missing(progress: Progress, project: Project) -> None:
+    from pipeline.backbones import sam  # loads torch, which the web process must not
+
+    for scene in progress.track(list(project.scenes.filter(encoding=None)), "Encoding scenes"):
+        file = blobs.store_array(sam.encode(blobs.load_picture(scene.rgb)))
+        with transaction.atomic():
+            if project.scenes.filter(pk=scene.pk).exists():
+                Encoding.objects.get_or_create(scene=scene, defaults={"file": file})
+
+
+def queue_warm_up(project: Project) -> None:
+    if Encoding.objects.filter(scene__project=project).exists():
+        WARM_UP.start(project, "Load the selection model")
+
+
+def warm_up(progress: Progress, project: Project) -> None:
+    from pipeline.backbones import sam
+
+    sam.warm_up()
+
+
+def request_selection(scene: Scene, clicks: list[list[float]]) -> Selection:
+    """Asking again with the same clicks gives the same row, done or not."""
+    if not Encoding.objects.filter(scene=scene).exists():
+        raise InputError("One-click selection is not ready for this picture: use another tool.")
+    if not clicks[0][2] or not all(
+        0 <= x <= scene.width and 0 <= y <= scene.height for x, y, _ in clicks
+    ):
+        raise InputError("Clicks must lie within the picture, and the first inside the object.")
+    key = key_of(scene.pk, clicks)
+    if found := Selection.objects.filter(key=key).first():
+        return found
+    with transaction.atomic():
+        found, _ = scene.selections.get_or_create(key=key, defaults={"clicks": clicks})
+        SELECT.start(scene.project, "Select an object")
+    return found
+
+
+def select_waiting(progress: Progress, project: Project) -> None:
+    from pipeline.backbones import sam
+
+    waiting = Selection.objects.filter(scene__project=project, is_done=False).order_by("id")
+    for asked in waiting.select_related("scene__encoding"):
+        scene, clicks = asked.scene, [(x, y, bool(inside)) for x, y, inside in asked.clicks]
+        try:
+            mask = sam.select(_encoding(scene.encoding.file), (scene.height, scene.width), clicks)
+            result = {"region": outline_of(mask), "error": ""}
+        except Exception as error:
+            result = {"region": None, "error": explain(error)}
+        Selection.objects.filter(pk=asked.pk).update(is_done=True, **result)
+    Selection.objects.filter(created__lt=timezone.now() - KEPT_FOR).delete()
+
+
+@lru_cache(maxsize=16)
+def _encoding(file: str) -> np.ndarray:
+    return blobs.load_array(file)

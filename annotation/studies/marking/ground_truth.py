@@ -1,0 +1,164 @@
+"""Ground truth from outlines: a pixel is salient when k of the first n annotators marked it."""
+
+import time
+from collections import defaultdict
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Max, QuerySet
+from django.utils import timezone
+
+from annotation.core import blobs, prepared
+from annotation.core.keys import key_of
+from annotation.core.signals import truth_changed
+from annotation.jobs.kinds import JobKind
+from annotation.jobs.progress import Progress
+from annotation.models import GroundTruth, Marking, MarkingStudy, Project
+from pipeline.consensus.agreement import (
+    AGREEMENT_VERSION,
+    agreement_with_others,
+    fleiss_kappa,
+    staple,
+)
+from pipeline.consensus.vote import consensus, vote_counts
+from pipeline.outlines import RASTERISER_VERSION, rasterise
+
+DRAW = JobKind(
+    "draw-truth", "annotation.studies.marking.ground_truth.draw_newest", "quick", is_upkeep=True
+)
+DRAW_REST = JobKind(
+    "draw-all-truth",
+    "annotation.studies.marking.ground_truth.draw_missing",
+    "quick",
+    is_upkeep=True,
+    is_bulk=True,
+)
+TITLE = "Update ground truth"
+# More masks than this are bulk work, which must not hold up the mask of a new answer.
+FEW_MASKS = 10
+RUSH_ANSWERS, RUSH_WITHIN = 25, timedelta(seconds=0.5)
+LONGEST_HOLD_SECONDS = 5
+UNDRAWN: dict[str, object] = {
+    "mask": "",
+    "votes": "",
+    "staple": "",
+    "salient_share": None,
+    "kappa": None,
+    "agreement": {},
+}
+
+
+def truth_key(study: MarkingStudy, marking_ids: list[int]) -> str:
+    return key_of(
+        marking_ids, study.min_votes, study.consensus, RASTERISER_VERSION, AGREEMENT_VERSION
+    )
+
+
+@transaction.atomic(savepoint=False)
+def refresh_truth(study_id: int, scene_id: int | None = None) -> None:
+    """Withdraws each mask that no longer follows from the answers, and has it drawn again.
+
+    Called in the transaction that changes answers or settings, so no stale mask is ever read.
+    """
+    study = prepared.get(MarkingStudy, pk=study_id)
+    only = {"scene": scene_id} if scene_id else {}
+    columns = ["scene", "id", "key", "state", "mask"]
+    truths = {
+        row[0]: row[1:] for row in prepared.rows(GroundTruth, columns, study=study_id, **only)
+    }
+    new, is_drawn = [], True
+    for scene, marking_ids in _counted_markings(study, only).items():
+        pk, old_key, old_state, mask = truths.pop(scene, (None, "", "", ""))
+        key, state = truth_key(study, marking_ids), _state(study, len(marking_ids))
+        now = {"key": key, "state": state, "marking_ids": marking_ids}
+        if pk is None:
+            new.append(GroundTruth(scene_id=scene, study_id=study_id, **now))
+        elif (key, state) != (old_key, old_state):
+            prepared.update(GroundTruth, {"pk": pk}, **now, **(UNDRAWN if key != old_key else {}))
+        is_drawn &= bool(mask) and key == old_key
+    if new:
+        GroundTruth.objects.bulk_create(new)
+    unanswered = [pk for pk, *_ in truths.values()]
+    for start in range(0, len(unanswered), 500):
+        GroundTruth.objects.filter(pk__in=unanswered[start : start + 500]).delete()
+    if not is_drawn:
+        DRAW.start(Project(pk=study.project_id), TITLE)
+
+
+def _counted_markings(study: MarkingStudy, only: dict[str, int]) -> dict[int, list[int]]:
+    usable = prepared.Subset(Marking, ("usable", study.pk), lambda: study.usable_answers(Marking))
+    first: dict[int, dict[int, int]] = defaultdict(dict)
+    for pk, scene, person in prepared.rows(usable, ["id", "scene", "participant"], **only):
+        first[scene].setdefault(person, pk)
+    return {scene: list(ids.values())[: study.annotators] for scene, ids in first.items()}
+
+
+def _state(study: MarkingStudy, answers: int) -> str:
+    if answers >= study.annotators:
+        return GroundTruth.State.COMPLETE
+    if answers >= study.min_votes:
+        return GroundTruth.State.PROVISIONAL
+    return GroundTruth.State.TOO_FEW
+
+
+def draw_newest(progress: Progress, project: Project) -> None:
+    answered = _undrawn(project).alias(newest=Max("scene__markings")).order_by("-newest", "id")
+    newest = list(answered.values_list("id", flat=True)[: FEW_MASKS + 1])
+    _draw_each(progress, project, newest[:FEW_MASKS])
+    if len(newest) > FEW_MASKS:
+        DRAW_REST.start(project, TITLE)
+
+
+def draw_missing(progress: Progress, project: Project) -> None:
+    _draw_each(progress, project, list(_undrawn(project).values_list("id", flat=True)))
+
+
+def _undrawn(project: Project) -> QuerySet[GroundTruth]:
+    return GroundTruth.objects.filter(scene__project=project, mask="")
+
+
+def _draw_each(progress: Progress, project: Project, truth_ids: list[int]) -> None:
+    for pk in progress.track(truth_ids, "Counting votes"):
+        _hold_off_in_a_rush(progress)
+        truth = _undrawn(project).filter(pk=pk).select_related("scene", "study").first()
+        if truth is None:  # drawn meanwhile
+            continue
+        drawn = _draw(truth)
+        with transaction.atomic():
+            # An answer that came meanwhile has changed the key, and queued this job again.
+            if GroundTruth.objects.filter(pk=pk, key=truth.key).update(**drawn):
+                truth_changed.send(GroundTruth, project=project, scene_id=truth.scene_id)
+
+
+def _hold_off_in_a_rush(progress: Progress) -> None:
+    """Answers that pour in need the processor, and would withdraw the mask again at once."""
+    deadline = time.monotonic() + LONGEST_HOLD_SECONDS
+    times = Marking.objects.order_by("-id").values_list("created", flat=True)
+    while time.monotonic() < deadline:
+        earliest = times[RUSH_ANSWERS - 1 : RUSH_ANSWERS].first()
+        if not (earliest and abs(timezone.now() - earliest) < RUSH_WITHIN):
+            return
+        progress.wait()
+        time.sleep(0.1)
+
+
+def _draw(truth: GroundTruth) -> dict[str, object]:
+    study, scene = truth.study, truth.scene
+    assert study, "imported masks are stored with their row"
+    markings = list(Marking.objects.filter(pk__in=truth.marking_ids))
+    if not markings:  # erased since the list was made
+        return {"mask": ""}
+    masks = [rasterise(marking.regions, scene.width, scene.height) for marking in markings]
+    likely = staple(masks) > 0.5
+    mask = (
+        likely if study.consensus == study.Consensus.STAPLE else consensus(masks, study.min_votes)
+    )
+    overlaps = agreement_with_others(masks)
+    return {
+        "mask": blobs.store_picture(mask),
+        "votes": blobs.store_picture(vote_counts(masks).astype("uint8")),
+        "staple": blobs.store_picture(likely),
+        "salient_share": mask.mean(),
+        "kappa": fleiss_kappa(masks),
+        "agreement": {str(m.pk): dice for m, dice in zip(markings, overlaps, strict=True)},
+    }

@@ -1,0 +1,66 @@
+"""How a study is going, and what stands out about each participant, in plain words."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import median
+from typing import Any
+
+from django.db.models import Exists, OuterRef
+
+from annotation.models import Answer, Refusal, Showing
+from annotation.studies.kind import FEWEST_ANSWERS, Kind, Record
+
+
+@dataclass(frozen=True)
+class Monitor:
+    """`coverage` counts the scenes by how many people's answers count there, from none to all."""
+
+    records: list[Record]
+    coverage: list[int]
+    median_seconds: float | None
+    late_answers: int
+
+
+def monitor(kind: Kind[Any]) -> Monitor:
+    study = kind.study
+    done_by, seconds_by = study.finished_scenes(), defaultdict(list)
+    answers = study.answers(kind.answer)
+    for person, seconds in answers.exclude(seconds=None).values_list("participant", "seconds"):
+        seconds_by[person].append(seconds)
+    records = {
+        person.pk: Record(person, len(done_by.get(person.pk, ())), seconds_by[person.pk])
+        for person in study.participants.defer("held")
+    }
+    counted = kind.review(records)
+    for record in records.values():
+        typical = record.median_seconds or 0
+        if len(record.seconds) >= FEWEST_ANSWERS and typical < kind.hasty_seconds:
+            record.flags.append(f"Answers very fast: typically in {typical:.1f} s.")
+    for person, flag in _uncounted(kind):
+        if person in records:
+            records[person].flags.append(flag)
+    by_count = Counter(counted[scene] for scene in study.scene_ids())
+    times = [seconds for record in records.values() for seconds in record.seconds]
+    return Monitor(
+        list(records.values()),
+        [by_count[count] for count in range(study.people_per_scene + 1)],
+        median(times) if times else None,
+        answers.filter(is_late=True).count(),
+    )
+
+
+def _uncounted(kind: Kind[Any]) -> Iterator[tuple[int, str]]:
+    """A flag for each participant with outdated answers, or refused ones that never came again."""
+    study, outdated = kind.study, Counter[int]()
+    refusals = Refusal.objects.filter(participant__study=study)
+    for model in Answer.__subclasses__():
+        stored = model._default_manager.filter(participant=OuterRef("participant"))
+        refusals = refusals.exclude(Exists(stored.filter(key=OuterRef("key"))))
+        if model is not Showing:
+            theirs = study.answers(model).filter(is_outdated=True)
+            outdated.update(theirs.values_list("participant", flat=True))
+    for person, count in outdated.items():
+        yield person, f"Answers from before the study was changed, kept but not counted: {count}."
+    for (person, reason), count in Counter(refusals.values_list("participant", "reason")).items():
+        yield person, f"Answers refused: {count}. {reason}"

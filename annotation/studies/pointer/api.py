@@ -1,0 +1,138 @@
+"""Pointer studies, for researchers and for participants."""
+
+from pathlib import Path
+from typing import Any
+
+from django.contrib.staticfiles import finders
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+
+from annotation.core import blobs
+from annotation.core.api import OwnedView, picture_schema, send_picture
+from annotation.models import PointerStudy, Viewing
+from annotation.studies.api import (
+    ANSWER_FIELDS,
+    STUDY_FIELDS,
+    Answers,
+    StudyDetail,
+    StudySerializer,
+)
+from annotation.studies.kind import PRACTICE_ROOM
+from annotation.studies.pointer import actions
+from annotation.studies.task.api import AnswerSerializer, AnswerView, TaskView, answering
+from pipeline.attention.stimuli import blur_all
+from pipeline.formats.pictures import encode_png, read_rgb
+
+ANALYSIS_FIELDS = ["depth_levels", "foreground_m", "density_sigma", "repeat_radius"]
+# A minute at 125 samples a second, which the page does not exceed, and as much again.
+MOST_SAMPLES = 15_000
+
+
+class PointerStudySerializer(StudySerializer):
+    class Meta:
+        model = PointerStudy
+        fields = [
+            *STUDY_FIELDS, "viewers", "viewing_seconds", "window_percent", "blur_percent",
+            *ANALYSIS_FIELDS,
+        ]  # fmt: skip
+
+
+class NewPointerStudySerializer(PointerStudySerializer):
+    scene_ids = serializers.ListField(
+        child=serializers.IntegerField(),
+        default=list,
+        write_only=True,
+        help_text="Default: all but blurred variants' originals.",
+    )
+    tag = serializers.CharField(
+        default="", allow_blank=True, write_only=True, help_text="Only the scenes that have it."
+    )
+
+    class Meta(PointerStudySerializer.Meta):
+        fields = [*PointerStudySerializer.Meta.fields, "scene_ids", "tag"]
+
+
+class ViewingSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Viewing
+        fields = [
+            *ANSWER_FIELDS, "scene", "points", "path", "device", "shown_width", "is_interrupted",
+        ]  # fmt: skip
+
+
+class PointerStudies(OwnedView, generics.ListCreateAPIView):
+    """A new study is a draft unless its `state` is given."""
+
+    serializer_class = NewPointerStudySerializer
+
+    def get_queryset(self) -> QuerySet[PointerStudy]:
+        return PointerStudy.objects.filter(project=self.subject)
+
+    def perform_create(self, serializer: Any) -> None:
+        serializer.instance = actions.create_pointer_study(
+            self.subject, **serializer.validated_data
+        )
+
+
+class PointerStudyDetail(StudyDetail):
+    """A study with answers cannot be deleted."""
+
+    model = PointerStudy
+    serializer_class = PointerStudySerializer
+
+
+class PointerViewings(Answers):
+    """Every stored look, whether or not it counts. Its points are a pointer's, not gaze."""
+
+    model = PointerStudy
+    serializer_class = ViewingSerializer
+
+
+class ShowingAnswerSerializer(AnswerSerializer):
+    item = serializers.IntegerField()
+
+
+class ViewingAnswerSerializer(ShowingAnswerSerializer):
+    path = serializers.ListField(
+        child=serializers.ListField(child=serializers.FloatField()),
+        max_length=MOST_SAMPLES,
+        help_text="Ms since the scene appeared, x and y; or a time alone, where the pointer left.",
+    )
+    is_interrupted = serializers.BooleanField(default=False)
+    device = serializers.ChoiceField(["mouse", "pen", "touch"], default="", allow_blank=True)
+    shown_width = serializers.IntegerField(
+        min_value=0, max_value=100_000, default=None, allow_null=True
+    )
+
+
+@answering(ShowingAnswerSerializer)
+class TaskShowings(AnswerView):
+    submit, form = actions.submit_showing, ShowingAnswerSerializer
+    reports_refusals = False  # it only announces the viewing that follows
+
+
+@answering(ViewingAnswerSerializer)
+class TaskViewings(AnswerView):
+    submit, form = actions.submit_viewing, ViewingAnswerSerializer
+
+
+class TaskBlurred(TaskView):
+    @picture_schema
+    def get(self, request: Request, token: str, pk: int | None = None) -> Any:
+        """What a pointer study shows outside its window, to be stretched to the scene's size."""
+        self.require("blur_percent")
+        percent = self.participant.study.specific.blur_percent
+        blob = PRACTICE_ROOM if pk is None else self.scene(pk).rgb
+
+        def render() -> bytes:
+            source = Path(str(finders.find(blob))) if pk is None else blobs.load(blob)
+            return encode_png(blur_all(read_rgb(source), percent))
+
+        return send_picture(request, f"{blob} blurred by {percent}", render)
+
+
+@extend_schema_view(get=extend_schema(operation_id="tasks_blurred_practice"))
+class TaskBlurredPractice(TaskBlurred):
+    """The same for the practice round's room."""

@@ -1,0 +1,100 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.core.api import OwnedView, picture_schema, send_picture
+from annotation.jobs.api import JobSerializer
+from annotation.models import Pointing, RatingStudy, Stimulus, Vote
+from annotation.studies.api import (
+    ANSWER_FIELDS,
+    STUDY_FIELDS,
+    Answers,
+    StudyDetail,
+    StudySerializer,
+)
+from annotation.studies.rating.votes import counted_votes, model_opinions
+
+
+class RatingStudySerializer(StudySerializer):
+    job = JobSerializer(read_only=True, allow_null=True)
+
+    class Meta:
+        model = RatingStudy
+        fields = [*STUDY_FIELDS, "viewers", "block_scenes", "asks_pointing", "has_checks", "job"]
+
+
+class PointingSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Pointing
+        fields = [*ANSWER_FIELDS, "scene", "points", "names"]
+
+
+class VoteSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Vote
+        fields = [*ANSWER_FIELDS, "stimulus", "score"]
+
+
+class StimulusSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Stimulus
+        fields = ["id", "scene", "condition", "role", "rule"]
+
+
+class ModelOpinionSerializer(serializers.Serializer):
+    key = serializers.CharField()
+    title = serializers.CharField()
+    scores = serializers.DictField(child=serializers.FloatField(allow_null=True))
+    rejected = serializers.ListField(child=serializers.CharField())
+    warning = serializers.CharField()
+
+
+class RatingStudyDetail(StudyDetail):
+    """A study with answers cannot be deleted."""
+
+    model = RatingStudy
+    serializer_class = RatingStudySerializer
+
+
+class Pointings(Answers):
+    """The objects that viewers pointed out before they scored a scene."""
+
+    model = RatingStudy
+    serializer_class = PointingSerializer
+
+
+class Votes(Answers):
+    """Every stored vote, whether or not it counts."""
+
+    model = RatingStudy
+    serializer_class = VoteSerializer
+
+
+class Stimuli(OwnedView, generics.ListAPIView):
+    """The pictures that the study's viewers rate, hidden checks included."""
+
+    model = RatingStudy
+    serializer_class = StimulusSerializer
+    related = "stimuli"
+
+
+class Opinions(OwnedView):
+    model = RatingStudy
+
+    @extend_schema(responses=ModelOpinionSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        """Each condition's score by plain MOS, BT.500, P.913 and P.910."""
+        opinions = model_opinions(self.subject, counted_votes(self.subject))
+        return Response(ModelOpinionSerializer(opinions, many=True).data)
+
+
+class StimulusPicture(OwnedView):
+    model = Stimulus
+
+    @picture_schema
+    def get(self, request: Request, pk: str) -> Any:
+        """The picture as viewers saw it."""
+        return send_picture(request, self.subject.picture)

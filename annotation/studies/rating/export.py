@@ -1,0 +1,184 @@
+"""A rating study's votes, and the pictures that they were given to."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+from uuid import UUID
+
+from annotation.core import blobs
+from annotation.models import Pointing, RatingStudy, Stimulus, Vote
+from annotation.studies.counting import (
+    COUNTED,
+    STATUS_FIELDS,
+    VOTE_MEANINGS,
+    Standings,
+    legend,
+    readme,
+)
+from annotation.studies.export_names import download_name, person_names, scene_stems, study_name
+from annotation.studies.rating.votes import counted_votes
+from pipeline.formats.packing import Download, File, distinct, plain_text
+from pipeline.opinion.scale import BEST
+from pipeline.reporting.spreadsheets import csv_of
+
+VOTE_FORMATS = {
+    "csv": "Votes as CSV",
+    "sureal": "Votes as sureal's JSON",
+    "pointings": "Pointed-out objects as CSV",
+    "pictures": "The rated pictures, with the votes",
+}
+
+
+class Entry(NamedTuple):
+    stimulus: UUID
+    viewer: int
+    score: int
+    seconds: float | None
+    status: str
+
+
+def export_votes(
+    study: RatingStudy, format: str, *, everything: bool = False, identities: bool = False
+) -> Download:
+    """The votes that count; with `everything`, the others too, each with its status.
+
+    sureal's format has no place for a status, and so never holds the others.
+    """
+    export = _Export(study, everything and format != "sureal", identities)
+    extension = {"sureal": "json", "pictures": "zip"}.get(format, "csv")
+    what = "votes" if format == "csv" else format
+    name = download_name(export.title, what, extension=extension, is_simulated=export.is_simulated)
+    if format == "pictures":
+        return Download(name, export.pictures())
+    write = {"csv": export.table, "sureal": export.sureal, "pointings": export.pointings}[format]
+    return Download(name, [(name, write())])
+
+
+def _entries(study: RatingStudy, stimuli: dict[UUID, Stimulus]) -> Iterator[Entry]:
+    fields = ("stimulus", "participant", "score", "seconds")
+    votes = study.answers(Vote).order_by("id")
+    rows = list(votes.values_list(*fields, *STATUS_FIELDS))
+    counted = {(vote.stimulus, vote.viewer) for vote in counted_votes(study)}
+    finished, standings = study.finished_scenes(), Standings()
+    for stimulus, viewer, score, seconds, *flags in rows:
+        if why_not := standings.why_unusable((viewer, stimulus), *flags):
+            status = why_not
+        elif (stimulus, viewer) in counted:
+            status = COUNTED
+        elif stimuli[stimulus].role != Stimulus.Role.SUMMARY:
+            status = "check"
+        else:
+            is_finished = stimuli[stimulus].scene_id in finished.get(viewer, ())
+            status = "surplus" if is_finished else "unfinished"
+        yield Entry(stimulus, viewer, score, seconds, status)
+
+
+def _condition(stimulus: Stimulus) -> str:
+    if stimulus.role == Stimulus.Role.SUMMARY:
+        return stimulus.condition
+    return f"check {stimulus.role} {stimulus.condition}".strip()
+
+
+def _yes(is_so: bool) -> str:
+    return "yes" if is_so else "no"
+
+
+class _Export:
+    def __init__(self, study: RatingStudy, everything: bool, identities: bool) -> None:
+        self.title = study_name(study, identities)
+        self.study, self.everything = study, everything
+        ordered = study.stimuli.order_by("scene__name", "condition", "role")
+        self.stimuli = {stimulus.pk: stimulus for stimulus in ordered}
+        places = {pk: place for place, pk in enumerate(self.stimuli)}
+        entries = [e for e in _entries(study, self.stimuli) if everything or e.status == COUNTED]
+        self.people, self.stems = person_names(study, identities), scene_stems(study.project)
+        self.entries = sorted(
+            (entry for entry in entries if entry.viewer in self.people),
+            key=lambda entry: (places[entry.stimulus], entry.viewer),
+        )
+        self.scenes = dict(study.project.scenes.values_list("id", "name"))
+        names = {pk: f"{self.scenes[s.scene_id]}/{_condition(s)}" for pk, s in self.stimuli.items()}
+        self.names = distinct(names, plain_text)
+        conditions = sorted({_condition(stimulus) for stimulus in self.stimuli.values()})
+        self.folders = distinct(dict(zip(conditions, conditions, strict=True)))
+        simulated = study.participants.filter(is_simulated=True)
+        self.simulated = set(simulated.values_list("id", flat=True))
+        self.is_simulated = any(entry.viewer in self.simulated for entry in self.entries)
+
+    def _path(self, stimulus: Stimulus) -> str:
+        return f"summaries/{self.folders[_condition(stimulus)]}/{self.stems[stimulus.scene_id]}.png"
+
+    def table(self) -> bytes:
+        header = "stimulus subject score scene condition counted status simulated seconds"
+        rows = (
+            (
+                self.names[entry.stimulus],
+                self.people[entry.viewer],
+                entry.score,
+                self.scenes[self.stimuli[entry.stimulus].scene_id],
+                _condition(self.stimuli[entry.stimulus]),
+                _yes(entry.status == COUNTED),
+                entry.status,
+                _yes(entry.viewer in self.simulated),
+                entry.seconds,
+            )
+            for entry in self.entries
+        )
+        return csv_of([header.split(), *rows])
+
+    def sureal(self) -> bytes:
+        scores: dict[Stimulus, dict[str, int]] = defaultdict(dict)
+        for entry in self.entries:
+            scores[self.stimuli[entry.stimulus]][self.people[entry.viewer]] = entry.score
+        # sureal takes these for positions in a list.
+        contents = {pk: n for n, pk in enumerate(dict.fromkeys(s.scene_id for s in scores))}
+        dataset = {
+            "dataset_name": self.title + " (simulated)" * self.is_simulated,
+            "ref_score": float(BEST),
+            "ref_videos": [
+                {"content_id": n, "content_name": self.scenes[pk], "path": f"{self.stems[pk]}.png"}
+                for pk, n in contents.items()
+            ],
+            "dis_videos": [
+                {
+                    "asset_id": number,
+                    "content_id": contents[stimulus.scene_id],
+                    "path": self._path(stimulus),
+                    "condition": stimulus.condition,
+                    "os": given,
+                }
+                for number, (stimulus, given) in enumerate(scores.items())
+            ],
+        }
+        return json.dumps(dataset, indent=1).encode()
+
+    def pointings(self) -> bytes:
+        """A row for each point, and one without a place for an answer that has none."""
+        rows: list[tuple] = [
+            ("scene", "subject", "x", "y", "names", "status", "simulated", "seconds")
+        ]
+        standings = Standings()
+        for said in self.study.answers(Pointing).select_related("participant").order_by("id"):
+            person = said.participant
+            key = person.pk, said.scene_id
+            flags = person.exclusion_reason, said.is_late, said.is_outdated
+            status = standings.why_unusable(key, *flags) or COUNTED
+            if (self.everything or status == COUNTED) and person.pk in self.people:
+                who = self.scenes[said.scene_id], self.people[person.pk]
+                about = said.names, status, _yes(person.is_simulated), said.seconds
+                rows += [(*who, *point, *about) for point in said.points or [(None, None)]]
+        return csv_of(rows)
+
+    def pictures(self) -> Iterator[File]:
+        shown = [s for s in self.stimuli.values() if self.everything or s.role == s.Role.SUMMARY]
+        rules = ", ".join(sorted({stimulus.rule for stimulus in shown} - {""}))
+        lines = [
+            f"summaries/ holds the pictures as the viewers saw them, cut by: {rules}.",
+            "votes.csv has each vote with its status:",
+            *legend(VOTE_MEANINGS),
+        ]
+        yield readme(self.title, lines, self.is_simulated)
+        yield "votes.csv", self.table()
+        for stimulus in shown:
+            yield self._path(stimulus), blobs.load(stimulus.picture).getvalue()

@@ -1,0 +1,90 @@
+"""Which votes count, and what the opinion models make of them."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+from uuid import UUID
+
+import numpy as np
+
+from annotation.models import RatingStudy, Stimulus, Vote
+from annotation.studies.export_names import person_names
+from pipeline.opinion.models import MODELS
+
+
+class CountedVote(NamedTuple):
+    stimulus: UUID
+    viewer: int
+    score: int
+
+
+def counted_votes(study: RatingStudy) -> list[CountedVote]:
+    """For each scene, the first votes of the first n viewers to have scored all of its summaries.
+
+    So all of a scene's summaries are judged by the same people, and equally many.
+    """
+    summaries = study.stimuli.filter(role=Stimulus.Role.SUMMARY)
+    scene_of = dict(summaries.values_list("id", "scene"))
+    sizes = Counter(scene_of.values())
+    given: dict[tuple[int, int], dict[UUID, CountedVote]] = defaultdict(dict)
+    panels: Counter[int] = Counter()
+    counted: list[CountedVote] = []
+    for row in study.usable_answers(Vote).values_list("stimulus", "participant", "score"):
+        vote = CountedVote(*row)
+        scene = scene_of.get(vote.stimulus)
+        if scene is None or vote.stimulus in (theirs := given[scene, vote.viewer]):
+            continue
+        theirs[vote.stimulus] = vote
+        if len(theirs) == sizes[scene] and panels[scene] < study.viewers:
+            panels[scene] += 1
+            counted += theirs.values()
+    return counted
+
+
+@dataclass(frozen=True)
+class VoteTable:
+    """`votes` is stimuli x viewers, NaN where there is none."""
+
+    stimuli: list[UUID]
+    viewers: list[int]
+    votes: np.ndarray
+
+    @classmethod
+    def of(cls, votes: list[CountedVote]) -> "VoteTable":
+        rows = {s: row for row, s in enumerate(sorted({vote.stimulus for vote in votes}))}
+        columns = {v: column for column, v in enumerate(sorted({vote.viewer for vote in votes}))}
+        table = np.full((len(rows), len(columns)), np.nan)
+        for vote in votes:
+            table[rows[vote.stimulus], columns[vote.viewer]] = vote.score
+        return cls(list(rows), list(columns), table)
+
+
+@dataclass(frozen=True)
+class ModelOpinion:
+    """`scores` is by condition: the mean over its summaries, or None if the model lacks one."""
+
+    key: str
+    title: str
+    about: str
+    scores: dict[str, float | None]
+    rejected: list[str]
+    warning: str
+
+
+def model_opinions(study: RatingStudy, counted: list[CountedVote]) -> list[ModelOpinion]:
+    table = VoteTable.of(counted)
+    if not table.stimuli:
+        return []
+    condition_of = dict(study.stimuli.values_list("id", "condition"))
+    labels = person_names(study)
+    rows = defaultdict(list)
+    for row, stimulus in enumerate(table.stimuli):
+        rows[condition_of[stimulus]].append(row)
+    opinions = []
+    for key, model in MODELS.items():
+        fit = model.fit(table.votes)
+        means = {condition: float(fit.scores[rows[condition]].mean()) for condition in sorted(rows)}
+        scores = {condition: None if np.isnan(mean) else mean for condition, mean in means.items()}
+        rejected = [labels[table.viewers[column]] for column in np.flatnonzero(fit.rejected)]
+        opinions.append(ModelOpinion(key, model.title, model.about, scores, rejected, fit.warning))
+    return opinions

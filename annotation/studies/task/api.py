@@ -1,0 +1,280 @@
+"""All that a participant can reach. The token in the address is their only credential."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, ClassVar
+
+from django.conf import settings
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import serializers
+from rest_framework.exceptions import ParseError, UnsupportedMediaType, ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.core import blobs
+from annotation.core.access import participant_with, study_open_to
+from annotation.core.api import ApiView, picture_schema, send_picture
+from annotation.models import Participant, RevokedLink, Scene, Stimulus, Study
+from annotation.models.rating import SCALE
+from annotation.scenes.api import send_depth
+from annotation.studies.assignment import join
+from annotation.studies.marking.click_segmentation import request_selection
+from annotation.studies.task import answers
+from annotation.studies.task.participant_task import take_task
+from pipeline.errors import InputError
+
+MOST_POINTS = 20
+SHAPE_KEYS = {"tool", "points", "radius", "erase", "edits"}
+# By which the open link knows a browser again. The study's id follows.
+RETURN_COOKIE = "saliency_participant"
+
+
+class ItemSerializer(serializers.Serializer):
+    step = serializers.CharField(
+        help_text="Where its answer goes: markings, pointings, votes or viewings."
+    )
+    id = serializers.CharField()
+    picture = serializers.CharField()
+    summary = serializers.CharField(required=False)
+    depth = serializers.CharField(required=False)
+    blurred = serializers.CharField(required=False)
+    width = serializers.IntegerField()
+    height = serializers.IntegerField()
+    block = serializers.IntegerField(required=False, help_text="A break comes between blocks.")
+    is_practice = serializers.BooleanField(default=False, help_text="Its answer is not sent.")
+
+
+class TaskSerializer(serializers.Serializer):
+    status = serializers.CharField(help_text="work, or why there is none: see docs/api.md")
+    done = serializers.IntegerField()
+    items = ItemSerializer(many=True, help_text="Still to answer, in the order to show them.")
+    code = serializers.CharField(required=False, help_text="The completion code.")
+    exit = serializers.CharField(required=False, help_text="The way back to Prolific.")
+
+
+class EditionSerializer(serializers.Serializer):
+    edition = serializers.IntegerField(
+        default=None, allow_null=True, help_text="Of the study, when the page was loaded."
+    )
+
+
+class ConsentSerializer(EditionSerializer):
+    agrees = serializers.BooleanField(default=False, help_text="To the study's consent text.")
+
+
+class AnswerSerializer(EditionSerializer):
+    key = serializers.UUIDField(help_text="Chosen by the sender: sending twice stores once.")
+    seconds = serializers.FloatField(min_value=0, default=None, allow_null=True)
+
+    def validate_seconds(self, seconds: float | None) -> float | None:
+        return seconds if seconds is not None and math.isfinite(seconds) else None
+
+
+def tuples(length: int, help_text: str, **limits: Any) -> serializers.ListField:
+    numbers = serializers.ListField(
+        child=serializers.FloatField(), min_length=length, max_length=length
+    )
+    return serializers.ListField(
+        child=numbers, max_length=MOST_POINTS, help_text=help_text, **limits
+    )
+
+
+class MarkingAnswerSerializer(AnswerSerializer):
+    item = serializers.IntegerField()
+    regions = serializers.JSONField(help_text='See docs/api.md. None is "nothing stands out".')
+
+    def validate_regions(self, regions: Any) -> Any:
+        """Only the keys: the shapes are checked against their scene."""
+        for shape in regions if isinstance(regions, list) else ():
+            if isinstance(shape, dict):
+                if unknown := shape.keys() - SHAPE_KEYS:
+                    raise serializers.ValidationError(f"A shape has no field {min(unknown)!r}.")
+                self.validate_regions(shape.get("edits"))
+        return regions
+
+
+class PointingAnswerSerializer(AnswerSerializer):
+    item = serializers.IntegerField()
+    points = tuples(2, "x and y, in pixels from the top-left corner.")
+    names = serializers.CharField(max_length=300, allow_blank=True, default="")
+
+
+class VoteAnswerSerializer(AnswerSerializer):
+    item = serializers.UUIDField()
+    score = serializers.ChoiceField(list(SCALE.items()))
+
+
+class ReceiptSerializer(serializers.Serializer):
+    key = serializers.UUIDField()
+    is_held = serializers.BooleanField(help_text="If false, ask for the task again.")
+    is_outdated = serializers.BooleanField(
+        help_text="The study changed after this `edition`: the answer is kept, but does not count."
+    )
+
+
+class KeySerializer(serializers.Serializer):
+    key = serializers.UUIDField()
+
+
+class ClicksSerializer(serializers.Serializer):
+    item = serializers.IntegerField()
+    clicks = tuples(3, "x, y, and 1 inside the object or 0 outside.", allow_empty=False)
+
+
+class SelectionSerializer(serializers.Serializer):
+    region = serializers.JSONField(allow_null=True)
+
+
+class JoinSerializer(EditionSerializer):
+    prolific_id = serializers.SlugField(max_length=100, allow_blank=True, default="")
+    prolific_study = serializers.SlugField(max_length=100, allow_blank=True, default="")
+    prolific_session = serializers.SlugField(max_length=100, allow_blank=True, default="")
+
+
+class JoinedSerializer(serializers.Serializer):
+    page = serializers.CharField()
+
+
+class Join(ApiView):
+    authentication_classes = []
+    permission_classes = []
+
+    @extend_schema(request=JoinSerializer, responses=JoinedSerializer)
+    def post(self, request: Request, token: str) -> Response:
+        """Takes a place through a study's open link, agreeing to its consent text."""
+        study = study_open_to(token)
+        person = join(study, **self.validated(JoinSerializer))
+        response = Response({"page": person.get_absolute_url()})
+        response.set_cookie(
+            f"{RETURN_COOKIE}_{study.pk}",
+            person.token,
+            max_age=settings.SESSION_COOKIE_AGE,
+            # Above this link, so that one that replaces it knows them too.
+            path=reverse("join", args=[token]).removesuffix(f"{token}/"),
+            secure=settings.SESSION_COOKIE_SECURE,
+            httponly=True,
+            samesite="Lax",
+        )
+        return response
+
+
+class TaskView(ApiView):
+    authentication_classes = []
+    permission_classes = []
+    participant: Participant
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        visitor = request._request.user  # before the API, which knows no users here, clears it
+        super().initial(request, *args, **kwargs)
+        self.participant = participant_with(kwargs["token"], visitor)
+
+    def scene(self, pk: int) -> Scene:
+        """Pictures stay out of sight until the study has opened."""
+        study = self.participant.study
+        if study.state == Study.State.DRAFT and not self.participant.is_preview:
+            raise Http404("This study has not opened yet.")
+        return get_object_or_404(study.specific.scenes, pk=pk)
+
+    def require(self, setting: str) -> None:
+        if not getattr(self.participant.study.specific, setting, False):
+            raise Http404("This study does not offer that.")
+
+
+class Task(TaskView):
+    @extend_schema(request=ConsentSerializer, responses=TaskSerializer)
+    def post(self, request: Request, token: str) -> Response:
+        """Takes or resumes a share of the study's scenes."""
+        task = take_task(self.participant, **self.validated(ConsentSerializer))
+        return Response(TaskSerializer(task).data)
+
+
+class AnswerView(TaskView):
+    submit: ClassVar[Callable[..., answers.Receipt]]
+    form: ClassVar[type[AnswerSerializer]]
+    reports_refusals: ClassVar[bool] = True
+
+    def post(self, request: Request, token: str) -> Response:
+        """Answers only once the answer is on the disk: 201 if it is new, else 200."""
+        given = self.validated(self.form)
+        answers.require_consent(self.participant)
+        if (edition := given.pop("edition")) is not None:
+            self.participant.study.edition = edition
+        receipt = type(self).submit(self.participant, **given)
+        return Response(ReceiptSerializer(receipt).data, status=201 if receipt.is_new else 200)
+
+    def handle_exception(self, exc: Exception) -> Response:
+        """The sender reads why an answer is refused, and the researchers see it in the monitor."""
+        response = super().handle_exception(exc)
+        if not (self.reports_refusals and isinstance(exc, InputError | ValidationError | Http404)):
+            return response
+        sender = getattr(self, "participant", None)
+        if sender is None:
+            revoked = RevokedLink.objects.filter(token=self.kwargs["token"])
+            person, reason = revoked.values_list("participant", flat=True).first(), answers.REVOKED
+        else:
+            person = sender.pk
+            reason = str(exc) if isinstance(exc, InputError) else "It was not a valid answer."
+        with suppress(ParseError, UnsupportedMediaType):
+            if person and (sent := KeySerializer(data=self.request.data)).is_valid():
+                answers.record_refusal(person, sent.validated_data["key"], reason)
+        return response
+
+
+def answering(form: type[AnswerSerializer]) -> Callable[[Any], Any]:
+    receipts = {200: ReceiptSerializer, 201: ReceiptSerializer}
+    return extend_schema_view(post=extend_schema(request=form, responses=receipts))
+
+
+@answering(MarkingAnswerSerializer)
+class TaskMarkings(AnswerView):
+    submit, form = answers.submit_marking, MarkingAnswerSerializer
+
+
+@answering(PointingAnswerSerializer)
+class TaskPointings(AnswerView):
+    submit, form = answers.submit_pointing, PointingAnswerSerializer
+
+
+@answering(VoteAnswerSerializer)
+class TaskVotes(AnswerView):
+    submit, form = answers.submit_vote, VoteAnswerSerializer
+
+
+class TaskSelections(TaskView):
+    @extend_schema(request=ClicksSerializer, responses={200: SelectionSerializer, 202: None})
+    def post(self, request: Request, token: str) -> Response:
+        """The object under the clicks. While the answer is 202, ask again."""
+        self.require("allows_selection")
+        given = self.validated(ClicksSerializer)
+        selection = request_selection(self.scene(given["item"]), given["clicks"])
+        if selection.error:
+            raise InputError("One-click selection failed here: use another tool.")
+        return Response({"region": selection.region}) if selection.is_done else Response(status=202)
+
+
+class TaskScene(TaskView):
+    @picture_schema
+    def get(self, request: Request, token: str, pk: int) -> Any:
+        """The colour picture of a scene in the task."""
+        return send_picture(request, self.scene(pk).rgb)
+
+
+class TaskDepth(TaskView):
+    @picture_schema
+    def get(self, request: Request, token: str, pk: int) -> Any:
+        """Its depth in false colours, if the study shows that."""
+        self.require("shows_depth")
+        return send_depth(request, self.scene(pk))
+
+
+class TaskSummary(TaskView):
+    @picture_schema
+    def get(self, request: Request, token: str, pk: str) -> Any:
+        """A summary to rate."""
+        stimulus = get_object_or_404(Stimulus, study=self.participant.study_id, pk=pk)
+        # Tagged by its id: a tag from its content would show which ones are repeats.
+        return send_picture(request, str(pk), lambda: blobs.load(stimulus.picture).getvalue())

@@ -1,0 +1,80 @@
+"""A participant's task, with nothing in it of other people, ground truth or methods."""
+
+from typing import Any
+
+from django.utils import timezone
+
+from annotation.models import Participant, Scene, Study
+from annotation.studies.assignment import assign, note_finishing, place_in_order
+from annotation.studies.kind import Item
+from annotation.studies.registry import kind_of
+
+PROLIFIC_EXIT = "https://app.prolific.com/submissions/complete?cc="
+
+
+def take_task(
+    participant: Participant, agrees: bool = False, edition: int | None = None
+) -> dict[str, Any]:
+    """Keeps their share of the scenes for them, once they have agreed to any consent text.
+
+    The status is a state of the study other than open, or "changed" (since the page's `edition`),
+    "consent", "work", "waiting" (what is left is with other people) or "finished".
+    """
+    study = participant.study.specific
+    if study.state != Study.State.OPEN and not participant.is_preview:
+        is_owing = study.state == Study.State.PAUSED and _has_trailing_items(participant)
+        status = "finished" if not is_owing and note_finishing(participant) else study.state
+        return {"status": status, "done": 0, "items": [], **_reward(participant)}
+    if edition not in (None, study.edition):
+        return {"status": "changed", "done": 0, "items": []}
+    if not (participant.is_preview or participant.started):
+        if study.consent and not agrees:
+            return {"status": "consent", "done": 0, "items": []}
+        Participant.objects.filter(pk=participant.pk).update(started=timezone.now())
+    was_working = _is_working(participant)
+    done, held, may_get_more = assign(participant)
+    items = _items(participant, done, held)
+    left = [
+        item
+        for item in items
+        if not item["is_answered"]
+        and (item["scene"] in held or (was_working and item.get("may_trail")))
+    ]
+    answered = sum(item["is_answered"] for item in items)
+    if left:
+        if participant.has_finished:
+            Participant.objects.filter(pk=participant.pk).update(has_finished=False)
+        kind = kind_of(study)
+        kind.prepare()
+        practice = kind.practice(participant) if study.has_practice and not answered else []
+        return {"status": "work", "done": answered, "items": practice + left}
+    is_waiting = not participant.has_finished and (may_get_more or not study.scenes.exists())
+    status = "waiting" if is_waiting else "finished"
+    return {"status": status, "done": answered, "items": [], **_reward(participant)}
+
+
+def _items(participant: Participant, done: set[int], held: set[int]) -> list[Item]:
+    found = Scene.objects.only("width", "height", "depth").order_by().in_bulk(done | held)
+    scenes = sorted(found.values(), key=lambda scene: place_in_order(participant, scene.pk))
+    return list(kind_of(participant.study).items(participant, scenes, done))
+
+
+def _is_working(participant: Participant) -> bool:
+    return not participant.has_finished and not participant.exclusion_reason
+
+
+def _has_trailing_items(participant: Participant) -> bool:
+    """Such as a hidden check after their last summary, which they can answer after a pause."""
+    if not _is_working(participant):
+        return False
+    done = participant.study.specific.finished_scenes(participant).get(participant.pk, set())
+    items = _items(participant, done, set())
+    return any(item.get("may_trail") and not item["is_answered"] for item in items)
+
+
+def _reward(participant: Participant) -> dict[str, str]:
+    """Only for those who have done their share. Being excluded does not take it away."""
+    code = participant.study.completion_code
+    if not (code and participant.has_finished):
+        return {}
+    return {"code": code} | ({"exit": PROLIFIC_EXIT + code} if participant.prolific_id else {})

@@ -1,0 +1,99 @@
+"""The viewings that a figure is about. They are all of one study, so never of gaze and pointer."""
+
+from collections import Counter
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from annotation.core.keys import key_of
+from annotation.models import Blur, Project, Scene, Study, Viewing, ViewingStudy
+from pipeline.attention import as_points
+from pipeline.errors import ChoiceError, InapplicableChoice
+
+
+class Seen(NamedTuple):
+    """`viewer` is a name that sorts as the study's participants do."""
+
+    viewer: str
+    points: np.ndarray
+
+
+def viewing_studies(project: Project) -> list[ViewingStudy]:
+    """The newest first."""
+    kinds = [Study.Kind.GAZE, Study.Kind.POINTER]
+    return [study.specific for study in project.studies.filter(kind__in=kinds)]
+
+
+def choose_study(studies: list[ViewingStudy], pk: int | None) -> ViewingStudy | None:
+    """By default the newest that has answers."""
+    if pk is None:
+        return next((s for s in studies if s.answers(Viewing).exists()), next(iter(studies), None))
+    if chosen := next((study for study in studies if study.pk == pk), None):
+        return chosen
+    raise ChoiceError(f"This project has no gaze or pointer study {pk}.", "study")
+
+
+class Selection:
+    """The scenes on which viewings count, or those of them with a `tag`."""
+
+    def __init__(self, study: ViewingStudy, tag: str = "") -> None:
+        self.study, self.tag = study, tag
+        self.viewings = study.counted_viewings()
+        scenes = list(study.specific.scenes)
+        tags = (each for scene in scenes if scene.pk in self.viewings for each in scene.tags)
+        self.tag_counts = sorted(Counter(tags).items())
+        self._planned = [scene for scene in scenes if not tag or tag in scene.tags]
+        self.scenes: list[Scene] = [scene for scene in self._planned if scene.pk in self.viewings]
+        if tag and not self.scenes:
+            cause = f"No scene that was viewed in {study.name} has the tag “{tag}”."
+            raise InapplicableChoice(cause, "tag")
+
+    @cached_property
+    def blurs(self) -> dict[int, float]:
+        """By scene: the depth beyond which it is blurred."""
+        blurs = Blur.objects.filter(scene__project=self.study.project_id)
+        return dict(blurs.values_list("scene", "beyond_m"))
+
+    @cached_property
+    def key(self) -> str:
+        """Of the scenes and the viewings, which never change."""
+        return key_of(
+            [
+                (
+                    s.pk,
+                    s.name,
+                    s.group,
+                    s.content_key,
+                    s.tags,
+                    self.blurs.get(s.pk),
+                    self.viewings[s.pk],
+                )
+                for s in self.scenes
+            ]
+        )
+
+    @cached_property
+    def caveats(self) -> list[str]:
+        simulated = ["Simulated"] * self.study.has_simulated_answers
+        return [f"{self.study.source.capitalize()} data", *simulated]
+
+    @property
+    def viewing_count(self) -> int:
+        return sum(len(self.viewings[scene.pk]) for scene in self.scenes)
+
+    @property
+    def short_scenes(self) -> int:
+        """How many scenes are still waiting for viewers, even for their first."""
+        needed = self.study.specific.people_per_scene if self.study.has_links else 0
+        return sum(len(self.viewings.get(scene.pk, ())) < needed for scene in self._planned)
+
+    def seen(self, scene: Scene) -> list[Seen]:
+        rows = Viewing.objects.filter(pk__in=self.viewings[scene.pk])
+        return [
+            Seen(f"{person:020d}", as_points(points))
+            for person, points in rows.values_list("participant", "points")
+        ]
+
+    def points(self, scene: Scene) -> np.ndarray:
+        return np.concatenate([as_points([]), *(seen.points for seen in self.seen(scene))])

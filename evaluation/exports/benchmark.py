@@ -1,0 +1,123 @@
+"""Ground truth in the layout of the salient-object benchmarks: `RGB/`, `depth/`, `GT/`."""
+
+import io
+from collections.abc import Iterator
+
+import numpy as np
+from PIL import Image
+
+from annotation.core import blobs
+from annotation.models import GroundTruth
+from annotation.studies.counting import readme
+from annotation.studies.export_names import download_name, scene_stems
+from annotation.studies.participants.identities import public_name
+from evaluation.exports.maps import Salient, salient_files
+from evaluation.results.truth_sources import TruthSource
+from pipeline.errors import InputError
+from pipeline.formats.manifest import CAMERA_COLUMNS
+from pipeline.formats.packing import Download, File
+from pipeline.formats.pictures import encode_png
+from pipeline.reporting.spreadsheets import csv_of
+
+TRUTH_CONTENTS = {
+    "benchmark": "Benchmark: RGB, depth and masks",
+    "masks": "Masks and vote counts",
+    "summaries": "Summaries",
+    "clouds": "Point clouds (PLY)",
+}
+STATES = (GroundTruth.State.COMPLETE.value, GroundTruth.State.PROVISIONAL.value)
+
+
+def export_truth(source: TruthSource | None, content: str, state: str = "complete") -> Download:
+    """Of the scenes in one `state`, so that provisional masks never mix with complete ones."""
+    if source is None:
+        raise InputError("This project has no ground truth yet.")
+    project = source.project
+    truths = list(source.truths.filter(state=state).select_related("scene").order_by("scene__name"))
+    if not truths:
+        raise InputError(f"{source.label} has no scene whose ground truth is {state}.")
+    if waiting := sum(not truth.mask for truth in truths):
+        raise InputError(f"The votes on {waiting:,} scenes are being counted: try again shortly.")
+    name = public_name(source.study) if source.study else source.label
+    title = [project.name, name, *[state] * (state != GroundTruth.State.COMPLETE), content]
+    about = [f"Scenes with {state} ground truth: {len(truths):,} of {project.scenes.count():,}"]
+    if study := source.study:
+        about += [f"Question: {study.get_question_display()}", f"Rule: {study.rule}"]
+    stems = scene_stems(project)
+
+    def files() -> Iterator[File]:
+        heading = " - ".join(title)
+        if content in ("summaries", "clouds"):
+            yield readme(heading, about, source.is_simulated)
+            masks = [Salient(truth.scene, stems[truth.scene_id], truth.mask) for truth in truths]
+            yield from salient_files(masks, content)
+            return
+        yield readme(heading, [*about, "", *_legend(source, content)], source.is_simulated)
+        yield "scenes.csv", csv_of(_manifest(truths, stems))
+        for truth in truths:
+            yield from _truth_files(truth, stems[truth.scene_id])
+            if content == "benchmark":
+                yield from _scene_files(truth, stems[truth.scene_id])
+
+    return Download(download_name(*title, is_simulated=source.is_simulated), files())
+
+
+def _legend(source: TruthSource, content: str) -> list[str]:
+    lines = ["GT/ is 255 where a pixel is salient, and 0 elsewhere."]
+    if source.study:
+        lines += [
+            "votes/ holds how many people marked each pixel, and so looks black.",
+            "vote-shares/ holds the same as a share of the scene's answers, 255 being all.",
+        ]
+    if content == "benchmark":
+        lines += [
+            "depth/ has the values that were imported. In scenes.csv, depth_scale is the units",
+            "per metre of metric depth, and near tells which way relative depth runs.",
+            "The column assumed says where that unit, or the camera given, is an assumption.",
+        ]
+    return lines
+
+
+def _manifest(truths: list[GroundTruth], stems: dict[int, str]) -> Iterator[list]:
+    details = ["group", "scene_type", "split"]
+    yield [
+        "name", *details, "tags", *CAMERA_COLUMNS, "depth_scale", "near", "answers",
+        "original_name", "assumed",
+    ]  # fmt: skip
+    for truth in truths:
+        scene = truth.scene
+        assumed = {"unit": scene.depth_unit_assumed, "camera": scene.intrinsics_assumed}
+        yield [
+            stems[scene.pk],
+            *(getattr(scene, detail) for detail in details),
+            ", ".join(scene.tags),
+            *map((scene.intrinsics or {}).get, CAMERA_COLUMNS),
+            *map((scene.depth_settings or {}).get, ("scale", "near")),
+            len(truth.marking_ids) or None,
+            scene.name,
+            ", ".join(name for name, is_assumed in assumed.items() if is_assumed),
+        ]
+
+
+def _truth_files(truth: GroundTruth, stem: str) -> Iterator[File]:
+    yield f"GT/{stem}.png", blobs.load(truth.mask).getvalue()
+    if truth.votes:
+        counts = blobs.load_picture(truth.votes)
+        shares = np.rint(counts.astype(int) * 255 / len(truth.marking_ids)).astype(np.uint8)
+        yield f"votes/{stem}.png", encode_png(counts)
+        yield f"vote-shares/{stem}.png", encode_png(shares)
+
+
+def _scene_files(truth: GroundTruth, stem: str) -> Iterator[File]:
+    scene = truth.scene
+    yield f"RGB/{stem}.png", blobs.load(scene.rgb).getvalue()
+    if scene.depth:
+        depth = blobs.load_array(scene.depth)
+        if depth.dtype.kind == "f":  # no PNG could hold it exactly
+            tiff = io.BytesIO()
+            Image.fromarray(depth).save(tiff, "TIFF")
+            yield f"depth/{stem}.tif", tiff.getvalue()
+        else:
+            yield f"depth/{stem}.png", encode_png(depth)
+    if scene.labels:
+        yield f"labels/{stem}.png", encode_png(blobs.load_array(scene.labels))

@@ -1,0 +1,56 @@
+"""Scenes beside their ground truth and each run's map, with the scene's own scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from annotation.models import GroundTruth, Scene
+from evaluation.models import Run, Score
+from evaluation.results.matrix import scored_mask
+from evaluation.results.truth_sources import TruthSource
+from evaluation.runs.configuration import Output, Outputs
+from pipeline.metrics.dataset import METRICS
+from pipeline.metrics.profiles import DEFAULT, Profile
+
+
+@dataclass(frozen=True)
+class Result:
+    run: Run
+    output: Output
+    scores: dict[str, float | None]
+
+    @property
+    def labelled_scores(self) -> list[tuple[str, float | None]]:
+        return [(METRICS[key].label, value) for key, value in self.scores.items()]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    scene: Scene
+    truth: GroundTruth | None
+    results: list[Result]
+
+
+def compare(
+    outputs: Outputs,
+    scenes: Sequence[Scene],
+    source: TruthSource | None,
+    profile: Profile = DEFAULT,
+) -> list[Comparison]:
+    truths = {t.scene_id: t for t in source.truths.filter(scene__in=scenes)} if source else {}
+    masks = {t.scene_id: scored_mask(t) for t in truths.values()}
+    stored = Score.objects.filter(
+        scene__in=scenes, mask__in=masks.values(), protocol=profile.protocol
+    )
+    scores = {(score.scene_id, score.mask, score.picture): score for score in stored}
+
+    def result(run: Run, scene: Scene) -> Result:
+        output = outputs.of(run)[scene]
+        score = scores.get((scene.pk, masks.get(scene.pk, ""), output.picture))
+        found = score.as_scores() if score else None
+        values = {key: found.value(key) for key in profile.metrics} if found else {}
+        return Result(run, output, values)
+
+    return [
+        Comparison(scene, truths.get(scene.pk), [result(run, scene) for run in outputs.by_run])
+        for scene in scenes
+    ]

@@ -1,0 +1,111 @@
+from dataclasses import asdict
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.http import urlencode
+from rest_framework import serializers
+
+from annotation.core.access import fetch
+from annotation.core.pages import project_page
+from annotation.models import Job, Scene
+from evaluation.dashboard.links import explains_choices
+from evaluation.dashboard.page import chosen
+from evaluation.inspection.api import CLOUD_SIDE, ErrorsChoice
+from evaluation.inspection.comparison import Comparison, Result, compare
+from evaluation.inspection.inspected import SHOWN_SIDE, Inspected, stride_within
+from evaluation.inspection.stages import STAGES, stages_of
+from evaluation.models import Finding, Run
+from evaluation.results.matrix import scored_mask
+from evaluation.results.scoring import SCORE
+from evaluation.results.truth_sources import TruthSource, choose_source, truth_sources
+from evaluation.runs.configuration import Outputs
+from pipeline.metrics.profiles import DEFAULT, PROFILES, Profile
+
+
+class SceneChoice(ErrorsChoice):
+    run = serializers.IntegerField(default=None, allow_null=True)
+    threshold = serializers.IntegerField(min_value=0, max_value=255, default=None, allow_null=True)
+
+
+@explains_choices
+def scene_page(request: HttpRequest, pk: int) -> HttpResponse:
+    scene, choice = fetch(Scene, request, pk), chosen(request, SceneChoice)
+    project, profile = scene.project, PROFILES[choice["profile"]]
+    sources = truth_sources(project)
+    source = choose_source(sources, choice["truth"])
+    runs = project.runs.prefetch_related("trained_models")
+    shown = [run for run in runs if run.is_listed or run.pk == choice["run"]]
+    (comparison,) = compare(Outputs(project, shown, [scene]), [scene], source, profile)
+    results = comparison.results
+    _ask_for_scores(comparison, profile)
+    markings = scene.markings.filter(participant__study=source.study) if source else None
+    return project_page(
+        request,
+        "scenes/scene.html",
+        project,
+        section="scenes",
+        scene=scene,
+        sources=sources,
+        source=source,
+        profiles=PROFILES.values(),
+        profile=profile,
+        truth=comparison.truth,
+        results=results,
+        choice=choice,
+        lacks_run=choice["run"] not in [None, *(result.run.pk for result in results)],
+        offers=[_offer(result, comparison, source, profile) for result in results],
+        geometry=_geometry(scene),
+        stages=_stages(comparison),
+        markings=markings.select_related("participant") if markings is not None else [],
+        previous=project.scenes.filter(name__lt=scene.name).last(),
+        following=project.scenes.filter(name__gt=scene.name).first(),
+    )
+
+
+def _ask_for_scores(comparison: Comparison, profile: Profile) -> None:
+    """Other profiles are scored on demand, and this page wants no scene but its own."""
+    unscored = any(result.output.picture and not result.scores for result in comparison.results)
+    if profile is not DEFAULT and unscored and scored_mask(comparison.truth):
+        scene = comparison.scene
+        arguments = {"scene_id": scene.pk, "profile": profile.key}
+        asked = scene.project.jobs.filter(kind=SCORE.name, arguments=arguments)
+        if not asked.exclude(state=Job.State.DONE).exists():
+            SCORE.start(scene.project, f"Score {scene.name}", **arguments)
+
+
+def _offer(
+    result: Result, comparison: Comparison, source: TruthSource | None, profile: Profile
+) -> dict[str, object]:
+    """What static/js/inspection needs of a run. `version` changes with all that it shows."""
+    run, output, scene = result.run, result.output, comparison.scene
+    query = urlencode({"profile": profile.key} | ({"truth": source.key} if source else {}))
+    return {
+        "id": run.pk,
+        "label": run.label,
+        "absence": "" if output.picture else output.absence,
+        "version": Inspected(scene, output.picture, scored_mask(comparison.truth), profile).key,
+        "errors": f"{reverse('api:errors', args=[run.pk, scene.pk])}?{query}",
+        "layers": f"{reverse('api:error-layers', args=[run.pk, scene.pk])}?{query}",
+        "boxes": reverse("api:boxes", args=[run.pk, scene.pk]),
+    }
+
+
+def _geometry(scene: Scene) -> dict[str, float]:
+    return asdict(scene.camera) | {
+        "width": scene.width,
+        "height": scene.height,
+        "depthStep": stride_within(scene, CLOUD_SIDE),
+        "layerStep": stride_within(scene, SHOWN_SIDE),
+    }
+
+
+def _stages(comparison: Comparison) -> list[tuple[Run, Finding | None, bool]]:
+    """Each run that has stages, those made so far, and whether they are being made."""
+    scene = comparison.scene
+    asked = scene.project.jobs.filter(kind=STAGES.name, state__in=Job.ACTIVE)
+    being_made = {job.arguments["run_id"] for job in asked.filter(arguments__scene_id=scene.pk)}
+    return [
+        (result.run, stages_of(scene, recipe), result.run.pk in being_made)
+        for result in comparison.results
+        if result.output.picture and (recipe := result.output.recipe) and recipe.method.has_stages
+    ]

@@ -1,0 +1,51 @@
+from django.http import Http404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.core.api import OwnedView
+from evaluation.papers.catalogue import REPRODUCTIONS
+from evaluation.papers.tables import Reproduction, paper_choice
+from evaluation.results.api import CoverageSerializer, EstimateSerializer
+from evaluation.results.queries import PaperChoice
+from evaluation.results.statistics_cache import StatisticsCache, retry_stale_reads
+
+
+class LineSerializer(serializers.Serializer):
+    name = serializers.CharField(source="label")
+    cells = serializers.ListField(child=EstimateSerializer(allow_null=True))
+    published = serializers.ListField(child=serializers.FloatField(allow_null=True))
+
+
+class TableSerializer(serializers.Serializer):
+    title = serializers.CharField()
+    columns = serializers.ListField(child=serializers.CharField())
+    published_on = serializers.CharField()
+    lines = LineSerializer(many=True)
+    coverage = CoverageSerializer(allow_null=True)
+    lacks = serializers.CharField(help_text="What a POST would add.")
+    notes = serializers.ListField(child=serializers.CharField())
+
+
+class PaperTable(OwnedView):
+    def reproduction(self) -> Reproduction:
+        if self.kwargs["table"] not in REPRODUCTIONS:
+            raise Http404(f"Choose a table from {', '.join(REPRODUCTIONS)}.")
+        return REPRODUCTIONS[self.kwargs["table"]]
+
+    @extend_schema(parameters=[PaperChoice], responses=TableSerializer)
+    def get(self, request: Request, pk: int, table: str) -> Response:
+        """A paper's table, such as desingh-table-1, with this project's figures."""
+        reproduction = self.reproduction()
+        choice = paper_choice(StatisticsCache(self.subject), self.validated(PaperChoice))
+        found = retry_stale_reads(lambda: reproduction.read(choice))
+        return Response(TableSerializer(vars(reproduction) | vars(found)).data)
+
+    @extend_schema(request=PaperChoice, responses={202: None})
+    def post(self, request: Request, pk: int, table: str) -> Response:
+        """Starts the work that the table lacks."""
+        self.reproduction().produce(
+            paper_choice(StatisticsCache(self.subject), self.validated(PaperChoice))
+        )
+        return Response(status=202)

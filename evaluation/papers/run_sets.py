@@ -1,0 +1,100 @@
+"""The runs that a table compares: finding them, starting them, and their figures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+
+from evaluation.models import Run
+from evaluation.papers.tables import Choice, Line, Table
+from evaluation.reports.assumptions import Assumptions
+from evaluation.results.coverage import comparable_runs
+from evaluation.results.leaderboard import HEADLINES
+from evaluation.results.mask_scores import MaskScores
+from evaluation.results.matrix import ResultMatrix
+from evaluation.runs.actions import start_run
+from evaluation.runs.training import describe
+from pipeline.errors import InputError
+from pipeline.methods.method import Value
+from pipeline.methods.registry import method_named
+from pipeline.stats.intervals import Estimate, mean_estimate
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A method with some parameters changed. Such variants stay off the leaderboard."""
+
+    method: str
+    changes: tuple[tuple[str, Value], ...] = ()
+
+    @property
+    def parameters(self) -> dict[str, Value]:
+        return method_named(self.method).resolve_parameters(dict(self.changes))
+
+    def plan(self, choice: Choice) -> dict[str, Any] | None:
+        return choice.plan if method_named(self.method).is_trainable else None
+
+    def matches(self, run: Run, choice: Choice) -> bool:
+        """Only the very same training will do: another split moves a figure more than a feature."""
+        is_same = (run.method, run.parameters) == (self.method, self.parameters)
+        try:
+            return is_same and run.training == self.plan(choice)
+        except InputError:  # the project cannot be trained on as it is now
+            return False
+
+
+@transaction.atomic
+def start_run_set(choice: Choice, entries: Sequence[Entry]) -> None:
+    if choice.source is None:
+        raise InputError("This needs ground truth: import masks or run a marking study.")
+    for entry in entries:
+        plan = entry.plan(choice)
+        is_listed = entry.parameters == Entry(entry.method).parameters
+        start_run(choice.project, entry.method, entry.parameters, plan, is_listed=is_listed)
+
+
+class RunSet:
+    """The run of each entry, all on the same scenes."""
+
+    def __init__(self, choice: Choice, entries: Sequence[Entry]) -> None:
+        runs = list(choice.project.runs.prefetch_related("trained_models"))
+        self.runs = {e: run for e in entries for run in runs if e.matches(run, choice)}
+        self.missing = len(set(entries) - self.runs.keys())
+        matrix = ResultMatrix(choice.cache, self.runs.values(), choice.source)
+        compared, self.set_aside = comparable_runs(matrix)
+        self.masks = MaskScores(matrix, compared) if choice.source and compared else None
+        self._estimates = self.masks.estimates(HEADLINES) if self.masks else {}
+
+    def figure(self, entry: Entry, metric: str) -> Estimate | None:
+        run = self.runs.get(entry)
+        return self._estimates[run][metric] if run in self._estimates else None
+
+    def auc_gain(self, entry: Entry, over: Entry) -> Estimate | None:
+        """Paired by scene, so the interval is that of the difference."""
+        pair, masks = [self.runs.get(entry), self.runs.get(over)], self.masks
+        if not masks or not (runs := [run for run in pair if run and run in masks.runs])[1:]:
+            return None
+        new, old = masks.matrix.table(runs, "auc", masks.places).T
+        return masks.matrix.cache.get(
+            ["gain", [run.pk for run in runs], masks.slot],
+            masks.key,
+            lambda: mean_estimate((new - old).tolist(), masks.coverage.groups),
+        )
+
+    def table(self, lines: list[Line]) -> Table:
+        notes = [f"No figures: {run.label} {reason}." for run, reason in self.set_aside.items()]
+        if plan := next((run.training for run in self.runs.values() if run.training), None):
+            notes.append(f"Every trained row has the same split: {describe(plan)}.")
+        if masks := self.masks:
+            scenes = [scene.pk for scene in masks.coverage.scenes]
+            notes += Assumptions(masks.matrix.project, masks.runs, scenes).sentences()
+        caveats = []
+        if self.masks and self.masks.is_provisional:
+            notes.append("Provisional: no scene has all of its annotators' answers yet.")
+            caveats.append("Provisional")
+        if self.masks and self.masks.source.is_simulated:
+            notes.append("The ground truth is simulated.")
+            caveats.append("Simulated answers")
+        lacks = f"{self.missing} run{'s' * (self.missing > 1)}" if self.missing else ""
+        return Table(lines, self.masks.coverage if self.masks else None, lacks, notes, caveats)

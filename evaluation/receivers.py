@@ -1,0 +1,41 @@
+"""Whenever something changes, queue what is now missing."""
+
+from typing import Any
+
+from django.dispatch import receiver
+
+from annotation.core.signals import scenes_changed, truth_changed
+from annotation.models import MarkingStudy, Project
+from annotation.studies.marking.ground_truth import refresh_truth
+from evaluation.reports.catalogue import RANKING
+from evaluation.results.scoring import SCORE, project_scored
+from evaluation.results.statistics_cache import Effort, StatisticsCache
+from evaluation.runs.actions import announce_maps, queue_missing_maps
+
+
+@receiver(truth_changed)
+def score_scene(project: Project, scene_id: int, **_: Any) -> None:
+    SCORE.start(project, "Score maps", scene_id=scene_id)
+
+
+@receiver(scenes_changed)
+def cover_scenes(project: Project, **_: Any) -> None:
+    queue_missing_maps(project)
+    announce_maps(project)
+
+
+@receiver(project_scored)
+def prepare_dashboard(project: Project, **_: Any) -> None:
+    """A small project's pages work out their own statistics."""
+    cache = StatisticsCache.for_page(project)
+    if cache.effort < Effort.SLOW and project.runs.exists():
+        cache.lacking.add(Effort.SLOW)
+        RANKING.ask_worker(cache, {})
+
+
+def catch_up(project: Project) -> None:
+    """For the site's start: a new version of a method, rasteriser or protocol changes keys."""
+    project.memos.all().delete()
+    for study in MarkingStudy.objects.filter(project=project):
+        refresh_truth(study.pk)
+    scenes_changed.send(Project, project=project)

@@ -1,0 +1,111 @@
+"""How do the methods behave, over thresholds and over kinds of scene?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from evaluation.reports import charts
+from evaluation.reports.parts import (
+    caveats,
+    counted,
+    dagger_note,
+    interval_note,
+    metric_column,
+    scored_row,
+)
+from evaluation.results.breakdowns import TAG, scene_kinds
+from evaluation.results.leaderboard import Leaderboard, standing
+from evaluation.results.mask_scores import MaskScores
+from pipeline.metrics.dataset import THRESHOLDS
+from pipeline.reporting import Chart, ReportItem, Table
+
+AXES = {
+    "threshold": "Threshold",
+    "fpr": "False positive rate",
+    "tpr": "True positive rate",
+    "recall": "Recall",
+    "precision": "Precision",
+    "f": "F",
+    "e": "E",
+}
+# By key: the two axes, the title, and how to read it.
+CURVES = {
+    "roc": ("fpr", "tpr", "ROC", "Top left is best."),
+    "precision-recall": ("recall", "precision", "Precision and recall", "Top right is best."),
+    "f-curve": ("threshold", "f", "F by threshold", "Its peak is max F."),
+    "e-curve": ("threshold", "e", "E by threshold", "Its peak is max E."),
+}
+MOST_KINDS = 40
+
+
+def exhibits(board: Leaderboard) -> Iterator[ReportItem]:
+    if masks := board.scored:
+        # Ji's toolbox has no curves of this kind, so none may seem to be its own.
+        if "f_max" in board.profile.metrics:
+            yield from _curves(board, masks)
+        yield from _breakdowns(board, masks)
+
+
+def _curves(board: Leaderboard, masks: MaskScores) -> Iterator[Chart]:
+    for key, (x, y, title, about) in CURVES.items():
+        lines = []
+        for run, curves in masks.curves.items():
+            points = {"threshold": np.arange(THRESHOLDS), **curves}
+            # No threshold keeps nothing, so a ROC curve's origin is added.
+            origin = {"threshold": [THRESHOLDS], x: [0], y: [0]} if key == "roc" else {}
+            shown = {
+                n: points[n].round(4).tolist() + origin.get(n, []) for n in ("threshold", x, y)
+            }
+            lines.append({"run": run.label, **shown})
+        if not len(masks.curves[masks.runs[0]][y]):
+            continue
+        scale = {"domain": [0, THRESHOLDS - 1], "nice": False} if x == "threshold" else {}
+        tips = [
+            charts.tip(name, AXES[name], "d" if name == "threshold" else ".3f")
+            for name in dict.fromkeys(("threshold", x, y))
+        ]
+        across, up = charts.number(x, AXES[x], scale=scale), charts.number(y, AXES[y])
+        n = masks.values("auc" if key == "roc" else "mae")[0].n
+        yield Chart(
+            key=key,
+            title=title,
+            about=f"The mean of {counted(n, 'scene')}. {about}",
+            caveats=caveats(board),
+            spec=charts.run_lines(masks.runs, lines, across, up, tips, every=5),
+        )
+
+
+def _breakdowns(board: Leaderboard, masks: MaskScores) -> Iterator[Table]:
+    metric = board.mask_metric()
+    overall = masks.values(metric.key)
+    order = sorted(range(len(overall)), key=lambda run: standing(overall[run].value, metric))
+    for field, kinds in _kinds(board, masks):
+        largest = sorted(kinds, key=lambda kind: (-len(kinds[kind]), kind))[:MOST_KINDS]
+        subsets = {kind: kinds[kind] for kind in sorted(largest)}
+        if not (found := masks.breakdown(field, metric.key, subsets)):
+            continue
+        rows = [scored_row(masks, place, found[place], [metric] * len(subsets)) for place in order]
+        notes = [f"Of {interval_note(masks.coverage)}", *dagger_note(rows)]
+        if len(kinds) > MOST_KINDS:
+            notes.append(f"These are the {MOST_KINDS} largest of {len(kinds)}.")
+        yield Table(
+            key=f"by-{field.replace(' ', '-')}",
+            title=f"{metric.label} by {field}",
+            about="A scene counts under each of its tags." * (field == TAG),
+            caveats=caveats(board),
+            heading=f"{metric.label} by method",
+            columns=[metric_column(metric, e.n, k) for k, e in zip(subsets, found[0], strict=True)],
+            rows=rows,
+            notes=notes,
+        )
+
+
+def _kinds(board: Leaderboard, masks: MaskScores) -> Iterator[tuple[str, dict[str, list[int]]]]:
+    """By each value: the places of its scenes among those compared."""
+    place = {scene.pk: number for number, scene in enumerate(masks.coverage.scenes)}
+    for name, kinds in scene_kinds(board.project).items():
+        found = {
+            kind: sorted(place[pk] for pk in ids if pk in place) for kind, ids in kinds.items()
+        }
+        if found := {kind: places for kind, places in found.items() if places}:
+            yield name, found

@@ -1,0 +1,71 @@
+"""People as the ceiling: each annotator, and each method, against the other annotators' vote."""
+
+import numpy as np
+
+from evaluation.reports.parts import caveats, dagger_note, interval_note, metric_column, scored_row
+from evaluation.results.leaderboard import Leaderboard, standing
+from evaluation.results.mask_scores import MaskScores
+from evaluation.results.panel_scores import PANEL_METRICS, panel_scores, panels_key
+from evaluation.results.statistics_cache import Effort
+from pipeline.consensus.panels import leave_one_out
+from pipeline.metrics.dataset import METRICS
+from pipeline.opinion.tables import mean
+from pipeline.reporting import Column, Row, Table
+from pipeline.stats.intervals import METRIC_LIMITS, Estimate, mean_estimates
+
+# By metric: the figure of each run and then of the people, and each run's gap to the people.
+Ceiling = dict[str, tuple[list[Estimate], list[Estimate]]]
+
+
+def ceiling_table(board: Leaderboard) -> Table | None:
+    masks = board.scored
+    if not (masks and (study := masks.source.study) and study.annotators > 1):
+        return None
+    slot, key = ["ceiling", masks.slot], panels_key(masks)
+    found = board.cache.get(slot, key, lambda: _work_out(masks), Effort.HEAVY)
+    if not found or not found["mae"][0][-1].n:
+        return None
+    metrics = [METRICS[key] for key in PANEL_METRICS if key in board.profile.metrics]
+    chosen = board.mask_metric(PANEL_METRICS)
+    figures, gaps = found[chosen.key]
+    handicapped = [place for place, metric in enumerate(metrics) if metric.handicaps_binary]
+
+    def cells(place: int) -> list[Estimate]:
+        return [found[metric.key][0][place] for metric in metrics]
+
+    people = "Simulated annotators" if masks.source.is_simulated else "Annotators"
+    order = sorted(range(len(masks.runs)), key=lambda run: standing(figures[run].value, chosen))
+    rows = [
+        Row(people, [*cells(-1), None], badges=["ceiling"], flagged=handicapped, competes=False),
+        *(scored_row(masks, place, [*cells(place), gaps[place]], metrics) for place in order),
+    ]
+    return Table(
+        key="ceiling",
+        title="How close are methods to people?",
+        about="Each annotator is scored against the vote of the others, and each method against "
+        "those same masks. So the figures differ a little from the ranking's.",
+        caveats=caveats(board),
+        columns=[
+            *(metric_column(metric, found[metric.key][0][-1].n) for metric in metrics),
+            Column(f"{chosen.label} less people's"),
+        ],
+        rows=rows,
+        notes=[
+            "A method can pass people where each of them marks only part of what the others do.",
+            interval_note(masks.coverage),
+            *dagger_note(rows),
+        ],
+    )
+
+
+def _work_out(masks: MaskScores) -> Ceiling:
+    """A scene's figure is the mean over its annotators. One with a single annotator has none."""
+    by_scene = np.array([mean(each, 1) for each in panel_scores(masks, leave_one_out, True)])
+    groups = masks.coverage.groups
+    return {
+        metric: (
+            mean_estimates(table, groups, METRIC_LIMITS),
+            mean_estimates(table[:, :-1] - table[:, -1:], groups),
+        )
+        for metric, table in zip(PANEL_METRICS, np.moveaxis(by_scene, 2, 0), strict=True)
+    }

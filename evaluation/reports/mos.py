@@ -1,0 +1,202 @@
+"""Do the metrics agree with viewers?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotation.models.rating import SCALE
+from annotation.studies.rating.votes import counted_votes, model_opinions
+from evaluation.reports import charts
+from evaluation.reports.parts import (
+    basis,
+    caveats,
+    counted,
+    counting_scenes,
+    listed,
+    metric_column,
+    run_row,
+)
+from evaluation.reports.ranking import MOS_FIFTH
+from evaluation.results.leaderboard import MOS, Leaderboard
+from evaluation.results.mask_scores import MaskScores
+from evaluation.results.opinion_scores import OpinionScores
+from evaluation.results.statistics_cache import key_of_arrays
+from pipeline.metrics.dataset import CURVE_MAXIMA, METRICS
+from pipeline.reporting import Cell, Chart, Column, ReportItem, Row, Table
+from pipeline.stats.correlation import spearman, spearman_estimate
+from pipeline.stats.intervals import mean_estimate
+
+SCORE_NAMES = [f"{score} {name}" for score, name in SCALE.items()]
+MOST_POINTS = 3000
+
+
+@dataclass(frozen=True)
+class Summaries:
+    """Those that have both a MOS and scores: `rows` and `columns` are their places in `masks`."""
+
+    masks: MaskScores
+    rows: list[int]
+    columns: list[int]
+    mos: np.ndarray
+
+    def table(self, metric: str) -> np.ndarray:
+        return self.masks.table(metric)[np.ix_(self.rows, self.columns)]
+
+
+def exhibits(board: Leaderboard) -> Iterator[ReportItem]:
+    if not (opinion := board.rated):
+        return
+    order = sorted(range(len(opinion.runs)), key=lambda n: -(opinion.tally.estimates[n].value or 0))
+    marks = caveats(board, masks=False, votes=True)
+    yield from _opinion_charts(opinion, order, marks)
+    if board.scored and (summaries := _summaries(board.scored, opinion)):
+        yield from _agreement(board, opinion, summaries)
+    yield _opinion_table(board, opinion, order, marks)
+    yield from _models(board, opinion, order, marks)
+
+
+def _opinion_charts(opinion: OpinionScores, order: list[int], marks: list[str]) -> Iterator[Chart]:
+    runs, tally = opinion.runs, opinion.tally
+    lines = [(runs[n].label, tally.estimates[n], runs[n].hue) for n in order]
+    yield Chart(
+        key="mos-intervals",
+        title="Mean opinion score",
+        about=f"From 1 to 5, by {counted(opinion.viewers, 'viewer')} on {basis(opinion.coverage)}. "
+        "The 95% intervals resample both viewers and groups.",
+        caveats=marks,
+        spec=charts.half(charts.intervals(lines, MOS.label)),
+    )
+    votes = [
+        {"run": runs[n].label, "score": name, "rank": rank, "votes": int(count)}
+        for n in order
+        for rank, (name, count) in enumerate(zip(SCORE_NAMES, tally.distribution[n], strict=True))
+    ]
+    yield Chart(
+        key="vote-shares",
+        title="How viewers voted",
+        about="The same MOS can come from agreement or from a split.",
+        caveats=marks,
+        spec=charts.half(charts.stacked_shares(votes, SCORE_NAMES)),
+    )
+
+
+def _opinion_table(
+    board: Leaderboard, opinion: OpinionScores, order: list[int], marks: list[str]
+) -> Table:
+    def row(place: int) -> Row:
+        mos = counting_scenes(opinion.tally.estimates[place], opinion.coverage)
+        votes = opinion.tally.distribution[place]
+        return run_row(opinion.runs[place], [mos, (mos.value or 0) / 5, *votes.tolist()])
+
+    notes = ["Scenes weigh equally. The 95% intervals resample both viewers and groups."]
+    if unrated := [run.label for run in board.runs if run not in opinion.runs]:
+        notes.append(f"Not in the rating study: {listed(unrated, len(unrated))}.")
+    return Table(
+        key="mos",
+        title="MOS and votes",
+        caveats=marks,
+        columns=[
+            metric_column(MOS, len(opinion.coverage.scenes)),
+            MOS_FIFTH,
+            *map(Column, SCORE_NAMES),
+        ],
+        rows=list(map(row, order)),
+        notes=notes,
+    )
+
+
+def _models(
+    board: Leaderboard, opinion: OpinionScores, order: list[int], marks: list[str]
+) -> Iterator[Table]:
+    study, runs = opinion.study, [opinion.runs[place] for place in order]
+    models = board.cache.get(
+        ["models", study.pk], opinion.key, lambda: model_opinions(study, counted_votes(study))
+    )
+    if models:
+        yield Table(
+            key="opinion-models",
+            title="MOS corrected for viewers",
+            about="Over every rated scene of the study, with the summaries as they were shown.",
+            caveats=marks,
+            columns=[Column(model.title, 2, "high", help=model.about) for model in models],
+            rows=[run_row(run, [m.scores[run.label] for m in models]) for run in runs],
+            # Counts, not labels: this table may be made public.
+            notes=[
+                f"{model.title} leaves out {counted(len(model.rejected), 'viewer')}."
+                for model in models
+                if model.rejected
+            ]
+            + [f"{model.title}: {model.warning}" for model in models if model.warning],
+        )
+
+
+def _summaries(masks: MaskScores, opinion: OpinionScores) -> Summaries | None:
+    scored = {scene.pk: place for place, scene in enumerate(masks.coverage.scenes)}
+    shared = {n: scored[s.pk] for n, s in enumerate(opinion.coverage.scenes) if s.pk in scored}
+    if not shared:
+        return None
+    columns = [masks.runs.index(run) for run in opinion.runs]
+    return Summaries(masks, list(shared.values()), columns, opinion.tally.by_scene[list(shared)])
+
+
+def _agreement(
+    board: Leaderboard, opinion: OpinionScores, summaries: Summaries
+) -> Iterator[ReportItem]:
+    masks, marks = summaries.masks, caveats(board, votes=True)
+    # The maxima belong to a set of scenes, not to one summary.
+    keys = [key for key in board.profile.metrics if key not in CURVE_MAXIMA]
+    found = board.cache.get(
+        ["agreement", opinion.study.pk, masks.slot],
+        key_of_arrays(masks.key, opinion.key),
+        lambda: {key: _correlations(summaries, key) for key in keys},
+    )
+    if found:
+        yield Table(
+            key="correlations",
+            title="Which metric follows the viewers?",
+            about="Spearman's rank correlation with MOS: 1 is the same order, 0 no relation.",
+            caveats=marks,
+            heading="Metric",
+            columns=[
+                Column("All summaries", 2, "high", f"n = {summaries.mos.size:,}"),
+                Column("Within a scene", 2, "high", f"n = {len(summaries.rows):,}"),
+                Column("Methods' means", 2, "", f"n = {len(summaries.columns)}"),
+            ],
+            rows=[
+                Row(METRICS[key].label + " (negated)" * (not METRICS[key].higher_is_better), cells)
+                for key, cells in found.items()
+            ],
+            notes=[
+                "Within a scene is the mean over scenes of the correlation among that scene's "
+                "summaries, unless they all tie. AUC leaves out empty and full masks. The 95% "
+                "intervals resample groups."
+            ],
+        )
+    metric = board.mask_metric(keys)
+    table, step = summaries.table(metric.key), summaries.mos.size // MOST_POINTS + 1
+    points = [
+        {"run": run.label, "scene": masks.coverage.scenes[row].name, "mos": mos, "value": value}
+        for row, *pair in list(zip(summaries.rows, table, summaries.mos, strict=True))[::step]
+        for run, value, mos in zip(opinion.runs, *np.round(pair, 4).tolist(), strict=True)
+        if not np.isnan(value)
+    ]
+    yield Chart(
+        key="mos-against-metric",
+        title=f"MOS against {metric.label}",
+        about="One point for each summary" + f" of one scene in {step}" * (step > 1) + ".",
+        caveats=marks,
+        spec=charts.run_points(opinion.runs, points, metric.label),
+    )
+
+
+def _correlations(summaries: Summaries, metric: str) -> list[Cell]:
+    table = summaries.table(metric) * (1 if METRICS[metric].higher_is_better else -1)
+    groups, mos = [summaries.masks.coverage.groups[row] for row in summaries.rows], summaries.mos
+    each_group = [group for group in groups for _ in summaries.columns]
+    known = ~np.isnan(table[:, 0])
+    return [
+        spearman_estimate(table.ravel(), mos.ravel(), each_group),
+        mean_estimate(list(map(spearman, table, mos)), groups, (-1, 1)),
+        spearman(table[known].mean(axis=0), mos[known].mean(axis=0)) if known.any() else None,
+    ]

@@ -1,0 +1,180 @@
+"""The dashboard's figures, as data."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.core.api import OwnedView
+from evaluation.reports.assumptions import Assumptions
+from evaluation.results.coverage import Coverage
+from evaluation.results.leaderboard import SECONDS, Leaderboard, Row
+from evaluation.results.queries import LeaderboardChoice
+from evaluation.results.statistics_cache import StatisticsCache, retry_stale_reads
+from evaluation.scene_types.accuracy import Accuracy, ClassifierScores
+
+
+class EstimateSerializer(serializers.Serializer):
+    value = serializers.FloatField(allow_null=True)
+    low = serializers.FloatField(allow_null=True, help_text="Of the 95% interval.")
+    high = serializers.FloatField(allow_null=True)
+    n = serializers.IntegerField(help_text="Scenes; for MOS, votes.")
+
+
+class CoverageSerializer(serializers.Serializer):
+    scenes = serializers.ListField(child=serializers.CharField())
+    left_out = serializers.SerializerMethodField(help_text="Scenes by reason.")
+
+    def get_left_out(self, coverage: Coverage) -> dict[str, list[str]]:
+        return {why: [scene.name for scene in scenes] for why, scenes in coverage.left_out.items()}
+
+
+class RowSerializer(serializers.Serializer):
+    run = serializers.IntegerField(source="run.pk")
+    method = serializers.CharField(source="run.method")
+    name = serializers.CharField(source="run.label")
+    is_binary = serializers.BooleanField()
+    is_overlap_unknown = serializers.BooleanField(source="run.is_overlap_unknown")
+    assumed = serializers.SerializerMethodField(
+        help_text="How many scenes' maps rest on an assumed camera, depth unit or depth range."
+    )
+    figures = serializers.SerializerMethodField()
+    seconds = EstimateSerializer(
+        source="estimates.seconds", allow_null=True, help_text="The median time for one map."
+    )
+
+    def get_assumed(self, row: Row) -> dict[str, int]:
+        return self.context["assumed"].counts(row.run)
+
+    @extend_schema_field(serializers.DictField(child=EstimateSerializer()))
+    def get_figures(self, row: Row) -> dict[str, Any]:
+        """Without the run time, which alone differs when a run is repeated."""
+        return {key: vars(found) for key, found in row.estimates.items() if key != SECONDS.key}
+
+
+class MasksSerializer(serializers.Serializer):
+    truth = serializers.CharField(source="source.key")
+    protocol = serializers.CharField(source="profile.protocol")
+    is_provisional = serializers.BooleanField()
+    is_simulated = serializers.BooleanField(source="source.is_simulated")
+    empty_masks = serializers.IntegerField()
+    coverage = CoverageSerializer()
+
+
+class OpinionSerializer(serializers.Serializer):
+    rating = serializers.IntegerField(source="study.pk")
+    is_simulated = serializers.BooleanField(source="study.has_simulated_answers")
+    viewers = serializers.IntegerField()
+    coverage = CoverageSerializer()
+
+
+class AccuracySerializer(serializers.Serializer):
+    accuracy = EstimateSerializer(source="right")
+    kept = EstimateSerializer()
+    confusion = serializers.SerializerMethodField(help_text="Scenes by true, then guessed type.")
+
+    def get_confusion(self, accuracy: Accuracy) -> dict[str, dict[str, int]]:
+        counts: dict[str, dict[str, int]] = {}
+        for (true, guessed), count in sorted(accuracy.confusion.items()):
+            counts.setdefault(true, {})[guessed] = count
+        return counts
+
+
+class TypesSerializer(serializers.Serializer):
+    classifier = serializers.CharField(source="classifier.name")
+    coverage = CoverageSerializer()
+    whole = AccuracySerializer(allow_null=True, help_text="On whole pictures.")
+    chance = serializers.FloatField(
+        allow_null=True, help_text="The accuracy of always answering the commonest type."
+    )
+    runs = serializers.SerializerMethodField()
+    error = serializers.CharField(help_text="Why the classifier could not be trained.")
+
+    @extend_schema_field(serializers.DictField(child=AccuracySerializer()))
+    def get_runs(self, figures: ClassifierScores) -> dict[str, Any]:
+        return {run.label: AccuracySerializer(found).data for run, found in figures.by_run.items()}
+
+
+class LeaderboardSerializer(serializers.Serializer):
+    ranked_by = serializers.CharField()
+    rows = RowSerializer(many=True)
+    set_aside = serializers.SerializerMethodField(help_text="Why a run has no row.")
+    masks = MasksSerializer(allow_null=True)
+    opinion = OpinionSerializer(allow_null=True)
+    types = TypesSerializer(many=True)
+
+    def get_set_aside(self, board: Leaderboard) -> dict[str, str]:
+        return {run.label: reason for run, reason in board.set_aside.items()}
+
+
+class CurvesSerializer(serializers.Serializer):
+    run = serializers.IntegerField()
+    curves = serializers.DictField(child=serializers.ListField(child=serializers.FloatField()))
+
+
+class DifferenceSerializer(serializers.Serializer):
+    first = serializers.IntegerField(help_text="A run.")
+    second = serializers.IntegerField()
+    gap = EstimateSerializer(help_text="The first's figure less the second's.")
+    p = serializers.FloatField()
+    holm = serializers.FloatField(help_text="Corrected over all pairs.")
+    holds = serializers.BooleanField()
+
+
+class BoardView(OwnedView):
+    def answer(self, read: Callable[[Leaderboard], Any]) -> Response:
+        """Waits for every statistic, however large the project."""
+        choice = self.validated(LeaderboardChoice) | {"all": True}
+        return Response(
+            retry_stale_reads(lambda: read(Leaderboard.of(StatisticsCache(self.subject), choice)))
+        )
+
+
+class Ranking(BoardView):
+    @extend_schema(parameters=[LeaderboardChoice], responses=LeaderboardSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """Every run's figures, with their intervals and the scenes that they rest on."""
+
+        def read(board: Leaderboard) -> Any:
+            return LeaderboardSerializer(board, context={"assumed": Assumptions.of(board)}).data
+
+        return self.answer(read)
+
+
+class Curves(BoardView):
+    @extend_schema(parameters=[LeaderboardChoice], responses=CurvesSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        """Mean precision, recall, tpr, fpr, f and e at the thresholds 0 to 255."""
+
+        def read(board: Leaderboard) -> Any:
+            by_run = board.masks.curves if board.masks and "f_max" in board.profile.metrics else {}
+            curves = [{"run": run.pk, "curves": found} for run, found in by_run.items()]
+            return CurvesSerializer(curves, many=True).data
+
+        return self.answer(read)
+
+
+class Differences(BoardView):
+    @extend_schema(parameters=[LeaderboardChoice], responses=DifferenceSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        """Paired tests of every two runs, in the metric that `sort` names."""
+
+        def read(board: Leaderboard) -> Any:
+            tests = board.tests(board.ranked_by)
+            pairs = (
+                [
+                    replace(
+                        pair, first=tests.runs[pair.first].pk, second=tests.runs[pair.second].pk
+                    )
+                    for pair in tests.differences or ()
+                ]
+                if tests
+                else []
+            )
+            return DifferenceSerializer(pairs, many=True).data
+
+        return self.answer(read)

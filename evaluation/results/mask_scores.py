@@ -1,0 +1,202 @@
+"""Each run's figures against one source of ground truth."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import cached_property, reduce
+
+import numpy as np
+
+from annotation.models import GroundTruth
+from evaluation.models import Run, Score
+from evaluation.results.bulk_reads import rows_by_id
+from evaluation.results.coverage import cover
+from evaluation.results.matrix import ResultMatrix, SceneRow, TruthRow
+from evaluation.results.statistics_cache import key_of_arrays
+from pipeline.metrics.dataset import CURVE_MAXIMA, CURVES, THRESHOLDS
+from pipeline.metrics.levels import is_binary_run
+from pipeline.stats.differences import Difference, paired_differences
+from pipeline.stats.intervals import METRIC_LIMITS, Estimate, highest_mean, mean_estimates
+
+BEING_SCORED = "Being scored"
+SCENES_PER_SUM = 128
+# The rows of stored curves that are averaged over all scenes, and over those with an AUC.
+OVER_ALL = {name: CURVES.index(name) for name in ("precision", "recall", "f", "e")}
+WITH_AUC = {"tpr": CURVES.index("recall"), "fpr": CURVES.index("fpr")}
+
+
+class MaskScores:
+    """On the complete scenes, or on the provisional ones if asked or if none is complete.
+
+    Values are always there. Intervals and tests may have to wait for a worker.
+    """
+
+    def __init__(self, matrix: ResultMatrix, runs: list[Run], *, provisional: bool = False) -> None:
+        assert matrix.source
+        self.matrix, self.source, self.profile = matrix, matrix.source, matrix.profile
+        self.truth_states = {truth.state for truth in matrix.truths.values()}
+        self.is_provisional = GroundTruth.State.PROVISIONAL in self.truth_states and (
+            provisional or GroundTruth.State.COMPLETE not in self.truth_states
+        )
+        unscored = np.flatnonzero((matrix.table(runs, "score") == 0).any(axis=1))
+        unusable = {
+            scene.pk: reason
+            for scene in matrix.scenes
+            if (reason := _unusable(matrix.truths.get(scene.pk), self.is_provisional))
+        }
+        obstacles = {matrix.scenes[place].pk: BEING_SCORED for place in unscored}
+        self.coverage = cover(matrix.scenes, obstacles | matrix.missing_maps(runs) | unusable)
+        self.places = matrix.places(self.coverage.scenes)
+        self.runs = runs if self.coverage.scenes else []
+        self._score_ids = self.table("score")
+        self.key = key_of_arrays(self._score_ids, self.coverage.groups)
+        runs_ids = [run.pk for run in self.runs]
+        self.slot = [self.source.key, self.profile.key, self.is_provisional, runs_ids]
+
+    @property
+    def has_both_states(self) -> bool:
+        return {GroundTruth.State.PROVISIONAL, GroundTruth.State.COMPLETE} <= self.truth_states
+
+    @cached_property
+    def empty_masks(self) -> int:
+        return sum(self.matrix.truths[s.pk].salient_share == 0 for s in self.coverage.scenes)
+
+    @property
+    def s_departures(self) -> int:
+        """Maps on which PySODMetrics' own S is undefined or follows from rounding noise."""
+        return int(self.table("s_departs").sum())
+
+    @property
+    def departing_scenes(self) -> list[SceneRow]:
+        return [self.coverage.scenes[row] for row in np.flatnonzero(self.table("s_departs").any(1))]
+
+    @cached_property
+    def binary_runs(self) -> set[Run]:
+        found = zip(self.runs, self.table("is_binary").T, strict=True)
+        return {run for run, by_scene in found if is_binary_run(by_scene)}
+
+    def table(self, field: str) -> np.ndarray:
+        """Scenes x runs."""
+        return self.matrix.table(self.runs, field, self.places)
+
+    @cached_property
+    def curves(self) -> dict[Run, dict[str, np.ndarray]]:
+        """Each has 256 values, thresholds rising, or none where no scene counts."""
+        if not self.runs:
+            return {}
+        cache, has_auc = self.matrix.cache, ~np.isnan(self.table("auc")[:, 0])
+        block_of = self.places // SCENES_PER_SUM
+        blocks = {int(block): block_of == block for block in np.unique(block_of)}
+
+        def add_up(block: int) -> np.ndarray:
+            """Runs x (OVER_ALL, then WITH_AUC) x thresholds."""
+            curves = _stored_curves(self._score_ids[blocks[block]])
+            every = curves.sum(axis=0)
+            some = curves.sum(axis=0, where=has_auc[blocks[block], None, None, None])
+            return np.hstack([every[:, [*OVER_ALL.values()]], some[:, [*WITH_AUC.values()]]])
+
+        def add_blocks() -> np.ndarray:
+            keys = {block: key_of_arrays(self._score_ids[rows]) for block, rows in blocks.items()}
+            return reduce(np.add, cache.parts(["curve sums", self.slot], keys, add_up))
+
+        totals = cache.quick(["curves", self.slot], self.key, add_blocks)
+        counts = dict.fromkeys(OVER_ALL, len(has_auc)) | dict.fromkeys(WITH_AUC, int(has_auc.sum()))
+        return {
+            run: {
+                name: total / count if count else np.empty(0)
+                for (name, count), total in zip(counts.items(), of_run, strict=True)
+            }
+            for run, of_run in zip(self.runs, totals, strict=True)
+        }
+
+    def values(self, metric: str) -> list[Estimate]:
+        """For each run, without intervals."""
+        if metric in CURVE_MAXIMA:
+            peaks = [self.curves[run][CURVE_MAXIMA[metric]].max() for run in self.runs]
+            return [Estimate(float(peak), None, None, len(self.places)) for peak in peaks]
+        known = [column[~np.isnan(column)] for column in self.table(metric).T]
+        return [Estimate(float(k.mean()) if len(k) else None, None, None, len(k)) for k in known]
+
+    def estimates(self, metrics: Collection[str]) -> dict[Run, dict[str, Estimate]]:
+        by_metric = {}
+        for metric in metrics if self.runs else ():
+            values = self.values(metric)
+            spans = self._peak_intervals(metric) if metric in CURVE_MAXIMA else None
+            spans = spans or (self._mean_intervals or {}).get(metric) or values
+            by_metric[metric] = [
+                replace(span, value=own.value) for own, span in zip(values, spans, strict=True)
+            ]
+        return {
+            run: {metric: found[place] for metric, found in by_metric.items()}
+            for place, run in enumerate(self.runs)
+        }
+
+    def differences(self, metric: str) -> list[Difference] | None:
+        def test() -> list[Difference]:
+            if metric in CURVE_MAXIMA:
+                tables = (self._scene_curves(place, metric) for place in range(len(self.runs)))
+                return paired_differences(tables, self.coverage.groups)
+            table = self.table(metric)
+            known = np.flatnonzero(~np.isnan(table).any(axis=1))
+            groups = [self.coverage.groups[row] for row in known]
+            return paired_differences(table[known].T[..., None], groups)
+
+        return self.matrix.cache.get(["differences", metric, self.slot], self.key, test)
+
+    def breakdown(
+        self, name: str, metric: str, subsets: Mapping[str, list[int]]
+    ) -> list[list[Estimate]] | None:
+        """Runs x subsets, each subset being places among the scenes compared."""
+        parts = [(rows, [self.coverage.groups[row] for row in rows]) for rows in subsets.values()]
+
+        def work_out() -> list[list[Estimate]]:
+            if metric in CURVE_MAXIMA:
+                each = (self._scene_curves(place, metric) for place in range(len(self.runs)))
+                return [[highest_mean(c[rows], groups) for rows, groups in parts] for c in each]
+            table = self.table(metric)
+            found = [mean_estimates(table[rows], groups, METRIC_LIMITS) for rows, groups in parts]
+            return [list(row) for row in zip(*found, strict=True)]
+
+        key = key_of_arrays(self.key, list(subsets.values()))
+        return self.matrix.cache.get(["breakdown", name, metric, self.slot], key, work_out)
+
+    @cached_property
+    def _mean_intervals(self) -> dict[str, list[Estimate]] | None:
+        def resample() -> dict[str, list[Estimate]]:
+            metrics = [metric for metric in self.profile.metrics if metric not in CURVE_MAXIMA]
+            table = np.hstack([self.table(metric) for metric in metrics])
+            found = iter(mean_estimates(table, self.coverage.groups, METRIC_LIMITS))
+            return {metric: [next(found) for _ in self.runs] for metric in metrics}
+
+        return self.matrix.cache.get(["intervals", self.slot], self.key, resample)
+
+    def _peak_intervals(self, metric: str) -> list[Estimate] | None:
+        def resample() -> list[Estimate]:
+            places = self.matrix.cache.track(range(len(self.runs)), "Resampling curves")
+            groups = self.coverage.groups
+            return [highest_mean(self._scene_curves(place, metric), groups) for place in places]
+
+        return self.matrix.cache.get(["intervals", metric, self.slot], self.key, resample)
+
+    def _scene_curves(self, run_place: int, metric: str) -> np.ndarray:
+        """Scenes x thresholds."""
+        row, ids = CURVES.index(CURVE_MAXIMA[metric]), self._score_ids[:, run_place]
+        batches = np.array_split(ids, len(ids) // 2000 + 1)
+        return np.vstack([_stored_curves(batch)[:, row].copy() for batch in batches])
+
+
+def _stored_curves(score_ids: np.ndarray) -> np.ndarray:
+    stored = rows_by_id(Score.objects.all(), score_ids.ravel(), "curves")
+    curves = Score.unpack_curves(b"".join(stored))
+    return curves.reshape(*score_ids.shape, len(CURVES), THRESHOLDS)
+
+
+def _unusable(truth: TruthRow | None, provisional: bool) -> str:
+    if truth is None:
+        return "No ground truth"
+    if truth.state == "too-few":
+        return "Too few answers to vote"
+    if provisional and truth.state == "complete":
+        return "Complete, so not mixed with provisional scenes"
+    if not provisional and truth.state == "provisional":
+        return "Provisional: not every annotator has answered"
+    return ""

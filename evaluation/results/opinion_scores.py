@@ -1,0 +1,142 @@
+"""Each run's mean opinion score in one rating study."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from django.db.models import Count, Max, Sum
+
+from annotation.core.keys import key_of
+from annotation.models import RatingStudy, Stimulus, Vote
+from annotation.models.rating import SCALE
+from annotation.studies.rating.votes import counted_votes
+from evaluation.models import Run
+from evaluation.results.coverage import Coverage, cover
+from evaluation.results.matrix import ResultMatrix
+from evaluation.results.statistics_cache import StatisticsCache, key_of_arrays
+from pipeline.opinion.mos import pooled_opinions
+from pipeline.stats.differences import Difference
+from pipeline.stats.intervals import Estimate
+
+
+@dataclass(frozen=True)
+class Tally:
+    """`by_scene` is the MOS of scenes x runs; `distribution` counts votes by runs x score."""
+
+    obstacles: dict[int, str]
+    viewers: int
+    estimates: list[Estimate]
+    differences: list[Difference]
+    by_scene: np.ndarray
+    distribution: np.ndarray
+
+
+@dataclass(frozen=True)
+class OpinionScores:
+    study: RatingStudy
+    key: str
+    coverage: Coverage
+    runs: list[Run]
+    tally: Tally
+
+    @property
+    def viewers(self) -> int:
+        return self.tally.viewers
+
+    @cached_property
+    def by_run(self) -> dict[Run, Estimate]:
+        return dict(zip(self.runs, self.tally.estimates, strict=True))
+
+    @cached_property
+    def is_simulated(self) -> bool:
+        return self.study.has_simulated_answers
+
+
+def rating_studies(cache: StatisticsCache) -> list[RatingStudy]:
+    """The default comes first: the most votes that count, and among equals the newest."""
+
+    def counted(study: RatingStudy) -> int:
+        return cache.quick(["votes", study.pk], votes_key(study), lambda: len(counted_votes(study)))
+
+    studies = list(RatingStudy.objects.filter(project=cache.project))
+    return sorted(studies, key=counted, reverse=True) if len(studies) > 1 else studies
+
+
+def votes_key(study: RatingStudy) -> str:
+    """Votes are never changed, so their ids tell which ones count."""
+    ids = study.usable_answers(Vote).aggregate(Count("id"), Max("id"), Sum("id"))
+    return key_of(study.viewers, [int(number or 0) for number in ids.values()])
+
+
+def opinion_figures(
+    matrix: ResultMatrix, runs: list[Run], study: RatingStudy
+) -> OpinionScores | None:
+    """A vote belongs to the map that was shown: it counts for a run only while that is its map.
+
+    None while a worker has yet to count.
+    """
+    summaries = study.stimuli.filter(role=Stimulus.Role.SUMMARY).order_by()
+    conditions = set(summaries.values_list("condition", flat=True).distinct())
+    rated = [run for run in runs if run.label in conditions]
+    key = key_of_arrays(
+        votes_key(study),
+        [run.label for run in rated],
+        matrix.table(rated, "map"),
+        matrix.missing_maps(rated),
+        [(scene.pk, scene.group) for scene in matrix.scenes],
+    )
+    slot = ["opinion", study.pk, [run.pk for run in rated]]
+    if (tally := matrix.cache.get(slot, key, lambda: _count(matrix, rated, study))) is None:
+        return None
+    coverage = cover(matrix.scenes, tally.obstacles)
+    return OpinionScores(study, key, coverage, rated if tally.estimates else [], tally)
+
+
+def _count(matrix: ResultMatrix, runs: list[Run], study: RatingStudy) -> Tally:
+    summaries = study.stimuli.filter(role=Stimulus.Role.SUMMARY).order_by()
+    shown = {
+        (scene, condition): (pk, source)
+        for pk, scene, condition, source in summaries.values_list(
+            "id", "scene", "condition", "source"
+        )
+    }
+    votes: dict[object, dict[int, int]] = defaultdict(dict)
+    for vote in counted_votes(study):
+        votes[vote.stimulus][vote.viewer] = vote.score
+    missing, pictures = matrix.missing_maps(runs), [matrix.pictures(run) for run in runs]
+
+    def obstacle(scene: int) -> str:
+        if any((scene, run.label) not in shown for run in runs):
+            return "Not in the rating study"
+        if scene in missing:
+            return missing[scene]
+        for run, current in zip(runs, pictures, strict=True):
+            if shown[scene, run.label][1] != current[scene]:
+                return f"{run.label} has a new map since it was rated"
+        if not all(votes[shown[scene, run.label][0]] for run in runs):
+            return "No viewer has scored all of its summaries yet"
+        return ""
+
+    obstacles = {scene.pk: reason for scene in matrix.scenes if (reason := obstacle(scene.pk))}
+    scenes = [scene for scene in matrix.scenes if runs and scene.pk not in obstacles]
+    # The same viewers count for all of a scene's summaries.
+    given = [[votes[shown[scene.pk, run.label][0]] for run in runs] for scene in scenes]
+    cast = [(place, viewer) for place, by_run in enumerate(given) for viewer in sorted(by_run[0])]
+    if not cast:
+        return Tally(obstacles, 0, [], [], np.empty((0, 0)), np.empty((0, len(SCALE))))
+    scores = np.array([[of_run[viewer] for of_run in given[place]] for place, viewer in cast]).T
+    scene_of, people = np.array(cast).T
+    # By rank, since the draws must not depend on ids, which change when a project is moved.
+    viewer_of = np.unique(people, return_inverse=True)[1].tolist()
+    groups = [scenes[place].group_key for place in scene_of]
+    estimates, differences = pooled_opinions(scores * 1.0, viewer_of, groups, scene_of.tolist())
+    by_scene = np.column_stack([np.bincount(scene_of, row) for row in scores])
+    return Tally(
+        obstacles,
+        len(set(viewer_of)),
+        estimates,
+        differences,
+        by_scene / np.bincount(scene_of)[:, None],
+        (scores[..., None] == list(SCALE)).sum(axis=1),
+    )

@@ -1,0 +1,104 @@
+"""Keeps every current map scored against every current mask."""
+
+from collections import defaultdict
+from itertools import product
+
+from django.db import transaction
+from django.dispatch import Signal
+
+from annotation.core import blobs
+from annotation.jobs.kinds import JobKind
+from annotation.jobs.progress import Progress
+from annotation.models import GroundTruth, Project, Scene
+from evaluation.models import SaliencyMap, Score
+from pipeline.metrics.profiles import DEFAULT, PROFILES, Profile
+from pipeline.metrics.scoring import Truth
+
+HANDLER = "evaluation.results.scoring.score_missing"
+SCORE = JobKind("score", HANDLER, "quick", is_upkeep=True)
+# It gives way between scenes, so that the scene of a new answer does not wait for it.
+SCORE_ALL = JobKind("score-all", HANDLER, "quick", is_upkeep=True, is_bulk=True)
+SCENES_AT_ONCE = 100
+
+
+def score_project(project: Project) -> None:
+    SCORE_ALL.start(project, "Score maps", scene_id=None, profile=DEFAULT.key)
+
+
+def ask_for(project: Project, profile: Profile) -> None:
+    """Other profiles than the default are scored only where someone has asked for them."""
+    if profile is not DEFAULT:
+        SCORE_ALL.ask_for(project, "Score maps", scene_id=None, profile=profile.key)
+
+
+def score_missing(
+    progress: Progress, project: Project, scene_id: int | None, profile: str = DEFAULT.key
+) -> None:
+    """Of one scene, or else of all."""
+    lacking = [scene_id] if scene_id else _unscored(progress, project, PROFILES[profile])
+    for scene in progress.track(lacking, "Scoring"):
+        # Asked only now, since an answer may have changed the mask while others were scored.
+        if missing := _missing([scene], PROFILES[profile]):
+            _score(scene, missing[scene])
+    if not scene_id:
+        project_scored.send(Project, project=project)
+
+
+def _unscored(progress: Progress, project: Project, profile: Profile) -> list[int]:
+    ids = list(project.scenes.values_list("id", flat=True))
+    starts = progress.track(range(0, len(ids), SCENES_AT_ONCE), "Looking for new maps")
+    return [pk for at in starts for pk in _missing(ids[at : at + SCENES_AT_ONCE], profile)]
+
+
+def _missing(scenes: list[int], asked: Profile) -> dict[int, dict[tuple[str, Profile], set[str]]]:
+    """By scene, the maps to score for each mask and profile. Outdated scores are deleted."""
+    masks, pictures, scored = defaultdict(set), defaultdict(set), defaultdict(set)
+    truths = GroundTruth.objects.filter(scene__in=scenes).exclude(mask="")
+    for scene, mask in truths.exclude(state=GroundTruth.State.TOO_FEW).values_list("scene", "mask"):
+        masks[scene].add(mask)
+    maps = SaliencyMap.current().filter(scene__in=scenes, error="")
+    for scene, picture in maps.values_list("scene", "picture"):
+        pictures[scene].add(picture)
+    by_protocol = {profile.protocol: profile for profile in PROFILES.values()}
+    profiles: dict[int, set[Profile]] = defaultdict(lambda: {DEFAULT, asked})
+    outdated = []
+    for pk, scene, mask, picture, protocol in Score.objects.filter(scene__in=scenes).values_list(
+        "id", "scene", "mask", "picture", "protocol"
+    ):
+        if protocol in by_protocol:
+            profiles[scene].add(by_protocol[protocol])
+            scored[scene, mask, protocol].add(picture)
+        # Each answer replaces a provisional mask, whose scores would otherwise pile up.
+        if protocol not in by_protocol or mask not in masks[scene]:
+            outdated.append(pk)
+    if outdated:
+        Score.objects.filter(pk__in=outdated).delete()
+    missing: dict[int, dict[tuple[str, Profile], set[str]]] = defaultdict(dict)
+    for scene in scenes:
+        for mask, profile in product(masks[scene], profiles[scene]):
+            if unscored := pictures[scene] - scored[scene, mask, profile.protocol]:
+                missing[scene][mask, profile] = unscored
+    return missing
+
+
+def _score(scene_id: int, missing: dict[tuple[str, Profile], set[str]]) -> None:
+    scores = []
+    for (mask, profile), pictures in missing.items():
+        truth = Truth(blobs.load_mask(mask), profile)
+        scores += [
+            Score(
+                scene_id=scene_id,
+                picture=picture,
+                mask=mask,
+                protocol=profile.protocol,
+                **Score.fields_from(truth.score(blobs.load_picture(picture))),
+            )
+            for picture in sorted(pictures)
+        ]
+    with transaction.atomic():
+        if Scene.objects.filter(pk=scene_id).exists():
+            Score.objects.bulk_create(scores, ignore_conflicts=True)
+
+
+# Sent with `project`, once all of its maps have been scored.
+project_scored = Signal()

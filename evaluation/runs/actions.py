@@ -1,0 +1,247 @@
+"""Starting and stopping runs, and the job that makes their maps."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from annotation.core import blobs
+from annotation.core.keys import key_of
+from annotation.jobs.apart import apart
+from annotation.jobs.kinds import JobKind
+from annotation.jobs.progress import ClaimLost, Progress
+from annotation.jobs.worker import explain
+from annotation.models import Job, Project, Scene
+from evaluation.models import Run, SaliencyMap
+from evaluation.results.matrix import ResultMatrix
+from evaluation.results.scoring import score_project
+from evaluation.results.statistics_cache import StatisticsCache
+from evaluation.runs import training
+from evaluation.runs.configuration import MethodConfiguration, Outputs, recipes_of
+from evaluation.scene_types.predictions import queue_predictions
+from pipeline.errors import InputError
+from pipeline.isolation import Crash, Fault, timed
+from pipeline.methods.method import Method, Value
+from pipeline.methods.registry import method_named
+
+RUN = JobKind(
+    "run",
+    "evaluation.runs.actions.make_maps",
+    "heavy",
+    helper="evaluation.runs.actions.help_with_maps",
+)
+COVER = JobKind(
+    "cover", "evaluation.runs.actions.cover_scenes", "heavy", is_upkeep=True, is_urgent=True
+)
+# A method that hangs on every scene would otherwise keep the worker for days.
+MOST_CRASHES_IN_A_ROW = 5
+MOST_PROBLEMS_SHOWN = 100
+
+
+@transaction.atomic
+def start_run(
+    project: Project,
+    method: str,
+    parameters: Mapping[str, object] | None = None,
+    plan: dict[str, Any] | None = None,
+    *,
+    is_listed: bool = True,
+) -> Run:
+    """Adds the run, trained to `plan` if there is one. Asking twice gives the same run."""
+    if not project.scenes.exists():
+        raise InputError("Add scenes before you run a method.")
+    entry = method_named(method)
+    if plan and not entry.is_trainable:
+        raise InputError(f"{method} has nothing to train.")
+    if not entry.is_ready:
+        raise InputError(f"{method} needs its authors' weights first: see the Methods page.")
+    settled = entry.resolve_parameters(parameters)
+    runs = list(project.runs.all())
+    run = next(
+        (r for r in runs if (r.method, r.parameters, r.training) == (method, settled, plan)), None
+    )
+    if run is None:
+        fields = {"method": method, "parameters": settled, "training": plan, "is_listed": is_listed}
+        run = add_run(project, _label(entry, settled, plan), **fields)
+    elif is_listed and not run.is_listed:
+        run.is_listed, run.colour = True, _free_colour(project)
+        run.save(update_fields=["is_listed", "colour"])
+    retry(run)
+    return run
+
+
+def add_run(project: Project, label: str, **fields: Any) -> Run:
+    """With a label that no other run of the project has."""
+    labels = set(project.runs.values_list("label", flat=True))
+    numbered = itertools.chain([label], (f"{label} #{n}" for n in itertools.count(2)))
+    free = next(candidate for candidate in numbered if candidate not in labels)
+    return project.runs.create(label=free, colour=_free_colour(project), **fields)
+
+
+def _free_colour(project: Project) -> int:
+    """Only listed runs share a chart, so the others use up no colour."""
+    used = set(project.runs.filter(is_listed=True).values_list("colour", flat=True))
+    return next(free for free in itertools.count() if free not in used)
+
+
+def _label(method: Method, parameters: dict[str, Value], plan: dict[str, Any] | None) -> str:
+    notes = [
+        f"{p.name}={parameters[p.name]}"
+        for p in method.parameters
+        if parameters[p.name] != p.default
+    ]
+    if plan:
+        notes.append(training.describe(plan))
+    return f"{method.name} ({', '.join(notes)})" if notes else method.name
+
+
+@transaction.atomic
+def retry(run: Run) -> None:
+    """Forgets the run's failures and queues whatever it lacks."""
+    _failures(run).delete()
+    resume(run)
+
+
+@transaction.atomic
+def resume(run: Run) -> None:
+    run.is_cancelled = False
+    run.save(update_fields=["is_cancelled"])
+    _queue(run)
+
+
+@transaction.atomic
+def cancel(run: Run) -> None:
+    """Its maps so far stay and are scored. Nothing but a researcher starts it again."""
+    run.refresh_from_db()
+    if not (run.is_cancelled or _jobs(run).exclude(state=Job.State.DONE).exists()):
+        raise InputError(f"{run.label} has already ended.")
+    run.is_cancelled, run.job = True, None
+    run.save(update_fields=["is_cancelled", "job"])
+    _jobs(run).delete()
+    announce_maps(run.project)
+
+
+def queue_missing_maps(project: Project) -> None:
+    """A worker finds out which: it takes too long for a transaction that holds up answers."""
+    if project.runs.exists():
+        COVER.start(project, "Look for missing maps")
+
+
+def cover_scenes(progress: Progress, project: Project) -> None:
+    going = project.runs.filter(is_cancelled=False)
+    # Also of cancelled runs, whose pages wait for their scenes' landmarks.
+    runs = project.runs.prefetch_related("trained_models")
+    matrix = ResultMatrix(StatisticsCache(project, progress=progress), runs)
+    for run in matrix.runs:
+        if matrix.counts(run)["waiting"]:
+            with transaction.atomic():
+                if going.filter(pk=run.pk).exists():
+                    _queue(run)
+
+
+def _queue(run: Run) -> None:
+    _jobs(run).filter(state=Job.State.FAILED).delete()
+    run.job = RUN.start(run.project, f"Run {run.label}", run_id=run.pk)
+    run.save(update_fields=["job"])
+
+
+def _jobs(run: Run) -> QuerySet[Job]:
+    return run.project.jobs.filter(kind=RUN.name, arguments__run_id=run.pk)
+
+
+def _failures(run: Run) -> QuerySet[SaliencyMap]:
+    recipes = [recipe.key for recipe, _ in recipes_of(run, [])]
+    return SaliencyMap.current(run.project).filter(recipe__in=recipes).exclude(error="")
+
+
+@transaction.atomic
+def delete_run(run: Run) -> None:
+    """Also stops it. Votes on its summaries stay, and count again if the same run comes back."""
+    _jobs(run).delete()
+    SaliencyMap.objects.filter(recipe=run.upload_key).delete()
+    run.delete()
+
+
+def make_maps(progress: Progress, project: Project, run_id: int) -> None:
+    run = project.runs.filter(pk=run_id, is_cancelled=False).first()
+    if run is None:  # stopped just as its job began
+        return None
+    if run.training and not run.trained_models.exists():
+        training.train(progress, run)
+    try:
+        for scene, recipe, made in _attempts(progress, run):
+            if not recipe.is_current:
+                return make_maps(progress, project, run_id)
+            _record(scene, recipe, made)
+    except Crash:
+        _wind_up(progress, run)
+        raise
+    return _wind_up(progress, run)
+
+
+def _wind_up(progress: Progress, run: Run) -> None:
+    """Failures come from the rows, since an earlier attempt may have met some of them."""
+    failures = _failures(run).order_by("scene__name").values_list("scene__name", "error")
+    progress.problems += [f"{name}: {error}" for name, error in failures[:MOST_PROBLEMS_SHOWN]]
+    announce_maps(run.project)
+
+
+def help_with_maps(progress: Progress, project: Project, run_id: int) -> None:
+    """Leaves failures to the run's own worker, since they may be this machine's alone."""
+    run = project.runs.filter(pk=run_id).first()
+    if not (run and run.entry and run.entry.is_ready):
+        return
+    if run.training and not run.trained_models.exists():
+        raise ClaimLost  # to come back once it has been trained
+    for scene, recipe, made in _attempts(progress, run):
+        if recipe.is_current and not made["error"]:
+            _record(scene, recipe, made)
+
+
+def announce_maps(project: Project) -> None:
+    score_project(project)
+    queue_predictions(project)
+
+
+def _attempts(
+    progress: Progress, run: Run
+) -> Iterator[tuple[Scene, MethodConfiguration, dict[str, Any]]]:
+    """A map's fields for each scene that lacks one, but for those that other workers take."""
+    outputs = Outputs(run.project, [run]).of(run)
+    waiting = {scene: o.recipe for scene, o in outputs.items() if o.recipe and o.is_waiting}
+    crashes: list[Crash] = []
+    for scene in progress.share(
+        waiting,
+        "Making maps",
+        key=lambda scene: key_of(scene.pk, waiting[scene].key),
+        is_done=lambda scene: _map_of(scene, waiting[scene]).exists(),
+    ):
+        if len(crashes) == MOST_CRASHES_IN_A_ROW:
+            raise Crash(f"It failed on {len(crashes)} scenes in a row: {crashes[-1]}.")
+        made, failure = _make_map(progress, scene, waiting[scene])
+        crashes = [*crashes, failure] if isinstance(failure, Crash) else []
+        yield scene, waiting[scene], made | {"error": explain(failure) if failure else ""}
+
+
+def _make_map(
+    progress: Progress, scene: Scene, recipe: MethodConfiguration
+) -> tuple[dict[str, Any], Exception | None]:
+    """A failure of the method's is the scene's alone. One of the store's stops the run."""
+    try:
+        given = scene.load_frame(), recipe.parameters, recipe.load_model()
+        grey, seconds = apart(progress, timed, recipe.method.predict, *given)
+    except (InputError, Fault, FileNotFoundError) as error:
+        return {}, error
+    return {"picture": blobs.store_picture(grey), "seconds": seconds}, None
+
+
+def _map_of(scene: Scene, recipe: MethodConfiguration) -> QuerySet[SaliencyMap]:
+    return scene.maps.filter(content_key=scene.content_key, recipe=recipe.key)
+
+
+@transaction.atomic
+def _record(scene: Scene, recipe: MethodConfiguration, made: dict[str, Any]) -> None:
+    if Scene.objects.filter(pk=scene.pk).exists() and not _map_of(scene, recipe).exists():
+        scene.maps.create(content_key=scene.content_key, recipe=recipe.key, **made)

@@ -1,0 +1,222 @@
+from typing import Any
+
+from django.db import transaction
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.core.api import ApiView, DeletableView, OwnedView
+from annotation.core.validation import require_unset
+from annotation.jobs.api import JobSerializer
+from annotation.models import RatingStudy
+from annotation.projects.deletion import Counts
+from annotation.studies.rating.api import RatingStudySerializer
+from evaluation.models import Run, SaliencyMap, TrainedModel
+from evaluation.results.truth_sources import source_named
+from evaluation.runs import actions
+from evaluation.runs.summaries import create_rating_study
+from evaluation.runs.training import FOLDS, SPLIT, plan_training
+from pipeline.errors import InputError
+from pipeline.methods.registry import METHODS
+
+
+def id_list(help_text: str) -> serializers.ListField:
+    return serializers.ListField(
+        child=serializers.IntegerField(), default=list, help_text=help_text
+    )
+
+
+class TruthChoice(serializers.Serializer):
+    truth = serializers.CharField(
+        default=None, allow_null=True, help_text='A marking study\'s id, or "imported".'
+    )
+
+
+class ParameterSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    default = serializers.JSONField()
+    help = serializers.CharField()
+    limits = serializers.ListField(child=serializers.FloatField(), help_text="Of a number.")
+    choices = serializers.ListField(child=serializers.CharField(), help_text="Of a text.")
+
+
+class MethodSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    title = serializers.CharField()
+    summary = serializers.CharField()
+    citation = serializers.CharField()
+    needs_depth = serializers.BooleanField()
+    is_ready = serializers.BooleanField(help_text="False until it has its checkpoint.")
+    is_trainable = serializers.BooleanField()
+    parameters = ParameterSerializer(many=True)
+
+
+class TrainedModelSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = TrainedModel
+        fields = ["card", "groups"]
+
+
+class RunSerializer(serializers.ModelSerializer):
+    job = JobSerializer(read_only=True, allow_null=True)
+    trained_models = TrainedModelSerializer(many=True, read_only=True)
+    page = serializers.CharField(source="get_absolute_url", read_only=True)
+
+    class Meta:
+        model = Run
+        fields = [
+            "id",
+            "method",
+            "label",
+            "parameters",
+            "is_listed",
+            "is_cancelled",
+            "job",
+            "trained_models",
+            "page",
+        ]
+
+
+class TrainingSerializer(TruthChoice):
+    scheme = serializers.ChoiceField([FOLDS, SPLIT], default=FOLDS)
+    folds = serializers.IntegerField(min_value=2, max_value=10, default=4)
+    share = serializers.FloatField(
+        min_value=0.05, max_value=0.95, default=0.25, help_text="Of the groups, for a fixed split."
+    )
+    seed = serializers.IntegerField(min_value=0, max_value=2**31 - 1, default=0)
+    scene_ids = id_list("The scenes to learn from. Default: any with complete ground truth.")
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        if values["scheme"] == SPLIT:
+            require_unset(self, values, ["folds"], "This applies only to cross-validation.")
+        if values["scheme"] == FOLDS or values["scene_ids"]:
+            why = "This applies only to a fixed split whose scenes are not chosen."
+            require_unset(self, values, ["share"], why)
+        return values
+
+
+class NewRunsSerializer(serializers.Serializer):
+    methods = serializers.ListField(
+        child=serializers.CharField(),
+        allow_empty=False,
+        error_messages=dict.fromkeys(["empty", "required"], "Choose one or more."),
+    )
+    parameters = serializers.DictField(
+        child=serializers.DictField(), default=dict, help_text="By method, then by name."
+    )
+    training = TrainingSerializer(required=False, help_text="Without it, models run as they ship.")
+
+
+class NewRatingStudySerializer(RatingStudySerializer):
+    run_ids = id_list("The runs whose summaries are rated.")
+    scene_ids = id_list("Default: every scene for which all of those runs have a map.")
+    rule = serializers.ChoiceField(["adaptive", "equal-area"], default="adaptive")
+    share = serializers.FloatField(
+        min_value=0.01, max_value=1, default=0.3, help_text="Of the pixels, for equal areas."
+    )
+
+    class Meta(RatingStudySerializer.Meta):
+        fields = [*RatingStudySerializer.Meta.fields, "run_ids", "scene_ids", "rule", "share"]
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        if values["rule"] != "equal-area":
+            require_unset(self, values, ["share"], "This applies only to the rule equal-area.")
+        return values
+
+
+class Methods(ApiView):
+    @extend_schema(responses=MethodSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """Every method that the site can run."""
+        return Response(MethodSerializer(list(METHODS.values()), many=True).data)
+
+
+class Runs(OwnedView, generics.ListAPIView):
+    """A run is a method with its settings, on all of the project's scenes."""
+
+    serializer_class = RunSerializer
+    related = "runs"
+
+    @extend_schema(request=NewRunsSerializer, responses={201: RunSerializer(many=True)})
+    def post(self, request: Request, pk: int) -> Response:
+        """Starts a run of each method. One that exists already is given back."""
+        given, plan = self.validated(NewRunsSerializer), None
+        if unknown := given["parameters"].keys() - METHODS.keys():
+            raise InputError(f"There are parameters for {min(unknown)!r}, which is no method.")
+        for name in sorted(given["parameters"].keys() - set(given["methods"])):
+            if (
+                METHODS[name].resolve_parameters(given["parameters"][name])
+                != METHODS[name].resolve_parameters()
+            ):
+                raise InputError(f"There are parameters for {name}, which is not chosen to run.")
+        if (training := given.get("training")) is not None:
+            plan = plan_training(source_named(self.subject, training.pop("truth")), **training)
+        with transaction.atomic():
+            started = [
+                actions.start_run(self.subject, method, given["parameters"].get(method), plan)
+                for method in given["methods"]
+            ]
+        return Response(RunSerializer(started, many=True).data, status=201)
+
+
+class RunDetail(DeletableView, generics.RetrieveAPIView):
+    """Deleting a run also stops it. Votes on its summaries are kept."""
+
+    model = Run
+    serializer_class = RunSerializer
+
+    def count_contents(self) -> Counts:
+        """Maps that the site made are kept for a later run of the same method."""
+        return {
+            "uploaded maps": SaliencyMap.objects.filter(recipe=self.subject.upload_key).count(),
+            "trained models": self.subject.trained_models.count(),
+        }
+
+    def delete_subject(self, **confirmed: Any) -> None:
+        actions.delete_run(self.subject)
+
+
+class RunRetry(OwnedView):
+    model = Run
+
+    @extend_schema(request=None, responses={202: RunSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Tries the scenes that failed again."""
+        actions.retry(self.subject)
+        return Response(RunSerializer(self.subject).data, status=202)
+
+
+class RatingStudies(OwnedView, generics.ListAPIView):
+    """Studies in which viewers rate runs' summaries."""
+
+    serializer_class = RatingStudySerializer
+
+    def get_queryset(self) -> Any:
+        return RatingStudy.objects.filter(project=self.subject)
+
+    @extend_schema(request=NewRatingStudySerializer, responses={201: RatingStudySerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Freezes the runs' summaries, and makes a private link for each viewer."""
+        study = create_rating_study(self.subject, **self.validated(NewRatingStudySerializer))
+        return Response(self.get_serializer(study).data, status=201)
+
+
+class RunCancel(OwnedView):
+    model = Run
+
+    @extend_schema(request=None, responses=RunSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Stops the run until it is resumed. The maps that it has made stay."""
+        actions.cancel(self.subject)
+        return Response(RunSerializer(self.subject).data)
+
+
+class RunResume(OwnedView):
+    model = Run
+
+    @extend_schema(request=None, responses={202: RunSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Goes on with the scenes that the run has not tried yet."""
+        actions.resume(self.subject)
+        return Response(RunSerializer(self.subject).data, status=202)

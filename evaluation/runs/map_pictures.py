@@ -1,0 +1,17 @@
+import cv2
+import numpy as np
+
+from annotation.core import blobs
+from annotation.models import Scene
+from pipeline.metrics.levels import count_values, is_binary
+
+
+def load_map(picture: str, scene: Scene) -> np.ndarray:
+    """At the scene's size, which an uploaded map need not have. A binary one stays binary."""
+    grey = blobs.load_picture(picture)
+    if grey.max() == 1:  # would look black
+        grey = grey.astype(np.uint8) * 255
+    if grey.shape == (scene.height, scene.width):
+        return grey
+    how = cv2.INTER_NEAREST_EXACT if is_binary(count_values(grey)) else cv2.INTER_LINEAR
+    return cv2.resize(grey, (scene.width, scene.height), interpolation=how)

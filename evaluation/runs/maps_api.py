@@ -1,0 +1,129 @@
+from typing import Any
+
+from django.http import Http404
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.core import blobs
+from annotation.core.api import OwnedView, picture_schema, send_picture
+from annotation.jobs.api import JobSerializer
+from annotation.models import Upload
+from evaluation.inspection.comparison import compare
+from evaluation.models import Run, SaliencyMap
+from evaluation.models.runs import UPLOADED
+from evaluation.results.truth_sources import source_named
+from evaluation.runs.api import RunSerializer, TruthChoice
+from evaluation.runs.configuration import Outputs
+from evaluation.runs.map_pictures import load_map
+from evaluation.runs.uploaded_maps import accept_maps, start_pairing
+from pipeline.formats.pictures import encode_png
+from pipeline.summary import summarise_picture
+
+
+class MapSerializer(serializers.Serializer):
+    scene = serializers.IntegerField()
+    name = serializers.CharField()
+    picture = serializers.CharField(allow_null=True, help_text="The address of the 8-bit map.")
+    absence = serializers.CharField(help_text="Why there is no map.")
+    scores = serializers.DictField(child=serializers.FloatField(allow_null=True))
+
+
+class Maps(OwnedView):
+    model = Run
+
+    @extend_schema(parameters=[TruthChoice], responses=MapSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        """The run's map of each scene, and its scores there."""
+        project = self.subject.project
+        outputs = Outputs(project, [self.subject])
+        source = source_named(project, self.validated(TruthChoice)["truth"])
+        maps = [
+            {
+                "scene": row.scene.pk,
+                "name": row.scene.name,
+                "picture": reverse("api:map", args=[found.map.pk])
+                if found.map and found.picture
+                else None,
+                "absence": found.absence,
+                "scores": result.scores,
+            }
+            for row in compare(outputs, outputs.scenes, source)
+            for result in row.results
+            for found in [result.output]
+        ]
+        return Response(maps)
+
+
+class MapPicture(OwnedView):
+    model = SaliencyMap
+
+    @picture_schema
+    def get(self, request: Request, pk: int, is_summary: bool) -> Any:
+        """The 8-bit map, or the summary that its adaptive threshold gives."""
+        picture, scene = self.subject.picture, self.subject.scene
+        if not picture:
+            raise Http404("The method failed on this scene.")
+        if not (is_summary or self.subject.recipe.startswith(UPLOADED)):
+            return send_picture(request, picture)
+
+        def render() -> bytes:
+            grey = load_map(picture, scene)
+            if is_summary:
+                return encode_png(
+                    summarise_picture(blobs.load_picture(scene.rgb), grey, "adaptive")
+                )
+            return encode_png(grey)
+
+        return send_picture(request, f"{scene.rgb} {picture}", render)
+
+
+class PairSerializer(serializers.Serializer):
+    scene = serializers.IntegerField()
+    name = serializers.CharField()
+    file = serializers.CharField()
+    is_resized = serializers.BooleanField()
+
+
+class PairingSerializer(serializers.Serializer):
+    pairs = PairSerializer(many=True)
+    pattern = serializers.CharField(help_text="How the files are named, such as NAME_sal.")
+    spare_files = serializers.ListField(child=serializers.CharField())
+    training_scenes = serializers.ListField(
+        child=serializers.CharField(),
+        default=list,
+        help_text="Left out, since `predict` marked their maps as those of training scenes.",
+    )
+    scenes_without = serializers.ListField(child=serializers.CharField())
+
+
+class AcceptSerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=60, help_text="Of the new run.")
+
+
+class Pairing(OwnedView):
+    model = Upload
+
+    @extend_schema(responses=PairingSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """Which file would be which scene's map."""
+        if "pairs" not in (self.subject.preview or {}):
+            raise Http404("These maps have not been paired with the scenes yet.")
+        return Response(PairingSerializer(self.subject.preview).data)
+
+    @extend_schema(request=None, responses={202: JobSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Reads the upload's files as one method's maps, and pairs them with scenes by name."""
+        return Response(JobSerializer(start_pairing(self.subject)).data, status=202)
+
+
+class Accept(OwnedView):
+    model = Upload
+
+    @extend_schema(request=AcceptSerializer, responses={201: RunSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Makes a run of the paired maps."""
+        run = accept_maps(self.subject, **self.validated(AcceptSerializer))
+        return Response(RunSerializer(run).data, status=201)

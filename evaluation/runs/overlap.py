@@ -1,0 +1,114 @@
+"""Which of a project's scenes a model has seen, whole or cropped.
+
+A scene's landmarks are found in its thumbnail when a trained model first meets it, and are kept.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+from typing import Protocol
+from zipfile import BadZipFile
+
+from django.db import DatabaseError, transaction
+
+from annotation.core import blobs
+from annotation.models import Project, Scene
+from evaluation.models import Run, SceneLandmarks
+from evaluation.runs.stored_models import load_model
+from pipeline.overlap.fingerprint import TrainingScenes
+from pipeline.overlap.landmarks import landmarks_of
+
+SCENES_PER_QUERY = 200
+
+
+class Grouped(Protocol):
+    @property
+    def pk(self) -> int: ...
+
+    @property
+    def fingerprint(self) -> str: ...
+
+    @property
+    def group_key(self) -> str: ...
+
+
+def has_training_scenes(run: Run) -> bool:
+    return bool(run.entry and run.entry.is_trainable and not run.given_key)
+
+
+def groups_seen(
+    project_id: int, scenes: Sequence[Grouped], fingerprints: Sequence[str], model_file: str = ""
+) -> set[str]:
+    """The groups of those scenes that show one of a model's training pictures.
+
+    `model_file` is empty for a shipped model.
+    """
+    if not (scenes and fingerprints):
+        return set()
+    is_seen = _verdicts(tuple(fingerprints), model_file)
+    verdicts = [(scene, is_seen.get((scene.pk, scene.fingerprint))) for scene in scenes]
+    groups = {scene.group_key for scene, verdict in verdicts if verdict}
+    if new := [scene for scene, verdict in verdicts if verdict is None]:
+        known = _training_landmarks(project_id, fingerprints, model_file) if model_file else ()
+        landmarks = scene_landmarks(scene.pk for scene in new)
+        pictures = [(scene.fingerprint, landmarks.get(scene.pk, b"")) for scene in new]
+        found = TrainingScenes(fingerprints, known).contain(pictures)
+        for scene, verdict in zip(new, found, strict=True):
+            if verdict:
+                groups.add(scene.group_key)
+            if scene.pk in landmarks:  # otherwise it is tried again, as its file may come back
+                is_seen[scene.pk, scene.fingerprint] = verdict
+    return groups
+
+
+@lru_cache(maxsize=64)
+def _verdicts(fingerprints: tuple[str, ...], model_file: str) -> dict[tuple[int, str], bool]:
+    """This process's answers so far for one model, by scene. A scene's picture never changes."""
+    return {}
+
+
+def _training_landmarks(
+    project_id: int, fingerprints: Sequence[str], model_file: str
+) -> Sequence[bytes]:
+    # A lost or damaged file is reported when the model runs, and must not take pages down.
+    with suppress(OSError, ValueError, LookupError, BadZipFile):
+        if landmarks := load_model(model_file).landmarks:
+            return landmarks
+    # The models of releases up to 0.2.0 hold none, but their project has their scenes.
+    wanted = set(fingerprints)
+    rows = Scene.objects.filter(project=project_id).values_list("pk", "fingerprint")
+    return list(scene_landmarks(pk for pk, own in rows if own in wanted).values())
+
+
+def scenes_without_landmarks(project: Project) -> Collection[int]:
+    return list(project.scenes.filter(landmarks=None).order_by().values_list("pk", flat=True))
+
+
+def scene_landmarks(scene_ids: Iterable[int]) -> dict[int, bytes]:
+    """By scene. Finds and stores those that are missing."""
+    landmarks: dict[int, bytes] = {}
+    remaining = iter(scene_ids)
+    while batch := list(islice(remaining, SCENES_PER_QUERY)):
+        rows = Scene.objects.filter(pk__in=batch).values_list(
+            "pk", "thumbnail", "landmarks__points"
+        )
+        found: dict[int, bytes] = {}
+        for pk, thumbnail, stored in rows:
+            if stored is not None:
+                landmarks[pk] = bytes(stored)
+                continue
+            # A lost file is reported where the scene is shown or run. Its fingerprint still counts.
+            with suppress(OSError):
+                landmarks[pk] = found[pk] = landmarks_of(blobs.load_picture(thumbnail))
+        if found:
+            _store(found)
+    return landmarks
+
+
+def _store(found: dict[int, bytes]) -> None:
+    # With a full disk a page still shows its scores, and the landmarks are found again later.
+    with suppress(DatabaseError), transaction.atomic():
+        present = Scene.objects.filter(pk__in=found).values_list("pk", flat=True)
+        rows = [SceneLandmarks(scene_id=pk, points=found[pk]) for pk in present]
+        SceneLandmarks.objects.bulk_create(rows, ignore_conflicts=True)

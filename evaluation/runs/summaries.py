@@ -1,0 +1,109 @@
+"""Renders methods' summaries and hands them down to a rating study, frozen."""
+
+from collections.abc import Collection
+from functools import partial
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+
+from annotation.core import blobs
+from annotation.jobs.kinds import JobKind
+from annotation.jobs.progress import Progress
+from annotation.models import GroundTruth, Project, RatingStudy, Scene, Stimulus, Study
+from annotation.studies.actions import create_study
+from evaluation.results.truth_sources import source_named
+from evaluation.runs.configuration import Outputs
+from evaluation.runs.map_pictures import load_map
+from pipeline.errors import InputError
+from pipeline.summary import Rule, summarise_picture
+
+RENDER = JobKind("render-summaries", "evaluation.runs.summaries.render_stimuli", "heavy")
+
+
+@transaction.atomic
+def create_rating_study(
+    project: Project,
+    *,
+    run_ids: Collection[int],
+    rule: Rule = "adaptive",
+    share: float = 0.3,
+    scene_ids: Collection[int] = (),
+    **settings: Any,
+) -> RatingStudy:
+    """On the scenes named, or else on all for which every chosen run has a map."""
+    outputs = Outputs(project, project.runs.filter(pk__in=run_ids))
+    if not run_ids or len(outputs.runs) != len(set(run_ids)):
+        raise InputError("Choose one or more of this project's runs.")
+    if unknown := set(scene_ids) - {scene.pk for scene in outputs.scenes}:
+        raise InputError(f"This project has no scene {min(unknown)}.")
+    for run in outputs.runs:
+        if not outputs.of(run) or any(output.is_waiting for output in outputs.of(run).values()):
+            raise InputError(f"{run.label} has not made all of its maps yet.")
+    maps = {
+        str(scene.pk): {run.label: outputs.of(run)[scene].picture for run in outputs.runs}
+        for scene in outputs.scenes
+        if (not scene_ids or scene.pk in scene_ids)
+        and all(outputs.of(run)[scene].picture for run in outputs.runs)
+    }
+    if lacking := [s for s in outputs.scenes if s.pk in scene_ids and str(s.pk) not in maps]:
+        raise InputError(f"Not all of these runs have a map of {lacking[0].name}: leave it out.")
+    if not maps:
+        raise InputError("There is no scene for which all of these runs have a map.")
+    study = create_study(
+        RatingStudy, len(maps), project=project, kind=Study.Kind.RATING, **settings
+    )
+    study.job = RENDER.start(
+        project,
+        f"Make summaries for {study.name}",
+        study_id=study.pk,
+        maps=maps,
+        rule=rule,
+        share=share,
+    )
+    study.save()
+    return study
+
+
+def render_stimuli(
+    progress: Progress,
+    project: Project,
+    study_id: int,
+    maps: dict[str, dict[str, str]],
+    rule: Rule,
+    share: float,
+) -> None:
+    wording = "adaptive threshold" if rule == "adaptive" else f"equal areas of {share:.0%}"
+    source = source_named(project, None)
+    complete = source.truths.filter(state=GroundTruth.State.COMPLETE) if source else ()
+    masks = {truth.scene_id: truth.mask for truth in complete if truth.salient_share}
+    stimuli = []
+    scenes = [scene for scene in project.scenes.all() if str(scene.pk) in maps]
+    for scene in progress.track(scenes, "Making summaries"):
+        rgb = blobs.load_picture(scene.rgb)
+        make = partial(Stimulus, study_id=study_id, scene=scene)
+        summaries = [
+            {
+                "condition": condition,
+                "source": grey,
+                "rule": wording,
+                "picture": blobs.store_picture(
+                    summarise_picture(rgb, load_map(grey, scene), rule, share)
+                ),
+            }
+            for condition, grey in maps[str(scene.pk)].items()
+        ]
+        for role in (Stimulus.Role.SUMMARY, Stimulus.Role.REPEAT):
+            stimuli += [make(role=role, **fields) for fields in summaries]
+        for check, kept in _obvious_cases(scene, masks.get(scene.pk)).items():
+            stimuli.append(make(role=check, picture=blobs.store_picture(rgb * kept[..., None])))
+    with transaction.atomic():  # all at once, so that no viewer starts on part of the study
+        if project.studies.filter(pk=study_id).exists():
+            Stimulus.objects.bulk_create(stimuli, ignore_conflicts=True)
+
+
+def _obvious_cases(scene: Scene, mask: str | None) -> dict[str, np.ndarray]:
+    """Good keeps the ground truth, or without one nearly all. Bad keeps a sliver of a corner."""
+    rows, columns = np.ogrid[0 : 1 : scene.height * 1j, 0 : 1 : scene.width * 1j]
+    good = blobs.load_mask(mask) if mask else np.hypot(rows - 0.55, columns - 0.5) < 0.52
+    return {Stimulus.Role.GOOD: good, Stimulus.Role.BAD: np.hypot(2 * rows, columns) < 0.16}

@@ -1,0 +1,132 @@
+"""Trains a method on a project's own ground truth, keeping groups apart."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any
+
+from django.db import transaction
+
+from annotation.core import blobs
+from annotation.core.keys import key_of
+from annotation.jobs.apart import apart
+from annotation.jobs.progress import Progress
+from annotation.models import GroundTruth, Scene
+from evaluation.models import Run, TrainedModel
+from evaluation.results.truth_sources import TruthSource
+from evaluation.runs.overlap import scene_landmarks
+from evaluation.runs.stored_models import store_model
+from pipeline.errors import InputError
+from pipeline.isolation import Fault
+from pipeline.methods.model import Model
+from pipeline.methods.registry import method_named
+from pipeline.overlap.nyu_frames import split_warning
+from pipeline.stats.folds import assign_folds
+
+FOLDS, SPLIT = "folds", "split"
+# Settings are chosen on groups held out from training, so one group is not enough.
+FEWEST_TRAINING_GROUPS = 2
+SCENES_PER_TIME_LIMIT = 10
+
+
+def plan_training(
+    source: TruthSource | None,
+    *,
+    scheme: str = FOLDS,
+    folds: int = 4,
+    share: float = 0.25,
+    seed: int = 0,
+    scene_ids: Collection[int] = (),
+) -> dict[str, Any]:
+    """Fixes the scenes and masks to learn from, so that later answers do not change the model.
+
+    A fixed split trains on the scenes named, or else on a seeded `share` of the groups.
+    """
+    if source is None:
+        raise InputError("Training needs ground truth: import masks or run a marking study.")
+    complete = source.truths.filter(state=GroundTruth.State.COMPLETE).exclude(mask="")
+    truths = list(complete.select_related("scene"))
+    if scene_ids:
+        if unusable := set(scene_ids) - {truth.scene_id for truth in truths}:
+            scene = source.project.scenes.filter(pk__in=unusable).first()
+            raise InputError(f"{scene or 'A chosen scene'} has no complete ground truth to learn.")
+        truths = [truth for truth in truths if truth.scene_id in scene_ids]
+    groups = sorted({t.scene.group_key for t in truths}, key=lambda group: key_of(seed, group))
+    is_chosen_split = scheme == SPLIT and scene_ids
+    needed = FEWEST_TRAINING_GROUPS + (not is_chosen_split)
+    if len(groups) < needed:
+        raise InputError(
+            f"Training needs complete ground truth in at least {needed} groups of scenes; "
+            f"{source.label} has it in {len(groups)}."
+        )
+    if scheme == SPLIT and not scene_ids:
+        count = min(max(FEWEST_TRAINING_GROUPS, round(share * len(groups))), len(groups) - 1)
+        truths = [truth for truth in truths if truth.scene.group_key in groups[:count]]
+    return {
+        "scheme": scheme,
+        "folds": min(folds, len(groups)) if scheme == FOLDS else 1,
+        "seed": seed,
+        "source": source.key,
+        "masks": {str(truth.scene_id): truth.mask for truth in truths},
+    }
+
+
+def describe(plan: dict[str, Any]) -> str:
+    scheme = f"{plan['folds']}-fold" if plan["scheme"] == FOLDS else "fixed split"
+    return f"{scheme}, seed {plan['seed']}" if plan["seed"] else scheme
+
+
+def train(progress: Progress, run: Run) -> None:
+    plan, method = run.training, method_named(run.method)
+    assert plan
+    chosen = [scene for scene in run.project.scenes.all() if str(scene.pk) in plan["masks"]]
+    samples, settings = {}, (plan["seed"], run.parameters)
+    for scene in progress.track(chosen, "Reading the training scenes"):
+        mask = blobs.load_mask(plan["masks"][str(scene.pk)])
+        try:
+            frame = scene.load_frame()
+            if method.needs_depth:  # also for its no-depth control, which must have the same folds
+                frame.require_depth()
+            samples[scene] = apart(progress, method.sample, frame, mask, *settings)
+        except InputError as error:
+            progress.problems.append(f"{scene.name} was left out of training: {error}")
+        except Fault as fault:  # leaving it out would make the model depend on chance
+            raise Fault(f"Training failed on {scene.name}: {fault}") from None
+    if not samples:
+        raise InputError("None of the training scenes could be used.")
+    trained = []
+    for scenes in progress.track(_training_sets(list(samples), plan), "Training"):
+        groups = [scene.group_key for scene in scenes]
+        learnt, limits = [samples[s] for s in scenes], 1 + len(scenes) / SCENES_PER_TIME_LIMIT
+        model = apart(progress, method.fit, learnt, groups, *settings, limits=limits)
+        trained.append(_record(run, model, scenes, method.tuning_scenes))
+    with transaction.atomic():
+        if Run.objects.filter(pk=run.pk, trained_models=None).exists():
+            TrainedModel.objects.bulk_create(trained)
+
+
+def _training_sets(scenes: list[Scene], plan: dict[str, Any]) -> list[list[Scene]]:
+    if plan["scheme"] == SPLIT:
+        return [scenes]
+    folds = assign_folds([scene.group_key for scene in scenes], plan["folds"], plan["seed"])
+    return [
+        [scene for scene, fold in zip(scenes, folds, strict=True) if fold != held_out]
+        for held_out in sorted(set(folds))
+    ]
+
+
+def _record(run: Run, model: Model, scenes: list[Scene], tuned_on: Sequence[str]) -> TrainedModel:
+    fingerprints = (*model.scenes, *tuned_on, *(scene.fingerprint for scene in scenes))
+    names = {"Scenes of this project": ", ".join(scene.name for scene in scenes)}
+    model = replace(
+        model,
+        card=model.card | names | split_warning(fingerprints),
+        scenes=fingerprints,
+        landmarks=(*model.landmarks, *scene_landmarks(scene.pk for scene in scenes).values()),
+    )
+    return TrainedModel(
+        run=run,
+        file=store_model(model),
+        card=list(model.card.items()),  # pairs, since a database may reorder an object's keys
+        fingerprints=model.scenes,
+        groups=sorted({scene.group_key for scene in scenes}),
+    )

@@ -1,0 +1,102 @@
+from collections import Counter
+from dataclasses import dataclass
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+
+from annotation.core.access import fetch
+from annotation.core.pages import project_page
+from annotation.models import MarkingStudy, Project, RatingStudy, Upload
+from evaluation.models import Run
+from evaluation.results.matrix import ResultMatrix
+from evaluation.results.statistics_cache import StatisticsCache
+from evaluation.results.truth_sources import truth_sources
+from evaluation.runs.configuration import Outputs
+from pipeline.methods.registry import METHODS
+
+MAPS_PER_PAGE = 48
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How many of a run's scenes are made, failed, waiting, or seen in training."""
+
+    run: Run
+    counts: Counter[str]
+
+    @property
+    def is_going(self) -> bool:
+        return bool(self.run.job and self.run.job.is_active)
+
+    @property
+    def can_resume(self) -> bool:
+        is_untrained = self.run.training and not self.counts
+        is_unfinished = self.run.is_cancelled or is_untrained or self.counts["waiting"]
+        return bool(is_unfinished) and not self.is_going
+
+    @property
+    def can_retry(self) -> bool:
+        return bool(self.counts["failed"]) and not self.is_going
+
+    @property
+    def can_be_rated(self) -> bool:
+        return self.run.is_listed and self.counts["made"] > 0 and not self.counts["waiting"]
+
+
+def _standings(project: Project) -> list[Standing]:
+    runs = project.runs.select_related("job").prefetch_related("trained_models")
+    matrix = ResultMatrix(StatisticsCache(project), runs, can_wait=False)
+    return [Standing(run, matrix.counts(run)) for run in matrix.runs]
+
+
+def runs(request: HttpRequest, pk: int) -> HttpResponse:
+    project = fetch(Project, request, pk)
+    return project_page(
+        request,
+        "runs/list.html",
+        project,
+        section="runs",
+        standings=_standings(project),
+        methods=METHODS.values(),
+        uploads=project.uploads.filter(purpose=Upload.Purpose.MAPS),
+        sources=truth_sources(project),
+        scenes=project.scenes.values("pk", "name"),
+        # The live region needs no dialogs, one of which lists every scene.
+        is_poll="Live-Digest" in request.headers,
+    )
+
+
+def run_page(request: HttpRequest, pk: int) -> HttpResponse:
+    run = fetch(Run, request, pk)
+    page = Paginator(run.project.scenes.all(), MAPS_PER_PAGE).get_page(request.GET.get("page"))
+    shipped = run.entry.shipped_model if run.entry and not run.training else None
+    cards = [list(shipped.card.items())] if shipped else [m.card for m in run.trained_models.all()]
+    return project_page(
+        request,
+        "runs/run.html",
+        run.project,
+        section="runs",
+        run=run,
+        standing=Standing(
+            run, ResultMatrix(StatisticsCache(run.project), [run], can_wait=False).counts(run)
+        ),
+        page=page,
+        outputs=list(Outputs(run.project, [run], page).of(run).items()),
+        cards=cards,
+    )
+
+
+def studies(request: HttpRequest, pk: int) -> HttpResponse:
+    """Here rather than with the studies, because a new rating study is made from runs."""
+    project = fetch(Project, request, pk)
+    return project_page(
+        request,
+        "studies/list.html",
+        project,
+        section="studies",
+        studies=project.studies.all(),
+        marking=MarkingStudy(name="Marking"),
+        rating=RatingStudy(name="Rating"),
+        ratable=[standing.run for standing in _standings(project) if standing.can_be_rated],
+        scenes=project.scenes.values("pk", "name"),
+    )

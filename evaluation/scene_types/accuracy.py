@@ -1,0 +1,110 @@
+"""How often each run's summaries are classified rightly, beside the whole pictures."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+from django.db.models import Count, Max
+
+from evaluation.models import Finding, Run
+from evaluation.results.coverage import Coverage, cover
+from evaluation.results.matrix import ResultMatrix, State
+from evaluation.results.statistics_cache import key_of_arrays
+from evaluation.scene_types.predictions import WHOLE, CrossValidation, exams
+from pipeline.scene_types import Classifier
+from pipeline.stats.intervals import METRIC_LIMITS, Estimate, mean_estimate, share_estimate
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """`confusion` counts scenes by their true and their guessed type. `hits` is by scene."""
+
+    right: Estimate
+    kept: Estimate
+    confusion: Counter[tuple[str, str]]
+    hits: np.ndarray
+
+
+@dataclass(frozen=True)
+class ClassifierScores:
+    """`waiting` are the runs whose summaries a worker has yet to classify."""
+
+    classifier: Classifier
+    coverage: Coverage
+    whole: Accuracy | None
+    by_run: dict[Run, Accuracy]
+    error: str
+    waiting: list[Run]
+
+    @cached_property
+    def commonest(self) -> tuple[str, int]:
+        """The type that most of the scenes have, and their number."""
+        types = Counter(scene.scene_type for scene in self.coverage.scenes)
+        return next(iter(types.most_common(1)), ("", 0))
+
+    @property
+    def chance(self) -> float | None:
+        """The accuracy of always answering the commonest type."""
+        return self.commonest[1] / len(self.coverage.scenes) if self.coverage.scenes else None
+
+    @property
+    def chance_note(self) -> str:
+        name, count = self.commonest
+        return (
+            f"Chance is {self.chance or 0:.3f}: always answering “{name}” is right for "
+            f"{count:,} of {len(self.coverage.scenes):,} scenes."
+        )
+
+
+def type_figures(matrix: ResultMatrix, runs: list[Run]) -> list[ClassifierScores]:
+    """For each classifier. A run has a figure only once all of its summaries are classified.
+
+    One without a map of any typed scene is passed over, or it would leave no scene for the rest.
+    """
+    if not (found := exams(matrix.scenes)):
+        return []
+    typed = matrix.places(found[0].scenes)
+    runs = [run for run in runs if (matrix.states[run][typed] == State.MADE).any()]
+    untyped = {scene.pk: "No scene type" for scene in matrix.scenes if not scene.scene_type}
+    coverage = cover(matrix.scenes, matrix.missing_maps(runs) | untyped)
+    findings = Finding.objects.filter(scene__in=matrix.project.scenes.order_by().values("id"))
+    inputs = key_of_arrays(
+        matrix.table(runs, "map"), findings.aggregate(Count("id"), Max("id")), len(coverage.scenes)
+    )
+    errors = dict(matrix.project.type_models.values_list("key", "error"))
+
+    def figures(exam: CrossValidation) -> ClassifierScores:
+        def work_out() -> list[Accuracy | None]:
+            whole = {scene.pk: WHOLE for scene in coverage.scenes}
+            each = map(matrix.pictures, matrix.cache.track(runs, "Counting guesses"))
+            return [_accuracy(exam, coverage, maps) for maps in chain([whole], each)]
+
+        slot = ["types", exam.classifier.name, [run.pk for run in runs]]
+        stored = matrix.cache.get(slot, key_of_arrays(exam.key, inputs), work_out) or []
+        whole, others = next(iter(stored), None), stored[1:]
+        by_run = {run: accuracy for run, accuracy in zip(runs, others, strict=False) if accuracy}
+        error = errors.get(exam.key, "")
+        expected = runs if coverage.scenes and not error else []
+        waiting = [run for run in expected if run.is_listed and run not in by_run]
+        return ClassifierScores(exam.classifier, coverage, whole, by_run, error, waiting)
+
+    return [figures(exam) for exam in found]
+
+
+def _accuracy(
+    exam: CrossValidation, coverage: Coverage, pictures: dict[int, str]
+) -> Accuracy | None:
+    found = exam.guesses({scene: pictures[scene.pk] for scene in coverage.scenes})
+    if not found or len(found) < len(coverage.scenes):
+        return None
+    pairs = [(scene.scene_type, found[scene].value["type"]) for scene in coverage.scenes]
+    hits = [true == guessed for true, guessed in pairs]
+    kept = [found[scene].value["kept"] for scene in coverage.scenes]
+    return Accuracy(
+        share_estimate(hits, coverage.groups),
+        mean_estimate(kept, coverage.groups, METRIC_LIMITS),
+        Counter(pairs),
+        np.array(hits),
+    )

@@ -1,0 +1,78 @@
+"""Can I publish it? The protocol, every file, and snapshots."""
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from annotation.core.access import fetch
+from annotation.core.keys import key_of
+from annotation.core.pages import project_page
+from evaluation.dashboard.links import explains_choices
+from evaluation.dashboard.page import Context, board_page, query_for
+from evaluation.models import Snapshot
+from evaluation.reports.catalogue import EVERYTHING, SECTIONS
+from evaluation.reports.comparison_figure import MOST_SCENES
+from evaluation.reports.report import Choice
+from evaluation.results.leaderboard import Leaderboard
+from evaluation.results.queries import FigureChoice
+from evaluation.snapshots.actions import sections_of
+from evaluation.snapshots.api import send_frozen
+from pipeline.reporting import Chart
+
+
+@explains_choices
+def publish(request: HttpRequest, pk: int) -> HttpResponse:
+    def read(board: Leaderboard, choice: Choice) -> Context:
+        board.scenes_named(choice["scenes"])  # or the figure would only be a broken picture
+        sections = {key: list(section.exhibits(board)) for key, section in SECTIONS.items()}
+        return {
+            "protocol": sections.pop("protocol"),
+            "sections": [
+                (SECTIONS[key].question, found) for key, found in sections.items() if found
+            ],
+            "snapshots": board.project.snapshots.defer("sections", "scene_scores"),
+            "most_scenes": MOST_SCENES,
+            "chart_formats": Chart.formats,
+            "figure_query": query_for(request, FigureChoice),
+            "figure_version": key_of(board.masks and board.masks.key, board.pinned)[:8],
+        }
+
+    fixed = {"page_name": "publish", "question": "Can I publish it?"}
+    return board_page(
+        request, pk, "dashboard/publish.html", EVERYTHING, read, FigureChoice, **fixed
+    )
+
+
+def snapshot_page(request: HttpRequest, pk: int) -> HttpResponse:
+    snapshot = fetch(Snapshot, request, pk)
+    return project_page(
+        request,
+        "snapshots/snapshot.html",
+        snapshot.project,
+        section="dashboard",
+        public_link=request.build_absolute_uri(snapshot.public_link),
+        **_frozen(snapshot, reverse("api:snapshot", args=[pk])),
+    )
+
+
+@login_not_required
+@never_cache
+@require_safe
+def public_snapshot(request: HttpRequest, token: str) -> HttpResponse:
+    snapshot = get_object_or_404(Snapshot, public_token=token)
+    return render(request, "snapshots/public.html", _frozen(snapshot, request.path))
+
+
+@login_not_required
+@never_cache
+@require_safe
+def public_file(request: HttpRequest, token: str, name: str, extension: str) -> HttpResponse:
+    return send_frozen(get_object_or_404(Snapshot, public_token=token), name, extension)
+
+
+def _frozen(snapshot: Snapshot, files: str) -> Context:
+    sections = list(sections_of(snapshot))
+    return {"snapshot": snapshot, "sections": sections, "files": files, "files_query": ""}

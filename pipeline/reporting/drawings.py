@@ -1,0 +1,70 @@
+"""Charts as files for print: on white, whatever the page's theme."""
+
+import threading
+from typing import Any
+
+from pipeline import isolation
+from pipeline.formats.packing import xml_text
+from pipeline.reporting import Chart
+
+WIDTH = 480
+# 300 dots an inch at the size of the PDF, which counts 72.
+PNG_PPI = 300
+INK = "#30364a"
+THEME: dict[str, Any] = {
+    "background": "white",
+    "font": "Liberation Sans, Arial, Helvetica, sans-serif",
+    "view": {"stroke": None},
+    "mark": {"color": INK},
+    "axis": {"gridColor": "#e4e6ec", "labelFontSize": 11, "titleFontSize": 12, "labelLimit": 320},
+    "legend": {"labelFontSize": 11, "labelLimit": 320, "symbolLimit": 0},
+    "title": {"anchor": "start", "fontSize": 12},
+}
+# A chart that takes half of the site's page takes one column of a paper, at under half its size.
+COLUMN_THEME = THEME | {
+    "axis": THEME["axis"] | {"labelFontSize": 17, "titleFontSize": 18},
+    "legend": THEME["legend"] | {"labelFontSize": 17, "orient": "bottom", "columns": 3},
+    "title": THEME["title"] | {"fontSize": 18},
+    "text": {"fontSize": 17},
+}
+TIME_LIMIT_SECONDS = 120
+# One chart at a time, so that many requests share one child process and its memory.
+_renderer = threading.Lock()
+
+
+def draw(chart: Chart, extension: str) -> bytes:
+    """The chart as an SVG, PDF or PNG file. Raises ChildProcessError if the renderer fails.
+
+    The renderer runs in a child process, because its faults abort the process that holds it.
+    """
+    # A paper gives its own caption, but a caveat must not get lost on the way there.
+    spec = {"width": WIDTH, **chart.spec, **({"title": chart.caption} if chart.caveats else {})}
+    theme = COLUMN_THEME if chart.spec.get("usermeta", {}).get("is_half") else THEME
+    try:
+        with _renderer:
+            return isolation.call(
+                _render, _with_xml_text(spec), theme, extension, seconds=TIME_LIMIT_SECONDS
+            )
+    except isolation.Fault as fault:
+        cause = str(fault).partition("\n")[0]
+        raise ChildProcessError(f"The chart renderer failed: {cause}.") from fault
+
+
+def _with_xml_text(value: Any) -> Any:
+    """Every format is made from SVG, which is XML."""
+    if isinstance(value, dict):
+        return {_with_xml_text(key): _with_xml_text(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_xml_text(item) for item in value]
+    return xml_text(value) if isinstance(value, str) else value
+
+
+def _render(spec: dict[str, Any], theme: dict[str, Any], extension: str) -> bytes:
+    import vl_convert  # only the child process may load it
+
+    options: dict[str, Any] = {"config": theme, "allowed_base_urls": []}
+    if extension == "svg":
+        return vl_convert.vegalite_to_svg(spec, **options).encode()
+    if extension == "pdf":
+        return vl_convert.vegalite_to_pdf(spec, **options)
+    return vl_convert.vegalite_to_png(spec, ppi=PNG_PPI, **options)

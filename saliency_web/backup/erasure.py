@@ -1,0 +1,238 @@
+"""Finishes an erasure: takes the person out of all that outlives their rows in the data folder.
+
+That is the backups kept there, the pictures drawn from their answers, and the database's own
+files, in which deleted rows stay readable.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from django.apps import apps
+from django.core.files.storage import default_storage
+from django.db import DatabaseError, connection, connections, transaction
+from django.db.models.signals import pre_delete
+from django.dispatch import receiver
+from django.utils import timezone
+from PIL import Image
+
+from annotation.core import blobs, scratch
+from annotation.core.keys import key_of
+from annotation.core.signals import erasing_participant
+from annotation.jobs.kinds import JobKind
+from annotation.jobs.progress import Progress
+from annotation.jobs.recovery import recover
+from annotation.models import Job, Participant, Project, Selection
+from annotation.models.uploads import PURPOSES_WITH_NAMES
+from annotation.studies.marking.ground_truth import UNDRAWN
+from annotation.studies.participants.erasure import delete_import_jobs, delete_rows, uploads_about
+from evaluation.models import Memo
+from pipeline.errors import InputError
+from saliency_web.archive import collection, databases
+from saliency_web.archive.locks import files_unused
+from saliency_web.archive.models import UnusedFile
+from saliency_web.archive.packing import BACKUP, FILES, pack, pieces_of, save_whole, unpacked
+from saliency_web.archive.references import WAITING_UPLOAD, files_of_site
+from saliency_web.backup.backups import DATABASE, backup_folder
+
+# As bulk work it never runs between the steps of another job, for which it would wait for ever.
+FINISH = JobKind(
+    "finish-erasure", "saliency_web.backup.erasure.finish_erasure", "heavy", is_bulk=True
+)
+TITLE = "Finish erasing a participant"
+DONE = "The participant has been erased."
+STAND_IN = ":unfinished erasure"
+PAUSE_SECONDS = 0.2
+# An upload's file that no row has named for this long was left by a crash.
+LONGEST_REQUEST = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Erased:
+    """Finds the person in a backup without naming them. Ids alone would fit another site's rows."""
+
+    project_created: str
+    participant_id: int
+    seed_digest: str
+    was_imported: bool
+
+
+@receiver(erasing_participant)
+def queue_finish(project: Project, participant: Participant, **_: Any) -> None:
+    project.memos.all().delete()
+    # Nothing tells whose clicks these were.
+    Selection.objects.filter(scene__project=project, is_done=True).delete()
+    erased = Erased(
+        project.created.isoformat(),
+        participant.pk,
+        key_of(participant.seed),
+        participant.is_imported,
+    )
+    FINISH.start(project, TITLE, erased=asdict(erased))
+
+
+@receiver(pre_delete, sender=Project)
+def keep_unfinished(instance: Project, **_: Any) -> None:
+    """A job goes with its project, so an unfinished erasure moves to one that nobody can see."""
+    for job in instance.jobs.filter(kind=FINISH.name, state__in=Job.ACTIVE):
+        FINISH.start(Project.objects.create(name=STAND_IN), TITLE, **job.arguments)
+
+
+def finish_erasure(progress: Progress, project: Project, erased: dict[str, Any]) -> str:
+    # The project's other waiting erasures are done too, so that the database is rewritten once.
+    waiting = project.jobs.filter(kind=FINISH.name, state=Job.State.QUEUED)
+    others = dict(waiting.values_list("id", "arguments__erased"))
+    everyone = [Erased(**fields) for fields in (erased, *others.values())]
+    # A running job may yet store a picture of theirs, or the row for a file that looks unused.
+    _wait_for_running_jobs(progress)
+    collection.update_list()
+    listed = list(UnusedFile.objects.values_list("id", flat=True))
+    _wait_for_running_jobs(progress)
+    with _files_to_ourselves(progress):
+        recover()  # clears the scratch folders of killed processes
+        project.memos.all().delete()
+        needed = _erase_from_backups(progress, everyone)
+        _rewrite_database()
+        _delete_files(listed, needed)
+    if progress.problems:
+        raise InputError(
+            "Some backups could not be changed: delete them or move them out of the data folder, "
+            "and try again."
+        )
+    waiting.filter(pk__in=others).update(state=Job.State.DONE, message=DONE)
+    if project.name == STAND_IN and not project.memberships.exists():
+        with transaction.atomic():
+            project.jobs.all().delete()
+            project.delete()
+    return DONE
+
+
+@contextmanager
+def _files_to_ourselves(progress: Progress) -> Iterator[None]:
+    """Waits for backups, exports and imports. The block must let no other job run, which could
+    wait for this lock.
+    """
+    while True:
+        with files_unused() as is_free:
+            if is_free:
+                yield
+                return
+        progress.outwait_others()
+
+
+def _wait_for_running_jobs(progress: Progress) -> None:
+    running = Job.objects.filter(state=Job.State.RUNNING).exclude(kind=FINISH.name)
+    earlier = running.filter(pk__in=list(running.values_list("id", flat=True)))
+    while earlier.exists():
+        progress.outwait_others()
+
+
+def _erase_from_backups(progress: Progress, everyone: list[Erased]) -> set[str]:
+    """Returns the stored files that are needed by the backups that hold only a database."""
+    needed: set[str] = set()
+    for path in sorted(backup_folder().iterdir()):
+        if path.name.startswith(scratch.DRAFT_PREFIX):  # of a backup that was killed
+            scratch.remove(path)
+        if path.name.startswith("."):
+            continue
+        try:
+            needed |= _erase_from_backup(path, everyone)
+        except (InputError, IsADirectoryError, DatabaseError):
+            progress.problems.append(f"backups/{path.name} is no backup that this site can read.")
+    return needed
+
+
+def _erase_from_backup(path: Path, everyone: list[Erased]) -> set[str]:
+    with (
+        path.open("rb") as file,
+        unpacked(file, BACKUP) as backup,
+        databases.scratch_file() as copy,
+    ):
+        save_whole(backup.pieces(DATABASE), copy)
+        with databases.opened(copy) as alias:
+            registry = databases.models_at(databases.applied_migrations(alias))
+            database = connections[alias].connection
+            changes_before = database.total_changes
+            with transaction.atomic(alias):
+                for erased in everyone:
+                    _erase_rows(registry, alias, erased)
+            is_changed = database.total_changes > changes_before
+            if is_changed:
+                connections[alias].cursor().execute("VACUUM")
+            needed = files_of_site(registry, alias)
+
+        def entries() -> Iterator[Any]:
+            for name in backup.names:
+                if name == DATABASE:
+                    yield name, pieces_of(copy.open("rb"))
+                elif not name.startswith(FILES) or name.removeprefix(FILES) in needed:
+                    yield name, backup.pieces(name)
+
+        if is_changed:
+            save_whole(pack(entries()), path)
+        return set() if backup.manifest.get("has_files") else needed
+
+
+def _erase_rows(registry: Any, alias: str, erased: Erased) -> None:
+    """Does to a backup's database what erasing did to the site's."""
+
+    def rows(model: str) -> Any:
+        return registry.get_model("annotation", model)._base_manager.using(alias)
+
+    person = rows("Participant").filter(pk=erased.participant_id).first()
+    if person and key_of(person.seed) == erased.seed_digest:
+        for upload in uploads_about(person):
+            upload.delete()
+        theirs = set(person.markings.values_list("id", flat=True))
+        truths = rows("GroundTruth").filter(study=person.study_id)
+        # Without its key, a mask is drawn again when the restored site starts.
+        undrawn = {name: value for name, value in UNDRAWN.items() if hasattr(truths.model, name)}
+        for pk, marking_ids in list(truths.values_list("id", "marking_ids")):
+            if theirs.intersection(marking_ids):
+                truths.filter(pk=pk).update(key="", **undrawn)
+        rows("Selection").filter(scene__project=person.study.project_id).delete()
+        delete_rows(person)
+    elif erased.was_imported:  # their file may have been waiting
+        for project in rows("Project").filter(created=erased.project_created):
+            project.uploads.filter(purpose__in=PURPOSES_WITH_NAMES).delete()
+            delete_import_jobs(project)
+
+
+def _rewrite_database() -> None:
+    """Deleted rows stay in free space, and in SQLite's write-ahead log, until it is overwritten."""
+    if connection.in_atomic_block:  # neither database can do this within a transaction
+        return
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            models: list[Any] = [*apps.get_app_config("annotation").get_models(), Memo]
+            for model in models:
+                # The planner's statistics quote values too.
+                cursor.execute(f"VACUUM (FULL, ANALYZE) {model._meta.db_table}")
+        else:
+            cursor.execute("VACUUM")
+            while cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:  # it is in use
+                time.sleep(PAUSE_SECONDS)
+
+
+def _delete_files(listed: list[int], needed: set[str]) -> None:
+    """Of the files that were unused before and still are, those that may show the person."""
+    collection.require_own_store()
+    collection.update_list()
+    for ids in databases.batches(listed):
+        for entry in list(UnusedFile.objects.filter(pk__in=ids)):
+            if entry.name not in needed and _may_show_answers(entry.name):
+                collection.delete_listed(entry)
+
+
+def _may_show_answers(name: str) -> bool:
+    """Masks and vote counts are grey. Requests, which nothing waits for, store no grey picture."""
+    try:
+        if WAITING_UPLOAD.fullmatch(name):
+            return timezone.now() - default_storage.get_modified_time(name) > LONGEST_REQUEST
+        return name.endswith(".png") and Image.open(blobs.load(name)).mode in ("1", "L")
+    except (FileNotFoundError, Image.UnidentifiedImageError):
+        return False

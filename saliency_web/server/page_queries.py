@@ -1,0 +1,73 @@
+"""The query parameters that each of the members' pages reads. Any other is refused."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+from rest_framework import serializers
+
+from annotation.core.validation import query_errors
+from evaluation.attention.report import AttentionChoice
+from evaluation.inspection.views import SceneChoice
+from evaluation.results.queries import BoardChoice, ExplorerChoice, PaperChoice, RunChoice
+
+
+class PageNumber(serializers.Serializer):
+    page = serializers.IntegerField(required=False)
+
+
+class PeoplePageNumber(serializers.Serializer):
+    people = serializers.IntegerField(required=False)
+
+
+# By the name of the address. The dashboard's tabs hand their choices on to each other.
+QUERIES: dict[str, list[type[serializers.Serializer]]] = {
+    "dashboard": [BoardChoice],
+    "curves": [BoardChoice],
+    "choices": [BoardChoice],
+    "viewers": [BoardChoice],
+    "gallery": [ExplorerChoice, PageNumber],
+    "publish": [ExplorerChoice],
+    "papers": [BoardChoice, PaperChoice],
+    "scene-types": [BoardChoice, RunChoice],
+    "scene": [SceneChoice],
+    "scenes": [PageNumber],
+    "upload": [PageNumber],
+    "run": [PageNumber],
+    "marking-study": [PageNumber, PeoplePageNumber],
+    "rating-study": [PageNumber, PeoplePageNumber],
+    "pointer-study": [PeoplePageNumber],
+    "gaze-study": [PeoplePageNumber],
+    "attention": [AttentionChoice, PageNumber],
+    "attention-stimuli": [PageNumber],
+}
+
+
+class RefuseUnknownParameters(MiddlewareMixin):
+    """Leaves out the API, which checks its own, and the pages that need no sign-in.
+
+    Mail programs and recruiting sites add parameters of their own to the links to those.
+    """
+
+    def process_view(self, request: HttpRequest, view: Any, *_: Any) -> HttpResponse | None:
+        if not (request.GET and request.resolver_match and getattr(view, "login_required", True)):
+            return None
+        names = QUERIES.get(request.resolver_match.view_name, [])
+        forms = [query(data=request.GET) for query in names]
+        fields = {name: field for form in forms for name, field in form.fields.items()}
+        errors = query_errors(request.GET, fields)
+        for form in forms:
+            if isinstance(form, PageNumber | PeoplePageNumber) and not form.is_valid():
+                errors |= form.errors
+        if not errors:
+            return None
+        name, (why, *_others) = next(iter(errors.items()))
+        rest = request.GET.copy()
+        for refused in errors:
+            del rest[refused]
+        context = {
+            "cause": f"The address has “{name}”. {why}",
+            "onward": f"{request.path}?{rest.urlencode()}",
+        }
+        return render(request, "400.html", context, status=400)

@@ -1,0 +1,25 @@
+from django.conf import settings
+from django.core.management import call_command
+
+from annotation.core.storage import clear_leftovers
+from saliency_web.archive.databases import known_migrations
+from saliency_web.archive.importing import discard_unfinished
+from saliency_web.archive.locks import schema_lock
+from saliency_web.archive.ownership import claim_store, mark_foreign_files
+from saliency_web.backup.backups import site_migrations
+from saliency_web.environment import stored_secret_key
+from saliency_web.services.checks import starting_site
+
+
+def prepare_site() -> None:
+    """Makes the data folder, brings its database up to date, and clears what kills left."""
+    stored_secret_key(settings.DATA_DIR)
+    clear_leftovers()
+    with starting_site():
+        with schema_lock():  # waits for a restore, or for another process's migration
+            is_current = site_migrations() == known_migrations()
+        if not is_current:
+            call_command("migrate", verbosity=0, interactive=False)
+        mark_foreign_files()
+    claim_store()
+    discard_unfinished()

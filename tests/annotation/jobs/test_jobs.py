@@ -1,0 +1,164 @@
+from datetime import timedelta
+
+import pytest
+from django.db import OperationalError
+from django.utils import timezone
+
+from annotation.core import scratch
+from annotation.jobs.kinds import JobKind
+from annotation.jobs.recovery import recover
+from annotation.jobs.worker import perform, work
+from annotation.models import Job, Project
+from pipeline.errors import InputError
+from tests.support.client import finish_jobs
+
+KIND = JobKind("test", "tests.support.fake_jobs.chore", "heavy")
+UPKEEP = JobKind("test-upkeep", "tests.support.fake_jobs.chore", "heavy", is_upkeep=True)
+URGENT = JobKind("test-urgent", "tests.support.fake_jobs.chore", "heavy", is_urgent=True)
+LONG = JobKind("test-long", "tests.support.fake_jobs.two_chores", "heavy")
+LONG_UPKEEP = JobKind(
+    "test-long-upkeep", "tests.support.fake_jobs.two_chores", "heavy", is_upkeep=True
+)
+BULK = JobKind(
+    "test-bulk", "tests.support.fake_jobs.two_chores", "heavy", is_upkeep=True, is_bulk=True
+)
+
+
+@pytest.fixture
+def project(make_project):
+    return Project.objects.get(pk=make_project(names=()).id)
+
+
+@pytest.fixture
+def chores(monkeypatch):
+    """What the job does, a function for each attempt."""
+    steps = []
+    monkeypatch.setattr("tests.support.fake_jobs.STEPS", steps)
+    return steps
+
+
+def fail(error):
+    def step():
+        raise error
+
+    return step
+
+
+def abandon(job, seconds):
+    silent_since = timezone.now() - timedelta(seconds=seconds)
+    Job.objects.filter(pk=job.pk).update(state="running", heartbeat=silent_since)
+
+
+def test_a_job_delivered_twice_is_done_once(project, chores):
+    chores += [lambda: "first", lambda: "second"]
+    job = KIND.start(project, "Chore")
+    assert KIND.start(project, "Chore") == job
+    perform(job.pk)
+    perform(job.pk)
+    job.refresh_from_db()
+    assert (job.state, job.message, len(chores)) == ("done", "first", 1)
+
+
+@pytest.mark.parametrize(("silence", "state"), [(10, "running"), (100, "queued")])
+def test_only_a_silent_workers_job_is_taken_back(project, silence, state):
+    abandon(KIND.start(project, "Chore"), silence)
+    recover()
+    assert Job.objects.get().state == state
+
+
+def test_a_job_comes_back_at_once_if_its_worker_is_known_dead(project):
+    living, dead = scratch.own_folder(), scratch.folders() / "dead"
+    (dead / "unpacked").mkdir(parents=True)
+    for folder in (living, dead):
+        job = KIND.start(project, folder.name)
+        abandon(job, 0)
+        Job.objects.filter(pk=job.pk).update(worker=folder.name)
+    recover()
+    assert dict(Job.objects.values_list("title", "state")) == {
+        living.name: "running",
+        "dead": "queued",
+    }
+    assert list(scratch.folders().iterdir()) == [living]
+
+
+@pytest.mark.parametrize(("least_left", "attempts"), [({"Working": 3}, 1), ({"Working": 2}, 3)])
+def test_deaths_count_only_while_a_job_gets_no_further(project, chores, least_left, attempts):
+    chores += [lambda: Job.objects.update(worker="another"), lambda: None]
+    job = LONG.start(project, "Long")
+    Job.objects.update(attempts=2, least_left=least_left)
+    perform(job.pk)
+    assert Job.objects.get().attempts == attempts
+
+
+def test_a_job_outlasts_a_lost_database_but_not_for_ever(project, chores):
+    chores += [fail(OperationalError("server closed the connection"))] * 3
+    job = KIND.start(project, "Chore")
+    for state in ("queued", "queued", "failed"):
+        perform(job.pk)
+        assert Job.objects.get().state == state
+
+
+def test_a_job_that_keeps_killing_workers_is_given_up(project):
+    abandon(KIND.start(project, "Chore"), 100)
+    Job.objects.update(attempts=3)
+    recover()
+    assert "died 3 times" in Job.objects.get(state="failed").message
+
+
+def test_a_worker_that_lost_its_claim_cannot_end_the_job(project, chores):
+    chores.append(lambda: Job.objects.update(worker="another"))
+    perform(KIND.start(project, "Chore").pk)
+    assert Job.objects.get().state == "running"
+
+
+def test_a_worker_told_to_stop_hands_its_job_back(project, chores):
+    chores.append(fail(SystemExit()))
+    with pytest.raises(SystemExit):
+        perform(KIND.start(project, "Chore").pk)
+    assert Job.objects.values_list("state", "attempts").get() == ("queued", 0)
+
+
+def test_a_failure_is_shown_and_can_be_tried_again(make_project, chores):
+    project = make_project(names=())
+    chores += [fail(InputError("the disk is <b>full</b>")), lambda: "fine"]
+    job = KIND.start(Project.objects.get(), "Chore")
+    finish_jobs()
+    assert "The disk is &lt;b&gt;full" in project.api.page(f"/{project.at}/")
+    assert project.finished(project.api.post(f"jobs/{job.pk}/retry"))["state"] == "done"
+    project.api.delete(f"jobs/{job.pk}")
+    assert not Job.objects.exists()
+
+
+def test_upkeep_that_succeeds_clears_its_earlier_failure(project, chores):
+    chores += [fail(InputError("no")), fail(InputError("no")), lambda: None]
+    for left in (1, 1, 0):
+        perform(UPKEEP.start(project, "Chore").pk)
+        assert Job.objects.count() == left
+
+
+@pytest.mark.parametrize(
+    ("long", "newcomer", "state"),
+    [(LONG, URGENT, "done"), (LONG_UPKEEP, KIND, "done"), (LONG, KIND, "queued")],
+)
+def test_a_long_job_makes_way_for_a_more_pressing_one(project, chores, long, newcomer, state):
+    chores += [lambda: newcomer.start(project, "Newcomer"), lambda: None, lambda: None]
+    perform(long.start(project, "Long").pk)
+    assert Job.objects.get(title="Newcomer").state == state
+
+
+def test_bulk_work_makes_way_even_for_upkeep(project, chores):
+    order = []
+    chores += [lambda: UPKEEP.start(project, "Newcomer")]
+    chores += [lambda: order.append(Job.objects.filter(state="running").count())] * 2
+    perform(BULK.start(project, "Bulk").pk)
+    assert order == [2, 1]
+
+
+def test_a_spent_worker_ends_between_jobs(project, chores, monkeypatch):
+    chores += [lambda: "first", lambda: "second"]
+    for number, kind in enumerate([KIND, URGENT]):
+        kind.offer(kind.start(project, f"Chore {number}").pk)
+    # It would close the connection that holds the test's transaction.
+    monkeypatch.setattr("annotation.jobs.worker.close_old_connections", lambda: None)
+    work("heavy", is_spent=lambda: len(chores) < 2)
+    assert sorted(Job.objects.values_list("state", flat=True)) == ["done", "queued"]

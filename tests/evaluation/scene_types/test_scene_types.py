@@ -1,0 +1,147 @@
+import numpy as np
+import pytest
+
+from evaluation.models import Finding, Memo
+from pipeline.errors import InputError
+from pipeline.scene_types import CLASSIFIERS, bag_of_words
+from tests.support.reports import cells, download, exhibits
+from tests.support.rooms import NAMES, read_picture, write_rooms
+
+TYPED = [(name, "", name.rsplit("-", 1)[0]) for name in NAMES[:6]]
+COLUMN = "accuracy_bag_of_words"
+
+
+@pytest.fixture(autouse=True)
+def only_the_light_classifier(monkeypatch):
+    for name in CLASSIFIERS.keys() - {"bag-of-words"}:
+        monkeypatch.delitem(CLASSIFIERS, name)
+
+
+def test_scenes_with_types_get_a_column_a_reference_row_and_a_confusion_matrix(make_project):
+    project = make_project(NAMES[:7], manifest=TYPED)
+    (run,) = project.run("centre-prior")
+    board = project.board()
+    (told,) = board["types"]
+    assert told["coverage"]["left_out"] == {"No scene type": [NAMES[6]]}
+    for found in (told["whole"], told["runs"]["centre-prior"]):
+        confusion = found["confusion"]
+        assert [sum(row.values()) for row in confusion.values()] == [3, 3]
+        right = sum(row.get(true, 0) for true, row in confusion.items())
+        assert found["accuracy"]["value"] == pytest.approx(right / 6)
+    figures = board["by_name"]["centre-prior"]
+    summary = read_picture(
+        project.api.get(project.api.get(f"runs/{run}/maps")[0]["picture"] + "summary/")
+    )
+    assert figures[COLUMN] == told["runs"]["centre-prior"]["accuracy"]
+    assert figures["kept"]["value"] == pytest.approx(summary.any(axis=2).mean(), abs=0.001)
+    assert told["whole"]["kept"]["value"] == 1
+    table = project.api.get(f"{project.at}/papers/meena-table-6")
+    assert [line["name"] for line in table["lines"]] == ["Whole picture", "centre-prior"]
+    assert 'class="matrix"' in project.api.page(f"/{project.at}/scene-types/", run=run)
+
+
+def test_no_guess_comes_from_a_model_that_saw_the_group(make_project, monkeypatch):
+    """This classifier knows its training scenes perfectly, and nothing else."""
+    monkeypatch.setattr(bag_of_words, "describe", lambda rgb: np.array(rgb.sum()))
+    monkeypatch.setattr(
+        bag_of_words,
+        "fit",
+        lambda seen, types, groups, seed: bag_of_words.Model(
+            {"seen": np.array(seen), "types": np.array(types)}
+        ),
+    )
+    monkeypatch.setattr(
+        bag_of_words,
+        "classify",
+        lambda model, shown: [
+            dict(zip(*model.arrays.values(), strict=True)).get(int(s), "unseen") for s in shown
+        ],
+    )
+    project = make_project(NAMES[:6], manifest=TYPED)
+    assert project.board()["types"][0]["whole"]["confusion"] == {
+        "bedroom": {"unseen": 3},
+        "dining-room": {"unseen": 3},
+    }
+
+
+def test_a_changed_type_is_learnt_anew(make_project):
+    project = make_project(NAMES[:6], manifest=TYPED)
+    project.api.patch(f"scenes/{project.scenes[NAMES[0]]}", scene_type="hall")
+    assert project.api.get(f"{project.at}/leaderboard")["types"][0]["whole"] is None
+    assert "hall" in project.board()["types"][0]["whole"]["confusion"]
+
+
+def test_a_classifier_without_weights_says_so_and_the_rest_carries_on(make_project, monkeypatch):
+    def offline(rgb):
+        raise InputError("the weights could not be downloaded")
+
+    monkeypatch.setattr(bag_of_words, "describe", offline)
+    project = make_project(NAMES[:6], manifest=TYPED)
+    project.run("ft")
+    assert "auc" in project.board()["by_name"]["ft"]
+    assert "the weights could not be downloaded" in project.api.page(f"/{project.at}/")
+    assert {job["state"] for job in project.api.get(f"{project.at}/jobs")} == {"done"}
+
+
+def test_without_types_there_is_no_column(project):
+    project.run("ft")
+    assert project.board()["types"] == []
+
+
+def test_a_run_with_no_map_of_a_typed_scene_does_not_empty_the_column(make_project, tmp_path):
+    project = make_project(NAMES[:6], parts=["rgb"], manifest=TYPED)
+    project.import_folder(write_rooms(tmp_path / "untyped", NAMES[6:7]))
+    project.run("ft", "nearness")
+    assert {name: COLUMN in found for name, found in project.board()["by_name"].items()} == {
+        "ft": True,
+        "nearness": False,
+    }
+
+
+def always_answer(monkeypatch, scene_type):
+    monkeypatch.setattr(bag_of_words, "describe", lambda rgb: np.zeros(1))
+    monkeypatch.setattr(bag_of_words, "fit", lambda *_: bag_of_words.Model({}))
+    monkeypatch.setattr(bag_of_words, "classify", lambda model, shown: [scene_type] * len(shown))
+
+
+def accuracy_column(project):
+    ranking = exhibits(project, "ranking")["ranking"]
+    return next(column for column in ranking["columns"] if column["key"] == COLUMN)
+
+
+def test_an_accuracy_that_is_only_the_share_of_bedrooms_is_shown_as_chance(
+    make_project, monkeypatch
+):
+    always_answer(monkeypatch, "bedroom")
+    project = make_project(NAMES[:5], manifest=TYPED[:5])  # three bedrooms and two dining rooms
+    project.run("ft", "centre-prior")
+    assert project.board()["types"][0]["chance"] == 3 / 5
+    found = exhibits(project, "everything", sort=COLUMN)
+    assert [row["Chance accuracy"] for row in cells(found["ranking"]).values()] == [3 / 5] * 2
+    assert rb"\textbf{0.600}" not in download(project, "ranking", "ranking.tex")
+    assert "is above chance" in found["verdict"]["text"]
+    chance = "Chance is 0.600: always answering “bedroom” is right for 3 of 5 scenes."
+    assert chance in found["protocol"]["text"]
+    for page in ("", "scene-types/", "papers/"):
+        assert chance in project.api.page(f"/{project.at}/{page}")
+
+
+def test_a_snapshot_waits_for_scene_accuracy_or_says_what_it_lacks(make_project, monkeypatch):
+    always_answer(monkeypatch, "")
+    project = make_project(NAMES[:6], manifest=TYPED)
+    project.run("ft", "lc", "centre-prior")
+    for finding in Finding.objects.select_related("scene"):
+        finding.value["type"] = finding.scene.scene_type
+        finding.save()
+    Memo.objects.all().delete()
+    assert accuracy_column(project)["marks_best"]
+
+    Finding.objects.order_by("id").last().delete()
+    refusal = project.api.post(f"{project.at}/snapshots", 400, name="A")["detail"]
+    assert "Scene accuracy is still being computed" in refusal
+    assert 'name="may_lack"' in project.api.page(f"/{project.at}/publish/")
+    snapshot = project.api.post(f"{project.at}/snapshots", name="A", may_lack=True)["id"]
+    page = project.api.page(f"/snapshots/{snapshot}/")
+    assert "for centre-prior: still being computed" in page
+    assert f'data-metric="{COLUMN}" class="best"' not in page
+    assert b"still being computed" in project.api.get(f"/api/v1/snapshots/{snapshot}/ranking.csv")
