@@ -10,7 +10,7 @@ class EvaluationConfig(AppConfig):
         # These declare kinds of job and listen to signals.
         for module in (
             "attention.report",
-            "inspection.jobs",
+            "inspection.boxes",
             "inspection.stages",
             "papers.segmentations",
             "receivers",

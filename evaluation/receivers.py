@@ -8,14 +8,14 @@ from annotation.core.signals import scenes_changed, truth_changed
 from annotation.models import MarkingStudy, Project
 from annotation.studies.marking.ground_truth import refresh_truth
 from evaluation.reports.catalogue import RANKING
-from evaluation.results.scoring import SCORE, project_scored
+from evaluation.results.scoring import project_scored, score_missing
 from evaluation.results.statistics_cache import Effort, StatisticsCache
 from evaluation.runs.actions import announce_maps, queue_missing_maps
 
 
 @receiver(truth_changed)
 def score_scene(project: Project, scene_id: int, **_: Any) -> None:
-    SCORE.start(project, "Score maps", scene_id=scene_id)
+    score_missing.start(project, "Score maps", scene_id=scene_id)
 
 
 @receiver(scenes_changed)

@@ -1,5 +1,7 @@
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from django.db import transaction
 
@@ -8,29 +10,26 @@ from annotation.jobs.queues import Queue, delivery_task
 from annotation.models import Job, Project
 from pipeline.errors import InputError
 
+Handler = Callable[..., str | None]
 KINDS: dict[str, "JobKind"] = {}
 
 
 @dataclass(frozen=True)
 class JobKind:
-    """`handler` is the dotted path of `function(progress, project, **arguments) -> message`.
-
-    Only workers import it. It must be safe to run again after a crash. Workers with nothing else
-    to do call `helper`, if there is one, in the same way while the job is running.
-    """
+    """A function registered with `job_handler`. `start` queues it; calling it runs it here."""
 
     name: str
-    handler: str
+    handler: Handler
     queue: Queue
     # Upkeep lets other work go first, and leaves no record unless it fails.
     is_upkeep: bool = False
     is_urgent: bool = False
     # Work on a whole project lets even upkeep go first.
     is_bulk: bool = False
-    helper: str = ""
+    helper: Handler | None = None
 
-    def __post_init__(self) -> None:
-        KINDS[self.name] = self
+    def __call__(self, *arguments: Any, **named: Any) -> str | None:
+        return self.handler(*arguments, **named)
 
     @property
     def priority(self) -> int:
@@ -59,6 +58,21 @@ class JobKind:
 
     def offer(self, job_id: int) -> None:
         delivery_task(self.queue)(job_id, priority=self.priority)
+
+
+def job_handler(name: str, queue: Queue, **options: Any) -> Callable[[Handler], JobKind]:
+    """Registers `function(progress, project, **arguments) -> message` as the handler of a job.
+
+    `name` and the arguments are stored in the job's row, so they must not change. The handler
+    must be safe to run again from its start, and skip what is already done. The web process
+    imports its module, so it imports torch, numba or Open3D only inside functions.
+    """
+
+    def register(handler: Handler) -> JobKind:
+        KINDS[name] = JobKind(name, handler, queue, **options)
+        return KINDS[name]
+
+    return register
 
 
 def kinds_on(queue: Queue) -> dict[str, JobKind]:

@@ -9,7 +9,6 @@ from functools import partial
 from django.db import Error, close_old_connections, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
-from django.utils.module_loading import import_string
 
 from annotation.core.outages import DATABASE_AWAY, outage
 from annotation.core.signals import job_starting
@@ -101,7 +100,7 @@ def _attempt(job: Job, claim: QuerySet[Job]) -> dict[str, object]:
     try:
         with heartbeat():
             job_starting.send(Job)
-            message = import_string(kind.handler)(progress, job.project, **job.arguments)
+            message = kind.handler(progress, job.project, **job.arguments)
         ending = {"state": Job.State.DONE, "done": F("total"), "message": message or ""}
     except Exception as error:
         is_passing = outage(error) == DATABASE_AWAY and job.attempts + 1 < MAX_ATTEMPTS
@@ -144,7 +143,8 @@ def help_out(queue: Queue, helped: set[int]) -> bool:
     shared = [name for name, kind in kinds.items() if kind.helper]
     running = Job.objects.filter(kind__in=shared, state=Job.State.RUNNING)
     for job in running.select_related("project").order_by("id"):
-        if job.pk in helped:
+        helper = KINDS[job.kind].helper
+        if job.pk in helped or not helper:
             continue
         goes_on = running.filter(pk=job.pk)
         progress = HelperProgress(partial(_is_wanted, goes_on, _waiting(kinds)))
@@ -152,7 +152,7 @@ def help_out(queue: Queue, helped: set[int]) -> bool:
         try:
             with heartbeat():
                 job_starting.send(Job)
-                import_string(KINDS[job.kind].helper)(progress, job.project, **job.arguments)
+                helper(progress, job.project, **job.arguments)
         except ClaimLost:
             helped.remove(job.pk)
         except Exception as error:

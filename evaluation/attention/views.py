@@ -8,7 +8,7 @@ from django.utils.http import urlencode
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
 from annotation.models import GazeStudy, Job, Project, Upload
-from annotation.studies.gaze.importer import STORE
+from annotation.studies.gaze.importer import store_upload
 from evaluation.attention.figures import caveats_of
 from evaluation.attention.report import ATTENTION, AttentionChoice
 from evaluation.attention.viewing_filter import Selection, choose_study, viewing_studies
@@ -82,7 +82,9 @@ def gaze_import(request: HttpRequest, pk: int) -> HttpResponse:
     waiting = project.uploads.filter(purpose=Upload.Purpose.FIXATIONS).select_related("job")
     cards = [_card(project, upload) for upload in waiting]
     studies = GazeStudy.objects.filter(project=project)
-    last_import = project.jobs.filter(kind=STORE.name, state=Job.State.DONE).order_by("id").last()
+    last_import = (
+        project.jobs.filter(kind=store_upload.name, state=Job.State.DONE).order_by("id").last()
+    )
     return _page(
         request,
         project,

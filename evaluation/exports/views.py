@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse
 
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
-from annotation.imports.answers.importer import IMPORT
+from annotation.imports.answers.importer import import_upload
 from annotation.models import GroundTruth, Job, MarkingStudy, Project, RatingStudy, Upload
 from annotation.studies.rating.export import VOTE_FORMATS
 from evaluation.exports.benchmark import TRUTH_CONTENTS
@@ -29,7 +29,7 @@ def files(request: HttpRequest, pk: int) -> HttpResponse:
         section="files",
         has_scenes=project.scenes.exists(),
         uploads=project.uploads.filter(purpose=Upload.Purpose.ANSWERS).select_related("job"),
-        last_import=project.jobs.filter(kind=IMPORT.name, state=Job.State.DONE).first(),
+        last_import=project.jobs.filter(kind=import_upload.name, state=Job.State.DONE).first(),
         questions=MarkingStudy.Question.choices,
         marking_studies=marking.annotate(answer_count=Count("participants__markings")),
         rating_studies=rating.annotate(answer_count=Count("participants__votes")),

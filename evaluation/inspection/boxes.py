@@ -6,11 +6,11 @@ from django.db import transaction
 
 from annotation.core.keys import key_of
 from annotation.jobs.apart import apart
+from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.jobs.worker import explain
 from annotation.models import Job, Project, Scene
 from evaluation.inspection.inspected import made_output
-from evaluation.inspection.jobs import BOXES
 from evaluation.models import Finding, Run
 from evaluation.runs.configuration import MethodConfiguration
 from evaluation.runs.map_pictures import load_map
@@ -47,7 +47,7 @@ class Boxes:
 
     def standing(self) -> dict[str, object]:
         # The job is asked for first: it ends only after it has recorded them.
-        asked = self.run.project.jobs.filter(kind=BOXES.name, arguments=self._arguments)
+        asked = self.run.project.jobs.filter(kind=make_boxes.name, arguments=self._arguments)
         state = "waiting" if asked.filter(state__in=Job.ACTIVE).exists() else "none"
         found = self.scene.findings.filter(key=self.key).first()
         if found:
@@ -63,7 +63,7 @@ class Boxes:
     def request(self) -> Job:
         self.scene.findings.filter(key=self.key).exclude(error="").delete()
         title = f"Boxes of {self.run.label} on {self.scene.name}"
-        return BOXES.start(self.run.project, title, **self._arguments)
+        return make_boxes.start(self.run.project, title, **self._arguments)
 
     def find(self, progress: Progress) -> list[NamedBox]:
         frame = self.scene.load_frame()
@@ -78,6 +78,7 @@ class Boxes:
         return {"run_id": self.run.pk, "scene_id": self.scene.pk}
 
 
+@job_handler("boxes", "quick", is_upkeep=True)
 def make_boxes(progress: Progress, project: Project, run_id: int, scene_id: int) -> None:
     run, scene = project.runs.filter(pk=run_id).first(), project.scenes.filter(pk=scene_id).first()
     if not (run and scene) or scene.findings.filter(key=(boxes := Boxes.of(run, scene)).key):

@@ -5,7 +5,7 @@ from django.db import transaction
 from annotation.core import blobs
 from annotation.core.keys import key_of
 from annotation.jobs.apart import apart
-from annotation.jobs.kinds import JobKind
+from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.jobs.worker import explain
 from annotation.models import Job, Project, Scene
@@ -13,8 +13,6 @@ from evaluation.models import Finding, Run
 from evaluation.runs.configuration import MethodConfiguration, Outputs
 from pipeline.errors import InputError
 from pipeline.isolation import Fault
-
-STAGES = JobKind("stages", "evaluation.inspection.stages.make_stages", "quick", is_upkeep=True)
 
 
 def stages_of(scene: Scene, recipe: MethodConfiguration) -> Finding | None:
@@ -35,9 +33,10 @@ def staged_recipe(run: Run, scene: Scene) -> MethodConfiguration:
 def request_stages(run: Run, scene: Scene) -> Job:
     scene.findings.filter(key=_key(scene, staged_recipe(run, scene))).exclude(error="").delete()
     title = f"Stages of {run.label} on {scene.name}"
-    return STAGES.start(run.project, title, run_id=run.pk, scene_id=scene.pk)
+    return make_stages.start(run.project, title, run_id=run.pk, scene_id=scene.pk)
 
 
+@job_handler("stages", "quick", is_upkeep=True)
 def make_stages(progress: Progress, project: Project, run_id: int, scene_id: int) -> None:
     run, scene = project.runs.filter(pk=run_id).first(), project.scenes.filter(pk=scene_id).first()
     if not (run and scene) or stages_of(scene, recipe := staged_recipe(run, scene)):

@@ -13,10 +13,10 @@ from evaluation.dashboard.page import chosen
 from evaluation.inspection.api import CLOUD_SIDE, ErrorsChoice
 from evaluation.inspection.comparison import Comparison, Result, compare
 from evaluation.inspection.inspected import SHOWN_SIDE, Inspected, stride_within
-from evaluation.inspection.stages import STAGES, stages_of
+from evaluation.inspection.stages import make_stages, stages_of
 from evaluation.models import Finding, Run
 from evaluation.results.matrix import scored_mask
-from evaluation.results.scoring import SCORE
+from evaluation.results.scoring import score_missing
 from evaluation.results.truth_sources import TruthSource, choose_source, truth_sources
 from evaluation.runs.configuration import Outputs
 from pipeline.metrics.profiles import DEFAULT, PROFILES, Profile
@@ -68,9 +68,9 @@ def _ask_for_scores(comparison: Comparison, profile: Profile) -> None:
     if profile is not DEFAULT and unscored and scored_mask(comparison.truth):
         scene = comparison.scene
         arguments = {"scene_id": scene.pk, "profile": profile.key}
-        asked = scene.project.jobs.filter(kind=SCORE.name, arguments=arguments)
+        asked = scene.project.jobs.filter(kind=score_missing.name, arguments=arguments)
         if not asked.exclude(state=Job.State.DONE).exists():
-            SCORE.start(scene.project, f"Score {scene.name}", **arguments)
+            score_missing.start(scene.project, f"Score {scene.name}", **arguments)
 
 
 def _offer(
@@ -102,7 +102,7 @@ def _geometry(scene: Scene) -> dict[str, float]:
 def _stages(comparison: Comparison) -> list[tuple[Run, Finding | None, bool]]:
     """Each run that has stages, those made so far, and whether they are being made."""
     scene = comparison.scene
-    asked = scene.project.jobs.filter(kind=STAGES.name, state__in=Job.ACTIVE)
+    asked = scene.project.jobs.filter(kind=make_stages.name, state__in=Job.ACTIVE)
     being_made = {job.arguments["run_id"] for job in asked.filter(arguments__scene_id=scene.pk)}
     return [
         (result.run, stages_of(scene, recipe), result.run.pk in being_made)

@@ -2,7 +2,7 @@
 
 from annotation.core import blobs
 from annotation.core.keys import key_of
-from annotation.jobs.kinds import JobKind
+from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.jobs.worker import explain
 from annotation.models import Project, Scene
@@ -13,7 +13,6 @@ from pipeline.errors import InputError
 from pipeline.methods.registry import method_named
 from pipeline.stats.intervals import mean_estimate
 
-SEGMENT = JobKind("segment", "evaluation.papers.segmentations.compare_missing", "heavy")
 MEASURES = {"bde": "BDE (pixels)", "voi": "VOI (bits)", "segments": "Segments"}
 
 
@@ -22,9 +21,10 @@ def start_comparison(project: Project, comparison: str) -> None:
     if not (keys := _keys(project, comparison)):
         raise InputError("This needs scenes with depth and a picture in labels/.")
     Finding.objects.filter(key__in=keys.values()).exclude(error="").delete()
-    SEGMENT.start(project, "Compare segmentations", comparison=comparison)
+    compare_missing.start(project, "Compare segmentations", comparison=comparison)
 
 
+@job_handler("segment", "heavy")
 def compare_missing(progress: Progress, project: Project, comparison: str) -> None:
     from pipeline.methods.meena import ablations  # loads numba, which the web process must not
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from annotation.jobs.kinds import JobKind
+from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.models import Project
 from evaluation.results.statistics_cache import Effort, NotReady, StatisticsCache, retry_stale_reads
@@ -13,14 +13,6 @@ from pipeline.reporting import ReportItem
 
 Choice = dict[str, Any]
 REPORTS: dict[str, "Report"] = {}
-HANDLER = "evaluation.reports.report.prepare"
-# Someone is looking at the page, so it goes between the scenes of a run.
-SUM_UP = JobKind("statistics", HANDLER, "heavy", is_upkeep=True, is_urgent=True)
-RESCORE = JobKind("rescore", HANDLER, "heavy", is_upkeep=True)
-WORK = {
-    Effort.SLOW: (SUM_UP, "Work out statistics"),
-    Effort.HEAVY: (RESCORE, "Work out figures from pictures"),
-}
 
 
 @dataclass(frozen=True)
@@ -51,8 +43,22 @@ class Report:
             self.ask_worker(cache, choice)
 
 
+# Urgent, because someone is looking at the page.
+@job_handler("statistics", "heavy", is_upkeep=True, is_urgent=True)
 def prepare(progress: Progress, project: Project, report: str, choice: Choice, effort: int) -> None:
     try:
         REPORTS[report].build(StatisticsCache(project, Effort(effort), progress), choice)
     except (InputError, NotReady):  # it changed meanwhile, and an open page will ask again
         return
+
+
+@job_handler("rescore", "heavy", is_upkeep=True)
+def prepare_from_pictures(progress: Progress, project: Project, **arguments: Any) -> None:
+    """The same for results that need the maps' pictures, which take too long to go first."""
+    prepare(progress, project, **arguments)
+
+
+WORK = {
+    Effort.SLOW: (prepare, "Work out statistics"),
+    Effort.HEAVY: (prepare_from_pictures, "Work out figures from pictures"),
+}

@@ -2,35 +2,33 @@
 
 from collections import defaultdict
 from itertools import product
+from typing import Any
 
 from django.db import transaction
 from django.dispatch import Signal
 
 from annotation.core import blobs
-from annotation.jobs.kinds import JobKind
+from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.models import GroundTruth, Project, Scene
 from evaluation.models import SaliencyMap, Score
 from pipeline.metrics.profiles import DEFAULT, PROFILES, Profile
 from pipeline.metrics.scoring import Truth
 
-HANDLER = "evaluation.results.scoring.score_missing"
-SCORE = JobKind("score", HANDLER, "quick", is_upkeep=True)
-# It gives way between scenes, so that the scene of a new answer does not wait for it.
-SCORE_ALL = JobKind("score-all", HANDLER, "quick", is_upkeep=True, is_bulk=True)
 SCENES_AT_ONCE = 100
 
 
 def score_project(project: Project) -> None:
-    SCORE_ALL.start(project, "Score maps", scene_id=None, profile=DEFAULT.key)
+    score_all.start(project, "Score maps", scene_id=None, profile=DEFAULT.key)
 
 
 def ask_for(project: Project, profile: Profile) -> None:
     """Other profiles than the default are scored only where someone has asked for them."""
     if profile is not DEFAULT:
-        SCORE_ALL.ask_for(project, "Score maps", scene_id=None, profile=profile.key)
+        score_all.ask_for(project, "Score maps", scene_id=None, profile=profile.key)
 
 
+@job_handler("score", "quick", is_upkeep=True)
 def score_missing(
     progress: Progress, project: Project, scene_id: int | None, profile: str = DEFAULT.key
 ) -> None:
@@ -42,6 +40,12 @@ def score_missing(
             _score(scene, missing[scene])
     if not scene_id:
         project_scored.send(Project, project=project)
+
+
+@job_handler("score-all", "quick", is_upkeep=True, is_bulk=True)
+def score_all(progress: Progress, project: Project, **arguments: Any) -> None:
+    """The same at the lowest priority, so that the scene of a new answer does not wait for it."""
+    score_missing(progress, project, **arguments)
 
 
 def _unscored(progress: Progress, project: Project, profile: Profile) -> list[int]:

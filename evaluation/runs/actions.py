@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from annotation.core import blobs
 from annotation.core.keys import key_of
 from annotation.jobs.apart import apart
-from annotation.jobs.kinds import JobKind
+from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import ClaimLost, Progress
 from annotation.jobs.worker import explain
 from annotation.models import Job, Project, Scene
@@ -26,15 +26,6 @@ from pipeline.isolation import Crash, Fault, timed
 from pipeline.methods.method import Method, Value
 from pipeline.methods.registry import method_named
 
-RUN = JobKind(
-    "run",
-    "evaluation.runs.actions.make_maps",
-    "heavy",
-    helper="evaluation.runs.actions.help_with_maps",
-)
-COVER = JobKind(
-    "cover", "evaluation.runs.actions.cover_scenes", "heavy", is_upkeep=True, is_urgent=True
-)
 # A method that hangs on every scene would otherwise keep the worker for days.
 MOST_CRASHES_IN_A_ROW = 5
 MOST_PROBLEMS_SHOWN = 100
@@ -126,9 +117,10 @@ def cancel(run: Run) -> None:
 def queue_missing_maps(project: Project) -> None:
     """A worker finds out which: it takes too long for a transaction that holds up answers."""
     if project.runs.exists():
-        COVER.start(project, "Look for missing maps")
+        cover_scenes.start(project, "Look for missing maps")
 
 
+@job_handler("cover", "heavy", is_upkeep=True, is_urgent=True)
 def cover_scenes(progress: Progress, project: Project) -> None:
     going = project.runs.filter(is_cancelled=False)
     # Also of cancelled runs, whose pages wait for their scenes' landmarks.
@@ -143,12 +135,12 @@ def cover_scenes(progress: Progress, project: Project) -> None:
 
 def _queue(run: Run) -> None:
     _jobs(run).filter(state=Job.State.FAILED).delete()
-    run.job = RUN.start(run.project, f"Run {run.label}", run_id=run.pk)
+    run.job = make_maps.start(run.project, f"Run {run.label}", run_id=run.pk)
     run.save(update_fields=["job"])
 
 
 def _jobs(run: Run) -> QuerySet[Job]:
-    return run.project.jobs.filter(kind=RUN.name, arguments__run_id=run.pk)
+    return run.project.jobs.filter(kind=make_maps.name, arguments__run_id=run.pk)
 
 
 def _failures(run: Run) -> QuerySet[SaliencyMap]:
@@ -164,6 +156,19 @@ def delete_run(run: Run) -> None:
     run.delete()
 
 
+def help_with_maps(progress: Progress, project: Project, run_id: int) -> None:
+    """Leaves failures to the run's own worker, since they may be this machine's alone."""
+    run = project.runs.filter(pk=run_id).first()
+    if not (run and run.entry and run.entry.is_ready):
+        return
+    if run.training and not run.trained_models.exists():
+        raise ClaimLost  # to come back once it has been trained
+    for scene, recipe, made in _attempts(progress, run):
+        if recipe.is_current and not made["error"]:
+            _record(scene, recipe, made)
+
+
+@job_handler("run", "heavy", helper=help_with_maps)
 def make_maps(progress: Progress, project: Project, run_id: int) -> None:
     run = project.runs.filter(pk=run_id, is_cancelled=False).first()
     if run is None:  # stopped just as its job began
@@ -186,18 +191,6 @@ def _wind_up(progress: Progress, run: Run) -> None:
     failures = _failures(run).order_by("scene__name").values_list("scene__name", "error")
     progress.problems += [f"{name}: {error}" for name, error in failures[:MOST_PROBLEMS_SHOWN]]
     announce_maps(run.project)
-
-
-def help_with_maps(progress: Progress, project: Project, run_id: int) -> None:
-    """Leaves failures to the run's own worker, since they may be this machine's alone."""
-    run = project.runs.filter(pk=run_id).first()
-    if not (run and run.entry and run.entry.is_ready):
-        return
-    if run.training and not run.trained_models.exists():
-        raise ClaimLost  # to come back once it has been trained
-    for scene, recipe, made in _attempts(progress, run):
-        if recipe.is_current and not made["error"]:
-            _record(scene, recipe, made)
 
 
 def announce_maps(project: Project) -> None:

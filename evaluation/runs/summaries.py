@@ -8,7 +8,7 @@ import numpy as np
 from django.db import transaction
 
 from annotation.core import blobs
-from annotation.jobs.kinds import JobKind
+from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.models import GroundTruth, Project, RatingStudy, Scene, Stimulus, Study
 from annotation.studies.actions import create_study
@@ -17,8 +17,6 @@ from evaluation.runs.configuration import Outputs
 from evaluation.runs.map_pictures import load_map
 from pipeline.errors import InputError
 from pipeline.summary import Rule, summarise_picture
-
-RENDER = JobKind("render-summaries", "evaluation.runs.summaries.render_stimuli", "heavy")
 
 
 @transaction.atomic
@@ -53,7 +51,7 @@ def create_rating_study(
     study = create_study(
         RatingStudy, len(maps), project=project, kind=Study.Kind.RATING, **settings
     )
-    study.job = RENDER.start(
+    study.job = render_stimuli.start(
         project,
         f"Make summaries for {study.name}",
         study_id=study.pk,
@@ -65,6 +63,7 @@ def create_rating_study(
     return study
 
 
+@job_handler("render-summaries", "heavy")
 def render_stimuli(
     progress: Progress,
     project: Project,

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from annotation.core import blobs
 from annotation.imports import uploads
-from annotation.jobs.kinds import JobKind
+from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.models import Job, Project, Upload
 from evaluation.models import Run
@@ -18,16 +18,15 @@ from pipeline.formats.pictures import has_fixed_size, read_grey, require_same_sh
 from pipeline.formats.training_mark import marked_scenes
 from pipeline.methods.registry import METHODS
 
-PAIR = JobKind("pair-maps", "evaluation.runs.uploaded_maps.pair_upload", "quick")
-
 
 @transaction.atomic
 def start_pairing(upload: Upload) -> Job:
     """Whatever the upload was sent as, since its purpose says how its preview is read."""
     Upload.objects.filter(pk=upload.pk).update(purpose=Upload.Purpose.MAPS)
-    return uploads.start_reading(upload, PAIR, f"Pair the maps of {upload.name}")
+    return uploads.start_reading(upload, pair_upload, f"Pair the maps of {upload.name}")
 
 
+@job_handler("pair-maps", "quick")
 def pair_upload(progress: Progress, project: Project, upload_id: int) -> None:
     upload = project.uploads.get(pk=upload_id)
     scenes = {scene.name: scene for scene in project.scenes.all()}

@@ -10,7 +10,7 @@ import numpy as np
 
 from annotation.core import blobs
 from annotation.core.keys import key_of
-from annotation.jobs.kinds import JobKind
+from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.models import Project, Scene
 from evaluation.models import Finding
@@ -24,9 +24,6 @@ from pipeline.scene_types import CLASSIFIERS, Classifier
 from pipeline.stats.folds import assign_folds
 from pipeline.summary import kept_pixels
 
-CLASSIFY = JobKind(
-    "classify", "evaluation.scene_types.predictions.guess_missing", "heavy", is_upkeep=True
-)
 FOLDS, SEED = 4, 0
 # In place of a map: nothing is blacked out.
 WHOLE = "whole"
@@ -68,9 +65,10 @@ def queue_predictions(project: Project) -> None:
 
 
 def _queue(project: Project, classifier: Classifier) -> None:
-    CLASSIFY.start(project, f"Classify scenes: {classifier.title}", classifier=classifier.name)
+    guess_missing.start(project, f"Classify scenes: {classifier.title}", classifier=classifier.name)
 
 
+@job_handler("classify", "heavy", is_upkeep=True)
 def guess_missing(progress: Progress, project: Project, classifier: str) -> None:
     retry_stale_reads(lambda: _guess_next(progress, project, classifier))
 

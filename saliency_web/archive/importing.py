@@ -14,7 +14,7 @@ from django.core.files.storage import default_storage
 from django.db import DEFAULT_DB_ALIAS, transaction
 from django.dispatch import receiver
 
-from annotation.jobs.kinds import JobKind
+from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.jobs.recovery import recovered
 from annotation.models import Project
@@ -29,7 +29,6 @@ from saliency_web.archive.packing import ARCHIVE, unpacked
 from saliency_web.archive.reading import blaming, check_archive, read_archive
 from saliency_web.archive.renumbering import Ids, renumbered
 
-IMPORT = JobKind("import-archive", "saliency_web.archive.importing.import_stored", "heavy")
 UNFINISHED = ":unfinished import"
 
 
@@ -41,17 +40,18 @@ def start_import(progress: Progress, user: Any, file: File) -> Project:
     stored = default_storage.save(f"archives/{uuid.uuid4().hex}", file)
     with transaction.atomic():
         project = create_project(user, name=name)
-        IMPORT.start(project, "Import the archive", stored=stored)
+        import_stored.start(project, "Import the archive", stored=stored)
     return project
 
 
+@job_handler("import-archive", "heavy")
 def import_stored(progress: Progress, project: Project, stored: str) -> str:
     def still_empty() -> Project:
         target = Project.objects.select_for_update().get(pk=project.pk)
         if _has_contents(target):
             raise InputError("This project is no longer empty: import the archive again.")
         # So that an attempt after a crash can tell that the work is done.
-        target.jobs.filter(kind=IMPORT.name).update(arguments={"stored": ""})
+        target.jobs.filter(kind=import_stored.name).update(arguments={"stored": ""})
         return target
 
     if stored:

@@ -23,7 +23,7 @@ from PIL import Image
 from annotation.core import blobs, scratch
 from annotation.core.keys import key_of
 from annotation.core.signals import erasing_participant
-from annotation.jobs.kinds import JobKind
+from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.jobs.recovery import recover
 from annotation.models import Job, Participant, Project, Selection
@@ -40,9 +40,6 @@ from saliency_web.archive.references import WAITING_UPLOAD, files_of_site
 from saliency_web.backup.backups import DATABASE, backup_folder
 
 # As bulk work it never runs between the steps of another job, for which it would wait for ever.
-FINISH = JobKind(
-    "finish-erasure", "saliency_web.backup.erasure.finish_erasure", "heavy", is_bulk=True
-)
 TITLE = "Finish erasing a participant"
 DONE = "The participant has been erased."
 STAND_IN = ":unfinished erasure"
@@ -72,19 +69,20 @@ def queue_finish(project: Project, participant: Participant, **_: Any) -> None:
         key_of(participant.seed),
         participant.is_imported,
     )
-    FINISH.start(project, TITLE, erased=asdict(erased))
+    finish_erasure.start(project, TITLE, erased=asdict(erased))
 
 
 @receiver(pre_delete, sender=Project)
 def keep_unfinished(instance: Project, **_: Any) -> None:
     """A job goes with its project, so an unfinished erasure moves to one that nobody can see."""
-    for job in instance.jobs.filter(kind=FINISH.name, state__in=Job.ACTIVE):
-        FINISH.start(Project.objects.create(name=STAND_IN), TITLE, **job.arguments)
+    for job in instance.jobs.filter(kind=finish_erasure.name, state__in=Job.ACTIVE):
+        finish_erasure.start(Project.objects.create(name=STAND_IN), TITLE, **job.arguments)
 
 
+@job_handler("finish-erasure", "heavy", is_bulk=True)
 def finish_erasure(progress: Progress, project: Project, erased: dict[str, Any]) -> str:
     # The project's other waiting erasures are done too, so that the database is rewritten once.
-    waiting = project.jobs.filter(kind=FINISH.name, state=Job.State.QUEUED)
+    waiting = project.jobs.filter(kind=finish_erasure.name, state=Job.State.QUEUED)
     others = dict(waiting.values_list("id", "arguments__erased"))
     everyone = [Erased(**fields) for fields in (erased, *others.values())]
     # A running job may yet store a picture of theirs, or the row for a file that looks unused.
@@ -125,7 +123,7 @@ def _files_to_ourselves(progress: Progress) -> Iterator[None]:
 
 
 def _wait_for_running_jobs(progress: Progress) -> None:
-    running = Job.objects.filter(state=Job.State.RUNNING).exclude(kind=FINISH.name)
+    running = Job.objects.filter(state=Job.State.RUNNING).exclude(kind=finish_erasure.name)
     earlier = running.filter(pk__in=list(running.values_list("id", flat=True)))
     while earlier.exists():
         progress.outwait_others()

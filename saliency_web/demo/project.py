@@ -6,7 +6,7 @@ from django.db import transaction
 
 from annotation.core.access import projects_of
 from annotation.imports.scenes import importer
-from annotation.jobs.kinds import JobKind
+from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.models import MarkingStudy, Project, RatingStudy, Study
 from annotation.projects.actions import create_project
@@ -17,8 +17,6 @@ from evaluation.runs.summaries import create_rating_study
 from pipeline.formats.depth import DepthOptions
 from saliency_web.demo.simulation import simulate_outlines, simulate_votes
 
-FILL = JobKind("demo", "saliency_web.demo.project.fill_demo", "heavy")
-VOTE = JobKind("demo-votes", "saliency_web.demo.project.add_votes", "heavy")
 ROOMS = Path(__file__).parent / "rooms"
 # None of these needs a download. The rated ones run first, so that rating can start soon.
 RATED = ("rc", "depth3d", "nearness", "centre-prior")
@@ -37,10 +35,11 @@ def start_demo(user: Any) -> Project:
             description="Twelve rendered rooms with simulated outlines and votes.",
             is_demo=True,
         )
-        FILL.start(project, "Build the demo")
+        fill_demo.start(project, "Build the demo")
     return project
 
 
+@job_handler("demo", "heavy")
 def fill_demo(progress: Progress, project: Project) -> None:
     """Each step is skipped if an earlier attempt finished it."""
     options = DepthOptions()
@@ -67,11 +66,12 @@ def fill_demo(progress: Progress, project: Project) -> None:
             # Room for the visitor's own votes.
             change_study(study, viewers=VIEWERS + 1)
             _invite_visitor(study)
-            VOTE.start(project, "Simulate votes", study_id=study.pk)
+            add_votes.start(project, "Simulate votes", study_id=study.pk)
         for method in OTHERS:
             start_run(project, method)
 
 
+@job_handler("demo-votes", "heavy")
 def add_votes(progress: Progress, project: Project, study_id: int) -> None:
     for study in RatingStudy.objects.filter(project=project, pk=study_id):
         simulate_votes(study)

@@ -15,7 +15,7 @@ from annotation.imports.answers.plan import (
 )
 from annotation.imports.answers.preview import preview_of
 from annotation.imports.answers.saving import store
-from annotation.jobs.kinds import JobKind
+from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.models import Job, Marking, MarkingStudy, Project, Study, Upload
 from annotation.studies.marking.exported_settings import Settings
@@ -23,9 +23,6 @@ from pipeline.errors import InputError
 from pipeline.formats.answers.scan import Options, Scan
 from pipeline.formats.archive import bare_name
 from pipeline.formats.folders import some_of
-
-CHECK = JobKind("check-answers", "annotation.imports.answers.importer.check_upload", "heavy")
-IMPORT = JobKind("import-answers", "annotation.imports.answers.importer.import_upload", "heavy")
 
 
 @dataclass(frozen=True)
@@ -77,9 +74,12 @@ def start_check(upload: Upload, study_id: int | None, options: Options) -> Job:
     uploads.require_purpose(upload, Upload.Purpose.ANSWERS)
     chosen_study(upload.project, study_id)
     title = "Check the answers"
-    return uploads.start_reading(upload, CHECK, title, study_id=study_id, options=asdict(options))
+    return uploads.start_reading(
+        upload, check_upload, title, study_id=study_id, options=asdict(options)
+    )
 
 
+@job_handler("check-answers", "heavy")
 def check_upload(
     progress: Progress, project: Project, upload_id: int, study_id: int | None, options: dict
 ) -> None:
@@ -100,7 +100,7 @@ def start_import(upload: Upload, decisions: Decisions) -> Job:
         decisions.new_study(upload.project, decisions.annotators, preview.get("settings", {}))
     return uploads.start_reading(
         upload,
-        IMPORT,
+        import_upload,
         "Import the answers",
         study_id=preview["study"],
         options=upload.job.arguments["options"],
@@ -108,6 +108,7 @@ def start_import(upload: Upload, decisions: Decisions) -> Job:
     )
 
 
+@job_handler("import-answers", "heavy")
 def import_upload(
     progress: Progress,
     project: Project,

@@ -10,7 +10,7 @@ from annotation.core.signals import scenes_changed
 from annotation.imports import uploads
 from annotation.imports.scenes import saving
 from annotation.imports.scenes.changes import Change
-from annotation.jobs.kinds import JobKind
+from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.models import Job, Project, Scene, Upload
 from annotation.studies.marking.click_segmentation import queue_encodings
@@ -30,7 +30,6 @@ from pipeline.formats.scenes import (
 )
 from pipeline.formats.spellings import Spellings
 
-IMPORT = JobKind("import", "annotation.imports.scenes.importer.import_upload", "heavy")
 # The path of a manifest that was sent after the files. Its dot hides it from the layouts.
 LATE_TABLE = ".table/scenes.csv"
 
@@ -54,9 +53,12 @@ def start_import(
 ) -> Job:
     """`checked` are a preview's `notes` and `unreadable` scenes, which spare a second check."""
     title = f"Import {upload.name}"
-    return uploads.start_reading(upload, IMPORT, title, options=asdict(options), checked=checked)
+    return uploads.start_reading(
+        upload, import_upload, title, options=asdict(options), checked=checked
+    )
 
 
+@job_handler("import", "heavy")
 def import_upload(
     progress: Progress,
     project: Project,

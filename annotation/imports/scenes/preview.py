@@ -11,7 +11,7 @@ from annotation.imports import uploads
 from annotation.imports.scenes import importer
 from annotation.imports.scenes.questions import DepthSets, other_questions
 from annotation.imports.scenes.thumbnails import Thumbnails
-from annotation.jobs.kinds import JobKind
+from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.models import Job, Project, Upload
 from pipeline.errors import InputError
@@ -20,14 +20,13 @@ from pipeline.formats.options import ImportOptions
 from pipeline.formats.scenes import LoadedScene, Problem, SceneFiles
 
 # Someone is waiting, so it goes between the steps of a run.
-PREVIEW = JobKind(
-    "preview", "annotation.imports.scenes.preview.preview_upload", "heavy", is_urgent=True
-)
 
 
 def start_preview(upload: Upload, options: ImportOptions) -> Job:
     uploads.require_purpose(upload, Upload.Purpose.SCENES)
-    return uploads.start_reading(upload, PREVIEW, f"Check {upload.name}", options=asdict(options))
+    return uploads.start_reading(
+        upload, preview_upload, f"Check {upload.name}", options=asdict(options)
+    )
 
 
 def use_table(upload: Upload, table: File) -> Job:
@@ -47,6 +46,7 @@ def accept_preview(upload: Upload) -> Job:
     return importer.start_import(upload, options, checked)
 
 
+@job_handler("preview", "heavy", is_urgent=True)
 def preview_upload(
     progress: Progress, project: Project, upload_id: int, options: dict[str, Any]
 ) -> None:

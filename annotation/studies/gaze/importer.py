@@ -11,7 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.imports import uploads
-from annotation.jobs.kinds import JobKind
+from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.models import GazeStudy, Job, Participant, Project, Scene, Study, Upload, Viewing
 from pipeline.attention import recordings
@@ -21,8 +21,6 @@ from pipeline.formats.fixations import COLUMNS, TABLES, files_in, open_table, re
 from pipeline.formats.folders import some_of
 from pipeline.formats.pairing import Matcher, both_sides
 
-READ = JobKind("read-fixations", "annotation.studies.gaze.importer.preview_upload", "quick")
-STORE = JobKind("store-fixations", "annotation.studies.gaze.importer.store_upload", "quick")
 LONGEST_LABEL = 100
 SCENES_SHOWN, POINTS_SHOWN = 4, 300
 
@@ -41,22 +39,29 @@ def start_preview(upload: Upload, options: Options) -> Job:
     if upload.purpose != Upload.Purpose.FIXATIONS:
         raise InputError(f"{upload.name} was not sent as fixations.")
     Screen(**options["screen"])
-    return uploads.start_reading(upload, READ, "Read the fixations", options=options)
+    return uploads.start_reading(upload, preview_upload, "Read the fixations", options=options)
 
 
 @transaction.atomic
 def start_storing(upload: Upload, name: str = "", study: int | None = None) -> Job:
     """Into a new study called `name`, or into a gaze study that the project has."""
     upload.refresh_from_db()
-    if not (upload.job and upload.job.kind == READ.name and "summary" in (upload.preview or {})):
+    if not (
+        upload.job
+        and upload.job.kind == preview_upload.name
+        and "summary" in (upload.preview or {})
+    ):
         raise InputError("These fixations have not been read yet.")
     if study and not GazeStudy.objects.filter(project=upload.project, pk=study).exists():
         raise InputError("This project has no such gaze study.")
     into = {"name": name or "Imported fixations", "study_id": study}
     options = upload.job.arguments["options"]
-    return uploads.start_reading(upload, STORE, "Import the fixations", options=options, **into)
+    return uploads.start_reading(
+        upload, store_upload, "Import the fixations", options=options, **into
+    )
 
 
+@job_handler("read-fixations", "quick")
 def preview_upload(progress: Progress, project: Project, upload_id: int, options: Options) -> None:
     upload = project.uploads.get(pk=upload_id)
     reading = _read(progress, upload, options)
@@ -75,6 +80,7 @@ def preview_upload(progress: Progress, project: Project, upload_id: int, options
     _show(upload, preview)
 
 
+@job_handler("store-fixations", "quick")
 def store_upload(
     progress: Progress,
     project: Project,

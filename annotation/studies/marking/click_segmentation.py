@@ -9,33 +9,23 @@ from django.utils import timezone
 
 from annotation.core import blobs
 from annotation.core.keys import key_of
-from annotation.jobs.kinds import JobKind
+from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.jobs.worker import explain
 from annotation.models import Encoding, MarkingStudy, Project, Scene, Selection
 from pipeline.errors import InputError
 from pipeline.outlines import outline_of
 
-ENCODE = JobKind("encode", "annotation.studies.marking.click_segmentation.encode_missing", "heavy")
-WARM_UP = JobKind(
-    "warm-up", "annotation.studies.marking.click_segmentation.warm_up", "quick", is_upkeep=True
-)
-SELECT = JobKind(
-    "select",
-    "annotation.studies.marking.click_segmentation.select_waiting",
-    "quick",
-    is_upkeep=True,
-    is_urgent=True,
-)
 KEPT_FOR = timedelta(hours=1)
 
 
 def queue_encodings(project: Project) -> None:
     is_wanted = MarkingStudy.objects.filter(project=project, allows_selection=True).exists()
     if is_wanted and project.scenes.filter(encoding=None).exists():
-        ENCODE.start(project, "Prepare one-click selection")
+        encode_missing.start(project, "Prepare one-click selection")
 
 
+@job_handler("encode", "heavy")
 def encode_missing(progress: Progress, project: Project) -> None:
     from pipeline.backbones import sam  # loads torch, which the web process must not
 
@@ -48,9 +38,10 @@ def encode_missing(progress: Progress, project: Project) -> None:
 
 def queue_warm_up(project: Project) -> None:
     if Encoding.objects.filter(scene__project=project).exists():
-        WARM_UP.start(project, "Load the selection model")
+        warm_up.start(project, "Load the selection model")
 
 
+@job_handler("warm-up", "quick", is_upkeep=True)
 def warm_up(progress: Progress, project: Project) -> None:
     from pipeline.backbones import sam
 
@@ -70,10 +61,11 @@ def request_selection(scene: Scene, clicks: list[list[float]]) -> Selection:
         return found
     with transaction.atomic():
         found, _ = scene.selections.get_or_create(key=key, defaults={"clicks": clicks})
-        SELECT.start(scene.project, "Select an object")
+        select_waiting.start(scene.project, "Select an object")
     return found
 
 
+@job_handler("select", "quick", is_upkeep=True, is_urgent=True)
 def select_waiting(progress: Progress, project: Project) -> None:
     from pipeline.backbones import sam
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 from annotation.core import blobs, prepared
 from annotation.core.keys import key_of
 from annotation.core.signals import truth_changed
-from annotation.jobs.kinds import JobKind
+from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.models import GroundTruth, Marking, MarkingStudy, Project
 from pipeline.consensus.agreement import (
@@ -23,16 +23,6 @@ from pipeline.consensus.agreement import (
 from pipeline.consensus.vote import consensus, vote_counts
 from pipeline.outlines import RASTERISER_VERSION, rasterise
 
-DRAW = JobKind(
-    "draw-truth", "annotation.studies.marking.ground_truth.draw_newest", "quick", is_upkeep=True
-)
-DRAW_REST = JobKind(
-    "draw-all-truth",
-    "annotation.studies.marking.ground_truth.draw_missing",
-    "quick",
-    is_upkeep=True,
-    is_bulk=True,
-)
 TITLE = "Update ground truth"
 # More masks than this are bulk work, which must not hold up the mask of a new answer.
 FEW_MASKS = 10
@@ -82,7 +72,7 @@ def refresh_truth(study_id: int, scene_id: int | None = None) -> None:
     for start in range(0, len(unanswered), 500):
         GroundTruth.objects.filter(pk__in=unanswered[start : start + 500]).delete()
     if not is_drawn:
-        DRAW.start(Project(pk=study.project_id), TITLE)
+        draw_newest.start(Project(pk=study.project_id), TITLE)
 
 
 def _counted_markings(study: MarkingStudy, only: dict[str, int]) -> dict[int, list[int]]:
@@ -101,14 +91,16 @@ def _state(study: MarkingStudy, answers: int) -> str:
     return GroundTruth.State.TOO_FEW
 
 
+@job_handler("draw-truth", "quick", is_upkeep=True)
 def draw_newest(progress: Progress, project: Project) -> None:
     answered = _undrawn(project).alias(newest=Max("scene__markings")).order_by("-newest", "id")
     newest = list(answered.values_list("id", flat=True)[: FEW_MASKS + 1])
     _draw_each(progress, project, newest[:FEW_MASKS])
     if len(newest) > FEW_MASKS:
-        DRAW_REST.start(project, TITLE)
+        draw_missing.start(project, TITLE)
 
 
+@job_handler("draw-all-truth", "quick", is_upkeep=True, is_bulk=True)
 def draw_missing(progress: Progress, project: Project) -> None:
     _draw_each(progress, project, list(_undrawn(project).values_list("id", flat=True)))
 

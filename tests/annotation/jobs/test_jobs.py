@@ -5,23 +5,20 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from annotation.core import scratch
-from annotation.jobs.kinds import JobKind
+from annotation.jobs.kinds import job_handler
 from annotation.jobs.recovery import recover
 from annotation.jobs.worker import perform, work
 from annotation.models import Job, Project
 from pipeline.errors import InputError
+from tests.support import fake_jobs
 from tests.support.client import finish_jobs
 
-KIND = JobKind("test", "tests.support.fake_jobs.chore", "heavy")
-UPKEEP = JobKind("test-upkeep", "tests.support.fake_jobs.chore", "heavy", is_upkeep=True)
-URGENT = JobKind("test-urgent", "tests.support.fake_jobs.chore", "heavy", is_urgent=True)
-LONG = JobKind("test-long", "tests.support.fake_jobs.two_chores", "heavy")
-LONG_UPKEEP = JobKind(
-    "test-long-upkeep", "tests.support.fake_jobs.two_chores", "heavy", is_upkeep=True
-)
-BULK = JobKind(
-    "test-bulk", "tests.support.fake_jobs.two_chores", "heavy", is_upkeep=True, is_bulk=True
-)
+KIND = job_handler("test", "heavy")(fake_jobs.chore)
+UPKEEP = job_handler("test-upkeep", "heavy", is_upkeep=True)(fake_jobs.chore)
+URGENT = job_handler("test-urgent", "heavy", is_urgent=True)(fake_jobs.chore)
+LONG = job_handler("test-long", "heavy")(fake_jobs.two_chores)
+LONG_UPKEEP = job_handler("test-long-upkeep", "heavy", is_upkeep=True)(fake_jobs.two_chores)
+BULK = job_handler("test-bulk", "heavy", is_upkeep=True, is_bulk=True)(fake_jobs.two_chores)
 
 
 @pytest.fixture

@@ -108,7 +108,7 @@ def test_it_waits_for_jobs_and_backups_and_keeps_the_files_that_they_stored(
             command.__exit__(None, None, None)
 
     monkeypatch.setattr(JobProgress, "outwait_others", another_process_ends)
-    perform(Job.objects.get(kind=erasure.FINISH.name).pk)
+    perform(Job.objects.get(kind=erasure.finish_erasure.name).pk)
     kept = map(default_storage.exists, (of_job, of_command, of_request, theirs))
     assert list(kept) == [True, True, True, False]
 
@@ -121,7 +121,7 @@ def test_a_file_among_the_backups_that_cannot_be_changed_is_named(
     (tmp_path / "backups" / "cut-short.zip").write_bytes(b"PK")
     project.api.delete(f"participants/{zelinda.pk}")
     finish_jobs()
-    job = Job.objects.get(kind=erasure.FINISH.name)
+    job = Job.objects.get(kind=erasure.finish_erasure.name)
     assert job.state == "failed"
     assert [problem.split()[0] for problem in job.problems] == [
         "backups/before-restore-1",
