@@ -28,7 +28,7 @@ from annotation.projects.actions import create_project
 from annotation.studies.actions import create_study
 from annotation.studies.marking.ground_truth import refresh_truth
 from evaluation.models import Run, SaliencyMap, SceneLandmarks, Score
-from evaluation.runs.configuration import recipes_of
+from evaluation.runs.configuration import configurations_of
 from pipeline.methods.registry import METHODS
 from pipeline.metrics.profiles import DEFAULT
 from pipeline.metrics.scoring import Truth
@@ -120,7 +120,7 @@ def _run(project: Project, samples: dict[Scene, Sample]) -> list[Run]:
     for place, (name, parameters) in enumerate(chosen):
         label = name if name in METHODS else f"uploaded {place}"
         run = project.runs.create(method=name, label=label, parameters=parameters, colour=place)
-        recipe = run.given_key or recipes_of(run, ())[0][0].key
+        recipe = run.external_key or configurations_of(run, ())[0][0].key
         SaliencyMap.objects.bulk_create(
             SaliencyMap(
                 scene=scene,

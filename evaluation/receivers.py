@@ -9,7 +9,7 @@ from annotation.models import MarkingStudy, Project
 from annotation.studies.marking.ground_truth import refresh_truth
 from evaluation.reports.catalogue import RANKING
 from evaluation.results.scoring import project_scored, score_missing
-from evaluation.results.statistics_cache import Effort, StatisticsCache
+from evaluation.results.statistics_cache import Cost, StatisticsCache
 from evaluation.runs.actions import announce_maps, queue_missing_maps
 
 
@@ -28,8 +28,8 @@ def cover_scenes(project: Project, **_: Any) -> None:
 def prepare_dashboard(project: Project, **_: Any) -> None:
     """A small project's pages work out their own statistics."""
     cache = StatisticsCache.for_page(project)
-    if cache.effort < Effort.SLOW and project.runs.exists():
-        cache.lacking.add(Effort.SLOW)
+    if cache.max_cost < Cost.SLOW and project.runs.exists():
+        cache.deferred.add(Cost.SLOW)
         RANKING.ask_worker(cache, {})
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from annotation.core.keys import key_of
 from annotation.models import Scene
 from evaluation.attention.viewing_filter import Selection
-from evaluation.results.statistics_cache import Effort, StatisticsCache
+from evaluation.results.statistics_cache import Cost, StatisticsCache
 from pipeline.attention import analyses, or_a_degree
 from pipeline.attention.analyses import Effective, Level, Look, Period, Position
 from pipeline.attention.stimuli import position_in
@@ -56,7 +56,7 @@ def findings_of(cache: StatisticsCache, selection: Selection) -> Findings | None
     study = selection.study
     key = key_of(selection.key, study.depth_levels, study.foreground_m, study.repeat_radius)
     slot = ["attention", study.pk, selection.tag]
-    return cache.get(slot, key, lambda: _analyse(cache, selection), Effort.HEAVY)
+    return cache.get(slot, key, lambda: _analyse(cache, selection), Cost.HEAVY)
 
 
 def _analyse(cache: StatisticsCache, selection: Selection) -> Findings | None:

@@ -10,9 +10,8 @@ from evaluation.attention.figures import caveats_of, count, selection_notes
 from evaluation.attention.viewing_filter import Selection
 from evaluation.models import Run
 from evaluation.reports.assumptions import Assumptions
-from evaluation.results.coverage import comparable_runs, cover
-from evaluation.results.matrix import ResultMatrix
-from evaluation.results.statistics_cache import Effort, StatisticsCache
+from evaluation.results.matrix import ResultMatrix, comparable_runs, cover
+from evaluation.results.statistics_cache import Cost, StatisticsCache
 from pipeline.attention.metrics import METRICS, PROTOCOL, Targets
 from pipeline.metrics.levels import count_values, is_binary, is_binary_run
 from pipeline.reporting import Column, Row, Table
@@ -46,7 +45,7 @@ def score_table(cache: StatisticsCache, selection: Selection) -> Table | None:
         lambda: _score(
             cache, selection, coverage.scenes, {run: matrix.pictures(run) for run in runs}
         ),
-        Effort.HEAVY,
+        Cost.HEAVY,
     )
     if scored is None:
         return None

@@ -58,7 +58,7 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
         exhibits=exhibits,
         files=reverse("api:report", args=[pk, ATTENTION.key]),
         files_query=urlencode(choice),
-        is_working=bool(cache.lacking),
+        is_working=bool(cache.deferred),
     )
 
 

@@ -15,8 +15,8 @@ from evaluation.dashboard.views import metric_choice
 from evaluation.models import Run
 from evaluation.reports.catalogue import RANKING
 from evaluation.reports.report import Choice
-from evaluation.results.breakdowns import scene_kinds
 from evaluation.results.leaderboard import Leaderboard
+from evaluation.results.mask_scores import scene_subsets
 from evaluation.results.queries import ExplorerChoice
 from pipeline.errors import ChoiceError
 from pipeline.metrics.dataset import Metric
@@ -87,7 +87,7 @@ def _kinds(board: Leaderboard) -> dict[str, list[int]]:
     """The ids of the scenes under each label, such as "Tag: dim"."""
     return {
         f"{name.capitalize()}: {kind}": ids
-        for name, kinds in scene_kinds(board.project).items()
+        for name, kinds in scene_subsets(board.project).items()
         for kind, ids in kinds.items()
     }
 

@@ -15,10 +15,10 @@ from annotation.core.pages import project_page
 from annotation.models import Project
 from evaluation.reports.parts import FEW_GROUPS, listed
 from evaluation.reports.report import Choice, Report
-from evaluation.results.coverage import overlapping_runs
 from evaluation.results.leaderboard import CHOICES, Leaderboard
+from evaluation.results.matrix import overlapping_runs
 from evaluation.results.queries import BoardChoice
-from evaluation.results.statistics_cache import Effort, NotReady, StatisticsCache, retry_stale_reads
+from evaluation.results.statistics_cache import Cost, NotReady, StatisticsCache, retry_stale_reads
 from pipeline.errors import InputError
 from pipeline.metrics.profiles import PROFILES
 
@@ -57,7 +57,7 @@ def report_page(
         "files_query": query_for(request, import_string(report.choice)),
         "choice": choice,
         # A set, since the template is what first asks for some statistics.
-        "is_waiting": cache.lacking,
+        "is_waiting": cache.deferred,
     }
     try:
         # The template reads lazily, so it too can be overtaken.
@@ -65,7 +65,7 @@ def report_page(
             lambda: project_page(request, template, project, **context | read(cache, choice))
         )
     except NotReady:
-        cache.lacking.add(Effort.SLOW)
+        cache.deferred.add(Cost.SLOW)
         return project_page(request, "dashboard/_page.html", project, **context, is_preparing=True)
     finally:
         report.ask_worker(cache, {name: choice[name] for name in choice.keys() - OF_THE_PAGE})

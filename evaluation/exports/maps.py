@@ -11,7 +11,7 @@ from annotation.studies.counting import readme
 from annotation.studies.export_names import download_name, scene_stems
 from evaluation.models import Run
 from evaluation.runs.configuration import Outputs
-from evaluation.runs.map_pictures import load_map
+from evaluation.runs.files import load_map
 from pipeline.errors import InputError
 from pipeline.formats.packing import Download, File
 from pipeline.formats.pictures import encode_png

@@ -13,7 +13,7 @@ from annotation.models import Job, Project, Scene
 from evaluation.inspection.inspected import made_output
 from evaluation.models import Finding, Run
 from evaluation.runs.configuration import MethodConfiguration
-from evaluation.runs.map_pictures import load_map
+from evaluation.runs.files import load_map
 from pipeline.errors import InputError
 from pipeline.geometry.box import NamedBox
 from pipeline.geometry.kept_boxes import kept_boxes

@@ -76,7 +76,7 @@ class Run(models.Model):
         return f"{UPLOADED} {self.pk}"
 
     @property
-    def given_key(self) -> str:
+    def external_key(self) -> str:
         """The recipe of its maps if this site did not make them, or else empty."""
         if self.kept_recipe and not (self.entry and self.entry.is_ready):
             return self.kept_recipe

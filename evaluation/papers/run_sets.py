@@ -9,10 +9,9 @@ from django.db import transaction
 from evaluation.models import Run
 from evaluation.papers.tables import Choice, Line, Table
 from evaluation.reports.assumptions import Assumptions
-from evaluation.results.coverage import comparable_runs
 from evaluation.results.leaderboard import HEADLINES
 from evaluation.results.mask_scores import MaskScores
-from evaluation.results.matrix import ResultMatrix
+from evaluation.results.matrix import ResultMatrix, comparable_runs
 from evaluation.runs.actions import start_run
 from evaluation.runs.training import describe
 from pipeline.errors import InputError

@@ -8,7 +8,7 @@ from annotation.jobs.worker import explain
 from annotation.models import Project, Scene
 from evaluation.models import Finding
 from evaluation.papers.tables import Line, Table
-from evaluation.results.coverage import cover
+from evaluation.results.matrix import cover
 from pipeline.errors import InputError
 from pipeline.methods.registry import method_named
 from pipeline.stats.intervals import mean_estimate

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from annotation.models import Project
-from evaluation.results.coverage import Coverage
+from evaluation.results.matrix import Coverage
 from evaluation.results.statistics_cache import StatisticsCache
 from evaluation.results.truth_sources import TruthSource, source_named
 from evaluation.runs.training import plan_training

@@ -54,7 +54,9 @@ class ReportView(OwnedView):
         if (report := REPORTS.get(self.kwargs["report"])) is None:
             raise Http404(f"Choose a report from {', '.join(REPORTS)}.")
         cache = StatisticsCache(self.subject)
-        return report.so_far(cache, self.validated(import_string(report.choice))), not cache.lacking
+        return report.so_far(
+            cache, self.validated(import_string(report.choice))
+        ), not cache.deferred
 
 
 class ReportData(ReportView):

@@ -13,7 +13,7 @@ from annotation.models import Scene
 from evaluation.models import SaliencyMap
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.matrix import SceneRow, scored_mask
-from evaluation.runs.map_pictures import load_map
+from evaluation.runs.files import load_map
 from pipeline.errors import InputError
 from pipeline.formats.depth import colourise
 from pipeline.reporting import Chart, ReportItem

@@ -13,9 +13,8 @@ from evaluation.reports.parts import (
     metric_column,
     scored_row,
 )
-from evaluation.results.breakdowns import TAG, scene_kinds
-from evaluation.results.leaderboard import Leaderboard, standing
-from evaluation.results.mask_scores import MaskScores
+from evaluation.results.leaderboard import Leaderboard, sort_key
+from evaluation.results.mask_scores import TAG, MaskScores, scene_subsets
 from pipeline.metrics.dataset import THRESHOLDS
 from pipeline.reporting import Chart, ReportItem, Table
 
@@ -78,7 +77,7 @@ def _curves(board: Leaderboard, masks: MaskScores) -> Iterator[Chart]:
 def _breakdowns(board: Leaderboard, masks: MaskScores) -> Iterator[Table]:
     metric = board.mask_metric()
     overall = masks.values(metric.key)
-    order = sorted(range(len(overall)), key=lambda run: standing(overall[run].value, metric))
+    order = sorted(range(len(overall)), key=lambda run: sort_key(overall[run].value, metric))
     for field, kinds in _kinds(board, masks):
         largest = sorted(kinds, key=lambda kind: (-len(kinds[kind]), kind))[:MOST_KINDS]
         subsets = {kind: kinds[kind] for kind in sorted(largest)}
@@ -103,7 +102,7 @@ def _breakdowns(board: Leaderboard, masks: MaskScores) -> Iterator[Table]:
 def _kinds(board: Leaderboard, masks: MaskScores) -> Iterator[tuple[str, dict[str, list[int]]]]:
     """By each value: the places of its scenes among those compared."""
     place = {scene.pk: number for number, scene in enumerate(masks.coverage.scenes)}
-    for name, kinds in scene_kinds(board.project).items():
+    for name, kinds in scene_subsets(board.project).items():
         found = {
             kind: sorted(place[pk] for pk in ids if pk in place) for kind, ids in kinds.items()
         }

@@ -3,10 +3,10 @@
 import numpy as np
 
 from evaluation.reports.parts import caveats, dagger_note, interval_note, metric_column, scored_row
-from evaluation.results.leaderboard import Leaderboard, standing
+from evaluation.results.leaderboard import Leaderboard, sort_key
 from evaluation.results.mask_scores import MaskScores
 from evaluation.results.panel_scores import PANEL_METRICS, panel_scores, panels_key
-from evaluation.results.statistics_cache import Effort
+from evaluation.results.statistics_cache import Cost
 from pipeline.consensus.panels import leave_one_out
 from pipeline.metrics.dataset import METRICS
 from pipeline.opinion.tables import mean
@@ -22,7 +22,7 @@ def ceiling_table(board: Leaderboard) -> Table | None:
     if not (masks and (study := masks.source.study) and study.annotators > 1):
         return None
     slot, key = ["ceiling", masks.slot], panels_key(masks)
-    found = board.cache.get(slot, key, lambda: _work_out(masks), Effort.HEAVY)
+    found = board.cache.get(slot, key, lambda: _work_out(masks), Cost.HEAVY)
     if not found or not found["mae"][0][-1].n:
         return None
     metrics = [METRICS[key] for key in PANEL_METRICS if key in board.profile.metrics]
@@ -34,7 +34,7 @@ def ceiling_table(board: Leaderboard) -> Table | None:
         return [found[metric.key][0][place] for metric in metrics]
 
     people = "Simulated annotators" if masks.source.is_simulated else "Annotators"
-    order = sorted(range(len(masks.runs)), key=lambda run: standing(figures[run].value, chosen))
+    order = sorted(range(len(masks.runs)), key=lambda run: sort_key(figures[run].value, chosen))
     rows = [
         Row(people, [*cells(-1), None], badges=["ceiling"], flagged=handicapped, competes=False),
         *(scored_row(masks, place, [*cells(place), gaps[place]], metrics) for place in order),

@@ -47,7 +47,9 @@ class Summaries:
 def exhibits(board: Leaderboard) -> Iterator[ReportItem]:
     if not (opinion := board.rated):
         return
-    order = sorted(range(len(opinion.runs)), key=lambda n: -(opinion.tally.estimates[n].value or 0))
+    order = sorted(
+        range(len(opinion.runs)), key=lambda n: -(opinion.statistics.estimates[n].value or 0)
+    )
     marks = caveats(board, masks=False, votes=True)
     yield from _opinion_charts(opinion, order, marks)
     if board.scored and (summaries := _summaries(board.scored, opinion)):
@@ -57,7 +59,7 @@ def exhibits(board: Leaderboard) -> Iterator[ReportItem]:
 
 
 def _opinion_charts(opinion: OpinionScores, order: list[int], marks: list[str]) -> Iterator[Chart]:
-    runs, tally = opinion.runs, opinion.tally
+    runs, tally = opinion.runs, opinion.statistics
     lines = [(runs[n].label, tally.estimates[n], runs[n].hue) for n in order]
     yield Chart(
         key="mos-intervals",
@@ -85,8 +87,8 @@ def _opinion_table(
     board: Leaderboard, opinion: OpinionScores, order: list[int], marks: list[str]
 ) -> Table:
     def row(place: int) -> Row:
-        mos = counting_scenes(opinion.tally.estimates[place], opinion.coverage)
-        votes = opinion.tally.distribution[place]
+        mos = counting_scenes(opinion.statistics.estimates[place], opinion.coverage)
+        votes = opinion.statistics.distribution[place]
         return run_row(opinion.runs[place], [mos, (mos.value or 0) / 5, *votes.tolist()])
 
     notes = ["Scenes weigh equally. The 95% intervals resample both viewers and groups."]
@@ -137,7 +139,9 @@ def _summaries(masks: MaskScores, opinion: OpinionScores) -> Summaries | None:
     if not shared:
         return None
     columns = [masks.runs.index(run) for run in opinion.runs]
-    return Summaries(masks, list(shared.values()), columns, opinion.tally.by_scene[list(shared)])
+    return Summaries(
+        masks, list(shared.values()), columns, opinion.statistics.by_scene[list(shared)]
+    )
 
 
 def _agreement(

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from evaluation.models import Run
-from evaluation.results.coverage import Coverage
 from evaluation.results.leaderboard import KEPT, MOS, SECONDS, Leaderboard
 from evaluation.results.mask_scores import MaskScores
+from evaluation.results.matrix import Coverage
 from pipeline.metrics.dataset import Metric
 from pipeline.metrics.profiles import DEFAULT
 from pipeline.reporting import Cell, Column, Row

@@ -12,7 +12,7 @@ from evaluation.reports.parts import basis, caveats, counted, listed
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.mask_scores import MaskScores
 from evaluation.results.opinion_scores import OpinionScores
-from evaluation.runs.configuration import recipes_of
+from evaluation.runs.configuration import configurations_of
 from evaluation.runs.training import describe
 from pipeline import __version__
 from pipeline.metrics.profiles import DEFAULT
@@ -144,7 +144,7 @@ def _provenance(board: Leaderboard, marks: list[str]) -> Table:
         )
         shipped = "shipped model" if method and method.is_trainable else "none"
         model = describe(run.training) if run.training else shipped
-        recipes = [recipe.key for recipe, _ in recipes_of(run, ())]
+        recipes = [recipe.key for recipe, _ in configurations_of(run, ())]
         return Row(
             run.label,
             [

@@ -7,7 +7,7 @@ from typing import Any
 from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.models import Project
-from evaluation.results.statistics_cache import Effort, NotReady, StatisticsCache, retry_stale_reads
+from evaluation.results.statistics_cache import Cost, NotReady, StatisticsCache, retry_stale_reads
 from pipeline.errors import InputError
 from pipeline.reporting import ReportItem
 
@@ -28,16 +28,16 @@ class Report:
 
     def ask_worker(self, cache: StatisticsCache, choice: Choice) -> None:
         """For what `cache` went without. Work that failed waits for someone to try it again."""
-        for effort in sorted(cache.lacking):
+        for effort in sorted(cache.deferred):
             kind, title = WORK[effort]
             kind.ask_for(cache.project, title, report=self.key, choice=choice, effort=int(effort))
 
     def so_far(self, cache: StatisticsCache, choice: Choice) -> list[ReportItem]:
-        """What is ready. `cache.lacking` then says whether more is on its way."""
+        """What is ready. `cache.deferred` then says whether more is on its way."""
         try:
             return retry_stale_reads(lambda: self.build(cache, choice))
         except NotReady:
-            cache.lacking.add(Effort.SLOW)
+            cache.deferred.add(Cost.SLOW)
             return []
         finally:
             self.ask_worker(cache, choice)
@@ -47,7 +47,7 @@ class Report:
 @job_handler("statistics", "heavy", is_upkeep=True, is_urgent=True)
 def prepare(progress: Progress, project: Project, report: str, choice: Choice, effort: int) -> None:
     try:
-        REPORTS[report].build(StatisticsCache(project, Effort(effort), progress), choice)
+        REPORTS[report].build(StatisticsCache(project, Cost(effort), progress), choice)
     except (InputError, NotReady):  # it changed meanwhile, and an open page will ask again
         return
 
@@ -59,6 +59,6 @@ def prepare_from_pictures(progress: Progress, project: Project, **arguments: Any
 
 
 WORK = {
-    Effort.SLOW: (prepare, "Work out statistics"),
-    Effort.HEAVY: (prepare_from_pictures, "Work out figures from pictures"),
+    Cost.SLOW: (prepare, "Work out statistics"),
+    Cost.HEAVY: (prepare_from_pictures, "Work out figures from pictures"),
 }

@@ -20,7 +20,7 @@ from evaluation.results.panel_scores import (
     panels_key,
     votes_needed,
 )
-from evaluation.results.statistics_cache import Effort
+from evaluation.results.statistics_cache import Cost
 from pipeline.consensus.panels import Panel, by_size, by_votes
 from pipeline.metrics.dataset import Metric
 from pipeline.opinion.tables import mean
@@ -87,7 +87,7 @@ def exhibits(board: Leaderboard) -> Iterator[ReportItem]:
             [dial.key, masks.slot],
             key_of(panels_key(masks), study.rule),
             partial(_work_out, masks, study, dial),
-            Effort.HEAVY,
+            Cost.HEAVY,
         )
         if found:
             yield _chart(board, masks, metric, dial, found[metric.key])

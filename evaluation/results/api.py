@@ -11,8 +11,8 @@ from rest_framework.response import Response
 
 from annotation.core.api import OwnedView
 from evaluation.reports.assumptions import Assumptions
-from evaluation.results.coverage import Coverage
 from evaluation.results.leaderboard import SECONDS, Leaderboard, Row
+from evaluation.results.matrix import Coverage
 from evaluation.results.queries import LeaderboardChoice
 from evaluation.results.statistics_cache import StatisticsCache, retry_stale_reads
 from evaluation.scene_types.accuracy import Accuracy, ClassifierScores

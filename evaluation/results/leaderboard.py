@@ -9,14 +9,20 @@ import numpy as np
 
 from annotation.models import GroundTruth
 from evaluation.models import Run
-from evaluation.results.coverage import Coverage, comparable_runs, cover
 from evaluation.results.mask_scores import BEING_SCORED, MaskScores
-from evaluation.results.matrix import ResultMatrix, SceneRow, State
-from evaluation.results.opinion_scores import OpinionScores, opinion_figures, rating_studies
+from evaluation.results.matrix import (
+    Coverage,
+    ResultMatrix,
+    SceneRow,
+    State,
+    comparable_runs,
+    cover,
+)
+from evaluation.results.opinion_scores import OpinionScores, opinion_scores, rating_studies
 from evaluation.results.scoring import ask_for
 from evaluation.results.statistics_cache import StatisticsCache, key_of_arrays
 from evaluation.results.truth_sources import choose_source, truth_sources
-from evaluation.scene_types.accuracy import ClassifierScores, type_figures
+from evaluation.scene_types.accuracy import ClassifierScores, classifier_scores
 from pipeline.errors import ChoiceError, InapplicableChoice
 from pipeline.formats.folders import some_of
 from pipeline.metrics.dataset import METRICS, Metric
@@ -160,7 +166,7 @@ class Leaderboard:
 
     @cached_property
     def opinion(self) -> OpinionScores | None:
-        return opinion_figures(self.matrix, self.runs, self.study) if self.study else None
+        return opinion_scores(self.matrix, self.runs, self.study) if self.study else None
 
     @property
     def rated(self) -> OpinionScores | None:
@@ -169,7 +175,7 @@ class Leaderboard:
 
     @cached_property
     def types(self) -> list[ClassifierScores]:
-        return type_figures(self.matrix, self.runs)
+        return classifier_scores(self.matrix, self.runs)
 
     def types_of(self, metric: str) -> ClassifierScores | None:
         """The figures behind a column of scene accuracy; None for any other column."""
@@ -231,7 +237,7 @@ class Leaderboard:
         binary = self.masks.binary_runs if self.masks else set()
         rows = [Row(run, estimates, run in binary) for run, estimates in figures.items()]
         metric = COLUMNS[self.ranked_by]
-        return sorted(rows, key=lambda row: standing(row.value(metric.key), metric))
+        return sorted(rows, key=lambda row: sort_key(row.value(metric.key), metric))
 
     def tests(self, metric: str) -> Tests | None:
         """None where the metric has no figures, or is no measure of quality."""
@@ -241,7 +247,7 @@ class Leaderboard:
             coverage = cover(scenes, no_auc) if no_auc else masks.coverage
             return Tests(masks.runs, coverage, masks.differences(metric))
         if metric == MOS.key and (opinion := self.rated):
-            return Tests(opinion.runs, opinion.coverage, opinion.tally.differences)
+            return Tests(opinion.runs, opinion.coverage, opinion.statistics.differences)
         told = self.types_of(metric)
         if not (told and told.by_run):
             return None
@@ -278,7 +284,7 @@ def _require_known(noun: str, ids: Collection[int], known: Collection[int]) -> N
         raise ChoiceError(cause, f"{noun}s", [pk for pk in ids if pk in known])
 
 
-def standing(value: float | None, metric: Metric) -> float:
+def sort_key(value: float | None, metric: Metric) -> float:
     """Lower is better; a missing figure comes last."""
     if value is None:
         return float("inf")

@@ -1,16 +1,18 @@
 """Each run's figures against one source of ground truth."""
 
+import json
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cached_property, reduce
 
 import numpy as np
+from django.db.models import TextField
+from django.db.models.functions import Cast
 
-from annotation.models import GroundTruth
+from annotation.models import GroundTruth, Project
 from evaluation.models import Run, Score
-from evaluation.results.bulk_reads import rows_by_id
-from evaluation.results.coverage import cover
-from evaluation.results.matrix import ResultMatrix, SceneRow, TruthRow
+from evaluation.results.matrix import ResultMatrix, SceneRow, TruthRow, cover, rows_by_id
 from evaluation.results.statistics_cache import key_of_arrays
 from pipeline.metrics.dataset import CURVE_MAXIMA, CURVES, THRESHOLDS
 from pipeline.metrics.levels import is_binary_run
@@ -200,3 +202,23 @@ def _unusable(truth: TruthRow | None, provisional: bool) -> str:
     if not provisional and truth.state == "provisional":
         return "Provisional: not every annotator has answered"
     return ""
+
+
+TYPE, TAG, SPLIT = "scene type", "tag", "split"
+
+
+def scene_subsets(project: Project) -> dict[str, dict[str, list[int]]]:
+    """By TYPE, TAG or SPLIT and then by its value: the ids of the scenes."""
+    alike = defaultdict(list)
+    # As text, so that each set of tags is parsed once and not for every scene.
+    columns = "id", "scene_type", Cast("tags", TextField()), "split"
+    for row in project.scenes.order_by().values_list(*columns):
+        alike[row[1:]].append(row[0])
+    kinds: dict[str, dict[str, list[int]]] = {
+        name: defaultdict(list) for name in (TYPE, TAG, SPLIT)
+    }
+    for (scene_type, tags, split), ids in alike.items():
+        for name, values in ((TYPE, {scene_type}), (TAG, set(json.loads(tags))), (SPLIT, {split})):
+            for value in values - {""}:
+                kinds[name][value] += ids
+    return kinds

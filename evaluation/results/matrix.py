@@ -6,23 +6,25 @@ scenes have changed, and only the page of the matrix that holds those is read ag
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from enum import IntEnum
 from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
+from django.db.models import Count, Max, QuerySet
 from django.urls import reverse
 
 from annotation.core.keys import key_of
-from annotation.models import GroundTruth
+from annotation.models import GroundTruth, Project, Scene
 from annotation.models.scenes import group_key
 from evaluation.models import Run, SaliencyMap, Score
-from evaluation.results.bulk_reads import NO_ROWS, rows_by_id, tally
-from evaluation.results.statistics_cache import Effort, NotReady, StatisticsCache
+from evaluation.results.statistics_cache import Cost, NotReady, StaleRead, StatisticsCache
 from evaluation.results.truth_sources import TruthSource
-from evaluation.runs.configuration import ABSENCES, recipes_of
+from evaluation.runs.configuration import ABSENCES, configurations_of
 from evaluation.runs.overlap import has_training_scenes, scene_landmarks, scenes_without_landmarks
 from pipeline.metrics.dataset import METRICS
 from pipeline.metrics.profiles import DEFAULT, Profile
@@ -166,8 +168,8 @@ class ResultMatrix:
         if len(missing) > FEW_NEW_SCENES:
             if not can_wait:
                 return trained
-            if self.cache.effort < Effort.SLOW:
-                self.cache.lacking.add(Effort.SLOW)
+            if self.cache.max_cost < Cost.SLOW:
+                self.cache.deferred.add(Cost.SLOW)
                 raise NotReady
         if missing:
             scene_landmarks(self.cache.track(missing, "Looking for training scenes"))
@@ -180,8 +182,8 @@ class ResultMatrix:
         recipes, groups = entries["recipe"].copy(), [scene.group_key for scene in self.scenes]
         for run in self.runs:
             scenes = () if run in unchecked else self.scenes
-            options = [(recipe.key, seen) for recipe, seen in recipes_of(run, scenes)]
-            if not (options := [(run.given_key, set())] if run.given_key else options):
+            options = [(recipe.key, seen) for recipe, seen in configurations_of(run, scenes)]
+            if not (options := [(run.external_key, set())] if run.external_key else options):
                 continue
             if run in unchecked:
                 self.entries[run] = NO_ENTRY.repeat(len(ids))
@@ -196,7 +198,7 @@ class ResultMatrix:
                 chosen[places[rows]] = rows
                 is_free &= ~takes
             found = self.entries[run] = entries.take(chosen)
-            lacking = State.NOT_SENT if run.given_key else State.WAITING
+            lacking = State.NOT_SENT if run.external_key else State.WAITING
             self.states[run] = np.select(
                 [found["error"] != 0, found["map"] != 0, is_free],
                 [State.FAILED, State.MADE, State.SEEN],
@@ -260,3 +262,115 @@ class _Line(NamedTuple):
 @lru_cache(maxsize=1024)
 def _digest(text: str) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:7]) + 1
+
+
+# SQLite takes at most 32,766 values in a query.
+IDS_PER_QUERY = 30_000
+NO_ROWS = (0, 0)
+Model = type[SaliencyMap] | type[Score]
+
+
+def tally(model: Model, project: Project) -> dict[int, tuple[int, int]]:
+    """By scene: its last row's id, and its number of rows.
+
+    Rows are never changed, and ids only rise, so any change shows in those two. The same goes for
+    the whole table, which is far quicker to count.
+    """
+    rows = model._default_manager
+    whole = rows.aggregate(last=Max("id"))["last"], rows.count()
+    return _tally(model, project.pk, project.created, whole)
+
+
+@lru_cache(maxsize=8)
+def _tally(
+    model: Any, project: int, created: datetime, whole: object
+) -> dict[int, tuple[int, int]]:
+    own = model.objects.filter(scene__in=Scene.objects.filter(project=project).values("id"))
+    counted = own.values_list("scene").annotate(Max("id"), count=Count("*")).order_by()
+    return {scene: (last, count) for scene, last, count in counted}
+
+
+def rows_by_id(rows: QuerySet[Any], ids: np.ndarray, field: str) -> list[Any]:
+    """One field of each row, in the order of `ids`."""
+    wanted = ids.tolist()
+    found: dict[int, Any] = {}
+    for start in range(0, len(wanted), IDS_PER_QUERY):
+        some = rows.filter(pk__in=wanted[start : start + IDS_PER_QUERY])
+        found.update(some.values_list("id", field))
+    if not found.keys() >= set(wanted):
+        raise StaleRead
+    return [found[pk] for pk in wanted]
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Its scenes are models, or a matrix's rows."""
+
+    scenes: list[Any]
+    left_out: dict[str, list[Any]]
+
+    @property
+    def left_out_count(self) -> int:
+        return sum(map(len, self.left_out.values()))
+
+    @property
+    def reasons(self) -> list[tuple[str, list[Any]]]:
+        return list(self.left_out.items())
+
+    @cached_property
+    def groups(self) -> list[str]:
+        return [scene.group_key for scene in self.scenes]
+
+    @cached_property
+    def group_count(self) -> int:
+        return len(set(self.groups))
+
+
+def cover(scenes: Iterable[Any], obstacles: Mapping[int, str]) -> Coverage:
+    """`obstacles` gives, by id, the reason to leave a scene out."""
+    by_reason = defaultdict(list)
+    for scene in scenes:
+        by_reason[obstacles.get(scene.pk, "")].append(scene)
+    return Coverage(by_reason.pop("", []), dict(by_reason))
+
+
+def overlapping_runs(matrix: ResultMatrix, runs: list[Run]) -> list[tuple[list[Run], int]]:
+    """For each run, those that have a map wherever it has one, and on how many scenes.
+
+    The sets with the most runs come first.
+    """
+    made = {run: matrix.states[run] == State.MADE for run in runs}
+    sets = {
+        tuple(other for other in runs if made[other][own].all()): int(own.sum())
+        for own in made.values()
+        if own.any()
+    }
+    return sorted(((list(s), n) for s, n in sets.items()), key=lambda s: (-len(s[0]), -s[1]))
+
+
+def comparable_runs(matrix: ResultMatrix) -> tuple[list[Run], dict[Run, str]]:
+    """The runs to compare, and why each other one is set aside.
+
+    A run that has only just begun, or failed throughout, would leave no scene for the rest.
+    """
+    set_aside, unfinished = {}, []
+    for run in matrix.runs:
+        states = matrix.states.get(run)
+        if not matrix.scenes:
+            set_aside[run] = "has no scenes"
+        elif states is None:
+            set_aside[run] = (
+                "has no trained model yet"
+                if run.training and run.entry
+                else "is no longer installed with these parameters"
+            )
+        elif (states == State.SEEN).all():
+            set_aside[run] = "was trained on all of these groups"
+        elif not (states == State.MADE).any():
+            set_aside[run] = matrix.absence(run, int(np.argmax(states != State.SEEN)))
+        elif (states == State.WAITING).any():
+            unfinished.append(run)
+    if len(set_aside) + len(unfinished) < len(matrix.runs):
+        set_aside |= dict.fromkeys(unfinished, "is still making maps")
+    set_aside |= {run: "was cancelled" for run in set_aside if run.is_cancelled}
+    return [run for run in matrix.runs if run not in set_aside], set_aside

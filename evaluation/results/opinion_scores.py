@@ -12,8 +12,7 @@ from annotation.models import RatingStudy, Stimulus, Vote
 from annotation.models.rating import SCALE
 from annotation.studies.rating.votes import counted_votes
 from evaluation.models import Run
-from evaluation.results.coverage import Coverage, cover
-from evaluation.results.matrix import ResultMatrix
+from evaluation.results.matrix import Coverage, ResultMatrix, cover
 from evaluation.results.statistics_cache import StatisticsCache, key_of_arrays
 from pipeline.opinion.mos import pooled_opinions
 from pipeline.stats.differences import Difference
@@ -21,7 +20,7 @@ from pipeline.stats.intervals import Estimate
 
 
 @dataclass(frozen=True)
-class Tally:
+class VoteStatistics:
     """`by_scene` is the MOS of scenes x runs; `distribution` counts votes by runs x score."""
 
     obstacles: dict[int, str]
@@ -38,15 +37,15 @@ class OpinionScores:
     key: str
     coverage: Coverage
     runs: list[Run]
-    tally: Tally
+    statistics: VoteStatistics
 
     @property
     def viewers(self) -> int:
-        return self.tally.viewers
+        return self.statistics.viewers
 
     @cached_property
     def by_run(self) -> dict[Run, Estimate]:
-        return dict(zip(self.runs, self.tally.estimates, strict=True))
+        return dict(zip(self.runs, self.statistics.estimates, strict=True))
 
     @cached_property
     def is_simulated(self) -> bool:
@@ -69,7 +68,7 @@ def votes_key(study: RatingStudy) -> str:
     return key_of(study.viewers, [int(number or 0) for number in ids.values()])
 
 
-def opinion_figures(
+def opinion_scores(
     matrix: ResultMatrix, runs: list[Run], study: RatingStudy
 ) -> OpinionScores | None:
     """A vote belongs to the map that was shown: it counts for a run only while that is its map.
@@ -87,13 +86,13 @@ def opinion_figures(
         [(scene.pk, scene.group) for scene in matrix.scenes],
     )
     slot = ["opinion", study.pk, [run.pk for run in rated]]
-    if (tally := matrix.cache.get(slot, key, lambda: _count(matrix, rated, study))) is None:
+    if (statistics := matrix.cache.get(slot, key, lambda: _count(matrix, rated, study))) is None:
         return None
-    coverage = cover(matrix.scenes, tally.obstacles)
-    return OpinionScores(study, key, coverage, rated if tally.estimates else [], tally)
+    coverage = cover(matrix.scenes, statistics.obstacles)
+    return OpinionScores(study, key, coverage, rated if statistics.estimates else [], statistics)
 
 
-def _count(matrix: ResultMatrix, runs: list[Run], study: RatingStudy) -> Tally:
+def _count(matrix: ResultMatrix, runs: list[Run], study: RatingStudy) -> VoteStatistics:
     summaries = study.stimuli.filter(role=Stimulus.Role.SUMMARY).order_by()
     shown = {
         (scene, condition): (pk, source)
@@ -124,7 +123,7 @@ def _count(matrix: ResultMatrix, runs: list[Run], study: RatingStudy) -> Tally:
     given = [[votes[shown[scene.pk, run.label][0]] for run in runs] for scene in scenes]
     cast = [(place, viewer) for place, by_run in enumerate(given) for viewer in sorted(by_run[0])]
     if not cast:
-        return Tally(obstacles, 0, [], [], np.empty((0, 0)), np.empty((0, len(SCALE))))
+        return VoteStatistics(obstacles, 0, [], [], np.empty((0, 0)), np.empty((0, len(SCALE))))
     scores = np.array([[of_run[viewer] for of_run in given[place]] for place, viewer in cast]).T
     scene_of, people = np.array(cast).T
     # By rank, since the draws must not depend on ids, which change when a project is moved.
@@ -132,7 +131,7 @@ def _count(matrix: ResultMatrix, runs: list[Run], study: RatingStudy) -> Tally:
     groups = [scenes[place].group_key for place in scene_of]
     estimates, differences = pooled_opinions(scores * 1.0, viewer_of, groups, scene_of.tolist())
     by_scene = np.column_stack([np.bincount(scene_of, row) for row in scores])
-    return Tally(
+    return VoteStatistics(
         obstacles,
         len(set(viewer_of)),
         estimates,

@@ -31,7 +31,7 @@ ATTEMPTS = 5
 KEPT_FOR = timedelta(days=7)
 
 
-class Effort(IntEnum):
+class Cost(IntEnum):
     """What a statistic takes, and what a caller is prepared to spend."""
 
     QUICK = 0
@@ -58,34 +58,34 @@ def retry_stale_reads(read: Callable[[], Value]) -> Value:
 
 
 class StatisticsCache:
-    """`lacking` collects the efforts of the statistics that this caller went without."""
+    """`deferred` collects the efforts of the statistics that this caller went without."""
 
     def __init__(
-        self, project: Project, effort: Effort = Effort.SLOW, progress: Progress | None = None
+        self, project: Project, cost: Cost = Cost.SLOW, progress: Progress | None = None
     ) -> None:
-        self.project, self.effort, self.progress = project, effort, progress
-        self.lacking: set[Effort] = set()
+        self.project, self.max_cost, self.progress = project, cost, progress
+        self.deferred: set[Cost] = set()
 
     @classmethod
     def for_page(cls, project: Project) -> "StatisticsCache":
         is_small = project.scenes.count() * project.runs.count() <= FEW_MAPS
-        return cls(project, Effort.SLOW if is_small else Effort.QUICK)
+        return cls(project, Cost.SLOW if is_small else Cost.QUICK)
 
     def get(
-        self, slot: object, key: str, make: Callable[[], Value], effort: Effort = Effort.SLOW
+        self, slot: object, key: str, make: Callable[[], Value], cost: Cost = Cost.SLOW
     ) -> Value | None:
         """`slot` is any JSON value that tells this question from others."""
         name = key_of(slot)
         if found := self._read({name: key}):
             return found[name]
-        if effort > self.effort:
-            self.lacking.add(effort)
+        if cost > self.max_cost:
+            self.deferred.add(cost)
             return None
         return self._write(name, key, make())
 
     def quick(self, slot: object, key: str, make: Callable[[], Value]) -> Value:
         """For a statistic that is worth keeping, but that no page goes without."""
-        return cast(Value, self.get(slot, key, make, Effort.QUICK))
+        return cast(Value, self.get(slot, key, make, Cost.QUICK))
 
     def parts(
         self, slot: object, keys: Mapping[Part, str], make: Callable[[Part], Value]
@@ -97,8 +97,8 @@ class StatisticsCache:
         missing = [part for part in keys if names[part] not in found]
         deadline = time.monotonic() + PATIENCE_SECONDS
         for part in self.track(missing, "Reading scores"):
-            if self.effort < Effort.SLOW and time.monotonic() > deadline:
-                self.lacking.add(Effort.SLOW)
+            if self.max_cost < Cost.SLOW and time.monotonic() > deadline:
+                self.deferred.add(Cost.SLOW)
                 raise NotReady
             found[names[part]] = self._write(names[part], keys[part], make(part))
         return [found[names[part]] for part in keys]

@@ -19,7 +19,7 @@ from evaluation.results.matrix import ResultMatrix
 from evaluation.results.scoring import score_project
 from evaluation.results.statistics_cache import StatisticsCache
 from evaluation.runs import training
-from evaluation.runs.configuration import MethodConfiguration, Outputs, recipes_of
+from evaluation.runs.configuration import MethodConfiguration, Outputs, configurations_of
 from evaluation.scene_types.predictions import queue_predictions
 from pipeline.errors import InputError
 from pipeline.isolation import Crash, Fault, timed
@@ -144,7 +144,7 @@ def _jobs(run: Run) -> QuerySet[Job]:
 
 
 def _failures(run: Run) -> QuerySet[SaliencyMap]:
-    recipes = [recipe.key for recipe, _ in recipes_of(run, [])]
+    recipes = [recipe.key for recipe, _ in configurations_of(run, [])]
     return SaliencyMap.current(run.project).filter(recipe__in=recipes).exclude(error="")
 
 

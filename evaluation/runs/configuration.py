@@ -9,8 +9,8 @@ from pathlib import Path
 from annotation.core.keys import key_of
 from annotation.models import Project, Scene
 from evaluation.models import Run, SaliencyMap
+from evaluation.runs.files import load_model
 from evaluation.runs.overlap import Grouped, groups_seen
-from evaluation.runs.stored_models import load_model
 from pipeline.errors import InputError
 from pipeline.methods.checkpoints import checkpoint_digest
 from pipeline.methods.method import Method, Value
@@ -103,18 +103,18 @@ class Outputs:
                 for scene in self.scenes
             }
             for run in self.runs
-            if self.scenes and ((options := recipes_of(run, relatives)) or run.given_key)
+            if self.scenes and ((options := configurations_of(run, relatives)) or run.external_key)
         }
         keys = {recipe.key for found in recipes.values() for recipe in found.values() if recipe}
-        keys |= {run.given_key for run in self.runs if run.given_key}
+        keys |= {run.external_key for run in self.runs if run.external_key}
         stored = stored.filter(recipe__in=keys)
         maps = {(found.scene_id, found.recipe): found for found in stored}
         self.by_run: dict[Run, dict[Scene, Output]] = {
             run: {
                 scene: Output(
                     recipe,
-                    maps.get((scene.pk, recipe.key if recipe else run.given_key)),
-                    bool(run.given_key),
+                    maps.get((scene.pk, recipe.key if recipe else run.external_key)),
+                    bool(run.external_key),
                 )
                 for scene, recipe in found.items()
             }
@@ -125,12 +125,14 @@ class Outputs:
         return self.by_run.get(run, {})
 
 
-def recipes_of(run: Run, scenes: Sequence[Grouped]) -> list[tuple[MethodConfiguration, set[str]]]:
+def configurations_of(
+    run: Run, scenes: Sequence[Grouped]
+) -> list[tuple[MethodConfiguration, set[str]]]:
     """Each of the run's models, and the groups that it has seen. A scene takes the first one that
     has not seen its group: that one rule covers shipped models, a fixed split and folds alike.
     """
     method = run.entry
-    if method is None or run.given_key:
+    if method is None or run.external_key:
         return []
     try:
         method.resolve_parameters(run.parameters)

@@ -17,7 +17,7 @@ from evaluation.models.runs import UPLOADED
 from evaluation.results.truth_sources import source_named
 from evaluation.runs.api import RunSerializer, TruthChoice
 from evaluation.runs.configuration import Outputs
-from evaluation.runs.map_pictures import load_map
+from evaluation.runs.files import load_map
 from evaluation.runs.uploaded_maps import accept_maps, start_pairing
 from pipeline.formats.pictures import encode_png
 from pipeline.summary import summarise_picture

@@ -15,7 +15,7 @@ from django.db import DatabaseError, transaction
 from annotation.core import blobs
 from annotation.models import Project, Scene
 from evaluation.models import Run, SceneLandmarks
-from evaluation.runs.stored_models import load_model
+from evaluation.runs.files import load_model
 from pipeline.overlap.fingerprint import TrainingScenes
 from pipeline.overlap.landmarks import landmarks_of
 
@@ -34,7 +34,7 @@ class Grouped(Protocol):
 
 
 def has_training_scenes(run: Run) -> bool:
-    return bool(run.entry and run.entry.is_trainable and not run.given_key)
+    return bool(run.entry and run.entry.is_trainable and not run.external_key)
 
 
 def groups_seen(

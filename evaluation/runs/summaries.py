@@ -14,7 +14,7 @@ from annotation.models import GroundTruth, Project, RatingStudy, Scene, Stimulus
 from annotation.studies.actions import create_study
 from evaluation.results.truth_sources import source_named
 from evaluation.runs.configuration import Outputs
-from evaluation.runs.map_pictures import load_map
+from evaluation.runs.files import load_map
 from pipeline.errors import InputError
 from pipeline.summary import Rule, summarise_picture
 

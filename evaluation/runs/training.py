@@ -13,8 +13,8 @@ from annotation.jobs.progress import Progress
 from annotation.models import GroundTruth, Scene
 from evaluation.models import Run, TrainedModel
 from evaluation.results.truth_sources import TruthSource
+from evaluation.runs.files import store_model
 from evaluation.runs.overlap import scene_landmarks
-from evaluation.runs.stored_models import store_model
 from pipeline.errors import InputError
 from pipeline.isolation import Fault
 from pipeline.methods.model import Model

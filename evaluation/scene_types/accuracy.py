@@ -9,8 +9,7 @@ import numpy as np
 from django.db.models import Count, Max
 
 from evaluation.models import Finding, Run
-from evaluation.results.coverage import Coverage, cover
-from evaluation.results.matrix import ResultMatrix, State
+from evaluation.results.matrix import Coverage, ResultMatrix, State, cover
 from evaluation.results.statistics_cache import key_of_arrays
 from evaluation.scene_types.predictions import WHOLE, CrossValidation, exams
 from pipeline.scene_types import Classifier
@@ -58,7 +57,7 @@ class ClassifierScores:
         )
 
 
-def type_figures(matrix: ResultMatrix, runs: list[Run]) -> list[ClassifierScores]:
+def classifier_scores(matrix: ResultMatrix, runs: list[Run]) -> list[ClassifierScores]:
     """For each classifier. A run has a figure only once all of its summaries are classified.
 
     One without a map of any typed scene is passed over, or it would leave no scene for the rest.

@@ -16,8 +16,7 @@ from annotation.models import Project, Scene
 from evaluation.models import Finding
 from evaluation.results.matrix import ResultMatrix
 from evaluation.results.statistics_cache import StatisticsCache, retry_stale_reads
-from evaluation.runs.map_pictures import load_map
-from evaluation.runs.stored_models import load_model, store_model
+from evaluation.runs.files import load_map, load_model, store_model
 from pipeline.errors import InputError
 from pipeline.methods.model import Model
 from pipeline.scene_types import CLASSIFIERS, Classifier

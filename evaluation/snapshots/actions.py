@@ -31,7 +31,7 @@ def take_snapshot(project: Project, name: str, may_lack: bool, **choice: Any) ->
         if not (board.scored or board.rated):
             raise InputError("There are no figures to freeze yet.")
         found = {section.question: list(section.exhibits(board)) for section in SECTIONS.values()}
-        if cache.lacking:
+        if cache.deferred:
             text = f"{SLOW_PARTS} were not all ready when this snapshot was taken."
             lacking = Paragraph(key="left-out", title="Left out", text=text)
             found[SECTIONS["protocol"].question].append(lacking)
@@ -45,7 +45,7 @@ def take_snapshot(project: Project, name: str, may_lack: bool, **choice: Any) ->
         return Snapshot(project=project, name=name, sections=sections, scene_scores=packed)
 
     snapshot = retry_stale_reads(freeze)
-    if cache.lacking and not may_lack:
+    if cache.deferred and not may_lack:
         EVERYTHING.ask_worker(cache, choice)
         raise InputError(f"{SLOW_PARTS} are still being worked out. {WAIT_OR_LACK}")
     snapshot.save()

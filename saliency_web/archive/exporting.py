@@ -14,7 +14,7 @@ from django.utils.text import slugify
 from annotation.jobs.progress import Progress
 from annotation.models import Job, Project, RatingStudy
 from evaluation.models import Run
-from evaluation.runs.configuration import recipes_of
+from evaluation.runs.configuration import configurations_of
 from pipeline.errors import InputError
 from saliency_web.archive import contents
 from saliency_web.archive.databases import Row, batches, one_moment, rows_of
@@ -78,7 +78,7 @@ def as_lines(rows: Iterable[Row]) -> Iterator[bytes]:
 
 def _recipe_to_keep(run: Run) -> str:
     """For a run on a checkpoint or plug-in, which the next site may lack."""
-    recipes = recipes_of(run, ()) if run.is_overlap_unknown and not run.training else []
+    recipes = configurations_of(run, ()) if run.is_overlap_unknown and not run.training else []
     return recipes[0][0].key if recipes else run.kept_recipe
 
 

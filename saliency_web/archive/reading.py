@@ -17,7 +17,7 @@ from django.db import DataError, IntegrityError, transaction
 from annotation.core import blobs
 from annotation.jobs.progress import Progress
 from annotation.models import Project
-from evaluation.runs.configuration import recipes_of
+from evaluation.runs.configuration import configurations_of
 from evaluation.snapshots.actions import sections_of
 from pipeline.errors import InputError
 from pipeline.overlap.fingerprint import among
@@ -99,7 +99,7 @@ def read_archive(progress: Progress, archive: Packed) -> Iterator[Project]:
 def _check_project(project: Project) -> None:
     with blaming("a run"):
         for run in project.runs.all():
-            recipes_of(run, ())
+            configurations_of(run, ())
             for model in run.trained_models.all():
                 among([], model.fingerprints)  # raises if they are malformed
     with blaming("a snapshot"):

@@ -13,7 +13,7 @@ from annotation.models.jobs import Claim
 from evaluation.models import Run, SaliencyMap
 from evaluation.receivers import catch_up
 from evaluation.runs import actions as runs
-from evaluation.runs.configuration import recipes_of
+from evaluation.runs.configuration import configurations_of
 from pipeline.methods.method import Method
 from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
@@ -170,7 +170,7 @@ def test_cancelling_ends_a_method_that_hangs(marked_project, meanwhile):
 
 
 def claim_for_another(name):
-    ((recipe, _),) = recipes_of(Run.objects.get(), [])
+    ((recipe, _),) = configurations_of(Run.objects.get(), [])
     key = key_of(Scene.objects.get(name=name).pk, recipe.key)
     Claim.objects.create(key=key, worker="another", heartbeat=timezone.now())
 

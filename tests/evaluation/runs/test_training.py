@@ -9,9 +9,9 @@ from PIL import Image
 from annotation.models import Scene
 from evaluation.models import Run, SceneLandmarks, TrainedModel
 from evaluation.results import matrix as matrix
-from evaluation.results.statistics_cache import Effort, NotReady, StatisticsCache
+from evaluation.results.statistics_cache import Cost, NotReady, StatisticsCache
 from evaluation.runs import overlap
-from evaluation.runs.stored_models import load_model, store_model
+from evaluation.runs.files import load_model, store_model
 from pipeline.methods.method import Method
 from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
@@ -112,7 +112,7 @@ def test_scenes_and_models_that_were_stored_without_landmarks_are_checked_too(
     monkeypatch.setattr(matrix, "FEW_NEW_SCENES", 5)
     run = Run.objects.get(pk=pk)
     with pytest.raises(NotReady):
-        matrix.ResultMatrix(StatisticsCache(run.project, Effort.QUICK), [run])
+        matrix.ResultMatrix(StatisticsCache(run.project, Cost.QUICK), [run])
     assert matrix.ResultMatrix(StatisticsCache(run.project), [run], can_wait=False).counts(run) == {
         "waiting": 13
     }

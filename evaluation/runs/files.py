@@ -1,8 +1,12 @@
+import io
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
 from annotation.core import blobs
 from annotation.models import Scene
+from pipeline.methods.model import Model
 from pipeline.metrics.levels import count_values, is_binary
 
 
@@ -15,3 +19,14 @@ def load_map(picture: str, scene: Scene) -> np.ndarray:
         return grey
     how = cv2.INTER_NEAREST_EXACT if is_binary(count_values(grey)) else cv2.INTER_LINEAR
     return cv2.resize(grey, (scene.width, scene.height), interpolation=how)
+
+
+def store_model(model: Model) -> str:
+    buffer = io.BytesIO()
+    model.save(buffer)
+    return blobs.store(buffer.getvalue(), "npz")
+
+
+@lru_cache(maxsize=10)
+def load_model(file: str) -> Model:
+    return Model.load(blobs.load(file))
