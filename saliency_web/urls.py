@@ -3,9 +3,6 @@ from drf_spectacular.views import SpectacularJSONAPIView
 
 from annotation import urls as annotation
 from evaluation import urls as evaluation
-from evaluation.attention import urls as attention
-from evaluation.exports import urls as exports
-from evaluation.inspection import urls as inspection
 from saliency_web.accounts import api as accounts_api
 from saliency_web.accounts import views as accounts
 from saliency_web.archive import api as archive
@@ -13,7 +10,7 @@ from saliency_web.demo.api import Demo
 from saliency_web.server.health import health
 from saliency_web.weights.views import Weights, methods_page
 
-FEATURES = (attention, exports, inspection, annotation, evaluation)
+FEATURES = (annotation, evaluation)
 
 api: list[URLPattern | URLResolver] = [
     *(route for feature in FEATURES for route in feature.api),

@@ -1,4 +1,4 @@
-"""Figures 3 and 4 of Desingh et al. as exhibits: each chart, and the table of its numbers."""
+"""Figures 3 and 4 of Desingh et al. as items: each chart, and the table of its numbers."""
 
 from collections.abc import Iterator
 from itertools import pairwise

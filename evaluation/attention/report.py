@@ -1,10 +1,11 @@
+from typing import Any
+
 from rest_framework import serializers
 
 from evaluation.attention.figures import Figures
 from evaluation.attention.findings import findings_of
 from evaluation.attention.scores import score_table
 from evaluation.attention.viewing_filter import Selection, choose_study, viewing_studies
-from evaluation.reports.report import Choice, Report
 from evaluation.results.statistics_cache import StatisticsCache
 from pipeline.reporting import ReportItem
 
@@ -16,12 +17,9 @@ class AttentionChoice(serializers.Serializer):
     tag = serializers.CharField(default="", allow_blank=True, help_text="Only scenes that have it.")
 
 
-def build(cache: StatisticsCache, choice: Choice) -> list[ReportItem]:
+def items(cache: StatisticsCache, choice: dict[str, Any]) -> list[ReportItem]:
     study = choose_study(viewing_studies(cache.project), choice["study"])
     if study is None or not (selection := Selection(study, choice["tag"])).scenes:
         return []
     found, scores = findings_of(cache, selection), score_table(cache, selection)
     return [*(Figures(selection, found).all() if found else ()), *([scores] if scores else ())]
-
-
-ATTENTION = Report("attention", "evaluation.attention.report.AttentionChoice", build)

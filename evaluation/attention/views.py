@@ -10,16 +10,18 @@ from annotation.core.pages import project_page
 from annotation.models import GazeStudy, Job, Project, Upload
 from annotation.studies.gaze.importer import store_upload
 from evaluation.attention.figures import caveats_of
-from evaluation.attention.report import ATTENTION, AttentionChoice
+from evaluation.attention.report import AttentionChoice
 from evaluation.attention.viewing_filter import Selection, choose_study, viewing_studies
 from evaluation.dashboard.links import explains_choices
 from evaluation.dashboard.page import chosen
+from evaluation.reports.catalogue import REPORTS
 from evaluation.results.statistics_cache import StatisticsCache
 from pipeline.attention.recordings import CLOCKS, UNITS
 from pipeline.attention.screen import ORIGINS, PLACEMENTS
 from pipeline.attention.stimuli import PAPER_KERNEL, POSITIONS, position_in
 from pipeline.formats.fixations import COLUMNS, FILE_NAME
 
+ATTENTION = REPORTS["attention"]
 HEAT_MAPS_PER_PAGE = 15
 STIMULI_PER_PAGE = 48
 
@@ -34,7 +36,9 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
     selection = Selection(study, asked["tag"])
     cache = StatisticsCache.for_page(project)
     choice: dict[str, Any] = {"study": study.pk, "tag": selection.tag}
-    exhibits = {found.key.replace("-", "_"): found for found in ATTENTION.so_far(cache, choice)}
+    exhibits = {
+        found.key.replace("-", "_"): found for found in ATTENTION.ready_items(cache, choice)
+    }
     heat_maps = Paginator(selection.scenes, HEAT_MAPS_PER_PAGE).get_page(request.GET.get("page"))
     return _page(
         request,

@@ -13,8 +13,7 @@ from evaluation.dashboard.links import explains_choices
 from evaluation.dashboard.page import Context, board_page, query_of
 from evaluation.dashboard.views import metric_choice
 from evaluation.models import Run
-from evaluation.reports.catalogue import RANKING
-from evaluation.reports.report import Choice
+from evaluation.reports.catalogue import RANKING, Choice
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.mask_scores import scene_subsets
 from evaluation.results.queries import ExplorerChoice

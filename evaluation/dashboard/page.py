@@ -7,17 +7,15 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.http import urlencode
-from django.utils.module_loading import import_string
 from rest_framework.serializers import Serializer
 
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
 from annotation.models import Project
+from evaluation.reports.catalogue import Choice, Report
 from evaluation.reports.parts import FEW_GROUPS, listed
-from evaluation.reports.report import Choice, Report
 from evaluation.results.leaderboard import CHOICES, Leaderboard
 from evaluation.results.matrix import overlapping_runs
-from evaluation.results.queries import BoardChoice
 from evaluation.results.statistics_cache import Cost, NotReady, StatisticsCache, retry_stale_reads
 from pipeline.errors import InputError
 from pipeline.metrics.profiles import PROFILES
@@ -42,19 +40,19 @@ def report_page(
     pk: int,
     template: str,
     report: Report,
-    query: type[Serializer],
     read: Callable[[StatisticsCache, Choice], Context],
+    query: type[Serializer] | None = None,
     **fixed: Any,
 ) -> HttpResponse:
     """Shows at once what `read` can give, and has a worker build `report` for the rest."""
     project = fetch(Project, request, pk)
-    cache, choice = StatisticsCache.for_page(project), chosen(request, query)
+    cache, choice = StatisticsCache.for_page(project), chosen(request, query or report.query)
     shared = query_of({name: request.GET.getlist(name) for name in CHOICES})
     context = fixed | {
         "section": "dashboard",
         "pages": [(n, label, reverse(n, args=[pk]) + shared) for n, label in PAGES.items()],
         "files": reverse("api:report", args=[pk, report.key]),
-        "files_query": query_for(request, import_string(report.choice)),
+        "files_query": query_for(request, report.query),
         "choice": choice,
         # A set, since the template is what first asks for some statistics.
         "is_waiting": cache.deferred,
@@ -77,7 +75,7 @@ def board_page(
     template: str,
     report: Report,
     read: Callable[[Leaderboard, Choice], Context],
-    query: type[Serializer] = BoardChoice,
+    query: type[Serializer] | None = None,
     **fixed: Any,
 ) -> HttpResponse:
     def with_board(cache: StatisticsCache, choice: Choice) -> Context:
@@ -94,7 +92,7 @@ def board_page(
             "pinned_link": request.build_absolute_uri(settings.PUBLIC_URL + request.path + pinned),
         }
 
-    return report_page(request, pk, template, report, query, with_board, **fixed)
+    return report_page(request, pk, template, report, with_board, query, **fixed)
 
 
 def _overlaps(request: HttpRequest, board: Leaderboard) -> list[tuple[str, int, str]]:

@@ -3,7 +3,13 @@
 from dataclasses import replace
 
 from evaluation.papers.run_sets import Entry, RunSet, start_run_set
-from evaluation.papers.segmentations import MEASURES, comparison_table, start_comparison
+from evaluation.papers.segmentations import (
+    MEASURES,
+    MERGING,
+    SUPERPIXELS,
+    comparison_table,
+    start_comparison,
+)
 from evaluation.papers.tables import Choice, Line, Reproduction, Table
 from evaluation.reports.assumptions import Assumptions
 from evaluation.results.leaderboard import Leaderboard
@@ -27,7 +33,7 @@ PUBLISHED_ACCURACY = {"volumetric": (0.82,)}
 
 
 def _table_1(choice: Choice) -> Table:
-    table = comparison_table(choice.project, "superpixel_comparison")
+    table = comparison_table(choice.project, SUPERPIXELS)
     paired = zip(table.lines, PUBLISHED_TABLE_1, strict=False)
     return replace(table, lines=[replace(line, published=theirs) for line, theirs in paired])
 
@@ -88,7 +94,7 @@ REPRODUCTIONS = (
         columns=tuple(MEASURES.values()),
         published_on="NYU Depth v2",
         read=_table_1,
-        produce=lambda choice: start_comparison(choice.project, "superpixel_comparison"),
+        produce=lambda choice: start_comparison(choice.project, SUPERPIXELS),
     ),
     Reproduction(
         key="meena-figure-4",
@@ -97,8 +103,8 @@ REPRODUCTIONS = (
         columns=tuple(MEASURES.values()),
         published_on="",
         charted=(0, 1),
-        read=lambda choice: comparison_table(choice.project, "merging_comparison"),
-        produce=lambda choice: start_comparison(choice.project, "merging_comparison"),
+        read=lambda choice: comparison_table(choice.project, MERGING),
+        produce=lambda choice: start_comparison(choice.project, MERGING),
     ),
     Reproduction(
         key="meena-table-6",

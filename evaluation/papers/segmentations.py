@@ -13,6 +13,8 @@ from pipeline.errors import InputError
 from pipeline.methods.registry import method_named
 from pipeline.stats.intervals import mean_estimate
 
+# The two comparisons. These names are stored in jobs and in the keys of their results.
+SUPERPIXELS, MERGING = "superpixel_comparison", "merging_comparison"
 MEASURES = {"bde": "BDE (pixels)", "voi": "VOI (bits)", "segments": "Segments"}
 
 
@@ -28,12 +30,13 @@ def start_comparison(project: Project, comparison: str) -> None:
 def compare_missing(progress: Progress, project: Project, comparison: str) -> None:
     from pipeline.methods.meena import ablations  # loads numba, which the web process must not
 
+    compare = {SUPERPIXELS: ablations.superpixel_comparison, MERGING: ablations.merging_comparison}[
+        comparison
+    ]
     keys = _keys(project, comparison)
     for scene in progress.track(sorted(keys.keys() - Finding.of(keys), key=str), "Segmenting"):
         try:
-            rows = getattr(ablations, comparison)(
-                scene.load_frame(), blobs.load_array(scene.labels)
-            )
+            rows = compare(scene.load_frame(), blobs.load_array(scene.labels))
         except Exception as error:  # one scene's failure must not stop the rest
             Finding.record(scene, keys[scene], error=explain(error))
         else:

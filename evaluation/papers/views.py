@@ -7,11 +7,10 @@ from evaluation.dashboard.links import explains_choices
 from evaluation.dashboard.page import Context, report_page
 from evaluation.papers.catalogue import REPRODUCTIONS
 from evaluation.papers.tables import Reproduction, Table, paper_choice
-from evaluation.reports.catalogue import CONFUSIONS, PAPERS
+from evaluation.reports.catalogue import REPORTS, Choice
 from evaluation.reports.papers import confusion, reproduced
-from evaluation.reports.report import Choice
 from evaluation.results.leaderboard import Leaderboard
-from evaluation.results.queries import TRAININGS, PaperChoice, RunChoice
+from evaluation.results.queries import TRAININGS
 from evaluation.results.statistics_cache import StatisticsCache
 from evaluation.results.truth_sources import truth_sources
 from pipeline import reporting
@@ -29,7 +28,7 @@ def papers(request: HttpRequest, pk: int) -> HttpResponse:
         }
 
     fixed = {"page_name": "papers", "question": "Do the papers' results hold here?"}
-    return report_page(request, pk, "dashboard/papers.html", PAPERS, PaperChoice, read, **fixed)
+    return report_page(request, pk, "dashboard/papers.html", REPORTS["papers"], read, **fixed)
 
 
 def _shown(about: Reproduction, table: Table) -> Context:
@@ -53,7 +52,7 @@ def scene_types(request: HttpRequest, pk: int) -> HttpResponse:
 
     fixed = {"page_name": "papers", "question": "Scene classification"}
     template = "dashboard/scene_types.html"
-    return report_page(request, pk, template, CONFUSIONS, RunChoice, read, **fixed)
+    return report_page(request, pk, template, REPORTS["scene-types"], read, **fixed)
 
 
 def _shades(table: reporting.Table | None) -> list[tuple[str, list[tuple[int, int]]]]:

@@ -5,7 +5,6 @@ from typing import Any
 
 from django.http import Http404, HttpResponse
 from django.utils.http import content_disposition_header
-from django.utils.module_loading import import_string
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -15,12 +14,13 @@ from rest_framework.response import Response
 
 from annotation.core.api import VERSION, OwnedView
 from evaluation.attention.report import AttentionChoice
-from evaluation.reports.report import REPORTS
+from evaluation.reports.catalogue import REPORTS
 from evaluation.results.queries import FigureChoice, PaperChoice, RunChoice
 from evaluation.results.statistics_cache import StatisticsCache
 from pipeline.reporting import ReportItem, to_json
 from pipeline.reporting.files import MEDIA_TYPES, write
 
+# Between them, these have the query parameters of every report.
 QUERIES = [FigureChoice, AttentionChoice, PaperChoice, RunChoice]
 file_schema = extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
 
@@ -31,7 +31,7 @@ class StillWorking(APIException):
 
 
 class ReportSerializer(serializers.Serializer):
-    is_whole = serializers.BooleanField(help_text="False while a worker is making more exhibits.")
+    is_whole = serializers.BooleanField(help_text="False while a worker is making more items.")
     exhibits = serializers.ListField(child=serializers.DictField())
 
 
@@ -42,37 +42,35 @@ def send_file(content: bytes, name: str, extension: str) -> HttpResponse:
     return response
 
 
-def send_exhibit(exhibits: Iterable[ReportItem], name: str, extension: str) -> HttpResponse:
-    by_key = {exhibit.key: exhibit for exhibit in exhibits}
+def send_item(items: Iterable[ReportItem], name: str, extension: str) -> HttpResponse:
+    by_key = {item.key: item for item in items}
     if name not in by_key:
         raise Http404(f"Choose from {', '.join(by_key)}." if by_key else "There are no figures.")
     return send_file(write(by_key[name], extension), name, extension)
 
 
 class ReportView(OwnedView):
-    def exhibits(self) -> tuple[list[ReportItem], bool]:
+    def items(self) -> tuple[list[ReportItem], bool]:
         if (report := REPORTS.get(self.kwargs["report"])) is None:
             raise Http404(f"Choose a report from {', '.join(REPORTS)}.")
         cache = StatisticsCache(self.subject)
-        return report.so_far(
-            cache, self.validated(import_string(report.choice))
-        ), not cache.deferred
+        return report.ready_items(cache, self.validated(report.query)), not cache.deferred
 
 
 class ReportData(ReportView):
     @extend_schema(parameters=QUERIES, responses=ReportSerializer)
     def get(self, request: Request, pk: int, report: str) -> Response:
         """The tables, charts and paragraphs of one page. It takes that page's query."""
-        exhibits, is_whole = self.exhibits()
-        return Response({"is_whole": is_whole, "exhibits": list(map(to_json, exhibits))})
+        items, is_whole = self.items()
+        return Response({"is_whole": is_whole, "exhibits": list(map(to_json, items))})
 
 
 class ReportFile(ReportView):
     @extend_schema(operation_id="report_file", parameters=[*QUERIES, VERSION])
     @file_schema
     def get(self, request: Request, pk: int, report: str, name: str, extension: str) -> Any:
-        """One exhibit by its key: a table as csv, xlsx or tex, a chart as svg, pdf or png."""
-        exhibits, is_whole = self.exhibits()
-        if not is_whole and name not in {exhibit.key for exhibit in exhibits}:
+        """One item by its key: a table as csv, xlsx or tex, a chart as svg, pdf or png."""
+        items, is_whole = self.items()
+        if not is_whole and name not in {item.key for item in items}:
             raise StillWorking
-        return send_exhibit(exhibits, name, extension)
+        return send_item(items, name, extension)

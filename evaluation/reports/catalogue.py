@@ -1,11 +1,15 @@
-"""Every report of the dashboards."""
+"""The list of all reports, and the jobs that compute their slow parts."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
+from typing import Any
 
-from evaluation.papers.catalogue import REPRODUCTIONS
-from evaluation.papers.tables import paper_choice
+from rest_framework.serializers import Serializer
+
+from annotation.jobs.kinds import job_handler
+from annotation.jobs.progress import Progress
+from annotation.models import Project
+from evaluation.attention import report as attention
 from evaluation.reports import (
     comparison_figure,
     curves,
@@ -16,72 +20,134 @@ from evaluation.reports import (
     scene_scores,
     sensitivity,
 )
-from evaluation.reports.report import REPORTS, Choice, Report
 from evaluation.results.leaderboard import Leaderboard
-from evaluation.results.statistics_cache import StatisticsCache
+from evaluation.results.queries import BoardChoice, FigureChoice, PaperChoice, RunChoice
+from evaluation.results.statistics_cache import Cost, NotReady, StatisticsCache, retry_stale_reads
+from pipeline.errors import InputError
 from pipeline.reporting import ReportItem
 
-CHOICES = "evaluation.results.queries"
-OfBoard = Callable[[Leaderboard], Iterable[ReportItem]]
+# The validated query parameters of a page or an API request.
+Choice = dict[str, Any]
+Builder = Callable[[StatisticsCache, Choice], Iterable[ReportItem]]
+
+
+@dataclass(frozen=True)
+class Report:
+    """A named list of tables, charts and paragraphs, with the function that builds it."""
+
+    # Its name in addresses and in the arguments of queued jobs.
+    key: str
+    # Validates its query parameters. The values must be JSON, because jobs store them.
+    query: type[Serializer]
+    builder: Builder
+    # What it computes from the maps' pixels, for the title of that job.
+    heavy_part: str = "scores"
+
+    def build(self, cache: StatisticsCache, choice: Choice) -> list[ReportItem]:
+        """Returns its items, computing only as much as `cache.max_cost` allows."""
+        return list(self.builder(cache, choice))
+
+    def ask_worker(self, cache: StatisticsCache, choice: Choice) -> None:
+        """Queues jobs for the statistics that `cache` skipped. Failed jobs are not queued again."""
+        for cost in sorted(cache.deferred):
+            job, part = (prepare, "statistics")
+            if cost == Cost.HEAVY:
+                job, part = (prepare_from_pictures, self.heavy_part)
+            arguments: dict[str, Any] = {
+                "report": self.key,
+                "choice": choice,
+                "effort": int(cost),
+            }
+            job.ask_for(cache.project, f"Compute {part}", **arguments)
+
+    def ready_items(self, cache: StatisticsCache, choice: Choice) -> list[ReportItem]:
+        """Returns the items that are ready, and queues jobs for the rest.
+
+        Afterwards, `cache.deferred` is empty if the report is complete.
+        """
+        try:
+            return retry_stale_reads(lambda: self.build(cache, choice))
+        except NotReady:
+            cache.deferred.add(Cost.SLOW)
+            return []
+        finally:
+            self.ask_worker(cache, choice)
 
 
 @dataclass(frozen=True)
 class Section:
-    """A report on a leaderboard. A snapshot freezes them all."""
+    """A report that answers one question about the leaderboard, and is part of every snapshot."""
 
     key: str
     question: str
-    exhibits: OfBoard
+    items: Callable[[Leaderboard], Iterable[ReportItem]]
+    heavy_part: str = "scores"
 
     @property
     def report(self) -> Report:
-        return REPORTS[self.key]
+        return Report(self.key, BoardChoice, _on_leaderboard(self.items), self.heavy_part)
 
 
+def _on_leaderboard(items: Callable[[Leaderboard], Iterable[ReportItem]]) -> Builder:
+    return lambda cache, choice: items(Leaderboard.of(cache, choice))
+
+
+def _all_sections(board: Leaderboard) -> list[ReportItem]:
+    return [item for section in SECTIONS.values() for item in section.items(board)]
+
+
+# Add a question about the leaderboard here...
 SECTIONS = {
     section.key: section
     for section in (
-        Section("ranking", "Which method is best, and is that real?", ranking.exhibits),
-        Section("curves", "How do they behave?", curves.exhibits),
-        Section("choices", "Does the ranking depend on my choices?", sensitivity.exhibits),
-        Section("viewers", "Do the metrics agree with viewers?", mos.exhibits),
-        Section("protocol", "How were the figures made?", protocol.exhibits),
+        Section(
+            "ranking",
+            "Which method is best, and is that significant?",
+            ranking.items,
+            "human agreement",
+        ),
+        Section("curves", "How do they behave?", curves.items),
+        Section(
+            "choices",
+            "Does the ranking depend on the consensus rule?",
+            sensitivity.items,
+            "sensitivity",
+        ),
+        Section("viewers", "Do the metrics agree with viewers?", mos.items),
+        Section("protocol", "How were the scores computed?", protocol.items),
     )
 }
+# ...and any other report here.
+REPORTS = {
+    report.key: report
+    for report in (
+        *(section.report for section in SECTIONS.values()),
+        Report(
+            "everything",
+            BoardChoice,
+            _on_leaderboard(_all_sections),
+            "human agreement and sensitivity",
+        ),
+        Report("scene-scores", BoardChoice, _on_leaderboard(scene_scores.items)),
+        Report("comparison", FigureChoice, comparison_figure.items),
+        Report("papers", PaperChoice, papers.items),
+        Report("scene-types", RunChoice, papers.confusion_matrices),
+        Report("attention", attention.AttentionChoice, attention.items, "attention results"),
+    )
+}
+RANKING, EVERYTHING = REPORTS["ranking"], REPORTS["everything"]
 
 
-def _of_board(exhibits: OfBoard, cache: StatisticsCache, choice: Choice) -> list[ReportItem]:
-    return list(exhibits(Leaderboard.of(cache, choice)))
+# Urgent, because someone is looking at the page.
+@job_handler("statistics", "heavy", is_upkeep=True, is_urgent=True)
+def prepare(progress: Progress, project: Project, report: str, choice: Choice, effort: int) -> None:
+    try:
+        REPORTS[report].build(StatisticsCache(project, Cost(effort), progress), choice)
+    except (InputError, NotReady):  # it changed meanwhile, and an open page will ask again
+        return
 
 
-def _everything(board: Leaderboard) -> list[ReportItem]:
-    return [exhibit for section in SECTIONS.values() for exhibit in section.exhibits(board)]
-
-
-def _comparison(cache: StatisticsCache, choice: Choice) -> list[ReportItem]:
-    board = Leaderboard.of(cache, choice)
-    return list(comparison_figure.exhibits(board, choice["scenes"], choice["show"]))
-
-
-def _papers(cache: StatisticsCache, choice: Choice) -> list[ReportItem]:
-    chosen = paper_choice(cache, choice)
-    tables = ((about, about.read(chosen)) for about in REPRODUCTIONS.values())
-    return [exhibit for pair in tables for exhibit in papers.reproduced(*pair)]
-
-
-def _confusions(cache: StatisticsCache, choice: Choice) -> list[ReportItem]:
-    return list(papers.confusions(Leaderboard(cache), choice["run"]))
-
-
-def _board_report(key: str, exhibits: OfBoard) -> Report:
-    return Report(key, f"{CHOICES}.BoardChoice", partial(_of_board, exhibits))
-
-
-for _section in SECTIONS.values():
-    _board_report(_section.key, _section.exhibits)
-RANKING = SECTIONS["ranking"].report
-EVERYTHING = _board_report("everything", _everything)
-_board_report("scene-scores", scene_scores.exhibits)
-Report("comparison", f"{CHOICES}.FigureChoice", _comparison)
-PAPERS = Report("papers", f"{CHOICES}.PaperChoice", _papers)
-CONFUSIONS = Report("scene-types", f"{CHOICES}.RunChoice", _confusions)
+@job_handler("rescore", "heavy", is_upkeep=True)
+def prepare_from_pictures(progress: Progress, project: Project, **arguments: Any) -> None:
+    """The same for results that need the maps' pictures, which take too long to go first."""
+    prepare(progress, project, **arguments)

@@ -13,6 +13,7 @@ from annotation.models import Scene
 from evaluation.models import SaliencyMap
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.matrix import SceneRow, scored_mask
+from evaluation.results.statistics_cache import StatisticsCache
 from evaluation.runs.files import load_map
 from pipeline.errors import InputError
 from pipeline.formats.depth import colourise
@@ -23,8 +24,9 @@ SCENES, MOST_SCENES = 5, 16
 CELL_POINTS, CELL_PIXELS = 72, 320
 
 
-def exhibits(board: Leaderboard, scene_ids: Sequence[int], show: str) -> Iterator[ReportItem]:
-    chosen = _scenes(board, scene_ids)
+def items(cache: StatisticsCache, choice: dict[str, Any]) -> Iterator[ReportItem]:
+    board, show = Leaderboard.of(cache, choice), choice["show"]
+    chosen = _scenes(board, choice["scenes"])
     if not (chosen and board.runs):
         return
     scenes = board.project.scenes.in_bulk([scene.pk for scene in chosen])

@@ -37,7 +37,7 @@ CURVES = {
 MOST_KINDS = 40
 
 
-def exhibits(board: Leaderboard) -> Iterator[ReportItem]:
+def items(board: Leaderboard) -> Iterator[ReportItem]:
     if masks := board.scored:
         # Ji's toolbox has no curves of this kind, so none may seem to be its own.
         if "f_max" in board.profile.metrics:

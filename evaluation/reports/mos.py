@@ -44,7 +44,7 @@ class Summaries:
         return self.masks.table(metric)[np.ix_(self.rows, self.columns)]
 
 
-def exhibits(board: Leaderboard) -> Iterator[ReportItem]:
+def items(board: Leaderboard) -> Iterator[ReportItem]:
     if not (opinion := board.rated):
         return
     order = sorted(

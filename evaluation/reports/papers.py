@@ -1,15 +1,24 @@
-"""The two papers' tables, and the classifiers' confusion matrices, as exhibits."""
+"""The two papers' tables, and the classifiers' confusion matrices, as items."""
 
 from collections.abc import Iterator
 from itertools import zip_longest
+from typing import Any
 
 from evaluation.models import Run
 from evaluation.papers import tables
+from evaluation.papers.catalogue import REPRODUCTIONS
 from evaluation.reports import charts
 from evaluation.reports.parts import interval_note
 from evaluation.results.leaderboard import Leaderboard
+from evaluation.results.statistics_cache import StatisticsCache
 from evaluation.scene_types.accuracy import ClassifierScores
 from pipeline.reporting import Cell, Chart, Column, ReportItem, Row, Table
+
+
+def items(cache: StatisticsCache, choice: dict[str, Any]) -> Iterator[ReportItem]:
+    chosen = tables.paper_choice(cache, choice)
+    for reproduction in REPRODUCTIONS.values():
+        yield from reproduced(reproduction, reproduction.read(chosen))
 
 
 def reproduced(about: tables.Reproduction, found: tables.Table) -> list[ReportItem]:
@@ -66,6 +75,7 @@ def confusion(board: Leaderboard, told: ClassifierScores, run: Run | None) -> Ta
     )
 
 
-def confusions(board: Leaderboard, run_id: int | None) -> Iterator[ReportItem]:
-    run = board.run_named(run_id, "run", board.runs)
+def confusion_matrices(cache: StatisticsCache, choice: dict[str, Any]) -> Iterator[ReportItem]:
+    board = Leaderboard(cache)
+    run = board.run_named(choice["run"], "run", board.runs)
     yield from filter(None, (confusion(board, told, run) for told in board.types))

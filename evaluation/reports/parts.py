@@ -68,7 +68,7 @@ def counting_scenes(found: Estimate, coverage: Coverage) -> Estimate:
 
 
 def caveats(board: Leaderboard, *, masks: bool = True, votes: bool = False) -> list[str]:
-    """Of an exhibit that rests on the masks, the votes or both."""
+    """Of an item that rests on the masks, the votes or both."""
     scored, rated = board.scored if masks else None, board.rated if votes else None
     found = {
         "Provisional": scored and scored.is_provisional,

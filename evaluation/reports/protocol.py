@@ -30,7 +30,7 @@ CONVENTIONS = {
 }
 
 
-def exhibits(board: Leaderboard) -> Iterator[ReportItem]:
+def items(board: Leaderboard) -> Iterator[ReportItem]:
     if not (board.scored or board.rated):
         return
     sentences = [

@@ -29,7 +29,7 @@ MOS_FIFTH = Column("MOS/5", 2, help="MOS divided by 5, for comparison with Meena
 CHANCE = Column("Chance accuracy", help="The accuracy of always answering the commonest type.")
 
 
-def exhibits(board: Leaderboard) -> Iterator[ReportItem]:
+def items(board: Leaderboard) -> Iterator[ReportItem]:
     if not board.rows:
         return
     metric, tests = COLUMNS[board.ranked_by], board.tests(board.ranked_by)

@@ -10,7 +10,7 @@ from pipeline.metrics.dataset import CURVE_MAXIMA, METRICS
 from pipeline.reporting import Cell, Column, Row, Table
 
 
-def exhibits(board: Leaderboard) -> Iterator[Table]:
+def items(board: Leaderboard) -> Iterator[Table]:
     if not (masks := board.scored):
         return
     metrics = [*(METRICS[key] for key in board.profile.metrics), SECONDS]

@@ -77,7 +77,7 @@ def study_to_vary(board: Leaderboard) -> MarkingStudy | None:
     return study if study and study.annotators > 1 else None
 
 
-def exhibits(board: Leaderboard) -> Iterator[ReportItem]:
+def items(board: Leaderboard) -> Iterator[ReportItem]:
     if not ((study := study_to_vary(board)) and (masks := board.scored)):
         return
     metric = board.mask_metric(PANEL_METRICS)

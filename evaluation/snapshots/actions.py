@@ -30,17 +30,17 @@ def take_snapshot(project: Project, name: str, may_lack: bool, **choice: Any) ->
             raise InputError(f"{pending} {WAIT_OR_LACK}")
         if not (board.scored or board.rated):
             raise InputError("There are no figures to freeze yet.")
-        found = {section.question: list(section.exhibits(board)) for section in SECTIONS.values()}
+        found = {section.question: list(section.items(board)) for section in SECTIONS.values()}
         if cache.deferred:
             text = f"{SLOW_PARTS} were not all ready when this snapshot was taken."
             lacking = Paragraph(key="left-out", title="Left out", text=text)
             found[SECTIONS["protocol"].question].append(lacking)
         sections = [
-            [question, [to_json(_unlinked(exhibit)) for exhibit in exhibits]]
-            for question, exhibits in found.items()
-            if exhibits
+            [question, [to_json(_unlinked(item)) for item in items]]
+            for question, items in found.items()
+            if items
         ]
-        scores = b"".join(table_csv(table) for table in scene_scores.exhibits(board))
+        scores = b"".join(table_csv(table) for table in scene_scores.items(board))
         packed = gzip.compress(scores, mtime=0) if scores else b""
         return Snapshot(project=project, name=name, sections=sections, scene_scores=packed)
 
@@ -52,16 +52,16 @@ def take_snapshot(project: Project, name: str, may_lack: bool, **choice: Any) ->
     return snapshot
 
 
-def _unlinked(exhibit: ReportItem) -> ReportItem:
+def _unlinked(item: ReportItem) -> ReportItem:
     """A snapshot outlives the runs that its rows would link to."""
-    if isinstance(exhibit, Table):
-        return replace(exhibit, rows=[replace(row, link="") for row in exhibit.rows])
-    return exhibit
+    if isinstance(item, Table):
+        return replace(item, rows=[replace(row, link="") for row in item.rows])
+    return item
 
 
 def sections_of(snapshot: Snapshot) -> Iterator[tuple[str, list[ReportItem]]]:
-    for question, exhibits in snapshot.sections:
-        yield question, list(map(from_json, exhibits))
+    for question, items in snapshot.sections:
+        yield question, list(map(from_json, items))
 
 
 def set_public(snapshot: Snapshot, is_public: bool) -> None:

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from annotation.core.api import DeletableView, OwnedView
 from annotation.projects.deletion import Counts
 from evaluation.models import Snapshot
-from evaluation.reports.api import file_schema, send_exhibit, send_file
+from evaluation.reports.api import file_schema, send_file, send_item
 from evaluation.results.queries import LeaderboardChoice
 from evaluation.snapshots.actions import sections_of, set_public, take_snapshot
 
@@ -67,7 +67,7 @@ class SnapshotDetail(DeletableView, generics.RetrieveUpdateAPIView):
 
     def count_contents(self) -> Counts:
         return {
-            "frozen results": sum(len(exhibits) for _, exhibits in self.subject.sections),
+            "frozen results": sum(len(items) for _, items in self.subject.sections),
             "public links": int(self.subject.is_public),
         }
 
@@ -81,7 +81,7 @@ class SnapshotFile(OwnedView):
     @extend_schema(operation_id="snapshot_file")
     @file_schema
     def get(self, request: Request, pk: int, name: str, extension: str) -> Any:
-        """One of its exhibits by key, or scene-scores.csv."""
+        """One of its items by key, or scene-scores.csv."""
         return send_frozen(self.subject, name, extension)
 
 
@@ -90,5 +90,5 @@ def send_frozen(snapshot: Snapshot, name: str, extension: str) -> HttpResponse:
         if extension != "csv" or not snapshot.scene_scores:
             raise Http404("The scenes' scores come as csv, where there is ground truth.")
         return send_file(gzip.decompress(snapshot.scene_scores), name, extension)
-    exhibits = [exhibit for _, found in sections_of(snapshot) for exhibit in found]
-    return send_exhibit(exhibits, name, extension)
+    items = [item for _, found in sections_of(snapshot) for item in found]
+    return send_item(items, name, extension)

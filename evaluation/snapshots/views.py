@@ -13,9 +13,8 @@ from annotation.core.pages import project_page
 from evaluation.dashboard.links import explains_choices
 from evaluation.dashboard.page import Context, board_page, query_for
 from evaluation.models import Snapshot
-from evaluation.reports.catalogue import EVERYTHING, SECTIONS
+from evaluation.reports.catalogue import EVERYTHING, SECTIONS, Choice
 from evaluation.reports.comparison_figure import MOST_SCENES
-from evaluation.reports.report import Choice
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.queries import FigureChoice
 from evaluation.snapshots.actions import sections_of
@@ -27,7 +26,7 @@ from pipeline.reporting import Chart
 def publish(request: HttpRequest, pk: int) -> HttpResponse:
     def read(board: Leaderboard, choice: Choice) -> Context:
         board.scenes_named(choice["scenes"])  # or the figure would only be a broken picture
-        sections = {key: list(section.exhibits(board)) for key, section in SECTIONS.items()}
+        sections = {key: list(section.items(board)) for key, section in SECTIONS.items()}
         return {
             "protocol": sections.pop("protocol"),
             "sections": [

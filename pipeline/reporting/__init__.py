@@ -115,8 +115,8 @@ def number_in(cell: Cell) -> float | None:
     return None if isinstance(cell, str) else cell
 
 
-def to_json(exhibit: ReportItem) -> dict[str, Any]:
-    return {"kind": exhibit.kind, **asdict(exhibit)}
+def to_json(item: ReportItem) -> dict[str, Any]:
+    return {"kind": item.kind, **asdict(item)}
 
 
 def from_json(stored: dict[str, Any]) -> ReportItem:

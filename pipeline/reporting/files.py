@@ -1,4 +1,4 @@
-"""Which writer makes which file of an exhibit."""
+"""Which writer makes which file of an item."""
 
 from pipeline.errors import InputError
 from pipeline.reporting import Chart, Paragraph, ReportItem, Table
@@ -17,15 +17,15 @@ MEDIA_TYPES = {
 }
 
 
-def write(exhibit: ReportItem, extension: str) -> bytes:
-    if extension not in exhibit.formats:
-        raise InputError(f"{exhibit.title} comes as {', '.join(exhibit.formats)}.")
-    if isinstance(exhibit, Table):
-        return {"csv": table_csv, "xlsx": table_xlsx, "tex": table_tex}[extension](exhibit)
-    if isinstance(exhibit, Paragraph):
-        text = exhibit.with_caveats(exhibit.text)
+def write(item: ReportItem, extension: str) -> bytes:
+    if extension not in item.formats:
+        raise InputError(f"{item.title} comes as {', '.join(item.formats)}.")
+    if isinstance(item, Table):
+        return {"csv": table_csv, "xlsx": table_xlsx, "tex": table_tex}[extension](item)
+    if isinstance(item, Paragraph):
+        text = item.with_caveats(item.text)
         if extension == "tex":
             return paragraph_tex(text)
         return f"{text}\n".encode(errors="backslashreplace")
-    assert isinstance(exhibit, Chart)
-    return draw(exhibit, extension)
+    assert isinstance(item, Chart)
+    return draw(item, extension)

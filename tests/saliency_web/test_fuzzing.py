@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 import pytest
 
 from annotation.core.sqlite.base import DatabaseWrapper
-from evaluation.reports.report import REPORTS
+from evaluation.reports.catalogue import REPORTS
 from saliency_web.accounts.credentials import new_token
 from tests.support.rooms import box
 from tests.support.route_fixtures import RouteFixtures, routes
