@@ -6,6 +6,7 @@ millimetres, `labels/` with the 40 classes of `classes40.csv`, and `gt/` masks.
 
 import csv
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from PIL import Image
 
 from pipeline.errors import InputError
 from pipeline.frame import Frame, Intrinsics
+from pipeline.overlap.fingerprint import among
 
 INTRINSICS = Intrinsics(fx=518.858, fy=519.470, cx=325.582, cy=253.736)
 CREDIT = "NYU Depth v2 (Silberman, Hoiem, Kohli and Fergus, 2012)"
@@ -81,3 +83,7 @@ def _rows(table: Path) -> list[dict[str, str]]:
         raise InputError(f"there is no {table}: set SALIENCY_TEST_DATA to the folder of real data")
     with table.open(newline="", encoding="utf-8") as lines:
         return list(csv.DictReader(lines))
+
+
+def is_among(candidate: str, fingerprints: Sequence[str]) -> bool:
+    return bool(among([candidate], fingerprints))

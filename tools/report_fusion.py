@@ -15,10 +15,10 @@ from pipeline.methods.method import Method
 from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
 from pipeline.metrics.scoring import Truth
-from pipeline.overlap.fingerprint import fingerprint, is_among
+from pipeline.overlap.fingerprint import fingerprint
 from pipeline.stats.folds import assign_folds
 from pipeline.stats.intervals import mean_estimate
-from tools.nyu import data_folder, nyu_scenes
+from tools.nyu import data_folder, is_among, nyu_scenes
 from tools.printing import failing_in_one_line, print_head, print_row, with_interval
 from tools.train_fusion import SEED, train_on_furniture
 
@@ -83,7 +83,7 @@ def table_1(scenes: MaskedScenes) -> None:
         scenes.print_means(
             colour.name, alone, default, default - alone, folded, folded - alone, control
         )
-    _print_title("3D saliency and the floors", "Method", "Alone")
+    _print_title("3D saliency and the baselines", "Method", "Alone")
     for name in ("depth3d", "centre-prior", "nearness"):
         scenes.print_means(name, scenes.score(METHODS[name]))
 

@@ -16,10 +16,10 @@ from pipeline.methods.meena import NON_FURNITURE
 from pipeline.methods.meena.ablations import Comparison, merging_comparison, superpixel_comparison
 from pipeline.methods.registry import METHODS
 from pipeline.metrics.scoring import Truth
-from pipeline.overlap.fingerprint import fingerprint, is_among
+from pipeline.overlap.fingerprint import fingerprint
 from pipeline.stats.folds import assign_folds
 from pipeline.stats.intervals import Estimate, estimate, mean_estimate
-from tools.nyu import NyuScene, data_folder, nyu_scenes
+from tools.nyu import NyuScene, data_folder, is_among, nyu_scenes
 from tools.printing import failing_in_one_line, print_head, print_row, with_interval
 
 # The segmentation's constants were chosen on the first of these folds of the labelled frames.

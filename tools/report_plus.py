@@ -25,14 +25,14 @@ from pipeline.methods.plus.evidence import Observation
 from pipeline.methods.plus.head import Committee
 from pipeline.methods.plus.layers import Layers
 from pipeline.methods.plus.saliency import fit, saliency_of, sample_of
-from pipeline.methods.plus.training import train_head
 from pipeline.metrics.dataset import Scores
 from pipeline.metrics.scoring import Truth
-from pipeline.overlap.fingerprint import fingerprint, is_among
+from pipeline.overlap.fingerprint import fingerprint
 from pipeline.stats.folds import assign_folds
 from pipeline.stats.intervals import METRIC_LIMITS, mean_estimate
 from tools import train_plus
-from tools.nyu import NyuScene, class_ids
+from tools.nyu import NyuScene, class_ids, is_among
+from tools.plus_training import train_head
 from tools.printing import failing_in_one_line, print_head, print_row, with_interval
 
 COLUMNS = {"f_adaptive": "Adaptive F", "e_adaptive": "Adaptive E", "s": "S", "mae": "MAE"}

@@ -13,11 +13,11 @@ from pipeline.errors import InputError
 from pipeline.methods.method import Method
 from pipeline.methods.model import Model
 from pipeline.methods.registry import method_named
-from pipeline.overlap.fingerprint import fingerprint, is_among
+from pipeline.overlap.fingerprint import fingerprint
 from pipeline.scene_types import CLASSIFIERS, Classifier
 from pipeline.stats.intervals import METRIC_LIMITS, mean_estimate
 from pipeline.summary import kept_pixels
-from tools.nyu import NyuScene, data_folder, nyu_scenes
+from tools.nyu import NyuScene, data_folder, is_among, nyu_scenes
 from tools.printing import failing_in_one_line, print_head, print_row, with_interval
 
 SEED = 0

@@ -21,12 +21,12 @@ from pipeline.methods.plus import VOLUMETRIC_PLUS
 from pipeline.methods.plus.cues import patch_cues
 from pipeline.methods.plus.head import BLOCKS, CLASSES
 from pipeline.methods.plus.room import Room
-from pipeline.methods.plus.training import Lesson, train
 from pipeline.methods.plus.view import View
 from pipeline.overlap.fingerprint import fingerprint
 from pipeline.overlap.landmarks import landmarks_of
 from pipeline.stats.folds import assign_folds
 from tools.nyu import CREDIT, NyuScene, class_ids, data_folder, nyu_scenes
+from tools.plus_training import Lesson, train
 from tools.printing import failing_in_one_line
 
 SEED = 0

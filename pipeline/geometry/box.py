@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-
-from pipeline.geometry.hull import hull_corners
+from scipy.spatial import ConvexHull, QhullError
 
 # A hull follows the farthest point, and outlines always catch a few from the surface behind.
 _OUTLIER_DEVIATIONS = 2.0
@@ -55,3 +54,16 @@ def box_without_outliers(points: np.ndarray) -> Box:
     along_axes = centred @ np.linalg.eigh(centred.T @ centred)[1]
     limits = _OUTLIER_DEVIATIONS * along_axes.std(axis=0) + _ROUNDING_M
     return oriented_box(points[(np.abs(along_axes) <= limits).all(axis=1)])
+
+
+def hull_corners(points: np.ndarray) -> np.ndarray:
+    """Those of the Nx3 `points` that are corners of their convex hull.
+
+    Points that enclose nothing (fewer than four, or all in one plane) come back as they are.
+    """
+    if len(points) < 4:
+        return points
+    try:
+        return points[ConvexHull(points).vertices]
+    except QhullError:
+        return points

@@ -1,13 +1,13 @@
 """Every method by name. Importing this loads none of their code."""
 
 from pipeline.errors import InputError
-from pipeline.methods import baselines, classic, desingh, floors, meena, networks, plus
+from pipeline.methods import baselines, classic, desingh, handcrafted, meena, networks, plus
 from pipeline.methods.method import Method
 from pipeline.methods.plugins import load_plugins
 
 METHODS: dict[str, Method] = {
     method.name: method
-    for family in (classic, desingh, meena, plus, baselines, networks, floors)
+    for family in (classic, desingh, meena, plus, handcrafted, networks, baselines)
     for method in family.METHODS
 }
 _plugins, PLUGIN_PROBLEMS = load_plugins(METHODS)

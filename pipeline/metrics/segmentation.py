@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.ndimage import distance_transform_edt
-from scipy.stats import entropy
+from skimage import metrics
 
 from pipeline.errors import InputError
 
@@ -15,11 +15,9 @@ def variation_of_information(
     counted = np.ones(truth.shape, bool) if unlabelled is None else truth != unlabelled
     if not counted.any():
         raise InputError("no pixel has a label to compare the segments with")
-    _, first, first_sizes = np.unique(segments[counted], return_inverse=True, return_counts=True)
-    _, second, second_sizes = np.unique(truth[counted], return_inverse=True, return_counts=True)
-    _, joint_sizes = np.unique(first * len(second_sizes) + second, return_counts=True)
-    joint, *apart = (entropy(sizes, base=2) for sizes in (joint_sizes, first_sizes, second_sizes))
-    return max(float(2 * joint - sum(apart)), 0.0)
+    # scikit-image uses labels as indices, so they are renumbered from 0.
+    first, second = (np.unique(x[counted], return_inverse=True)[1] for x in (truth, segments))
+    return max(float(metrics.variation_of_information(first, second).sum()), 0.0)
 
 
 def boundary_displacement_error(segments: np.ndarray, truth: np.ndarray) -> float:

@@ -34,10 +34,6 @@ def fingerprint(rgb: np.ndarray) -> str:
     return np.packbits(low > np.median(low)).tobytes().hex()
 
 
-def is_among(candidate: str, fingerprints: Sequence[str]) -> bool:
-    return bool(among([candidate], fingerprints))
-
-
 def among(candidates: Sequence[str], fingerprints: Sequence[str]) -> frozenset[str]:
     """The candidates that show the same picture as one of `fingerprints`."""
     known = _words(fingerprints).T.copy()

@@ -38,10 +38,11 @@ def spearman_estimate(first: np.ndarray, second: np.ndarray, groups: Sequence[st
 
 
 def kendall(first: np.ndarray, second: np.ndarray) -> float | None:
-    """Tau-b of two short rankings. None where either is all ties, or has a NaN."""
-    a, b = (np.sign(side[:, None] - side) for side in (first, second))
-    scale = np.sqrt(np.abs(a).sum() * np.abs(b).sum())
-    return float((a * b).sum() / scale) if scale > 0 else None
+    """Kendall's tau-b of two rankings. None if either is all ties or has a NaN."""
+    from scipy.stats import kendalltau  # slow to import, and few pages need it
+
+    tau = kendalltau(first, second).statistic if len(first) > 1 else np.nan
+    return None if np.isnan(tau) else float(tau)
 
 
 def _weighted(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> np.ndarray:

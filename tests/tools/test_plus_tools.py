@@ -5,11 +5,11 @@ import pytest
 from PIL import Image
 
 from pipeline.backbones import dinov2
-from pipeline.methods.plus import VOLUMETRIC_PLUS, saliency, training
+from pipeline.methods.plus import VOLUMETRIC_PLUS, saliency
 from pipeline.overlap.fingerprint import fingerprint
 from tests.pipeline.box_rooms import box_room
 from tests.pipeline.dinov2_stand_in import describe_by_colour, require_weights
-from tools import report_plus, train_plus
+from tools import plus_training, report_plus, train_plus
 
 IDS = {name: n for n, name in enumerate(("wall", *train_plus.STATIONARY, *train_plus.CARRIED), 1)}
 
@@ -52,7 +52,7 @@ def test_salient_is_what_is_large_and_stationary_with_what_it_surrounds():
 
 def test_a_rebuilt_model_finds_beds_in_other_rooms_and_is_reported(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(dinov2, "describe", describe_by_colour)
-    monkeypatch.setattr(training, "SNAPPING_STEPS", 3)
+    monkeypatch.setattr(plus_training, "SNAPPING_STEPS", 3)
     monkeypatch.setattr("tools.nyu.INTRINSICS", box_room(0)[0].intrinsics)
     write_rooms(tmp_path / "nyu", range(6))
     write_rooms(tmp_path / "nyu-masks", range(10, 12))
@@ -69,7 +69,7 @@ def test_a_rebuilt_model_finds_beds_in_other_rooms_and_is_reported(tmp_path, mon
 
     for module in (report_plus, saliency):
         monkeypatch.setattr(module, "VOLUMETRIC_PLUS", rebuilt)
-    monkeypatch.setattr(training, "EPOCHS", 1)
+    monkeypatch.setattr(plus_training, "EPOCHS", 1)
     monkeypatch.setattr(report_plus, "is_among", lambda one, known: one in known)
     report_plus.main(options)
     rows = rows_of(capsys.readouterr().out)

@@ -9,7 +9,6 @@ from pipeline.backbones import dinov2
 from pipeline.frame import Frame
 from pipeline.methods.plus.cues import CUES, patch_cues
 from pipeline.methods.plus.head import BLOCKS, CLASSES, Committee
-from pipeline.methods.plus.margin import blank_margin
 from pipeline.methods.plus.room import Room
 from pipeline.methods.plus.view import View
 
@@ -24,6 +23,10 @@ KINDS = {
     "features": dinov2.WIDTH,
 }
 HEAD_ALONE = np.eye(1, sum(KINDS.values()), dtype=np.float32)[0]
+# For finding a picture's blank margin.
+_WHITE = 235
+_WIDEST_SHARE = 0.02
+_RIM_SHARE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,3 +80,17 @@ def brightness(logits: np.ndarray) -> np.ndarray:
 
 def _mean_of_looks(looks: np.ndarray) -> np.ndarray:
     return looks[0] if len(looks) == 1 else (looks[0] + looks[1, :, ::-1]) / 2
+
+
+def blank_margin(rgb: np.ndarray) -> np.ndarray:
+    """HxW bool: the thin white frame that undistortion leaves around some pictures, as in NYU's.
+
+    It shows nothing of the scene. A picture whose rim is not white all round has none.
+    """
+    white = (rgb[..., 0] >= _WHITE) & (rgb[..., 1] >= _WHITE) & (rgb[..., 2] >= _WHITE)
+    rim = np.concatenate([white[0], white[-1], white[:, 0], white[:, -1]])
+    width = int(_WIDEST_SHARE * max(white.shape))
+    if rim.mean() < _RIM_SHARE or not width:
+        return np.zeros_like(white)
+    white[width:-width, width:-width] = False
+    return white

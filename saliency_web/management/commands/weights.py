@@ -5,12 +5,7 @@ from typing import Any
 from annotation.core import scratch
 from pipeline.errors import InputError
 from pipeline.formats.problems import BadFile
-from pipeline.methods.checkpoints import (
-    add_checkpoint,
-    checkpoint_digest,
-    missing_parts,
-    weights_folder,
-)
+from pipeline.methods.checkpoints import checkpoint_digest, missing_parts, weights_folder
 from pipeline.methods.networks import METHODS
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.server.startup import prepare_site
@@ -40,7 +35,9 @@ class Command(PlainCommand):
             raise InputError("give either weights add METHOD FILE..., or weights list")
 
     def _add(self, method_name: str, files: list[Path]) -> None:
-        """A refused file does not hold back the others."""
+        """Adds each file. One that is refused does not hold back the others."""
+        from pipeline.methods.networks.importer import add_checkpoint  # loads torch
+
         refusals = []
         for file in files:
             try:

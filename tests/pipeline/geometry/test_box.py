@@ -4,8 +4,7 @@ import pytest
 from scipy.spatial import ConvexHull, Delaunay
 from scipy.spatial.transform import Rotation
 
-from pipeline.geometry.box import oriented_box
-from pipeline.geometry.hull import hull_corners
+from pipeline.geometry.box import hull_corners, oriented_box
 
 
 def cloud(seed):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from scipy.stats import entropy
 from skimage.metrics import variation_of_information as skimage_voi
 
 from pipeline.errors import InputError
@@ -29,6 +30,16 @@ def test_voi_equals_scikit_image(seed):
     assert variation_of_information(segments, truth, unlabelled=0) == pytest.approx(
         skimage_voi(truth, segments, ignore_labels=[0]).sum()
     )
+
+
+def test_voi_follows_its_definition_for_any_integer_labels():
+    segments, truth = patches(0, 3) - 2, patches(1, 4) * 10**9
+    pairs = np.stack([segments.ravel(), truth.ravel()], axis=1)
+    joint, first, second = (
+        entropy(np.unique(labels, axis=0, return_counts=True)[1], base=2)
+        for labels in (pairs, pairs[:, 0], pairs[:, 1])
+    )
+    assert variation_of_information(segments, truth) == pytest.approx(2 * joint - first - second)
 
 
 def test_halving_a_region_costs_one_bit():

@@ -7,12 +7,12 @@ import pytest
 from pipeline.formats.pictures import read_rgb
 from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
-from pipeline.overlap.fingerprint import TrainingScenes, fingerprint, is_among
+from pipeline.overlap.fingerprint import TrainingScenes, fingerprint
 from pipeline.overlap.landmarks import landmarks_of
 from pipeline.overlap.nyu_frames import nyu_index, room_of
 from tests.pipeline.box_rooms import noise
 from tools.index_nyu import build_index
-from tools.nyu import nyu_scenes
+from tools.nyu import is_among, nyu_scenes
 
 
 def picture(seed):

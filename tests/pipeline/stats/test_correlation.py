@@ -17,6 +17,15 @@ def test_rank_correlations_with_ties_are_scipys(seed):
     assert kendall(first, second) == pytest.approx(stats.kendalltau(first, second).statistic)
 
 
+def test_kendalls_tau_is_tau_b_and_needs_two_known_values():
+    """Of six pairs, four agree, one disagrees and one is tied in the first ranking."""
+    tau = kendall(np.array([1.0, 2, 2, 3]), np.array([1.0, 2, 4, 3]))
+    assert tau == pytest.approx((4 - 1) / np.sqrt(5 * 6))
+    assert kendall(np.arange(2.0), -np.arange(2.0)) == pytest.approx(-1)
+    assert kendall(np.ones(1), np.ones(1)) is None
+    assert kendall(np.array([1, np.nan, 2]), np.arange(3.0)) is None
+
+
 def test_a_draw_is_the_correlation_of_the_repeated_pairs():
     first, second = tied(4)
     weights = np.random.default_rng(0).integers(3, size=(5, 30))

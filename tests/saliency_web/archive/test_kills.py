@@ -75,7 +75,7 @@ def test_a_killed_restore_or_import_leaves_nothing_after_the_next_command(data, 
 @pytest.mark.long
 def test_a_killed_checkpoint_leaves_nothing_after_the_next_command(data, tmp_path):
     checkpoint = saved(flat_d3net("RgbNet.pth", 0.5), tmp_path / "RgbNet.pth")
-    moment = "pipeline.methods.networks.intake save_file"
+    moment = "pipeline.methods.networks.importer save_file"
     killed(data, moment, "weights", "add", "d3net", checkpoint)
     assert list(data.glob("weights/d3net/*"))
     assert manage(data, "link").returncode == 0

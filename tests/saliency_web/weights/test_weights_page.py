@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from pipeline.isolation import end_children
-from pipeline.methods.checkpoints import PARTS, add_checkpoint
+from pipeline.methods.checkpoints import PARTS
+from pipeline.methods.networks.importer import add_checkpoint
 from tests.pipeline.methods.networks.made_weights import flat_d3net, saved
 from tests.support.client import Api, finish_jobs
 from tests.support.rooms import NAMES, read_picture

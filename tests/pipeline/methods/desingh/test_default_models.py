@@ -9,10 +9,10 @@ from sklearn.metrics import roc_auc_score
 
 from pipeline.methods.desingh import COLOUR_METHODS, FUSIONS
 from pipeline.methods.registry import METHODS
-from pipeline.overlap.fingerprint import fingerprint, is_among
+from pipeline.overlap.fingerprint import fingerprint
 from tests.conftest import ROOT
 from tests.pipeline.box_rooms import made_relative
-from tools.nyu import nyu_scenes
+from tools.nyu import is_among, nyu_scenes
 from tools.train_fusion import train_on_furniture
 
 LARGE_FRAME = """

@@ -11,8 +11,7 @@ from pipeline.methods.meena import ALLOWANCE
 from pipeline.methods.meena.ablations import merging_comparison, superpixel_comparison
 from pipeline.methods.meena.features import extract_features
 from pipeline.methods.meena.merging import UNITS, Neighbours
-from pipeline.methods.meena.segments import Segments
-from pipeline.methods.meena.volumes import volume_shares
+from pipeline.methods.meena.segments import Segments, volume_shares
 from tests.pipeline.box_rooms import awkward_frames, frame_of, made_relative, with_holes
 from tests.pipeline.painted_rooms import BOX, FLOOR, WALL, painted_room
 from tools.report_meena import untuned_scenes

@@ -11,10 +11,10 @@ from pipeline.methods.meena.classifier import Head
 from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
 from pipeline.metrics.scoring import Truth
-from pipeline.overlap.fingerprint import fingerprint, is_among
+from pipeline.overlap.fingerprint import fingerprint
 from tests.pipeline.box_rooms import awkward_frames
 from tests.pipeline.painted_rooms import BOX, FLOOR, describe_by_colour, painted_room
-from tools.nyu import nyu_scenes
+from tools.nyu import is_among, nyu_scenes
 
 METHOD = METHODS["volumetric"]
 

@@ -18,13 +18,13 @@ from safetensors.torch import load_file, save, save_file
 from pipeline.errors import InputError
 from pipeline.methods.checkpoints import (
     PARTS,
-    add_checkpoint,
     checkpoint_digest,
     missing_parts,
     stored_file,
     weights_folder,
 )
-from pipeline.methods.networks import intake
+from pipeline.methods.networks import importer
+from pipeline.methods.networks.importer import add_checkpoint
 from pipeline.methods.networks.tensor_files import read_tensors
 from pipeline.methods.registry import METHODS
 from tests.conftest import ROOT
@@ -119,7 +119,7 @@ def test_a_refusal_or_a_failed_write_leaves_the_earlier_weights(file, monkeypatc
         target.write_bytes(b"half")
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(intake, "save_file", fill_the_disk)
+    monkeypatch.setattr(importer, "save_file", fill_the_disk)
     with pytest.raises(OSError, match="No space"):
         add_checkpoint("d3net", saved(RGB | {LAST: torch.ones(1)}, file))
     [kept] = (weights_folder() / "d3net").iterdir()
@@ -247,4 +247,4 @@ def test_tensors_that_only_training_uses_are_left_out(file):
         "Res50_rgb.fc.bias": torch.ones(9),
         "Res50_rgb.bn1.num_batches_tracked": torch.ones(1),
     }
-    assert intake.accept("c2dfnet", saved(weights | extras, file))[1].keys() == weights.keys()
+    assert importer.accept("c2dfnet", saved(weights | extras, file))[1].keys() == weights.keys()

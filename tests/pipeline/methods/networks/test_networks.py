@@ -6,9 +6,9 @@ import torch
 
 from pipeline.errors import InputError
 from pipeline.frame import Frame, Intrinsics
-from pipeline.methods.checkpoints import PARTS, add_checkpoint, checkpoint_digest
+from pipeline.methods.checkpoints import PARTS, checkpoint_digest
+from pipeline.methods.networks.importer import accept, add_checkpoint
 from pipeline.methods.networks.inference import blank_network, run_network
-from pipeline.methods.networks.intake import accept
 from pipeline.methods.registry import METHODS
 from tests.pipeline.methods.networks.made_weights import (
     constant_weights,

@@ -6,8 +6,8 @@ import torch
 
 from pipeline.methods.plus import VOLUMETRIC_PLUS
 from pipeline.methods.plus.cues import object_sizes
+from pipeline.methods.plus.evidence import blank_margin
 from pipeline.methods.plus.layers import Layers
-from pipeline.methods.plus.margin import blank_margin
 from pipeline.methods.plus.room import Room, up_direction
 from pipeline.methods.plus.snapping import neighbour_differences, to_cells
 from pipeline.methods.plus.view import View

@@ -10,10 +10,10 @@ from pipeline.methods.model import Model
 from pipeline.methods.plus.adaptation import Sample
 from pipeline.methods.plus.evidence import HEAD_ALONE
 from pipeline.methods.registry import METHODS
-from pipeline.overlap.fingerprint import fingerprint, is_among
+from pipeline.overlap.fingerprint import fingerprint
 from tests.pipeline.box_rooms import awkward_frames, box_room, frame_of, made_relative, with_holes
 from tests.pipeline.dinov2_stand_in import describe_by_colour, require_weights
-from tools.nyu import class_ids, nyu_scenes
+from tools.nyu import class_ids, is_among, nyu_scenes
 from tools.train_plus import split_rooms
 
 PLUS = METHODS["volumetric-plus"]

@@ -7,9 +7,9 @@ from scipy.spatial.distance import cdist
 
 from pipeline.frame import Frame
 from pipeline.matlab import resize, to_bytes
-from pipeline.methods.baselines import morphology
-from pipeline.methods.baselines.colour_names import PROTOTYPES, colour_name_table, table_rows
 from pipeline.methods.classic.images import stretch
+from pipeline.methods.handcrafted import morphology
+from pipeline.methods.handcrafted.colour_names import PROTOTYPES, colour_name_table, table_rows
 
 _WIDTH = 400
 _TALLEST = 4 * _WIDTH

@@ -1,12 +1,18 @@
-"""Checks that a file's tensors are a network's, and stores those that its maps depend on."""
+"""Adds a checkpoint: checks that a file's tensors fit the network, and stores those that it uses.
+
+This module loads torch. `pipeline.methods.checkpoints` reads what is stored, and does not.
+"""
 
 import hashlib
 import os
 import re
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import torch
 from safetensors import SafetensorError
@@ -15,11 +21,20 @@ from torch import Tensor
 
 from pipeline.errors import InputError
 from pipeline.formats.folders import some_of
-from pipeline.methods.checkpoints import PARTS, DraftMaker, weights_folder
+from pipeline.formats.problems import blaming
+from pipeline.methods.checkpoints import (
+    PARTS,
+    missing_parts,
+    part_digest,
+    stored_file,
+    weights_folder,
+)
 from pipeline.methods.networks.inference import blank_network, code_of
 from pipeline.methods.networks.tensor_files import read_tensors
 
 Tensors = dict[str, Tensor]
+# Yields a temporary path on the target's disk, and removes whatever is left there afterwards.
+DraftMaker = Callable[[Path], AbstractContextManager[Path]]
 
 # D3Net's colour and depth networks have the same layers: only a file's name tells them apart.
 _SIGNS_IN_NAME = {"RgbNet.pth": r"rgb(?!d)", "DepthNet.pth": r"depth"}
@@ -47,8 +62,35 @@ class _Fit:
         return "; ".join(f"{kind}: {some_of(names, most=3)}" for kind, names in kinds if names)
 
 
+@contextmanager
+def _temporary_draft(target: Path) -> Iterator[Path]:
+    with TemporaryDirectory(dir=target.parent) as folder:
+        yield Path(folder, target.name)
+
+
+def add_checkpoint(method_name: str, file: Path, draft_of: DraftMaker = _temporary_draft) -> str:
+    """Stores the tensors in `file`, and says what was stored and what is still missing.
+
+    A file that does not fit raises InputError and changes nothing. Keep the name that the file
+    came with: messages give it, and nothing else tells two of D3Net's parts apart.
+    """
+    if method_name not in PARTS:
+        raise InputError(f"{method_name!r} takes no checkpoint; these do: {', '.join(PARTS)}")
+    with blaming(file, file.parent):
+        part, tensors = accept(method_name, file)
+    earlier = part_digest(method_name, part)
+    store(tensors, stored_file(method_name, part), draft_of)
+    stored = f"Stored {len(tensors)} tensors as {method_name}'s {Path(part).stem}"
+    if earlier:
+        is_same = earlier == part_digest(method_name, part)
+        stored += ", the same as before" if is_same else ", in place of the earlier ones"
+    if missing := missing_parts(method_name):
+        return f"{stored}; it still needs {' and '.join(missing)}."
+    return f"{stored}; it is ready to run."
+
+
 def accept(method_name: str, file: Path) -> tuple[str, Tensors]:
-    """Which part `file` is, and the float32 tensors to keep. Otherwise an InputError says why."""
+    """Returns the part that `file` is and the float32 tensors to keep, or raises InputError."""
     tensors = read_tensors(file)
     fits = _fits(method_name, tensors)
     parts = [fit.part for fit in fits if not fit.faults]
@@ -63,7 +105,7 @@ def accept(method_name: str, file: Path) -> tuple[str, Tensors]:
 
 
 def store(tensors: Tensors, target: Path, draft_of: DraftMaker) -> None:
-    """Readers see the whole of the earlier file or the whole of the new one, even after a crash."""
+    """Writes the tensors atomically: even after a crash, the file is the old one or the new one."""
     digest = hashlib.sha256()
     for name, tensor in sorted(tensors.items()):
         digest.update(name.encode())

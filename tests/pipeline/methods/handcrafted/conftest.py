@@ -6,7 +6,7 @@ from scipy.io import savemat
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
-from pipeline.methods.baselines import colour_names
+from pipeline.methods.handcrafted import colour_names
 
 
 @pytest.fixture(autouse=True)

@@ -1,3 +1,5 @@
+"""The centre prior: a baseline that never looks at the picture."""
+
 import numpy as np
 
 from pipeline.frame import Frame

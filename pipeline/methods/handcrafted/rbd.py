@@ -5,15 +5,15 @@ from scipy.spatial.distance import cdist
 from skimage.filters import threshold_otsu
 
 from pipeline.matlab import to_bytes
-from pipeline.methods.baselines.graph import (
+from pipeline.methods.classic.images import stretch
+from pipeline.methods.handcrafted.graph import (
     Graph,
     background_probability,
     bell,
     laplacian,
     mean_colours,
 )
-from pipeline.methods.baselines.superpixels import superpixels
-from pipeline.methods.classic.images import stretch
+from pipeline.methods.handcrafted.superpixels import superpixels
 from pipeline.segmentation.regions import Regions
 
 _SUPERPIXEL_AREA = 600

@@ -9,7 +9,8 @@ from scipy.stats import entropy
 
 from pipeline.frame import Frame
 from pipeline.geometry.holes import filled_from_nearest
-from pipeline.methods.baselines.graph import (
+from pipeline.methods.classic.images import stretch
+from pipeline.methods.handcrafted.graph import (
     Graph,
     background_probability,
     edges,
@@ -18,9 +19,8 @@ from pipeline.methods.baselines.graph import (
     mean_colours,
     meeting,
 )
-from pipeline.methods.baselines.rbd import rbd
-from pipeline.methods.baselines.superpixels import superpixels
-from pipeline.methods.classic.images import stretch
+from pipeline.methods.handcrafted.rbd import rbd
+from pipeline.methods.handcrafted.superpixels import superpixels
 from pipeline.segmentation.regions import Regions
 
 _SUPERPIXELS = 200

@@ -7,9 +7,9 @@ from skimage.measure import label
 
 from pipeline.errors import InputError
 from pipeline.frame import Frame, Intrinsics
-from pipeline.methods.baselines import dtm
-from pipeline.methods.baselines.rbd import rbd
-from pipeline.methods.baselines.superpixels import superpixels
+from pipeline.methods.handcrafted import dtm
+from pipeline.methods.handcrafted.rbd import rbd
+from pipeline.methods.handcrafted.superpixels import superpixels
 from pipeline.methods.registry import METHODS
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -1,3 +1,5 @@
+"""Nearness: a baseline that marks whatever is closest to the camera."""
+
 import numpy as np
 
 from pipeline.frame import Frame

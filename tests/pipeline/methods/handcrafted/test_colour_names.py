@@ -6,8 +6,8 @@ import pytest
 from scipy.io import loadmat
 
 from pipeline.errors import InputError
-from pipeline.methods.baselines import colour_names
-from pipeline.methods.baselines.colour_names import PROTOTYPES, colour_name_table, table_rows
+from pipeline.methods.handcrafted import colour_names
+from pipeline.methods.handcrafted.colour_names import PROTOTYPES, colour_name_table, table_rows
 
 
 class Source(BaseHTTPRequestHandler):

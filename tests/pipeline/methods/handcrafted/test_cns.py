@@ -7,7 +7,7 @@ from skimage.segmentation import clear_border
 
 from pipeline import matlab
 from pipeline.frame import Frame, Intrinsics
-from pipeline.methods.baselines import cns, morphology
+from pipeline.methods.handcrafted import cns, morphology
 from pipeline.methods.registry import METHODS
 
 Y, X = np.abs(np.mgrid[-13:14, -13:14])
