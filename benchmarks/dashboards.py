@@ -82,7 +82,7 @@ def _timed(fetch: Callable[[str], str], page: str) -> float:
     shown = fetch(page)
     seconds = time.perf_counter() - started
     # A page that is quick because it has no figures does not count.
-    return seconds if "Adding up the scores" not in shown else float("inf")
+    return seconds if "Computing statistics" not in shown else float("inf")
 
 
 def _answer(project: Any) -> int:

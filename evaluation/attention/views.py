@@ -36,9 +36,7 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
     selection = Selection(study, asked["tag"])
     cache = StatisticsCache.for_page(project)
     choice: dict[str, Any] = {"study": study.pk, "tag": selection.tag}
-    exhibits = {
-        found.key.replace("-", "_"): found for found in ATTENTION.ready_items(cache, choice)
-    }
+    items = {item.key.replace("-", "_"): item for item in ATTENTION.ready_items(cache, choice)}
     heat_maps = Paginator(selection.scenes, HEAT_MAPS_PER_PAGE).get_page(request.GET.get("page"))
     return _page(
         request,
@@ -59,7 +57,7 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
         ],
         study_address=reverse(f"api:{study.kind}-study", args=[study.pk]),
         points_address=reverse(f"api:{study.kind}-points", args=[study.pk]),
-        exhibits=exhibits,
+        report_items=items,
         files=reverse("api:report", args=[pk, ATTENTION.key]),
         files_query=urlencode(choice),
         is_working=bool(cache.deferred),

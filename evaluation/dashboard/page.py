@@ -25,8 +25,8 @@ PAGES = {
     "dashboard": "Ranking",
     "curves": "Curves",
     "gallery": "Explorer",
-    "choices": "Choices",
-    "viewers": "Viewers",
+    "choices": "Sensitivity",
+    "viewers": "MOS",
     "papers": "Papers",
     "publish": "Publish",
 }
@@ -83,7 +83,7 @@ def board_page(
         own = read(board, choice)
         pinned = query_of({**dict(request.GET.lists()), **board.pinned})
         return own | {
-            "board": board,
+            "leaderboard": board,
             "source": board.source,
             "listed": list(board.project.runs.filter(is_listed=True).only("project", "label")),
             "profiles": PROFILES.values(),

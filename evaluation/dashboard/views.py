@@ -19,8 +19,8 @@ from pipeline.metrics.dataset import CURVE_MAXIMA, METRICS
 def ranking(request: HttpRequest, pk: int) -> HttpResponse:
     def context(board: Leaderboard) -> Context:
         return {
-            "lacks_floor": board.scored and not board.project.runs.filter(method=FLOOR).exists(),
-            "floor": FLOOR,
+            "lacks_baseline": board.scored and not board.project.runs.filter(method=FLOOR).exists(),
+            "baseline": FLOOR,
             "glossary": COLUMNS.values(),
             "sorted_by": board.ranked_by,
             "visitors": _visitors(board.project),
@@ -39,7 +39,7 @@ def sensitivity(request: HttpRequest, pk: int) -> HttpResponse:
     def context(board: Leaderboard) -> Context:
         return metric_choice(board, PANEL_METRICS) | {"study": study_to_vary(board)}
 
-    return _section_page(request, pk, SECTIONS["choices"], "dashboard/choices.html", context)
+    return _section_page(request, pk, SECTIONS["choices"], "dashboard/sensitivity.html", context)
 
 
 @explains_choices
@@ -47,7 +47,7 @@ def mos(request: HttpRequest, pk: int) -> HttpResponse:
     def context(board: Leaderboard) -> Context:
         return metric_choice(board, METRICS.keys() - CURVE_MAXIMA.keys())
 
-    return _section_page(request, pk, SECTIONS["viewers"], "dashboard/viewers.html", context)
+    return _section_page(request, pk, SECTIONS["viewers"], "dashboard/mos.html", context)
 
 
 def _section_page(
@@ -60,7 +60,7 @@ def _section_page(
     """Renders `template` with the section's report items and the page's own `context`."""
 
     def read(board: Leaderboard, choice: Choice) -> Context:
-        return {"exhibits": list(section.items(board)), **context(board)}
+        return {"report_items": list(section.items(board)), **context(board)}
 
     tab = request.resolver_match and request.resolver_match.url_name
     return board_page(

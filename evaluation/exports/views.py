@@ -24,7 +24,7 @@ def files(request: HttpRequest, pk: int) -> HttpResponse:
     truths = [(source, source.truths.aggregate(**counts)) for source in truth_sources(project)]
     return project_page(
         request,
-        "files/files.html",
+        "exports/files.html",
         project,
         section="files",
         has_scenes=project.scenes.exists(),

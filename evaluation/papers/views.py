@@ -28,7 +28,7 @@ def papers(request: HttpRequest, pk: int) -> HttpResponse:
         }
 
     fixed = {"page_name": "papers", "question": "Do the papers' results hold here?"}
-    return report_page(request, pk, "dashboard/papers.html", REPORTS["papers"], read, **fixed)
+    return report_page(request, pk, "papers/papers.html", REPORTS["papers"], read, **fixed)
 
 
 def _shown(about: Reproduction, table: Table) -> Context:
@@ -51,7 +51,7 @@ def scene_types(request: HttpRequest, pk: int) -> HttpResponse:
         return {"runs": board.runs, "run": run, "matrices": matrices}
 
     fixed = {"page_name": "papers", "question": "Scene classification"}
-    template = "dashboard/scene_types.html"
+    template = "papers/scene_types.html"
     return report_page(request, pk, template, REPORTS["scene-types"], read, **fixed)
 
 

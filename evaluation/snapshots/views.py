@@ -41,7 +41,7 @@ def publish(request: HttpRequest, pk: int) -> HttpResponse:
 
     fixed = {"page_name": "publish", "question": "Can I publish it?"}
     return board_page(
-        request, pk, "dashboard/publish.html", EVERYTHING, read, FigureChoice, **fixed
+        request, pk, "snapshots/publish.html", EVERYTHING, read, FigureChoice, **fixed
     )
 
 

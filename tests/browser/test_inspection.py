@@ -109,7 +109,7 @@ def test_the_overlay_follows_the_slider_and_the_run_and_the_address_keeps_both(
     assert_shows(page, second >= 2 * second.mean(), mask)
     assert "threshold" not in query_of(page)
 
-    page.get_by_label("Conventions").select_option("ji")
+    page.get_by_label("Metric profile").select_option("ji")
     expect(page.locator(".map-scores").first.locator("dt")).to_have_count(5)
     assert query_of(page) == {"run": str(site["centre-prior"]), "profile": "ji"}
 

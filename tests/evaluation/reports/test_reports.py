@@ -42,10 +42,10 @@ def test_paired_tests_are_scipys_with_the_better_method_first(marked, key):
 def test_few_scenes_get_a_plain_warning_and_the_floor_is_offered(project):
     project.run("ft", "lc")
     page = project.api.page(f"/{project.at}/")
-    for words in ("Few scenes.", "no difference among 2 methods can be shown", "Add the floor"):
+    for words in ("Few scenes.", "no difference among 2 methods can be shown", "Add the baseline"):
         assert words in page
     project.run("centre-prior")
-    assert "Add the floor" not in project.api.page(f"/{project.at}/")
+    assert "Add the baseline" not in project.api.page(f"/{project.at}/")
     assert all(row["seconds"]["value"] > 0 for row in project.board(sort="seconds")["rows"])
 
 

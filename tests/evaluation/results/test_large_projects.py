@@ -89,7 +89,7 @@ def test_a_page_that_has_too_much_to_read_says_so_and_fills_in(marked, monkeypat
     monkeypatch.setattr(cache, "PATIENCE_SECONDS", -1)
     catch_up(Project.objects.get())
     for page in ("", "curves/", "gallery/", "publish/"):
-        assert "Adding up the scores" in project.api.page(f"/{project.at}/{page}")
+        assert "Computing statistics" in project.api.page(f"/{project.at}/{page}")
     finish_jobs()
     assert shown(project)[0] == expected(marked, range(8))
     assert "Adding up" not in project.api.page(f"/{project.at}/curves/")

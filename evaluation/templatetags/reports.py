@@ -14,26 +14,26 @@ register = template.Library()
 FORMAT_NAMES = {"tex": "LaTeX", "txt": "Text"}
 
 
-@register.inclusion_tag("exhibits/downloads.html", takes_context=True)
-def downloads(context: template.RequestContext, shown: ReportItem) -> dict[str, Any]:
+@register.inclusion_tag("reports/_downloads.html", takes_context=True)
+def downloads(context: template.RequestContext, item: ReportItem) -> dict[str, Any]:
     """The page's `files` is the address under which they lie, and `files_query` its choices."""
     query = context["files_query"]
     links = [
         (
             FORMAT_NAMES.get(extension, extension.upper()),
-            f"{context['files']}{shown.key}.{extension}{'?' * bool(query)}{query}",
+            f"{context['files']}{item.key}.{extension}{'?' * bool(query)}{query}",
         )
-        for extension in shown.formats
+        for extension in item.formats
     ]
-    return {"title": shown.title, "links": links}
+    return {"title": item.title, "links": links}
 
 
-@register.inclusion_tag("exhibits/exhibit.html", takes_context=True)
-def exhibit(context: template.RequestContext, shown: ReportItem) -> dict[str, Any]:
-    rows = table_rows(shown, bool(context.get("is_waiting"))) if isinstance(shown, Table) else []
-    sorted_by = context.get("sorted_by") if shown.key == "ranking" else None
+@register.inclusion_tag("reports/_item.html", takes_context=True)
+def report_item(context: template.RequestContext, item: ReportItem) -> dict[str, Any]:
+    rows = table_rows(item, bool(context.get("is_waiting"))) if isinstance(item, Table) else []
+    sorted_by = context.get("sorted_by") if item.key == "ranking" else None
     page = {"request": context.request, "sorted_by": sorted_by}
-    return {"shown": shown, "rows": rows, **page, **downloads(context, shown)}
+    return {"item": item, "rows": rows, **page, **downloads(context, item)}
 
 
 @register.simple_tag
@@ -54,7 +54,7 @@ def table_rows(table: Table, is_waiting: bool) -> list[tuple[Row, str]]:
         content, style = row.cells[place], "best" * ((number, place) in best)
         if isinstance(content, str):
             return f'<td class="words">{escape(content)}</td>'
-        shown = _figure(content, column, place in row.flagged, is_waiting)
+        shown = _number_html(content, column, place in row.flagged, is_waiting)
         return f'<td data-metric="{escape(column.key)}" class="{style}">{shown}</td>'
 
     return [
@@ -63,7 +63,7 @@ def table_rows(table: Table, is_waiting: bool) -> list[tuple[Row, str]]:
     ]
 
 
-def _figure(cell: Cell, column: Column, is_flagged: bool, is_waiting: bool) -> str:
+def _number_html(cell: Cell, column: Column, is_flagged: bool, is_waiting: bool) -> str:
     if (value := number_in(cell)) is None:
         return '<span class="muted">–</span>'
     shown = f'<span class="value">{escape(column.show(value))}</span>' + "<sup>†</sup>" * is_flagged
