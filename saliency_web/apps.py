@@ -9,8 +9,8 @@ class SiteConfig(AppConfig):
     def ready(self) -> None:
         # These declare kinds of job and listen to signals.
         for module in (
-            "archive.collection",
-            "backup.erasure",
+            "cleanup.collection",
+            "cleanup.erasure",
             "archive.importing",
             "demo.project",
             "weights.sharing",

@@ -1,19 +1,26 @@
 """The entry point behind `./run`, `manage.py` and `saliency-web`."""
 
+import base64
+import hashlib
 import os
 import resource
 import signal
 import sys
 from contextlib import suppress
+from importlib.metadata import distributions
+from importlib.util import find_spec
+from pathlib import Path
 
 from django.core.management import execute_from_command_line
 from django.db import DatabaseError, OperationalError
 
 from saliency_web.management.overview import MODULES, overview
-from saliency_web.origins import foreign_package
 
 # The most that macOS grants. Its shells start with 256, and many on Linux with 1,024.
 OPEN_FILES = 10_240
+ROOT = Path(__file__).resolve().parents[1]
+PACKAGES = ("annotation", "evaluation", "pipeline")
+REMEDY = "install Saliency Web again, in an environment of its own"
 
 
 def main() -> None:
@@ -65,3 +72,21 @@ def _clean_up_when_stopped() -> None:
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) == signal.SIG_DFL:  # nohup has told it to ignore SIGHUP
             signal.signal(stop, lambda number, _: sys.exit(128 + number))
+
+
+def foreign_package() -> str:
+    """What is wrong if importing one of them would give somebody else's code; otherwise ""."""
+    for package in PACKAGES:
+        spec = find_spec(package)
+        if not (spec and spec.origin):
+            return f"the package {package} is missing: {REMEDY}"
+        if (origin := Path(spec.origin).resolve()) != ROOT / package / "__init__.py":
+            return f"{origin} hides Saliency Web's package {package}: move it, or {REMEDY}"
+    first_files = {f"{package}/__init__.py" for package in PACKAGES}
+    for installed in distributions(name="saliency-web", path=[str(ROOT)]):
+        for file in installed.files or ():
+            if str(file) in first_files and file.hash:
+                digest = hashlib.new(file.hash.mode, file.read_binary()).digest()
+                if base64.urlsafe_b64encode(digest).decode().rstrip("=") != file.hash.value:
+                    return f"another distribution has overwritten {file.locate()}: {REMEDY}"
+    return ""

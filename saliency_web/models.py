@@ -3,6 +3,7 @@
 from django.conf import settings
 from django.db import models
 
+from annotation.core import blobs
 from annotation.models import Membership, Project
 
 
@@ -68,3 +69,13 @@ class SharedCheckpoint(models.Model):
     @property
     def file(self) -> str:
         return f"checkpoints/{self.method}/{self.part}/{self.digest}"
+
+
+class UnusedFile(models.Model):
+    """A stored file that no row has needed, and nobody has stored again, since it was listed."""
+
+    name = models.CharField(max_length=blobs.NAME_LENGTH, unique=True)
+    since = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name

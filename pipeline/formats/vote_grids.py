@@ -13,7 +13,7 @@ from itertools import groupby
 from pipeline.errors import InputError
 from pipeline.formats.folders import some_of
 from pipeline.formats.tables import NO_VALUE, NUMBER, TITLES_SHOWN, Row, Table, cell, place_of
-from pipeline.opinion.scale import BEST, WORST
+from pipeline.opinion import BEST, WORST
 
 # A title with one of these words describes the stimulus, or sums its votes up.
 STATISTICS = r"d?mos|sos|mean|average|avg|median|stdev|std(dev)?|variance|standard|total|sum|count"

@@ -9,7 +9,7 @@ from pipeline.errors import InputError
 from pipeline.formats.pictures import Source
 from pipeline.formats.tables import NO_VALUE, Labels, Row, Table, find_table, with_endings
 from pipeline.formats.vote_grids import grid_rows
-from pipeline.opinion.scale import BEST, WORST
+from pipeline.opinion import BEST, WORST
 
 CONTENTS = ("src", "content", "scene")
 CONDITIONS = ("condition", "method", "hrc", "system", "algorithm")

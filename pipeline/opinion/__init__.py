@@ -1,1 +1,4 @@
 """What viewers thought: mean opinion scores."""
+
+WORST = 1
+BEST = 5

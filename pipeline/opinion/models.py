@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from pipeline.opinion.scale import BEST, WORST
+from pipeline.opinion import BEST, WORST
 from pipeline.opinion.screening import SLACK, agreement_with_panel, fails_bt500, screen_bt500
 from pipeline.opinion.tables import count, deviations, half_widths, mean, ratio, shared
 

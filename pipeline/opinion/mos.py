@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.special import stdtr, stdtrit
 
 from pipeline.errors import InputError
-from pipeline.opinion.scale import BEST, WORST
+from pipeline.opinion import BEST, WORST
 from pipeline.stats.differences import TIE, Difference, corrected, pairs_of
 from pipeline.stats.resampling import Estimate, draws, numbered, with_interval
 

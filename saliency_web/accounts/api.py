@@ -13,8 +13,8 @@ from rest_framework.response import Response
 
 from annotation.core.api import ApiView, OwnedView
 from saliency_web.accounts import browsers, invitations
+from saliency_web.accounts.authentication import attempt
 from saliency_web.accounts.credentials import new_link, new_token, tokens_of, unused_links_of
-from saliency_web.accounts.throttle import attempt
 from saliency_web.models import ApiToken, Invitation, SignInLink
 
 

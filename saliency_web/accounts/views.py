@@ -5,8 +5,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from saliency_web.accounts import browsers, credentials
+from saliency_web.accounts.authentication import attempt
 from saliency_web.accounts.invitations import invitation_with
-from saliency_web.accounts.throttle import attempt
 
 
 @login_not_required

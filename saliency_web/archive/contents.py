@@ -6,8 +6,8 @@ from django.apps import apps
 from django.db import models
 
 from annotation.core import blobs
-from saliency_web.archive.databases import known_migrations
-from saliency_web.archive.references import label_of, texts_in
+from saliency_web.storage.databases import known_migrations
+from saliency_web.storage.references import label_of, texts_in
 
 # Each with its way to the project, and after all that its rows refer to.
 CARRIED = {

@@ -17,10 +17,10 @@ from evaluation.models import Run
 from evaluation.runs.configuration import configurations_of
 from pipeline.errors import InputError
 from saliency_web.archive import contents
-from saliency_web.archive.databases import Row, batches, one_moment, rows_of
 from saliency_web.archive.identities import without_identities
-from saliency_web.archive.locks import files_in_use
-from saliency_web.archive.packing import ARCHIVE, Entry, pack, stored_entry
+from saliency_web.storage.databases import Row, batches, one_moment, rows_of
+from saliency_web.storage.locks import files_in_use
+from saliency_web.storage.zip_files import ARCHIVE, Entry, pack, stored_entry
 
 
 def archive_name(project: Project, identities: bool) -> str:

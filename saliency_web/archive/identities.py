@@ -12,7 +12,7 @@ from annotation.studies.participants.identities import (
     public_name,
     without_code,
 )
-from saliency_web.archive.databases import Row
+from saliency_web.storage.databases import Row
 
 EXCLUDED = "Reason left out of the archive"
 

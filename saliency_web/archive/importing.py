@@ -23,11 +23,12 @@ from annotation.studies.marking.click_segmentation import queue_encodings
 from evaluation.receivers import catch_up
 from evaluation.runs.actions import retry
 from pipeline.errors import InputError
-from saliency_web.archive import contents, databases
-from saliency_web.archive.locks import files_in_use, files_unused
-from saliency_web.archive.packing import ARCHIVE, unpacked
+from saliency_web.archive import contents
 from saliency_web.archive.reading import blaming, check_archive, read_archive
 from saliency_web.archive.renumbering import Ids, renumbered
+from saliency_web.storage import databases
+from saliency_web.storage.locks import files_in_use, files_unused
+from saliency_web.storage.zip_files import ARCHIVE, unpacked
 
 UNFINISHED = ":unfinished import"
 

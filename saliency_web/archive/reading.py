@@ -22,9 +22,10 @@ from evaluation.snapshots.actions import sections_of
 from pipeline.errors import InputError
 from pipeline.overlap.fingerprint import among
 from pipeline.reporting import Chart, ReportItem, Table
-from saliency_web.archive import contents, databases
-from saliency_web.archive.databases import Row
-from saliency_web.archive.packing import ARCHIVE, FILES, MANIFEST, Packed
+from saliency_web.archive import contents
+from saliency_web.storage import databases
+from saliency_web.storage.databases import Row
+from saliency_web.storage.zip_files import ARCHIVE, FILES, MANIFEST, Packed
 
 MAX_ROW_BYTES = 2**26
 MAX_FILE_BYTES = 2**30

@@ -12,7 +12,7 @@ from annotation.studies.marking.ground_truth import truth_key
 from evaluation.models import Run, SaliencyMap
 from evaluation.models.runs import UPLOADED
 from evaluation.results.truth_sources import IMPORTED
-from saliency_web.archive.databases import Row
+from saliency_web.storage.databases import Row
 
 
 class Ids:

@@ -13,10 +13,10 @@ from annotation.jobs.progress import Progress
 from evaluation.models import Memo
 from pipeline.errors import InputError
 from pipeline.methods.checkpoints import weights_folder
-from saliency_web.archive import databases
-from saliency_web.archive.locks import files_in_use
-from saliency_web.archive.packing import BACKUP, Entry, pack, pieces_of, save_whole, stored_entry
-from saliency_web.archive.references import files_of_site
+from saliency_web.storage import databases
+from saliency_web.storage.locks import files_in_use
+from saliency_web.storage.references import files_of_site
+from saliency_web.storage.zip_files import BACKUP, Entry, pack, pieces_of, save_whole, stored_entry
 from saliency_web.weights.sharing import fetch_checkpoints
 
 DATABASE, SECRET_KEY, WEIGHTS = "site.sqlite3", "secret-key", "weights/"

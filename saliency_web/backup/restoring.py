@@ -18,13 +18,13 @@ from annotation.models import Project
 from pipeline.errors import InputError
 from pipeline.formats.archive import safe_relative_path
 from pipeline.methods.checkpoints import weights_folder
-from saliency_web.archive import databases, ownership
-from saliency_web.archive.locks import is_site_running, schema_lock
-from saliency_web.archive.packing import BACKUP, FILES, Packed, save_whole, unpacked
-from saliency_web.archive.references import ANY_NAME, files_of_site
 from saliency_web.backup import backups
 from saliency_web.backup.backups import DATABASE, SECRET_KEY, WEIGHTS
 from saliency_web.services.checks import require_services
+from saliency_web.storage import databases, ownership
+from saliency_web.storage.locks import is_site_running, schema_lock
+from saliency_web.storage.references import ANY_NAME, files_of_site
+from saliency_web.storage.zip_files import BACKUP, FILES, Packed, save_whole, unpacked
 
 
 def restore(progress: Progress, file: IO[bytes], *, replaces: bool) -> Path | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pipeline.attention.screen import ORIGINS, PLACEMENTS, Screen
 from pipeline.errors import InputError
-from saliency_web.management.column_option import add_column_option, chosen_columns
+from saliency_web.management.plain_command import add_column_option, chosen_columns
 
 NAMES = ("sigma", "pictures", "column", "scene", "screen", "placement", "box", "origin")
 

@@ -1,7 +1,7 @@
 """What all of our commands have in common."""
 
 import os
-from argparse import SUPPRESS, ArgumentTypeError
+from argparse import SUPPRESS, ArgumentTypeError, _ActionsContainer
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -37,3 +37,28 @@ def file_or_folder(text: str) -> Path:
     if text.endswith(os.sep) and not Path(text).is_dir():
         raise ArgumentTypeError(f"there is no folder {text}")
     return Path(text)
+
+
+def add_column_option(parser: _ActionsContainer, example: str) -> None:
+    parser.add_argument(
+        "--column",
+        type=_column,
+        action="append",
+        metavar="OURS=THEIRS",
+        help=f"the table's own title for a column, such as {example}",
+    )
+
+
+def chosen_columns(options: dict[str, Any]) -> dict[str, str]:
+    chosen: dict[str, str] = {}
+    for ours, theirs in options["column"] or ():
+        if chosen.setdefault(ours, theirs) != theirs:
+            raise InputError(f"--column gives {ours} twice: as {chosen[ours]} and as {theirs}")
+    return chosen
+
+
+def _column(text: str) -> tuple[str, str]:
+    ours, _, theirs = text.partition("=")
+    if not theirs.strip():
+        raise ArgumentTypeError(f"{text!r} is not like OURS=THEIRS")
+    return ours.strip().casefold(), theirs

@@ -20,7 +20,7 @@ from pipeline.formats.options import (
 )
 from pipeline.formats.pictures import MaskValues
 from pipeline.formats.problems import blaming
-from saliency_web.management.column_option import add_column_option, chosen_columns
+from saliency_web.management.plain_command import add_column_option, chosen_columns
 
 
 def add_scene_options(parser: ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from django.utils.deprecation import MiddlewareMixin
 
 from annotation.core.validation import LARGEST_INTEGER
 from pipeline.errors import InputError
-from saliency_web.accounts.throttle import TooManyAttempts
+from saliency_web.accounts.authentication import TooManyAttempts
 
 HEADERS = {
     # Answers, figures and links are nothing for a proxy's cache.

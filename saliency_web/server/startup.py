@@ -2,13 +2,13 @@ from django.conf import settings
 from django.core.management import call_command
 
 from annotation.core.storage import clear_leftovers
-from saliency_web.archive.databases import known_migrations
 from saliency_web.archive.importing import discard_unfinished
-from saliency_web.archive.locks import schema_lock
-from saliency_web.archive.ownership import claim_store, mark_foreign_files
 from saliency_web.backup.backups import site_migrations
 from saliency_web.environment import stored_secret_key
 from saliency_web.services.checks import starting_site
+from saliency_web.storage.databases import known_migrations
+from saliency_web.storage.locks import schema_lock
+from saliency_web.storage.ownership import claim_store, mark_foreign_files
 
 
 def prepare_site() -> None:

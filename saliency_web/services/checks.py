@@ -11,9 +11,9 @@ from django.utils import timezone
 from annotation.jobs.queues import require_queues
 from annotation.models import Scene
 from pipeline.errors import InputError
-from saliency_web.archive.databases import applied_migrations, known_migrations
-from saliency_web.archive.locks import starting_lock
-from saliency_web.archive.ownership import site_mark
+from saliency_web.storage.databases import applied_migrations, known_migrations
+from saliency_web.storage.locks import starting_lock
+from saliency_web.storage.ownership import site_mark
 from saliency_web.weights.sharing import exchange_checkpoints
 
 # Workers judge each other's heartbeats by their own clocks.

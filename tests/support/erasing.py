@@ -20,7 +20,7 @@ def contents_of_site():
     from django.conf import settings
     from django.core.files.storage import default_storage
 
-    from saliency_web.archive.ownership import stored_names
+    from saliency_web.storage.ownership import stored_names
 
     for path in settings.DATA_DIR.rglob("*"):
         yield str(path.relative_to(settings.DATA_DIR)).encode()
@@ -34,8 +34,8 @@ def contents_of_site():
 
 def pictures_of_site():
     """The names of the stored files, and of those in backups."""
-    from saliency_web.archive.ownership import stored_names
     from saliency_web.backup.backups import backup_folder
+    from saliency_web.storage.ownership import stored_names
 
     names = set(stored_names())
     for path in backup_folder().glob("*.zip"):

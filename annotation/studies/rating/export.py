@@ -19,7 +19,7 @@ from annotation.studies.counting import (
 from annotation.studies.export_names import download_name, person_names, scene_stems, study_name
 from annotation.studies.rating.votes import counted_votes
 from pipeline.formats.packing import Download, File, distinct, plain_text
-from pipeline.opinion.scale import BEST
+from pipeline.opinion import BEST
 from pipeline.reporting.spreadsheets import csv_of
 
 VOTE_FORMATS = {

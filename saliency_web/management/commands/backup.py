@@ -7,11 +7,11 @@ from django.conf import settings
 from annotation.core.storage import clear_leftovers
 from annotation.jobs.progress import Progress
 from pipeline.errors import InputError
-from saliency_web.archive.packing import new_file
 from saliency_web.backup.backups import back_up, backup_folder, backup_name
 from saliency_web.environment import stored_secret_key
 from saliency_web.management.plain_command import PlainCommand, file_or_folder
 from saliency_web.services.checks import require_services
+from saliency_web.storage.zip_files import new_file
 
 
 class Command(PlainCommand):

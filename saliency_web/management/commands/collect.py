@@ -4,13 +4,13 @@ from typing import Any
 from django.conf import settings
 
 from pipeline.errors import InputError
-from saliency_web.archive.collection import collect
-from saliency_web.archive.databases import known_migrations
-from saliency_web.archive.locks import is_site_running
 from saliency_web.backup.backups import site_migrations
+from saliency_web.cleanup.collection import collect
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.server.startup import prepare_site
 from saliency_web.services.checks import require_services
+from saliency_web.storage.databases import known_migrations
+from saliency_web.storage.locks import is_site_running
 
 
 class Command(PlainCommand):

@@ -10,11 +10,11 @@ from annotation.projects.deletion import count_project, in_words
 from pipeline.errors import InputError
 from saliency_web.archive.exporting import archive_name, export_project
 from saliency_web.archive.importing import discard
-from saliency_web.archive.locks import is_site_running, starting_lock
-from saliency_web.archive.packing import ARCHIVE, new_file, save_whole, unpacked
 from saliency_web.archive.reading import check_archive
 from saliency_web.management.plain_command import PlainCommand, file_or_folder
 from saliency_web.server.startup import prepare_site
+from saliency_web.storage.locks import is_site_running, starting_lock
+from saliency_web.storage.zip_files import ARCHIVE, new_file, save_whole, unpacked
 
 
 class Command(PlainCommand):

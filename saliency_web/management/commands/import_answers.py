@@ -22,10 +22,10 @@ from pipeline.formats.archive import bare_name, is_archive, unpack_named
 from pipeline.formats.folders import some_of
 from pipeline.formats.packing import distinct
 from pipeline.formats.problems import blaming
-from saliency_web.archive.locks import files_in_use
 from saliency_web.management.choosing import add_project_options, choose, chosen_project
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.management.scene_options import add_mask_option, name_of_source
+from saliency_web.storage.locks import files_in_use
 
 
 class Command(PlainCommand):

@@ -15,8 +15,6 @@ from annotation.projects.actions import create_project
 from pipeline.errors import InputError
 from pipeline.formats.layouts.unread import MOST_ALIKE
 from saliency_web.accounts.credentials import ADMINISTRATOR, account
-from saliency_web.archive.databases import applied_migrations, known_migrations
-from saliency_web.archive.locks import files_in_use
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.management.scene_options import (
     add_scene_options,
@@ -25,6 +23,8 @@ from saliency_web.management.scene_options import (
     unpacked,
 )
 from saliency_web.server.startup import prepare_site
+from saliency_web.storage.databases import applied_migrations, known_migrations
+from saliency_web.storage.locks import files_in_use
 
 
 class Command(PlainCommand):

@@ -4,10 +4,10 @@ from django.conf import settings
 from django.core.management.commands import migrate
 
 from annotation.jobs.progress import Progress
-from saliency_web.archive.databases import known_migrations
-from saliency_web.archive.locks import schema_lock
 from saliency_web.backup import backups
 from saliency_web.environment import stored_secret_key
+from saliency_web.storage.databases import known_migrations
+from saliency_web.storage.locks import schema_lock
 
 
 class Command(migrate.Command):

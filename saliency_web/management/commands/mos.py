@@ -7,8 +7,7 @@ from typing import Any
 from pipeline.formats.problems import blaming
 from pipeline.formats.votes import read_votes
 from pipeline.opinion.mos import mean_opinion
-from saliency_web.management.column_option import add_column_option, chosen_columns
-from saliency_web.management.plain_command import PlainCommand
+from saliency_web.management.plain_command import PlainCommand, add_column_option, chosen_columns
 
 
 class Command(PlainCommand):

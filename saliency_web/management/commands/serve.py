@@ -12,7 +12,7 @@ from annotation.models import Project
 from evaluation.receivers import catch_up
 from pipeline.errors import InputError
 from saliency_web.accounts.credentials import account, new_link
-from saliency_web.archive.collection import collecting_files
+from saliency_web.cleanup.collection import collecting_files
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.server.http import site_server
 from saliency_web.server.startup import prepare_site

@@ -4,8 +4,8 @@ from django.apps import apps
 from django.db import models
 
 from saliency_web.archive import contents
-from saliency_web.archive.references import NEEDED_ONLY_IF, label_of
 from saliency_web.archive.renumbering import HIDDEN_IDS
+from saliency_web.storage.references import NEEDED_ONLY_IF, label_of
 
 LEFT_OUT = set().union(*contents.LEFT_OUT.values())
 CARRIED_FIELDS = [f for m in contents.carried_models() for f in contents.carried_fields(m)]

@@ -12,7 +12,7 @@ import pytest
 from annotation.jobs.recovery import recover
 from annotation.models import Project
 from saliency_web.archive.importing import UNFINISHED
-from saliency_web.archive.locks import files_in_use
+from saliency_web.storage.locks import files_in_use
 from tests.pipeline.methods.networks.made_weights import flat_d3net, saved
 from tests.support.archives import STORED
 from tests.support.server import MANAGE, _environment, manage
@@ -24,7 +24,7 @@ from saliency_web.cli import main
 os.environ["DJANGO_SETTINGS_MODULE"] = "saliency_web.settings"
 django.setup()
 module, function, number = sys.argv.pop(1).split()
-module = importlib.import_module(module, "saliency_web.archive")
+module = importlib.import_module(module, "saliency_web")
 setattr(module, function, lambda *_, **__: os.kill(os.getpid(), int(number)))
 main()
 """
@@ -52,10 +52,10 @@ def data(tmp_path):
 
 
 def test_a_stopped_backup_clears_its_own_draft_and_that_of_a_killed_one(data, tmp_path):
-    killed(data, ".packing sync", "backup", tmp_path / "site.zip")
+    killed(data, ".storage.zip_files sync", "backup", tmp_path / "site.zip")
     assert list(tmp_path.glob(".partial-*/*"))
     assert list(data.glob("scratch/*/*/site.sqlite3"))
-    killed(data, ".packing sync", "backup", by=signal.SIGTERM)
+    killed(data, ".storage.zip_files sync", "backup", by=signal.SIGTERM)
     assert leftovers(tmp_path) == list(tmp_path.rglob("*.zip")) == []
 
 
@@ -64,9 +64,9 @@ def test_a_killed_restore_or_import_leaves_nothing_after_the_next_command(data, 
     assert manage(data, "export_project", 1, tmp_path / "project.zip").returncode == 0
     assert manage(data, "backup", tmp_path / "site.zip").returncode == 0
     before = project_names(data)
-    killed(data, ".restoring _put_database", "restore", tmp_path / "site.zip", "--replace")
+    killed(data, ".backup.restoring _put_database", "restore", tmp_path / "site.zip", "--replace")
     assert leftovers(tmp_path)
-    killed(data, ".importing _hand_over", "import_project", tmp_path / "project.zip")
+    killed(data, ".archive.importing _hand_over", "import_project", tmp_path / "project.zip")
     assert project_names(data) == [*before, UNFINISHED]
     assert manage(data, "link").returncode == 0
     assert (leftovers(tmp_path), project_names(data)) == ([], before)

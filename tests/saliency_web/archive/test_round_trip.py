@@ -24,7 +24,7 @@ from pipeline.methods.method import Checkpoint, Method
 from pipeline.methods.registry import METHODS
 from saliency_web.archive import contents, importing
 from saliency_web.archive.exporting import export_project
-from saliency_web.archive.packing import save_whole
+from saliency_web.storage.zip_files import save_whole
 from tests.support.archives import (
     differences,
     exported,

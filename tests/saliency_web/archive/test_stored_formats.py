@@ -13,9 +13,10 @@ from scipy.spatial.distance import dice
 
 from annotation.jobs.progress import Progress
 from pipeline.outlines import rasterise
-from saliency_web.archive import contents, databases, exporting
+from saliency_web.archive import contents, exporting
 from saliency_web.archive.importing import import_project
-from saliency_web.archive.packing import ARCHIVE, pack
+from saliency_web.storage import databases
+from saliency_web.storage.zip_files import ARCHIVE, pack
 from tests.support.archives import STORED, differences, imported
 from tests.support.client import Api
 from tests.support.description import describe

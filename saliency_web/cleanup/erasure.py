@@ -32,12 +32,13 @@ from annotation.studies.marking.ground_truth import UNDRAWN
 from annotation.studies.participants.erasure import delete_import_jobs, delete_rows, uploads_about
 from evaluation.models import Memo
 from pipeline.errors import InputError
-from saliency_web.archive import collection, databases
-from saliency_web.archive.locks import files_unused
-from saliency_web.archive.models import UnusedFile
-from saliency_web.archive.packing import BACKUP, FILES, pack, pieces_of, save_whole, unpacked
-from saliency_web.archive.references import WAITING_UPLOAD, files_of_site
 from saliency_web.backup.backups import DATABASE, backup_folder
+from saliency_web.cleanup import collection
+from saliency_web.models import UnusedFile
+from saliency_web.storage import databases
+from saliency_web.storage.locks import files_unused
+from saliency_web.storage.references import WAITING_UPLOAD, files_of_site
+from saliency_web.storage.zip_files import BACKUP, FILES, pack, pieces_of, save_whole, unpacked
 
 # As bulk work it never runs between the steps of another job, for which it would wait for ever.
 TITLE = "Finish erasing a participant"

@@ -8,7 +8,7 @@ from django.db import models
 from django.db.models.functions import Cast
 
 from annotation.core import blobs
-from saliency_web.archive.databases import BATCH_ROWS
+from saliency_web.storage.databases import BATCH_ROWS
 
 WAITING_UPLOAD = re.compile(r"(?:uploads|archives)/[0-9a-f]{32}")
 ANY_NAME = re.compile(f"{blobs.NAME.pattern}|{WAITING_UPLOAD.pattern}")

@@ -13,8 +13,8 @@ from annotation.core import blobs
 from annotation.jobs.progress import JobProgress
 from annotation.jobs.worker import perform
 from annotation.models import GroundTruth, Job, Marking, Participant, Project, Upload
-from saliency_web.archive.locks import files_in_use
-from saliency_web.backup import erasure
+from saliency_web.cleanup import erasure
+from saliency_web.storage.locks import files_in_use
 from tests.support.archives import STORED
 from tests.support.client import finish_jobs
 from tests.support.exchange import accept, check

@@ -24,14 +24,14 @@ from django.utils import timezone
 from annotation.core import blobs
 from annotation.models import Job
 from pipeline.errors import InputError
-from saliency_web.archive import ownership
-from saliency_web.archive.databases import batches
 from saliency_web.archive.importing import discard_unfinished
-from saliency_web.archive.locks import files_unused
-from saliency_web.archive.models import UnusedFile
-from saliency_web.archive.references import files_of_site
+from saliency_web.models import UnusedFile
 from saliency_web.server.health import is_data_folder_gone
 from saliency_web.server.workers import own_command
+from saliency_web.storage import ownership
+from saliency_web.storage.databases import batches
+from saliency_web.storage.locks import files_unused
+from saliency_web.storage.references import files_of_site
 
 GRACE = timedelta(days=1)
 # For this long, the backup from before a migration keeps the files that it needs.

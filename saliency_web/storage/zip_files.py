@@ -23,7 +23,7 @@ from annotation.core.storage import sync
 from annotation.jobs.progress import Progress
 from pipeline import __version__
 from pipeline.errors import InputError
-from saliency_web.archive.databases import Migrations, known_migrations
+from saliency_web.storage.databases import Migrations, known_migrations
 
 Entry = tuple[str, Iterable[bytes]]
 MANIFEST = "manifest.json"

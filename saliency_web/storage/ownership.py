@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from annotation.core.keys import key_of
 from annotation.models import Scene
-from saliency_web.archive.references import ANY_NAME
+from saliency_web.storage.references import ANY_NAME
 
 MARKS = "sites"
 

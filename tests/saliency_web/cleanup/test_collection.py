@@ -11,11 +11,12 @@ from django.utils import timezone
 from annotation.core import blobs
 from annotation.models import GroundTruth, Job, Project, Scene
 from pipeline.errors import InputError
-from saliency_web.archive import collection, ownership
-from saliency_web.archive.collection import collect
 from saliency_web.archive.importing import UNFINISHED
-from saliency_web.archive.locks import files_in_use
-from saliency_web.archive.models import UnusedFile
+from saliency_web.cleanup import collection
+from saliency_web.cleanup.collection import collect
+from saliency_web.models import UnusedFile
+from saliency_web.storage import ownership
+from saliency_web.storage.locks import files_in_use
 from tests.support.client import finish_jobs
 from tests.support.description import describe
 from tests.support.rooms import NAMES, box

@@ -1,4 +1,0 @@
-"""The five-point scale that viewers rate on."""
-
-WORST = 1
-BEST = 5
