@@ -84,7 +84,11 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
             ],
-            "builtins": ["django.templatetags.static", "annotation.core.template_tags"],
+            "builtins": [
+                "django.templatetags.static",
+                "annotation.core.form_fields",
+                "annotation.core.template_tags",
+            ],
         },
     }
 ]
