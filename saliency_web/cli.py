@@ -24,9 +24,10 @@ REMEDY = "install Saliency Web again, in an environment of its own"
 
 
 def main() -> None:
+    """Runs the command in `sys.argv`, `serve` by default, and reports errors in one line."""
     if clash := foreign_package():
         sys.exit(f"Error: {clash}")
-    from pipeline import __version__  # only now is it known to be ours
+    from pipeline import __version__  # imported only after that check
     from pipeline.errors import InputError
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "saliency_web.settings")
@@ -51,7 +52,7 @@ def main() -> None:
         where = f"{error.filename}: " if error.filename else ""
         sys.exit(f"Error: {where}{error.strerror or error}")
     except DatabaseError as error:
-        if type(error) not in (DatabaseError, OperationalError):  # a fault of ours
+        if type(error) not in (DatabaseError, OperationalError):  # a bug: show the traceback
             raise
         cause = str(error).strip().partition("\n")[0]
         sys.exit(f"Error: the database cannot be used: {cause}")
@@ -68,14 +69,17 @@ def _raise_open_file_limit() -> None:
 
 
 def _clean_up_when_stopped() -> None:
-    """Lets `kill` and a closed terminal unwind a command as Ctrl-C does, removing its drafts."""
+    """Makes `kill` and a closed terminal exit as Ctrl-C does, so temporary files are removed."""
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) == signal.SIG_DFL:  # nohup has told it to ignore SIGHUP
             signal.signal(stop, lambda number, _: sys.exit(128 + number))
 
 
 def foreign_package() -> str:
-    """What is wrong if importing one of them would give somebody else's code; otherwise ""."""
+    """Returns an error message if one of our package names imports other code, or else "".
+
+    Other distributions use the same plain names, and pip lets one overwrite another.
+    """
     for package in PACKAGES:
         spec = find_spec(package)
         if not (spec and spec.origin):

@@ -1,4 +1,7 @@
-"""Reads and checks the variables. A refusal never quotes one, since it may hold a password."""
+"""Reads and validates the environment variables that configure the site.
+
+An error message never quotes a variable's value, since it may hold a password.
+"""
 
 import math
 import os
@@ -25,13 +28,15 @@ SHORTEST_SECRET_KEY = 50
 
 
 class PublicAddress(NamedTuple):
+    """The parts of SALIENCY_PUBLIC_URL. All are empty if it is not set."""
+
     origin: str = ""
     host: str = ""
     path: str = ""
 
 
 def public_address() -> PublicAddress:
-    """Spelt as a browser spells it, or the browser's requests would not be recognised."""
+    """Parses SALIENCY_PUBLIC_URL, and normalises it as browsers do so that their Origin matches."""
     name = "SALIENCY_PUBLIC_URL"
     if not (url := _address(name, "https", "http")):
         return PublicAddress()
@@ -41,31 +46,32 @@ def public_address() -> PublicAddress:
     except UnicodeError:
         host = ""
     if not re.fullmatch(r"[a-z0-9.-]+|\[[0-9a-f:.]+\]", host):
-        raise _refusal(name, "has no valid host name")
+        raise _invalid(name, "has no valid host name")
     if "@" in url.netloc or url.query or url.fragment:
-        raise _refusal(name, "has more than a host, a port and a path")
+        raise _invalid(name, "has more than a host, a port and a path")
     if not re.fullmatch(r"(/[\w~-][\w.~-]*)*", path, re.ASCII):
-        raise _refusal(name, "has a path with more than letters, digits and - _ . ~")
+        raise _invalid(name, "has a path with more than letters, digits and - _ . ~")
     port = "" if url.port in (None, USUAL_PORTS[url.scheme]) else f":{url.port}"
     return PublicAddress(f"{url.scheme}://{host}{port}", host, path)
 
 
 def database(data_dir: Path) -> dict[str, Any]:
+    """Returns Django's database settings: from DATABASE_URL, or SQLite in the data folder."""
     name = "DATABASE_URL"
     url = _address(name, "postgresql", "postgres", "sqlite")
-    given = dj_database_url.parse(os.environ[name].strip()) if url else {}
-    if url and not given["NAME"]:
-        raise _refusal(name, "names no database")
+    parsed = dj_database_url.parse(os.environ[name].strip()) if url else {}
+    if url and not parsed["NAME"]:
+        raise _invalid(name, "names no database")
     if url and url.scheme != "sqlite":
-        return dict(given) | {
+        return dict(parsed) | {
             "ENGINE": "saliency_web.services.postgresql",
             "CONN_MAX_AGE": 600,
             "CONN_HEALTH_CHECKS": True,
-            "OPTIONS": {"connect_timeout": 10} | (given.get("OPTIONS") or {}),
+            "OPTIONS": {"connect_timeout": 10} | (parsed.get("OPTIONS") or {}),
         }
     return {
         "ENGINE": "annotation.core.sqlite",
-        "NAME": given.get("NAME", str(data_dir / "site.sqlite3")),
+        "NAME": parsed.get("NAME", str(data_dir / "site.sqlite3")),
         "CONN_MAX_AGE": 600,
         # IMMEDIATE makes writers queue instead of fail; FULL keeps answers through a power cut,
         # for which macOS also needs fullfsync.
@@ -78,29 +84,30 @@ def database(data_dir: Path) -> dict[str, Any]:
 
 
 def redis_url() -> str:
+    """Returns the validated SALIENCY_REDIS_URL, or "" if it is not set."""
     name = "SALIENCY_REDIS_URL"
     if not (url := _address(name, "redis", "rediss")):
         return ""
     if not url.hostname:
-        raise _refusal(name, "names no host")
+        raise _invalid(name, "names no host")
     if not re.fullmatch(r"/?\d*", url.path):
-        raise _refusal(name, "does not end in a database's number")
+        raise _invalid(name, "does not end in a database's number")
     return url.geturl()
 
 
 def store_options() -> dict[str, str]:
-    """For django-storages; empty while files are kept in the data folder."""
+    """Returns django-storages' options for SALIENCY_STORE_URL, or {} if it is not set."""
     name = "SALIENCY_STORE_URL"
     if not (url := _address(name, "https", "http")):
         return {}
     bucket, _, folder = unquote(url.path).strip("/").partition("/")
     query = dict(parse_qsl(url.query))
     if not (url.username and url.password and url.hostname):
-        raise _refusal(name, "lacks the key, its secret or the host")
+        raise _invalid(name, "lacks the key, its secret or the host")
     if not re.fullmatch(r"[\w.-]+", bucket, re.ASCII):
-        raise _refusal(name, "names no bucket")
+        raise _invalid(name, "names no bucket")
     if query.keys() - {"region"}:
-        raise _refusal(name, "has an option other than region")
+        raise _invalid(name, "has an option other than region")
     return {
         "endpoint_url": f"{url.scheme}://{url.netloc.rpartition('@')[2]}",
         "access_key": unquote(url.username),
@@ -112,6 +119,7 @@ def store_options() -> dict[str, str]:
 
 
 def secret_key() -> str:
+    """Returns the validated SALIENCY_SECRET_KEY, or "" if it is not set."""
     key = os.environ.get("SALIENCY_SECRET_KEY", "").strip()
     if key and (len(key) < SHORTEST_SECRET_KEY or len(set(key)) < 5):
         raise InputError(
@@ -122,9 +130,10 @@ def secret_key() -> str:
 
 
 def seconds(name: str, default: float) -> float:
+    """Returns the positive number of seconds in the variable `name`, or else `default`."""
     with suppress(ValueError):
-        if 0 < (given := float(os.environ.get(name) or default)) < math.inf:
-            return given
+        if 0 < (number := float(os.environ.get(name) or default)) < math.inf:
+            return number
     raise InputError(f"{name} must be a number of seconds above 0")
 
 
@@ -138,9 +147,9 @@ def _address(name: str, *schemes: str) -> SplitResult | None:
     except ValueError:
         is_garbled = True
     if is_garbled:
-        raise _refusal(name, "has a bad port, or a password whose / ? # [ ] are not %-escaped")
+        raise _invalid(name, "has a bad port, or a password whose / ? # [ ] are not %-escaped")
     if url.scheme not in schemes:
-        raise _refusal(name, f"does not begin with {schemes[0]}://")
+        raise _invalid(name, f"does not begin with {schemes[0]}://")
     return url
 
 
@@ -149,13 +158,13 @@ def _host(url: SplitResult) -> str:
     return f"[{host}]" if ":" in host else host
 
 
-def _refusal(name: str, fault: str) -> InputError:
+def _invalid(name: str, fault: str) -> InputError:
     return InputError(f"{name} {fault}: write it as {FORMS[name]}")
 
 
 @cache
 def stored_secret_key(data_dir: Path) -> str:
-    """The site's secret, made on first use and readable only by its owner."""
+    """Returns the secret key in the data folder. It is made on first use, for its owner only."""
     path = data_dir / "secret-key"
     if not path.exists() or not path.read_text():
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""What belongs to the whole site. Of each secret, only a digest is stored."""
+"""The models that belong to the whole site, not to one project."""
 
 from django.conf import settings
 from django.db import models
@@ -8,6 +8,8 @@ from annotation.models import Membership, Project
 
 
 class Secret(models.Model):
+    """The base of links and tokens. Only the secret's SHA-256 digest is stored."""
+
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="%(class)ss")
     digest = models.CharField(max_length=64, unique=True, editable=False)
     created = models.DateTimeField(auto_now_add=True)
@@ -18,11 +20,15 @@ class Secret(models.Model):
 
 
 class SignInLink(Secret):
+    """A one-time link that signs its user in."""
+
     def __str__(self) -> str:
         return f"Sign-in link for {self.user}"
 
 
 class ApiToken(Secret):
+    """A token with which a program calls the API as its user."""
+
     name = models.CharField(max_length=100, help_text="What uses it.")
 
     def __str__(self) -> str:
@@ -30,7 +36,7 @@ class ApiToken(Secret):
 
 
 class Invitation(Secret):
-    """Its `user` is the sender."""
+    """A one-time link that adds someone to a project. `user` is the member who sent it."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="invitations")
     role = models.CharField(max_length=20, choices=Membership.Role)
@@ -40,7 +46,7 @@ class Invitation(Secret):
 
 
 class FailedSignIn(models.Model):
-    """A wrong link or token that was tried lately."""
+    """A recent attempt with a wrong link or token, counted to throttle guessing."""
 
     caller = models.CharField(max_length=50)
     digest = models.CharField(max_length=64)
@@ -54,7 +60,7 @@ class FailedSignIn(models.Model):
 
 
 class SharedCheckpoint(models.Model):
-    """The part of a network's checkpoint that every host should have."""
+    """One file of a network's checkpoint, which every host copies from the shared file store."""
 
     method = models.CharField(max_length=100)
     part = models.CharField(max_length=100)
@@ -72,7 +78,7 @@ class SharedCheckpoint(models.Model):
 
 
 class UnusedFile(models.Model):
-    """A stored file that no row has needed, and nobody has stored again, since it was listed."""
+    """A stored file that no row refers to. `cleanup.collection` deletes it after a delay."""
 
     name = models.CharField(max_length=blobs.NAME_LENGTH, unique=True)
     since = models.DateTimeField(auto_now_add=True)

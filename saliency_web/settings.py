@@ -162,7 +162,7 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        # Its warnings are one for each request that was refused.
+        # It would log a warning for every refused request.
         "django": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
     },

@@ -1,3 +1,5 @@
+"""The root URL configuration: the apps' pages and API routes, and the site's own."""
+
 from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 

@@ -1,1 +1,8 @@
-"""Who may come in: one-time links for people, tokens for programs."""
+"""Signing in. There are no passwords: people use one-time links, and programs use tokens.
+
+credentials     creates and looks up accounts, sign-in links and API tokens
+authentication  the API's token authentication, and the throttle on wrong secrets
+browsers        the sessions in which a user is signed in
+invitations     links that add someone to a project
+api, views      the API and the pages
+"""

@@ -1,3 +1,5 @@
+"""The API for your own tokens, sign-in links and browsers, and for invitations to a project."""
+
 from typing import Any
 
 from django.conf import settings
@@ -38,7 +40,7 @@ class OwnTokens(ApiView):
 
 
 class Tokens(OwnTokens, generics.ListCreateAPIView):
-    """Your API tokens. Send one as `Authorization: Bearer SECRET`."""
+    """Lists and creates your API tokens. Send one as `Authorization: Bearer SECRET`."""
 
 
 class TokenDetail(OwnTokens, generics.DestroyAPIView):
@@ -62,7 +64,7 @@ class BrowserSerializer(serializers.Serializer):
 class Browsers(ApiView):
     @extend_schema(responses=BrowserSerializer(many=True))
     def get(self, request: Request) -> Response:
-        """The browsers on which you are signed in."""
+        """Lists the browsers on which you are signed in."""
         return Response(BrowserSerializer(browsers.browsers_of(request.user), many=True).data)
 
 
@@ -95,11 +97,11 @@ class LinkSerializer(serializers.Serializer):
 
 
 class SignInLinks(OwnLinks, generics.ListAPIView):
-    """Your sign-in links that would still work."""
+    """Lists your sign-in links that are unused and have not expired."""
 
     @extend_schema(request=None, responses={201: LinkSerializer})
     def post(self, request: Request) -> Response:
-        """A one-time link that signs you in on another browser."""
+        """Creates a one-time link that signs you in on another browser."""
         user: Any = request.user
         return Response({"link": new_link(user, request.build_absolute_uri("/")[:-1])}, status=201)
 
@@ -117,7 +119,7 @@ class InvitationSerializer(serializers.ModelSerializer):
 
 
 class Invitations(OwnedView, generics.ListCreateAPIView):
-    """Each link lets one person into the project, within a week."""
+    """Lists and creates a project's invitations. Each admits one person, within a week."""
 
     serializer_class = InvitationSerializer
     related = "invitations"
@@ -147,13 +149,13 @@ class Acceptance(ApiView):
 
     @extend_schema(request=AcceptanceSerializer, responses=AcceptanceSerializer)
     def post(self, request: Request) -> Response:
-        """Accepts an invitation, and signs a newcomer in."""
+        """Accepts an invitation. A visitor gets a new account, and is signed in."""
         is_newcomer = not request.user.is_authenticated
         if is_newcomer:  # or another site could sign a visitor into an account of its choosing
             SessionAuthentication().enforce_csrf(request)
-        given = self.validated(AcceptanceSerializer)
-        attempt(request, given["secret"], invitations.invitation_with)
-        user, project = invitations.accept(user=request.user, **given)
+        validated = self.validated(AcceptanceSerializer)
+        attempt(request, validated["secret"], invitations.invitation_with)
+        user, project = invitations.accept(user=request.user, **validated)
         if is_newcomer:
             browsers.sign_in(request._request, user)
         return Response({"page": project.get_absolute_url()})

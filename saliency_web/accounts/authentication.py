@@ -1,5 +1,6 @@
-"""Stops a caller who keeps trying wrong links or tokens. The count is in the database, so it holds
-for every process and host.
+"""Authenticates API tokens, and throttles callers who keep trying wrong links or tokens.
+
+Failures are counted in the database, so the limit applies across all processes and hosts.
 """
 
 from collections.abc import Callable
@@ -28,9 +29,10 @@ class TooManyAttempts(Throttled):
 
 
 def attempt(request: HttpRequest, secret: str, look_up: Callable[[str], Found]) -> Found:
-    """What `look_up` makes of the secret. Raises TooManyAttempts instead, to a stopped caller.
+    """Returns `look_up(secret)`, and records a failure if that finds nothing.
 
-    A nearby address may be a proxy's that stands for everyone, so its right secrets always work.
+    Raises TooManyAttempts once the caller has failed too often. A local or private address may be a
+    proxy that all users share, so correct secrets from such an address always work.
     """
     address = client_address(request)
     # One subscriber has a whole IPv6 network.
@@ -49,6 +51,8 @@ def attempt(request: HttpRequest, secret: str, look_up: Callable[[str], Found]) 
 
 
 class BearerAuthentication(TokenAuthentication):
+    """Authenticates a request by its `Authorization: Bearer SECRET` header."""
+
     keyword = "Bearer"
 
     def authenticate(self, request: Request) -> tuple[User, None] | None:

@@ -1,4 +1,4 @@
-"""The browsers on which someone is signed in."""
+"""The browser sessions in which a user is signed in, as the Account page lists them."""
 
 import re
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from saliency_web.accounts.credentials import digest_of
 
-# In the order to try them: each also gives the names of those after it.
+# The order matters: Edge's User-Agent also names Chrome, and Chrome's also names Safari.
 PROGRAMS = {"Edg": "Edge", "Firefox|FxiOS": "Firefox", "Chrom|CriOS": "Chrome", "Safari": "Safari"}
 SYSTEMS = {
     "Android": "Android",
@@ -27,12 +27,14 @@ SYSTEMS = {
 
 @dataclass(frozen=True)
 class Browser:
+    """One signed-in session, with a name such as "Firefox on Linux"."""
+
     session: Session
     name: str
 
     @property
     def id(self) -> str:
-        """Not the session's key, which would sign its reader in."""
+        """A public id. The session key itself would let anyone who reads it sign in."""
         return digest_of(self.session.session_key)[:16]
 
     @property
@@ -41,6 +43,7 @@ class Browser:
 
 
 def sign_in(request: HttpRequest, user: User) -> None:
+    """Signs the user in, and names the session after the browser's User-Agent."""
     request.session.clear_expired()
     login(request, user)
     agent = request.headers.get("User-Agent", "")
@@ -49,12 +52,15 @@ def sign_in(request: HttpRequest, user: User) -> None:
 
 
 def browsers_of(user: Any) -> list[Browser]:
-    """Reads every session, since only members have one and its user is not a column."""
+    """Returns the user's current sessions.
+
+    The session table has no user column, so this decodes every row. Only members have sessions.
+    """
     current = Session.objects.filter(expire_date__gt=timezone.now()).order_by("-expire_date")
     return [
-        Browser(session, held.get("browser", "A browser"))
+        Browser(session, data.get("browser", "A browser"))
         for session in current
-        if (held := session.get_decoded()).get(SESSION_KEY) == str(user.pk)
+        if (data := session.get_decoded()).get(SESSION_KEY) == str(user.pk)
     ]
 
 

@@ -1,3 +1,5 @@
+"""Creates and looks up accounts, one-time sign-in links and API tokens."""
+
 import hashlib
 import secrets
 from datetime import timedelta
@@ -19,7 +21,7 @@ LOCAL_ADDRESS = "http://127.0.0.1:8000"
 
 
 def account(username: str = ADMINISTRATOR) -> User:
-    """Made on first use. No account has a password."""
+    """Returns the user with this name, creating it if it is new. No account has a password."""
     username = User.normalize_username(username)  # as it will be stored
     try:
         User(username=username).clean_fields(exclude=["password"])
@@ -33,6 +35,7 @@ def account(username: str = ADMINISTRATOR) -> User:
 
 
 def new_link(user: User, local_address: str = LOCAL_ADDRESS) -> str:
+    """Creates a one-time sign-in link for the user, and returns its full URL."""
     secret = secrets.token_urlsafe(32)
     SignInLink.objects.create(user=user, digest=digest_of(secret))
     return (settings.PUBLIC_URL or local_address) + reverse("use-link", args=[secret])
@@ -43,18 +46,19 @@ def unused_links_of(user: Any) -> QuerySet[SignInLink]:
 
 
 def link_with(secret: str) -> SignInLink | None:
-    """The sign-in link with this secret, if it still works."""
+    """Returns the sign-in link with this secret, unless it was used or has expired."""
     return SignInLink.objects.filter(
         digest=digest_of(secret), created__gt=timezone.now() - LINK_LIFETIME, user__is_active=True
     ).first()
 
 
-def spend_link(link: SignInLink) -> bool:
-    """True for only one of those who use a link at the same moment."""
+def consume_link(link: SignInLink) -> bool:
+    """Deletes the link. If several requests use it at once, only one of them gets True."""
     return bool(link.delete()[0])
 
 
 def new_token(user: User, name: str) -> tuple[ApiToken, str]:
+    """Creates an API token, and returns it with its secret, which is not stored."""
     secret = secrets.token_urlsafe(32)
     return ApiToken.objects.create(user=user, name=name, digest=digest_of(secret)), secret
 

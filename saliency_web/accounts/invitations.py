@@ -1,4 +1,4 @@
-"""A researcher's one-time link into a project, which also makes the newcomer's account."""
+"""Invitations: one-time links that add someone to a project, creating their account if need be."""
 
 import secrets
 from typing import Any
@@ -15,13 +15,14 @@ from saliency_web.models import Invitation
 
 
 def invite(user: Any, project: Project, role: str) -> tuple[Invitation, str]:
+    """Creates an invitation from `user`, and returns it with its secret, which is not stored."""
     secret = secrets.token_urlsafe(32)
     fields = {"user": user, "project": project, "role": role, "digest": digest_of(secret)}
     return Invitation.objects.create(**fields), secret
 
 
 def invitation_with(secret: str) -> Invitation | None:
-    """If it is recent, and its sender is still a researcher there."""
+    """Returns the invitation, unless it has expired or its sender is no longer a researcher."""
     recent = Invitation.objects.filter(created__gt=timezone.now() - LINK_LIFETIME)
     return recent.filter(
         digest=digest_of(secret),
@@ -32,7 +33,10 @@ def invitation_with(secret: str) -> Invitation | None:
 
 @transaction.atomic
 def accept(secret: str, user: Any, username: str) -> tuple[User, Project]:
-    """For the signed-in `user`, or else for a new account. A member's role is never lowered."""
+    """Adds the signed-in `user`, or else a new account named `username`, to the project.
+
+    Someone who is already a member never gets a lower role.
+    """
     invitation = invitation_with(secret)
     if invitation is None:
         raise InputError("This invitation was used or withdrawn, or is over a week old.")

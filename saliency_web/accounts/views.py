@@ -1,3 +1,5 @@
+"""The pages for signing in, accepting an invitation and managing one's account."""
+
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -20,11 +22,11 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def use_link(request: HttpRequest, secret: str) -> HttpResponse:
-    """Only a POST spends the link and signs in, since mail and chat programs fetch links too."""
+    """Signs in with a link. Only a POST uses it up, since mail and chat programs fetch links."""
     link = attempt(request, secret, credentials.link_with)
     if link and request.method != "POST":
         return render(request, "accounts/use_link.html", {"owner": link.user})
-    if link and credentials.spend_link(link):
+    if link and credentials.consume_link(link):
         browsers.sign_in(request, link.user)
     elif not request.user.is_authenticated:
         return render(request, "accounts/sign_in.html", {"is_spent": True}, status=403)
@@ -32,6 +34,7 @@ def use_link(request: HttpRequest, secret: str) -> HttpResponse:
 
 
 def account(request: HttpRequest) -> HttpResponse:
+    """The Account page, with the user's tokens, unused links and signed-in browsers."""
     context = {
         "tokens": credentials.tokens_of(request.user),
         "links": credentials.unused_links_of(request.user),
@@ -43,6 +46,7 @@ def account(request: HttpRequest) -> HttpResponse:
 @login_not_required
 @never_cache
 def invitation(request: HttpRequest, secret: str) -> HttpResponse:
+    """The page on which an invitation is accepted."""
     found = attempt(request, secret, invitation_with)
     context = {"invitation": found, "secret": secret}
     return render(request, "accounts/invitation.html", context, status=200 if found else 404)

@@ -1,3 +1,5 @@
+"""The API that downloads a project's archive, and imports one."""
+
 from collections.abc import Collection, Iterator
 
 from django.http import StreamingHttpResponse
@@ -18,8 +20,8 @@ from saliency_web.archive.exporting import archive_name, export_project
 from saliency_web.archive.importing import start_import
 
 
-class Unwatched(Progress):
-    """A request's work must not draw on the server's terminal."""
+class SilentProgress(Progress):
+    """Shows no progress bar, since a request must not write to the server's terminal."""
 
     def track(self, items: Collection[Item], step: str) -> Iterator[Item]:
         return iter(items)
@@ -32,10 +34,10 @@ class ArchiveSerializer(serializers.Serializer):
 class Export(ApiView):
     @download_schema(IdentitiesChoice, ".zip")
     def get(self, request: Request, pk: int) -> StreamingHttpResponse:
-        """The whole project as one ZIP file. For its researchers only."""
+        """Downloads the whole project as one ZIP file. Only its researchers may."""
         project = fetch(Project, request, pk, edit=True)
         identities = self.validated(IdentitiesChoice)["identities"]
-        pieces = export_project(Unwatched(), project, identities)
+        pieces = export_project(SilentProgress(), project, identities)
         response = StreamingHttpResponse(pieces, "application/zip")
         name = archive_name(project, identities)
         response["Content-Disposition"] = content_disposition_header(True, name)
@@ -48,6 +50,8 @@ class Import(ApiView):
 
     @extend_schema(request=ArchiveSerializer, responses={202: ProjectSerializer})
     def post(self, request: Request) -> Response:
-        """Makes you a new project from an archive. It is empty until its job has ended."""
-        project = start_import(Unwatched(), request.user, self.validated(ArchiveSerializer)["file"])
+        """Imports an archive as a new project of yours. It is empty until its job has ended."""
+        project = start_import(
+            SilentProgress(), request.user, self.validated(ArchiveSerializer)["file"]
+        )
         return Response(ProjectSerializer(project).data, status=202)

@@ -1,4 +1,4 @@
-"""What a project archive holds. A test fails when a model or field has no place here."""
+"""Lists what a project archive holds. A test fails if a model or field is in neither list."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from annotation.core import blobs
 from saliency_web.storage.databases import known_migrations
 from saliency_web.storage.references import label_of, texts_in
 
-# Each with its way to the project, and after all that its rows refer to.
+# The archived models, each with its lookup to the project. A model follows those it refers to.
 CARRIED = {
     "annotation.Project": "pk",
     "annotation.Scene": "project",
@@ -36,7 +36,7 @@ CARRIED = {
     "evaluation.TypeModels": "project",
     "evaluation.Snapshot": "project",
 }
-# Models and fields, by the reason. An imported row gets such a field's default.
+# The models and fields that are not archived, by reason. On import such a field gets its default.
 LEFT_OUT = {
     "Opens the old site": {
         "annotation.Membership",
@@ -63,7 +63,7 @@ LEFT_OUT = {
         "evaluation.SceneLandmarks",
     },
 }
-# Beside the columns that hold one name each.
+# JSON fields that name stored files. Columns that hold a single name are found by their length.
 JSON_WITH_FILES = {
     "evaluation.Finding.value",
     "evaluation.Run.training",
@@ -72,19 +72,23 @@ JSON_WITH_FILES = {
 
 
 def carried_models() -> list[Any]:
+    """Returns the models that an archive holds, each after the models that it refers to."""
     return [apps.get_model(label) for label in CARRIED]
 
 
 def carried_fields(model: Any) -> list[Any]:
+    """Returns the columns of the model's own table that an archive holds."""
     left_out = set().union(*LEFT_OUT.values())
     return [f for f in model._meta.local_concrete_fields if label_of(f) not in left_out]
 
 
 def belonging_to(project_id: int, model: Any, alias: str | None = None) -> Any:
+    """Returns the queryset of the model's rows that belong to the project."""
     return model._base_manager.using(alias).filter(**{CARRIED[model._meta.label]: project_id})
 
 
 def files_of_project(project_id: int, alias: str | None = None) -> set[str]:
+    """Returns the names of the stored files that the project's archived rows refer to."""
     names: set[str] = set()
     for model in carried_models():
         for field in carried_fields(model):
@@ -97,9 +101,11 @@ def files_of_project(project_id: int, alias: str | None = None) -> set[str]:
 
 
 def current_migrations() -> set[str]:
+    """Returns this release's migrations for the apps whose models are archived."""
     labels = {label.split(".")[0] for label in CARRIED}
     return {name for name in known_migrations() if name.split(".")[0] in labels}
 
 
 def table_name(label: str) -> str:
+    """Returns the path, within an archive, of a model's rows."""
     return f"tables/{label}.jsonl"

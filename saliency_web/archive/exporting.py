@@ -1,4 +1,4 @@
-"""A project as one archive, as it was at one moment."""
+"""Writes a project's archive, from a consistent snapshot of the database."""
 
 import base64
 import json
@@ -18,12 +18,13 @@ from evaluation.runs.configuration import configurations_of
 from pipeline.errors import InputError
 from saliency_web.archive import contents
 from saliency_web.archive.identities import without_identities
-from saliency_web.storage.databases import Row, batches, one_moment, rows_of
+from saliency_web.storage.databases import Row, batches, consistent_view, rows_of
 from saliency_web.storage.locks import files_in_use
 from saliency_web.storage.zip_files import ARCHIVE, Entry, pack, stored_entry
 
 
 def archive_name(project: Project, identities: bool) -> str:
+    """Returns the archive's file name, which says whether it holds identities."""
     name = slugify(project.name, allow_unicode=True)[:50] or "project"
     ending = "-with-identities" if identities else ""
     return f"{name}-{timezone.now():%Y-%m-%d}{ending}.zip"
@@ -32,8 +33,12 @@ def archive_name(project: Project, identities: bool) -> str:
 def export_project(
     progress: Progress, project: Project, identities: bool = False
 ) -> Iterator[bytes]:
-    """With `identities` it keeps participants' labels, Prolific IDs and the like, for a move."""
-    # Until its summaries exist, only its job knows what they are to be, and jobs stay behind.
+    """Returns the archive as a stream of bytes.
+
+    With `identities`, it keeps participants' labels, Prolific IDs and the like, for moving a
+    project to another site.
+    """
+    # Until the summaries exist, only their job knows which to make, and jobs are not archived.
     if study := RatingStudy.objects.filter(project=project, job__state__in=Job.ACTIVE).first():
         raise InputError(f"The summaries of {study.name} are being made: export after that.")
     return pack(_entries(progress, project, identities))
@@ -41,7 +46,7 @@ def export_project(
 
 def _entries(progress: Progress, project: Project, identities: bool) -> Iterator[Entry]:
     with files_in_use():
-        with one_moment() as alias:
+        with consistent_view() as alias:
             models = contents.carried_models()
             tables = {model: contents.belonging_to(project.pk, model, alias) for model in models}
             yield ARCHIVE.manifest(
@@ -66,20 +71,23 @@ def _lines(model: Any, queryset: Any, identities: bool) -> Generator[bytes]:
     if not identities:
         rows = without_identities(queryset, rows)
     if model is Run:
-        recipes = {run.pk: _recipe_to_keep(run) for run in queryset}
-        rows = (row | {"kept_recipe": recipes[row["id"]]} for row in rows)
+        keys = {run.pk: _key_to_keep(run) for run in queryset}
+        rows = (row | {"kept_recipe": keys[row["id"]]} for row in rows)
     yield from as_lines(rows)
 
 
 def as_lines(rows: Iterable[Row]) -> Iterator[bytes]:
+    """Encodes rows as JSON Lines, a batch at a time."""
     for batch in batches(rows):
         yield "".join(json.dumps(row, default=_as_text) + "\n" for row in batch).encode()
 
 
-def _recipe_to_keep(run: Run) -> str:
-    """For a run on a checkpoint or plug-in, which the next site may lack."""
-    recipes = configurations_of(run, ()) if run.is_overlap_unknown and not run.training else []
-    return recipes[0][0].key if recipes else run.kept_recipe
+def _key_to_keep(run: Run) -> str:
+    """Returns the key that finds the run's maps on a site without its checkpoint or plug-in."""
+    configurations = (
+        configurations_of(run, ()) if run.is_overlap_unknown and not run.training else []
+    )
+    return configurations[0][0].key if configurations else run.kept_recipe
 
 
 def _as_text(value: datetime | UUID | bytes | memoryview) -> str:

@@ -1,4 +1,4 @@
-"""Takes what identifies participants out of an archive's rows."""
+"""Removes whatever identifies participants from an archive's rows."""
 
 import uuid
 from collections.abc import Iterable, Iterator
@@ -18,7 +18,7 @@ EXCLUDED = "Reason left out of the archive"
 
 
 def without_identities(queryset: Any, rows: Iterable[Row]) -> Iterator[Row]:
-    """`rows` are those of the queryset. No score depends on anything that changes here."""
+    """Returns the queryset's `rows`, pseudonymised. No score depends on what this changes."""
     model = queryset.model
     if model is Participant:
         changes = {person.pk: _of_participant(person) for person in queryset.defer("held")}

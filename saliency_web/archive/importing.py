@@ -1,7 +1,7 @@
-"""Makes a project from an archive: all of it, or nothing.
+"""Imports an archive as a new project: either completely or not at all.
 
-One long transaction would keep a busy site's participants waiting. So rows go, a batch at a time,
-into a project that has no member and that nobody can see, and change hands in one step at the end.
+One long transaction would keep a busy site's participants waiting. So the rows are copied in
+batches into a hidden project without members, and moved to the real one in one step at the end.
 """
 
 import math
@@ -34,7 +34,10 @@ UNFINISHED = ":unfinished import"
 
 
 def start_import(progress: Progress, user: Any, file: File) -> Project:
-    """Refuses a damaged, foreign or newer file at once. A worker fills the project."""
+    """Creates an empty project, and queues the job that fills it from the archive.
+
+    A file that is damaged, is no archive or comes from a newer release is refused at once.
+    """
     with unpacked(file, ARCHIVE) as archive:
         check_archive(progress, archive)
         name = "".join(filter(str.isprintable, archive.manifest["project"]))[:100]
@@ -47,11 +50,13 @@ def start_import(progress: Progress, user: Any, file: File) -> Project:
 
 @job_handler("import-archive", "heavy")
 def import_stored(progress: Progress, project: Project, stored: str) -> str:
+    """Fills the project from the uploaded archive, whose name in the file store is `stored`."""
+
     def still_empty() -> Project:
         target = Project.objects.select_for_update().get(pk=project.pk)
         if _has_contents(target):
             raise InputError("This project is no longer empty: import the archive again.")
-        # So that an attempt after a crash can tell that the work is done.
+        # Tells a retry after a crash that the import is already done.
         target.jobs.filter(kind=import_stored.name).update(arguments={"stored": ""})
         return target
 
@@ -63,6 +68,7 @@ def import_stored(progress: Progress, project: Project, stored: str) -> str:
 
 
 def import_project(progress: Progress, user: Any, file: IO[bytes]) -> Project:
+    """Imports the archive in this process, and returns the user's new project."""
     return _import(progress, file, lambda: create_project(user, name=UNFINISHED))
 
 
@@ -96,12 +102,13 @@ def _copy_rows(progress: Progress, source: Project, hidden: Project) -> None:
 
 
 def _hand_over(source: Project, hidden: Project, project: Project) -> Project:
+    """Moves the rows from the `hidden` project to `project`, and queues the work that they need."""
     for model in _own_parts():
         model._base_manager.filter(project=hidden).update(project=project)
     for field in contents.carried_fields(Project):
         if not field.primary_key:
             setattr(project, field.attname, getattr(source, field.attname))
-    # The site does this to every project as it starts, so one that fails here must not stay.
+    # The site does this for every project at start-up, so a project on which it fails is refused.
     with blaming("its project"):
         project.save()
         catch_up(project)
@@ -117,7 +124,7 @@ def _parts() -> list[Any]:
 
 
 def _own_parts() -> list[Any]:
-    """Those whose own table names the project."""
+    """Returns the archived models that have a foreign key straight to the project."""
     return [m for m in _parts() if any(f.related_model is Project for f in m._meta.local_fields)]
 
 
@@ -126,7 +133,7 @@ def _has_contents(project: Project) -> bool:
 
 
 def discard(project: Project) -> None:
-    """With all of its answers, so only for one that an archive holds."""
+    """Deletes a project with all of its answers. Use it only on one that an archive holds."""
     for model in reversed(_parts()):
         keys = contents.belonging_to(project.pk, model).order_by().values_list("pk", flat=True)
         while batch := list(keys[: databases.BATCH_ROWS]):
@@ -136,7 +143,7 @@ def discard(project: Project) -> None:
 
 @receiver(recovered)
 def discard_unfinished(**_: Any) -> None:
-    """Deletes the projects that killed imports left, unless an import may be under way."""
+    """Deletes the hidden projects of killed imports, unless an import may be running."""
     unfinished = Project.objects.filter(name=UNFINISHED, memberships=None)
     if not unfinished.exists():
         return

@@ -1,7 +1,7 @@
-"""An archive's rows, checked and brought up to date in a database of their own.
+"""Checks an archive, and loads its rows into a temporary database with today's schema.
 
-That database is made with the migrations that the archive names, filled, and then migrated like
-any site's. So an older archive opens with no code of its own.
+That database is created with the migrations that the archive names, filled, and then migrated like
+any site's. So archives from older releases need no code of their own.
 """
 
 import json
@@ -29,7 +29,7 @@ from saliency_web.storage.zip_files import ARCHIVE, FILES, MANIFEST, Packed
 
 MAX_ROW_BYTES = 2**26
 MAX_FILE_BYTES = 2**30
-# By which a Vega-Lite chart loads or links to something.
+# The keys by which a Vega-Lite chart loads or links to something.
 OUTWARD_KEY = re.compile(r'"(url|href|embedOptions)": ')
 # What rows of the wrong shape raise, in our code or in the database.
 MALFORMED = (
@@ -47,7 +47,7 @@ MALFORMED = (
 
 @contextmanager
 def blaming(part: str) -> Iterator[None]:
-    """Tells what rows of the wrong shape raise as the archive's fault."""
+    """Turns the exceptions that malformed rows cause into an InputError that names `part`."""
     try:
         yield
     except InputError:
@@ -63,7 +63,7 @@ def blaming(part: str) -> Iterator[None]:
 
 
 def check_archive(progress: Progress, archive: Packed) -> None:
-    """Finds all that a faulty copy or disk can do to an archive, and stores nothing."""
+    """Raises InputError if any part of the archive is missing or damaged. It stores nothing."""
     rows = archive.manifest.get("rows")
     if not (isinstance(rows, dict) and isinstance(archive.manifest.get("project"), str)):
         raise ARCHIVE.damaged(f"{MANIFEST} names no project")
@@ -78,7 +78,7 @@ def check_archive(progress: Progress, archive: Packed) -> None:
 
 @contextmanager
 def read_archive(progress: Progress, archive: Packed) -> Iterator[Project]:
-    """Stores its files, and gives its project, in a database that lasts as long as the block."""
+    """Stores the archive's files, and yields its project in a temporary database."""
     with databases.scratch_file() as file, databases.opened(file) as alias:
         registry = databases.migrate(alias, archive.manifest["migrations"])
         with blaming("its tables"), transaction.atomic(alias):
@@ -105,15 +105,18 @@ def _check_project(project: Project) -> None:
                 among([], model.fingerprints)  # raises if they are malformed
     with blaming("a snapshot"):
         for snapshot in project.snapshots.defer("scene_scores").iterator(1):
-            if not all(_stands_alone(e) for _, found in sections_of(snapshot) for e in found):
+            if not all(_is_self_contained(e) for _, found in sections_of(snapshot) for e in found):
                 raise ARCHIVE.damaged("a snapshot refers to something outside it")
 
 
-def _stands_alone(exhibit: ReportItem) -> bool:
-    """Its key goes into addresses and LaTeX as it is."""
-    has_links = isinstance(exhibit, Table) and any(row.link for row in exhibit.rows)
-    loads = isinstance(exhibit, Chart) and OUTWARD_KEY.search(json.dumps(exhibit.spec))
-    return bool(re.fullmatch(r"[\w-]+", exhibit.key)) and not (has_links or loads)
+def _is_self_contained(item: ReportItem) -> bool:
+    """Whether a report item is safe to show: it has no links, and loads nothing from outside.
+
+    Its key must be a plain word too, since it goes into URLs and LaTeX unescaped.
+    """
+    has_links = isinstance(item, Table) and any(row.link for row in item.rows)
+    loads = isinstance(item, Chart) and OUTWARD_KEY.search(json.dumps(item.spec))
+    return bool(re.fullmatch(r"[\w-]+", item.key)) and not (has_links or loads)
 
 
 def _fill(alias: str, model: Any, archive: Packed) -> None:
@@ -127,9 +130,9 @@ def _fill(alias: str, model: Any, archive: Packed) -> None:
         raise ARCHIVE.damaged(f"{table} has {count} rows, not {expected}")
 
 
-def _parsed(said: Row, fields: dict[str, Any]) -> Row:
+def _parsed(values: Row, fields: dict[str, Any]) -> Row:
     row = {}
-    for name, value in said.items():
+    for name, value in values.items():
         if (field := fields.get(name)) is None:
             raise ValidationError(f"there is no column {name!r}")
         row[name] = None if value is None else field.to_python(value)

@@ -1,4 +1,4 @@
-"""New ids for imported rows, in the old order, wherever an id is written."""
+"""Gives imported rows new ids in their old order, and rewrites every reference to them."""
 
 import secrets
 from collections import defaultdict
@@ -16,9 +16,11 @@ from saliency_web.storage.databases import Row
 
 
 class Ids:
+    """Maps the ids in an archive to those of the imported rows."""
+
     def __init__(self) -> None:
         self._numbers: dict[Any, dict[int, int]] = defaultdict(dict)
-        # Changes a UUID's last 56 bits, which among random ones have no say in the order.
+        # Changes a UUID's last 56 bits, which leaves the order of random UUIDs as it was.
         self._scramble = secrets.randbits(56)
         self.study = cache(lambda pk: MarkingStudy.objects.get(pk=pk))
 
@@ -27,7 +29,7 @@ class Ids:
             self._numbers[model].update(zip(old, new, strict=True))
 
     def new(self, model: Any, old: Any) -> Any:
-        """A row that was deleted gets a negative id, so that it names none on this site."""
+        """Returns a row's new id. That of a deleted row is negative, so it matches nothing."""
         if model is Stimulus:
             return UUID(int=old.int ^ self._scramble)
         root = (model._meta.get_parent_list() or [model])[-1]
@@ -35,19 +37,19 @@ class Ids:
 
 
 def renumbered(model: Any, row: Row, ids: Ids) -> Row:
-    """Without its key where the database chooses one."""
+    """Returns the row with new ids, and without its primary key if the database assigns it."""
     row = dict(row)
     for field in model._meta.local_concrete_fields:
         if field is model._meta.auto_field:
             del row[field.attname]
         elif row.get(field.attname) is not None and (field.is_relation or field.primary_key):
             row[field.attname] = ids.new(field.related_model or model, row[field.attname])
-    return row | HIDDEN_IDS[model](row, ids) if model in HIDDEN_IDS else row
+    return row | EMBEDDED_IDS[model](row, ids) if model in EMBEDDED_IDS else row
 
 
 def _in_truth(row: Row, ids: Ids) -> Row:
     markings = [ids.new(Marking, pk) for pk in row["marking_ids"]]
-    key = ""  # one from another rasteriser stays stale, and the mask is drawn again
+    key = ""  # a key from another version of the rasteriser stays stale, so the mask is remade
     if row["study_id"]:
         study = ids.study(row["study_id"])
         if row["key"] == truth_key(study, row["marking_ids"]):
@@ -70,7 +72,8 @@ def _in_map(row: Row, ids: Ids) -> Row:
     return {"recipe": Run(pk=ids.new(Run, row["recipe"].removeprefix(UPLOADED))).upload_key}
 
 
-HIDDEN_IDS: dict[Any, Callable[[Row, Ids], Row]] = {
+# The models that also hold ids inside JSON or text, with the function that rewrites those.
+EMBEDDED_IDS: dict[Any, Callable[[Row, Ids], Row]] = {
     GroundTruth: _in_truth,
     Run: _in_run,
     SaliencyMap: _in_map,

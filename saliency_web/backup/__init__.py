@@ -1,0 +1,1 @@
+"""Backups of the whole site: `backups` writes one, and `restoring` restores it."""

@@ -1,4 +1,7 @@
-"""The whole site as one ZIP file, laid out as a data folder whatever database and store it uses."""
+"""Writes the whole site to one ZIP file.
+
+The file is laid out as a data folder with SQLite, whichever database and store the site uses.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,16 +26,19 @@ DATABASE, SECRET_KEY, WEIGHTS = "site.sqlite3", "secret-key", "weights/"
 
 
 def backup_name(occasion: str) -> str:
+    """Returns a file name made of `occasion` and the current time."""
     return f"{occasion}-{timezone.now():%Y-%m-%d-%H%M%S}.zip"
 
 
 def backup_folder() -> Path:
+    """Returns the data folder's `backups/`, creating it if need be."""
     folder = settings.DATA_DIR / "backups"
     folder.mkdir(mode=0o700, exist_ok=True)
     return folder
 
 
 def site_migrations() -> set[str]:
+    """Returns the database's applied migrations. Raises InputError if a newer release made it."""
     applied = databases.applied_migrations()
     if not applied <= databases.known_migrations():
         raise InputError(
@@ -43,7 +49,10 @@ def site_migrations() -> set[str]:
 
 
 def back_up(progress: Progress, target: Path, *, with_files: bool = True) -> None:
-    """The database at one moment, and its files. Any that are lost become `progress.problems`."""
+    """Writes a snapshot of the database, with the stored files and checkpoints, to `target`.
+
+    The names of missing or damaged files are added to `progress.problems`.
+    """
     with files_in_use(), databases.scratch_file() as copy:
         _copy_database(copy)
         if with_files and site_migrations() == databases.known_migrations():
@@ -58,7 +67,7 @@ def _copy_database(copy: Path) -> None:
         with connection.cursor() as cursor:
             cursor.execute("VACUUM INTO %s", [str(copy)])
     else:
-        with databases.opened(copy) as alias, databases.one_moment() as site:
+        with databases.opened(copy) as alias, databases.consistent_view() as site:
             databases.copy_database(site, alias)
 
 
@@ -74,14 +83,14 @@ def _entries(progress: Progress, copy: Path, with_files: bool) -> Iterator[Entry
     for name in progress.track(sorted(files), "Copying files"):
         if entry := stored_entry(name):
             yield entry
-        elif blobs.NAME.fullmatch(name):  # an upload goes as soon as it has been imported
+        elif blobs.NAME.fullmatch(name):  # not an upload, which is deleted once imported
             progress.problems.append(name)
     for path in checkpoint_files() if with_files else ():
         yield WEIGHTS + path.relative_to(weights_folder()).as_posix(), pieces_of(path.open("rb"))
 
 
 def clear_statistics_cache(registry: Any, alias: str) -> None:
-    """They are pickled, so none may come from outside the site that reads it."""
+    """Empties a database's statistics cache. It holds pickles, which are unsafe from elsewhere."""
     for model in registry.get_models():
         if model._meta.label == Memo._meta.label:
             model._base_manager.using(alias).all()._raw_delete(alias)

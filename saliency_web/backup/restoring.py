@@ -1,4 +1,4 @@
-"""Puts a backup in a site's place. The database changes last, in one step."""
+"""Replaces the site with a backup. The database is replaced last, in one step."""
 
 import shutil
 import sqlite3
@@ -11,6 +11,7 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, transaction
+from django.template.defaultfilters import pluralize
 
 from annotation.core import blobs
 from annotation.jobs.progress import Progress
@@ -28,15 +29,18 @@ from saliency_web.storage.zip_files import BACKUP, FILES, Packed, save_whole, un
 
 
 def restore(progress: Progress, file: IO[bytes], *, replaces: bool) -> Path | None:
-    """Gives the file that keeps the site which was replaced, if there was one."""
+    """Restores the backup in `file`. A site that holds data is replaced only with `replaces`.
+
+    Returns the path to which that site was saved first, or None if it was empty.
+    """
     with unpacked(file, BACKUP) as backup:
         require_services()
         if is_site_running():
             raise InputError("the site is running: stop it and all of its workers first")
         with schema_lock(), databases.scratch_file() as database:
-            if (occupant := _occupant()) and not replaces:
+            if (contents := _site_contents()) and not replaces:
                 raise InputError(
-                    f"this site holds {occupant}: add --replace to put the backup in its place"
+                    f"this site holds {contents}: add --replace to put the backup in its place"
                 )
             backup.verify(progress)
             save_whole(backup.pieces(DATABASE), database)
@@ -45,7 +49,7 @@ def restore(progress: Progress, file: IO[bytes], *, replaces: bool) -> Path | No
                 backups.clear_statistics_cache(registry, alias)
                 ownership.renew_mark(alias)
                 _require_files(backup, files_of_site(registry, alias))
-            kept = _set_aside(progress) if occupant else None
+            kept = _set_aside(progress) if contents else None
             _put_files(progress, backup)
             former = ownership.site_mark()
             _put_database(database)
@@ -64,15 +68,15 @@ def _is_unreadable() -> bool:
         return True
 
 
-def _occupant() -> str:
-    """A site that was only started, with its administrator's account, holds nothing."""
+def _site_contents() -> str:
+    """Describes what the site holds, such as "2 projects". The administrator does not count."""
     if _is_unreadable():
         return "a damaged database"
     counts = {"checkpoint": len(backups.checkpoint_files())}
     if databases.applied_migrations():
         users = apps.get_model(settings.AUTH_USER_MODEL).objects.filter(is_superuser=False)
         counts = {"project": Project.objects.count(), "account": users.count()} | counts
-    return ", ".join(f"{n} {what}{'s' * (n > 1)}" for what, n in counts.items() if n)
+    return ", ".join(f"{n} {what}{pluralize(n)}" for what, n in counts.items() if n)
 
 
 def _require_files(backup: Packed, needed: set[str]) -> None:
@@ -87,6 +91,7 @@ def _require_files(backup: Packed, needed: set[str]) -> None:
 
 
 def _set_aside(progress: Progress) -> Path:
+    """Backs up the site that is about to be replaced, or moves its damaged database away."""
     kept = backups.backup_folder() / backups.backup_name("before-restore")
     if not _is_unreadable() and databases.applied_migrations():
         backups.back_up(progress, kept)
@@ -108,7 +113,7 @@ def _sqlite_files() -> list[Path]:
 
 def _put_files(progress: Progress, backup: Packed) -> None:
     for name in progress.track(backup.files, "Storing files"):
-        with backup.open(FILES + name) as content:  # also over one that is there: it may be damaged
+        with backup.open(FILES + name) as content:  # overwrites a copy that may be damaged
             default_storage.save(name, File(content))
     save_whole(backup.pieces(SECRET_KEY), settings.DATA_DIR / SECRET_KEY)
     if not backup.manifest.get("has_files"):

@@ -1,8 +1,9 @@
-"""Deletes stored files that nothing needs any more.
+"""Garbage collection of the stored files that no row refers to.
 
-A writer stores a file before the row that names it, and skips a file that is there already. So
-an unused file is first only listed. Storing it again takes it off the list, and it is deleted a
-day later, in one transaction with its entry: a writer either keeps it, or waits and finds it gone.
+A writer stores a file before the row that names it, and skips a file that exists already. So an
+unused file is at first only listed, as an UnusedFile, and storing it again removes that entry. A
+day later the file and its entry are deleted in one transaction. A concurrent writer therefore
+either saves the file from deletion, or waits and then finds that it must store it again.
 """
 
 import subprocess
@@ -34,26 +35,32 @@ from saliency_web.storage.locks import files_unused
 from saliency_web.storage.references import files_of_site
 
 GRACE = timedelta(days=1)
-# For this long, the backup from before a migration keeps the files that it needs.
+# For this long after a migration, older files are kept, since its backup may need them.
 TIME_TO_GO_BACK = timedelta(days=14)
 FIRST_SECONDS, PERIOD_SECONDS = 15 * 60, 6 * 3600
 
 
 @dataclass(frozen=True)
 class Collected:
+    """How many unused files were deleted, and how many are listed but not yet due."""
+
     deleted: int
     waiting: int
 
 
 @receiver(blobs.wanted)
 def keep(name: str, **_: Any) -> None:
+    """Takes a file off the list of unused files, because someone is storing it again."""
     listed = UnusedFile.objects.filter(name=name)
     if listed.exists():  # reading takes no lock
         listed.delete()
 
 
 def collect(*, at_once: bool = False) -> Collected:
-    """`at_once` waits for no writer, so it is only for a site that has been stopped."""
+    """Lists the unused files, and deletes those that have been listed for long enough.
+
+    `at_once` deletes them all without that delay, which is safe only on a stopped site.
+    """
     require_own_store()
     update_list()
     deleted = 0
@@ -66,6 +73,7 @@ def collect(*, at_once: bool = False) -> Collected:
 
 
 def require_own_store() -> None:
+    """Raises InputError if another database has used this file store."""
     if others := ownership.other_marks():
         raise InputError(
             f"another database has used this store of files, so nothing is collected: if that one "
@@ -75,6 +83,7 @@ def require_own_store() -> None:
 
 @transaction.atomic
 def delete_listed(entry: UnusedFile) -> bool:
+    """Deletes the file, unless it was taken off the list meanwhile. Returns whether it did."""
     is_still_listed = bool(entry.delete()[0])
     if is_still_listed:
         default_storage.delete(entry.name)
@@ -82,6 +91,7 @@ def delete_listed(entry: UnusedFile) -> bool:
 
 
 def update_list() -> None:
+    """Makes the UnusedFile table match the stored files that no row refers to."""
     unused = set(ownership.stored_names())
     unused -= files_of_site(apps, DEFAULT_DB_ALIAS)
     listed = set(UnusedFile.objects.values_list("name", flat=True))
@@ -111,7 +121,7 @@ def _stored_at(name: str) -> datetime:
 
 @contextmanager
 def collecting_files() -> Iterator[None]:
-    """Runs the command `collect` now and then, in a process that takes no time from requests."""
+    """Runs the `collect` command periodically, in a subprocess so that requests are not slowed."""
     stopping = threading.Event()
 
     def collect_periodically() -> None:

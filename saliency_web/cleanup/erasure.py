@@ -1,7 +1,7 @@
-"""Finishes an erasure: takes the person out of all that outlives their rows in the data folder.
+"""Finishes erasing a participant, after their rows have been deleted.
 
-That is the backups kept there, the pictures drawn from their answers, and the database's own
-files, in which deleted rows stay readable.
+It removes them from the backups in the data folder, from masks made from their answers, and from
+the database's own files, in which deleted rows stay readable.
 """
 
 import time
@@ -51,7 +51,10 @@ LONGEST_REQUEST = timedelta(hours=1)
 
 @dataclass(frozen=True)
 class Erased:
-    """Finds the person in a backup without naming them. Ids alone would fit another site's rows."""
+    """Identifies an erased participant in a backup, without their name.
+
+    The id alone could match another site's row, so there is also a digest of their random seed.
+    """
 
     project_created: str
     participant_id: int
@@ -61,8 +64,9 @@ class Erased:
 
 @receiver(erasing_participant)
 def queue_finish(project: Project, participant: Participant, **_: Any) -> None:
+    """Deletes cached data that may come from the participant, and queues `finish_erasure`."""
     project.memos.all().delete()
-    # Nothing tells whose clicks these were.
+    # These rows do not record whose clicks they hold, so all are deleted.
     Selection.objects.filter(scene__project=project, is_done=True).delete()
     erased = Erased(
         project.created.isoformat(),
@@ -75,13 +79,14 @@ def queue_finish(project: Project, participant: Participant, **_: Any) -> None:
 
 @receiver(pre_delete, sender=Project)
 def keep_unfinished(instance: Project, **_: Any) -> None:
-    """A job goes with its project, so an unfinished erasure moves to one that nobody can see."""
+    """Moves a deleted project's unfinished erasures to a hidden project, so that they still run."""
     for job in instance.jobs.filter(kind=finish_erasure.name, state__in=Job.ACTIVE):
         finish_erasure.start(Project.objects.create(name=STAND_IN), TITLE, **job.arguments)
 
 
 @job_handler("finish-erasure", "heavy", is_bulk=True)
 def finish_erasure(progress: Progress, project: Project, erased: dict[str, Any]) -> str:
+    """Removes the participant from the backups, the database's free space and unused files."""
     # The project's other waiting erasures are done too, so that the database is rewritten once.
     waiting = project.jobs.filter(kind=finish_erasure.name, state=Job.State.QUEUED)
     others = dict(waiting.values_list("id", "arguments__erased"))
@@ -91,7 +96,7 @@ def finish_erasure(progress: Progress, project: Project, erased: dict[str, Any])
     collection.update_list()
     listed = list(UnusedFile.objects.values_list("id", flat=True))
     _wait_for_running_jobs(progress)
-    with _files_to_ourselves(progress):
+    with _exclusive_files(progress):
         recover()  # clears the scratch folders of killed processes
         project.memos.all().delete()
         needed = _erase_from_backups(progress, everyone)
@@ -111,7 +116,7 @@ def finish_erasure(progress: Progress, project: Project, erased: dict[str, Any])
 
 
 @contextmanager
-def _files_to_ourselves(progress: Progress) -> Iterator[None]:
+def _exclusive_files(progress: Progress) -> Iterator[None]:
     """Waits for backups, exports and imports. The block must let no other job run, which could
     wait for this lock.
     """
@@ -131,7 +136,10 @@ def _wait_for_running_jobs(progress: Progress) -> None:
 
 
 def _erase_from_backups(progress: Progress, everyone: list[Erased]) -> set[str]:
-    """Returns the stored files that are needed by the backups that hold only a database."""
+    """Rewrites every backup that holds these people.
+
+    Returns the names of the stored files that the database-only backups still need.
+    """
     needed: set[str] = set()
     for path in sorted(backup_folder().iterdir()):
         if path.name.startswith(scratch.DRAFT_PREFIX):  # of a backup that was killed
@@ -177,7 +185,7 @@ def _erase_from_backup(path: Path, everyone: list[Erased]) -> set[str]:
 
 
 def _erase_rows(registry: Any, alias: str, erased: Erased) -> None:
-    """Does to a backup's database what erasing did to the site's."""
+    """Deletes the participant's rows from a backup's database, as was done in the site's."""
 
     def rows(model: str) -> Any:
         return registry.get_model("annotation", model)._base_manager.using(alias)
@@ -188,7 +196,7 @@ def _erase_rows(registry: Any, alias: str, erased: Erased) -> None:
             upload.delete()
         theirs = set(person.markings.values_list("id", flat=True))
         truths = rows("GroundTruth").filter(study=person.study_id)
-        # Without its key, a mask is drawn again when the restored site starts.
+        # Without its key, a mask is rasterised again when the restored site starts.
         undrawn = {name: value for name, value in UNDRAWN.items() if hasattr(truths.model, name)}
         for pk, marking_ids in list(truths.values_list("id", "marking_ids")):
             if theirs.intersection(marking_ids):
@@ -202,7 +210,7 @@ def _erase_rows(registry: Any, alias: str, erased: Erased) -> None:
 
 
 def _rewrite_database() -> None:
-    """Deleted rows stay in free space, and in SQLite's write-ahead log, until it is overwritten."""
+    """Vacuums the database, since deleted rows stay in free space and the write-ahead log."""
     if connection.in_atomic_block:  # neither database can do this within a transaction
         return
     with connection.cursor() as cursor:
@@ -218,7 +226,7 @@ def _rewrite_database() -> None:
 
 
 def _delete_files(listed: list[int], needed: set[str]) -> None:
-    """Of the files that were unused before and still are, those that may show the person."""
+    """Deletes the files that were `listed` as unused and still are, if they may show answers."""
     collection.require_own_store()
     collection.update_list()
     for ids in databases.batches(listed):
@@ -228,7 +236,11 @@ def _delete_files(listed: list[int], needed: set[str]) -> None:
 
 
 def _may_show_answers(name: str) -> bool:
-    """Masks and vote counts are grey. Requests, which nothing waits for, store no grey picture."""
+    """Whether an unused file may be a mask, a picture of vote counts or an abandoned upload.
+
+    Masks and vote counts are greyscale PNGs. Only jobs store those, and they have been waited for.
+    A web request may still be storing any other picture.
+    """
     try:
         if WAITING_UPLOAD.fullmatch(name):
             return timezone.now() - default_storage.get_modified_time(name) > LONGEST_REQUEST

@@ -1,3 +1,5 @@
+"""The API that creates the demo project."""
+
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -10,5 +12,5 @@ from saliency_web.demo.project import start_demo
 class Demo(ApiView):
     @extend_schema(request=None, responses={201: ProjectSerializer})
     def post(self, request: Request) -> Response:
-        """Your demo project, which a worker then fills. Its answers are simulated."""
+        """Creates your demo project, which a worker then fills. Its answers are simulated."""
         return Response(ProjectSerializer(start_demo(request.user)).data, status=201)

@@ -1,4 +1,4 @@
-"""Stand-ins for people. They answer through the same functions as real participants."""
+"""Simulated participants for the demo. They submit through the same functions as real ones."""
 
 import uuid
 from typing import Any
@@ -17,7 +17,7 @@ BOX_SHARE = 0.12
 
 
 def simulate_outlines(study: MarkingStudy, objects: dict[str, list[dict[str, Any]]]) -> None:
-    """Each annotator picks a room's objects by their appeal, and traces them loosely."""
+    """Submits each simulated annotator's outlines: objects picked by appeal, loosely traced."""
     random = np.random.default_rng(SEED)
     scenes = list(study.project.scenes.filter(name__in=objects))
     for annotator in study.participants.filter(is_simulated=True):
@@ -37,7 +37,7 @@ def _trace(outline: list[list[int]], scene: Scene, random: np.random.Generator) 
 
 
 def simulate_votes(study: RatingStudy) -> None:
-    """A vote follows the summary's overlap with the ground truth, with a bias and some noise."""
+    """Submits each simulated viewer's votes: overlap with the ground truth, plus bias and noise."""
     truths = GroundTruth.objects.filter(scene__project=study.project).exclude(mask="")
     masks = dict(truths.values_list("scene", "mask"))
     quality = {}

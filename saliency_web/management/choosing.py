@@ -1,4 +1,4 @@
-"""Finds a project, and things in it, by the names that a command was given."""
+"""Finds the project, study or run that a command's options name."""
 
 from argparse import ArgumentParser
 from collections.abc import Iterable
@@ -22,13 +22,17 @@ def add_project_options(parser: ArgumentParser) -> None:
 
 
 def chosen_project(options: dict[str, Any], *, edit: bool = False) -> Project:
+    """Prepares the site, and returns the project that --project and --user name."""
     prepare_site()
     user = User.objects.filter(username=options["user"]).first()
     return choose(projects_of(user, edit=edit) if user else [], options["project"], "project")
 
 
 def choose(candidates: Iterable[Named], name: str | None, kind: str, option: str = "") -> Named:
-    """The one whose text is `name`; or, without a name, the only one."""
+    """Returns the candidate called `name`, or the only candidate if `name` is None.
+
+    Otherwise it raises an InputError that lists the names to choose from.
+    """
     named = [(getattr(found, "label", str(found)), found) for found in candidates]
     matches = [found for label, found in named if name in (None, label)]
     if len(matches) == 1:

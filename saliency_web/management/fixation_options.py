@@ -46,7 +46,7 @@ def add_fixation_options(parser: ArgumentParser) -> None:
 
 
 def fixation_options(options: dict[str, Any]) -> dict[str, Any]:
-    """The keyword arguments of `pair_fixations`."""
+    """Converts the command's options to the keyword arguments of `pair_fixations`."""
     if options["box"] and options["placement"]:
         raise InputError("give --box or --placement, not both")
     if options["screen"] and not (options["box"] or options["placement"]):
@@ -63,8 +63,9 @@ def fixation_options(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def refuse_fixation_options(options: dict[str, Any]) -> None:
-    if given := [name for name in NAMES if options[name]]:
-        raise InputError(f"--{given[0]} goes with --fixations, not with --truth")
+    """Raises InputError if any option is set that applies only with --fixations."""
+    if used := [name for name in NAMES if options[name]]:
+        raise InputError(f"--{used[0]} goes with --fixations, not with --truth")
 
 
 def _sigma(text: str) -> float:

@@ -1,4 +1,4 @@
-"""What `--help` says. Django's own list has `flush` and `createsuperuser` before any of ours."""
+"""The list of commands that `--help` prints, in place of Django's, which buries ours."""
 
 GROUPS = {
     "The site": {
@@ -16,7 +16,7 @@ GROUPS = {
         "export_project": "write a project to an archive",
         "import_project": "make a project from an archive",
     },
-    "Upkeep": {
+    "Maintenance": {
         "backup": "write the whole site to one file",
         "restore": "make this site what a backup holds",
         "collect": "delete stored files that nothing needs",
@@ -28,11 +28,12 @@ GROUPS = {
         "mos": "print mean opinion scores from a table of votes",
     },
 }
-# A keyword, so no module can bear the name.
+# `import` is a Python keyword, so its module has another name.
 MODULES = {"import": "import_scenes"}
 
 
 def as_typed(module: str) -> str:
+    """Returns the name that users type for the command in `module`."""
     return next((typed for typed, name in MODULES.items() if name == module), module)
 
 

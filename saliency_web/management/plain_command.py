@@ -1,4 +1,4 @@
-"""What all of our commands have in common."""
+"""The base class of our commands, and the argument types and options that several share."""
 
 import os
 from argparse import SUPPRESS, ArgumentTypeError, _ActionsContainer
@@ -12,7 +12,7 @@ from saliency_web.management.overview import as_typed
 
 
 class PlainCommand(BaseCommand):
-    """Opens no database by itself. Wrong arguments fail in one line, like any other wrong input."""
+    """A command that opens no database unasked, and reports wrong arguments in one line."""
 
     requires_system_checks = []
 
@@ -28,18 +28,19 @@ class PlainCommand(BaseCommand):
         return parser
 
     def add_base_argument(self, parser: CommandParser, *args: Any, **kwargs: Any) -> None:
-        """Django's own options work, but would be most of the help."""
+        """Hides Django's own options, which would be most of the help. They still work."""
         super().add_base_argument(parser, *args, **kwargs | {"help": SUPPRESS})
 
 
 def file_or_folder(text: str) -> Path:
-    """A Path forgets its last slash, and would name a file where a folder was meant."""
+    """Parses a path. One that ends in a slash must be a folder, since Path drops the slash."""
     if text.endswith(os.sep) and not Path(text).is_dir():
         raise ArgumentTypeError(f"there is no folder {text}")
     return Path(text)
 
 
 def add_column_option(parser: _ActionsContainer, example: str) -> None:
+    """Adds --column, with which users name the columns of a table."""
     parser.add_argument(
         "--column",
         type=_column,
@@ -50,6 +51,7 @@ def add_column_option(parser: _ActionsContainer, example: str) -> None:
 
 
 def chosen_columns(options: dict[str, Any]) -> dict[str, str]:
+    """Returns the --column options as {our name: the table's title}."""
     chosen: dict[str, str] = {}
     for ours, theirs in options["column"] or ():
         if chosen.setdefault(ours, theirs) != theirs:

@@ -1,4 +1,4 @@
-"""Where scenes come from and what their files leave open, for every command that reads them."""
+"""The options that say where scenes are and how to read them, for `import` and `predict`."""
 
 import tempfile
 import zipfile
@@ -70,6 +70,7 @@ def add_mask_option(parser: ArgumentParser | _ArgumentGroup) -> None:
 
 
 def import_options(options: dict[str, Any]) -> ImportOptions:
+    """Converts the command's options to ImportOptions."""
     scales, nears = (dict(options[name] or []) for name in ("depth_scale", "near"))
     names = sorted({*scales, *nears} - {""})
     return ImportOptions(
@@ -87,11 +88,13 @@ def import_options(options: dict[str, Any]) -> ImportOptions:
 
 
 def name_of_source(source: Path) -> str:
+    """Returns the name of a folder, or of a file without its extension."""
     return bare_name(source.name) if source.is_file() else source.resolve().name
 
 
 @contextmanager
 def unpacked(source: Path) -> Iterator[Path]:
+    """Yields `source`, or a temporary folder with its contents if it is a ZIP or TAR file."""
     if not source.is_file() or not (is_archive(source.name) or _is_unnamed_zip(source)):
         yield source
         return

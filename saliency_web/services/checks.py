@@ -1,4 +1,4 @@
-"""Refuses a set-up that cannot work, in one line and before any work is taken on."""
+"""Checks the configured services at start-up, and reports what is wrong in one line."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +21,7 @@ MOST_CLOCK_SKEW_SECONDS = 15
 
 
 def require_services() -> None:
-    """Each one that is switched on answers, and lets us in."""
+    """Raises InputError unless each configured service answers and accepts our credentials."""
     if connection.vendor == "postgresql":
         with _blaming("DATABASE_URL", DatabaseError, NotSupportedError):
             _require_postgresql()
@@ -34,7 +34,7 @@ def require_services() -> None:
 
 @contextmanager
 def starting_site() -> Iterator[None]:
-    """Around migrating, which hosts that start together do in turn."""
+    """Wraps the migrations at start-up: checks the services, and admits one host at a time."""
     require_services()
     with starting_lock():
         yield
@@ -44,7 +44,7 @@ def starting_site() -> Iterator[None]:
 
 
 def require_running_site() -> None:
-    """For a worker, which must share the site's release, database and files."""
+    """Raises InputError unless this worker has the site's release, database and files."""
     if connection.vendor == "sqlite" and not settings.DATA_DIR.is_dir():
         raise InputError(
             f"there is no site in {settings.DATA_DIR}: set DATABASE_URL as the site has it"
@@ -93,6 +93,7 @@ def _files() -> str:
 
 @contextmanager
 def _blaming(setting: str, *errors: type[Exception]) -> Iterator[None]:
+    """Turns these errors into an InputError that names the environment variable at fault."""
     try:
         yield
     except InputError:

@@ -1,4 +1,4 @@
-"""Files in an S3-compatible store, where an object appears only when it is whole."""
+"""The storage backend for S3-compatible stores, in which an object appears only once complete."""
 
 import shutil
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ CLIENT = Config(
 
 
 class Store(S3Storage):
-    """Fails as a disk does, with an OSError: FileNotFoundError, or else ConnectionError."""
+    """S3 storage that raises OSErrors as a disk does: FileNotFoundError or ConnectionError."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(client_config=CLIENT, **options)
@@ -37,10 +37,10 @@ class Store(S3Storage):
         return f"{self.endpoint_url}/{self.bucket_name}/{self.location}".rstrip("/")
 
     def _open(self, name: str, mode: str = "rb") -> File:
-        """In one request, where the parent class takes three."""
+        """Downloads the file in one request, where the parent class makes three."""
         folder = str(scratch.own_folder())
         copy = SpooledTemporaryFile(MOST_BYTES_IN_MEMORY, dir=folder)  # noqa: SIM115
-        with self._failing_as_a_disk(name):
+        with self._raising_os_errors(name):
             found = self.connection.meta.client.get_object(
                 Bucket=self.bucket_name, Key=self._normalize_name(name)
             )
@@ -52,38 +52,39 @@ class Store(S3Storage):
         return file
 
     def _save(self, name: str, content: File) -> str:
-        with self._failing_as_a_disk(name):
+        with self._raising_os_errors(name):
             return super()._save(name, content)
 
     def delete(self, name: str) -> None:
-        with self._failing_as_a_disk(name):
+        with self._raising_os_errors(name):
             super().delete(name)
 
     def exists(self, name: str) -> bool:
-        with self._failing_as_a_disk(name):
+        with self._raising_os_errors(name):
             return super().exists(name)
 
     def size(self, name: str) -> int:
-        with self._failing_as_a_disk(name):
+        with self._raising_os_errors(name):
             return super().size(name)
 
     def get_modified_time(self, name: str) -> datetime:
-        with self._failing_as_a_disk(name):
+        with self._raising_os_errors(name):
             return super().get_modified_time(name)
 
     def listdir(self, name: str) -> tuple[list[str], list[str]]:
-        with self._failing_as_a_disk(name):
+        with self._raising_os_errors(name):
             return super().listdir(name)
 
     def require_bucket(self) -> None:
+        """Raises ConnectionError unless the bucket exists and can be reached."""
         try:
-            with self._failing_as_a_disk(""):
+            with self._raising_os_errors(""):
                 self.connection.meta.client.head_bucket(Bucket=self.bucket_name)
         except FileNotFoundError:
             raise ConnectionError(f"The file store has no bucket {self.bucket_name}.") from None
 
     @contextmanager
-    def _failing_as_a_disk(self, name: str) -> Iterator[None]:
+    def _raising_os_errors(self, name: str) -> Iterator[None]:
         try:
             yield
         except ClientError as error:

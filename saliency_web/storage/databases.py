@@ -1,4 +1,4 @@
-"""Databases at any point of their migrations, and rows on their way between two of them."""
+"""Opens and migrates temporary databases, and copies rows from one database to another."""
 
 import itertools
 import tempfile
@@ -26,22 +26,24 @@ BATCH_ROWS = 100
 
 
 def known_migrations() -> set[str]:
+    """Returns the migrations that this release has, each as "app.name"."""
     return set(map(".".join, MigrationLoader(None).graph.nodes))
 
 
 def applied_migrations(alias: str = DEFAULT_DB_ALIAS) -> set[str]:
+    """Returns the migrations that a database has applied, each as "app.name"."""
     return set(map(".".join, MigrationRecorder(connections[alias]).applied_migrations()))
 
 
 def models_at(migrations: Migrations) -> Any:
-    """The registry of models as they were after these migrations."""
+    """Returns the registry of historical models as they were after these migrations."""
     loader = MigrationLoader(None)
     nodes = [node for node in loader.graph.nodes if ".".join(node) in migrations]
     return loader.project_state(nodes).apps
 
 
 def migrate(alias: str, migrations: Migrations) -> Any:
-    """Applies those that it lacks, with all that they rest on, and gives its models."""
+    """Applies these migrations and their dependencies, and returns the historical models."""
     executor = MigrationExecutor(connections[alias])
     graph, done = executor.loader.graph, executor.loader.applied_migrations
     wanted = {
@@ -65,12 +67,13 @@ def migrate(alias: str, migrations: Migrations) -> Any:
 
 @contextmanager
 def scratch_file() -> Iterator[Path]:
+    """Yields a path for a temporary SQLite database, which is deleted afterwards."""
     with tempfile.TemporaryDirectory(dir=own_folder()) as folder:
         yield Path(folder) / "site.sqlite3"
 
 
 def opened(file: Path) -> AbstractContextManager[str]:
-    """Gives the alias under which this thread reaches a SQLite file."""
+    """Opens a SQLite file as a Django database for this thread, and yields its alias."""
     own = {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": str(file),
@@ -90,12 +93,12 @@ def _registered(database: BaseDatabaseWrapper) -> Iterator[str]:
 
 
 @contextmanager
-def one_moment() -> Iterator[str]:
-    """Gives an alias for the site's database as the first read finds it. No writer has to wait."""
+def consistent_view() -> Iterator[str]:
+    """Yields an alias for a consistent view of the site's database. It blocks no writer."""
     if connection.in_atomic_block:
         yield DEFAULT_DB_ALIAS
         return
-    # Not atomic() or SQLite's BEGIN, which wait for a turn to write and then keep it.
+    # Not atomic() or SQLite's BEGIN, which here wait for the write lock and then hold it.
     is_sqlite = connection.vendor == "sqlite"
     begin = "SAVEPOINT moment" if is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ"
     with _registered(connection.copy(uuid.uuid4().hex)) as alias:
@@ -105,7 +108,7 @@ def one_moment() -> Iterator[str]:
 
 
 def rows_of(queryset: Any, fields: Sequence[Any]) -> Iterator[Row]:
-    """In the order of their keys."""
+    """Streams these fields of the queryset as dicts, ordered by primary key."""
     ordered = queryset.order_by(queryset.model._meta.pk.attname)
     return ordered.values(*(field.attname for field in fields)).iterator(BATCH_ROWS)
 
@@ -117,9 +120,10 @@ def batches(items: Iterable[Any]) -> Iterator[list[Any]]:
 
 
 def insert(alias: str, model: Any, rows: Iterable[Row]) -> list[Any]:
-    """Into the model's own table, and gives the rows' keys. A field left out takes its default.
+    """Inserts rows into the model's own table, and returns their primary keys.
 
-    bulk_create would put the present in place of times of creation, and refuses child models.
+    A missing field gets its default. This is raw SQL because bulk_create overwrites creation times
+    and refuses models with multi-table inheritance.
     """
     database, meta, keys = connections[alias], model._meta, []
     quote = database.ops.quote_name
@@ -142,7 +146,7 @@ def insert(alias: str, model: Any, rows: Iterable[Row]) -> list[Any]:
 
 
 def copy_database(source: str, target: str) -> None:
-    """Into an empty one, of either kind, with the same migrations and ids."""
+    """Copies all rows with their ids into an empty database. Either may be SQLite or PostgreSQL."""
     models = migrate(target, applied_migrations(source)).get_models(include_auto_created=True)
     with transaction.atomic(target), connections[target].cursor() as cursor:
         if connections[target].vendor == "postgresql":

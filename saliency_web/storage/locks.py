@@ -1,4 +1,4 @@
-"""Locks between all of a site's processes. They end with their holder, however it dies."""
+"""Locks shared by all of a site's processes. Each is released when its holder exits or dies."""
 
 import fcntl
 import sqlite3
@@ -12,22 +12,22 @@ from django.db import connection
 
 
 def schema_lock() -> AbstractContextManager[bool]:
-    """Held to migrate or replace the database."""
+    """The lock to hold while migrating or replacing the database."""
     return _lock("schema")
 
 
 def starting_lock() -> AbstractContextManager[bool]:
-    """Hosts that start together take turns, and a worker waits for them."""
+    """The lock that makes hosts start one at a time, and makes workers wait for them."""
     return _lock("starting")
 
 
 def files_in_use() -> AbstractContextManager[bool]:
-    """While anyone holds this, no stored file is collected."""
+    """A shared lock. While anyone holds it, no stored file is garbage-collected."""
     return _lock("files", is_shared=True)
 
 
 def files_unused() -> AbstractContextManager[bool]:
-    """Gives False at once during a backup, an export or an import."""
+    """Tries to take that lock exclusively. Yields False during a backup, export or import."""
     return _lock("files", waits=False)
 
 
@@ -50,8 +50,10 @@ def _file_lock(name: str, is_shared: bool, waits: bool) -> Iterator[bool]:
 
 @contextmanager
 def _advisory_lock(name: str, is_shared: bool, waits: bool) -> Iterator[bool]:
-    """On a connection of its own, which no failed transaction or reconnection disturbs."""
-    function = f"pg_{'' if waits else 'try_'}advisory_lock{'_shared' * is_shared}"
+    """A PostgreSQL lock, on its own connection so that no rollback or reconnection loses it."""
+    function = "pg_advisory_lock" if waits else "pg_try_advisory_lock"
+    if is_shared:
+        function += "_shared"
     key = [zlib.crc32(f"saliency-web {name}".encode())]
     with closing(connection.copy()) as own, own.cursor() as cursor:
         cursor.execute("SET lock_timeout = 0")

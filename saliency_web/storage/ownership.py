@@ -1,7 +1,7 @@
-"""Each database leaves a mark in its store of files.
+"""Records which database a file store belongs to, by a marker file in the store.
 
-A wrong DATABASE_URL, or one bucket for two sites, makes another site's files look unused. So
-nothing is collected from a store that bears another mark.
+With a wrong DATABASE_URL, or one bucket for two sites, another site's files would look unused. So
+nothing is garbage-collected from a store that holds another database's marker.
 """
 
 from collections.abc import Iterator
@@ -20,24 +20,28 @@ MARKS = "sites"
 
 
 def site_mark() -> str:
-    """Named after the moment at which the database was made or restored; "" before that."""
+    """Returns this database's marker name, or "" if it has not been migrated yet.
+
+    The name is a digest of the time at which the database was created or restored.
+    """
     recorder = MigrationRecorder(connection)
     first = recorder.migration_qs.order_by("id").first() if recorder.has_table() else None
     return f"{MARKS}/{key_of(first.applied.timestamp())}" if first else ""
 
 
 def renew_mark(alias: str) -> None:
-    """For a restored database: the one that it was copied from may still need the store."""
+    """Gives a restored database a new marker, since the original may still use the store."""
     MigrationRecorder(connections[alias]).migration_qs.update(applied=timezone.now())
 
 
 def mark_foreign_files() -> None:
-    """Those in a store that bears no mark yet, beside a database that knows no scene."""
+    """Marks the store as someone else's if it has files but no marker, and we have no scenes."""
     if not any(_names_under(MARKS)) and not Scene.objects.exists() and any(stored_names()):
         _leave(f"{MARKS}/unknown")
 
 
 def claim_store(instead_of: str = "") -> None:
+    """Writes this database's marker, and deletes the marker `instead_of`."""
     if not default_storage.exists(own := site_mark()):
         _leave(own)
     if instead_of not in ("", own):
@@ -49,10 +53,12 @@ def _leave(mark: str) -> None:
 
 
 def other_marks() -> set[str]:
+    """Returns the markers that other databases have left in the store."""
     return set(_names_under(MARKS)) - {site_mark()}
 
 
 def stored_names() -> Iterator[str]:
+    """Yields the name of every content-addressed file and waiting upload in the store."""
     for folder in _listing("")[0]:
         yield from filter(ANY_NAME.fullmatch, _names_under(folder))
 

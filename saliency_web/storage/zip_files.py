@@ -1,4 +1,4 @@
-"""The ZIP files that hold an archive or a backup, written and read a piece at a time."""
+"""Writes and reads the ZIP files of archives and backups, as streams."""
 
 import hashlib
 import json
@@ -36,7 +36,11 @@ FIRST_NAME_AT = 30
 
 @dataclass(frozen=True)
 class Format:
-    """`version` is that of the layout. The tables' version is the manifest's migrations."""
+    """A kind of ZIP file: a project archive or a backup.
+
+    `version` is that of the file's layout; the manifest's migrations give the tables' version.
+    `opener` tells a user how to open such a file.
+    """
 
     noun: str
     version: int
@@ -60,7 +64,7 @@ BACKUP = Format("backup", 1, "open it with the command restore")
 
 
 class _Pieces(list[bytes]):
-    """What zipfile writes to. As it cannot seek, each piece can be sent on at once."""
+    """A write-only buffer for zipfile. It cannot seek, so each piece can be sent on at once."""
 
     def write(self, piece: bytes) -> int:
         self.append(bytes(piece))
@@ -76,6 +80,7 @@ class _Pieces(list[bytes]):
 
 
 def pack(entries: Iterable[Entry]) -> Iterator[bytes]:
+    """Yields the bytes of a ZIP file with these entries, without holding it in memory."""
     written: Any = _Pieces()
     with zipfile.ZipFile(written, "w") as packed:
         for name, pieces in entries:
@@ -90,12 +95,13 @@ def pack(entries: Iterable[Entry]) -> Iterator[bytes]:
 
 
 def pieces_of(file: IO[bytes]) -> Iterator[bytes]:
+    """Yields a file's content in chunks, and closes it."""
     with file:
         yield from iter(partial(file.read, PIECE_BYTES), b"")
 
 
 def save_whole(pieces: Iterable[bytes], target: Path) -> None:
-    """The file appears only when it is whole and on the disk, and only its owner may read it."""
+    """Writes a file atomically and durably. Only its owner may read it."""
     with scratch.draft_of(target) as draft:
         draft.touch(0o600)
         with draft.open("wb") as file:
@@ -107,7 +113,10 @@ def save_whole(pieces: Iterable[bytes], target: Path) -> None:
 
 
 def new_file(chosen: Path, usual_name: str) -> Path:
-    """`chosen` may name a folder."""
+    """Returns the path to write to: `chosen`, or `usual_name` within it if it is a folder.
+
+    Raises InputError if that file exists or its folder does not.
+    """
     target = chosen / usual_name if chosen.is_dir() else chosen
     if target.exists():
         raise InputError(f"{target} exists already: choose another name")
@@ -124,7 +133,7 @@ def _is_named_after(name: str, pieces: Iterable[bytes]) -> bool:
 
 
 def stored_entry(name: str) -> Entry | None:
-    """None if the site's copy is missing or damaged."""
+    """Returns the ZIP entry for a stored file, or None if the file is missing or damaged."""
     try:
         if not blobs.NAME.fullmatch(name):  # a waiting upload, of any size
             return FILES + name, pieces_of(default_storage.open(name))
@@ -154,7 +163,7 @@ class Packed:
             raise self.format.damaged(f"it lacks {name}") from None
 
     def verify(self, progress: Progress) -> None:
-        """Reads all of it: zipfile checks each checksum, and stored files must fit their names."""
+        """Reads every member, to check its CRC and that stored files match their digests."""
         for name in progress.track(self.names, "Checking files"):
             if not _is_named_after(name.removeprefix(FILES), self.pieces(name)):
                 raise self.format.damaged(f"{name} is not the file that its name says")
@@ -197,12 +206,13 @@ class Packed:
 
 @contextmanager
 def unpacked(file: IO[bytes], expected: Format) -> Iterator[Packed]:
+    """Opens an archive or backup. Raises InputError if it is damaged or of another kind."""
     first_name = file.read(FIRST_NAME_AT + len(MANIFEST))[FIRST_NAME_AT:]
     try:
         members = zipfile.ZipFile(file)
     except (zipfile.BadZipFile, ValueError, NotImplementedError):
         members = None
-    # Without its own end, zipfile may take that of an array's file inside for it.
+    # In a truncated file, zipfile may mistake the directory of an .npz member for the file's own.
     if first_name == MANIFEST.encode() and not (members and MANIFEST in members.namelist()):
         raise expected.damaged("its end is missing, as after an interrupted copy")
     if members is None:

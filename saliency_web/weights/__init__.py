@@ -1,0 +1,1 @@
+"""The networks' checkpoints: `views` uploads them, and `sharing` copies them to every host."""

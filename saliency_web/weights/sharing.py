@@ -1,5 +1,7 @@
-"""Methods read checkpoints from the data folder. With several hosts, each is also put in the store,
-and every host keeps its own copy the same as that one.
+"""Keeps the networks' checkpoints the same on all of a site's hosts.
+
+Methods read checkpoints from their host's data folder. With several hosts, each checkpoint is also
+put in the shared file store, from which every host updates its own copy.
 """
 
 import fcntl
@@ -20,25 +22,27 @@ from saliency_web.models import SharedCheckpoint
 
 
 def are_shared() -> bool:
+    """Whether the site may have several hosts, which needs PostgreSQL."""
     return connection.vendor == "postgresql"
 
 
 @receiver(job_starting)
 def fetch_checkpoints(**_: Any) -> None:
+    """Downloads the shared checkpoints that this host lacks or has another version of."""
     if are_shared() and _outdated():
         with _own_copies():
             _fetch()
 
 
 def exchange_checkpoints() -> None:
-    """For a host's start: it takes what is shared, and shares what only it has."""
+    """Downloads the shared checkpoints, and uploads those that only this host has."""
     with changing_checkpoints():
         pass
 
 
 @contextmanager
 def changing_checkpoints() -> Iterator[None]:
-    """Whatever is added to the data folder meanwhile reaches the other hosts."""
+    """Updates this host's checkpoints, and afterwards uploads any that the block has added."""
     if not are_shared():
         yield
         return
@@ -83,7 +87,7 @@ def _fetch() -> None:
 
 @contextmanager
 def _own_copies() -> Iterator[None]:
-    """One process of this host at a time, or one would undo what another has just added."""
+    """Locks this host's checkpoints, so that no process undoes what another has just added."""
     weights_folder().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     weights_folder().mkdir(exist_ok=True)
     with (weights_folder().parent / "weights.lock").open("w") as lock:

@@ -52,7 +52,7 @@ class Weights(ApiView):
 
 
 def _add_checkpoint(method: str, content: File) -> None:
-    """In a process of its own: reading tensors needs torch, which the web process must not load."""
+    """Runs `weights add` in a subprocess, since the web process must not load torch."""
     with tempfile.TemporaryDirectory(dir=scratch.own_folder()) as folder:
         path = Path(folder) / Path(content.name or "checkpoint").name
         with path.open("wb") as copy:
@@ -66,6 +66,7 @@ def _add_checkpoint(method: str, content: File) -> None:
 
 
 def methods_page(request: HttpRequest) -> HttpResponse:
+    """Lists every method, with the checkpoint files that it still needs."""
     context = {
         "methods": [(m, missing_parts(m.name) if m.checkpoint else []) for m in METHODS.values()],
         "plugin_problems": PLUGIN_PROBLEMS.items(),

@@ -23,7 +23,7 @@ class Command(PlainCommand):
 
     def handle(self, *args: Any, now: bool, **options: Any) -> None:
         require_services()
-        # A site that is still serving starts this with the code of an upgrade that it awaits.
+        # After an upgrade, a site that has not been restarted runs this command with newer code.
         if not settings.DATA_DIR.is_dir() or site_migrations() != known_migrations():
             raise InputError("start the site with this version first")
         prepare_site()

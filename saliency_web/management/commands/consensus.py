@@ -75,7 +75,7 @@ class Command(PlainCommand):
 def _read_alike(
     paths: list[Path], values: MaskValues | None, remarks: dict[str, str]
 ) -> list[np.ndarray]:
-    """Adds to `remarks` how each was read."""
+    """Reads masks that must have one size, and notes in `remarks` how each was read."""
     masks = []
     for path in paths:
         with blaming(path):

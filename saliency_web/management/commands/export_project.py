@@ -62,7 +62,7 @@ class Command(PlainCommand):
 
 
 def _move_out(project: Project, target: Path) -> None:
-    """No answer may arrive between the archive and the deletion."""
+    """Archives and then deletes the project, on a stopped site so that no answer is lost."""
     if is_site_running():
         raise InputError("the site is running: stop it and all of its workers first")
     with starting_lock():

@@ -36,7 +36,7 @@ class Command(PlainCommand):
         scores: dict[str, list[float]] = {}
         for vote in votes:
             scores.setdefault(vote.stimulus, []).append(vote.score)
-        opinions = {stimulus: mean_opinion(given) for stimulus, given in scores.items()}
+        opinions = {stimulus: mean_opinion(own) for stimulus, own in scores.items()}
         if options["json"]:
             rows = [{"stimulus": name, **asdict(opinion)} for name, opinion in opinions.items()]
             self.stdout.write(json.dumps({"stimuli": rows}))

@@ -45,27 +45,27 @@ class Command(PlainCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         method = method_named(options["method"])
         parameters = method.resolve_parameters(dict(map(_name_and_value, options["set"])))
-        said, out = import_options(options), options["out"]
+        reading, out = import_options(options), options["out"]
         with unpacked(options["folder"]) as folder:
             listing = find_scenes(
                 folder,
-                said,
+                reading,
                 manifest=options["manifest"],
                 with_depth=method.needs_depth,
                 with_truth=False,
             )
-            stops = [p for p in listing.problems if not (said.skip_bad and p.can_be_skipped)]
+            stops = [p for p in listing.problems if not (reading.skip_bad and p.can_be_skipped)]
             if stops:
                 raise InputError(some_of(list(map(str, stops)), between=" | "))
             _refuse_input_folder(out, listing.scenes)
             out.mkdir(parents=True, exist_ok=True)
-            seen = _seen_in_training(method, listing.scenes, said)
+            seen = _seen_in_training(method, listing.scenes, reading)
             failed: dict[str, list[str]] = {}
-            left_out, depth_notes = list(listing.problems), DepthNotes(said)
+            left_out, depth_notes = list(listing.problems), DepthNotes(reading)
             for files in tqdm(listing.scenes, unit="scene", disable=None):
                 target = out / f"{files.name}.png"
                 try:
-                    scene = read_scene(files, said)
+                    scene = read_scene(files, reading)
                     scene.note_depth(depth_notes)
                     grey = method.predict(scene.frame, parameters)
                 except Exception as error:  # whatever one scene does, the others are finished
@@ -73,7 +73,7 @@ class Command(PlainCommand):
                     target.unlink(missing_ok=True)
                     if (
                         isinstance(error, BadFile)
-                        and said.skip_bad
+                        and reading.skip_bad
                         and error.problem.can_be_skipped
                     ):
                         left_out.append(error.problem)
@@ -102,15 +102,15 @@ class Command(PlainCommand):
         self.stdout.write(f"Wrote {written} maps to {out}")
 
 
-def _seen_in_training(method: Method, scenes: list[SceneFiles], said: ImportOptions) -> set[str]:
+def _seen_in_training(method: Method, scenes: list[SceneFiles], reading: ImportOptions) -> set[str]:
     """The names of the scenes that the shipped model has seen, and of the rest of their groups."""
     model = method.shipped_model
     if not (model and model.scenes):
         return set()
     training, seen = TrainingScenes(model.scenes, model.landmarks), []
     for files in tqdm(scenes, "Looking for training scenes", unit="scene", disable=None):
-        with suppress(Exception):  # reported when the scene's turn comes
-            rgb = read_scene(replace(files, depth=None, labels=None), said).rgb
+        with suppress(Exception):  # reported when the method is run on this scene
+            rgb = read_scene(replace(files, depth=None, labels=None), reading).rgb
             if training.contain([(fingerprint(rgb), landmarks_of(rgb))])[0]:
                 seen.append(files)
     groups = {files.group for files in seen if files.group}
@@ -118,7 +118,7 @@ def _seen_in_training(method: Method, scenes: list[SceneFiles], said: ImportOpti
 
 
 def _blame(files: SceneFiles, error: Exception) -> tuple[str, str]:
-    """The file or scene at fault, and the cause."""
+    """Returns the file or scene at fault, and the cause in words."""
     if isinstance(error, BadFile):
         return error.problem.file, error.problem.cause
     if isinstance(error, InputError):

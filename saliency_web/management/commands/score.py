@@ -20,7 +20,8 @@ from saliency_web.management.fixation_options import (
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.management.scene_options import add_mask_option
 
-Figures = dict[str, float | None]
+# The number of images, and each metric's score, for one folder of maps.
+FolderScores = dict[str, float | None]
 
 
 class Command(PlainCommand):
@@ -42,7 +43,7 @@ class Command(PlainCommand):
             nargs="+",
             action="extend",
             metavar="DIR",
-            help="one folder a method; with several, the figures are listed by folder",
+            help="one folder a method; with several, the scores are listed by folder",
         )
         parser.add_argument(
             "--common",
@@ -52,7 +53,7 @@ class Command(PlainCommand):
         parser.add_argument(
             "--profile",
             choices=PROFILES,
-            help=f"with --truth: whose conventions to follow (default: {DEFAULT.key})",
+            help=f"with --truth: the metric profile (default: {DEFAULT.key})",
         )
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
         add_mask_option(parser)
@@ -65,15 +66,15 @@ class Command(PlainCommand):
         if options["json"]:
             self.stdout.write(json.dumps(results if several else next(iter(results.values()))))
             return
-        for folder, figures in results.items():
+        for folder, scores in results.items():
             if several:
                 self.stdout.write(folder)
-            width = max(11, *map(len, figures))
-            for key, value in figures.items():
+            width = max(11, *map(len, scores))
+            for key, value in scores.items():
                 shown = "-" if value is None else value if key == "images" else f"{value:.6f}"
                 self.stdout.write(f"{key:<{width}} {shown}")
 
-    def _against_fixations(self, options: dict[str, Any]) -> list[Figures]:
+    def _against_fixations(self, options: dict[str, Any]) -> list[FolderScores]:
         for option in ("profile", "masks"):
             if options[option]:
                 raise InputError(f"--{option} goes with --truth, not with --fixations")
@@ -91,7 +92,7 @@ class Command(PlainCommand):
             self.stderr.write(note)
         return [{"images": total, **mean_scores(scores)} for scores in zip(*scenes, strict=True)]
 
-    def _against_masks(self, options: dict[str, Any]) -> list[Figures]:
+    def _against_masks(self, options: dict[str, Any]) -> list[FolderScores]:
         refuse_fixation_options(options)
         profile = PROFILES[options["profile"] or DEFAULT.key]
         pairing = pair_folders(options["truth"], options["maps"], common=options["common"])
@@ -114,12 +115,14 @@ class Command(PlainCommand):
         self, pairing: Pairing, scenes: list[list[Scores]], profile: Profile
     ) -> None:
         by_mask = dict(zip((mask for mask, _ in pairing.scenes), scenes, strict=True))
-        one_sided = [mask for mask, scores in by_mask.items() if scores[0].auc is None]
+        one_sided = []
+        if "auc" in profile.metrics:
+            one_sided = [mask for mask, scores in by_mask.items() if scores[0].auc is None]
         departing = [mask for mask, scores in by_mask.items() if any(s.s_departs for s in scores)]
         for paths, note in (
             (pairing.spare_maps, "Maps without a mask, not scored"),
             (pairing.spare_masks, "Masks without a map in every folder, not scored"),
-            (one_sided * ("auc" in profile.metrics), "Empty or full masks, left out of auc only"),
+            (one_sided, "Empty or full masks, left out of auc only"),
             (departing, "Empty or flat quadrants, where other toolboxes' s may differ"),
         ):
             if paths:

@@ -1,6 +1,8 @@
-"""All of our code may check and then write inside a transaction, because SQLite lets one writer in
-at a time. One advisory lock gives PostgreSQL the same rule, so no race or deadlock belongs to it
-alone, and rows' ids follow the order in which they were stored. Readers never wait.
+"""Django's PostgreSQL backend, with one writer at a time and sorting by code point.
+
+Our code checks and then writes inside a transaction, which is safe because SQLite admits one writer
+at a time. One advisory lock gives PostgreSQL the same rule, so it has no races or deadlocks of its
+own, and ids follow the order in which rows were stored. Readers never wait.
 """
 
 from collections.abc import Callable
@@ -28,6 +30,8 @@ TEXT_FIELDS = ("CharField", "SlugField", "TextField")
 
 
 class SchemaEditor(schema.DatabaseSchemaEditor):
+    """Keeps the "C" collation when a migration changes a text column."""
+
     def _alter_column_type_sql(self, model: Any, old: Any, new: Any, *details: Any) -> Any:
         new_type, old_collation, new_collation = details
         if new.get_internal_type() in TEXT_FIELDS:
@@ -37,6 +41,8 @@ class SchemaEditor(schema.DatabaseSchemaEditor):
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    """Takes the write lock at the start of every transaction, and for every lone write."""
+
     SchemaEditorClass = SchemaEditor
     data_types_suffix = {
         **base.DatabaseWrapper.data_types_suffix,
@@ -53,7 +59,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
             self.connection.execute(";".join(f"SET {k} = '{v}'" for k, v in LIMITS.items()))
 
     def set_autocommit(self, autocommit: bool, *args: Any, **kwargs: Any) -> None:
-        """Turning it off is how Django begins a transaction."""
+        """Takes the write lock when autocommit goes off, as it does when a transaction begins."""
         super().set_autocommit(autocommit, *args, **kwargs)
         if autocommit:
             return

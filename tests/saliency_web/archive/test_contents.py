@@ -4,7 +4,7 @@ from django.apps import apps
 from django.db import models
 
 from saliency_web.archive import contents
-from saliency_web.archive.renumbering import HIDDEN_IDS
+from saliency_web.archive.renumbering import EMBEDDED_IDS
 from saliency_web.storage.references import NEEDED_ONLY_IF, label_of
 
 LEFT_OUT = set().union(*contents.LEFT_OUT.values())
@@ -64,7 +64,9 @@ def test_a_carried_row_refers_only_to_tables_before_its_own():
 
 def test_it_is_known_what_each_json_or_binary_field_holds():
     assert labels(models.JSONField) == PLAIN_JSON | JSON_WITH_IDS | contents.JSON_WITH_FILES
-    assert {apps.get_model(label.rpartition(".")[0]) for label in JSON_WITH_IDS} <= set(HIDDEN_IDS)
+    assert {apps.get_model(label.rpartition(".")[0]) for label in JSON_WITH_IDS} <= set(
+        EMBEDDED_IDS
+    )
     assert labels(models.BinaryField) == PLAIN_BYTES
 
 
