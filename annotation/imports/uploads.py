@@ -1,4 +1,4 @@
-"""Files on their way from a browser to an import."""
+"""Stores uploaded files until they are imported or discarded."""
 
 import tempfile
 import uuid
@@ -12,9 +12,8 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from annotation.core import scratch
-from annotation.jobs.kinds import JobKind
 from annotation.jobs.progress import Progress
-from annotation.models import Job, Upload, UploadedFile
+from annotation.models import Upload, UploadedFile
 from pipeline.errors import InputError
 from pipeline.formats.archive import (
     bare_name,
@@ -26,18 +25,14 @@ from pipeline.formats.archive import (
 )
 
 
-def require_purpose(upload: Upload, purpose: str) -> None:
-    if upload.purpose != purpose:
-        raise InputError(f"{upload.name} was sent as {upload.purpose}, not as {purpose}.")
-
-
 def require_idle(upload: Upload) -> None:
+    """Refuses a change to the upload while a job is reading it."""
     if upload.job and upload.job.is_active:
         raise InputError(f"{upload.name} is being read; wait until that has ended.")
 
 
 def add_files(upload: Upload, files: list[tuple[str, File]]) -> None:
-    """Each with its path in the folder. A second file with the same path replaces the first."""
+    """Stores files, each given with its path in the folder. A repeated path replaces the file."""
     require_idle(upload)
     contents = {str(safe_relative_path(path)): content for path, content in files}
     rows = [
@@ -78,19 +73,8 @@ def _delete_stored(names: list[str]) -> None:
 
 
 @transaction.atomic
-def start_reading(upload: Upload, kind: JobKind, title: str, **arguments: object) -> Job:
-    upload.refresh_from_db(fields=["job"])  # a second click may have come first
-    require_idle(upload)
-    if upload.job:  # the refusal that this attempt answers
-        upload.job.delete()
-    upload.job = kind.start(upload.project, title, upload_id=upload.pk, **arguments)
-    upload.preview = None
-    upload.save(update_fields=["job", "preview"])
-    return upload.job
-
-
-@transaction.atomic
 def discard(upload: Upload) -> None:
+    """Deletes the upload and its files. Its job stays, to report how the import went."""
     stored = list(upload.files.values_list("stored", flat=True))
     transaction.on_commit(partial(_delete_stored, stored))
     upload.delete()
@@ -98,7 +82,7 @@ def discard(upload: Upload) -> None:
 
 @transaction.atomic
 def abandon(upload: Upload) -> None:
-    """Discards files that will not be imported, with the record of why they were refused."""
+    """Deletes an upload that will not be imported, together with its job."""
     require_idle(upload)
     if upload.job:
         upload.job.delete()
@@ -107,7 +91,7 @@ def abandon(upload: Upload) -> None:
 
 @contextmanager
 def as_folder(upload: Upload, progress: Progress | None = None) -> Iterator[Path]:
-    """The files as the researcher had them. Archives that came outside any folder are unpacked."""
+    """Yields a temporary folder that holds the files, with top-level archives unpacked."""
     files = list(upload.files.order_by("path").values_list("path", "stored"))
     archives = [path for path, _ in files if "/" not in path and is_archive(path)]
     files.sort(key=lambda file: file[0] not in archives)
@@ -117,10 +101,10 @@ def as_folder(upload: Upload, progress: Progress | None = None) -> Iterator[Path
         for path, stored in progress.track(files, "Gathering files") if progress else files:
             with default_storage.open(stored) as content:
                 if path not in archives:
-                    if (folder / path).is_file():  # sent to mend one in an archive
+                    if (folder / path).is_file():  # replaces a faulty file from an archive
                         (folder / path).unlink()
                     extract(content, path, folder / path)
-                else:  # several could each hold an rgb/
+                else:  # several archives get a folder each, since each may hold an rgb/
                     target = folder / bare_name(path) if archives[1:] else folder
                     unpack_named(path, content, target)
         yield folder

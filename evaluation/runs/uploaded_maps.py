@@ -1,14 +1,15 @@
-"""Someone's own maps as a run: paired with the scenes first, and accepted once that looks right."""
+"""Imports a method's uploaded maps as a run. The preview shows which file pairs with which scene."""
 
-from typing import Any
+from dataclasses import dataclass, field
+from types import NoneType
 
 from django.db import transaction
 
 from annotation.core import blobs
 from annotation.imports import uploads
-from annotation.jobs.kinds import job_handler
+from annotation.imports.importer import Importer
 from annotation.jobs.progress import Progress
-from annotation.models import Job, Project, Upload
+from annotation.models import Job, Upload
 from evaluation.models import Run
 from evaluation.models.runs import UPLOADED
 from evaluation.runs.actions import add_run, announce_maps
@@ -19,17 +20,49 @@ from pipeline.formats.training_mark import marked_scenes
 from pipeline.methods.registry import METHODS
 
 
+@dataclass(frozen=True)
+class Pair:
+    """An uploaded map and its scene's id and name. `picture` is the map's name in the storage."""
+
+    scene: int
+    name: str
+    file: str
+    width: int
+    height: int
+    is_resized: bool
+    picture: str
+
+
+@dataclass(frozen=True)
+class MapsPreview:
+    """Which file would be which scene's map. The API's PairingSerializer explains the fields."""
+
+    pairs: list[Pair]
+    pattern: str
+    spare_files: list[str]
+    scenes_without: list[str]
+    training_scenes: list[str] = field(default_factory=list)
+
+
+MAPS = Importer(
+    Upload.Purpose.MAPS,
+    NoneType,
+    MapsPreview,
+    no_preview="These maps have not been paired with the scenes yet.",
+)
+
+
 @transaction.atomic
 def start_pairing(upload: Upload) -> Job:
-    """Whatever the upload was sent as, since its purpose says how its preview is read."""
-    Upload.objects.filter(pk=upload.pk).update(purpose=Upload.Purpose.MAPS)
-    return uploads.start_reading(upload, pair_upload, f"Pair the maps of {upload.name}")
+    """Queues the preview. Any upload can be paired, and is an upload of maps from then on."""
+    upload.purpose = MAPS.purpose
+    Upload.objects.filter(pk=upload.pk).update(purpose=upload.purpose)
+    return MAPS.start_preview(upload, pair_upload, f"Pair the maps of {upload.name}", None)
 
 
-@job_handler("pair-maps", "quick")
-def pair_upload(progress: Progress, project: Project, upload_id: int) -> None:
-    upload = project.uploads.get(pk=upload_id)
-    scenes = {scene.name: scene for scene in project.scenes.all()}
+@MAPS.preview_job("pair-maps", "quick")
+def pair_upload(progress: Progress, upload: Upload, options: None) -> MapsPreview:
+    scenes = {scene.name: scene for scene in upload.project.scenes.all()}
     pairs = []
     with uploads.as_folder(upload) as folder:
         pairing = pair_by_name(maps_in(folder), scenes)
@@ -48,41 +81,30 @@ def pair_upload(progress: Progress, project: Project, upload_id: int) -> None:
                 progress.problems.append(f"{file.name}: {error}")
                 continue
             height, width = grey.shape
-            pairs.append(
-                {
-                    "scene": scenes[name].pk,
-                    "name": name,
-                    "file": file.name,
-                    "width": width,
-                    "height": height,
-                    "is_resized": grey.shape != shapes[name],
-                    "picture": blobs.store_picture(grey),
-                }
-            )
+            is_resized, picture = grey.shape != shapes[name], blobs.store_picture(grey)
+            pairs.append(Pair(scenes[name].pk, name, file.name, width, height, is_resized, picture))
     if progress.problems:
         raise InputError("Some of the maps cannot be used: mend or remove them, and send it again.")
-    preview = {
-        "pairs": pairs,
-        "pattern": pairing.pattern,
-        "spare_files": [file.name for file in pairing.spare],
-        "training_scenes": sorted(marked),
-        "scenes_without": sorted(scenes.keys() - pairing.files.keys()),
-    }
-    Upload.objects.filter(pk=upload_id).update(preview=preview)
+    return MapsPreview(
+        pairs=pairs,
+        pattern=pairing.pattern,
+        spare_files=[file.name for file in pairing.spare],
+        scenes_without=sorted(scenes.keys() - pairing.files.keys()),
+        training_scenes=sorted(marked),
+    )
 
 
 @transaction.atomic
 def accept_maps(upload: Upload, name: str) -> Run:
-    preview: Any = Upload.objects.filter(pk=upload.pk).values_list("preview", flat=True).first()
-    if "pairs" not in (preview or {}):
-        raise InputError("These maps have not been paired with the scenes yet.")
+    """Makes a run of the paired maps. This needs no job, since the preview has stored them."""
+    preview = MAPS.preview_to_accept(upload)
     project = upload.project
     if name in METHODS or project.runs.filter(label=name).exists():
         raise InputError(f"A method or run is already called {name}: choose another name.")
     run = add_run(project, name, method=UPLOADED)
-    pictures = {pair["scene"]: pair["picture"] for pair in preview["pairs"]}
+    pictures = {pair.scene: pair.picture for pair in preview.pairs}
     for scene in project.scenes.filter(pk__in=pictures):
-        # Keyed by the colour picture alone: no change of depth can make these again.
+        # Keyed by the colour picture alone, since these cannot be recomputed if depth changes.
         scene.maps.create(
             content_key=scene.rgb_key, recipe=run.upload_key, picture=pictures[scene.pk]
         )

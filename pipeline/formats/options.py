@@ -1,8 +1,8 @@
 """What a user may say about a set of scenes, where its files leave something open."""
 
 import re
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Literal
 
 from pipeline.formats.depth import DepthOptions
 from pipeline.formats.pictures import MaskValues
@@ -39,12 +39,6 @@ class ImportOptions(DepthOptions):
     skip_bad: bool = False
     overwrite_edits: bool = False
     columns: dict[str, str] = field(default_factory=dict)
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "ImportOptions":
-        """The reverse of `dataclasses.asdict`."""
-        sets = {name: DepthOptions(**said) for name, said in stored.get("sets", {}).items()}
-        return replace(cls(**stored), sets=sets)
 
     @classmethod
     def of(cls, options: DepthOptions) -> "ImportOptions":

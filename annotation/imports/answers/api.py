@@ -1,4 +1,4 @@
-"""The API's addresses for importing answers."""
+"""The API for previewing and importing answers."""
 
 from typing import Any, get_args
 
@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from annotation.core.api import OwnedView
 from annotation.core.validation import require_unset
-from annotation.imports.answers.importer import Decisions, start_check, start_import
+from annotation.imports.answers.importer import ANSWERS, Decisions, accept_preview, start_preview
 from annotation.imports.answers.plan import MOST_ANNOTATORS
 from annotation.jobs.api import JobSerializer
 from annotation.models import MarkingStudy, Upload
@@ -113,16 +113,15 @@ class UploadAnswers(OwnedView):
 
     @extend_schema(responses=AnswersStateSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        """Who drew what in the upload's files, once they have been checked."""
-        is_answers = self.subject.purpose == Upload.Purpose.ANSWERS
-        state = {"job": self.subject.job, "preview": self.subject.preview if is_answers else None}
+        """Returns the upload's job and, once the files have been checked, who marked what."""
+        state = {"job": self.subject.job, "preview": ANSWERS.preview_of(self.subject)}
         return Response(AnswersStateSerializer(state).data)
 
     @extend_schema(request=CheckAnswersSerializer, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Reads the files as people's answers, and stores none. Post again to change a choice."""
-        given = self.validated(CheckAnswersSerializer)
-        job = start_check(self.subject, given.pop("study"), Options(**given))
+        data = self.validated(CheckAnswersSerializer)
+        job = start_preview(self.subject, data.pop("study"), Options(**data))
         return Response(JobSerializer(job).data, status=202)
 
 
@@ -132,10 +131,11 @@ class AcceptAnswers(OwnedView):
     @extend_schema(request=ImportAnswersSerializer, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Imports all of the checked answers, or none."""
-        given = self.validated(ImportAnswersSerializer)
-        if (self.subject.preview or {}).get("study"):
+        data = self.validated(ImportAnswersSerializer)
+        preview = ANSWERS.preview_of(self.subject)
+        if preview and preview.study:
             settings = ["name", "question", "annotators", "min_votes"]
             why = "This applies only to a new study."
-            require_unset(ImportAnswersSerializer(), given, settings, why)
-        job = start_import(self.subject, Decisions(**given))
+            require_unset(ImportAnswersSerializer(), data, settings, why)
+        job = accept_preview(self.subject, Decisions(**data))
         return Response(JobSerializer(job).data, status=202)

@@ -1,9 +1,10 @@
-"""Imports answers from an upload: a preview first, and then all of them, or none."""
+"""Previews an upload of answers, and adds them to a marking study: all of them, or none."""
 
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from django.db import transaction
+from django.template.defaultfilters import pluralize
 
 from annotation.imports import uploads
 from annotation.imports.answers.plan import (
@@ -13,9 +14,9 @@ from annotation.imports.answers.plan import (
     people_per_scene,
     read_folder,
 )
-from annotation.imports.answers.preview import preview_of
+from annotation.imports.answers.preview import AnswersPreview, build_preview
 from annotation.imports.answers.saving import store
-from annotation.jobs.kinds import job_handler
+from annotation.imports.importer import Importer
 from annotation.jobs.progress import Progress
 from annotation.models import Job, Marking, MarkingStudy, Project, Study, Upload
 from annotation.studies.marking.exported_settings import Settings
@@ -24,10 +25,21 @@ from pipeline.formats.answers.scan import Options, Scan
 from pipeline.formats.archive import bare_name
 from pipeline.formats.folders import some_of
 
+ANSWERS = Importer(
+    Upload.Purpose.ANSWERS,
+    Options,
+    AnswersPreview,
+    no_preview="These answers have not been checked yet.",
+)
+
 
 @dataclass(frozen=True)
 class Decisions:
-    """What the files leave open; and, from `name` on, the settings of a new study."""
+    """What the researcher chooses on accepting a preview.
+
+    `blank` says what a picture without shapes means, and `skip_unknown` leaves out answers to
+    pictures that are not scenes. The other fields are the settings of a new study.
+    """
 
     blank: Literal["nothing", "skip"] | None = None
     skip_unknown: bool = False
@@ -37,9 +49,10 @@ class Decisions:
     min_votes: int | None = None
 
     def require_complete(self, blank: int, unknown: list[str]) -> None:
+        """Refuses the import while blank or unknown pictures still need a decision."""
         if blank and not self.blank:
             raise InputError(
-                f"The files list {blank:,} picture{'s' * (blank > 1)} without shapes. Say whether "
+                f"The files list {blank:,} picture{pluralize(blank)} without shapes. Say whether "
                 'that means "nothing stands out" (--blank nothing) or no answer (--blank skip).'
             )
         if unknown and not self.skip_unknown:
@@ -49,12 +62,13 @@ class Decisions:
             )
 
     def new_study(self, project: Project, most_people: int, exported: Settings) -> MarkingStudy:
-        """Closed, since nobody is invited to it.
+        """Returns an unsaved study for the answers. It is closed, since nobody is invited to it.
 
-        What is not decided here is as in the `exported` study, or else every answer counts.
+        Settings that are not decided here come from the study that the files were `exported`
+        from. If there is none, every answer counts.
         """
-        given = {name: getattr(self, name) for name in ("question", "annotators", "min_votes")}
-        settings = exported | {name: value for name, value in given.items() if value}
+        chosen = {name: getattr(self, name) for name in ("question", "annotators", "min_votes")}
+        settings = exported | {name: value for name, value in chosen.items() if value}
         if self.min_votes:
             settings["consensus"] = MarkingStudy.Consensus.VOTE
         settings.setdefault("annotators", min(most_people, MOST_ANNOTATORS))
@@ -70,72 +84,63 @@ class Decisions:
         return study
 
 
-def start_check(upload: Upload, study_id: int | None, options: Options) -> Job:
-    uploads.require_purpose(upload, Upload.Purpose.ANSWERS)
+def start_preview(upload: Upload, study_id: int | None, options: Options) -> Job:
     chosen_study(upload.project, study_id)
     title = "Check the answers"
-    return uploads.start_reading(
-        upload, check_upload, title, study_id=study_id, options=asdict(options)
-    )
+    return ANSWERS.start_preview(upload, preview_upload, title, options, study_id=study_id)
 
 
-@job_handler("check-answers", "heavy")
-def check_upload(
-    progress: Progress, project: Project, upload_id: int, study_id: int | None, options: dict
-) -> None:
-    scan = _scan(progress, project.uploads.get(pk=upload_id), options)
-    preview = preview_of(make_plan(progress, project, scan, study_id))
-    Upload.objects.filter(pk=upload_id).update(preview=preview)
+@ANSWERS.preview_job("check-answers", "heavy")
+def preview_upload(
+    progress: Progress, upload: Upload, options: Options, study_id: int | None
+) -> AnswersPreview:
+    scan = _scan(progress, upload, options)
+    return build_preview(make_plan(progress, upload.project, scan, study_id))
 
 
 @transaction.atomic
-def start_import(upload: Upload, decisions: Decisions) -> Job:
-    upload.refresh_from_db()
-    if upload.purpose != Upload.Purpose.ANSWERS or not (upload.preview and upload.job):
-        raise InputError("These answers have not been checked yet.")
-    preview = upload.preview
-    decisions.require_complete(preview["blank"], preview["unknown"])
-    if decisions.annotators and not preview["study"]:
-        # Refuses them at once. A preview made by 0.2.0 has no settings.
-        decisions.new_study(upload.project, decisions.annotators, preview.get("settings", {}))
-    return uploads.start_reading(
+def accept_preview(upload: Upload, decisions: Decisions) -> Job:
+    """Starts importing what the upload's preview shows."""
+    preview, options = ANSWERS.preview_to_accept(upload), ANSWERS.options_of(upload)
+    if options is None:
+        raise InputError(ANSWERS.no_preview)
+    decisions.require_complete(preview.blank, preview.unknown)
+    if decisions.annotators and not preview.study:
+        # Refuses invalid settings now, and not only in the job.
+        decisions.new_study(upload.project, decisions.annotators, preview.settings)
+    return ANSWERS.start_job(
         upload,
         import_upload,
         "Import the answers",
-        study_id=preview["study"],
-        options=upload.job.arguments["options"],
+        options,
+        study_id=preview.study,
         decisions=asdict(decisions),
     )
 
 
-@job_handler("import-answers", "heavy")
+@ANSWERS.import_job("import-answers", "heavy")
 def import_upload(
     progress: Progress,
-    project: Project,
-    upload_id: int,
+    upload: Upload,
+    options: Options,
     study_id: int | None,
-    options: dict,
     decisions: dict[str, Any],
 ) -> str:
-    upload = project.uploads.filter(pk=upload_id).first()
-    if upload is None:  # an earlier attempt got as far as clearing it away
-        return "The answers were imported."
     scan = _scan(progress, upload, options)
-    message = import_answers(progress, project, scan, study_id, Decisions(**decisions))
-    uploads.discard(upload)
-    return message
+    return import_answers(progress, upload.project, scan, study_id, Decisions(**decisions))
 
 
-def _scan(progress: Progress, upload: Upload, options: dict) -> Scan:
+def _scan(progress: Progress, upload: Upload, options: Options) -> Scan:
     with uploads.as_folder(upload, progress) as folder:
-        name = bare_name(upload.name)
-        return read_folder(progress, upload.project, folder, name, Options(**options))
+        return read_folder(progress, upload.project, folder, bare_name(upload.name), options)
 
 
 def import_answers(
     progress: Progress, project: Project, scan: Scan, study_id: int | None, decisions: Decisions
 ) -> str:
-    # Comparing takes long, and so is done outside the transaction; again, if another import came.
+    """Stores the answers that the study does not have yet, and returns a summary."""
+    # Planning is slow, so it stays outside the transaction, and is repeated if another import
+    # has stored answers meanwhile.
     while True:
         state = _imported_so_far(project)
         plan = make_plan(progress, project, scan, study_id)
@@ -154,5 +159,6 @@ def import_answers(
 
 
 def _imported_so_far(project: Project) -> tuple[int, object]:
+    """Returns a value that changes whenever the project's imported answers do."""
     imported = Marking.objects.filter(scene__project=project, participant__is_imported=True)
     return imported.count(), imported.values_list("id").last()

@@ -1,6 +1,7 @@
-"""A plan, as a researcher is shown it before anything is stored."""
+"""The preview of an upload of answers: a summary of the plan, with warnings and samples."""
 
 from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.db.models import Count
@@ -18,9 +19,53 @@ SAMPLE_SIDE = 320
 ANSWERS_COMPARED = 5
 
 
-def preview_of(plan: Plan) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Person:
+    """One person's counts: `nothing` of "nothing stands out", `blank` of pictures without shapes."""
+
+    name: str
+    answers: int
+    regions: int
+    nothing: int
+    new: int
+    blank: int
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One answer as an SVG `path`, over the scene with this `name` and id."""
+
+    person: str
+    name: str
+    scene: int
+    width: int
+    height: int
+    path: str
+
+
+@dataclass(frozen=True)
+class AnswersPreview:
+    """What importing an upload of answers would add. AnswersPreviewSerializer explains the fields."""
+
+    formats: list[str]
+    study: int | None
+    study_name: str | None
+    people: list[Person]
+    new: int
+    blank: int
+    scenes: int
+    fewest_people: int
+    most_people: int
+    labels: list[dict[str, Any]]
+    unknown: list[str]
+    notes: list[str]
+    samples: list[Sample]
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+def build_preview(plan: Plan) -> AnswersPreview:
     scan, study = plan.scan, plan.study
-    said = [found for found in plan.new if not found.is_blank]
+    answers = [found for found in plan.new if not found.is_blank]
     people: dict[str, Counter[str]] = defaultdict(Counter)
     for found in scan.answers:
         regions = found.region_count
@@ -28,36 +73,36 @@ def preview_of(plan: Plan) -> dict[str, Any]:
         people[found.person].update(
             answers=int(is_answer), regions=regions, nothing=int(is_answer and not regions)
         )
-    new = Counter(found.person for found in said)
+    new = Counter(found.person for found in answers)
     blank = Counter(found.person for found in plan.new if found.is_blank)
-    per_scene = people_per_scene(said)
-    return {
-        "formats": sorted({found.tool for found in scan.answers}),
-        "study": study and study.pk,
-        "study_name": study and study.name,
-        "people": [
-            {"name": name, **people[name], "new": new[name], "blank": blank[name]}
+    per_scene = people_per_scene(answers)
+    return AnswersPreview(
+        formats=sorted({found.tool for found in scan.answers}),
+        study=study.pk if study else None,
+        study_name=study.name if study else None,
+        people=[
+            Person(name, **people[name], new=new[name], blank=blank[name])
             for name in in_natural_order(list(people))
         ],
-        "new": len(said),
-        "blank": blank.total(),
-        "scenes": len(per_scene),
-        "fewest_people": min(per_scene.values(), default=0),
-        "most_people": max(per_scene.values(), default=0),
-        "labels": [
+        new=len(answers),
+        blank=blank.total(),
+        scenes=len(per_scene),
+        fewest_people=min(per_scene.values(), default=0),
+        most_people=max(per_scene.values(), default=0),
+        labels=[
             {"label": label, "shapes": count}
             for label, count in scan.labels.most_common(MOST_LABELS_SHOWN)
         ],
-        "unknown": sorted(scan.unknown),
-        "settings": scan.study_settings,
-        "notes": [
+        unknown=sorted(scan.unknown),
+        notes=[
             *scan.notes,
             *_settings_notes(plan),
-            *_doubles(plan),
-            *(_fit_with(study, plan) if study else ()),
+            *_duplicate_people_notes(plan),
+            *(_study_limit_notes(study, plan) if study else ()),
         ],
-        "samples": _samples(plan),
-    }
+        samples=_samples(plan),
+        settings=scan.study_settings,
+    )
 
 
 def _settings_notes(plan: Plan) -> list[str]:
@@ -66,14 +111,14 @@ def _settings_notes(plan: Plan) -> list[str]:
     theirs = f"The files' study had these settings: {describe(settings)}."
     if not plan.study:
         return [f"{theirs} The new study gets them, unless you choose others."]
-    own = {field: getattr(plan.study, field) for field in settings}
+    own = {name: getattr(plan.study, name) for name in settings}
     if describe(own) == describe(settings):
         return []
     return [f"{theirs} {plan.study.name} keeps its own: {describe(own)}."]
 
 
-def _doubles(plan: Plan) -> list[str]:
-    """One person's files under two names would vote twice, and so make ground truth alone."""
+def _duplicate_people_notes(plan: Plan) -> list[str]:
+    """Warns of two names with identical answers: one person with two votes decides ground truth."""
     drawn: dict[str, list[Found]] = defaultdict(list)
     for found in plan.new:
         if len(drawn[found.person]) < ANSWERS_COMPARED and found.region_count:
@@ -97,15 +142,16 @@ def _doubles(plan: Plan) -> list[str]:
     return [f"{pair} drew the very same: is that one person twice?" for pair in sorted(pairs)[:10]]
 
 
-def _fit_with(study: MarkingStudy, plan: Plan) -> list[str]:
-    said = [found for found in plan.new if not found.is_blank]
+def _study_limit_notes(study: MarkingStudy, plan: Plan) -> list[str]:
+    """Warns of answers that exceed the study's number of annotators or of regions."""
+    answers = [found for found in plan.new if not found.is_blank]
     usable = study.usable_answers(Marking).order_by().values_list("scene")
     there = dict(usable.annotate(Count("participant", distinct=True)))
     surplus = sum(
         min(count, max(0, there.get(plan.scene_ids[scene], 0) + count - study.annotators))
-        for scene, count in people_per_scene(said).items()
+        for scene, count in people_per_scene(answers).items()
     )
-    crowded = sum(found.region_count > study.max_regions for found in said)
+    crowded = sum(found.region_count > study.max_regions for found in answers)
     notes = {
         f"Answers that will not count until the study counts more than its first "
         f"{study.annotators} to a scene": surplus,
@@ -114,14 +160,14 @@ def _fit_with(study: MarkingStudy, plan: Plan) -> list[str]:
     return [f"{note}: {count:,}." for note, count in notes.items() if count]
 
 
-def _samples(plan: Plan) -> list[dict[str, Any]]:
-    """A few answers as SVG paths, so that a shift or a wrong pairing is seen."""
+def _samples(plan: Plan) -> list[Sample]:
+    """Returns a few answers to show on their scenes, where a shift or a wrong pairing is obvious."""
     drawn = [found for found in plan.scan.answers if not found.is_blank]
     samples = []
     for found in drawn[:: -(-len(drawn) // SAMPLES) or 1]:
         step = -(-max(found.size) // SAMPLE_SIDE)
         rings = polygons_of(rasterise(found.regions, *found.size)[::step, ::step])
         path = "".join("M" + " ".join(f"{x * step},{y * step}" for x, y in r) + "Z" for r in rings)
-        about = {"person": found.person, "name": found.scene, "scene": plan.scene_ids[found.scene]}
-        samples.append(about | {"width": found.size[0], "height": found.size[1], "path": path})
+        scene_id = plan.scene_ids[found.scene]
+        samples.append(Sample(found.person, found.scene, scene_id, *found.size, path))
     return samples

@@ -1,5 +1,8 @@
+"""The API for previewing and importing scenes."""
+
 import base64
-from typing import Any
+from dataclasses import asdict
+from typing import Any, get_args
 
 from django.http import Http404, HttpResponse
 from drf_spectacular.types import OpenApiTypes
@@ -10,10 +13,85 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.core.api import OwnedView, picture_schema
-from annotation.imports.api import ImportSerializer, options_of
-from annotation.imports.scenes.preview import accept_preview, start_preview, use_table
+from annotation.imports.scenes.importer import (
+    SCENES,
+    accept_preview,
+    start_import,
+    start_preview,
+    use_table,
+)
+from annotation.imports.scenes.preview import ScenesPreview
 from annotation.jobs.api import JobSerializer
 from annotation.models import Upload
+from pipeline.formats.depth import DepthOptions, Near
+from pipeline.formats.manifest import TITLES
+from pipeline.formats.options import (
+    ColourMapped,
+    DepthKind,
+    ImportOptions,
+    OtherSize,
+    UnknownCamera,
+    extensions_in,
+)
+from pipeline.formats.pictures import MaskValues
+
+
+def _choice(kind: Any, help_text: str) -> serializers.ChoiceField:
+    choices = list(get_args(kind))
+    return serializers.ChoiceField(choices, default=None, allow_null=True, help_text=help_text)
+
+
+class DepthSerializer(serializers.Serializer):
+    depth_scale = serializers.FloatField(
+        default=None, allow_null=True, help_text="Units per metre of metric depth."
+    )
+    near = _choice(Near, "What is near in relative depth: bright for disparity.")
+
+
+class ImportSerializer(DepthSerializer):
+    sets = serializers.DictField(
+        child=DepthSerializer(), default=dict, help_text="By set, as the preview names them."
+    )
+    colour_mapped = _choice(ColourMapped, "What becomes of colour-mapped depth.")
+    other_size = _choice(OtherSize, "What becomes of depth of another size than its picture.")
+    prefer = serializers.CharField(
+        default="",
+        allow_blank=True,
+        help_text="Extensions, such as png,jpg: the first wins where two files have one name.",
+    )
+    depth_kind = _choice(DepthKind, "Where a data set brings both.")
+    unknown_camera = _choice(UnknownCamera, "For Hypersim's depth without its table of cameras.")
+    columns = serializers.DictField(
+        child=serializers.CharField(),
+        default=dict,
+        help_text=f"The manifest's own title for any of {', '.join(TITLES)}.",
+    )
+    masks = _choice(MaskValues, "What the values of masks are, where they do not tell.")
+    overwrite_edits = serializers.BooleanField(
+        default=False, help_text="Let the files replace details that were edited on the site."
+    )
+    skip_bad = serializers.BooleanField(
+        default=False, help_text="Leave out the scenes and files that have problems."
+    )
+
+
+def _import_options(data: dict[str, Any]) -> ImportOptions:
+    sets = {
+        name: DepthOptions(depth.get("depth_scale"), depth.get("near"))
+        for name, depth in data.pop("sets").items()
+    }
+    prefer = extensions_in(data.pop("prefer"))
+    return ImportOptions(scale=data.pop("depth_scale"), sets=sets, prefer=prefer, **data)
+
+
+class UploadImport(OwnedView):
+    model = Upload
+
+    @extend_schema(request=ImportSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Imports all of the upload's scenes, or none. After a refusal, post again."""
+        job = start_import(self.subject, _import_options(self.validated(ImportSerializer)))
+        return Response(JobSerializer(job).data, status=202)
 
 
 class UploadPreview(OwnedView):
@@ -22,16 +100,17 @@ class UploadPreview(OwnedView):
     @extend_schema(request=ImportSerializer, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Reads every file as `import/` would with these options, and stores no scene."""
-        job = start_preview(self.subject, options_of(self.validated(ImportSerializer)))
+        job = start_preview(self.subject, _import_options(self.validated(ImportSerializer)))
         return Response(JobSerializer(job).data, status=202)
 
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, pk: int) -> Response:
-        """Once its job is done: `can_import`, each of the `scenes` with its files and its depth
-        range, the `problems`, and what is asked: in `sets` about depth, and other `questions`.
+        """Returns the preview once its job is done: `can_import`, the `scenes` with their files and
+        depth ranges, the `problems`, the questions about depth (`sets`) and other `questions`.
         """
-        preview = _preview_of(self.subject)
-        return Response({name: part for name, part in preview.items() if name != "pictures"})
+        preview = asdict(_preview_of(self.subject))
+        del preview["pictures"]
+        return Response(preview)
 
 
 class PreviewImport(OwnedView):
@@ -68,18 +147,16 @@ class PreviewPicture(OwnedView):
     @extend_schema(parameters=[PictureChoice])
     @picture_schema
     def get(self, request: Request, pk: int) -> HttpResponse:
-        """A small JPEG, of one of the preview's `samples` or `examples`."""
-        pictures, number = (
-            _preview_of(self.subject)["pictures"],
-            self.validated(PictureChoice)["number"],
-        )
+        """Returns a small JPEG of one of the preview's `samples` or `examples`."""
+        pictures = _preview_of(self.subject).pictures
+        number = self.validated(PictureChoice)["number"]
         if number >= len(pictures):
             raise Http404("The preview has no such picture.")
         headers = {"Cache-Control": "private, no-cache"}
         return HttpResponse(base64.b64decode(pictures[number]), "image/jpeg", headers=headers)
 
 
-def _preview_of(upload: Upload) -> dict[str, Any]:
-    if upload.purpose != Upload.Purpose.SCENES or not upload.preview:
+def _preview_of(upload: Upload) -> ScenesPreview:
+    if (preview := SCENES.preview_of(upload)) is None:
         raise Http404("These files have not been previewed as scenes yet.")
-    return upload.preview
+    return preview

@@ -1,127 +1,197 @@
-"""What importing an upload would add, and what its files leave open, before anything is stored."""
+"""The preview of an upload of scenes: what importing would add, and what must be answered first."""
 
 from collections import Counter
-from dataclasses import asdict
-from typing import Any
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NotRequired
 
 import numpy as np
-from django.core.files import File
+from typing_extensions import TypedDict  # pydantic cannot read typing's before Python 3.12
 
-from annotation.imports import uploads
-from annotation.imports.scenes import importer
-from annotation.imports.scenes.questions import DepthSets, other_questions
-from annotation.imports.scenes.thumbnails import Thumbnails
-from annotation.jobs.kinds import job_handler
-from annotation.jobs.progress import Progress
-from annotation.models import Job, Project, Upload
-from pipeline.errors import InputError
+from annotation.imports.scenes.changes import Change
+from annotation.imports.scenes.inspection import Inspection
+from annotation.imports.scenes.questions import DepthSet, DepthSets, OptionQuestion, other_questions
+from annotation.imports.scenes.thumbnails import Sample, Thumbnails
+from annotation.models import Project
 from pipeline.formats.manifest import TITLES
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.scenes import LoadedScene, Problem, SceneFiles
 
-# Someone is waiting, so it goes between the steps of a run.
+# Each entry of a preview's `counts`, and the key of SceneRow that a scene needs to be counted.
+COUNTED = {
+    "scenes": "name", "new": "is_new", "depth": "depth", "relative": "near", "masks": "mask",
+    "labels": "has_labels", "cameras": "has_camera", "types": "scene_type",
+    "assumed_units": "unit_assumed", "updated": "is_updated",
+}  # fmt: skip
 
 
-def start_preview(upload: Upload, options: ImportOptions) -> Job:
-    uploads.require_purpose(upload, Upload.Purpose.SCENES)
-    return uploads.start_reading(
-        upload, preview_upload, f"Check {upload.name}", options=asdict(options)
-    )
+class SceneRow(TypedDict):
+    """One scene of a preview. `rgb`, `depth` and `mask` are the paths of its files."""
+
+    name: str
+    width: int
+    height: int
+    rgb: str
+    depth: str | None
+    mask: str | None
+    group: str
+    scene_type: str
+    split: str
+    tags: list[str]
+    has_labels: bool
+    has_camera: bool
+    near: str | None
+    median_depth_m: float | None
+    is_new: bool
+    # Only with metric depth. `missing` is the share of pixels without depth.
+    nearest_m: NotRequired[float]
+    farthest_m: NotRequired[float]
+    missing: NotRequired[float]
+    # Previews from version 0.2.0 lack these.
+    unit_assumed: NotRequired[bool]
+    is_updated: NotRequired[bool]
 
 
-def use_table(upload: Upload, table: File) -> Job:
-    """Checks the files again with this manifest in place of their own, keeping the answers."""
-    uploads.require_purpose(upload, Upload.Purpose.SCENES)
-    said = (upload.job.arguments.get("options") if upload.job else None) or {}
-    uploads.add_files(upload, [(importer.LATE_TABLE, table)])
-    return start_preview(upload, ImportOptions.from_dict(said))
+@dataclass(frozen=True)
+class FileProblem:
+    """A problem with a file that no answer to a question can solve."""
+
+    file: str
+    cause: str
+    can_be_skipped: bool
 
 
-def accept_preview(upload: Upload) -> Job:
-    preview = upload.preview if upload.purpose == Upload.Purpose.SCENES else None
-    if not preview or not preview["can_import"]:
-        raise InputError("These files need a preview without open questions or problems first.")
-    options = ImportOptions.from_dict(preview["options"])
-    checked = {name: preview[name] for name in ("notes", "unreadable")}
-    return importer.start_import(upload, options, checked)
+@dataclass(frozen=True)
+class Column:
+    """A manifest column, with the title that was `found` for it and the one the user has `chosen`."""
+
+    name: str
+    found: str | None
+    chosen: str | None
 
 
-@job_handler("preview", "heavy", is_urgent=True)
-def preview_upload(
-    progress: Progress, project: Project, upload_id: int, options: dict[str, Any]
-) -> None:
-    upload, said = project.uploads.get(pk=upload_id), ImportOptions.from_dict(options)
-    known = set(project.scenes.values_list("name", flat=True))
-    thumbnails, rows, unreadable = Thumbnails(), [], []
-    sets = DepthSets(said, thumbnails)
+@dataclass(frozen=True)
+class ScenesPreview:
+    """What importing an upload with these `options` would do. The API returns it as JSON."""
 
-    def watch(files: SceneFiles, found: LoadedScene | Problem) -> None:
-        sets.add(files, found)
+    options: ImportOptions
+    can_import: bool
+    layouts: list[str]
+    notes: list[str]
+    counts: dict[str, int]
+    depth_range: dict[str, float] | None
+    sets: list[DepthSet]
+    questions: list[OptionQuestion]
+    problems: list[FileProblem]
+    # The names of the scenes that have a problem.
+    unreadable: list[str]
+    scenes: list[SceneRow]
+    samples: list[Sample]
+    # JPEGs in base64. Samples and examples refer to them by index.
+    pictures: list[str]
+    # The manifest's own column titles.
+    titles: list[str] = field(default_factory=list)
+    columns: list[Column] = field(default_factory=list)
+    # The paths of files that belong to no scene.
+    unread: list[str] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    has_edits: bool = False
+
+    @property
+    def is_asking(self) -> bool:
+        """Whether any question is still unanswered."""
+        return any(each.open for each in self.sets) or any(each.open for each in self.questions)
+
+    @property
+    def has_many_directions(self) -> bool:
+        """Whether enough sets lack a direction of depth for the page to offer one answer for all."""
+        unanswered = sum(each.has_near and not each.near for each in self.sets)
+        return unanswered > 2 and all(each.name for each in self.sets)
+
+    @property
+    def can_skip(self) -> bool:
+        """Whether the `skip_bad` option would get past every problem."""
+        return bool(self.problems) and all(each.can_be_skipped for each in self.problems)
+
+
+class PreviewBuilder:
+    """Collects a preview scene by scene, so that only one scene's pixels are in memory at a time."""
+
+    def __init__(self, project: Project, options: ImportOptions) -> None:
+        self.options = options
+        self.existing = set(project.scenes.values_list("name", flat=True))
+        self.thumbnails = Thumbnails()
+        self.sets = DepthSets(options, self.thumbnails)
+        self.rows: list[SceneRow] = []
+        self.unreadable: list[str] = []
+
+    def add(self, files: SceneFiles, found: LoadedScene | Problem) -> None:
+        self.sets.add(files, found)
         if isinstance(found, Problem):
-            unreadable.append(files.name)
+            self.unreadable.append(files.name)
         else:
-            rows.append(_row(files, found) | {"is_new": files.name not in known})
-            thumbnails.consider(files, found)
+            self.rows.append(_row(files, found, is_new=files.name not in self.existing))
+            self.thumbnails.consider(files, found)
 
-    with uploads.as_folder(upload, progress) as folder:
-        table = importer.late_table(folder)
-        inspection = importer.inspect(progress, folder, said, project, table, watch)
-    updated = {change.scene for change in inspection.changes if not change.is_kept}
-    for row in rows:
-        row["is_updated"] = row["name"] in updated
-    problems = [*inspection.problems, *inspection.passed_over]
-    found = inspection.listing.columns
-    preview = {
-        "options": options,
-        "can_import": not inspection.problems,
-        "layouts": inspection.listing.layouts,
-        "notes": inspection.listing.notes,
-        "counts": _counts(rows) | {"found": len(inspection.listing.scenes)},
-        "depth_range": _depth_range(rows),
-        "sets": sets.in_question(),
-        "questions": other_questions(problems, said, inspection.listing),
-        "titles": list(dict.fromkeys(inspection.listing.titles)),
-        "columns": [
-            {"name": name, "found": found.get(name), "chosen": said.columns.get(name)}
-            for name in TITLES
-        ],
-        "problems": [
-            {
-                "file": each.file.removeprefix(".table/"),
-                "cause": each.cause,
-                "can_be_skipped": each.can_be_skipped,
-            }
-            for each in problems
-            if not each.question
-        ],
-        "unreadable": unreadable,
-        "unread": inspection.listing.unread,
-        "changes": [
-            asdict(each) for each in sorted(inspection.changes, key=lambda each: not each.is_edit)
-        ],
-        "has_edits": any(each.is_edit for each in inspection.changes),
-        "scenes": rows,
-        "samples": thumbnails.samples(),
-    }
-    Upload.objects.filter(pk=upload_id).update(preview=preview | {"pictures": thumbnails.pictures})
+    def build(self, inspection: Inspection) -> ScenesPreview:
+        listing, options = inspection.listing, self.options
+        updated = {change.scene for change in inspection.changes if not change.is_kept}
+        for row in self.rows:
+            row["is_updated"] = row["name"] in updated
+        problems = [*inspection.problems, *inspection.skipped]
+        return ScenesPreview(
+            options=options,
+            can_import=not inspection.problems,
+            layouts=listing.layouts,
+            notes=listing.notes,
+            counts=_counts(self.rows) | {"found": len(listing.scenes)},
+            depth_range=_depth_range(self.rows),
+            sets=self.sets.to_show(),
+            questions=other_questions(problems, options, listing),
+            problems=[
+                FileProblem(each.file.removeprefix(".table/"), each.cause, each.can_be_skipped)
+                for each in problems
+                if not each.question
+            ],
+            unreadable=self.unreadable,
+            scenes=self.rows,
+            samples=self.thumbnails.samples(),
+            pictures=self.thumbnails.pictures,
+            titles=list(dict.fromkeys(listing.titles)),
+            columns=[
+                Column(name, listing.columns.get(name), options.columns.get(name))
+                for name in TITLES
+            ],
+            unread=listing.unread,
+            changes=sorted(inspection.changes, key=lambda each: not each.is_edit),
+            has_edits=any(each.is_edit for each in inspection.changes),
+        )
 
 
-def _row(files: SceneFiles, scene: LoadedScene) -> dict[str, Any]:
+def _row(files: SceneFiles, scene: LoadedScene, is_new: bool) -> SceneRow:
+    def shown(path: Path) -> str:
+        return Problem.at(path, "", files.root).file
+
     settings = scene.depth_settings
-    paths = {"rgb": files.rgb, "depth": settings and files.depth, "mask": files.truth}
     height, width = scene.rgb.shape[:2]
-    row = {
-        "name": scene.name,
-        "width": width,
-        "height": height,
-        **{part: path and Problem.at(path, "", files.root).file for part, path in paths.items()},
-        **{name: getattr(files, name) for name in ("group", "scene_type", "split", "tags")},
-        "has_labels": scene.labels is not None,
-        "has_camera": scene.intrinsics is not None and not scene.intrinsics_assumed,
-        "unit_assumed": scene.unit_assumed,
-        "near": settings and settings.near,
-        "median_depth_m": scene.median_depth_m,
-    }
+    row = SceneRow(
+        name=scene.name,
+        width=width,
+        height=height,
+        rgb=shown(files.rgb),
+        depth=shown(files.depth) if settings and files.depth else None,
+        mask=shown(files.truth) if files.truth else None,
+        group=files.group,
+        scene_type=files.scene_type,
+        split=files.split,
+        tags=list(files.tags),
+        has_labels=scene.labels is not None,
+        has_camera=scene.intrinsics is not None and not scene.intrinsics_assumed,
+        unit_assumed=scene.unit_assumed,
+        near=settings.near if settings else None,
+        median_depth_m=scene.median_depth_m,
+        is_new=is_new,
+    )
     if scene.median_depth_m is not None:
         metres = scene.frame.require_depth()
         row["nearest_m"], row["farthest_m"] = float(np.nanmin(metres)), float(np.nanmax(metres))
@@ -129,21 +199,17 @@ def _row(files: SceneFiles, scene: LoadedScene) -> dict[str, Any]:
     return row
 
 
-def _counts(rows: list[dict[str, Any]]) -> dict[str, int]:
+def _counts(rows: list[SceneRow]) -> dict[str, int]:
     having = Counter(name for row in rows for name, value in row.items() if value)
-    names = {
-        "scenes": "name", "new": "is_new", "depth": "depth", "relative": "near", "masks": "mask",
-        "labels": "has_labels", "cameras": "has_camera", "types": "scene_type",
-        "assumed_units": "unit_assumed", "updated": "is_updated",
-    }  # fmt: skip
     groups = {row["group"] for row in rows} - {""}
-    return {word: having[name] for word, name in names.items()} | {"groups": len(groups)}
+    return {word: having[name] for word, name in COUNTED.items()} | {"groups": len(groups)}
 
 
-def _depth_range(rows: list[dict[str, Any]]) -> dict[str, float] | None:
+def _depth_range(rows: list[SceneRow]) -> dict[str, float] | None:
+    """Returns the range of depth over all scenes with metric depth, or None if none has it."""
     if not (metric := [row for row in rows if "nearest_m" in row]):
         return None
-    medians = [row["median_depth_m"] for row in metric]
+    medians = [median for row in metric if (median := row["median_depth_m"]) is not None]
     return {
         "nearest_m": min(row["nearest_m"] for row in metric),
         "farthest_m": max(row["farthest_m"] for row in metric),

@@ -17,7 +17,7 @@ from annotation.studies.gaze import importer
 from annotation.studies.participants.identities import private_labels, public_imports
 from annotation.studies.pointer.api import ANALYSIS_FIELDS, ViewingSerializer
 from pipeline.attention.recordings import CLOCKS, UNITS
-from pipeline.attention.screen import ORIGINS, PLACEMENTS
+from pipeline.attention.screen import ORIGINS, PLACEMENTS, Screen
 from pipeline.formats.fixations import COLUMNS, FILE_NAME
 
 
@@ -102,17 +102,18 @@ class Fixations(OwnedView):
 
     @extend_schema(responses=FixationsPreviewSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        """What accepting would add, and what it would leave out."""
-        if self.subject.purpose != Upload.Purpose.FIXATIONS or "summary" not in (
-            self.subject.preview or {}
-        ):
-            raise Http404("These fixations have not been read yet.")
-        return Response(FixationsPreviewSerializer(self.subject.preview).data)
+        """Returns what accepting would add, and what it would leave out."""
+        preview = importer.FIXATIONS.preview_of(self.subject)
+        if not (preview and preview.summary):
+            raise Http404(importer.FIXATIONS.no_preview)
+        return Response(FixationsPreviewSerializer(preview).data)
 
     @extend_schema(request=ReadingSerializer, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Reads the upload's files as an eye tracker's fixations, and stores nothing."""
-        job = importer.start_preview(self.subject, self.validated(ReadingSerializer))
+        data = self.validated(ReadingSerializer)
+        options = importer.GazeOptions(screen=Screen(**data.pop("screen")), **data)
+        job = importer.start_preview(self.subject, options)
         return Response(JobSerializer(job).data, status=202)
 
 
@@ -122,7 +123,7 @@ class AcceptFixations(OwnedView):
     @extend_schema(request=StoringSerializer, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Stores the fixations as they were last read."""
-        job = importer.start_storing(self.subject, **self.validated(StoringSerializer))
+        job = importer.accept_preview(self.subject, **self.validated(StoringSerializer))
         return Response(JobSerializer(job).data, status=202)
 
 

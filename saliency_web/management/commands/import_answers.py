@@ -4,14 +4,14 @@ import tempfile
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from annotation.core import scratch
 from annotation.imports.answers.importer import Decisions, import_answers
 from annotation.imports.answers.plan import MOST_ANNOTATORS, make_plan, read_folder
-from annotation.imports.answers.preview import preview_of
+from annotation.imports.answers.preview import AnswersPreview, build_preview
 from annotation.jobs.progress import Progress
 from annotation.models import MarkingStudy, Project
 from annotation.studies.marking.ground_truth import draw_missing
@@ -92,9 +92,8 @@ class Command(PlainCommand):
                 scan = read_folder(progress, project, folder, stem, reading)
             if not options["study"]:
                 decisions = replace(decisions, name=_study_name(project, options["sources"], scan))
-            preview = preview_of(make_plan(progress, project, scan, study_id))
-            del preview["samples"]
-            self.stdout.write(json.dumps(preview) if options["json"] else _in_words(preview))
+            preview = build_preview(make_plan(progress, project, scan, study_id))
+            self.stdout.write(_as_json(preview) if options["json"] else _in_words(preview))
             if options["dry_run"]:
                 return
             outcome = import_answers(progress, project, scan, study_id, decisions)
@@ -145,14 +144,18 @@ def _as_folder(sources: list[Path]) -> Iterator[Path]:
         yield Path(name)
 
 
-def _in_words(preview: dict[str, Any]) -> str:
+def _as_json(preview: AnswersPreview) -> str:
+    return json.dumps({key: value for key, value in asdict(preview).items() if key != "samples"})
+
+
+def _in_words(preview: AnswersPreview) -> str:
     people = [
-        "{name}: {answers} answers ({new} new), {regions} regions, {nothing} with nothing "
-        "standing out".format(**person)
-        + f", {person['blank']} pictures without shapes" * bool(person["blank"])
-        for person in preview["people"]
+        f"{person.name}: {person.answers} answers ({person.new} new), {person.regions} regions, "
+        f"{person.nothing} with nothing standing out"
+        + (f", {person.blank} pictures without shapes" if person.blank else "")
+        for person in preview.people
     ]
-    labels = [f"{entry['label']} ({entry['shapes']})" for entry in preview["labels"]]
-    lists = {"Format": preview["formats"], "Labels": labels, "No scenes": preview["unknown"]}
+    labels = [f"{entry['label']} ({entry['shapes']})" for entry in preview.labels]
+    lists = {"Format": preview.formats, "Labels": labels, "No scenes": preview.unknown}
     facts = [f"{title}: {some_of(names, 20)}" for title, names in lists.items() if names]
-    return "\n".join([*facts, *people, *preview["notes"]])
+    return "\n".join([*facts, *people, *preview.notes])

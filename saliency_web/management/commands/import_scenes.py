@@ -9,6 +9,7 @@ from django.db import connection
 
 from annotation.core.access import projects_of
 from annotation.imports.scenes import importer
+from annotation.imports.scenes.inspection import Inspection, describe, inspect
 from annotation.jobs.progress import Progress
 from annotation.models import Project
 from annotation.projects.actions import create_project
@@ -48,19 +49,19 @@ class Command(PlainCommand):
         name = (options["project"] or name_of_source(source)).strip()[:100]
         project = _existing_project(name, options["user"], may_migrate=not options["dry_run"])
         with unpacked(source) as folder:
-            inspection = importer.inspect(progress, folder, said, project, options["manifest"])
+            inspection = inspect(progress, folder, said, project, options["manifest"])
             problems = [str(problem) for problem in inspection.problems]
-            passed_over = [f"Left out: {problem}" for problem in inspection.passed_over]
+            skipped = [f"Left out: {problem}" for problem in inspection.skipped]
             if options["json"]:
                 self.stdout.write(json.dumps({"scenes": inspection.scenes, "problems": problems}))
             elif options["dry_run"]:
-                self.stdout.write("\n".join(_report(inspection, problems or passed_over)))
+                self.stdout.write("\n".join(_report(inspection, problems or skipped)))
             if problems:
                 more = len(problems) - 1
                 others = f" (and {more} more: --dry-run lists all)" if more else ""
                 raise InputError(f"nothing was imported: {problems[0]}{others}")
             if options["json"]:
-                for line in (*passed_over, *inspection.listing.notes):
+                for line in (*skipped, *inspection.listing.notes):
                     self.stderr.write(line, str)
             if options["dry_run"]:
                 return
@@ -70,17 +71,17 @@ class Command(PlainCommand):
             with files_in_use():  # its files are stored long before their rows
                 outcome = importer.import_scenes(progress, project, inspection, said)
         if not options["json"]:
-            self.stdout.write("\n".join([*passed_over, f"Project {project.name}. {outcome}"]))
+            self.stdout.write("\n".join([*skipped, f"Project {project.name}. {outcome}"]))
 
 
-def _report(inspection: importer.Inspection, problems: list[str]) -> list[str]:
+def _report(inspection: Inspection, problems: list[str]) -> list[str]:
     """All that a dry run found. Its last line, like the import's own, shortens long lists."""
     lines = [*map(_describe, inspection.scenes), *map(str, inspection.changes)]
     if len(unread := inspection.listing.unread) > MOST_ALIKE:
         lines += [f"Not read: {path}" for path in unread]
     if inspection.problems:
         return [*lines, *inspection.listing.notes, *problems]
-    return [*lines, *problems, importer.describe(inspection)]
+    return [*lines, *problems, describe(inspection)]
 
 
 def _describe(scene: dict[str, Any]) -> str:
