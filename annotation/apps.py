@@ -11,7 +11,6 @@ class AnnotationConfig(AppConfig):
         for module in (
             "imports.answers.importer",
             "imports.scenes.importer",
-            "imports.scenes.preview",
             "studies.gaze.importer",
             "studies.marking.click_segmentation",
             "studies.marking.ground_truth",

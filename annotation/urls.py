@@ -1,7 +1,13 @@
 from django.urls import path
 
-from annotation.imports.api import UploadDetail, UploadFiles, UploadImport, Uploads
-from annotation.imports.scenes.api import PreviewImport, PreviewPicture, PreviewTable, UploadPreview
+from annotation.imports.api import UploadDetail, UploadFiles, Uploads
+from annotation.imports.scenes.api import (
+    PreviewImport,
+    PreviewPicture,
+    PreviewTable,
+    UploadImport,
+    UploadPreview,
+)
 from annotation.imports.scenes.views import upload
 from annotation.jobs.api import JobDetail, JobRetry, Jobs
 from annotation.projects.api import MemberDetail, Members, ProjectDetail, Projects

@@ -7,8 +7,9 @@ from django.utils.http import urlencode
 
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
-from annotation.models import GazeStudy, Job, Project, Upload
-from annotation.studies.gaze.importer import store_upload
+from annotation.imports.importer import WaitingUpload
+from annotation.models import GazeStudy, Job, Project
+from annotation.studies.gaze.importer import FIXATIONS, GazeOptions, GazePreview, import_upload
 from evaluation.attention.figures import caveats_of
 from evaluation.attention.report import AttentionChoice
 from evaluation.attention.viewing_filter import Selection, choose_study, viewing_studies
@@ -81,18 +82,18 @@ def stimuli(request: HttpRequest, pk: int) -> HttpResponse:
 
 def gaze_import(request: HttpRequest, pk: int) -> HttpResponse:
     project = fetch(Project, request, pk)
-    waiting = project.uploads.filter(purpose=Upload.Purpose.FIXATIONS).select_related("job")
-    cards = [_card(project, upload) for upload in waiting]
+    waiting = FIXATIONS.waiting(project)
+    cards = [_upload_card(project, each) for each in waiting]
     studies = GazeStudy.objects.filter(project=project)
     last_import = (
-        project.jobs.filter(kind=store_upload.name, state=Job.State.DONE).order_by("id").last()
+        project.jobs.filter(kind=import_upload.name, state=Job.State.DONE).order_by("id").last()
     )
     return _page(
         request,
         project,
         "import",
         cards=cards,
-        is_working=any(upload.job and upload.job.is_active for upload in waiting),
+        is_working=any(each.upload.job and each.upload.job.is_active for each in waiting),
         has_scenes=project.scenes.exists(),
         studies=studies,
         last_import=last_import,
@@ -102,14 +103,17 @@ def gaze_import(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
-def _card(project: Project, upload: Upload) -> dict[str, Any]:
-    preview = upload.preview or {}
-    places = {sample["name"]: sample["places"] for sample in preview.get("samples", ())}
-    used = dict(preview.get("used", ()))
+def _upload_card(
+    project: Project, waiting: WaitingUpload[GazeOptions, GazePreview]
+) -> dict[str, Any]:
+    """Returns the template context for one waiting upload of fixations."""
+    preview = waiting.preview
+    places = {sample.name: sample.places for sample in preview.samples} if preview else {}
+    used = dict(preview.used) if preview else {}
     return {
-        "upload": upload,
+        "upload": waiting.upload,
         "preview": preview,
-        "given": upload.job.arguments.get("options") if upload.job else None,
+        "options": waiting.options,
         "columns": [(column, used.get(column, "")) for column in COLUMNS],
         "samples": [
             (scene, places[scene.name]) for scene in project.scenes.filter(name__in=places)

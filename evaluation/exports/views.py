@@ -3,8 +3,8 @@ from django.http import HttpRequest, HttpResponse
 
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
-from annotation.imports.answers.importer import import_upload
-from annotation.models import GroundTruth, Job, MarkingStudy, Project, RatingStudy, Upload
+from annotation.imports.answers.importer import ANSWERS, import_upload
+from annotation.models import GroundTruth, Job, MarkingStudy, Project, RatingStudy
 from annotation.studies.rating.export import VOTE_FORMATS
 from evaluation.exports.benchmark import TRUTH_CONTENTS
 from evaluation.exports.maps import RUN_CONTENTS
@@ -28,7 +28,7 @@ def files(request: HttpRequest, pk: int) -> HttpResponse:
         project,
         section="files",
         has_scenes=project.scenes.exists(),
-        uploads=project.uploads.filter(purpose=Upload.Purpose.ANSWERS).select_related("job"),
+        uploads=ANSWERS.waiting(project),
         last_import=project.jobs.filter(kind=import_upload.name, state=Job.State.DONE).first(),
         questions=MarkingStudy.Question.choices,
         marking_studies=marking.annotate(answer_count=Count("participants__markings")),

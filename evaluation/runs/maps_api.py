@@ -18,7 +18,7 @@ from evaluation.results.truth_sources import source_named
 from evaluation.runs.api import RunSerializer, TruthChoice
 from evaluation.runs.configuration import Outputs
 from evaluation.runs.files import load_map
-from evaluation.runs.uploaded_maps import accept_maps, start_pairing
+from evaluation.runs.uploaded_maps import MAPS, accept_maps, start_pairing
 from pipeline.formats.pictures import encode_png
 from pipeline.summary import summarise_picture
 
@@ -109,9 +109,9 @@ class Pairing(OwnedView):
     @extend_schema(responses=PairingSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """Which file would be which scene's map."""
-        if "pairs" not in (self.subject.preview or {}):
-            raise Http404("These maps have not been paired with the scenes yet.")
-        return Response(PairingSerializer(self.subject.preview).data)
+        if (preview := MAPS.preview_of(self.subject)) is None:
+            raise Http404(MAPS.no_preview)
+        return Response(PairingSerializer(preview).data)
 
     @extend_schema(request=None, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:

@@ -1,4 +1,4 @@
-"""Imports a method's uploaded maps as a run. The preview shows which file pairs with which scene."""
+"""Imports a method's uploaded maps as a run. The preview pairs the files with the scenes."""
 
 from dataclasses import dataclass, field
 from types import NoneType

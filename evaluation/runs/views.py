@@ -6,12 +6,13 @@ from django.http import HttpRequest, HttpResponse
 
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
-from annotation.models import MarkingStudy, Project, RatingStudy, Upload
+from annotation.models import MarkingStudy, Project, RatingStudy
 from evaluation.models import Run
 from evaluation.results.matrix import ResultMatrix
 from evaluation.results.statistics_cache import StatisticsCache
 from evaluation.results.truth_sources import truth_sources
 from evaluation.runs.configuration import Outputs
+from evaluation.runs.uploaded_maps import MAPS
 from pipeline.methods.registry import METHODS
 
 MAPS_PER_PAGE = 48
@@ -58,7 +59,7 @@ def runs(request: HttpRequest, pk: int) -> HttpResponse:
         section="runs",
         standings=_standings(project),
         methods=METHODS.values(),
-        uploads=project.uploads.filter(purpose=Upload.Purpose.MAPS),
+        uploads=MAPS.waiting(project),
         sources=truth_sources(project),
         scenes=project.scenes.values("pk", "name"),
         # The live region needs no dialogs, one of which lists every scene.

@@ -6,6 +6,7 @@ from django.db import transaction
 
 from annotation.core.access import projects_of
 from annotation.imports.scenes import importer
+from annotation.imports.scenes.inspection import inspect
 from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.models import MarkingStudy, Project, RatingStudy, Study
@@ -44,9 +45,7 @@ def fill_demo(progress: Progress, project: Project) -> None:
     """Each step is skipped if an earlier attempt finished it."""
     options = DepthOptions()
     if not project.scenes.exists():
-        importer.import_scenes(
-            progress, project, importer.inspect(progress, ROOMS, options), options
-        )
+        importer.import_scenes(progress, project, inspect(progress, ROOMS, options), options)
     if not MarkingStudy.objects.filter(project=project).exists():
         _add_marking_study(project)
     draw_missing(progress, project)

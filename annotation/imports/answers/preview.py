@@ -21,7 +21,7 @@ ANSWERS_COMPARED = 5
 
 @dataclass(frozen=True)
 class Person:
-    """One person's counts: `nothing` of "nothing stands out", `blank` of pictures without shapes."""
+    """One person's counts. The API's AnswersPersonSerializer explains the fields."""
 
     name: str
     answers: int
@@ -45,7 +45,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class AnswersPreview:
-    """What importing an upload of answers would add. AnswersPreviewSerializer explains the fields."""
+    """What importing the answers would add. AnswersPreviewSerializer explains the fields."""
 
     formats: list[str]
     study: int | None
@@ -161,7 +161,7 @@ def _study_limit_notes(study: MarkingStudy, plan: Plan) -> list[str]:
 
 
 def _samples(plan: Plan) -> list[Sample]:
-    """Returns a few answers to show on their scenes, where a shift or a wrong pairing is obvious."""
+    """Returns a few answers to show on their scenes, so that a shift or wrong pairing is seen."""
     drawn = [found for found in plan.scan.answers if not found.is_blank]
     samples = []
     for found in drawn[:: -(-len(drawn) // SAMPLES) or 1]:

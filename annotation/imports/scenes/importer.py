@@ -18,7 +18,7 @@ from annotation.studies.marking.click_segmentation import queue_encodings
 from pipeline.errors import InputError
 from pipeline.formats.depth import DepthOptions
 from pipeline.formats.options import ImportOptions
-from pipeline.formats.scenes import find_scenes
+from pipeline.formats.scenes import find_scenes, read_scene
 
 SCENES = Importer(
     Upload.Purpose.SCENES,

@@ -63,7 +63,7 @@ class FileProblem:
 
 @dataclass(frozen=True)
 class Column:
-    """A manifest column, with the title that was `found` for it and the one the user has `chosen`."""
+    """A manifest column, with the title that was `found` for it and the one that was `chosen`."""
 
     name: str
     found: str | None
@@ -104,7 +104,7 @@ class ScenesPreview:
 
     @property
     def has_many_directions(self) -> bool:
-        """Whether enough sets lack a direction of depth for the page to offer one answer for all."""
+        """Whether so many sets lack a direction of depth that the page offers one for all."""
         unanswered = sum(each.has_near and not each.near for each in self.sets)
         return unanswered > 2 and all(each.name for each in self.sets)
 
@@ -115,7 +115,7 @@ class ScenesPreview:
 
 
 class PreviewBuilder:
-    """Collects a preview scene by scene, so that only one scene's pixels are in memory at a time."""
+    """Collects a preview scene by scene, so that only one scene is in memory at a time."""
 
     def __init__(self, project: Project, options: ImportOptions) -> None:
         self.options = options

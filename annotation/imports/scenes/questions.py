@@ -92,7 +92,7 @@ class DepthSets:
             entry.examples += filter(None, [self.thumbnails.depth_example(files)])
 
     def to_show(self) -> list[DepthSet]:
-        """Returns the sets, unanswered ones first. If all read as metric, they are joined as one."""
+        """Returns the sets, unanswered ones first. If all are metric, they are joined."""
         sets = sorted(self.sets.values(), key=lambda each: not each.open)
         for each in sets:
             if not each.has_near:  # if the form sent it back, metric depth would turn relative

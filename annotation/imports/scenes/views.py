@@ -17,14 +17,10 @@ def upload(request: HttpRequest, pk: int) -> HttpResponse:
     rows = Paginator(preview.scenes if preview else [], ROWS_PER_PAGE)
     return project_page(
         request,
-        "scenes/upload.html",
+        "imports/scenes/preview.html",
         found.project,
         section="scenes",
         upload=found,
         preview=preview,
         page=rows.get_page(request.GET.get("page")),
-        **{
-            name: getattr(preview, name, False)
-            for name in ("is_asking", "has_many_directions", "can_skip")
-        },
     )

@@ -87,18 +87,18 @@ def preview_upload(progress: Progress, upload: Upload, options: GazeOptions) -> 
 
 @transaction.atomic
 def accept_preview(upload: Upload, name: str = "", study: int | None = None) -> Job:
-    """Starts importing the fixations into the gaze study with this id, or a new one called `name`."""
+    """Starts importing into the gaze study with this id, or into a new one called `name`."""
     preview, options = FIXATIONS.preview_to_accept(upload), FIXATIONS.options_of(upload)
     if not preview.summary or options is None:
         raise InputError(FIXATIONS.no_preview)
     if study and not GazeStudy.objects.filter(project=upload.project, pk=study).exists():
         raise InputError("This project has no such gaze study.")
     into = {"name": name or "Imported fixations", "study_id": study}
-    return FIXATIONS.start_job(upload, store_upload, "Import the fixations", options, **into)
+    return FIXATIONS.start_job(upload, import_upload, "Import the fixations", options, **into)
 
 
 @FIXATIONS.import_job("store-fixations", "quick")
-def store_upload(
+def import_upload(
     progress: Progress, upload: Upload, options: GazeOptions, name: str, study_id: int | None
 ) -> str:
     """Stores all of the fixations, or none."""
