@@ -10,8 +10,7 @@ class EvaluationConfig(AppConfig):
         # These declare kinds of job and listen to signals.
         for module in (
             "attention.report",
-            "inspection.boxes",
-            "inspection.stages",
+            "inspection.on_request",
             "papers.segmentations",
             "receivers",
             "reports.catalogue",

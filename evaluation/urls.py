@@ -11,7 +11,6 @@ from evaluation.dashboard import views as dashboard
 from evaluation.exports import api as exports_api
 from evaluation.exports import views as exports
 from evaluation.inspection import api as inspection_api
-from evaluation.inspection import stages_api
 from evaluation.inspection import views as inspection
 from evaluation.papers import api as papers_api
 from evaluation.papers import views as papers
@@ -45,9 +44,11 @@ api = [
     path(f"{RUN_SCENE}/errors/", inspection_api.Errors.as_view(), name="errors"),
     path(f"{RUN_SCENE}/errors/layers/", inspection_api.ErrorLayers.as_view(), name="error-layers"),
     path(f"{RUN_SCENE}/boxes/", inspection_api.BoxesView.as_view(), name="boxes"),
-    path(f"{RUN_SCENE}/stages/", stages_api.Stages.as_view(), name="stages"),
+    path(f"{RUN_SCENE}/stages/", inspection_api.Stages.as_view(), name="stages"),
     path(
-        f"{RUN_SCENE}/stages/<int:number>/picture/", stages_api.StagePicture.as_view(), name="stage"
+        f"{RUN_SCENE}/stages/<int:number>/picture/",
+        inspection_api.StagePicture.as_view(),
+        name="stage",
     ),
     path("scenes/<int:pk>/metres/", inspection_api.Metres.as_view(), name="scene-metres"),
     # Results

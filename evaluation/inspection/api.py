@@ -1,6 +1,10 @@
+"""The API for inspecting a run on one scene: its errors, stages and boxes, and the depth."""
+
 from typing import Any
 
 from django.http import Http404
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -10,14 +14,15 @@ from rest_framework.response import Response
 from annotation.core.api import OwnedView, picture_schema, send_picture
 from annotation.jobs.api import JobSerializer
 from annotation.models import Scene
-from evaluation.inspection.boxes import Boxes
-from evaluation.inspection.inspected import Inspected, made_output, stride_within
-from evaluation.inspection.stages_api import StagesView
+from evaluation.inspection import on_request
+from evaluation.inspection.errors import MapErrors, made_output, stride_within
+from evaluation.models import Run
 from evaluation.results.matrix import scored_mask
 from evaluation.results.truth_sources import source_named
 from evaluation.runs.api import TruthChoice
 from pipeline.metrics.profiles import DEFAULT, PROFILES
 
+# The depth for the browser's point cloud is subsampled to this side.
 CLOUD_SIDE = 640
 
 
@@ -36,7 +41,9 @@ class ErrorsChoice(TruthChoice):
 class ErrorsSerializer(serializers.Serializer):
     """Each list has a value for each threshold from 0 to 255, or is null without ground truth."""
 
-    adaptive_threshold = serializers.IntegerField(help_text="It keeps what adaptive F scores.")
+    adaptive_threshold = serializers.IntegerField(
+        help_text="The threshold at which adaptive F is scored."
+    )
     pixels = serializers.IntegerField()
     kept = Counts()
     hits = Counts(allow_null=True)
@@ -65,44 +72,100 @@ class BoxesSerializer(serializers.Serializer):
     boxes = BoxSerializer(many=True)
 
 
-class InspectedView(StagesView):
-    def inspected(self) -> Inspected:
+class StageSerializer(serializers.Serializer):
+    caption = serializers.CharField()
+    picture = serializers.CharField()
+
+
+class RunOnSceneView(OwnedView):
+    """A view whose address names a run and one scene of its project."""
+
+    model = Run
+
+    def scene(self) -> Scene:
+        return get_object_or_404(self.subject.project.scenes, pk=self.kwargs["scene"])
+
+    def stage_pictures(self) -> list[list[str]]:
+        found = on_request.Stages.of(self.subject, self.scene()).stored()
+        return found.value if found else []
+
+    def errors(self) -> MapErrors:
         scene, choice = self.scene(), self.validated(ErrorsChoice)
         source = source_named(scene.project, choice["truth"])
         mask = scored_mask(source.truths.filter(scene=scene).first()) if source else ""
         picture = made_output(self.subject, scene).picture
-        return Inspected(scene, picture, mask, PROFILES[choice["profile"]])
+        return MapErrors(scene, picture, mask, PROFILES[choice["profile"]])
 
 
-class Errors(InspectedView):
+class Errors(RunOnSceneView):
     @extend_schema(parameters=[ErrorsChoice], responses=ErrorsSerializer)
     def get(self, request: Request, pk: int, scene: int) -> Response:
         """The run's hits, false alarms and misses on the scene, at each threshold."""
-        return Response(self.inspected().figures())
+        return Response(self.errors().by_threshold())
 
 
-class ErrorLayers(InspectedView):
+class ErrorLayers(RunOnSceneView):
     @extend_schema(parameters=[ErrorsChoice])
     @picture_schema
     def get(self, request: Request, pk: int, scene: int) -> Any:
-        """Red is the highest threshold that keeps the pixel, and green is the ground truth.
+        """A PNG in which red is the highest threshold that keeps a pixel, and green is the mask.
 
         Beyond 1,280 pixels a side, every second (third, ...) row and column is taken.
         """
-        inspected = self.inspected()
-        return send_picture(request, inspected.key, inspected.layers)
+        errors = self.errors()
+        return send_picture(request, errors.key, errors.layers)
 
 
-class BoxesView(StagesView):
-    @extend_schema(responses=BoxesSerializer)
+class Stages(RunOnSceneView):
+    @extend_schema(responses=StageSerializer(many=True))
     def get(self, request: Request, pk: int, scene: int) -> Response:
-        """The run's oriented boxes in the scene; none until they are asked for."""
-        return Response(Boxes.of(self.subject, self.scene()).standing())
+        """The run's intermediate pictures of the scene. Empty until a POST has had them made."""
+        return Response(
+            [
+                {"caption": caption, "picture": reverse("api:stage", args=[pk, scene, number])}
+                for number, (caption, _) in enumerate(self.stage_pictures())
+            ]
+        )
 
     @extend_schema(request=None, responses={202: JobSerializer})
     def post(self, request: Request, pk: int, scene: int) -> Response:
-        """Has them made."""
-        job = Boxes.of(self.subject, self.scene()).request()
+        """Starts a job that makes the run's intermediate pictures of the scene."""
+        job = on_request.Stages.of(self.subject, self.scene()).request()
+        return Response(JobSerializer(job).data, status=202)
+
+
+class StagePicture(RunOnSceneView):
+    @picture_schema
+    def get(self, request: Request, pk: int, scene: int, number: int) -> Any:
+        """One of the run's intermediate pictures of the scene."""
+        pictures = self.stage_pictures()
+        if number >= len(pictures):
+            raise Http404("There is no such stage.")
+        return send_picture(request, pictures[number][1])
+
+
+class BoxesView(RunOnSceneView):
+    @extend_schema(responses=BoxesSerializer)
+    def get(self, request: Request, pk: int, scene: int) -> Response:
+        """The run's oriented boxes in the scene. Empty until a POST has had them made."""
+        boxes = on_request.Boxes.of(self.subject, self.scene())
+        found, is_pending = boxes.read()
+        state = "waiting" if is_pending else "none"
+        if found:
+            state = "failed" if found.error else "made"
+        return Response(
+            {
+                "state": state,
+                "of": "segments" if boxes.configuration else "regions",
+                "error": found.error if found else "",
+                "boxes": found.value if found else [],
+            }
+        )
+
+    @extend_schema(request=None, responses={202: JobSerializer})
+    def post(self, request: Request, pk: int, scene: int) -> Response:
+        """Starts a job that computes the run's oriented boxes in the scene."""
+        job = on_request.Boxes.of(self.subject, self.scene()).request()
         return Response(JobSerializer(job).data, status=202)
 
 

@@ -14,6 +14,8 @@ from pipeline.metrics.profiles import DEFAULT, Profile
 
 @dataclass(frozen=True)
 class Result:
+    """One run's map of a scene, and its scores by metric. Empty scores mean none yet."""
+
     run: Run
     output: Output
     scores: dict[str, float | None]
@@ -25,6 +27,8 @@ class Result:
 
 @dataclass(frozen=True)
 class Comparison:
+    """One scene with its ground truth and every run's result."""
+
     scene: Scene
     truth: GroundTruth | None
     results: list[Result]
@@ -36,6 +40,7 @@ def compare(
     source: TruthSource | None,
     profile: Profile = DEFAULT,
 ) -> list[Comparison]:
+    """Returns a comparison for each of the scenes, from the scores that are already stored."""
     truths = {t.scene_id: t for t in source.truths.filter(scene__in=scenes)} if source else {}
     masks = {t.scene_id: scored_mask(t) for t in truths.values()}
     stored = Score.objects.filter(

@@ -1,3 +1,5 @@
+"""The page of one scene."""
+
 from dataclasses import asdict
 
 from django.http import HttpRequest, HttpResponse
@@ -7,13 +9,13 @@ from rest_framework import serializers
 
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
-from annotation.models import Job, Scene
+from annotation.models import Scene
 from evaluation.dashboard.links import explains_choices
 from evaluation.dashboard.page import chosen
 from evaluation.inspection.api import CLOUD_SIDE, ErrorsChoice
 from evaluation.inspection.comparison import Comparison, Result, compare
-from evaluation.inspection.inspected import SHOWN_SIDE, Inspected, stride_within
-from evaluation.inspection.stages import make_stages, stages_of
+from evaluation.inspection.errors import SHOWN_SIDE, MapErrors, stride_within
+from evaluation.inspection.on_request import Stages
 from evaluation.models import Finding, Run
 from evaluation.results.matrix import scored_mask
 from evaluation.results.scoring import score_missing
@@ -53,7 +55,7 @@ def scene_page(request: HttpRequest, pk: int) -> HttpResponse:
         results=results,
         choice=choice,
         lacks_run=choice["run"] not in [None, *(result.run.pk for result in results)],
-        offers=[_offer(result, comparison, source, profile) for result in results],
+        offers=[_inspection_data(result, comparison, source, profile) for result in results],
         geometry=_geometry(scene),
         stages=_stages(comparison),
         markings=markings.select_related("participant") if markings is not None else [],
@@ -63,27 +65,26 @@ def scene_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _ask_for_scores(comparison: Comparison, profile: Profile) -> None:
-    """Other profiles are scored on demand, and this page wants no scene but its own."""
+    """Queues the scoring of this one scene in a metric profile that is not scored by default."""
     unscored = any(result.output.picture and not result.scores for result in comparison.results)
     if profile is not DEFAULT and unscored and scored_mask(comparison.truth):
         scene = comparison.scene
-        arguments = {"scene_id": scene.pk, "profile": profile.key}
-        asked = scene.project.jobs.filter(kind=score_missing.name, arguments=arguments)
-        if not asked.exclude(state=Job.State.DONE).exists():
-            score_missing.start(scene.project, f"Score {scene.name}", **arguments)
+        score_missing.ask_for(
+            scene.project, f"Score {scene.name}", scene_id=scene.pk, profile=profile.key
+        )
 
 
-def _offer(
+def _inspection_data(
     result: Result, comparison: Comparison, source: TruthSource | None, profile: Profile
 ) -> dict[str, object]:
-    """What static/js/inspection needs of a run. `version` changes with all that it shows."""
+    """Returns one run's data for static/js/inspection. `version` changes when its errors do."""
     run, output, scene = result.run, result.output, comparison.scene
     query = urlencode({"profile": profile.key} | ({"truth": source.key} if source else {}))
     return {
         "id": run.pk,
         "label": run.label,
         "absence": "" if output.picture else output.absence,
-        "version": Inspected(scene, output.picture, scored_mask(comparison.truth), profile).key,
+        "version": MapErrors(scene, output.picture, scored_mask(comparison.truth), profile).key,
         "errors": f"{reverse('api:errors', args=[run.pk, scene.pk])}?{query}",
         "layers": f"{reverse('api:error-layers', args=[run.pk, scene.pk])}?{query}",
         "boxes": reverse("api:boxes", args=[run.pk, scene.pk]),
@@ -91,6 +92,7 @@ def _offer(
 
 
 def _geometry(scene: Scene) -> dict[str, float]:
+    """Returns the camera and sizes from which the browser builds the point cloud."""
     return asdict(scene.camera) | {
         "width": scene.width,
         "height": scene.height,
@@ -100,12 +102,11 @@ def _geometry(scene: Scene) -> dict[str, float]:
 
 
 def _stages(comparison: Comparison) -> list[tuple[Run, Finding | None, bool]]:
-    """Each run that has stages, those made so far, and whether they are being made."""
-    scene = comparison.scene
-    asked = scene.project.jobs.filter(kind=make_stages.name, state__in=Job.ACTIVE)
-    being_made = {job.arguments["run_id"] for job in asked.filter(arguments__scene_id=scene.pk)}
+    """Returns each run that has stages, its stored stages, and whether a job is making them."""
     return [
-        (result.run, stages_of(scene, recipe), result.run.pk in being_made)
+        (result.run, *Stages(result.run, comparison.scene, configuration).read())
         for result in comparison.results
-        if result.output.picture and (recipe := result.output.recipe) and recipe.method.has_stages
+        if result.output.picture
+        and (configuration := result.output.configuration)
+        and configuration.method.has_stages
     ]

@@ -14,7 +14,6 @@ from evaluation.results.matrix import (
     Coverage,
     ResultMatrix,
     SceneRow,
-    State,
     comparable_runs,
     cover,
 )
@@ -22,6 +21,7 @@ from evaluation.results.opinion_scores import OpinionScores, opinion_scores, rat
 from evaluation.results.scoring import ask_for
 from evaluation.results.statistics_cache import StatisticsCache, key_of_arrays
 from evaluation.results.truth_sources import choose_source, truth_sources
+from evaluation.runs.configuration import MapState
 from evaluation.scene_types.accuracy import ClassifierScores, classifier_scores
 from pipeline.errors import ChoiceError, InapplicableChoice
 from pipeline.formats.folders import some_of
@@ -184,7 +184,7 @@ class Leaderboard:
     @cached_property
     def unfinished(self) -> list[Run]:
         """The chosen runs that have maps still to make, whether or not they are compared."""
-        return [run for run, states in self.matrix.states.items() if State.WAITING in states]
+        return [run for run, states in self.matrix.states.items() if MapState.WAITING in states]
 
     @property
     def is_unfinished(self) -> bool:

@@ -1,7 +1,7 @@
-"""Every run's map and scores on every scene, as arrays: what the dashboards read.
+"""Every run's map and scores on every scene as arrays, and the scenes that runs are compared on.
 
-Maps and scores are never changed, only added and deleted. So counting their rows shows which
-scenes have changed, and only the page of the matrix that holds those is read again.
+The matrix is cached in pages of a few scenes. Rows of maps and scores are added and deleted but
+never changed, so `row_versions` shows which scenes differ, and only their pages are read again.
 """
 
 import hashlib
@@ -9,7 +9,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from enum import IntEnum
 from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -24,7 +23,7 @@ from annotation.models.scenes import group_key
 from evaluation.models import Run, SaliencyMap, Score
 from evaluation.results.statistics_cache import Cost, NotReady, StaleRead, StatisticsCache
 from evaluation.results.truth_sources import TruthSource
-from evaluation.runs.configuration import ABSENCES, configurations_of
+from evaluation.runs.configuration import MapState, expected_maps
 from evaluation.runs.overlap import has_training_scenes, scene_landmarks, scenes_without_landmarks
 from pipeline.metrics.dataset import METRICS
 from pipeline.metrics.profiles import DEFAULT, Profile
@@ -32,10 +31,15 @@ from pipeline.metrics.profiles import DEFAULT, Profile
 SCENES_PER_PAGE = 32
 # Finding the landmarks of this many scenes takes about a second.
 FEW_NEW_SCENES = 100
-# `recipe` and `error` are digests. A `map` or `score` of 0 is none; so is a figure of NaN.
+# SQLite takes at most 32,766 values in a query.
+IDS_PER_QUERY = 30_000
+# The row version of a scene that has no rows.
+NO_ROWS = (0, 0)
+# One run on one scene. `scene`, `map` and `score` are ids; `configuration` and `error` are digests.
+# Each is 0 where there is none. A missing metric is NaN.
 ENTRY = np.dtype(
     [
-        *((name, "i8") for name in ("scene", "recipe", "map", "error", "score")),
+        *((name, "i8") for name in ("scene", "configuration", "map", "error", "score")),
         *((name, "f8") for name in ("seconds", *METRICS)),
         ("is_binary", "?"),
         ("s_departs", "?"),
@@ -46,18 +50,8 @@ UNSCORED = (*[np.nan] * len(METRICS), False, False)
 NO_ENTRY = np.array([(0, 0, 0, 0, 0, np.nan, *UNSCORED)], ENTRY)
 
 
-class State(IntEnum):
-    """As `Output.state`."""
-
-    MADE = 0
-    FAILED = 1
-    WAITING = 2
-    SEEN = 3
-    NOT_SENT = 4
-
-
 class SceneRow(NamedTuple):
-    """What figures need of a scene. Ten thousand models would take too long to build."""
+    """The fields of a Scene that statistics need. Ten thousand model objects would be too slow."""
 
     pk: int
     name: str
@@ -76,6 +70,8 @@ class SceneRow(NamedTuple):
 
 
 class TruthRow(NamedTuple):
+    """The fields of a GroundTruth that statistics need."""
+
     scene: int
     state: str
     key: str
@@ -84,15 +80,19 @@ class TruthRow(NamedTuple):
 
 
 def scored_mask(truth: GroundTruth | TruthRow | None) -> str:
+    """Returns the mask that maps are scored against. Empty if too few people have answered."""
     return truth.mask if truth and truth.state != GroundTruth.State.TOO_FEW else ""
 
 
 class ResultMatrix:
-    """`entries[run]` and `states[run]` have one element for each of `scenes`, in order of name.
+    """The maps and scores of some runs on all scenes of a project, against one ground truth.
 
-    A run that cannot make maps (untrained, or no longer installed) is in neither. Without a
-    `source` nothing is scored. A page that only counts maps sets `can_wait` to False: a trained
-    model's scenes are then all waiting until a worker has checked them against its training scenes.
+    `entries[run]` (of ENTRY) and `states[run]` (of MapState) have one element for each of `scenes`,
+    which are in order of name. A run that cannot make maps (untrained, or no longer installed) is
+    in neither. Without a `source` there are no scores.
+
+    A page that only counts maps sets `can_wait` to False. A trained model's scenes then all count
+    as waiting until a worker has checked them against its training scenes.
     """
 
     def __init__(
@@ -118,51 +118,56 @@ class ResultMatrix:
             self._sort_by_run(self._read(by_id), unchecked)
 
     def counts(self, run: Run) -> Counter[str]:
-        """Scenes by their state, in lower case."""
+        """Counts the run's scenes by the lower-case name of their MapState."""
         states, counts = np.unique(self.states.get(run, []), return_counts=True)
-        return Counter({State(s).name.lower(): int(n) for s, n in zip(states, counts, strict=True)})
+        return Counter(
+            {MapState(s).name.lower(): int(n) for s, n in zip(states, counts, strict=True)}
+        )
 
     def absence(self, run: Run, place: int) -> str:
-        """Why there is no picture, worded to follow the run's name."""
-        state = State(self.states[run][place])
-        if state == State.FAILED:
-            return f"failed: {self._errors[self.entries[run]['error'][place]]}"
-        return ABSENCES.get(state.name.lower(), "")
+        """Returns why the run has no map of `scenes[place]`, worded to follow the run's name."""
+        error = self.entries[run]["error"][place]
+        return MapState(self.states[run][place]).absence(self._errors[error] if error else "")
 
     def missing_maps(self, runs: Sequence[Run]) -> dict[int, str]:
-        """By scene: the first of these runs that has no map there, and why."""
+        """Returns, by scene id, a sentence on the first of these runs that has no map of it."""
         reasons: dict[int, str] = {}
         is_open = np.ones(len(self.scenes), bool)
         for run in runs:
-            for place in np.flatnonzero(is_open & (self.states[run] != State.MADE)).tolist():
+            for place in np.flatnonzero(is_open & (self.states[run] != MapState.MADE)).tolist():
                 reasons[self.scenes[place].pk] = f"{run.label} {self.absence(run, place)}"
-            is_open &= self.states[run] == State.MADE
+            is_open &= self.states[run] == MapState.MADE
         return reasons
 
     def places(self, scenes: Iterable[SceneRow]) -> np.ndarray:
+        """Returns the index of each of these scenes in `self.scenes`."""
         return np.array([self.place[scene.pk] for scene in scenes], np.intp)
 
     def table(self, runs: Sequence[Run], field: str, places: Any = np.s_[:]) -> np.ndarray:
-        """Scenes x runs."""
+        """Returns one field of ENTRY as an array of scenes x runs, for the scenes at `places`."""
         if not runs:
             return np.empty((len(np.arange(len(self.scenes))[places]), 0), ENTRY[field])
         return np.column_stack([self.entries[run][field][places] for run in runs])
 
     def pictures(self, run: Run) -> dict[int, str]:
-        """By scene, where there is one."""
-        made = self.entries[run].compress(self.states[run] == State.MADE)
+        """Returns the file of each map that the run has made, by scene id."""
+        made = self.entries[run].compress(self.states[run] == MapState.MADE)
         found = rows_by_id(SaliencyMap.objects.all(), made["map"], "picture")
         return dict(zip(made["scene"].tolist(), found, strict=True))
 
     @cached_property
     def _errors(self) -> dict[int, str]:
+        """The text of each error, by its digest."""
         failed = np.concatenate([found[found["error"] != 0] for found in self.entries.values()])
         digests, firsts = np.unique(failed["error"], return_index=True)
         texts = rows_by_id(SaliencyMap.objects.all(), failed["map"][firsts], "error")
         return dict(zip(digests.tolist(), texts, strict=True))
 
     def _find_landmarks(self, can_wait: bool) -> list[Run]:
-        """Returns the runs that must wait for a worker to do it."""
+        """Computes the landmarks that are needed to recognise training scenes.
+
+        If that would take too long, returns the runs that must wait for a worker to do it.
+        """
         trained = [run for run in self.runs if has_training_scenes(run)]
         missing = scenes_without_landmarks(self.project) if trained else ()
         if len(missing) > FEW_NEW_SCENES:
@@ -176,81 +181,78 @@ class ResultMatrix:
         return []
 
     def _sort_by_run(self, entries: np.ndarray, unchecked: list[Run]) -> None:
+        """Fills `self.entries` and `self.states` with the entries that each run expects."""
         ids = np.array([scene.pk for scene in self.scenes])
         order = np.argsort(ids)
         places = order[np.searchsorted(ids[order], entries["scene"])]
-        recipes, groups = entries["recipe"].copy(), [scene.group_key for scene in self.scenes]
+        configurations = entries["configuration"].copy()
         for run in self.runs:
-            scenes = () if run in unchecked else self.scenes
-            options = [(recipe.key, seen) for recipe, seen in configurations_of(run, scenes)]
-            if not (options := [(run.external_key, set())] if run.external_key else options):
+            if not (expected := expected_maps(run, () if run in unchecked else self.scenes)):
                 continue
             if run in unchecked:
                 self.entries[run] = NO_ENTRY.repeat(len(ids))
-                self.states[run] = np.full(len(ids), State.WAITING)
+                self.states[run] = np.full(len(ids), MapState.WAITING)
                 continue
-            chosen = np.full(len(ids), len(entries) - 1)
-            is_free = np.ones(len(ids), bool)
-            for key, seen in options:
-                takes = is_free & ([group not in seen for group in groups] if seen else True)
-                rows = np.flatnonzero(recipes == _digest(key))
-                rows = rows[takes[places[rows]]]
+            chosen = np.full(len(ids), len(entries) - 1)  # NO_ENTRY
+            for index, key in enumerate(expected.keys):
+                rows = np.flatnonzero(configurations == _digest(key))
+                rows = rows[expected.indices[places[rows]] == index]
                 chosen[places[rows]] = rows
-                is_free &= ~takes
             found = self.entries[run] = entries.take(chosen)
-            lacking = State.NOT_SENT if run.external_key else State.WAITING
-            self.states[run] = np.select(
-                [found["error"] != 0, found["map"] != 0, is_free],
-                [State.FAILED, State.MADE, State.SEEN],
-                lacking,
-            )
+            self.states[run] = expected.states(found["map"] != 0, found["error"] != 0)
 
     def _read(self, by_id: list[SceneRow]) -> np.ndarray:
-        """All current maps, and then NO_ENTRY."""
-        maps = tally(SaliencyMap, self.project)
-        scores = tally(Score, self.project) if self.source else {}
+        """Returns an entry for each current map of the project, followed by NO_ENTRY."""
+        maps = row_versions(SaliencyMap, self.project)
+        scores = row_versions(Score, self.project) if self.source else {}
         pages = defaultdict(list)
         for scene in by_id:
             mask = scored_mask(self.truths.get(scene.pk))
-            tallies = maps.get(scene.pk, NO_ROWS), scores.get(scene.pk, NO_ROWS)
+            rows = maps.get(scene.pk, NO_ROWS), scores.get(scene.pk, NO_ROWS)
             pages[scene.pk // SCENES_PER_PAGE].append(
-                _Line(scene.pk, scene.content_key, scene.rgb_key, mask, *tallies)
+                _SceneVersion(scene.pk, scene.content_key, scene.rgb_key, mask, *rows)
             )
         slot = ["matrix", self.source and self.source.key, self.profile.protocol]
-        keys = {number: key_of(lines) for number, lines in pages.items()}
+        keys = {number: key_of(page) for number, page in pages.items()}
         found = self.cache.parts(slot, keys, lambda number: self._read_page(pages[number]))
         return np.frombuffer(b"".join([*found, NO_ENTRY.tobytes()]), ENTRY)
 
-    def _read_page(self, lines: list["_Line"]) -> bytes:
-        """Rows that came after the tally are left for the next one, whose key they change."""
-        line_of = {line.scene: line for line in lines}
+    def _read_page(self, page: list["_SceneVersion"]) -> bytes:
+        """Reads the entries of one page of scenes from the database.
+
+        Rows newer than the page's row versions are skipped, so that the page matches its cache key.
+        """
+        version_of = {version.scene: version for version in page}
         scored = {}
         stored = Score.objects.filter(
-            scene__in=[line.scene for line in lines if line.mask], protocol=self.profile.protocol
+            scene__in=[version.scene for version in page if version.mask],
+            protocol=self.profile.protocol,
         )
         for pk, scene, mask, picture, values, curves in stored.values_list(
             "id", "scene", "mask", "picture", "values", "curves"
         ):
-            if mask == line_of[scene].mask and pk <= line_of[scene].scores[0]:
+            if mask == version_of[scene].mask and pk <= version_of[scene].scores[0]:
                 scored[scene, picture] = pk, Score.unpack(values, curves)
         entries = []
-        for pk, scene, content, recipe, picture, error, seconds in SaliencyMap.objects.filter(
-            scene__in=line_of
+        for pk, scene, content, key, picture, error, seconds in SaliencyMap.objects.filter(
+            scene__in=version_of
         ).values_list("id", "scene", "content_key", "recipe", "picture", "error", "seconds"):
-            line = line_of[scene]
-            if content in (line.content_key, line.rgb_key) and pk <= line.maps[0]:
+            version = version_of[scene]
+            if content in (version.content_key, version.rgb_key) and pk <= version.maps[0]:
                 score, found = scored.get((scene, picture), (0, None))
-                figures = (
+                metrics = (
                     (*map(found.value, METRICS), found.is_binary, found.s_departs)
                     if found
                     else UNSCORED
                 )
-                digests = _digest(recipe), pk, _digest(error) if error else 0
-                entries.append((scene, *digests, score, seconds, *figures))
+                digests = _digest(key), pk, _digest(error) if error else 0
+                entries.append((scene, *digests, score, seconds, *metrics))
         return np.array(entries, ENTRY).tobytes()
 
 
-class _Line(NamedTuple):
+class _SceneVersion(NamedTuple):
+    """Everything that a scene's entries depend on. `maps` and `scores` are row versions."""
+
     scene: int
     content_key: str
     rgb_key: str
@@ -261,28 +263,25 @@ class _Line(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def _digest(text: str) -> int:
+    """Returns a positive 64-bit number that stands for the text in an array."""
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:7]) + 1
 
 
-# SQLite takes at most 32,766 values in a query.
-IDS_PER_QUERY = 30_000
-NO_ROWS = (0, 0)
-Model = type[SaliencyMap] | type[Score]
+def row_versions(
+    model: type[SaliencyMap] | type[Score], project: Project
+) -> dict[int, tuple[int, int]]:
+    """Returns, by scene id, the id of the scene's last row in this table and its number of rows.
 
-
-def tally(model: Model, project: Project) -> dict[int, tuple[int, int]]:
-    """By scene: its last row's id, and its number of rows.
-
-    Rows are never changed, and ids only rise, so any change shows in those two. The same goes for
-    the whole table, which is far quicker to count.
+    Rows are never changed and ids only rise, so any change shows in that pair. The same pair for
+    the whole table is far quicker to get, so the answer is cached in memory under it.
     """
     rows = model._default_manager
     whole = rows.aggregate(last=Max("id"))["last"], rows.count()
-    return _tally(model, project.pk, project.created, whole)
+    return _row_versions(model, project.pk, project.created, whole)
 
 
 @lru_cache(maxsize=8)
-def _tally(
+def _row_versions(
     model: Any, project: int, created: datetime, whole: object
 ) -> dict[int, tuple[int, int]]:
     own = model.objects.filter(scene__in=Scene.objects.filter(project=project).values("id"))
@@ -291,7 +290,7 @@ def _tally(
 
 
 def rows_by_id(rows: QuerySet[Any], ids: np.ndarray, field: str) -> list[Any]:
-    """One field of each row, in the order of `ids`."""
+    """Returns one field of each row, in the order of `ids`. Raises StaleRead if a row is gone."""
     wanted = ids.tolist()
     found: dict[int, Any] = {}
     for start in range(0, len(wanted), IDS_PER_QUERY):
@@ -304,7 +303,10 @@ def rows_by_id(rows: QuerySet[Any], ids: np.ndarray, field: str) -> list[Any]:
 
 @dataclass(frozen=True)
 class Coverage:
-    """Its scenes are models, or a matrix's rows."""
+    """The scenes that a comparison uses for every run, and those that it leaves out, by reason.
+
+    The scenes are Scene objects or SceneRows.
+    """
 
     scenes: list[Any]
     left_out: dict[str, list[Any]]
@@ -327,7 +329,7 @@ class Coverage:
 
 
 def cover(scenes: Iterable[Any], obstacles: Mapping[int, str]) -> Coverage:
-    """`obstacles` gives, by id, the reason to leave a scene out."""
+    """Splits scenes into used and left out. `obstacles` has the reasons for the latter, by id."""
     by_reason = defaultdict(list)
     for scene in scenes:
         by_reason[obstacles.get(scene.pk, "")].append(scene)
@@ -335,11 +337,11 @@ def cover(scenes: Iterable[Any], obstacles: Mapping[int, str]) -> Coverage:
 
 
 def overlapping_runs(matrix: ResultMatrix, runs: list[Run]) -> list[tuple[list[Run], int]]:
-    """For each run, those that have a map wherever it has one, and on how many scenes.
+    """Suggests sets of runs that can be compared, each with its number of common scenes.
 
-    The sets with the most runs come first.
+    A set is one run and all those that have a map wherever it has one. The largest come first.
     """
-    made = {run: matrix.states[run] == State.MADE for run in runs}
+    made = {run: matrix.states[run] == MapState.MADE for run in runs}
     sets = {
         tuple(other for other in runs if made[other][own].all()): int(own.sum())
         for own in made.values()
@@ -349,7 +351,7 @@ def overlapping_runs(matrix: ResultMatrix, runs: list[Run]) -> list[tuple[list[R
 
 
 def comparable_runs(matrix: ResultMatrix) -> tuple[list[Run], dict[Run, str]]:
-    """The runs to compare, and why each other one is set aside.
+    """Returns the runs to compare, and the reason why each of the others is set aside.
 
     A run that has only just begun, or failed throughout, would leave no scene for the rest.
     """
@@ -364,11 +366,11 @@ def comparable_runs(matrix: ResultMatrix) -> tuple[list[Run], dict[Run, str]]:
                 if run.training and run.entry
                 else "is no longer installed with these parameters"
             )
-        elif (states == State.SEEN).all():
+        elif (states == MapState.SEEN).all():
             set_aside[run] = "was trained on all of these groups"
-        elif not (states == State.MADE).any():
-            set_aside[run] = matrix.absence(run, int(np.argmax(states != State.SEEN)))
-        elif (states == State.WAITING).any():
+        elif not (states == MapState.MADE).any():
+            set_aside[run] = matrix.absence(run, int(np.argmax(states != MapState.SEEN)))
+        elif (states == MapState.WAITING).any():
             unfinished.append(run)
     if len(set_aside) + len(unfinished) < len(matrix.runs):
         set_aside |= dict.fromkeys(unfinished, "is still making maps")

@@ -144,8 +144,8 @@ def _jobs(run: Run) -> QuerySet[Job]:
 
 
 def _failures(run: Run) -> QuerySet[SaliencyMap]:
-    recipes = [recipe.key for recipe, _ in configurations_of(run, [])]
-    return SaliencyMap.current(run.project).filter(recipe__in=recipes).exclude(error="")
+    keys = [configuration.key for configuration, _ in configurations_of(run, [])]
+    return SaliencyMap.current(run.project).filter(recipe__in=keys).exclude(error="")
 
 
 @transaction.atomic
@@ -163,9 +163,9 @@ def help_with_maps(progress: Progress, project: Project, run_id: int) -> None:
         return
     if run.training and not run.trained_models.exists():
         raise ClaimLost  # to come back once it has been trained
-    for scene, recipe, made in _attempts(progress, run):
-        if recipe.is_current and not made["error"]:
-            _record(scene, recipe, made)
+    for scene, configuration, made in _attempts(progress, run):
+        if configuration.is_current and not made["error"]:
+            _record(scene, configuration, made)
 
 
 @job_handler("run", "heavy", helper=help_with_maps)
@@ -176,10 +176,10 @@ def make_maps(progress: Progress, project: Project, run_id: int) -> None:
     if run.training and not run.trained_models.exists():
         training.train(progress, run)
     try:
-        for scene, recipe, made in _attempts(progress, run):
-            if not recipe.is_current:
+        for scene, configuration, made in _attempts(progress, run):
+            if not configuration.is_current:
                 return make_maps(progress, project, run_id)
-            _record(scene, recipe, made)
+            _record(scene, configuration, made)
     except Crash:
         _wind_up(progress, run)
         raise
@@ -203,7 +203,9 @@ def _attempts(
 ) -> Iterator[tuple[Scene, MethodConfiguration, dict[str, Any]]]:
     """A map's fields for each scene that lacks one, but for those that other workers take."""
     outputs = Outputs(run.project, [run]).of(run)
-    waiting = {scene: o.recipe for scene, o in outputs.items() if o.recipe and o.is_waiting}
+    waiting = {
+        scene: o.configuration for scene, o in outputs.items() if o.configuration and o.is_waiting
+    }
     crashes: list[Crash] = []
     for scene in progress.share(
         waiting,
@@ -219,22 +221,22 @@ def _attempts(
 
 
 def _make_map(
-    progress: Progress, scene: Scene, recipe: MethodConfiguration
+    progress: Progress, scene: Scene, configuration: MethodConfiguration
 ) -> tuple[dict[str, Any], Exception | None]:
     """A failure of the method's is the scene's alone. One of the store's stops the run."""
     try:
-        given = scene.load_frame(), recipe.parameters, recipe.load_model()
-        grey, seconds = apart(progress, timed, recipe.method.predict, *given)
+        given = scene.load_frame(), configuration.parameters, configuration.load_model()
+        grey, seconds = apart(progress, timed, configuration.method.predict, *given)
     except (InputError, Fault, FileNotFoundError) as error:
         return {}, error
     return {"picture": blobs.store_picture(grey), "seconds": seconds}, None
 
 
-def _map_of(scene: Scene, recipe: MethodConfiguration) -> QuerySet[SaliencyMap]:
-    return scene.maps.filter(content_key=scene.content_key, recipe=recipe.key)
+def _map_of(scene: Scene, configuration: MethodConfiguration) -> QuerySet[SaliencyMap]:
+    return scene.maps.filter(content_key=scene.content_key, recipe=configuration.key)
 
 
 @transaction.atomic
-def _record(scene: Scene, recipe: MethodConfiguration, made: dict[str, Any]) -> None:
-    if Scene.objects.filter(pk=scene.pk).exists() and not _map_of(scene, recipe).exists():
-        scene.maps.create(content_key=scene.content_key, recipe=recipe.key, **made)
+def _record(scene: Scene, configuration: MethodConfiguration, made: dict[str, Any]) -> None:
+    if Scene.objects.filter(pk=scene.pk).exists() and not _map_of(scene, configuration).exists():
+        scene.maps.create(content_key=scene.content_key, recipe=configuration.key, **made)

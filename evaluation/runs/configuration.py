@@ -1,10 +1,19 @@
-"""Which map each run has, or should have, for each scene."""
+"""Decides which map each run has, or should have, for each scene.
+
+A map is stored under the key of the method configuration that made it, so runs with the same
+configuration share their maps. `expected_maps` chooses that key for each scene, and never lets a
+model predict a scene that it was trained on. `Outputs` (model objects, for a few scenes) and
+`ResultMatrix` (arrays, for a whole project) both read the stored maps through it.
+"""
 
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import cache
 from pathlib import Path
+
+import numpy as np
 
 from annotation.core.keys import key_of
 from annotation.models import Project, Scene
@@ -17,70 +26,101 @@ from pipeline.methods.method import Method, Value
 from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
 
-ABSENCES = {
-    "waiting": "has no map yet",
-    "seen": "was trained on the same group",
-    "not_sent": "has no uploaded map",
-}
+# In `ExpectedMaps.indices`: every model of the run was trained on the scene's group.
+NO_MAP = -1
+
+
+class MapState(IntEnum):
+    """Whether a run has a map of a scene, and if not, why."""
+
+    MADE = 0
+    FAILED = 1
+    WAITING = 2
+    SEEN = 3
+    NOT_SENT = 4
+
+    def absence(self, error: str = "") -> str:
+        """Returns why there is no map, worded to follow the run's name. Empty if there is one."""
+        return {
+            MapState.MADE: "",
+            MapState.FAILED: f"failed: {error}",
+            MapState.WAITING: "has no map yet",
+            MapState.SEEN: "was trained on the same group",
+            MapState.NOT_SENT: "has no uploaded map",
+        }[self]
 
 
 @dataclass(frozen=True, eq=False)
 class MethodConfiguration:
-    """All that a map comes from, apart from the scene."""
+    """A method with its parameters and model: everything but the scene that determines a map.
+
+    `key` is a digest of all of these. `SaliencyMap.recipe` stores it.
+    """
 
     key: str
     method: Method
     parameters: dict[str, Value]
-    model_file: str  # empty for the shipped model, or none
+    model_file: str  # empty if the method uses its shipped model, or has none
     checkpoint: str
 
     @property
     def is_current(self) -> bool:
-        """False once the administrator has replaced its weights."""
+        """False once the administrator has replaced the method's weights."""
         return self.checkpoint == _checkpoint(self.method)
 
     def load_model(self) -> Model | None:
-        """Without its landmarks, which predicting does not need and which can be large."""
+        """Returns the trained model without its landmarks, which are large and not needed here."""
         return replace(load_model(self.model_file), landmarks=()) if self.model_file else None
+
+
+@dataclass(frozen=True, eq=False)
+class ExpectedMaps:
+    """The keys under which one run's maps of a list of scenes are stored.
+
+    `indices` gives each scene's index in `keys`, or NO_MAP. `configurations` has one item for each
+    key, or is empty if the maps were made outside this site.
+    """
+
+    keys: list[str]
+    configurations: list[MethodConfiguration]
+    indices: np.ndarray
+
+    def states(self, is_stored: np.ndarray, has_failed: np.ndarray) -> np.ndarray:
+        """Returns each scene's MapState, given whether its row exists and holds an error."""
+        missing = MapState.WAITING if self.configurations else MapState.NOT_SENT
+        states = np.where(self.indices == NO_MAP, MapState.SEEN, missing)
+        states[is_stored] = MapState.MADE
+        states[has_failed] = MapState.FAILED
+        return states
 
 
 @dataclass(frozen=True)
 class Output:
-    """A run's standing on one scene. Without a recipe, the site cannot make a map there."""
+    """What one run has for one scene. `configuration` is None if the site cannot make the map."""
 
-    recipe: MethodConfiguration | None
-    map: SaliencyMap | None = None
-    is_uploaded: bool = False
+    state: MapState
+    configuration: MethodConfiguration | None
+    map: SaliencyMap | None
 
     @property
     def picture(self) -> str:
         return self.map.picture if self.map else ""
 
     @property
-    def state(self) -> str:
-        if self.map:
-            return "made" if self.map.picture else "failed"
-        if self.recipe:
-            return "waiting"
-        return "not_sent" if self.is_uploaded else "seen"
-
-    @property
     def is_waiting(self) -> bool:
-        return self.state == "waiting"
+        return self.state == MapState.WAITING
 
     @property
     def absence(self) -> str:
-        """Why there is no picture, worded to follow the run's name."""
-        if self.map:
-            return self.map.error and f"failed: {self.map.error}"
-        return ABSENCES[self.state]
+        """Why there is no map, worded to follow the run's name."""
+        return self.state.absence(self.map.error if self.map else "")
 
 
 class Outputs:
     """Every run's output on every scene of a project, or on `scenes`, in a fixed number of queries.
 
-    Runs that cannot make maps (untrained, or no longer installed) are not in `by_run`. This takes
-    an object for each run and scene: figures over a whole project use a ResultMatrix instead.
+    Runs that cannot make maps (untrained, or no longer installed) are not in `by_run`. This builds
+    an object for each run and scene, so statistics over a whole project use a ResultMatrix instead.
     """
 
     def __init__(
@@ -92,67 +132,91 @@ class Outputs:
         self.project = project
         self.scenes = list(project.scenes.all() if scenes is None else scenes)
         self.runs = list(project.runs.prefetch_related("trained_models") if runs is None else runs)
-        stored, relatives = SaliencyMap.current(project), self.scenes
+        stored, same_groups = SaliencyMap.current(project), []
         if scenes is not None:
             stored = stored.filter(scene__in=self.scenes)
-            mates = project.scenes.filter(group__in={s.group for s in self.scenes} - {""})
-            relatives = [*self.scenes, *mates.only("project", "name", "group", "fingerprint")]
-        recipes = {
-            run: {
-                scene: next((r for r, seen in options if scene.group_key not in seen), None)
-                for scene in self.scenes
-            }
+            related = project.scenes.filter(group__in={s.group for s in self.scenes} - {""})
+            same_groups = list(related.only("project", "name", "group", "fingerprint"))
+        expected = {
+            run: found
             for run in self.runs
-            if self.scenes and ((options := configurations_of(run, relatives)) or run.external_key)
+            if self.scenes and (found := expected_maps(run, self.scenes, same_groups))
         }
-        keys = {recipe.key for found in recipes.values() for recipe in found.values() if recipe}
-        keys |= {run.external_key for run in self.runs if run.external_key}
-        stored = stored.filter(recipe__in=keys)
-        maps = {(found.scene_id, found.recipe): found for found in stored}
-        self.by_run: dict[Run, dict[Scene, Output]] = {
-            run: {
-                scene: Output(
-                    recipe,
-                    maps.get((scene.pk, recipe.key if recipe else run.external_key)),
-                    bool(run.external_key),
-                )
-                for scene, recipe in found.items()
-            }
-            for run, found in recipes.items()
-        }
+        stored = stored.filter(recipe__in={key for e in expected.values() for key in e.keys})
+        maps = {(row.scene_id, row.recipe): row for row in stored}
+        self.by_run = {run: self._outputs(found, maps) for run, found in expected.items()}
 
     def of(self, run: Run) -> dict[Scene, Output]:
         return self.by_run.get(run, {})
+
+    def _outputs(
+        self, expected: ExpectedMaps, maps: dict[tuple[int, str], SaliencyMap]
+    ) -> dict[Scene, Output]:
+        keys, configurations = (
+            dict(enumerate(expected.keys)),
+            dict(enumerate(expected.configurations)),
+        )
+        indices = expected.indices.tolist()
+        rows = [
+            maps.get((s.pk, keys.get(i, ""))) for s, i in zip(self.scenes, indices, strict=True)
+        ]
+        states = expected.states(
+            is_stored=np.array([row is not None for row in rows]),
+            has_failed=np.array([bool(row and row.error) for row in rows]),
+        )
+        return {
+            scene: Output(MapState(state), configurations.get(index), row)
+            for scene, index, row, state in zip(self.scenes, indices, rows, states, strict=True)
+        }
+
+
+def expected_maps(
+    run: Run, scenes: Sequence[Grouped], same_groups: Sequence[Grouped] = ()
+) -> ExpectedMaps | None:
+    """Chooses the run's map for each scene. Returns None if the run cannot make maps.
+
+    A scene takes the first model that was not trained on its group. That one rule covers shipped
+    models, a fixed split and cross-validation. If `scenes` are only some of the project's, pass the
+    other scenes of their groups as `same_groups`: a model that saw one has seen the whole group.
+    """
+    if run.external_key:
+        return ExpectedMaps([run.external_key], [], np.zeros(len(scenes), np.intp))
+    if not (options := configurations_of(run, [*scenes, *same_groups])):
+        return None
+    indices = np.full(len(scenes), NO_MAP)
+    for index, (_, seen) in enumerate(options):
+        is_unseen = np.array([s.group_key not in seen for s in scenes], bool) if seen else True
+        indices[(indices == NO_MAP) & is_unseen] = index
+    configurations = [configuration for configuration, _ in options]
+    return ExpectedMaps([each.key for each in configurations], configurations, indices)
 
 
 def configurations_of(
     run: Run, scenes: Sequence[Grouped]
 ) -> list[tuple[MethodConfiguration, set[str]]]:
-    """Each of the run's models, and the groups that it has seen. A scene takes the first one that
-    has not seen its group: that one rule covers shipped models, a fixed split and folds alike.
-    """
+    """Returns a configuration for each of the run's models, and the groups it was trained on."""
     method = run.entry
     if method is None or run.external_key:
         return []
     try:
         method.resolve_parameters(run.parameters)
-    except InputError:  # another release of the method, without these parameters
+    except InputError:  # the installed release of the method no longer has these parameters
         return []
     shipped = method.shipped_model.scenes if method.shipped_model else ()
     if not run.training:
-        return [(_recipe(run, method), groups_seen(run.project_id, scenes, shipped))]
+        return [(_configuration(run, method), groups_seen(run.project_id, scenes, shipped))]
     # The models of releases up to 0.2.0 do not list the scenes that their method was tuned on.
     tuned_on = groups_seen(run.project_id, scenes, method.tuning_scenes)
     return [
         (
-            _recipe(run, method, m.file),
+            _configuration(run, method, m.file),
             groups_seen(run.project_id, scenes, m.fingerprints, m.file) | tuned_on | set(m.groups),
         )
         for m in run.trained_models.all()
     ]
 
 
-def _recipe(run: Run, method: Method, model_file: str = "") -> MethodConfiguration:
+def _configuration(run: Run, method: Method, model_file: str = "") -> MethodConfiguration:
     parameters = method.resolve_parameters(run.parameters)
     model = model_file or (method.default_model and _digest(method.default_model))
     # Only a plugin has a package, whose digest changes with its code.

@@ -9,8 +9,9 @@ import numpy as np
 from django.db.models import Count, Max
 
 from evaluation.models import Finding, Run
-from evaluation.results.matrix import Coverage, ResultMatrix, State, cover
+from evaluation.results.matrix import Coverage, ResultMatrix, cover
 from evaluation.results.statistics_cache import key_of_arrays
+from evaluation.runs.configuration import MapState
 from evaluation.scene_types.predictions import WHOLE, CrossValidation, exams
 from pipeline.scene_types import Classifier
 from pipeline.stats.intervals import METRIC_LIMITS, Estimate, mean_estimate, share_estimate
@@ -65,7 +66,7 @@ def classifier_scores(matrix: ResultMatrix, runs: list[Run]) -> list[ClassifierS
     if not (found := exams(matrix.scenes)):
         return []
     typed = matrix.places(found[0].scenes)
-    runs = [run for run in runs if (matrix.states[run][typed] == State.MADE).any()]
+    runs = [run for run in runs if (matrix.states[run][typed] == MapState.MADE).any()]
     untyped = {scene.pk: "No scene type" for scene in matrix.scenes if not scene.scene_type}
     coverage = cover(matrix.scenes, matrix.missing_maps(runs) | untyped)
     findings = Finding.objects.filter(scene__in=matrix.project.scenes.order_by().values("id"))

@@ -143,7 +143,7 @@ def test_boxes_that_failed_say_why_and_can_be_asked_for_again(project, monkeypat
 
     at = f"{on_scene(project, *project.run('centre-prior'))}/boxes"
     with monkeypatch.context() as patch:
-        patch.setattr("evaluation.inspection.boxes.kept_boxes", fail)
+        patch.setattr("evaluation.inspection.on_request.kept_boxes", fail)
         project.api.post(at)
         finish_jobs()
     assert project.api.get(at) == {

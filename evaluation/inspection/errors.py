@@ -1,4 +1,4 @@
-"""One run's map of one scene, beside the ground truth."""
+"""Where one run's map of one scene agrees and disagrees with the ground truth."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,12 +16,12 @@ from pipeline.metrics.cuts import Cuts
 from pipeline.metrics.profiles import Profile
 from pipeline.metrics.scoring import Truth, fit_map
 
-# Pictures for the browser skip pixels beyond this. Figures never do.
+# Pictures for the browser are subsampled to this side. Scores always use every pixel.
 SHOWN_SIDE = 1280
 
 
 def made_output(run: Run, scene: Scene) -> Output:
-    """Raises unless it has a picture."""
+    """Returns the run's output on the scene. Raises InputError if it has no map there."""
     output = Outputs(run.project, [run], [scene]).of(run).get(scene)
     if not (output and output.picture):
         raise InputError(f"{run.label} {output.absence if output else 'has no map yet'}.")
@@ -29,12 +29,16 @@ def made_output(run: Run, scene: Scene) -> Output:
 
 
 def stride_within(scene: Scene, side: int) -> int:
+    """Returns the smallest n for which every n-th row and column fits within `side` pixels."""
     return -(-max(scene.width, scene.height) // side)
 
 
 @dataclass(frozen=True)
-class Inspected:
-    """`picture` and `mask` are stored files. `mask` is empty where there is no ground truth."""
+class MapErrors:
+    """A map compared with a mask, pixel by pixel.
+
+    `picture` and `mask` name stored files. `mask` is empty where there is no ground truth.
+    """
 
     scene: Scene
     picture: str
@@ -45,7 +49,8 @@ class Inspected:
     def key(self) -> str:
         return key_of(self.scene.rgb_key, self.picture, self.mask, self.profile.protocol)
 
-    def figures(self) -> dict[str, object]:
+    def by_threshold(self) -> dict[str, object]:
+        """Returns the pixel counts and the precision, recall and F at each threshold."""
         cuts = Cuts.of(self._grey)
         hits, salient = cuts.kept(self._salient), int(self._salient.sum())
         scores = Truth(self._salient, self.profile).score(self._grey, weighted=False)
@@ -61,7 +66,7 @@ class Inspected:
         } | {name: row.tolist() if self.mask else None for name, row in by_threshold.items()}
 
     def layers(self) -> bytes:
-        """A PNG whose red is the highest threshold that keeps the pixel, and green the mask."""
+        """Returns a PNG: red is the highest threshold that keeps the pixel, green is the mask."""
         levels, step = Cuts.of(self._grey).levels, stride_within(self.scene, SHOWN_SIDE)
         layers = np.dstack([levels, self._salient * np.uint8(255), np.zeros_like(levels)])
         return encode_png(layers[::step, ::step])
