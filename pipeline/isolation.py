@@ -15,6 +15,7 @@ import sys
 import threading
 import time
 import traceback
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -38,10 +39,12 @@ class Crash(Fault):
 
 
 class _Died(Crash):
-    pass
+    """The process died, so the call is worth one more try."""
 
 
 class _Child:
+    """A child process, and the socket on which it takes calls."""
+
     def __init__(self) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
@@ -78,7 +81,8 @@ class _Child:
         return self.process.returncode
 
 
-_idle: list[_Child] = []
+# The children that are waiting for a call, by pool.
+_idle: dict[str, list[_Child]] = defaultdict(list)
 
 
 def call(
@@ -86,33 +90,41 @@ def call(
     *arguments: object,
     seconds: float,
     wait: Callable[[], None] = lambda: None,
+    pool: str = "",
 ) -> Result:
-    """The function, its arguments and its result must be picklable.
+    """Returns `function(*arguments)`, computed in a child process. All three must be picklable.
 
-    `wait` is called a few times a second meanwhile; whatever it raises ends the child.
+    `wait` is called a few times a second meanwhile; whatever it raises ends the child. Calls that
+    name a `pool` have children of their own, so they always find their network already loaded.
     """
     request = pickle.dumps((pickle.dumps(partial(function, *arguments)), seconds))
     try:
-        return _call(request, seconds, wait)
+        return _call(_idle[pool], request, seconds, wait)
     except _Died:  # perhaps killed from outside, and then not the function's doing
-        return _call(request, seconds, wait)
+        return _call(_idle[pool], request, seconds, wait)
 
 
-def _call(request: bytes, seconds: float, wait: Callable[[], None]) -> Any:
-    child = _idle.pop() if _idle else _Child()
+def _call(idle: list[_Child], request: bytes, seconds: float, wait: Callable[[], None]) -> Any:
+    try:
+        child = idle.pop()  # with no check first, since another thread could come in between
+    except IndexError:
+        child = _Child()
     try:
         reply = child.ask(request, seconds, wait)
     except BaseException:
         child.end()
         raise
-    _idle.append(child)
+    idle.append(child)
     if isinstance(reply, Exception):
         raise reply
     return pickle.loads(reply)
 
 
 def timed(function: Callable[..., Result], *arguments: object) -> tuple[Result, float]:
-    """To call in the child, so that its start and the way there and back are not counted."""
+    """Returns the function's result and the seconds it took.
+
+    Pass this to `call`, so that starting the child and copying the data are not counted.
+    """
     started = time.perf_counter()
     return function(*arguments), time.perf_counter() - started
 
@@ -128,20 +140,22 @@ def _cause_of_death(code: int) -> str:
 
 
 def peak_bytes() -> int:
-    """The most memory that this process has taken, and each of its children."""
+    """Returns the peak memory of this process plus that of each idle child."""
     unit = 1 if sys.platform == "darwin" else 1024
     own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-    return own + sum(child.peak_bytes for child in _idle)
+    return own + sum(child.peak_bytes for idle in list(_idle.values()) for child in idle)
 
 
 @atexit.register
 def end_children() -> None:
-    while _idle:
-        _idle.pop().end()
+    """Ends the idle children, so that the next call starts a new one."""
+    for idle in list(_idle.values()):
+        while idle:
+            idle.pop().end()
 
 
 def serve(descriptor: int) -> None:
-    """The child's whole life."""
+    """The child's main function: answers calls on this socket until the parent closes it."""
     os.set_inheritable(descriptor, False)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     threading.Thread(target=_end_with_parent, daemon=True).start()

@@ -1,4 +1,4 @@
-"""Methods' code runs in a child process of the worker, with a time limit."""
+"""Methods, SAM and scene classifiers run in a child process of the worker, with a time limit."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -12,8 +12,15 @@ Result = TypeVar("Result")
 
 
 def apart(
-    progress: Progress, function: Callable[..., Result], *arguments: object, limits: float = 1
+    progress: Progress,
+    function: Callable[..., Result],
+    *arguments: object,
+    limits: float = 1,
+    pool: str = "",
 ) -> Result:
-    """It may take `limits` times as long as a method may on one scene."""
+    """Returns `function(*arguments)`, computed in a child process: see `isolation.call`.
+
+    It may take `limits` times as long as a method may take on one scene.
+    """
     seconds = limits * settings.METHOD_SECONDS
-    return isolation.call(function, *arguments, seconds=seconds, wait=progress.wait)
+    return isolation.call(function, *arguments, seconds=seconds, wait=progress.wait, pool=pool)

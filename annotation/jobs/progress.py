@@ -1,3 +1,5 @@
+"""The `progress` object that long work is given, in a job or in a command."""
+
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
@@ -7,7 +9,8 @@ from django.db import Error
 from django.db.models import QuerySet
 from tqdm import tqdm
 
-from annotation.jobs.claims import move_claim, own_claims
+from annotation.jobs.claims import move_claim, own_claims, running_queues
+from annotation.jobs.queues import BULK_QUEUES, Queue
 from annotation.jobs.recovery import recover
 from annotation.models import Job
 
@@ -20,6 +23,12 @@ class ClaimLost(BaseException):
     """The job was deleted or given to another worker. No `except Exception` may swallow this."""
 
 
+def pause_if_bulk(queue: Queue) -> None:
+    """On a bulk queue, waits until this process is running no job from another queue."""
+    while queue in BULK_QUEUES and not set(running_queues) <= set(BULK_QUEUES):
+        time.sleep(SECONDS_BETWEEN_LOOKS)
+
+
 class Progress:
     """Progress of work done in a command, shown on standard error."""
 
@@ -27,10 +36,11 @@ class Progress:
         self.problems: list[str] = []
 
     def track(self, items: Collection[Item], step: str) -> Iterator[Item]:
+        """Yields the items, and shows how many are done under the caption `step`."""
         yield from tqdm(items, desc=step, disable=None, leave=False)
 
     def wait(self) -> None:
-        """Called now and then while the work waits for another process."""
+        """To be called while the work waits for another process. A cancelled job stops here."""
 
     def share(
         self,
@@ -39,7 +49,10 @@ class Progress:
         key: Callable[[Item], str],
         is_done: Callable[[Item], bool],
     ) -> Iterator[Item]:
-        """Like `track`, but only the items that no other worker does. It ends when all are done."""
+        """Like `track`, but claims each item by its `key`, and skips those claimed by others.
+
+        It comes back to the skipped items until all are done, in case their worker dies.
+        """
         held = ""
         try:
             round_of_items = self.track(items, step)
@@ -58,11 +71,12 @@ class Progress:
                     return
                 round_of_items = iter(with_others)
         except BaseException:
-            with suppress(Error):  # then it runs out, or goes with the job
+            with suppress(Error):  # then the claim expires
                 own_claims().filter(key=held).delete()
             raise
 
     def outwait_others(self) -> bool:
+        """Sleeps briefly while other workers finish. Returns whether to keep waiting for them."""
         time.sleep(SECONDS_BETWEEN_LOOKS)
         self.wait()
         recover()
@@ -72,15 +86,15 @@ class Progress:
 class JobProgress(Progress):
     """Progress of a job, kept in its row for as long as this worker holds the claim."""
 
-    def __init__(self, job: Job, claim: QuerySet[Job], make_way: Callable[[bool], None]) -> None:
+    def __init__(self, job: Job, claim: QuerySet[Job], queue: Queue) -> None:
         super().__init__()
-        self.claim, self.make_way = claim, make_way
+        self.claim, self.queue = claim, queue
         self.least_left = job.least_left
 
     def track(self, items: Collection[Item], step: str) -> Iterator[Item]:
         reported = float("-inf")
         for done, item in enumerate(items):
-            self.make_way(False)
+            pause_if_bulk(self.queue)
             if time.monotonic() - reported > SECONDS_BETWEEN_REPORTS:
                 reported = time.monotonic()
                 self._report(step, done, len(items))
@@ -89,11 +103,10 @@ class JobProgress(Progress):
     def wait(self) -> None:
         if not self.claim.exists():
             raise ClaimLost
-        self.make_way(True)
 
     def _report(self, step: str, done: int, total: int) -> None:
         news = {"done": done, "total": total, "message": step, "problems": self.problems}
-        # Only deaths that keep a job from getting further than before are held against it.
+        # Attempts are counted afresh whenever the job gets further than it has before.
         if total - done < self.least_left.get(step, total + 1):
             self.least_left[step] = total - done
             news |= {"least_left": self.least_left, "attempts": 1}
@@ -102,7 +115,9 @@ class JobProgress(Progress):
 
 
 class HelperProgress(Progress):
-    """Of a worker that helps with another's job, while `is_wanted`. The other one reports."""
+    """Progress of a worker that helps with another's job. It reports nothing, and it raises
+    ClaimLost once `is_wanted` returns False.
+    """
 
     def __init__(self, is_wanted: Callable[[], bool]) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Takes back the work of workers that died, and clears what any killed process left behind."""
+"""Queues again the jobs of workers that died, and deletes what killed processes left behind."""
 
 from django.db import transaction
 from django.db.models import Q
@@ -12,12 +12,16 @@ from annotation.jobs.kinds import KINDS
 from annotation.models.jobs import Claim, Job
 
 MAX_ATTEMPTS = 3
-# Lets the packages above clear what a killed process left in the database.
+# Sent after each recovery, so that other apps can delete rows that a killed process left.
 recovered = Signal()
 
 
 def recover() -> None:
-    """A worker of this data folder is known dead at once; another host's, when its lease ends."""
+    """Releases dead workers' jobs and scenes, and fails a job that has killed too many workers.
+
+    A worker that used this data folder is known to be dead at once, because its scratch folder is
+    no longer locked. One on another host counts as dead when its heartbeat is older than `LEASE`.
+    """
     folders = clear_leftovers()  # first, since the database may need their room
     dead = Q(worker__in=[f.name for f in folders]) | Q(heartbeat__lt=timezone.now() - LEASE)
     if Claim.objects.filter(dead).exists():
@@ -30,9 +34,9 @@ def recover() -> None:
                 message=f"The worker died {MAX_ATTEMPTS} times without getting any further; "
                 "it may be out of memory.",
             )
-            is_back = abandoned.update(state=Job.State.QUEUED)
-        if is_back and job.kind in KINDS:
-            KINDS[job.kind].offer(job.pk)
+            is_requeued = abandoned.update(state=Job.State.QUEUED)
+        if is_requeued and job.kind in KINDS:
+            KINDS[job.kind].send_message(job.pk)
     for folder in folders:
         scratch.remove(folder)
     recovered.send(Job)

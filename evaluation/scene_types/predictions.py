@@ -10,6 +10,7 @@ import numpy as np
 
 from annotation.core import blobs
 from annotation.core.keys import key_of
+from annotation.jobs.apart import apart
 from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.models import Project, Scene
@@ -17,6 +18,7 @@ from evaluation.models import Finding
 from evaluation.results.matrix import ResultMatrix
 from evaluation.results.statistics_cache import StatisticsCache, retry_stale_reads
 from evaluation.runs.files import load_map, load_model, store_model
+from evaluation.runs.training import SCENES_PER_TIME_LIMIT
 from pipeline.errors import InputError
 from pipeline.methods.model import Model
 from pipeline.scene_types import CLASSIFIERS, Classifier
@@ -67,7 +69,7 @@ def _queue(project: Project, classifier: Classifier) -> None:
     guess_missing.start(project, f"Classify scenes: {classifier.title}", classifier=classifier.name)
 
 
-@job_handler("classify", "heavy", is_upkeep=True)
+@job_handler("classify", "heavy-bulk", is_automatic=True)
 def guess_missing(progress: Progress, project: Project, classifier: str) -> None:
     retry_stale_reads(lambda: _guess_next(progress, project, classifier))
 
@@ -92,17 +94,20 @@ def _guess_next(progress: Progress, project: Project, classifier: str) -> None:
             if not (models := _models(progress, project, exam)):
                 return
             for scene in progress.track(missing, "Classifying"):
-                _guess(exam, models[exam.fold_of[scene]], scene, maps[scene])
+                _guess(progress, exam, models[exam.fold_of[scene]], scene, maps[scene])
             _queue(project, exam.classifier)
             return
 
 
-def _guess(exam: CrossValidation, model: Model, scene: Scene, picture: str) -> None:
+def _guess(
+    progress: Progress, exam: CrossValidation, model: Model, scene: Scene, picture: str
+) -> None:
     rgb = blobs.load_picture(scene.rgb)
     kept = np.ones(rgb.shape[:2], bool)
     if picture != WHOLE:
         kept = kept_pixels(load_map(picture, scene), "adaptive")
-    (guess,) = exam.classifier.classify(model, [exam.classifier.describe(rgb * kept[..., None])])
+    description = apart(progress, exam.classifier.describe, rgb * kept[..., None])
+    (guess,) = apart(progress, exam.classifier.classify, model, [description])
     Finding.record(scene, key_of(exam.key, picture), {"type": guess, "kept": float(kept.mean())})
 
 
@@ -120,12 +125,14 @@ def _models(progress: Progress, project: Project, exam: CrossValidation) -> list
 
 def _train(progress: Progress, exam: CrossValidation) -> list[Model]:
     described = {
-        scene: exam.classifier.describe(blobs.load_picture(scene.rgb))
+        scene: apart(progress, exam.classifier.describe, blobs.load_picture(scene.rgb))
         for scene in progress.track(exam.scenes, "Describing whole pictures")
     }
     models = []
     for fold in progress.track(sorted(set(exam.fold_of.values())), "Training"):
         scenes = [scene for scene in exam.scenes if exam.fold_of[scene] != fold]
         types, groups = [s.scene_type for s in scenes], [s.group_key for s in scenes]
-        models.append(exam.classifier.fit([described[s] for s in scenes], types, groups, SEED))
+        examples = [described[s] for s in scenes], types, groups
+        limits = 1 + len(scenes) / SCENES_PER_TIME_LIMIT
+        models.append(apart(progress, exam.classifier.fit, *examples, SEED, limits=limits))
     return models

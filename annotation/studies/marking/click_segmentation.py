@@ -1,4 +1,4 @@
-"""One-click selection. Scenes are encoded ahead on the heavy queue; clicks go on the quick one."""
+"""One-click selection. Scenes are encoded ahead on the heavy queue; clicks have their own."""
 
 from datetime import timedelta
 from functools import lru_cache
@@ -9,13 +9,17 @@ from django.utils import timezone
 
 from annotation.core import blobs
 from annotation.core.keys import key_of
+from annotation.jobs.apart import apart
 from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.jobs.worker import explain
 from annotation.models import Encoding, MarkingStudy, Project, Scene, Selection
+from pipeline.backbones import lazy_sam
 from pipeline.errors import InputError
 from pipeline.outlines import outline_of
 
+# Clicks have a child process of their own, in which the model stays loaded.
+POOL = "clicks"
 KEPT_FOR = timedelta(hours=1)
 
 
@@ -27,10 +31,8 @@ def queue_encodings(project: Project) -> None:
 
 @job_handler("encode", "heavy")
 def encode_missing(progress: Progress, project: Project) -> None:
-    from pipeline.backbones import sam  # loads torch, which the web process must not
-
     for scene in progress.track(list(project.scenes.filter(encoding=None)), "Encoding scenes"):
-        file = blobs.store_array(sam.encode(blobs.load_picture(scene.rgb)))
+        file = blobs.store_array(apart(progress, lazy_sam.encode, blobs.load_picture(scene.rgb)))
         with transaction.atomic():
             if project.scenes.filter(pk=scene.pk).exists():
                 Encoding.objects.get_or_create(scene=scene, defaults={"file": file})
@@ -41,11 +43,9 @@ def queue_warm_up(project: Project) -> None:
         warm_up.start(project, "Load the selection model")
 
 
-@job_handler("warm-up", "quick", is_upkeep=True)
+@job_handler("warm-up", "clicks", is_automatic=True)
 def warm_up(progress: Progress, project: Project) -> None:
-    from pipeline.backbones import sam
-
-    sam.warm_up()
+    apart(progress, lazy_sam.warm_up, pool=POOL)
 
 
 def request_selection(scene: Scene, clicks: list[list[float]]) -> Selection:
@@ -65,15 +65,14 @@ def request_selection(scene: Scene, clicks: list[list[float]]) -> Selection:
     return found
 
 
-@job_handler("select", "quick", is_upkeep=True, is_urgent=True)
+@job_handler("select", "clicks", is_automatic=True)
 def select_waiting(progress: Progress, project: Project) -> None:
-    from pipeline.backbones import sam
-
     waiting = Selection.objects.filter(scene__project=project, is_done=False).order_by("id")
     for asked in waiting.select_related("scene__encoding"):
         scene, clicks = asked.scene, [(x, y, bool(inside)) for x, y, inside in asked.clicks]
         try:
-            mask = sam.select(_encoding(scene.encoding.file), (scene.height, scene.width), clicks)
+            encoding, shape = _encoding(scene.encoding.file), (scene.height, scene.width)
+            mask = apart(progress, lazy_sam.select, encoding, shape, clicks, pool=POOL)
             result = {"region": outline_of(mask), "error": ""}
         except Exception as error:
             result = {"region": None, "error": explain(error)}

@@ -7,7 +7,7 @@ from typing import Any
 from django.conf import settings
 
 from annotation.core import scratch
-from annotation.jobs.queues import QUEUES
+from annotation.jobs.queues import WORKERS
 from annotation.models import Project
 from evaluation.receivers import catch_up
 from pipeline.errors import InputError
@@ -55,7 +55,7 @@ class Command(PlainCommand):
             catch_up(project)
         server = site_server(listener)
         address = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
-        with running_workers([] if options["no_workers"] else QUEUES), collecting_files():
+        with running_workers([] if options["no_workers"] else WORKERS), collecting_files():
             self.stdout.write(f"Saliency Web keeps its data in {settings.DATA_DIR}")
             if not options["no_link"]:
                 link = new_link(account(), address)

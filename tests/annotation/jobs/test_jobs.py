@@ -1,24 +1,28 @@
+import threading
+import time
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connections
 from django.utils import timezone
 
 from annotation.core import scratch
+from annotation.jobs.consumer import hand_back_jobs, work
 from annotation.jobs.kinds import job_handler
+from annotation.jobs.queues import WORKERS, delivery_task
 from annotation.jobs.recovery import recover
-from annotation.jobs.worker import perform, work
+from annotation.jobs.worker import perform
 from annotation.models import Job, Project
 from pipeline.errors import InputError
 from tests.support import fake_jobs
 from tests.support.client import finish_jobs
 
 KIND = job_handler("test", "heavy")(fake_jobs.chore)
-UPKEEP = job_handler("test-upkeep", "heavy", is_upkeep=True)(fake_jobs.chore)
-URGENT = job_handler("test-urgent", "heavy", is_urgent=True)(fake_jobs.chore)
+AUTOMATIC = job_handler("test-automatic", "heavy", is_automatic=True)(fake_jobs.chore)
+URGENT = job_handler("test-urgent", "urgent")(fake_jobs.chore)
 LONG = job_handler("test-long", "heavy")(fake_jobs.two_chores)
-LONG_UPKEEP = job_handler("test-long-upkeep", "heavy", is_upkeep=True)(fake_jobs.two_chores)
-BULK = job_handler("test-bulk", "heavy", is_upkeep=True, is_bulk=True)(fake_jobs.two_chores)
+BULK = job_handler("test-bulk", "heavy-bulk", is_automatic=True)(fake_jobs.two_chores)
 
 
 @pytest.fixture
@@ -32,6 +36,33 @@ def chores(monkeypatch):
     steps = []
     monkeypatch.setattr("tests.support.fake_jobs.STEPS", steps)
     return steps
+
+
+@pytest.fixture
+def heavy_worker(db, monkeypatch):
+    """Runs the real consumers until `is_over`. Their threads share the test's transaction."""
+    shared = connections["default"]
+    shared.inc_thread_sharing()
+    monkeypatch.setattr(connections, "_connections", SimpleNamespace(default=shared))
+    monkeypatch.setattr(shared, "close", lambda: None)
+    monkeypatch.setattr("annotation.jobs.consumer.close_old_connections", lambda: None)
+    monkeypatch.setattr("annotation.jobs.consumer.recover", lambda: None)
+    for queue in WORKERS["heavy"]:
+        delivery_task(queue).huey.flush()
+    earlier = set(threading.enumerate())
+
+    def run(is_over):
+        work("heavy", should_restart=is_over)
+        for thread in set(threading.enumerate()) - earlier:
+            thread.join()
+
+    yield run
+    shared.dec_thread_sharing()
+
+
+def send(kind, project, title):
+    """A test's transaction never commits, so `start` alone sends no message."""
+    kind.send_message(kind.start(project, title).pk)
 
 
 def fail(error):
@@ -109,9 +140,8 @@ def test_a_worker_that_lost_its_claim_cannot_end_the_job(project, chores):
 
 
 def test_a_worker_told_to_stop_hands_its_job_back(project, chores):
-    chores.append(fail(SystemExit()))
-    with pytest.raises(SystemExit):
-        perform(KIND.start(project, "Chore").pk)
+    chores.append(hand_back_jobs)
+    perform(KIND.start(project, "Chore").pk)
     assert Job.objects.values_list("state", "attempts").get() == ("queued", 0)
 
 
@@ -126,36 +156,63 @@ def test_a_failure_is_shown_and_can_be_tried_again(make_project, chores):
     assert not Job.objects.exists()
 
 
-def test_upkeep_that_succeeds_clears_its_earlier_failure(project, chores):
+def test_an_automatic_job_that_succeeds_clears_its_earlier_failure(project, chores):
     chores += [fail(InputError("no")), fail(InputError("no")), lambda: None]
     for left in (1, 1, 0):
-        perform(UPKEEP.start(project, "Chore").pk)
+        perform(AUTOMATIC.start(project, "Chore").pk)
         assert Job.objects.count() == left
 
 
 @pytest.mark.parametrize(
     ("long", "newcomer", "state"),
-    [(LONG, URGENT, "done"), (LONG_UPKEEP, KIND, "done"), (LONG, KIND, "queued")],
+    [(LONG, URGENT, "done"), (BULK, KIND, "done"), (LONG, KIND, "queued")],
 )
-def test_a_long_job_makes_way_for_a_more_pressing_one(project, chores, long, newcomer, state):
-    chores += [lambda: newcomer.start(project, "Newcomer"), lambda: None, lambda: None]
-    perform(long.start(project, "Long").pk)
+def test_a_long_job_makes_way_for_a_more_pressing_one(
+    project, chores, heavy_worker, long, newcomer, state
+):
+    def wait_for_newcomer():
+        send(newcomer, project, "Newcomer")
+        deadline = time.monotonic() + (60 if state == "done" else 0.5)
+        while not Job.objects.filter(state="done").exists() and time.monotonic() < deadline:
+            time.sleep(0.02)
+
+    chores += [wait_for_newcomer, lambda: None, lambda: None]
+    send(long, project, "Long")
+    heavy_worker(lambda: True)
     assert Job.objects.get(title="Newcomer").state == state
 
 
-def test_bulk_work_makes_way_even_for_upkeep(project, chores):
-    order = []
-    chores += [lambda: UPKEEP.start(project, "Newcomer")]
-    chores += [lambda: order.append(Job.objects.filter(state="running").count())] * 2
-    perform(BULK.start(project, "Bulk").pk)
+def test_bulk_work_pauses_even_for_an_automatic_job(project, chores, heavy_worker):
+    has_begun, order = threading.Event(), []
+
+    def first_step():
+        send(AUTOMATIC, project, "Newcomer")
+        has_begun.wait(60)
+
+    def count_running():
+        has_begun.set()
+        time.sleep(0.3)  # long enough for bulk work that does not pause to go on
+        order.append(Job.objects.filter(state="running").count())
+
+    chores += [first_step, count_running, count_running]
+    send(BULK, project, "Bulk")
+    heavy_worker(lambda: True)
     assert order == [2, 1]
 
 
-def test_a_spent_worker_ends_between_jobs(project, chores, monkeypatch):
+def test_a_worker_restarts_between_jobs_and_takes_automatic_ones_last(
+    project, chores, heavy_worker
+):
     chores += [lambda: "first", lambda: "second"]
-    for number, kind in enumerate([KIND, URGENT]):
-        kind.offer(kind.start(project, f"Chore {number}").pk)
-    # It would close the connection that holds the test's transaction.
-    monkeypatch.setattr("annotation.jobs.worker.close_old_connections", lambda: None)
-    work("heavy", is_spent=lambda: len(chores) < 2)
-    assert sorted(Job.objects.values_list("state", flat=True)) == ["done", "queued"]
+    send(AUTOMATIC, project, "Automatic")
+    send(KIND, project, "Asked for")
+    heavy_worker(lambda: len(chores) < 2)
+    states = dict(Job.objects.values_list("title", "state"))
+    assert states == {"Asked for": "done", "Automatic": "queued"}
+
+
+def test_a_job_whose_message_was_lost_is_still_done(project, chores, heavy_worker):
+    chores.append(lambda: None)
+    KIND.start(project, "Chore")
+    heavy_worker(lambda: True)
+    assert Job.objects.get().state == "done"

@@ -188,15 +188,18 @@ def test_a_scene_that_another_worker_holds_is_passed_by_until_its_claim_runs_out
     assert not Claim.objects.exists()
 
 
-def test_an_idle_worker_helps_with_the_free_scenes_and_leaves_failures_alone(marked_project):
+def test_an_idle_worker_helps_with_the_free_scenes_and_leaves_failures_alone(
+    marked_project, monkeypatch
+):
     project = marked_project(None, None, "raise", None)
     run, job = start(project, "shaky")
     Job.objects.filter(pk=job).update(state="running", worker="another", heartbeat=timezone.now())
     claim_for_another(NAMES[0])
-    helped = set()
-    assert worker.help_out("heavy", helped)
+    monkeypatch.setattr(worker, "_helped", set())
+    assert worker.jobs_to_help_with(["run"]).get().pk == job
+    worker.perform(job)
     assert absences(project, run) == ["has no map yet", "", "has no map yet", ""]
-    assert not worker.help_out("heavy", helped)
+    assert not worker.jobs_to_help_with(["run"])
 
 
 def test_a_runs_page_shows_its_maps_a_page_at_a_time(project, monkeypatch):

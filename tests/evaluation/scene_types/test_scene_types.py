@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from evaluation.models import Finding, Memo
+from pipeline import isolation
 from pipeline.errors import InputError
 from pipeline.scene_types import CLASSIFIERS, bag_of_words
 from tests.support.reports import cells, download, exhibits
@@ -15,6 +16,12 @@ COLUMN = "accuracy_bag_of_words"
 def only_the_light_classifier(monkeypatch):
     for name in CLASSIFIERS.keys() - {"bag-of-words"}:
         monkeypatch.delitem(CLASSIFIERS, name)
+
+
+def replace_describe(monkeypatch, function):
+    """The classifier then runs in this process, since a patch does not reach a child."""
+    monkeypatch.setattr(isolation, "call", lambda called, *arguments, **_: called(*arguments))
+    monkeypatch.setattr(bag_of_words, "describe", function)
 
 
 def test_scenes_with_types_get_a_column_a_reference_row_and_a_confusion_matrix(make_project):
@@ -42,7 +49,7 @@ def test_scenes_with_types_get_a_column_a_reference_row_and_a_confusion_matrix(m
 
 def test_no_guess_comes_from_a_model_that_saw_the_group(make_project, monkeypatch):
     """This classifier knows its training scenes perfectly, and nothing else."""
-    monkeypatch.setattr(bag_of_words, "describe", lambda rgb: np.array(rgb.sum()))
+    replace_describe(monkeypatch, lambda rgb: np.array(rgb.sum()))
     monkeypatch.setattr(
         bag_of_words,
         "fit",
@@ -75,7 +82,7 @@ def test_a_classifier_without_weights_says_so_and_the_rest_carries_on(make_proje
     def offline(rgb):
         raise InputError("the weights could not be downloaded")
 
-    monkeypatch.setattr(bag_of_words, "describe", offline)
+    replace_describe(monkeypatch, offline)
     project = make_project(NAMES[:6], manifest=TYPED)
     project.run("ft")
     assert "auc" in project.board()["by_name"]["ft"]
@@ -99,7 +106,7 @@ def test_a_run_with_no_map_of_a_typed_scene_does_not_empty_the_column(make_proje
 
 
 def always_answer(monkeypatch, scene_type):
-    monkeypatch.setattr(bag_of_words, "describe", lambda rgb: np.zeros(1))
+    replace_describe(monkeypatch, lambda rgb: np.zeros(1))
     monkeypatch.setattr(bag_of_words, "fit", lambda *_: bag_of_words.Model({}))
     monkeypatch.setattr(bag_of_words, "classify", lambda model, shown: [scene_type] * len(shown))
 

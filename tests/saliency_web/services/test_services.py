@@ -5,7 +5,7 @@ import re
 import pytest
 from django.core.files.base import ContentFile
 
-from annotation.jobs import queues, redis_queue
+from annotation.jobs import queues
 from pipeline.errors import InputError
 from saliency_web import environment
 from saliency_web.services.checks import require_services
@@ -62,7 +62,7 @@ def test_redis_hands_out_the_most_urgent_job_first_and_may_go_away(settings, mon
     def drain():
         return [task.args[0] for task in iter(offer.huey.dequeue, None)]
 
-    monkeypatch.setattr(redis_queue, "REST_SECONDS", 0)
+    monkeypatch.setattr(queues, "RETRY_SECONDS", 0)
     with Redis() as redis:
         settings.REDIS_URL = redis.url
         offer = queues.delivery_task.__wrapped__("quick")
