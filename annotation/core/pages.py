@@ -7,6 +7,7 @@ from django.shortcuts import render
 from annotation.core.access import can_edit
 from annotation.core.storage import room_in
 from annotation.jobs.kinds import kinds_on
+from annotation.jobs.queues import WORKERS
 from annotation.models import Job, Project
 
 MOST_FAILURES_SHOWN = 5
@@ -27,7 +28,7 @@ def project_page(
 def _activity(project: Project) -> dict[str, Any]:
     """Long work and failures. An upload's refusal is shown with the upload instead."""
     jobs = project.jobs.order_by("id")
-    heavy = jobs.filter(kind__in=kinds_on("heavy"))
+    heavy = jobs.filter(kind__in=kinds_on(*WORKERS["heavy"]))
     failed = jobs.filter(state=Job.State.FAILED).exclude(arguments__has_key="upload_id")
     return {
         "running": list(heavy.filter(state=Job.State.RUNNING)),

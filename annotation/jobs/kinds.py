@@ -87,9 +87,9 @@ def job_handler(
     return register
 
 
-def kinds_on(queue: Queue) -> list[str]:
-    """Returns the names of the kinds of job that use this queue."""
-    return [name for name, kind in KINDS.items() if kind.queue == queue]
+def kinds_on(*queues: Queue) -> list[str]:
+    """Returns the names of the kinds of job that use these queues."""
+    return [name for name, kind in KINDS.items() if kind.queue in queues]
 
 
 @transaction.atomic
