@@ -18,8 +18,8 @@ JSON = {"Content-Type": "application/json"}
 
 
 @dataclass
-class Tally:
-    """`acknowledged` holds each answer's participant, scene and regions, as `answer_of` does."""
+class Outcomes:
+    """What the clients saw: waits, errors, and each acknowledged answer as `answer_of` gives it."""
 
     acknowledged: list[tuple[int, int, str]] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
@@ -35,18 +35,20 @@ def answer_of(marking: dict[str, Any]) -> tuple[int, int, str]:
 
 def save_outlines(
     people: Sequence[dict[str, Any]], goes_on: Callable[[], bool] = lambda: False
-) -> Tally:
+) -> Outcomes:
     """Each person marks each scene of their task, and then again for as long as `goes_on`."""
-    tally = Tally()
-    together = Barrier(len(people), lambda: tally.starts.append(time.perf_counter()), timeout=120)
+    outcomes = Outcomes()
+    together = Barrier(
+        len(people), lambda: outcomes.starts.append(time.perf_counter()), timeout=120
+    )
     with ThreadPoolExecutor(len(people)) as pool:
-        list(pool.map(partial(_mark, tally, together, goes_on), people))
-    tally.seconds = time.perf_counter() - tally.starts[0]
-    return tally
+        list(pool.map(partial(_mark, outcomes, together, goes_on), people))
+    outcomes.seconds = time.perf_counter() - outcomes.starts[0]
+    return outcomes
 
 
 def _mark(
-    tally: Tally, together: Barrier, goes_on: Callable[[], bool], person: dict[str, Any]
+    outcomes: Outcomes, together: Barrier, goes_on: Callable[[], bool], person: dict[str, Any]
 ) -> None:
     link = urlsplit(person["link"])
     task = f"/api/v1/tasks/{link.path.split('/')[-2]}/"
@@ -66,12 +68,12 @@ def _mark(
         except (OSError, HTTPException) as error:
             outcome = repr(error)
             connection.close()
-        tally.waits.append(time.perf_counter() - started)
+        outcomes.waits.append(time.perf_counter() - started)
         if outcome.startswith("201"):
-            said = {"participant": person["id"], "scene": scene, "regions": regions}
-            tally.acknowledged.append(answer_of(said))
+            answer = {"participant": person["id"], "scene": scene, "regions": regions}
+            outcomes.acknowledged.append(answer_of(answer))
         else:
-            tally.errors.append(outcome)
+            outcomes.errors.append(outcome)
     connection.close()
 
 
@@ -85,7 +87,7 @@ def _rounds(items: list[Any], goes_on: Callable[[], bool]) -> Iterator[Any]:
 
 
 def _ring(item: dict[str, Any], across: float, number: int) -> dict[str, Any]:
-    """Its size differs from one answer to the next, so that no row passes for another."""
+    """Returns an outline whose size differs for each answer, so that no two rows are alike."""
     x, y = across * item["width"], item["height"] / 2
     radius = item["height"] * (0.1 + number % 1000 / 10_000)
     turns = (2 * math.pi * step / POINTS for step in range(POINTS))

@@ -47,7 +47,7 @@ def measure(link: str, small: Any, large: Any) -> int:
         address = f"{link.split('/sign-in/')[0]}/projects/{project.pk}/{PAGES[page]}"
         return browser.open(address).read().decode()
 
-    def settle(project: Any) -> None:
+    def wait_until_idle(project: Any) -> None:
         for page in PAGES:
             fetch(page, project)
         _wait(lambda: _is_idle(project))
@@ -56,7 +56,7 @@ def measure(link: str, small: Any, large: Any) -> int:
     _wait(lambda: _is_idle(large) and "on its way" not in fetch("leaderboard"))
     print(f"From the site's start until intervals and tests: {time.perf_counter() - started:.0f} s")
     for project in (small, large, small, large):
-        settle(project)
+        wait_until_idle(project)
     print(ROW.format("page", "median", "after a new answer", f"queries, {FEW_SCENES} / {SCENES:,}"))
     missed, rescored = [], set()
     for page in PAGES:
@@ -66,12 +66,14 @@ def measure(link: str, small: Any, large: Any) -> int:
         for _ in range(ANSWERS):
             rescored.add(_answer(large))
             fresh.append(_timed(fetch, page))
-            settle(large)
+            wait_until_idle(large)
         times = (f"{1000 * seconds:.0f} ms" for seconds in (steady, median(fresh)))
         print(ROW.format(page, *times, "{} / {}".format(*queries)), flush=True)
-        missed += [page] * (max(steady, median(fresh)) >= MOST_SECONDS or queries[1] > queries[0])
+        if max(steady, median(fresh)) >= MOST_SECONDS or queries[1] > queries[0]:
+            missed.append(page)
     print(f"Scenes scored again after an answer: {', '.join(map(str, sorted(rescored)))}")
-    missed += ["re-scoring"] * (rescored != {1})
+    if rescored != {1}:
+        missed.append("re-scoring")
     goal = f"each page under {MOST_SECONDS} s, no more queries than at {FEW_SCENES} scenes"
     print(f"MISSED by {', '.join(missed)}: {goal}" if missed else f"Met: {goal}")
     return int(bool(missed))
@@ -81,7 +83,7 @@ def _timed(fetch: Callable[[str], str], page: str) -> float:
     started = time.perf_counter()
     shown = fetch(page)
     seconds = time.perf_counter() - started
-    # A page that is quick because it has no figures does not count.
+    # A page that is quick because it has no scores does not count.
     return seconds if "Computing statistics" not in shown else float("inf")
 
 
@@ -114,7 +116,7 @@ def _queries(project: Any, page: str) -> int:
 
 
 def _is_idle(project: Any) -> bool:
-    """The human ceiling goes on in the background, as it would for a while on such a project."""
+    """Whether no job is active but background scoring, which is slow on such a project."""
     assert not project.jobs.filter(state="failed"), project.jobs.filter(state="failed")[0].message
     return not project.jobs.filter(state__in=["queued", "running"]).exclude(kind="rescore").exists()
 

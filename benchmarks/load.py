@@ -1,15 +1,15 @@
 """50 clients save two 30-point outlines without pause: python -m benchmarks.load
 
 The site is `serve` as it comes, on SQLite, and shares the machine with the clients. All 50 answers
-to a scene count, so each save withdraws a mask and has it drawn again.
+to a scene count, so each save withdraws a mask and has it rasterised again.
 
 "Idle" means that no job is waiting or running when the clients start, and that there is no run or
-import. Both workers are up, and the quick one draws the masks that the saves call for: one every
+import. Both workers are up, and the quick one makes the masks that the saves call for: one every
 few seconds while they pour in, and the rest afterwards.
 "Busy" adds a run in the heavy worker and an import from the command line, and the clients keep
 saving until both have ended.
 
-Label Studio's figures are those of version 1.23.2 on 2 cores. It is not run here.
+Label Studio's timings are those of version 1.23.2 on 2 cores. It is not run here.
 """
 
 import json
@@ -28,7 +28,7 @@ from urllib.request import Request, urlopen
 
 from PIL import Image, ImageChops
 
-from benchmarks.crowd import JSON, Tally, answer_of, save_outlines
+from benchmarks.crowd import JSON, Outcomes, answer_of, save_outlines
 from benchmarks.serving import MANAGE, ROOMS, serving
 
 CLIENTS, SCENES, MORE_SCENES = 50, 48, 12
@@ -82,9 +82,9 @@ def idle(site: Site) -> tuple[bool, bool]:
     study, people = site.study()
     while site.is_at():
         time.sleep(0.5)
-    tally = save_outlines(people)
-    is_fast = _rate(tally) >= LEAST_PER_SECOND and _p95(tally) < MOST_P95_SECONDS
-    return is_fast, report("Idle", site, study, tally)
+    outcomes = save_outlines(people)
+    is_fast = _rate(outcomes) >= LEAST_PER_SECOND and _p95(outcomes) < MOST_P95_SECONDS
+    return is_fast, report("Idle", site, study, outcomes)
 
 
 def busy(site: Site, more: Path) -> bool:
@@ -106,27 +106,27 @@ def busy(site: Site, more: Path) -> bool:
     return is_exact and made == SCENES + MORE_SCENES and not failed
 
 
-def report(case: str, site: Site, study: int, tally: Tally) -> bool:
+def report(case: str, site: Site, study: int, outcomes: Outcomes) -> bool:
     """Whether the rows are exactly the answers that were acknowledged, with no error."""
     rows = Counter(map(answer_of, site.api(f"marking-studies/{study}/markings/")))
-    is_same = rows == Counter(tally.acknowledged)
+    is_same = rows == Counter(outcomes.acknowledged)
     print(
-        f"{case}: {_rate(tally):.0f} saves/s, median {median(tally.waits):.3f} s, "
-        f"p95 {_p95(tally):.3f} s; {len(tally.errors)} errors, {len(tally.acknowledged)} "
+        f"{case}: {_rate(outcomes):.0f} saves/s, median {median(outcomes.waits):.3f} s, "
+        f"p95 {_p95(outcomes):.3f} s; {len(outcomes.errors)} errors, {len(outcomes.acknowledged)} "
         f"acknowledged, {rows.total()} rows, {'the same' if is_same else 'DIFFERENT'}",
         flush=True,
     )
-    for error, count in Counter(tally.errors).most_common(3):
+    for error, count in Counter(outcomes.errors).most_common(3):
         print(f"      {count} times: {error}")
-    return is_same and not tally.errors
+    return is_same and not outcomes.errors
 
 
-def _rate(tally: Tally) -> float:
-    return len(tally.acknowledged) / tally.seconds
+def _rate(outcomes: Outcomes) -> float:
+    return len(outcomes.acknowledged) / outcomes.seconds
 
 
-def _p95(tally: Tally) -> float:
-    return quantiles(tally.waits, n=20)[-1]
+def _p95(outcomes: Outcomes) -> float:
+    return quantiles(outcomes.waits, n=20)[-1]
 
 
 def write_scenes(folder: Path, numbers: range) -> Path:

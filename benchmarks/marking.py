@@ -1,6 +1,6 @@
 """Times the marking page in a real browser: python -m benchmarks.marking
 
-Label Studio's figures are those of version 1.23.2 on 2 cores. It is not run here.
+Label Studio's timings are those of version 1.23.2 on 2 cores. It is not run here.
 """
 
 import os

@@ -33,13 +33,15 @@ def main() -> int:
             write_scenes(Path(folder) / "scenes", size)
             for step in STEPS:
                 command = [sys.executable, "-m", "benchmarks.scale", step, folder]
-                said = subprocess.check_output(command, cwd=ROOT, text=True)
-                measured[step] += [json.loads(said.splitlines()[-1])] * (size in SIZES)
+                output = subprocess.check_output(command, cwd=ROOT, text=True)
+                if size in SIZES:
+                    measured[step].append(json.loads(output.splitlines()[-1]))
     print(f"{'scenes':<12}" + "".join(f"{size:>22,}" for size in SIZES))
     missed = []
     for step, found in measured.items():
         print(f"{step:<12}" + "".join(f"{f'{s:.2f} s, {mb:.0f} MB':>22}" for s, mb in found))
-        missed += [step] * bool((np.divide(found[-1], found[-2]) > MOST_GROWTH).any())
+        if (np.divide(found[-1], found[-2]) > MOST_GROWTH).any():
+            missed.append(step)
     goal = "ten times the scenes take at most {} times the time and {} times the memory"
     print(f"{f'MISSED by {missed}' if missed else 'Met'}: {goal.format(*MOST_GROWTH)}")
     return int(bool(missed))
@@ -61,7 +63,7 @@ def write_scenes(folder: Path, count: int) -> None:
 
 
 def do_step(step: str, folder: Path) -> float:
-    """The seconds that it took, without the program's start."""
+    """Runs one step, and returns the seconds that it took without the program's start."""
     use_data_folder(folder)
     django.setup()
     from django.core.management import call_command

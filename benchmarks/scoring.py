@@ -32,18 +32,18 @@ TOLERANCE = 1e-6
 
 @dataclass(frozen=True)
 class Round:
-    """One side's time, and its figures for each method."""
+    """One side's time, and its scores for each method."""
 
     seconds: float
     cpu_seconds: float
-    figures: list[dict]
+    scores: list[dict]
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s ({self.cpu_seconds:.2f} s of CPU)"
 
 
 def peer_python() -> Path:
-    """PySODMetrics caps NumPy's version, so it cannot share our environment."""
+    """Returns the Python of a separate environment for PySODMetrics, which caps NumPy's version."""
     python = PEER_ENVIRONMENT / "bin" / "python"
     if not python.exists():
         venv.create(PEER_ENVIRONMENT, with_pip=True)
@@ -67,8 +67,8 @@ def write_maps(scenes: Path, out: Path) -> list[Path]:
 def run_ours(truth: Path, folders: list[Path]) -> Round:
     start, cpu_start = time.perf_counter(), time.process_time()
     scenes = score_pairs(pair_folders(truth, folders))
-    figures = [summarise(scores) for scores in zip(*scenes, strict=True)]
-    return Round(time.perf_counter() - start, time.process_time() - cpu_start, figures)
+    scores = [summarise(own) for own in zip(*scenes, strict=True)]
+    return Round(time.perf_counter() - start, time.process_time() - cpu_start, scores)
 
 
 def run_peer(python: Path, truth: Path, folders: list[Path]) -> Round:
@@ -93,16 +93,16 @@ def main() -> int:
             ratios.append(theirs.seconds / ours.seconds)
             print(f"round {number}: ours {ours}, peer {theirs}", flush=True)
     differences = [
-        abs(our_figures[key] - value)
-        for our_figures, their_figures in zip(ours.figures, theirs.figures, strict=True)
-        for key, value in their_figures.items()
+        abs(our_scores[key] - value)
+        for our_scores, their_scores in zip(ours.scores, theirs.scores, strict=True)
+        for key, value in their_scores.items()
     ]
     ratio = statistics.median(ratios)
     met = ratio >= TARGET and all(difference <= TOLERANCE for difference in differences)
     print(
         f"{'met' if met else 'MISSED'}: {len(METHODS)} methods x {len(list(truth.iterdir()))} "
         f"masks scored {ratio:.1f}x as fast as {PEER} (target {TARGET}x), "
-        f"figures within {max(differences):.0e} (target {TOLERANCE:.0e})"
+        f"scores within {max(differences):.0e} (target {TOLERANCE:.0e})"
     )
     return 0 if met else 1
 

@@ -1,6 +1,6 @@
 """PySODMetrics' side of the scoring benchmark, run by the Python of its own environment.
 
-python scoring_peer.py TRUTH MAPS... prints the seconds taken, and each folder's figures, as JSON.
+python scoring_peer.py TRUTH MAPS... prints the seconds taken, and each folder's scores, as JSON.
 """
 
 import json
@@ -21,26 +21,26 @@ def read_pairs(truth: Path, maps: Path) -> Iterator[list[np.ndarray]]:
         yield [np.asarray(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)) for path in paths]
 
 
-def figures_of(pairs: Iterable[Sequence[np.ndarray]]) -> dict[str, float]:
-    """Each pair is a map and its mask, both uint8."""
+def scores_of(pairs: Iterable[Sequence[np.ndarray]]) -> dict[str, float]:
+    """Returns PySODMetrics' scores. Each pair is a map and its mask, both uint8."""
     warnings.filterwarnings("ignore", "This class will be removed")
     metrics = [MAE(), Smeasure(), Emeasure(), Fmeasure(), WeightedFmeasure()]
     for pred, gt in pairs:
         for metric in metrics:
             metric.step(pred=pred, gt=gt)
     results = {key: value for metric in metrics for key, value in metric.get_results().items()}
-    figures = {"mae": results["mae"], "s": results["sm"], "f_weighted": results["wfm"]}
+    scores = {"mae": results["mae"], "s": results["sm"], "f_weighted": results["wfm"]}
     for letter in "ef":
         measure = results[f"{letter}m"]
-        figures[f"{letter}_adaptive"] = measure["adp"]
-        figures[f"{letter}_mean"] = measure["curve"].mean()
-        figures[f"{letter}_max"] = measure["curve"].max()
-    return figures
+        scores[f"{letter}_adaptive"] = measure["adp"]
+        scores[f"{letter}_mean"] = measure["curve"].mean()
+        scores[f"{letter}_max"] = measure["curve"].max()
+    return scores
 
 
 if __name__ == "__main__":
     truth, *folders = map(Path, sys.argv[1:])
     start, cpu_start = time.perf_counter(), time.process_time()
-    figures = [figures_of(read_pairs(truth, folder)) for folder in folders]
+    scores = [scores_of(read_pairs(truth, folder)) for folder in folders]
     seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
-    print(json.dumps({"seconds": seconds, "cpu_seconds": cpu_seconds, "figures": figures}))
+    print(json.dumps({"seconds": seconds, "cpu_seconds": cpu_seconds, "scores": scores}))

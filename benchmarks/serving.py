@@ -13,7 +13,9 @@ MANAGE = [sys.executable, str(ROOT / "manage.py")]
 
 
 def use_data_folder(folder: Path) -> None:
-    """No other database, store or queue that the shell may name is touched."""
+    """Points Django at this data folder, ignoring any database, store or queue in the
+    environment.
+    """
     for name in ("DATABASE_URL", "SALIENCY_REDIS_URL", "SALIENCY_STORE_URL", "SALIENCY_PUBLIC_URL"):
         os.environ.pop(name, None)
     os.environ["SALIENCY_DATA_DIR"] = str(folder / "data")
@@ -22,7 +24,7 @@ def use_data_folder(folder: Path) -> None:
 
 @contextmanager
 def site() -> Iterator[str]:
-    """Its sign-in link."""
+    """Starts the site, and yields its sign-in link."""
     serve = [*MANAGE, "serve", "--port", "0"]
     with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as process:
         try:
@@ -33,7 +35,9 @@ def site() -> Iterator[str]:
 
 @contextmanager
 def serving(folder: Path, scenes: Path) -> Iterator[tuple[str, str]]:
-    """Its address and an API token. Its data is in `folder`, and project 1, Rooms, has `scenes`."""
+    """Starts a site in `folder` whose project 1 has `scenes`. Yields its address and an API
+    token.
+    """
     use_data_folder(folder)
     subprocess.run([*MANAGE, "import", scenes, "--project", "Rooms"], check=True, stdout=sys.stderr)
     token = subprocess.check_output([*MANAGE, "token"], text=True).strip()

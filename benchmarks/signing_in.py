@@ -8,7 +8,7 @@ from urllib.request import HTTPCookieProcessor, OpenerDirector, build_opener
 
 
 def sign_in(page: Any, link: str) -> None:
-    """For a Playwright page, which ends on the list of projects."""
+    """Signs a Playwright page in, and leaves it on the list of projects."""
     page.goto(link)
     page.get_by_role("button", name="Sign in").click()
     page.wait_for_url(lambda url: "/sign-in/" not in url)

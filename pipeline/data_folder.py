@@ -1,3 +1,5 @@
+"""Where the site keeps its data."""
+
 import os
 from pathlib import Path
 
@@ -5,6 +7,9 @@ import platformdirs
 
 
 def site_data_folder() -> Path:
-    """The site's, where commands that need no site also find its checkpoints."""
+    """Returns SALIENCY_DATA_DIR, or the user's data folder for this program.
+
+    It is here, outside Django's settings, because methods find their checkpoints in it.
+    """
     chosen = os.environ.get("SALIENCY_DATA_DIR") or platformdirs.user_data_dir("saliency-web")
     return Path(chosen).absolute()

@@ -1,3 +1,5 @@
+"""The exceptions for input that cannot be used. Pages, the API and commands show their messages."""
+
 from collections.abc import Iterable
 
 

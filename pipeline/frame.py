@@ -25,7 +25,7 @@ class Intrinsics:
         return cls(focal, focal, (width - 1) / 2, (height - 1) / 2)
 
     def resized(self, old: tuple[int, ...], new: tuple[int, ...]) -> "Intrinsics":
-        """For the same view at another size. Both shapes are rows, then columns."""
+        """Returns the camera for the same view at another size. Shapes are rows, then columns."""
         down, across = new[0] / old[0], new[1] / old[1]
         cx, cy = (self.cx + 0.5) * across - 0.5, (self.cy + 0.5) * down - 0.5
         return Intrinsics(self.fx * across, self.fy * down, cx, cy)
@@ -33,8 +33,10 @@ class Intrinsics:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """`rgb` is HxWx3 uint8. `depth` is HxW float32 metres along the optical axis, NaN where
-    missing, or None for a scene without depth. Relative depth arrives spread over an assumed range.
+    """A scene's picture, depth and camera: the input of every method.
+
+    `rgb` is HxWx3 uint8. `depth` is HxW float32 metres along the optical axis, NaN where missing,
+    or None for a scene without depth. Relative depth has been spread over an assumed range.
     """
 
     rgb: np.ndarray

@@ -29,7 +29,7 @@ def data_folder() -> Path:
 
 @dataclass(frozen=True)
 class NyuScene:
-    """`group` is the room. Pictures are read when asked for."""
+    """One NYU frame, whose pictures are read on demand. `group` is its room."""
 
     folder: Path
     name: str
@@ -86,4 +86,5 @@ def _rows(table: Path) -> list[dict[str, str]]:
 
 
 def is_among(candidate: str, fingerprints: Sequence[str]) -> bool:
+    """Whether the fingerprint `candidate` shows the same picture as one of `fingerprints`."""
     return bool(among([candidate], fingerprints))

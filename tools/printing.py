@@ -19,7 +19,7 @@ def print_row(*cells: object) -> None:
 
 
 def with_interval(found: Estimate, digits: int = 3) -> str:
-    """Scenes of a single room have no interval."""
+    """Formats an estimate with its interval, if it has one: a single room's scenes have none."""
     interval = "" if found.low is None else f" ({found.low:.{digits}f} to {found.high:.{digits}f})"
     return f"{found.value:.{digits}f}{interval}"
 

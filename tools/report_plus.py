@@ -56,7 +56,7 @@ class Variant:
     snap: bool = True
 
     def score(self, question: Question) -> Scores:
-        seen = replace(question.seen, features=question.seen.features[: 1 + self.mirror])
+        seen = replace(question.seen, features=question.seen.features[: 2 if self.mirror else 1])
         grey = np.rint(255 * saliency_of(seen, self.layers, self.snap) * question.known)
         return Truth(question.truth).score(grey.astype(np.uint8), weighted=False)
 

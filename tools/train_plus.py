@@ -147,7 +147,7 @@ def rebuild(options: argparse.Namespace) -> Model:
             f"The classes {', '.join(STATIONARY)}, with the small things on them, where together "
             f"they fill {_LEAST_VOLUME_M3} cubic metres"
         ),
-        "Rebuilt by": "python -m tools.train_plus" + " --bfloat16" * options.bfloat16,
+        "Rebuilt by": "python -m tools.train_plus" + (" --bfloat16" if options.bfloat16 else ""),
     }
     pictures = [scene.frame().rgb for scene in scenes]
     fingerprints, landmarks = map(fingerprint, pictures), map(landmarks_of, pictures)

@@ -1,6 +1,6 @@
-"""Figures 3 and 4 of Desingh et al., each beside what chance alone would give.
+"""Computes Figures 3 and 4 of Desingh et al., each with what chance alone would give.
 
-Chance is a viewer who looks at every pixel with depth alike.
+Chance means a viewer who is equally likely to look at any pixel that has depth.
 """
 
 import math
@@ -21,7 +21,7 @@ MILLION = 1e6
 
 @dataclass(frozen=True)
 class Look:
-    """One viewing, with what sets it apart from others."""
+    """One viewing of one scene: who saw it, in which condition, and the depth at its points."""
 
     viewer: str
     scene: str
@@ -33,7 +33,10 @@ class Look:
 
 @dataclass(frozen=True)
 class Level:
-    """Counts are for each viewing. `pull` is all of its points over what chance would give it."""
+    """The results for one depth level. Counts are means per viewing.
+
+    `pull` is the number of points in this level, divided by the number that chance would give.
+    """
 
     unique: Estimate
     repeated: Estimate
@@ -44,7 +47,7 @@ class Level:
 
 @dataclass(frozen=True)
 class Period:
-    """`shares` is each level's percentage of the points that began in it."""
+    """A span of viewing time. `shares` is each depth level's percentage of its points."""
 
     start_s: int
     end_s: int
@@ -55,7 +58,10 @@ class Period:
 
 @dataclass(frozen=True)
 class Effective:
-    """Points for each viewing and million pixels, and the foreground's percentage of the two."""
+    """Points per viewing and million pixels, in the foreground and in the background.
+
+    `share` is the foreground's percentage of their sum.
+    """
 
     foreground: Estimate
     background: Estimate
@@ -64,7 +70,10 @@ class Effective:
 
 @dataclass(frozen=True)
 class Position:
-    """The foreground's percentage of the points, what chance would give it, and the difference."""
+    """The result for one position of the near object: left, centre or right.
+
+    It holds the foreground's percentage of the points, that by chance, and their difference.
+    """
 
     share: Estimate
     by_chance: float
@@ -72,7 +81,7 @@ class Position:
 
 
 def by_level(looks: Sequence[Look]) -> list[Level]:
-    """Figures 3a and 3b."""
+    """Figures 3a and 3b: the unique and repeated points in each depth level."""
     panel, tallies = _panel(looks), [look.tally for look in looks]
     areas = np.array([tally.areas for tally in tallies])
     unique = np.array([_count_levels(tally, ~tally.is_repeat) for tally in tallies])
@@ -90,7 +99,10 @@ def by_level(looks: Sequence[Look]) -> list[Level]:
 
 
 def over_time(looks: Sequence[Look]) -> list[Period]:
-    """Figure 3c, in whole seconds. A few stray onsets do not stretch it: the last takes them."""
+    """Figure 3c: the depth levels' shares of the points, in periods of whole seconds.
+
+    The latest 1% of onsets count towards the last period, so that strays add no periods.
+    """
     panel, tallies = _panel(looks), [look.tally for look in looks]
     onsets = np.concatenate([tally.onsets for tally in tallies])
     if not onsets.size:
@@ -111,12 +123,15 @@ def over_time(looks: Sequence[Look]) -> list[Period]:
 
 
 def has_both_grounds(look: Look) -> bool:
+    """Whether the viewing's scene has both foreground and background pixels."""
     return all(look.tally.pixels)
 
 
 def effective(looks: Sequence[Look], *, of_one_scene: bool = False) -> Effective:
-    """Figure 4a. Each viewing is divided by its own scene's areas before any are added, or scenes
-    with large foregrounds and many points would pass for a pull of the foreground.
+    """Figure 4a: the density of points in the foreground and in the background.
+
+    Each viewing is divided by its own scene's areas before they are summed. Otherwise scenes with
+    large foregrounds and many points would look like a preference for the foreground.
     """
     panel = OneScene([look.viewer for look in looks]) if of_one_scene else _panel(looks)
     counts = np.array([[k.tally.is_near.sum(), (~k.tally.is_near).sum()] for k in looks])

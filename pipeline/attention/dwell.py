@@ -16,7 +16,7 @@ Path = Sequence[Sequence[float]]
 
 @dataclass
 class _Rest:
-    """`x` and `y` are the mean so far, each place weighted by the time spent there."""
+    """A rest of the pointer. `x` and `y` are its mean position so far, weighted by time."""
 
     x: float
     y: float
@@ -30,7 +30,9 @@ class _Rest:
 
 
 def check_path(path: Path, width: int, height: int) -> None:
-    """A sample is time, x and y, or a time alone from which the pointer is off the picture."""
+    """Validates a pointer's path. A sample is time, x and y, or only a time if it left the
+    picture.
+    """
     if any(len(sample) not in (1, 3) for sample in path):
         raise InputError("Each sample of a path is a time with x and y, or a time alone.")
     times = [0, *(sample[0] for sample in path)]
@@ -41,9 +43,10 @@ def check_path(path: Path, width: int, height: int) -> None:
 
 
 def dwell_points(path: Path, end_ms: float, width: int, height: int) -> list[list[float]]:
-    """The pointer is where a sample puts it until the next one, since a resting one sends none.
+    """Returns the points at which the pointer rested.
 
-    A rest that begins at time 0 is on the cross that started the scene: nobody chose that place.
+    The pointer stays where a sample puts it until the next one, since a resting pointer sends none.
+    A rest that begins at time 0 is left out: it is on the starting cross, which nobody chose.
     """
     radius = RADIUS * max(width, height)
     rests: list[_Rest] = []

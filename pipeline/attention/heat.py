@@ -1,4 +1,4 @@
-"""Heat maps to look at. No figure is read from them."""
+"""Renders heat maps of points. They are only for display: no score is computed from them."""
 
 import cv2
 import numpy as np

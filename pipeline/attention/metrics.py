@@ -22,6 +22,8 @@ FixationScores = dict[str, float | None]
 
 @dataclass(frozen=True)
 class Metric:
+    """A metric that scores a map against fixations."""
+
     title: str
     about: str
     limits: tuple[float, float] = (0, 1)
@@ -45,7 +47,10 @@ def count_points(places: np.ndarray, shape: Shape) -> np.ndarray:
 
 
 def density_of(counts: np.ndarray, sigma: float) -> np.ndarray:
-    """Sums to 1. The Gaussian is SciPy's: cut at 4 sigma, and mirrored at the edges."""
+    """Blurs point counts into a density that sums to 1.
+
+    The Gaussian is SciPy's: cut at 4 sigma, and mirrored at the edges.
+    """
     reach = int(4 * sigma + 0.5)
     kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
     blurred = cv2.sepFilter2D(counts, -1, kernel, kernel, borderType=cv2.BORDER_REFLECT)
@@ -62,7 +67,7 @@ class Target:
         self._density = density_of(counts, sigma).ravel()
 
     def score(self, grey: np.ndarray) -> FixationScores:
-        """`grey` is uint8, resized bilinearly if need be. Shuffled AUC needs other scenes."""
+        """Scores a uint8 map, resized bilinearly if need be. Shuffled AUC needs other scenes."""
         if grey.shape != self.shape:
             grey = cv2.resize(grey, self.shape[::-1], interpolation=cv2.INTER_LINEAR)
         values, density = grey.ravel().astype(np.intp), self._density
@@ -88,7 +93,7 @@ class Target:
 
 
 def _area(hits: np.ndarray, others: np.ndarray, at_hits: bool) -> float | None:
-    """Under the ROC curve, from counts by grey. Ties lie on a straight line: no noise is added."""
+    """The area under the ROC curve, from counts by grey level. Ties lie on a straight line."""
     if not others.any():
         return None
     is_cut = hits[::-1] > 0 if at_hits else np.ones(256, bool)
@@ -97,7 +102,7 @@ def _area(hits: np.ndarray, others: np.ndarray, at_hits: bool) -> float | None:
 
 
 class Targets(Generic[Name]):
-    """Every scene that has points, with those of one size together, which share their work."""
+    """The Target of every scene that has points. Scenes of one size share their preparation."""
 
     def __init__(
         self, points: Mapping[Name, np.ndarray], shapes: Mapping[Name, Shape], sigma: float | None

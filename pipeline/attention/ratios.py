@@ -13,8 +13,10 @@ VIEWINGS_AT_ONCE = 4096
 
 @dataclass(frozen=True, eq=False)
 class Ratio:
-    """NaN where nothing was under the line. `rests_on` marks the viewings that put anything
-    there, and `units` counts their viewers or their groups, whichever are fewer.
+    """A ratio of sums over viewings, with its bootstrap values. NaN if the denominator is 0.
+
+    `rests_on` marks the viewings that add to the denominator, and `units` counts their viewers or
+    their groups, whichever are fewer.
     """
 
     value: float
@@ -23,13 +25,15 @@ class Ratio:
     units: int
 
     def __sub__(self, other: "Ratio") -> "Ratio":
-        """It is no surer than the side with fewer units."""
+        """The difference of two ratios. Its interval uses the smaller of their `units`."""
         both, units = self.rests_on | other.rests_on, min(self.units, other.units)
         return Ratio(self.value - other.value, self.resampled - other.resampled, both, units)
 
     def estimate(self, limits: Limits) -> Estimate:
-        """`n` counts viewings. There is no interval with one viewer or group, nor where all draws
-        agree, which a few people cannot make certain.
+        """Returns the value with its 95% interval. `n` counts viewings.
+
+        There is no interval with one viewer or group, or if all resamples agree: a few people
+        cannot make a value certain.
         """
         n = int(self.rests_on.sum())
         if np.isnan(self.value):
@@ -41,9 +45,9 @@ class Ratio:
 
 
 class Panel:
-    """Who saw what: a viewer and a group of scenes for each viewing.
+    """The viewer and the group of scenes of each viewing, for bootstrapping over both.
 
-    A draw takes viewers and groups with replacement, and a viewing as often as it has both
+    A resample takes viewers and groups with replacement, and a viewing as often as it has both
     (Owen's pigeonhole bootstrap, which errs on the wide side).
     """
 
@@ -51,7 +55,9 @@ class Panel:
         self.viewers, self.groups = numbered(viewers), numbered(groups)
 
     def ratios(self, above: np.ndarray, below: np.ndarray) -> list[Ratio]:
-        """For each column of `above`, which has a row for each viewing. `below` is broadcast."""
+        """Returns sum(above) / sum(below) for each column. Rows are viewings; `below` is
+        broadcast.
+        """
         below = np.broadcast_to(below, above.shape)
         table = np.hstack([above, below]).astype(np.float64)
         sums = np.vstack([table.sum(axis=0), *self._resampled_sums(table)])
@@ -87,7 +93,7 @@ class Panel:
 
 
 class OneScene(Panel):
-    """A figure about a single scene, which only its viewers leave uncertain."""
+    """The Panel of a single scene, for which only the viewers are resampled."""
 
     def __init__(self, viewers: Sequence[str]) -> None:
         super().__init__(viewers, ["the scene"] * len(viewers))

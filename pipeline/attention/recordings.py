@@ -1,4 +1,6 @@
-"""Turns a tracker's rows into each person's points on each picture, and tells what is left out."""
+"""Turns an eye tracker's rows into each person's points on each picture, noting what is left
+out.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -36,7 +38,7 @@ Size = tuple[int, int]
 
 @dataclass
 class Recordings:
-    """`points` is by participant and scene. `left_out` counts rows by the reason."""
+    """Points by participant and scene. `left_out` counts the dropped rows by reason."""
 
     points: dict[tuple[str, str], np.ndarray] = field(default_factory=dict)
     left_out: Counter[str] = field(default_factory=Counter)
@@ -60,10 +62,11 @@ class Recordings:
 def gather(
     rows: FixationRows, matches: Matches, unit: str | None = None, *, needs_times: bool = True
 ) -> Recordings:
-    """By viewing and in ms, but still where the tracker put them.
+    """Groups the rows by viewing, and converts times to ms. Positions stay as the tracker gave
+    them.
 
-    `unit` is that of the durations. If it is not given and they do not tell it, that is an error
-    only where the caller `needs_times`.
+    `unit` is that of the durations. If it is not given and cannot be inferred, that is an error
+    only if the caller `needs_times`.
     """
     scene_of, values = matches.names, np.array(rows.values)
     left_out = Counter({"without x or y": rows.lost})
@@ -112,7 +115,7 @@ def _unit_of_durations(values: np.ndarray, is_needed: bool) -> str:
 
 
 def _unit_of_onsets(values: np.ndarray, of_durations: str) -> str:
-    """That in which a fixation begins about when the one in the row before has ended."""
+    """Infers the onsets' unit: that in which each fixation begins about when the last one ends."""
     firsts = _first_at_each_place(values)
     steps, durations = np.diff(firsts[:, 2]), firsts[:-1, 3] * MS_PER_UNIT[of_durations]
     if (is_usable := (steps > 0) & (durations > 0)).any():
@@ -125,13 +128,16 @@ def _unit_of_onsets(values: np.ndarray, of_durations: str) -> str:
 
 
 def _first_at_each_place(points: np.ndarray) -> np.ndarray:
-    """Without the rows that repeat the place before them, as a fixation's samples do."""
+    """Drops the rows that repeat the position before them, as a fixation's samples do."""
     has_moved = (np.diff(points[:, :2], axis=0) != 0).any(axis=1)
     return points[np.r_[True, has_moved]]
 
 
 def _refuse_overlaps(viewings: Mapping[tuple[str, str], np.ndarray]) -> None:
-    """Rows are in the file's order, in which two eyes make only half of the steps overlap."""
+    """Raises InputError if most of a participant's fixations overlap in time.
+
+    Rows are in the file's order, in which a recording of both eyes overlaps in only half of them.
+    """
     overlaps: dict[str, list[bool]] = defaultdict(list)
     for (participant, _), points in viewings.items():
         firsts = _first_at_each_place(points)
@@ -146,13 +152,13 @@ def _refuse_overlaps(viewings: Mapping[tuple[str, str], np.ndarray]) -> None:
 
 
 def _is_unfinished(points: np.ndarray) -> np.ndarray:
-    """Some exports give a fixation on each of its samples' rows, with its duration so far."""
+    """Marks the rows of exports that repeat a fixation on each sample, with its duration so far."""
     grows = np.r_[(np.diff(points[:, 2]) == 0) & (np.diff(points[:, 3]) > 0), False]
     return grows if grows.mean() > 2 / 3 else np.zeros_like(grows)
 
 
 def _is_copy(points: np.ndarray) -> np.ndarray:
-    """Some exports repeat a fixation on the row of each of its samples."""
+    """Marks the rows that repeat the fixation before them, as some exports do for each sample."""
     is_copy = np.zeros(len(points), bool)
     earlier, later = points[:-1], points[1:]
     is_alike = (earlier[:, [0, 1, 3]] == later[:, [0, 1, 3]]).all(axis=1)
@@ -161,7 +167,10 @@ def _is_copy(points: np.ndarray) -> np.ndarray:
 
 
 def _refuse_samples(rows: FixationRows, found: Recordings) -> None:
-    """A fixation's samples are known for copies only by their viewer, and times in a known unit."""
+    """Raises InputError if the rows look like raw samples that could not be merged into fixations.
+
+    Merging them needs each row's participant, and times in a known unit.
+    """
     places = zip(rows.participants, rows.scenes, (row[:2] for row in rows.values), strict=True)
     stays = sum(1 for _ in groupby(places))
     if LEAST_STAYS * len(found.points) <= stays < found.count / 2:
@@ -173,7 +182,10 @@ def _refuse_samples(rows: FixationRows, found: Recordings) -> None:
 
 
 def set_clock(found: Recordings, clock: str | None) -> None:
-    """With the recording's clock, a scene is taken to appear with its first fixation."""
+    """Makes onsets count from when the scene appeared, and drops the fixations before that.
+
+    If they count through the whole recording, a scene is taken to appear with its first fixation.
+    """
     typical = np.median([points[0, 2] for points in found.points.values()])
     if clock is None and typical > LIKELY_FIRST_ONSET_MS:
         raise InputError(
@@ -237,7 +249,7 @@ def place(
 
 
 def _drop_zeros(found: Recordings) -> None:
-    """One fixation may lie on the very corner. Several are what a tracker writes for no place."""
+    """Drops points at exactly 0, 0 if there are several: trackers write that for a lost eye."""
     is_placed = {v: np.asarray(points[:, :2].any(axis=1)) for v, points in found.points.items()}
     if any(placed.any() and (~placed).sum() >= LEAST_ZEROS for placed in is_placed.values()):
         for viewing, points in found.points.items():
@@ -253,7 +265,10 @@ def _are_many(off: int, total: int, are_assumed: bool) -> bool:
 
 
 def _require_fit(places: np.ndarray, sizes: np.ndarray, are_assumed: bool) -> None:
-    """Stray fixations fall off every edge. Those of another size or shape fall off two."""
+    """Raises InputError if the fixations seem to be for pictures of another size or shape.
+
+    Such fixations fall off the right and bottom edges only, whereas strays fall off all four.
+    """
     if not len(places):
         return
     shares, is_off = places / sizes, ~_is_on(places, sizes)
@@ -294,7 +309,7 @@ def _are_shares(found: Recordings) -> bool:
 
 
 def overlap_note(found: Recordings) -> list[str]:
-    """Of the viewings in which a fixation begins well before the last has ended, if any."""
+    """Returns a note that counts the viewings whose fixations overlap in time, if there are any."""
     count = sum(
         bool((np.diff(points[:, 2]) < points[:-1, 3] / 2).any()) for points in found.points.values()
     )

@@ -1,4 +1,4 @@
-"""From where a tracker saw the eye on its screen to a pixel of the picture."""
+"""Converts an eye tracker's screen coordinates to pixels of the picture."""
 
 import math
 from dataclasses import dataclass
@@ -24,7 +24,10 @@ ORIGINS = {
 
 @dataclass(frozen=True)
 class Screen:
-    """Lengths are in the units of the tracker's x and y. The box is from the top left corner."""
+    """A tracker's screen, and where the picture lay on it.
+
+    Lengths are in the units of the tracker's x and y. The box is measured from the top left.
+    """
 
     placement: str = "picture"
     origin: str = "top-left"
@@ -49,18 +52,23 @@ class Screen:
 
     @property
     def takes_shares(self) -> bool:
-        """Whether x and y may be shares of it. Sides of 1 by 1 do not tell its shape, to fit to."""
+        """Whether x and y may be fractions of the screen as it is described.
+
+        A screen of 1 by 1 has no known shape, so a picture cannot be fitted to it.
+        """
         is_shapeless = self.placement == "fit" and self.width == self.height
         needs_pixels = self.placement in ("picture", "actual") or (self.width or 0) > 2
         return not (is_shapeless or needs_pixels)
 
     @property
     def scales_shares(self) -> bool:
-        """Whether it is in pixels, and shares of it mean one thing: from the centre they do not."""
+        """Whether fractions can be scaled to the screen: it is in pixels, with a corner as
+        origin.
+        """
         return (self.width or 0) > 2 and self.origin in ("top-left", "bottom-left")
 
     def to_picture(self, places: np.ndarray, width: int, height: int) -> np.ndarray:
-        """Nx2 of x and y, which may lie off the picture."""
+        """Converts Nx2 of x and y to the picture's pixels. They may lie off the picture."""
         picture = np.array([width, height], np.float64)
         screen = np.array([self.width or width, self.height or height], np.float64)
         zero, directions = {

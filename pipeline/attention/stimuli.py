@@ -1,4 +1,4 @@
-"""The pictures that viewers see."""
+"""Blurs the scenes that viewers are shown, and reads where their near object stands."""
 
 import cv2
 import numpy as np
@@ -11,12 +11,15 @@ POSITIONS = ("left", "centre", "right")
 
 
 def is_within(depth: np.ndarray, metres: float) -> np.ndarray:
-    """In the depth's own precision, so that a pixel at just this depth is not beyond it."""
+    """Whether each depth is at most the limit.
+
+    It compares in the depth's own precision, so a pixel at exactly the limit counts as within.
+    """
     return depth <= depth.dtype.type(metres)
 
 
 def sharp_part(depth: np.ndarray | None, beyond_m: float) -> np.ndarray:
-    """HxW bool. A pixel without depth goes with the nearest one that has it."""
+    """Returns the HxW bool pixels to leave sharp. One without depth follows the nearest with."""
     if depth is None or np.isnan(depth).all():
         raise InputError("This scene has no depth to blur it by.")
     nearest = ndimage.distance_transform_edt(
@@ -26,14 +29,14 @@ def sharp_part(depth: np.ndarray | None, beyond_m: float) -> np.ndarray:
 
 
 def blur_outside(rgb: np.ndarray, sharp: np.ndarray, kernel: int = PAPER_KERNEL) -> np.ndarray:
-    """As the paper does it: OpenCV's Gaussian, with the sigma that it derives from the kernel."""
+    """Blurs all but the sharp part as the paper does, with the sigma that OpenCV derives."""
     if kernel < 3 or kernel % 2 == 0:
         raise InputError(f"The kernel must be an odd number of pixels from 3 up, not {kernel}.")
     return np.where(sharp[..., None], rgb, cv2.GaussianBlur(rgb, (kernel, kernel), 0))
 
 
 def blur_all(rgb: np.ndarray, percent: float) -> np.ndarray:
-    """What a pointer study shows outside its window. Sigma is `percent` of the longer side."""
+    """Blurs the whole picture for a pointer study. Sigma is `percent` of the longer side."""
     height, width = rgb.shape[:2]
     sigma = percent / 100 * max(width, height)
     # A wide blur leaves nothing that a smaller picture lacks, and takes far less time there.
@@ -44,7 +47,7 @@ def blur_all(rgb: np.ndarray, percent: float) -> np.ndarray:
 
 
 def position_in(tags: list[str]) -> str:
-    """Where the near object stands, or nothing if the tags name no place or several."""
+    """Returns the near object's position, if the scene's tags name exactly one."""
     named = {as_position(tag) for tag in tags} - {""}
     return named.pop() if len(named) == 1 else ""
 

@@ -1,4 +1,4 @@
-"""What one scene's depth says of the points on it."""
+"""Looks up the depth level, and foreground or background, under each point of a viewing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,10 +11,11 @@ from pipeline.attention.stimuli import is_within
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """One viewing. The first four have an entry for each point on a pixel with depth.
+    """The depth under one viewing's points.
 
-    `areas` is each level's share of the scene's pixels with depth, and `pixels` how many of those
-    are in the foreground and in the background.
+    The first four fields have an entry for each point on a pixel with depth. `areas` is each
+    level's share of the scene's pixels with depth, and `pixels` counts those pixels in the
+    foreground and in the background.
     """
 
     levels: np.ndarray
@@ -27,11 +28,12 @@ class Tally:
 
 
 def level_edges(nearest_m: float, farthest_m: float, levels: int) -> np.ndarray:
+    """Returns the edges, in metres, of `levels` depth levels of equal width."""
     return np.linspace(nearest_m, farthest_m, levels + 1)
 
 
 def levels_of(metres: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """From 0. A level takes in its far edge."""
+    """Returns each depth's level, counted from 0. A level includes its far edge."""
     return np.searchsorted(edges[1:-1].astype(metres.dtype), metres)
 
 
@@ -48,7 +50,10 @@ def tally_scene(
     foreground_m: float,
     repeat_radius: float,
 ) -> list[Tally]:
-    """`depth` is in metres, NaN where it is missing, and not missing everywhere."""
+    """Returns the depth under the points of each viewing of one scene.
+
+    `depth` is in metres, NaN where it is missing, and not missing everywhere.
+    """
     measured = depth[~np.isnan(depth)]
     areas = np.bincount(levels_of(measured, edges), minlength=len(edges) - 1) / measured.size
     near = int(is_within(measured, foreground_m).sum())

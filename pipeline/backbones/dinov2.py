@@ -20,20 +20,20 @@ _IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
 
 @cache
 def network() -> Dinov2Model:
-    """Ready for inference on the best device. Raises InputError if there are no weights."""
+    """Loads DINOv2 for inference on the best device. Raises InputError if it has no weights."""
     config = Dinov2Config(hidden_size=WIDTH, num_attention_heads=6, image_size=518)
     return transformers_network(NAME, Dinov2Model, config)
 
 
 def patch_grid(shape: Sequence[int], patches: int) -> tuple[int, int]:
-    """Rows and columns of about that many patches, in the proportions of a picture's `shape`."""
+    """Returns the rows and columns of about that many patches, in the proportions of `shape`."""
     height, width = shape[:2]
     rows = min(max(round((patches * height / width) ** 0.5), 1), patches)
     return rows, round(patches / rows)
 
 
 def resized(picture: np.ndarray, shape: Sequence[int]) -> np.ndarray:
-    """Averages when it shrinks and interpolates when it enlarges."""
+    """Resizes a picture, averaging when it shrinks and interpolating when it enlarges."""
     shrinks = shape[0] <= picture.shape[0] and shape[1] <= picture.shape[1]
     way = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
     return cv2.resize(picture, (shape[1], shape[0]), interpolation=way)

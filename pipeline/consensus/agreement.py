@@ -1,4 +1,4 @@
-"""How far annotators agree. Each takes one HxW bool mask an annotator, all of one scene."""
+"""Measures how far annotators agree. `masks` are one HxW bool array per annotator, of one scene."""
 
 from collections.abc import Sequence
 from statistics import median, median_high
@@ -22,7 +22,7 @@ LEAST_RATE = 1e-15
 
 
 def fleiss_kappa(masks: Sequence[np.ndarray]) -> float | None:
-    """Over pixels. None for fewer than two masks, and if all are empty or all are full."""
+    """Fleiss' kappa over pixels. None for under two masks, or if all are empty or all are full."""
     annotators = len(masks)
     if annotators < 2:
         return None

@@ -1,4 +1,4 @@
-"""The ground truth that other annotators, or another rule, would have given."""
+"""Panels: subsets of a scene's annotators with a voting rule, for sensitivity analyses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,9 @@ PANELS_OF_A_SIZE = 4
 
 @dataclass(frozen=True)
 class Panel:
-    """Some of a scene's annotators, by their place, and the votes needed. None is STAPLE."""
+    """Some of a scene's annotators, by index, and the votes that a pixel needs. None means
+    STAPLE.
+    """
 
     members: tuple[int, ...]
     min_votes: int | None
@@ -39,13 +41,13 @@ def leave_one_out(annotators: int, min_votes: int | None) -> list[Panel]:
 
 
 def by_votes(annotators: int, min_votes: int | None) -> list[Panel]:
-    """Everyone, with each number of votes."""
+    """Returns panels of all the annotators, one for each number of votes that a pixel may need."""
     steps = sorted({*_steps(1, annotators), min_votes or 1})
     return [Panel(tuple(range(annotators)), needed) for needed in steps]
 
 
 def by_size(annotators: int, min_votes: int | None) -> list[Panel]:
-    """The same rule with fewer annotators: a few panels of each size, spread evenly over all."""
+    """Returns panels of fewer annotators under the same rule: a few of each size, evenly spread."""
     count = min(annotators, PANELS_OF_A_SIZE)
     starts = [number * annotators // count for number in range(count)]
     panels = (

@@ -25,7 +25,9 @@ class Box:
 
 @dataclass(frozen=True, eq=False)
 class NamedBox:
-    """A part of a scene. `share` is of the scene's volume, where a method has reckoned it."""
+    """The box around a named part of a scene. `share` is its part of the scene's volume, if
+    known.
+    """
 
     name: str
     box: Box
@@ -49,7 +51,7 @@ def oriented_box(points: np.ndarray) -> Box:
 
 
 def box_without_outliers(points: np.ndarray) -> Box:
-    """Around those of the Nx3 `points` within two standard deviations along their main axes."""
+    """The box around the Nx3 `points` within two standard deviations along their main axes."""
     centred = points - points.mean(axis=0)
     along_axes = centred @ np.linalg.eigh(centred.T @ centred)[1]
     limits = _OUTLIER_DEVIATIONS * along_axes.std(axis=0) + _ROUNDING_M

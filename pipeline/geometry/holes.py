@@ -1,3 +1,5 @@
+"""Fills the holes in depth, or in any other picture."""
+
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 

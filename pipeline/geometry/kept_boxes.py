@@ -7,14 +7,14 @@ from pipeline.frame import Frame
 from pipeline.geometry.box import NamedBox, box_without_outliers
 from pipeline.geometry.cloud import back_project
 
-# Of the distance, from one pixel to the next. A larger step parts two things.
+# Neighbouring pixels whose depths differ by more than this share belong to different objects.
 _STEP = 0.05
 _SMALLEST_SHARE = 0.002
 _POINTS = 5_000
 
 
 def kept_boxes(frame: Frame, kept: np.ndarray) -> list[NamedBox]:
-    """One for each piece of HxW bool `kept` that hangs together in space, the most pixels first."""
+    """Returns a box for each spatially connected piece of HxW bool `kept`, the largest first."""
     depth = frame.require_depth()
     joined = kept & np.isfinite(depth)
     joined[1:] &= ~(np.abs(np.diff(depth, axis=0)) > _STEP * depth[1:])

@@ -22,10 +22,12 @@ PARTS = {
 
 
 def weights_folder() -> Path:
+    """Returns the folder, within the site's data folder, that holds the checkpoints."""
     return site_data_folder() / "weights"
 
 
 def stored_file(method_name: str, part: str) -> Path:
+    """Returns the path at which one part of a method's checkpoint is stored."""
     return (weights_folder() / method_name / part).with_suffix(".safetensors")
 
 
@@ -43,6 +45,7 @@ def missing_parts(method_name: str) -> list[str]:
 
 
 def part_digest(method_name: str, part: str) -> str:
+    """Returns the digest in a stored part's header, or "" if it is missing or damaged."""
     path = stored_file(method_name, part)
     try:
         found = path.stat()

@@ -79,7 +79,10 @@ class Checkpoint:
 
 @dataclass(frozen=True)
 class Method:
-    """Raise `version` whenever a change moves the maps: stored maps are keyed by it."""
+    """A saliency method: its description and parameters, and the means to run and train it.
+
+    Raise `version` whenever a change alters its maps, since stored maps are keyed by it.
+    """
 
     name: str
     title: str
@@ -102,13 +105,13 @@ class Method:
     # Set for a method that another package adds: its release and its module's digest.
     package: str = ""
     has_boxes: bool = False
-    # Of a method that needs depth: what moves its maps, and is reported where it was assumed.
+    # Of a method that needs depth: what affects its maps. Reports say if it was assumed.
     depends_on: tuple[str, ...] = ("camera", "depth unit", "depth range")
     # Its constants were chosen on the shipped model's scenes, so its other models saw them too.
     is_tuned_on_shipped_scenes: bool = False
 
     def resolve_parameters(self, given: Mapping[str, object] | None = None) -> dict[str, Value]:
-        """Every parameter's value: checked where given, otherwise the default."""
+        """Returns every parameter's value: validated if it is in `given`, else the default."""
         given = given or {}
         names = [parameter.name for parameter in self.parameters]
         if unknown := sorted(set(given) - set(names)):
@@ -169,7 +172,10 @@ class Method:
         seed: int,
         given: Mapping[str, object] | None = None,
     ) -> Model:
-        """The result's `scenes` lists only what it inherits; the caller adds those it sampled."""
+        """Trains a model on the samples. Its `scenes` lists only those that it inherits.
+
+        The caller adds the scenes that it sampled.
+        """
         return self._code.fit(samples, groups, seed, **self._arguments(given))
 
     @property

@@ -10,7 +10,9 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`card` maps labels that people read to JSON values: what was learnt, from what, how well.
+    """A trained model's arrays, its description, and the scenes that it has seen.
+
+    `card` maps labels that people read to JSON values: what was learnt, from what, how well.
     `scenes` holds the fingerprint of every scene that was trained or tuned on. `landmarks`
     recognises crops of them, but may leave out the frames in `pipeline.overlap.nyu_frames`.
     """

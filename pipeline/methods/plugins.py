@@ -15,7 +15,7 @@ GROUP = "saliency_web.methods"
 
 
 def load_plugins(taken: Collection[str]) -> tuple[dict[str, Method], dict[str, str]]:
-    """The methods, and why each other entry point gave none. A broken package stops nothing."""
+    """Returns the plug-in methods by name, and the error of each that could not be loaded."""
     methods: dict[str, Method] = {}
     problems = {}
     for point in sorted(entry_points(group=GROUP), key=lambda point: point.name):
@@ -46,6 +46,6 @@ def _load(point: EntryPoint) -> Method:
         raise ModuleNotFoundError(f"there is no module {method.module}")
     if method.default_model:  # Otherwise every page that lists a run of it would fail.
         Model.load(method.default_model)
-    # Maps are keyed by these, so a release or an edit never leaves old maps in the figures.
+    # Maps are keyed by these, so a release or an edit never leaves old maps in the scores.
     source = hashlib.sha256(Path(spec.origin).read_bytes()).hexdigest()[:12]
     return replace(method, package=f"{point.dist.name} {point.dist.version} ({source})")

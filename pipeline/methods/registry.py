@@ -15,6 +15,7 @@ METHODS |= _plugins
 
 
 def method_named(name: str) -> Method:
+    """Returns the method, or raises an InputError that lists the names to choose from."""
     if name in PLUGIN_PROBLEMS and name not in METHODS:
         raise InputError(f"the method {name} could not be loaded ({PLUGIN_PROBLEMS[name]})")
     if name not in METHODS:

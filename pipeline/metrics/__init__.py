@@ -1,1 +1,20 @@
-"""How good a map or a segmentation is."""
+"""Scores a saliency map against a mask, and compares segmentations.
+
+dataset       the list of metrics, one map's Scores, and their summary over a data set
+scoring       computes one map's Scores; `structure`, `weighted` and `levels` hold the long parts
+profiles      the toolboxes whose conventions a score can follow
+folders       scores folders of files, for the `score` command
+cuts          a map at each threshold, for pictures of its errors
+segmentation  VOI and BDE
+
+To add a metric:
+
+1. In `dataset`, add an entry to METRICS, and a field with the same name to Scores. Give the
+   field a default of None, so that the scores stored under other profiles still load.
+2. In `scoring`, compute that field in `Truth.score`.
+3. In `dataset`, raise the version in PROTOCOL, so that stored maps are scored again.
+4. Describe it in docs/metrics.md.
+
+The dashboard, the API, the exports and the `score` command all read METRICS. Metrics against
+fixations are separate, in `pipeline.attention.metrics`.
+"""

@@ -1,4 +1,4 @@
-"""A map at each of its thresholds, pixel by pixel: what a picture of its errors needs."""
+"""Thresholds a map pixel by pixel, for the pictures that show its errors."""
 
 from dataclasses import dataclass
 
@@ -9,8 +9,9 @@ from pipeline.metrics.levels import Stretch, count_values
 
 @dataclass(frozen=True, eq=False)
 class Cuts:
-    """Threshold t keeps the pixels whose level is at least t, as in the curves. `levels` is HxW
-    uint8, and `adaptive` is the threshold that keeps the pixels which adaptive F scores.
+    """A map prepared for thresholding: threshold t keeps the pixels whose level is at least t.
+
+    `levels` is HxW uint8, and `adaptive` is the threshold that adaptive F uses.
     """
 
     levels: np.ndarray
@@ -20,7 +21,7 @@ class Cuts:
     def of(cls, grey: np.ndarray) -> "Cuts":
         counts = count_values(grey)
         stretch = Stretch.of(counts)
-        # A stretch only parts values, so no two of a map's share a level.
+        # A stretch only spreads values apart, so no two of a map's share a level.
         levels = stretch.levels()
         return cls(levels[grey], int(levels[stretch.adaptive_value(grey, counts)]))
 

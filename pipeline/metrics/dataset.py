@@ -1,4 +1,7 @@
-"""One map's scores, and how the scores of many scenes become the figures of a table."""
+"""The list of metrics, one map's scores, and their summary over a data set.
+
+The docstring of `pipeline.metrics` has the steps for adding a metric.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,9 +19,11 @@ CURVE_MEANS = {"f_mean": "f", "e_mean": "e"}
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """One map against one mask. `auc` is None for an empty or full mask, `f_weighted` where it
-    was not asked for. `curves` is 5x256 float64: rows as in CURVES, thresholds rising from 0.
-    `s_departs` flags the cases in which PySODMetrics' S is NaN or follows from rounding noise.
+    """The scores of one map against one mask.
+
+    `auc` is None for an empty or full mask, and `f_weighted` if it was not asked for. `curves` is
+    5x256 float64: rows as in CURVES, thresholds rising from 0. `s_departs` flags the cases in which
+    PySODMetrics' S is NaN or follows from rounding noise.
     """
 
     auc: float | None
@@ -35,7 +40,7 @@ class Scores:
         return self.curves[CURVES.index(name)]
 
     def value(self, key: str) -> float | None:
-        """This scene's own figure for a key of METRICS."""
+        """Returns this map's score for a key of METRICS."""
         if key in CURVE_MAXIMA:
             return float(self.curve(CURVE_MAXIMA[key]).max())
         if key in CURVE_MEANS:
@@ -45,6 +50,11 @@ class Scores:
 
 @dataclass(frozen=True)
 class Metric:
+    """How a metric is named, explained and ranked.
+
+    `handicaps_binary` marks one that is unfair to binary maps, as it rewards a range of greys.
+    """
+
     key: str
     label: str
     higher_is_better: bool
@@ -54,12 +64,13 @@ class Metric:
 
 def _metric(
     key: str, label: str, help: str, higher_is_better: bool = True, handicaps_binary: bool = False
-) -> tuple[str, Metric]:
-    return key, Metric(key, label, higher_is_better, handicaps_binary, help)
+) -> Metric:
+    return Metric(key, label, higher_is_better, handicaps_binary, help)
 
 
-METRICS: dict[str, Metric] = dict(
-    [
+METRICS: dict[str, Metric] = {
+    metric.key: metric
+    for metric in (
         _metric(
             "auc",
             "AUC",
@@ -110,20 +121,20 @@ METRICS: dict[str, Metric] = dict(
             "The mean difference between map and ground truth, so lower is better.",
             higher_is_better=False,
         ),
-    ]
-)
+    )
+}
 
 
 def summarise(scores: Sequence[Scores]) -> dict[str, float | None]:
-    """Every key of METRICS, scenes weighing equally. None where no scene has the figure."""
-    figures: dict[str, float | None] = {}
+    """Returns every metric over a data set, scenes weighing equally. None if no scene has it."""
+    summary: dict[str, float | None] = {}
     for key in METRICS:
         if key in CURVE_MAXIMA and scores:
-            figures[key] = float(_mean_curve(scores, CURVE_MAXIMA[key]).max())
+            summary[key] = float(_mean_curve(scores, CURVE_MAXIMA[key]).max())
         else:
             known = [value for scene in scores if (value := scene.value(key)) is not None]
-            figures[key] = float(np.mean(known)) if known else None
-    return figures
+            summary[key] = float(np.mean(known)) if known else None
+    return summary
 
 
 def _mean_curve(scores: Sequence[Scores], name: str) -> np.ndarray:

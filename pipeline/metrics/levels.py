@@ -1,4 +1,4 @@
-"""An 8-bit map has only 256 values, so its stretch and its threshold follow from counting them."""
+"""Stretches and thresholds an 8-bit map, working on the histogram of its 256 values."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ def is_binary_run(binary_maps: Collection[bool]) -> bool:
 
 @dataclass(frozen=True)
 class Stretch:
-    """Saliency is (value - low) / (high - low). A flat map is left as it is: 0 to 255."""
+    """The scaling of a map to [0, 1]: (value - low) / (high - low). A flat map uses 0 and 255."""
 
     low: int
     high: int
@@ -50,7 +50,7 @@ class Stretch:
         return self.high - self.low
 
     def saliency(self) -> np.ndarray:
-        """Of each of the 256 values, in [0, 1].
+        """Returns each of the 256 values stretched to [0, 1].
 
         The order of the operations is PySODMetrics': another would round some values into the
         neighbouring threshold.
@@ -59,7 +59,7 @@ class Stretch:
         return np.clip((VALUES / 255 - low) / (high - low), 0, 1)
 
     def levels(self) -> np.ndarray:
-        """Of each of the 256 values, the highest threshold of a curve that keeps it."""
+        """Returns, for each of the 256 values, the highest threshold that keeps it."""
         return (self.saliency() * 255).astype(np.uint8)
 
     def adaptive_value(self, grey: np.ndarray, counts: np.ndarray, strict: bool = False) -> int:

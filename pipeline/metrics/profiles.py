@@ -1,4 +1,4 @@
-"""The toolboxes whose conventions a score can follow. docs/metrics.md says where they differ."""
+"""Metric profiles: the toolboxes whose conventions a score can follow. See docs/metrics.md."""
 
 from dataclasses import dataclass
 
@@ -7,8 +7,9 @@ from pipeline.metrics.dataset import METRICS, PROTOCOL
 
 @dataclass(frozen=True)
 class Profile:
-    """`metrics` are the keys of METRICS on offer. Stored scores are keyed by `protocol`: raise
-    its version whenever a change moves one.
+    """One toolbox's conventions. `metrics` are the keys of METRICS that it offers.
+
+    Stored scores are keyed by `protocol`: raise its version whenever a change alters a score.
     """
 
     key: str

@@ -19,7 +19,7 @@ BETA_SQUARED = 0.3
 
 
 class Truth:
-    """An HxW bool mask. Keep it for all the maps of its scene: it prepares once."""
+    """Scores maps against one HxW bool mask. Reuse it for a scene's maps: it prepares once."""
 
     def __init__(self, mask: np.ndarray, profile: Profile = DEFAULT) -> None:
         if mask.dtype != bool or mask.ndim != 2 or not mask.size:
@@ -29,8 +29,9 @@ class Truth:
         self._quadrants = quadrants(self._mask, profile.halves_up)
 
     def score(self, grey_map: np.ndarray, weighted: bool = True) -> Scores:
-        """`grey_map` is uint8, of any size. What the profile does not offer, such as the curves,
-        follows the default's rules.
+        """Returns the scores of a uint8 map of any size.
+
+        Scores that the profile does not offer, such as the curves, follow the default profile.
         """
         grey = fit_map(grey_map, self._mask.shape, self._profile)
         resized = grey.shape != grey_map.shape
@@ -72,7 +73,7 @@ class Truth:
         return WeightedF(self._mask)
 
     def _count(self, grey: np.ndarray) -> np.ndarray:
-        """4x2x256: quadrant, then background and foreground, then value."""
+        """Counts the map's values: 4x2x256, by quadrant, background or foreground, and value."""
         counts = np.empty((4, 2, 256), np.int64)
         for quadrant, window in zip(counts, self._quadrants, strict=True):
             quadrant[1] = count_values(grey[window], self._mask[window])

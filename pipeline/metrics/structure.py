@@ -36,7 +36,7 @@ def quadrants(mask: np.ndarray, halves_up: bool) -> list[Window]:
 
 @dataclass(frozen=True)
 class _Sums:
-    """Over some pixels, of their value less the stretch's low end."""
+    """Sums over some pixels of their value minus the stretch's low end."""
 
     n: int
     total: int

@@ -22,7 +22,7 @@ _STEPS = sorted(
 
 
 class WeightedF:
-    """For one HxW uint8 mask of 0 and 1 that is not empty."""
+    """The weighted F-measure against one HxW uint8 mask of 0 and 1 that is not empty."""
 
     def __init__(self, mask: np.ndarray) -> None:
         left, top, width, height = cv2.boundingRect(mask)
@@ -37,7 +37,9 @@ class WeightedF:
         self._weights = _background_weights(mask)
 
     def __call__(self, grey: np.ndarray, stretch: Stretch) -> float:
-        """Errors are counted in grey levels, and divided by the stretch at the end."""
+        """Scores a map. Errors are counted in grey levels, and divided by the stretch at the
+        end.
+        """
         missed = np.subtract(np.uint8(stretch.high), grey[self._window], order="C")
         flat = missed.ravel()
         flat[self._rim] = flat[self._nearest]

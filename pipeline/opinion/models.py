@@ -1,4 +1,4 @@
-"""Ways from votes to scores. `votes` is a stimuli x viewers float array, with NaN for missing."""
+"""Models that turn votes into scores. `votes` is a stimuli x viewers array, NaN where missing."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,10 +24,10 @@ P910_MIN_INCONSISTENCY = 0.1
 
 @dataclass(frozen=True)
 class Fit:
-    """All in steps of the scale, and NaN where unknown.
+    """A model's result, in steps of the rating scale, and NaN where unknown.
 
     `scores` and their 95% half-widths `ci95` are by stimulus, and the other arrays by viewer.
-    `bias` and `inconsistency` are None in a model that has none. `rejected` is true for those whose
+    `bias` and `inconsistency` are None in a model that has none. `rejected` marks the viewers whose
     votes were left out. `warning` is empty if there is nothing to say.
     """
 
@@ -41,6 +41,8 @@ class Fit:
 
 @dataclass(frozen=True)
 class OpinionModel:
+    """A named way of turning votes into scores."""
+
     title: str
     about: str
     fit: Callable[[np.ndarray], Fit]
@@ -110,7 +112,7 @@ def _p910(votes: np.ndarray) -> Fit:
 
 
 def _have_enough_votes(votes: np.ndarray) -> np.ndarray:
-    """Bool by viewer. Leaving one out can leave another with too few votes to compare."""
+    """Marks the viewers with enough votes. Leaving one out can leave another with too few."""
     is_kept = count(votes, 0) > 0
     while True:
         has_enough = count(shared(np.where(is_kept, votes, np.nan)), 0) >= P910_MIN_VOTES

@@ -16,7 +16,7 @@ from pipeline.stats.resampling import Estimate, draws, numbered, with_interval
 
 @dataclass(frozen=True)
 class Opinion:
-    """`ci95` is the half-width by Student's t, and None for a single vote."""
+    """One stimulus's MOS. `ci95` is the half-width by Student's t, and None for a single vote."""
 
     n: int
     mos: float
@@ -24,7 +24,7 @@ class Opinion:
 
 
 def mean_opinion(scores: Sequence[float]) -> Opinion:
-    """Of one stimulus, which must have a vote."""
+    """Returns the MOS of one stimulus's votes, of which there must be at least one."""
     n = len(scores)
     if not n:
         raise InputError("there are no votes to average")

@@ -9,7 +9,7 @@ def count(table: np.ndarray, axis: int) -> np.ndarray:
 
 
 def ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
-    """NaN where `below` is not positive."""
+    """Divides, giving NaN where `below` is not positive."""
     return above / np.where(below > 0, below, np.nan)
 
 
@@ -23,7 +23,7 @@ def deviations(table: np.ndarray) -> np.ndarray:
 
 
 def shared(table: np.ndarray) -> np.ndarray:
-    """Without each vote that is alone on its stimulus, and so says nothing about its viewer."""
+    """Drops each vote that is alone on its stimulus, since it says nothing about its viewer."""
     return np.where(count(table, 1)[:, None] > 1, table, np.nan)
 
 

@@ -9,7 +9,7 @@ Corner = tuple[int, int]
 
 
 def polygons_of(mask: np.ndarray) -> list[list[list[int]]]:
-    """One for each 8-connected part of an HxW bool mask, along the pixels' edges.
+    """Returns a polygon along the pixels' edges for each 8-connected part of an HxW bool mask.
 
     A hole is joined to the border around it by a seam of no width.
     """

@@ -11,7 +11,10 @@ MIN_RADIUS = 0.5
 
 
 def check_regions(regions: object, width: int, height: int, max_regions: int) -> list[dict]:
-    """The regions with only the keys that apply, and floats. None at all is a valid answer."""
+    """Validates an answer's regions, and returns them with floats and without unused keys.
+
+    An answer with no regions is valid.
+    """
     if not isinstance(regions, list):
         raise InputError("the regions must be a list")
     if len(regions) > max_regions:

@@ -1,4 +1,4 @@
-"""Pixels as a shape, for answers that come as masks."""
+"""Run-length coded masks, the shape that holds an answer which was imported as pixels."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,7 +10,7 @@ from pipeline.errors import InputError
 
 
 def mask_shape(pixels: np.ndarray, left: int = 0, top: int = 0) -> dict:
-    """An HxW bool array whose first pixel lies at `left` and `top`, cut down to what is marked."""
+    """Encodes an HxW bool array whose corner is at `left` and `top`, cropped to what is marked."""
     x, y, width, height = cv2.boundingRect(pixels.astype(np.uint8, order="C"))
     runs = runs_of(pixels[y : y + height, x : x + width])
     return {"tool": "mask", "box": [left + x, top + y, width, height], "runs": runs}

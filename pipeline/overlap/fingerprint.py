@@ -21,7 +21,7 @@ class TrainingScenes:
         self._index = LandmarkIndex(list(known))
 
     def contain(self, pictures: Sequence[tuple[str, bytes]]) -> list[bool]:
-        """For each picture, given as its fingerprint and its landmarks."""
+        """Whether each picture, given as its fingerprint and landmarks, is a training scene."""
         same = set(self._fingerprints)
         same |= among([own for own, _ in pictures if own not in same], self._fingerprints)
         return [own in same or self._index.has(landmarks) for own, landmarks in pictures]

@@ -16,7 +16,7 @@ from pipeline.methods.model import Model
 
 @dataclass(frozen=True)
 class Classifier:
-    """Raise `version` whenever a change moves descriptions or answers."""
+    """A classifier of scene types. Raise `version` whenever a change alters its output."""
 
     name: str
     title: str

@@ -25,7 +25,7 @@ def fit(
 
 
 def classify(model: Model, descriptions: Sequence[np.ndarray]) -> list[str]:
-    """A picture that shows too little for a single patch gets the commonest type."""
+    """Returns each picture's type. One that shows no whole patch gets the commonest type."""
     return svm.classify(model, list(_bags(descriptions, model.arrays["words"])))
 
 

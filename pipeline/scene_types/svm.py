@@ -16,7 +16,7 @@ _FOLDS = 4
 def fit(
     descriptions: Sequence[np.ndarray], types: Sequence[str], groups: Sequence[str], seed: int
 ) -> Model:
-    """The rows should be of about unit length."""
+    """Trains the SVMs. The rows of features should be of about unit length."""
     rows = np.array(descriptions, np.float64)
     names, labels, counts = np.unique(list(types), return_inverse=True, return_counts=True)
     cost = _COSTS[0]
@@ -37,7 +37,7 @@ def fit(
 
 
 def classify(model: Model, descriptions: Sequence[np.ndarray]) -> list[str]:
-    """A row of zeros stands for a picture that shows nothing, and gets the commonest type."""
+    """Returns each row's type. A row of zeros shows nothing, and gets the commonest type."""
     rows, arrays = np.array(descriptions), model.arrays
     best = (rows @ arrays["weights"].T + arrays["offsets"]).argmax(axis=1)
     return arrays["types"][np.where(rows.any(axis=1), best, arrays["counts"].argmax())].tolist()

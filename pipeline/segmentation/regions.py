@@ -8,7 +8,7 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Regions:
-    """`labels` is HxW and uses every whole number from 0 to `count` - 1.
+    """The regions of HxW `labels`, which uses every whole number from 0 to `count` - 1.
 
     Pixel values are anything that broadcasts to HxW; results have one row per region.
     """

@@ -1,4 +1,4 @@
-"""Whether two measures put the same things in the same order."""
+"""Rank correlations: whether two measures put the same things in the same order."""
 
 from collections.abc import Sequence
 
@@ -13,14 +13,16 @@ ALMOST_ONE = 1 - 1e-9
 
 
 def spearman(first: np.ndarray, second: np.ndarray) -> float | None:
-    """Without the pairs that have a NaN. None where either side is all the same."""
+    """Spearman's rho, without the pairs that have a NaN. None if either side is constant."""
     known = ~np.isnan(first + second)
     (found,) = _weighted(first[known], second[known], np.ones((1, known.sum())))
     return None if np.isnan(found) else float(found)
 
 
 def spearman_estimate(first: np.ndarray, second: np.ndarray, groups: Sequence[str]) -> Estimate:
-    """The interval resamples groups, and is widened on Fisher's scale."""
+    """Spearman's rho with a 95% interval, which resamples groups and is widened on Fisher's
+    scale.
+    """
     if (value := spearman(first, second)) is None:
         return NOTHING
     known = np.flatnonzero(~np.isnan(first + second))
@@ -55,7 +57,7 @@ def _weighted(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> np.
 
 
 def _centred_ranks(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Ties share their middle rank."""
+    """Returns weighted ranks minus their mean. Ties share their middle rank."""
     _, level_of, counts = np.unique(values, return_inverse=True, return_counts=True)
     at_level = np.add.reduceat(weights[:, np.argsort(level_of)], counts.cumsum() - counts, axis=1)
     up_to = at_level.cumsum(axis=1)

@@ -1,4 +1,4 @@
-"""Paired differences between methods that were scored on the same scenes, and which ones hold."""
+"""Paired significance tests between methods that were scored on the same scenes."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,13 +20,13 @@ from pipeline.stats.resampling import (
 LEVEL = 0.05
 # So that the smallest p-value survives Holm's correction, however many pairs there are.
 SWAPS_PER_PAIR = 50
-# Of a mean. Differences closer than this are ties, which rounding must not decide.
+# Mean differences closer than this are ties, which rounding must not decide.
 TIE = 1e-12
 
 
 @dataclass(frozen=True)
 class Difference:
-    """`gap` is the `first` method's figure less the `second`'s; `holm` is `p` corrected."""
+    """The `first` method's score minus the `second`'s (`gap`). `holm` is `p` after correction."""
 
     first: int
     second: int
@@ -46,6 +46,7 @@ class Difference:
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
+    """Returns the p-values after Holm's correction for multiple comparisons."""
     order = np.argsort(p_values, kind="stable")
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
@@ -53,23 +54,27 @@ def holm(p_values: np.ndarray) -> np.ndarray:
 
 
 def pairs_of(count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the indices of the first and of the second in every pair of `count` methods."""
     first, second = np.triu_indices(count, 1)
     return first, second
 
 
 def corrected(count: int, gaps: Sequence[Estimate], p_values: np.ndarray) -> list[Difference]:
-    """`gaps` and `p_values` are in the order of `pairs_of(count)`, which is the family."""
+    """Returns the Difference of every pair, with Holm's correction across all of them.
+
+    `gaps` and `p_values` are in the order of `pairs_of(count)`.
+    """
     columns = zip(*pairs_of(count), gaps, p_values, holm(p_values), strict=True)
     return [Difference(int(a), int(b), gap, float(p), float(h)) for a, b, gap, p, h in columns]
 
 
 def paired_differences(tables: Iterable[np.ndarray], groups: Sequence[str]) -> list[Difference]:
-    """Of every pair of methods; none under two groups.
+    """Tests every pair of methods. With fewer than two groups it returns nothing.
 
-    A method's table has a row for each scene. Its figure is the highest mean of a column: there is
-    one column for a plain mean, and one for each threshold for max F and max E.
+    A method's table has a row for each scene, and its score is the highest mean of a column: there
+    is one column for a plain mean, and one for each threshold for max F and max E.
 
-    The two-sided p-value is of swapping the two methods within groups, at random.
+    The two-sided p-value is from a permutation test that swaps the two methods within groups.
     """
     group_of = numbered(groups)
     sizes = np.bincount(group_of)
@@ -106,7 +111,7 @@ def paired_differences(tables: Iterable[np.ndarray], groups: Sequence[str]) -> l
 
 
 def can_hold(group_count: int, pair_count: int) -> bool:
-    """Whether even a method that wins in every group would pass the corrected test."""
+    """Whether there are enough groups for any difference to be significant after correction."""
     return pair_count * 2.0 ** (1 - group_count) < LEVEL
 
 

@@ -19,9 +19,10 @@ HOPELESS = 8
 
 
 def estimate(scores: Sequence[Scores], groups: Sequence[str]) -> dict[str, Estimate]:
-    """Every key of METRICS, with the values of `summarise`. `groups` has each scene's group.
+    """Returns every metric's value, as in `summarise`, with its interval.
 
-    Methods scored on the same groups get the same draws. Under two groups there is no interval.
+    `groups` has each scene's group. Methods scored on the same groups get the same resamples. With
+    fewer than two groups there is no interval.
     """
     estimates = {}
     for key in METRICS:

@@ -1,4 +1,4 @@
-"""The seeded draws behind every interval, and how an interval is read from them."""
+"""The seeded bootstrap behind every confidence interval. A draw is one resample."""
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
@@ -20,7 +20,7 @@ Limits = tuple[float, float]
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure, its 95% interval, and how many scenes or votes it rests on."""
+    """A value, its 95% interval, and the number of scenes or votes that it is based on."""
 
     value: float | None
     low: float | None

@@ -1,3 +1,5 @@
+"""Renders the demo's rooms, and writes their pictures, depth, table and objects."""
+
 import argparse
 import json
 import zlib

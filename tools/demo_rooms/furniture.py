@@ -24,7 +24,7 @@ def cushion(material: Material, width: float = 0.42, height: float = 0.42) -> So
 
 
 def bed(p: Palette, width: float, headboard: Material) -> Solid:
-    """2.1 m long."""
+    """A bed, 2.1 m long."""
     solid = legs(wood(p.wood), width, 0.15, 2) + at(box(wood(p.wood), width, 0.16, 2.05), y=0.14)
     solid += at(box(LINEN, width - 0.06, 0.24, 1.98, 0.07), y=0.28)
     solid += at(box(fabric(p.cloth), width + 0.06, 0.34, 1.45, 0.1), 0, 0.25, 0.33)
@@ -55,7 +55,7 @@ def sofa(p: Palette, seats: int, colour: str) -> Solid:
 
 
 def cabinet(p: Palette, size: tuple[float, float], grid: tuple[int, int], front: str) -> Solid:
-    """`size` is width and height; `grid` is the columns and rows of its doors or drawers."""
+    """A cabinet of `size` (width, height), with a `grid` (columns, rows) of doors or drawers."""
     (width, height), (columns, rows) = size, grid
     solid = legs(wood(p.wood), width, 0.15, 0.42)
     solid += at(box(wood(p.wood), width, height - 0.14, 0.42, 0.012), y=0.14)

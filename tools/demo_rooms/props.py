@@ -12,7 +12,7 @@ LEAVES = [plain(green, gloss=0.4) for green in ("3f7a3f", "568f45", "2f6540")]
 
 
 def window(width: float, height: float, curtain: str) -> Solid:
-    """Its sill is at the origin."""
+    """A window whose sill is at the origin."""
     solid = box(materials.PANE, width, height, 0.02) + box(WHITE, width + 0.16, 0.04, 0.18)
     for x in np.linspace(-width / 2, width / 2, round(width / 0.55) + 1):
         solid += at(box(WHITE, 0.05, height, 0.06), x)
@@ -79,14 +79,14 @@ def floor_lamp() -> Solid:
 
 
 def pendant(colour: str) -> Solid:
-    """Hangs from above, its rim at the origin."""
+    """A lamp that hangs from above, with its rim at the origin."""
     arc = np.linspace(0, np.pi / 2, 9)
     dome = lathe(plain(colour, gloss=1), *zip(0.2 * np.cos(arc), 0.18 * np.sin(arc), strict=True))
     return dome + at(rod(BLACK, 0.005, 1.2), y=0.17) + at(blob(SHADE, 0.11, 0.11, 0.11), y=-0.05)
 
 
 def books(p: Palette, width: float, seed: int) -> Solid:
-    """A row of them, upright."""
+    """A row of upright books."""
     rng = np.random.default_rng(seed)
     covers = [plain(colour) for colour in (*p.inks, "e9e0cd", "e9e0cd", "a8553c")]
     edges = np.cumsum(rng.uniform(0.6, 1.5, round(width / 0.04)))

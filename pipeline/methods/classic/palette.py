@@ -16,8 +16,10 @@ _MOST_ENTRIES = 256
 
 @dataclass(frozen=True, eq=False)
 class Palette:
-    """`entries` is HxW, each pixel's entry. For K entries, `counts` holds their K pixel counts and
-    `distances` the KxK Lab distances between their mean colours.
+    """A picture's quantised colours. `entries` is HxW, and gives each pixel's entry.
+
+    For K entries, `counts` holds their pixel counts, and `distances` the KxK Lab distances between
+    their mean colours.
     """
 
     entries: np.ndarray

@@ -13,7 +13,7 @@ _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 def compute(frame: Frame, radius: float, angle: float, max_depth: float) -> np.ndarray:
-    """0 where depth is missing, and everywhere in a scene of one surface."""
+    """The 3D saliency map. It is 0 where depth is missing, and in a scene of one surface."""
     return _paint(Surfaces.of(frame, radius, angle), max_depth)
 
 

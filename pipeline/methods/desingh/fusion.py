@@ -32,7 +32,7 @@ class Sample:
 
 
 def compute(frame: Frame, inputs: str, colour_method: str, model: Model) -> np.ndarray:
-    """Holes in the depth take the features of the nearest surface."""
+    """The fused map. Holes in the depth take the features of the nearest surface."""
     regression = _regression(model, inputs, colour_method)
     colour_map = COLOUR_METHODS[colour_method].predict(frame)
     return _fuse(Description(frame, inputs), colour_map, regression)
@@ -50,7 +50,7 @@ def stages(frame: Frame, inputs: str, colour_method: str, model: Model) -> dict[
 
 
 def sample(frame: Frame, truth: np.ndarray, seed: int, inputs: str, colour_method: str) -> Sample:
-    """`truth` is HxW bool."""
+    """Returns the training pixels of one scene. `truth` is HxW bool."""
     colour_map = COLOUR_METHODS[colour_method].predict(frame)
     return sample_described(Description(frame, inputs), colour_map, truth, seed)
 
@@ -58,7 +58,7 @@ def sample(frame: Frame, truth: np.ndarray, seed: int, inputs: str, colour_metho
 def sample_described(
     scene: Description, colour_map: np.ndarray, truth: np.ndarray, seed: int
 ) -> Sample:
-    """As many salient pixels as others: drawn evenly, small objects would teach "never salient"."""
+    """Samples as many salient pixels as others, or small objects would teach "never salient"."""
     if truth.shape != scene.frame.shape:
         size, wanted = ("x".join(map(str, s[::-1])) for s in (truth.shape, scene.frame.shape))
         raise InputError(f"the ground truth is {size}, but the scene is {wanted}")

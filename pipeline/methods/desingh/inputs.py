@@ -51,7 +51,7 @@ class Description:
 
 @dataclass(frozen=True)
 class _Group:
-    """`weight` is the group's say in the kernel, however many features it has."""
+    """A group of features. `weight` is its total weight in the kernel, whatever their number."""
 
     length: int
     weight: float

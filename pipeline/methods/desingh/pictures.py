@@ -6,7 +6,7 @@ from pipeline.segmentation.regions import Regions
 
 
 def normals_picture(normals: np.ndarray) -> np.ndarray:
-    """Red faces right, green up and blue the camera; black is missing."""
+    """Colours normals: red faces right, green up and blue the camera. Black is missing."""
     return _to_bytes(np.nan_to_num((1 + normals * (1, -1, -1)) / 2))
 
 

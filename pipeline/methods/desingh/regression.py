@@ -41,7 +41,7 @@ class Scaling:
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    """`support` is SxD int8, in `Scaling.steps`; `coefficients` has one value for each."""
+    """The fitted regression. `support` is SxD int8 in `Scaling.steps`, with a coefficient each."""
 
     scaling: Scaling
     support: np.ndarray

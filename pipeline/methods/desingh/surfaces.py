@@ -22,11 +22,11 @@ _WIDEST_RADIUS = 0.25
 
 @dataclass(frozen=True, eq=False)
 class Surfaces:
-    """`points` and `normals` are HxWx3, NaN where missing.
+    """A scene's surfaces. `points` and `normals` are HxWx3, NaN where missing.
 
     `regions` covers every pixel: fragments and holes take the label of the nearest surface in the
-    picture. `grown` (HxW bool) marks the pixels that belong to their surface in their own right,
-    and only those describe its shape. Where no surface is found, the whole scene is one.
+    picture. `grown` (HxW bool) marks the pixels that region growing itself reached, and only those
+    describe a surface's shape. Where no surface is found, the whole scene is one.
     """
 
     points: np.ndarray

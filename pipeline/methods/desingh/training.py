@@ -15,7 +15,7 @@ EPSILON = 0.2
 
 @dataclass(frozen=True)
 class Choice:
-    """`error` is the mean squared error on held-out rows."""
+    """The chosen C and gamma. `error` is their mean squared error on held-out rows."""
 
     error: float
     cost: float
@@ -50,7 +50,7 @@ def train(rows: np.ndarray, targets: np.ndarray, weights: np.ndarray, choice: Ch
 
 
 def _kernel(scaling: Scaling, steps: np.ndarray, others: np.ndarray, gamma: float) -> np.ndarray:
-    """As matrix products this is several times faster than libsvm's own, and serves every C."""
+    """The RBF kernel matrix. This is several times faster than libsvm's own, and serves every C."""
     squares = scaling.squared_distances(steps, others)
     squares *= -gamma
     return np.exp(squares, out=squares)

@@ -31,7 +31,7 @@ _BRIGHTEST, _MOST_CENTRAL = 30, 18
 
 
 def compute(frame: Frame) -> np.ndarray:
-    """0 for a scene that is flat in both colour and depth."""
+    """The DTM map. It is 0 for a scene that is flat in both colour and depth."""
     depth = frame.require_depth()
     return transform(frame.rgb, depth, rbd(frame.rgb), superpixels(frame.rgb, _SUPERPIXELS))
 
@@ -39,7 +39,10 @@ def compute(frame: Frame) -> np.ndarray:
 def transform(
     rgb: np.ndarray, depth: np.ndarray, colour_map: np.ndarray, labels: np.ndarray
 ) -> np.ndarray:
-    """HxW in [0, 1]. `depth` grows with distance, in any unit, and is NaN where missing."""
+    """Refines a colour saliency map with depth, to HxW in [0, 1].
+
+    `depth` grows with distance, in any unit, and is NaN where missing.
+    """
     regions = Regions(labels)
     is_known = np.isfinite(depth)
     nearness = stretch(-filled_from_nearest(depth, is_known).astype(float))

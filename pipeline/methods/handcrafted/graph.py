@@ -17,9 +17,10 @@ _TO_XYZ = np.array(
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """`precedes[i, j]` is true where a pixel of i lies just above or left of one of j.
+    """The superpixels of a picture, with their adjacency and colour contrast.
 
-    `centres` is Nx2: column and row, from 1. `contrast` holds distances between Lab colours.
+    `precedes[i, j]` is true where a pixel of i lies just above or left of one of j. `centres` is
+    Nx2: column and row, from 1. `contrast` holds distances between Lab colours.
     """
 
     centres: np.ndarray
@@ -71,7 +72,7 @@ class Graph:
 
 
 def mean_colours(regions: Regions, rgb: np.ndarray) -> np.ndarray:
-    """Nx3, from 0 to 255."""
+    """Each region's mean colour: Nx3, from 0 to 255."""
     return np.column_stack([regions.means(rgb[..., channel]) for channel in range(3)])
 
 
@@ -103,7 +104,7 @@ def laplacian(weights: np.ndarray, damping: float = 1) -> np.ndarray:
 
 
 def highest_share(values: np.ndarray, share: float) -> np.ndarray:
-    """At least one value, in rising order."""
+    """Returns the highest share of the values, at least one, in rising order."""
     return np.sort(values)[-max(int(share * len(values) + 0.5), 1) :]
 
 

@@ -10,7 +10,7 @@ from pipeline.methods.model import Model
 
 @dataclass(frozen=True, eq=False)
 class Head:
-    """For D-long descriptions and C classes, of which the `unwanted` ones are Eq. 6's rho."""
+    """A linear classifier from D-long descriptions to C classes. `unwanted` is Eq. 6's rho."""
 
     weights: np.ndarray  # DxC
     biases: np.ndarray  # C

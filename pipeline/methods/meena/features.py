@@ -20,7 +20,10 @@ _NOISE_PER_METRE = 0.005
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """At the working size. Where depth is not `measured`, the nearest pixel's stands in."""
+    """Each pixel's features, at the working size.
+
+    Where depth is not `measured`, the nearest measured pixel's depth stands in.
+    """
 
     rgb: np.ndarray  # HxWx3 uint8
     lab: np.ndarray  # HxWx3 float32, L from 0 to 100

@@ -15,7 +15,10 @@ _ROOM_FOR_A_NAME = 16
 
 
 def segment_pictures(segments: Segments) -> dict[str, np.ndarray]:
-    """Volumes run from violet (1e-12 of the scene or less) to yellow (all of it), by decades."""
+    """Pictures of the stages up to the segments' volumes.
+
+    Volumes run from violet (1e-12 of the scene or less) to yellow (all of it), on a log scale.
+    """
     features = segments.features
     normals = np.rint(127.5 * (1 + features.normals * (1, -1, -1))).astype(np.uint8)
     outlined = features.rgb.copy()

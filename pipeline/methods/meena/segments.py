@@ -1,4 +1,4 @@
-"""All that both methods do to a scene, from pixels to segments with a volume each."""
+"""The steps that both methods share: from pixels to segments, each with its volume."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,10 @@ _THINNEST_SCENE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Segments:
-    """`superpixels` and `labels` are HxW at the working size; `shape` is the scene's own."""
+    """A scene's segments, and their volumes.
+
+    `superpixels` and `labels` are HxW at the working size; `shape` is the scene's own.
+    """
 
     shape: tuple[int, int]
     features: Features
@@ -42,7 +45,7 @@ class Segments:
         return resize_nearest(values[self.labels], self.shape)
 
     def boxes(self, kept: np.ndarray, names: np.ndarray | None = None) -> list[NamedBox]:
-        """Of the segments with measured depth, the kept ones first and then the largest."""
+        """The boxes of the segments with measured depth: the kept first, and then the largest."""
         boxes = segment_boxes(self.features, self.labels)
         return [
             NamedBox(

@@ -46,7 +46,7 @@ def sample(frame: Frame, truth: np.ndarray, seed: int, **parameters: Any) -> np.
 def fit(
     samples: Sequence[np.ndarray], groups: Sequence[str], seed: int, tau: float, **_: object
 ) -> Model:
-    """Masks name no classes, so only tau is learnt. The classifier is the shipped one."""
+    """Learns tau only, since masks name no classes. The classifier stays the shipped one."""
     searched, shipped = search_tau(samples, groups, tau), _shipped()
     return Model(shipped.arrays | searched.arrays, shipped.card | searched.card, shipped.scenes)
 

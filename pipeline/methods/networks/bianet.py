@@ -17,7 +17,7 @@ _WIDTH = 32
 
 
 def compute(frame: Frame, near_shown_as: str) -> np.ndarray:
-    """Not stretched. Depth is standardised as if it were a colour picture."""
+    """BiANet's map, not stretched. Depth is standardised as if it were a colour picture."""
     pictures = (frame.rgb, depth_picture(frame, near_shown_as))
     logits = run_network("bianet", *(standardised(pillow_planes(p, _SIDE)) for p in pictures))
     return resize(logits.sigmoid(), frame.shape, corners=True)[0, 0].numpy()

@@ -22,7 +22,7 @@ _FINE_WIDTH = 16
 
 
 def compute(frame: Frame, near_shown_as: str) -> np.ndarray:
-    """Stretched to [0, 1] at the network's size, where the authors stop, and then resized."""
+    """C2DFNet's map, stretched to [0, 1] at the network's size as its authors do, then resized."""
     rgb = standardised(pillow_planes(frame.rgb, _SIDE))
     # The authors' loader divides depth by 255 a second time.
     depth = pillow_planes(depth_picture(frame, near_shown_as), _SIDE) / 255

@@ -21,7 +21,7 @@ _MOST_DISAGREEMENT = 0.15
 
 
 def compute(frame: Frame, near_shown_as: str) -> np.ndarray:
-    """Cut down to 8-bit levels, as the authors' gate sees them, and not stretched."""
+    """D3Net's map, rounded down to 8-bit levels as the authors' gate sees it, and not stretched."""
     grey = depth_picture(frame, near_shown_as)
     depth = planes(cv2.resize(grey, _SIZE, interpolation=cv2.INTER_NEAREST))
     rgb = standardised(planes(cv2.resize(frame.rgb, _SIZE, interpolation=cv2.INTER_LINEAR)))

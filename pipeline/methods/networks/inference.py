@@ -19,6 +19,7 @@ _loaded: dict[str, tuple[str, dict[str, nn.Module]]] = {}
 
 
 def code_of(method_name: str) -> ModuleType:
+    """Imports and returns the module that defines this network."""
     return importlib.import_module(_ENTRIES[method_name].module)
 
 

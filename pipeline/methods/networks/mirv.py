@@ -34,7 +34,7 @@ _CODE_LENGTH = 32
 
 
 def compute(frame: Frame, near_shown_as: str) -> np.ndarray:
-    """Stretched to [0, 1] at the scene's size."""
+    """MIRV's map, stretched to [0, 1] at the scene's size."""
     rgb = standardised(pillow_planes(frame.rgb, _SIDE))
     depth = pillow_planes(depth_picture(frame, near_shown_as), _SIDE)
     saliency = run_network("mirv", rgb, depth).sigmoid()[0, 0].numpy()

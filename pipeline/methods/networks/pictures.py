@@ -40,5 +40,5 @@ def standardised(unit_planes: np.ndarray) -> np.ndarray:
 
 
 def at_scene_size(saliency: np.ndarray, frame: Frame) -> np.ndarray:
-    """Bilinear, with the pictures' outer edges aligned."""
+    """Resizes a network's output to the scene's size, bilinearly, with outer edges aligned."""
     return cv2.resize(saliency, frame.shape[::-1], interpolation=cv2.INTER_LINEAR)

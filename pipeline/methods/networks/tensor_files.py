@@ -64,7 +64,7 @@ def _wrapped_in(content: dict[Any, Any]) -> dict[Any, Any] | None:
 
 
 def _load(file: Path) -> object:
-    """Goes by the first bytes, since a failed download keeps the name of what was wanted."""
+    """Loads the file by the format of its first bytes, since a failed download keeps its name."""
     with file.open("rb") as stream:
         start = stream.read(512)
     if not start:

@@ -1,4 +1,4 @@
-"""All that is known of each patch. A model's last layer is a weighted sum of it."""
+"""The features of each patch, called its evidence. A model's last layer is their weighted sum."""
 
 from dataclasses import dataclass
 
@@ -31,9 +31,11 @@ _RIM_SHARE = 0.9
 
 @dataclass(frozen=True, eq=False)
 class Observation:
-    """What no model changes. `features` are looks x rows x columns x channels: DINOv2's patches
-    for the picture, and perhaps for its mirror image, which are left mirrored. `margin` is the
-    picture's blank margin, at its full size.
+    """What is computed from a scene before any trained layer is applied.
+
+    `features` are looks x rows x columns x channels: DINOv2's patches for the picture, and perhaps
+    for its mirror image, which are left mirrored. `margin` is the picture's blank margin, at its
+    full size.
     """
 
     view: View
@@ -46,7 +48,7 @@ class Observation:
     def of(cls, frame: Frame, mirror: bool) -> "Observation":
         view = View.of(frame)
         room = Room.of(view)
-        pictures = (frame.rgb, frame.rgb[:, ::-1])[: 1 + mirror]
+        pictures = [frame.rgb, frame.rgb[:, ::-1]] if mirror else [frame.rgb]
         features = np.stack([dinov2.describe(rgb, view.grid, BLOCKS)[1] for rgb in pictures])
         cues = patch_cues(view, room, features[0])
         return cls(view, room, features, cues, blank_margin(frame.rgb))

@@ -14,7 +14,7 @@ from pipeline.methods.plus.snapping import Snapper
 
 @dataclass(frozen=True, eq=False)
 class Layers:
-    """`weights` sum the evidence of a patch into its logit."""
+    """The heads, the `weights` that sum a patch's evidence into its logit, and the snapper."""
 
     heads: Committee
     weights: np.ndarray
@@ -22,7 +22,7 @@ class Layers:
 
     @classmethod
     def of(cls, model: Model) -> "Layers":
-        """Ready for inference on the best device."""
+        """Loads a model's layers for inference on the best device."""
         heads = Committee(Head() for _ in range(MEMBERS))
         layers = cls(heads, model.arrays["weights"], Snapper())
         networks = layers._networks()

@@ -18,8 +18,10 @@ _BEARINGS = 64
 
 @dataclass(frozen=True, eq=False)
 class Room:
-    """Pictures of a view's size, in metres. `ground` holds each point's two level coordinates,
-    `rise` its height above the camera, and `upness` the upward part of its normal, from -1 to 1.
+    """Where each point of a view lies in its room, in metres, as arrays of the view's size.
+
+    `ground` holds each point's two horizontal coordinates, `rise` its height above the camera, and
+    `upness` the upward part of its normal, from -1 to 1.
     """
 
     ground: np.ndarray
@@ -36,7 +38,7 @@ class Room:
 
     @cached_property
     def height(self) -> np.ndarray:
-        """Above the lowest things in view, which are the floor if any of it shows."""
+        """Each point's height above the lowest things in view: the floor, if any of it shows."""
         return self.rise - np.quantile(self.rise, 0.01).astype(np.float32)
 
     @cached_property
@@ -46,12 +48,12 @@ class Room:
 
     @cached_property
     def support_height(self) -> np.ndarray:
-        """Of the highest support plane straight above or below each point; 0 if there is none."""
+        """The height of the highest support straight above or below each point, or 0 if none."""
         return self._highest_in_column(np.where(self.is_support, self.height, 0))
 
     @cached_property
     def top_height(self) -> np.ndarray:
-        """Of the highest point straight above each point: low for furniture, high for a wall."""
+        """The height of the highest point above each point: low for furniture, high for a wall."""
         return self._highest_in_column(np.where(self.upness > -_LEVEL_COSINE, self.height, 0))
 
     @cached_property

@@ -26,7 +26,7 @@ def compute(frame: Frame, model: Model, mirror: bool, snap: bool) -> np.ndarray:
 
 
 def saliency_of(seen: Observation, layers: Layers, snap: bool) -> np.ndarray:
-    """Float32 in [0, 1], of the scene's size."""
+    """The map of an observation: float32 in [0, 1], of the scene's size."""
     device = layers.snapper.own.device
     patches = torch.from_numpy(seen.evidence(layers.heads) @ layers.weights).to(device)
     cells = unsnapped = to_cells(patches)
@@ -53,7 +53,7 @@ def sample(frame: Frame, truth: np.ndarray, seed: int, mirror: bool, snap: bool)
 
 
 def sample_of(seen: Observation, truth: np.ndarray, seed: int) -> Sample:
-    """About 350 kB, whatever the size of the scene. `truth` is HxW bool."""
+    """Samples an observation for training: about 350 kB at any size. `truth` is HxW bool."""
     evidence = seen.evidence(Layers.of(_shipped()).heads)
     salient = resized(truth.astype(np.float32), seen.view.grid).ravel()
     # Drawn anew for each scene, or some places in the picture would never be seen.

@@ -47,7 +47,7 @@ class Snapper(nn.Module):
 
 
 def to_cells(logits: torch.Tensor) -> torch.Tensor:
-    """Interpolates shares, not logits: a very sure patch must not push an outline away."""
+    """Enlarges patches to cells. It interpolates shares, so a very sure patch moves no outline."""
     shares = interpolate(logits.sigmoid()[None, None], scale_factor=CELLS, mode="bilinear")
     return shares[0, 0].logit(eps=1e-4)
 

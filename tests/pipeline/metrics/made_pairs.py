@@ -55,11 +55,11 @@ def made_pairs():
 
 
 def peer_figures(mask, grey):
-    from benchmarks.scoring_peer import figures_of
+    from benchmarks.scoring_peer import scores_of
 
     # PySODMetrics refuses another size; its author's toolkit resizes like this.
     resized = cv2.resize(grey, mask.shape[::-1], interpolation=cv2.INTER_LINEAR)
-    return figures_of([(resized, mask.astype(np.uint8) * 255)])
+    return scores_of([(resized, mask.astype(np.uint8) * 255)])
 
 
 if __name__ == "__main__":

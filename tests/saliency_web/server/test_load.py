@@ -16,10 +16,10 @@ def test_fifty_clients_during_a_run_and_an_import_leave_exactly_what_was_acknowl
         server.send_zip(upload, zipped(write_rooms(tmp_path / "more", NAMES[4:])))
         (run,) = server.api(f"{at}/runs/", {"methods": ["ft"]})
         server.api(f"uploads/{upload}/import/", {})
-        tally = save_outlines(study.people)
-        assert tally.errors == []
-        assert len(tally.acknowledged) >= 50 * 4
-        assert Counter(map(answer_of, study.answers("markings"))) == Counter(tally.acknowledged)
+        outcomes = save_outlines(study.people)
+        assert outcomes.errors == []
+        assert len(outcomes.acknowledged) >= 50 * 4
+        assert Counter(map(answer_of, study.answers("markings"))) == Counter(outcomes.acknowledged)
         server.wait_for_jobs(project)
         assert all(found["picture"] for found in server.api(f"runs/{run['id']}/maps/"))
         assert len(server.api(f"{at}/scenes/")) == len(NAMES)

@@ -1,3 +1,5 @@
+"""The demo's bedrooms."""
+
 from tools.demo_rooms import furniture, props
 from tools.demo_rooms.materials import boards, fabric, plain, wood
 from tools.demo_rooms.room import Palette, Room

@@ -1,3 +1,5 @@
+"""The demo's dining rooms."""
+
 from tools.demo_rooms import furniture, props
 from tools.demo_rooms.furniture import TABLE_TOP
 from tools.demo_rooms.materials import boards, plain, striped, tiles

@@ -1,3 +1,5 @@
+"""The demo's living rooms."""
+
 from tools.demo_rooms import furniture, props
 from tools.demo_rooms.materials import boards, bricks, plain
 from tools.demo_rooms.room import Palette, Room
