@@ -1,4 +1,4 @@
-"""Whenever something changes, queue what is now missing."""
+"""Signal receivers that queue the maps, scores and statistics that a change makes necessary."""
 
 from typing import Any
 
@@ -15,18 +15,20 @@ from evaluation.runs.actions import announce_maps, queue_missing_maps
 
 @receiver(truth_changed)
 def score_scene(project: Project, scene_id: int, **_: Any) -> None:
+    """Queues the scoring of a scene whose ground truth has changed."""
     score_missing.start(project, "Score maps", scene_id=scene_id)
 
 
 @receiver(scenes_changed)
 def cover_scenes(project: Project, **_: Any) -> None:
+    """Queues the maps, scores and predictions of new or changed scenes."""
     queue_missing_maps(project)
     announce_maps(project)
 
 
 @receiver(project_scored)
 def prepare_dashboard(project: Project, **_: Any) -> None:
-    """A small project's pages work out their own statistics."""
+    """Queues a large project's statistics. A small project's pages compute their own."""
     cache = StatisticsCache.for_page(project)
     if cache.max_cost < Cost.SLOW and project.runs.exists():
         cache.deferred.add(Cost.SLOW)
@@ -34,7 +36,10 @@ def prepare_dashboard(project: Project, **_: Any) -> None:
 
 
 def catch_up(project: Project) -> None:
-    """For the site's start: a new version of a method, rasteriser or protocol changes keys."""
+    """Queues whatever an upgrade has outdated. It is called when the site starts.
+
+    A new version of a method, the rasteriser or the protocol changes the keys of stored results.
+    """
     project.memos.all().delete()
     for study in MarkingStudy.objects.filter(project=project):
         refresh_truth(study.pk)

@@ -1,5 +1,6 @@
-from evaluation.models.findings import Finding, TypeModels
-from evaluation.models.memos import Memo
+"""The models of results: runs with their maps and scores, cached results, and snapshots."""
+
+from evaluation.models.caches import Finding, Memo, TypeModels
 from evaluation.models.runs import Run, SaliencyMap, SceneLandmarks, Score, TrainedModel
 from evaluation.models.snapshots import Snapshot
 

@@ -1,3 +1,5 @@
+"""Runs, their trained models, the maps that they make and the scores of those maps."""
+
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,10 @@ from pipeline.methods.method import Method
 from pipeline.methods.registry import METHODS
 from pipeline.metrics.dataset import CURVES, THRESHOLDS, Scores
 
-# In place of a method's name. No method may have a colon in its own.
+# `Run.method` for uploaded maps. No real method may have a colon in its name.
 UPLOADED = ":uploaded"
 # Okabe and Ito's colours for colour-blind readers: those that read on light and on dark pages.
-# No more colours stay apart for them, so further runs differ by their dashes.
+# They cannot tell more colours apart, so further runs differ by their dashes.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7")
 DASHES = ("", "8 4", "2 3", "10 3 2 3", "16 4")
 
@@ -54,16 +56,17 @@ class Run(models.Model):
 
     @property
     def hue(self) -> str:
+        """The run's colour in charts."""
         return PALETTE[self.colour % len(PALETTE)]
 
     @property
     def dash(self) -> str:
-        """As SVG's stroke-dasharray."""
+        """The run's line pattern in charts, as SVG's stroke-dasharray."""
         return DASHES[self.colour // len(PALETTE) % len(DASHES)]
 
     @property
     def entry(self) -> Method | None:
-        """None for uploaded maps, and if the method is no longer installed."""
+        """The run's method from the registry. None for uploaded maps or an uninstalled method."""
         return METHODS.get(self.method)
 
     @property
@@ -72,12 +75,16 @@ class Run(models.Model):
 
     @property
     def upload_key(self) -> str:
-        """The recipe under which uploaded maps are stored."""
+        """The value of `SaliencyMap.recipe` for maps that were uploaded for this run."""
         return f"{UPLOADED} {self.pk}"
 
     @property
     def external_key(self) -> str:
-        """The recipe of its maps if this site did not make them, or else empty."""
+        """The value of `SaliencyMap.recipe` if the run's maps were made outside this site.
+
+        They were uploaded, or came in an archive with a method that cannot run here. Empty for all
+        other runs.
+        """
         if self.kept_recipe and not (self.entry and self.entry.is_ready):
             return self.kept_recipe
         return self.upload_key if self.is_uploaded else ""
@@ -90,12 +97,12 @@ class Run(models.Model):
 
 
 class TrainedModel(models.Model):
-    """One per fold of a cross-validated run; the only one of a run on a fixed split."""
+    """A model trained on this project: one for each fold of a run, or one for a fixed split."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="trained_models")
     file = models.CharField(max_length=blobs.NAME_LENGTH)
     card = models.JSONField()
-    # What it has seen: by content, and by group in case a scene is later removed or regrouped.
+    # Its training scenes: by content, and by group in case a scene is later removed or regrouped.
     fingerprints = models.JSONField()
     groups = models.JSONField()
 
@@ -107,7 +114,7 @@ class TrainedModel(models.Model):
 
 
 class SceneLandmarks(models.Model):
-    """What recognises a scene as a crop of a training picture. Deleting one loses nothing."""
+    """Keypoints that recognise a scene as a crop of a training picture. Safe to delete."""
 
     scene = models.OneToOneField(Scene, models.CASCADE, primary_key=True, related_name="landmarks")
     points = models.BinaryField()
@@ -117,10 +124,11 @@ class SceneLandmarks(models.Model):
 
 
 class SaliencyMap(models.Model):
-    """What one recipe made of a scene's content: a picture, or the reason why there is none."""
+    """The map that one method configuration made of a scene, or the error if it failed."""
 
     scene = models.ForeignKey(Scene, models.CASCADE, related_name="maps")
     content_key = models.CharField(max_length=64)
+    # The key of a MethodConfiguration, or a run's `external_key`.
     recipe = models.CharField(max_length=64, db_index=True)
     picture = models.CharField(max_length=blobs.NAME_LENGTH, blank=True)
     error = models.TextField(blank=True)
@@ -136,7 +144,10 @@ class SaliencyMap(models.Model):
 
     @classmethod
     def current(cls, project: Project | None = None) -> models.QuerySet["SaliencyMap"]:
-        """Those of the scenes as they are now. An uploaded map is keyed by the colours alone."""
+        """Returns the maps whose scene has not changed since they were made.
+
+        An uploaded map depends only on the colour picture, so a change of depth leaves it current.
+        """
         keys = [models.F("scene__content_key"), models.F("scene__rgb_key")]
         current = cls.objects.filter(content_key__in=keys)
         return current.filter(scene__project=project) if project else current
@@ -147,7 +158,10 @@ class SaliencyMap(models.Model):
 
 
 class Score(models.Model):
-    """Keyed by the two pictures' content and the protocol, so it can never be stale."""
+    """All metrics of one map against one mask.
+
+    It is keyed by the content of both pictures and by the protocol, so it can never be stale.
+    """
 
     scene = models.ForeignKey(Scene, models.CASCADE, related_name="scores")
     picture = models.CharField(max_length=blobs.NAME_LENGTH)
@@ -168,16 +182,18 @@ class Score(models.Model):
 
     @staticmethod
     def fields_from(scores: Scores) -> dict[str, object]:
+        """Returns the `values` and `curves` fields that store these scores."""
         values = {name: value for name, value in vars(scores).items() if name != "curves"}
         return {"values": values, "curves": scores.curves.astype("<f8").tobytes()}
 
     @staticmethod
     def unpack(values: dict[str, Any], curves: bytes | memoryview) -> Scores:
+        """Returns the scores that these two fields store."""
         return Scores(**values, curves=Score.unpack_curves(curves)[0])
 
     @staticmethod
     def unpack_curves(curves: bytes | memoryview) -> np.ndarray:
-        """Scores x curves x thresholds, from the bytes of one or more."""
+        """Decodes the joined `curves` of one or more rows, as rows x curves x thresholds."""
         return np.frombuffer(curves, "<f8").reshape(-1, len(CURVES), THRESHOLDS)
 
     def as_scores(self) -> Scores:

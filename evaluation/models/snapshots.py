@@ -1,3 +1,5 @@
+"""Frozen copies of a project's reports, which can be made public."""
+
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
@@ -6,7 +8,7 @@ from annotation.models import Project
 
 
 class Snapshot(models.Model):
-    """A result, frozen. It refers to no other row, and names no participant."""
+    """A frozen copy of a project's reports. It refers to no run and names no participant."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="snapshots")
     name = models.CharField(max_length=100)
@@ -14,7 +16,7 @@ class Snapshot(models.Model):
     public_token = models.CharField(
         max_length=32, blank=True, db_index=True, editable=False, help_text="Empty while private."
     )
-    # As [heading, exhibits] pairs.
+    # A list of [heading, report items].
     sections = models.JSONField(editable=False)
     scene_scores = models.BinaryField(help_text="The per-scene CSV, gzipped.")
 

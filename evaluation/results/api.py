@@ -1,4 +1,4 @@
-"""The dashboard's figures, as data."""
+"""The API for the leaderboard, its curves and its significance tests."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -52,7 +52,7 @@ class RowSerializer(serializers.Serializer):
 
     @extend_schema_field(serializers.DictField(child=EstimateSerializer()))
     def get_figures(self, row: Row) -> dict[str, Any]:
-        """Without the run time, which alone differs when a run is repeated."""
+        """The scores by metric, without the run time, which differs when a run is repeated."""
         return {key: vars(found) for key, found in row.estimates.items() if key != SECONDS.key}
 
 
@@ -75,12 +75,12 @@ class OpinionSerializer(serializers.Serializer):
 class AccuracySerializer(serializers.Serializer):
     accuracy = EstimateSerializer(source="right")
     kept = EstimateSerializer()
-    confusion = serializers.SerializerMethodField(help_text="Scenes by true, then guessed type.")
+    confusion = serializers.SerializerMethodField(help_text="Scenes by true, then predicted type.")
 
     def get_confusion(self, accuracy: Accuracy) -> dict[str, dict[str, int]]:
         counts: dict[str, dict[str, int]] = {}
-        for (true, guessed), count in sorted(accuracy.confusion.items()):
-            counts.setdefault(true, {})[guessed] = count
+        for (true, predicted), count in sorted(accuracy.confusion.items()):
+            counts.setdefault(true, {})[predicted] = count
         return counts
 
 
@@ -95,8 +95,8 @@ class TypesSerializer(serializers.Serializer):
     error = serializers.CharField(help_text="Why the classifier could not be trained.")
 
     @extend_schema_field(serializers.DictField(child=AccuracySerializer()))
-    def get_runs(self, figures: ClassifierScores) -> dict[str, Any]:
-        return {run.label: AccuracySerializer(found).data for run, found in figures.by_run.items()}
+    def get_runs(self, scores: ClassifierScores) -> dict[str, Any]:
+        return {run.label: AccuracySerializer(found).data for run, found in scores.by_run.items()}
 
 
 class LeaderboardSerializer(serializers.Serializer):
@@ -107,8 +107,8 @@ class LeaderboardSerializer(serializers.Serializer):
     opinion = OpinionSerializer(allow_null=True)
     types = TypesSerializer(many=True)
 
-    def get_set_aside(self, board: Leaderboard) -> dict[str, str]:
-        return {run.label: reason for run, reason in board.set_aside.items()}
+    def get_set_aside(self, leaderboard: Leaderboard) -> dict[str, str]:
+        return {run.label: reason for run, reason in leaderboard.set_aside.items()}
 
 
 class CurvesSerializer(serializers.Serializer):
@@ -119,52 +119,58 @@ class CurvesSerializer(serializers.Serializer):
 class DifferenceSerializer(serializers.Serializer):
     first = serializers.IntegerField(help_text="A run.")
     second = serializers.IntegerField()
-    gap = EstimateSerializer(help_text="The first's figure less the second's.")
+    gap = EstimateSerializer(help_text="The first run's score minus the second's.")
     p = serializers.FloatField()
-    holm = serializers.FloatField(help_text="Corrected over all pairs.")
-    holds = serializers.BooleanField()
+    holm = serializers.FloatField(help_text="The p-value with Holm's correction over all pairs.")
+    holds = serializers.BooleanField(help_text="Whether the difference is significant.")
 
 
-class BoardView(OwnedView):
-    def answer(self, read: Callable[[Leaderboard], Any]) -> Response:
-        """Waits for every statistic, however large the project."""
+class LeaderboardView(OwnedView):
+    def respond(self, read: Callable[[Leaderboard], Any]) -> Response:
+        """Responds with `read(leaderboard)`. Unlike a page, it waits for slow statistics."""
         choice = self.validated(LeaderboardChoice) | {"all": True}
         return Response(
             retry_stale_reads(lambda: read(Leaderboard.of(StatisticsCache(self.subject), choice)))
         )
 
 
-class Ranking(BoardView):
+class Ranking(LeaderboardView):
     @extend_schema(parameters=[LeaderboardChoice], responses=LeaderboardSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        """Every run's figures, with their intervals and the scenes that they rest on."""
+        """Every run's scores, with their 95% intervals and the scenes that they are based on."""
 
-        def read(board: Leaderboard) -> Any:
-            return LeaderboardSerializer(board, context={"assumed": Assumptions.of(board)}).data
+        def read(leaderboard: Leaderboard) -> Any:
+            return LeaderboardSerializer(
+                leaderboard, context={"assumed": Assumptions.of(leaderboard)}
+            ).data
 
-        return self.answer(read)
+        return self.respond(read)
 
 
-class Curves(BoardView):
+class Curves(LeaderboardView):
     @extend_schema(parameters=[LeaderboardChoice], responses=CurvesSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """Mean precision, recall, tpr, fpr, f and e at the thresholds 0 to 255."""
 
-        def read(board: Leaderboard) -> Any:
-            by_run = board.masks.curves if board.masks and "f_max" in board.profile.metrics else {}
+        def read(leaderboard: Leaderboard) -> Any:
+            by_run = (
+                leaderboard.masks.curves
+                if leaderboard.masks and "f_max" in leaderboard.profile.metrics
+                else {}
+            )
             curves = [{"run": run.pk, "curves": found} for run, found in by_run.items()]
             return CurvesSerializer(curves, many=True).data
 
-        return self.answer(read)
+        return self.respond(read)
 
 
-class Differences(BoardView):
+class Differences(LeaderboardView):
     @extend_schema(parameters=[LeaderboardChoice], responses=DifferenceSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
-        """Paired tests of every two runs, in the metric that `sort` names."""
+        """Paired significance tests of every two runs, in the metric that `sort` names."""
 
-        def read(board: Leaderboard) -> Any:
-            tests = board.tests(board.ranked_by)
+        def read(leaderboard: Leaderboard) -> Any:
+            tests = leaderboard.tests(leaderboard.ranked_by)
             pairs = (
                 [
                     replace(
@@ -177,4 +183,4 @@ class Differences(BoardView):
             )
             return DifferenceSerializer(pairs, many=True).data
 
-        return self.answer(read)
+        return self.respond(read)

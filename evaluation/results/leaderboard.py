@@ -1,4 +1,4 @@
-"""One choice of ground truth, ratings and runs, with all that follows from it."""
+"""The leaderboard: the chosen runs, ranked by their scores, MOS, scene accuracy or run time."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ ACCURACIES = {
         f"Scene accuracy ({classifier.title})",
         True,
         False,
-        f"How often the scene's type is told from its summary. {classifier.summary}",
+        f"How often the scene's type is recognised from its summary. {classifier.summary}",
     )
     for name, classifier in CLASSIFIERS.items()
 }
@@ -47,7 +47,7 @@ KEPT = Metric(
     "Pixels kept",
     False,
     False,
-    "The share of the picture that a summary keeps. Keeping more makes the type easier to tell.",
+    "The share of the picture that a summary keeps. More makes its type easier to recognise.",
 )
 SECONDS = Metric(
     "seconds",
@@ -56,13 +56,19 @@ SECONDS = Metric(
     False,
     "The median time for one map, on the worker that made it and under its load at the time.",
 )
+# Every column that the leaderboard can show and rank by. A metric that compares a map with a mask
+# belongs in METRICS. Any other is added here, and gets its values in `Leaderboard.rows`.
 COLUMNS = METRICS | {m.key: m for m in (MOS, *ACCURACIES.values(), KEPT, SECONDS)}
+# The query parameters that a Leaderboard takes.
 CHOICES = ("truth", "provisional", "rating", "runs", "profile", "sort", "all")
+# The metrics that are shown unless all are asked for.
 HEADLINES = ("auc", "f_adaptive", "e_adaptive", "s", "mae")
 
 
 @dataclass(frozen=True)
 class Row:
+    """One run's estimates, by the key of their column."""
+
     run: Run
     estimates: dict[str, Estimate]
     is_binary: bool
@@ -73,7 +79,11 @@ class Row:
 
 @dataclass(frozen=True)
 class Tests:
-    """`differences` name runs by their place in `runs`, and are None while a worker is at them."""
+    """Paired significance tests between runs, in one metric.
+
+    `differences` refer to runs by their index in `runs`, and are None until a worker has computed
+    them.
+    """
 
     runs: list[Run]
     coverage: Coverage
@@ -81,7 +91,11 @@ class Tests:
 
 
 class Leaderboard:
-    """Each part is read when it is first asked for."""
+    """The results of a project's runs, for one choice of ground truth and rating study.
+
+    Each part is computed when it is first read. `runs` are those compared, and `set_aside` gives
+    the reason for each chosen run that is not.
+    """
 
     def __init__(
         self,
@@ -117,12 +131,12 @@ class Leaderboard:
 
     @classmethod
     def of(cls, cache: StatisticsCache, choice: Mapping[str, Any]) -> "Leaderboard":
-        """From a page's choices, some of which may be the page's own."""
+        """Builds it from validated query parameters, ignoring those that are not in CHOICES."""
         return cls(cache, **{name: choice[name] for name in CHOICES if name in choice})
 
     @property
     def pinned(self) -> dict[str, Any]:
-        """The choices with their defaults settled, which a later study or run will not change."""
+        """The query with every default filled in, so a later study or run cannot change it."""
         return {
             "truth": self.source and self.source.key,
             "provisional": bool(self.masks and self.masks.is_provisional),
@@ -132,7 +146,7 @@ class Leaderboard:
         }
 
     def run_named(self, pk: int | None, parameter: str, among: Collection[Run]) -> Run | None:
-        """The run whose id a query gives as `parameter`. It must be one of `among`."""
+        """Returns the run whose id a query gives as `parameter`. It must be one of `among`."""
         if pk is None:
             return None
         if run := next((run for run in among if run.pk == pk), None):
@@ -142,12 +156,13 @@ class Leaderboard:
         raise InapplicableChoice(f"{run.label} is not among the runs compared.", parameter)
 
     def scenes_named(self, ids: Collection[int]) -> list[SceneRow]:
-        """The scenes whose ids a query gives as `scenes`, each once."""
+        """Returns the scenes with these ids, each once. Raises if one does not exist."""
         _require_known("scene", ids, self.matrix.place)
         return [self.matrix.scenes[self.matrix.place[pk]] for pk in dict.fromkeys(ids)]
 
     @cached_property
     def masks(self) -> MaskScores | None:
+        """The scores against the ground truth, or None if the project has no ground truth."""
         if not self.source:
             return None
         masks = MaskScores(self.matrix, self.runs, provisional=self._provisional)
@@ -157,7 +172,7 @@ class Leaderboard:
 
     @property
     def scored(self) -> MaskScores | None:
-        """`masks`, once they have a figure."""
+        """The same as `masks`, but None until at least one scene has been scored."""
         return self.masks if self.masks and self.masks.runs else None
 
     @property
@@ -166,19 +181,21 @@ class Leaderboard:
 
     @cached_property
     def opinion(self) -> OpinionScores | None:
+        """The mean opinion scores, or None without a rating study or until they are computed."""
         return opinion_scores(self.matrix, self.runs, self.study) if self.study else None
 
     @property
     def rated(self) -> OpinionScores | None:
-        """`opinion`, once it has a figure."""
+        """The same as `opinion`, but None until at least one run has a MOS."""
         return self.opinion if self.opinion and self.opinion.runs else None
 
     @cached_property
     def types(self) -> list[ClassifierScores]:
+        """The scene-type accuracies, for each classifier."""
         return classifier_scores(self.matrix, self.runs)
 
     def types_of(self, metric: str) -> ClassifierScores | None:
-        """The figures behind a column of scene accuracy; None for any other column."""
+        """Returns the scores behind a column of scene accuracy, or None for any other column."""
         return next((t for t in self.types if ACCURACIES[t.classifier.name].key == metric), None)
 
     @cached_property
@@ -200,47 +217,50 @@ class Leaderboard:
             is_training = run not in self.matrix.states and run.job and run.job.is_active
             if is_training or (run in self.unfinished and not run.is_cancelled):
                 return f"{run.label} has not made all of its maps yet."
-        if any(told.waiting for told in self.types):
+        if any(scores.waiting for scores in self.types):
             return "Scene accuracy is still being computed."
         return ""
 
     @cached_property
     def with_maps(self) -> Coverage:
+        """The scenes for which every compared run has a map."""
         return cover(self.matrix.scenes, self.matrix.missing_maps(self.runs))
 
     @cached_property
     def ranked_by(self) -> str:
+        """The key of the column that orders the rows."""
         return self.sort or ("f_adaptive" if self.scored else MOS.key)
 
     def mask_metric(self, among: Collection[str] = METRICS) -> Metric:
-        """The chosen metric where it is on offer."""
+        """Returns the metric chosen for sorting if it is in `among`, or else adaptive F."""
         return METRICS[self.sort if self.sort and self.sort in among else "f_adaptive"]
 
     @property
     def mask_columns(self) -> list[str]:
+        """The keys of the metrics to show, of those that compare a map with a mask."""
         shown = METRICS if self.shows_all else (*HEADLINES, self.ranked_by)
         return [key for key in METRICS if key in shown and key in self.profile.metrics]
 
     @cached_property
     def rows(self) -> list[Row]:
-        """The best first."""
-        figures: dict[Run, dict[str, Estimate]] = {run: {} for run in self.runs}
-        figures |= self.masks.estimates(self.mask_columns) if self.masks else {}
+        """A row for each compared run, the best first."""
+        by_run: dict[Run, dict[str, Estimate]] = {run: {} for run in self.runs}
+        by_run |= self.masks.estimates(self.mask_columns) if self.masks else {}
         for run, estimate in self.opinion.by_run.items() if self.opinion else ():
-            figures[run][MOS.key] = estimate
-        for told in self.types:
-            for run, accuracy in told.by_run.items():
-                figures[run][ACCURACIES[told.classifier.name].key] = accuracy.right
-                figures[run][KEPT.key] = accuracy.kept
+            by_run[run][MOS.key] = estimate
+        for scores in self.types:
+            for run, accuracy in scores.by_run.items():
+                by_run[run][ACCURACIES[scores.classifier.name].key] = accuracy.right
+                by_run[run][KEPT.key] = accuracy.kept
         for run, estimate in self._run_times().items():
-            figures[run][SECONDS.key] = estimate
+            by_run[run][SECONDS.key] = estimate
         binary = self.masks.binary_runs if self.masks else set()
-        rows = [Row(run, estimates, run in binary) for run, estimates in figures.items()]
+        rows = [Row(run, estimates, run in binary) for run, estimates in by_run.items()]
         metric = COLUMNS[self.ranked_by]
         return sorted(rows, key=lambda row: sort_key(row.value(metric.key), metric))
 
     def tests(self, metric: str) -> Tests | None:
-        """None where the metric has no figures, or is no measure of quality."""
+        """Returns the tests in a column, or None if it is empty or does not measure quality."""
         if metric in METRICS and (masks := self.scored):
             scenes, lacking = masks.coverage.scenes, np.isnan(masks.table(metric)).any(axis=1)
             no_auc = {scenes[row].pk: "Empty or full mask" for row in np.flatnonzero(lacking)}
@@ -248,20 +268,20 @@ class Leaderboard:
             return Tests(masks.runs, coverage, masks.differences(metric))
         if metric == MOS.key and (opinion := self.rated):
             return Tests(opinion.runs, opinion.coverage, opinion.statistics.differences)
-        told = self.types_of(metric)
-        if not (told and told.by_run):
+        scores = self.types_of(metric)
+        if not (scores and scores.by_run):
             return None
-        hits = np.array([accuracy.hits for accuracy in told.by_run.values()], np.float64)
-        groups = told.coverage.groups
+        hits = np.array([accuracy.hits for accuracy in scores.by_run.values()], np.float64)
+        groups = scores.coverage.groups
         differences = self.cache.get(
-            ["differences", metric, [run.pk for run in told.by_run]],
+            ["differences", metric, [run.pk for run in scores.by_run]],
             key_of_arrays(hits, groups),
             lambda: paired_differences(hits[..., None], groups),
         )
-        return Tests(list(told.by_run), told.coverage, differences)
+        return Tests(list(scores.by_run), scores.coverage, differences)
 
     def _run_times(self) -> dict[Run, Estimate]:
-        """Medians, since a method's first map also pays for loading and compiling."""
+        """Returns the median time per map, since a first map also pays for loading the method."""
         places, groups = self.matrix.places(self.with_maps.scenes), self.with_maps.groups
         table = self.matrix.table(self.runs, "seconds", places)
         is_timed = ~np.isnan(table).any(axis=0) & bool(len(places))
@@ -285,7 +305,7 @@ def _require_known(noun: str, ids: Collection[int], known: Collection[int]) -> N
 
 
 def sort_key(value: float | None, metric: Metric) -> float:
-    """Lower is better; a missing figure comes last."""
+    """Returns a key that sorts the best score first and a missing one last."""
     if value is None:
         return float("inf")
     return -value if metric.higher_is_better else value

@@ -1,4 +1,4 @@
-"""Each run's figures against one source of ground truth."""
+"""Each run's mean scores against one ground truth, with their intervals and significance tests."""
 
 import json
 from collections import defaultdict
@@ -19,7 +19,10 @@ from pipeline.metrics.levels import is_binary_run
 from pipeline.stats.differences import Difference, paired_differences
 from pipeline.stats.intervals import METRIC_LIMITS, Estimate, highest_mean, mean_estimates
 
+# The reason given for leaving out a scene whose scores a worker has yet to store.
 BEING_SCORED = "Being scored"
+# What scenes can be divided by in a breakdown.
+TYPE, TAG, SPLIT = "scene type", "tag", "split"
 SCENES_PER_SUM = 128
 # The rows of stored curves that are averaged over all scenes, and over those with an AUC.
 OVER_ALL = {name: CURVES.index(name) for name in ("precision", "recall", "f", "e")}
@@ -27,9 +30,11 @@ WITH_AUC = {"tpr": CURVES.index("recall"), "fpr": CURVES.index("fpr")}
 
 
 class MaskScores:
-    """On the complete scenes, or on the provisional ones if asked or if none is complete.
+    """The scores of some runs against the masks, on the scenes that all of the runs share.
 
-    Values are always there. Intervals and tests may have to wait for a worker.
+    It uses the scenes whose ground truth is complete, or the provisional ones if asked or if none
+    is complete. Mean scores are always available. Intervals and tests may be missing until a worker
+    has computed them.
     """
 
     def __init__(self, matrix: ResultMatrix, runs: list[Run], *, provisional: bool = False) -> None:
@@ -60,15 +65,17 @@ class MaskScores:
 
     @cached_property
     def empty_masks(self) -> int:
+        """The number of compared scenes in which nothing is salient."""
         return sum(self.matrix.truths[s.pk].salient_share == 0 for s in self.coverage.scenes)
 
     @property
     def s_departures(self) -> int:
-        """Maps on which PySODMetrics' own S is undefined or follows from rounding noise."""
+        """The number of maps whose S in PySODMetrics is undefined or due to rounding noise."""
         return int(self.table("s_departs").sum())
 
     @property
     def departing_scenes(self) -> list[SceneRow]:
+        """The scenes of the maps that `s_departures` counts."""
         return [self.coverage.scenes[row] for row in np.flatnonzero(self.table("s_departs").any(1))]
 
     @cached_property
@@ -77,12 +84,12 @@ class MaskScores:
         return {run for run, by_scene in found if is_binary_run(by_scene)}
 
     def table(self, field: str) -> np.ndarray:
-        """Scenes x runs."""
+        """Returns one field of the matrix's entries, as an array of compared scenes x runs."""
         return self.matrix.table(self.runs, field, self.places)
 
     @cached_property
     def curves(self) -> dict[Run, dict[str, np.ndarray]]:
-        """Each has 256 values, thresholds rising, or none where no scene counts."""
+        """Each run's mean curves by name: 256 values by rising threshold, or empty if no scene."""
         if not self.runs:
             return {}
         cache, has_auc = self.matrix.cache, ~np.isnan(self.table("auc")[:, 0])
@@ -90,7 +97,7 @@ class MaskScores:
         blocks = {int(block): block_of == block for block in np.unique(block_of)}
 
         def add_up(block: int) -> np.ndarray:
-            """Runs x (OVER_ALL, then WITH_AUC) x thresholds."""
+            """Sums one block's curves, as runs x (OVER_ALL, then WITH_AUC) x thresholds."""
             curves = _stored_curves(self._score_ids[blocks[block]])
             every = curves.sum(axis=0)
             some = curves.sum(axis=0, where=has_auc[blocks[block], None, None, None])
@@ -111,7 +118,7 @@ class MaskScores:
         }
 
     def values(self, metric: str) -> list[Estimate]:
-        """For each run, without intervals."""
+        """Returns each run's score in a metric, without its interval."""
         if metric in CURVE_MAXIMA:
             peaks = [self.curves[run][CURVE_MAXIMA[metric]].max() for run in self.runs]
             return [Estimate(float(peak), None, None, len(self.places)) for peak in peaks]
@@ -119,13 +126,15 @@ class MaskScores:
         return [Estimate(float(k.mean()) if len(k) else None, None, None, len(k)) for k in known]
 
     def estimates(self, metrics: Collection[str]) -> dict[Run, dict[str, Estimate]]:
+        """Returns each run's scores by metric, with their intervals where those are ready."""
         by_metric = {}
         for metric in metrics if self.runs else ():
             values = self.values(metric)
-            spans = self._peak_intervals(metric) if metric in CURVE_MAXIMA else None
-            spans = spans or (self._mean_intervals or {}).get(metric) or values
+            intervals = self._peak_intervals(metric) if metric in CURVE_MAXIMA else None
+            intervals = intervals or (self._mean_intervals or {}).get(metric) or values
             by_metric[metric] = [
-                replace(span, value=own.value) for own, span in zip(values, spans, strict=True)
+                replace(interval, value=own.value)
+                for own, interval in zip(values, intervals, strict=True)
             ]
         return {
             run: {metric: found[place] for metric, found in by_metric.items()}
@@ -133,6 +142,8 @@ class MaskScores:
         }
 
     def differences(self, metric: str) -> list[Difference] | None:
+        """Returns a paired test of every two runs, or None until a worker has computed them."""
+
         def test() -> list[Difference]:
             if metric in CURVE_MAXIMA:
                 tables = (self._scene_curves(place, metric) for place in range(len(self.runs)))
@@ -147,10 +158,13 @@ class MaskScores:
     def breakdown(
         self, name: str, metric: str, subsets: Mapping[str, list[int]]
     ) -> list[list[Estimate]] | None:
-        """Runs x subsets, each subset being places among the scenes compared."""
+        """Returns the scores on subsets of scenes, as runs x subsets, or None until computed.
+
+        Each subset is a list of indices into `coverage.scenes`.
+        """
         parts = [(rows, [self.coverage.groups[row] for row in rows]) for rows in subsets.values()]
 
-        def work_out() -> list[list[Estimate]]:
+        def compute() -> list[list[Estimate]]:
             if metric in CURVE_MAXIMA:
                 each = (self._scene_curves(place, metric) for place in range(len(self.runs)))
                 return [[highest_mean(c[rows], groups) for rows, groups in parts] for c in each]
@@ -159,7 +173,7 @@ class MaskScores:
             return [list(row) for row in zip(*found, strict=True)]
 
         key = key_of_arrays(self.key, list(subsets.values()))
-        return self.matrix.cache.get(["breakdown", name, metric, self.slot], key, work_out)
+        return self.matrix.cache.get(["breakdown", name, metric, self.slot], key, compute)
 
     @cached_property
     def _mean_intervals(self) -> dict[str, list[Estimate]] | None:
@@ -172,6 +186,8 @@ class MaskScores:
         return self.matrix.cache.get(["intervals", self.slot], self.key, resample)
 
     def _peak_intervals(self, metric: str) -> list[Estimate] | None:
+        """Returns the intervals of a metric that is a curve's maximum, such as max F."""
+
         def resample() -> list[Estimate]:
             places = self.matrix.cache.track(range(len(self.runs)), "Resampling curves")
             groups = self.coverage.groups
@@ -180,7 +196,7 @@ class MaskScores:
         return self.matrix.cache.get(["intervals", metric, self.slot], self.key, resample)
 
     def _scene_curves(self, run_place: int, metric: str) -> np.ndarray:
-        """Scenes x thresholds."""
+        """Returns one run's curve for this metric, as an array of scenes x thresholds."""
         row, ids = CURVES.index(CURVE_MAXIMA[metric]), self._score_ids[:, run_place]
         batches = np.array_split(ids, len(ids) // 2000 + 1)
         return np.vstack([_stored_curves(batch)[:, row].copy() for batch in batches])
@@ -193,6 +209,7 @@ def _stored_curves(score_ids: np.ndarray) -> np.ndarray:
 
 
 def _unusable(truth: TruthRow | None, provisional: bool) -> str:
+    """Returns why a scene with this ground truth is left out, or an empty string."""
     if truth is None:
         return "No ground truth"
     if truth.state == "too-few":
@@ -204,21 +221,18 @@ def _unusable(truth: TruthRow | None, provisional: bool) -> str:
     return ""
 
 
-TYPE, TAG, SPLIT = "scene type", "tag", "split"
-
-
 def scene_subsets(project: Project) -> dict[str, dict[str, list[int]]]:
-    """By TYPE, TAG or SPLIT and then by its value: the ids of the scenes."""
+    """Returns the ids of the project's scenes by TYPE, TAG or SPLIT, and then by its value."""
     alike = defaultdict(list)
     # As text, so that each set of tags is parsed once and not for every scene.
     columns = "id", "scene_type", Cast("tags", TextField()), "split"
     for row in project.scenes.order_by().values_list(*columns):
         alike[row[1:]].append(row[0])
-    kinds: dict[str, dict[str, list[int]]] = {
+    subsets: dict[str, dict[str, list[int]]] = {
         name: defaultdict(list) for name in (TYPE, TAG, SPLIT)
     }
     for (scene_type, tags, split), ids in alike.items():
         for name, values in ((TYPE, {scene_type}), (TAG, set(json.loads(tags))), (SPLIT, {split})):
             for value in values - {""}:
-                kinds[name][value] += ids
-    return kinds
+                subsets[name][value] += ids
+    return subsets

@@ -1,4 +1,4 @@
-"""Each run's mean opinion score in one rating study."""
+"""Each run's mean opinion score (MOS) in one rating study."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -21,7 +21,11 @@ from pipeline.stats.intervals import Estimate
 
 @dataclass(frozen=True)
 class VoteStatistics:
-    """`by_scene` is the MOS of scenes x runs; `distribution` counts votes by runs x score."""
+    """Everything that is computed from the votes, in the form that is cached.
+
+    `obstacles` gives, by scene id, why a scene is left out. `by_scene` is the MOS as scenes x runs,
+    and `distribution` counts the votes as runs x grades.
+    """
 
     obstacles: dict[int, str]
     viewers: int
@@ -33,6 +37,8 @@ class VoteStatistics:
 
 @dataclass(frozen=True)
 class OpinionScores:
+    """The MOS of some runs, on the scenes where all of their summaries were rated."""
+
     study: RatingStudy
     key: str
     coverage: Coverage
@@ -53,7 +59,10 @@ class OpinionScores:
 
 
 def rating_studies(cache: StatisticsCache) -> list[RatingStudy]:
-    """The default comes first: the most votes that count, and among equals the newest."""
+    """Returns the project's rating studies, with the default first.
+
+    The default has the most votes that count, and among equals is the newest.
+    """
 
     def counted(study: RatingStudy) -> int:
         return cache.quick(["votes", study.pk], votes_key(study), lambda: len(counted_votes(study)))
@@ -63,7 +72,7 @@ def rating_studies(cache: StatisticsCache) -> list[RatingStudy]:
 
 
 def votes_key(study: RatingStudy) -> str:
-    """Votes are never changed, so their ids tell which ones count."""
+    """Returns a key that changes with the usable votes. Votes never change, so ids are enough."""
     ids = study.usable_answers(Vote).aggregate(Count("id"), Max("id"), Sum("id"))
     return key_of(study.viewers, [int(number or 0) for number in ids.values()])
 
@@ -71,9 +80,10 @@ def votes_key(study: RatingStudy) -> str:
 def opinion_scores(
     matrix: ResultMatrix, runs: list[Run], study: RatingStudy
 ) -> OpinionScores | None:
-    """A vote belongs to the map that was shown: it counts for a run only while that is its map.
+    """Returns the runs' MOS in the study, or None until a worker has computed it.
 
-    None while a worker has yet to count.
+    A vote belongs to the map that was shown, so it counts for a run only while that is the run's
+    map.
     """
     summaries = study.stimuli.filter(role=Stimulus.Role.SUMMARY).order_by()
     conditions = set(summaries.values_list("condition", flat=True).distinct())
@@ -120,11 +130,15 @@ def _count(matrix: ResultMatrix, runs: list[Run], study: RatingStudy) -> VoteSta
     obstacles = {scene.pk: reason for scene in matrix.scenes if (reason := obstacle(scene.pk))}
     scenes = [scene for scene in matrix.scenes if runs and scene.pk not in obstacles]
     # The same viewers count for all of a scene's summaries.
-    given = [[votes[shown[scene.pk, run.label][0]] for run in runs] for scene in scenes]
-    cast = [(place, viewer) for place, by_run in enumerate(given) for viewer in sorted(by_run[0])]
+    by_summary = [[votes[shown[scene.pk, run.label][0]] for run in runs] for scene in scenes]
+    cast = [
+        (place, viewer) for place, by_run in enumerate(by_summary) for viewer in sorted(by_run[0])
+    ]
     if not cast:
         return VoteStatistics(obstacles, 0, [], [], np.empty((0, 0)), np.empty((0, len(SCALE))))
-    scores = np.array([[of_run[viewer] for of_run in given[place]] for place, viewer in cast]).T
+    scores = np.array(
+        [[of_run[viewer] for of_run in by_summary[place]] for place, viewer in cast]
+    ).T
     scene_of, people = np.array(cast).T
     # By rank, since the draws must not depend on ids, which change when a project is moved.
     viewer_of = np.unique(people, return_inverse=True)[1].tolist()

@@ -1,4 +1,8 @@
-"""Scores against the masks that other panels of the same annotators would have given."""
+"""Scores against the masks that other panels of the annotators would have given.
+
+A panel is a subset of a scene's annotators with a voting rule. The reports on sensitivity and human
+agreement are built from these scores.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -16,26 +20,28 @@ from pipeline.metrics.profiles import Profile
 from pipeline.metrics.scoring import Truth
 from pipeline.outlines import rasterise
 
-# Those that are a plain mean over scenes, and quick to score.
+# The metrics that are a plain mean over scenes, and quick to score.
 PANEL_METRICS = ("auc", "f_adaptive", "e_adaptive", "s", "mae")
+# In place of a map's file: each annotator's own marking is scored.
 PEOPLE = "people"
 Panels = Callable[[int, int | None], list[Panel]]
 
 
 def votes_needed(study: MarkingStudy) -> int | None:
+    """Returns the votes that make a pixel salient, or None if the study uses STAPLE."""
     return None if study.consensus == study.Consensus.STAPLE else study.min_votes
 
 
 def panels_key(masks: MaskScores) -> str:
-    """Answers can change without changing the mask that they add up to."""
+    """Returns a cache key that also covers the answers, which can change while the mask stays."""
     return key_of(masks.key, [masks.matrix.truths[scene.pk].key for scene in masks.coverage.scenes])
 
 
 def panel_scores(masks: MaskScores, panels: Panels, with_people: bool = False) -> list[np.ndarray]:
-    """For each scene compared, runs x panels x PANEL_METRICS, with NaN for an undefined AUC.
+    """Returns an array of runs x panels x PANEL_METRICS for each compared scene.
 
-    `with_people` adds a last run: the annotator whose place is that of the panel. What is scored
-    is kept by scene and map, so that a new answer or a new run costs only its own share.
+    An undefined AUC is NaN. `with_people` adds a last run, which scores annotator i against panel
+    i. Scores are stored by scene and map, so a new answer or run needs only its own to be computed.
     """
     matrix, study = masks.matrix, masks.source.study
     assert study, "imported masks have no annotators"
@@ -44,7 +50,7 @@ def panel_scores(masks: MaskScores, panels: Panels, with_people: bool = False) -
     found = []
     for scene in matrix.cache.track(masks.coverage.scenes, "Scoring"):
         truth_key = matrix.truths[scene.pk].key
-        wanted = [*(of_run[scene.pk] for of_run in pictures), *[PEOPLE] * with_people]
+        wanted = [*(of_run[scene.pk] for of_run in pictures), *([PEOPLE] if with_people else [])]
         stored = Finding.objects.filter(scene=scene.pk, key=key).first()
         known = stored.value["scores"] if stored and stored.value["truth"] == truth_key else {}
         if missing := set(wanted) - known.keys():
@@ -65,12 +71,14 @@ def _score(
     scene, markings = truth.scene, Marking.objects.in_bulk(truth.marking_ids)
     if len(markings) < len(truth.marking_ids):
         raise StaleRead
-    drawn = [rasterise(markings[pk].regions, scene.width, scene.height) for pk in truth.marking_ids]
-    truths = [Truth(panel.mask(drawn), profile) for panel in panels]
+    marked = [
+        rasterise(markings[pk].regions, scene.width, scene.height) for pk in truth.marking_ids
+    ]
+    truths = [Truth(panel.mask(marked), profile) for panel in panels]
     scores = {}
     for picture in pictures:
         if picture == PEOPLE:
-            maps = [mask.astype(np.uint8) * 255 for mask in drawn]
+            maps = [mask.astype(np.uint8) * 255 for mask in marked]
         else:
             maps = [blobs.load_picture(picture)] * len(truths)
         each = [one.score(grey, weighted=False) for one, grey in zip(truths, maps, strict=False)]

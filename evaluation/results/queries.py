@@ -1,4 +1,4 @@
-"""The queries of the dashboards, which pages and the API check alike."""
+"""Serializers that validate the query parameters of the dashboard's pages and of their API."""
 
 from rest_framework import serializers
 
@@ -16,6 +16,8 @@ def optional_id(help_text: str) -> serializers.IntegerField:
 
 
 class LeaderboardChoice(TruthChoice):
+    """Chooses the runs to compare, what they are judged against, and their order."""
+
     rating = optional_id("A rating study.")
     runs = id_list("Default: every listed run.")
     provisional = serializers.BooleanField(
@@ -32,15 +34,21 @@ class LeaderboardChoice(TruthChoice):
 
 
 class BoardChoice(LeaderboardChoice):
+    """Adds the parameters that only the dashboard's pages have."""
+
     all = serializers.BooleanField(default=False, help_text="Every variant of F and E.")
 
 
 class FigureChoice(BoardChoice):
+    """Adds what the figure of scenes by methods shows."""
+
     show = serializers.ChoiceField(["maps", "summaries"], default="maps")
     scenes = id_list("Default: five, from the easiest to the hardest.")
 
 
 class ExplorerChoice(FigureChoice):
+    """Adds how the gallery of scenes is ordered and filtered."""
+
     order = serializers.ChoiceField(["worst", "best", "name"], default="worst")
     run = optional_id("Whose scores order the scenes. Default: the mean of all.")
     against = optional_id("Order by the gap between `run` and this one.")
@@ -48,8 +56,12 @@ class ExplorerChoice(FigureChoice):
 
 
 class PaperChoice(TruthChoice):
+    """Chooses the ground truth and the training behind a paper's tables."""
+
     training = serializers.ChoiceField(list(TRAININGS.items()), default=SHIPPED)
 
 
 class RunChoice(serializers.Serializer):
+    """Chooses the run whose summaries the scene classifiers are judged on."""
+
     run = optional_id("Whose summaries. Default: whole pictures.")

@@ -1,4 +1,4 @@
-"""Keeps every current map scored against every current mask."""
+"""The jobs that keep every current map scored against every current mask."""
 
 from collections import defaultdict
 from itertools import product
@@ -19,11 +19,12 @@ SCENES_AT_ONCE = 100
 
 
 def score_project(project: Project) -> None:
+    """Queues the scoring of every map of the project that has no score yet."""
     score_all.start(project, "Score maps", scene_id=None, profile=DEFAULT.key)
 
 
 def ask_for(project: Project, profile: Profile) -> None:
-    """Other profiles than the default are scored only where someone has asked for them."""
+    """Queues the scoring of the project in a metric profile that is not scored by default."""
     if profile is not DEFAULT:
         score_all.ask_for(project, "Score maps", scene_id=None, profile=profile.key)
 
@@ -32,9 +33,9 @@ def ask_for(project: Project, profile: Profile) -> None:
 def score_missing(
     progress: Progress, project: Project, scene_id: int | None, profile: str = DEFAULT.key
 ) -> None:
-    """Of one scene, or else of all."""
-    lacking = [scene_id] if scene_id else _unscored(progress, project, PROFILES[profile])
-    for scene in progress.track(lacking, "Scoring"):
+    """Scores the maps that have no score yet: of one scene, or of all if `scene_id` is None."""
+    scene_ids = [scene_id] if scene_id else _unscored(progress, project, PROFILES[profile])
+    for scene in progress.track(scene_ids, "Scoring"):
         # Asked only now, since an answer may have changed the mask while others were scored.
         if missing := _missing([scene], PROFILES[profile]):
             _score(scene, missing[scene])
@@ -49,13 +50,17 @@ def score_all(progress: Progress, project: Project, **arguments: Any) -> None:
 
 
 def _unscored(progress: Progress, project: Project, profile: Profile) -> list[int]:
+    """Returns the ids of the scenes that have a map without a score."""
     ids = list(project.scenes.values_list("id", flat=True))
     starts = progress.track(range(0, len(ids), SCENES_AT_ONCE), "Looking for new maps")
     return [pk for at in starts for pk in _missing(ids[at : at + SCENES_AT_ONCE], profile)]
 
 
 def _missing(scenes: list[int], asked: Profile) -> dict[int, dict[tuple[str, Profile], set[str]]]:
-    """By scene, the maps to score for each mask and profile. Outdated scores are deleted."""
+    """Returns the maps to score, by scene id and then by mask and profile.
+
+    It also deletes the scores of masks and protocols that are no longer current.
+    """
     masks, pictures, scored = defaultdict(set), defaultdict(set), defaultdict(set)
     truths = GroundTruth.objects.filter(scene__in=scenes).exclude(mask="")
     for scene, mask in truths.exclude(state=GroundTruth.State.TOO_FEW).values_list("scene", "mask"):

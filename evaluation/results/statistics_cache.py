@@ -1,6 +1,7 @@
-"""Statistics are kept under a key of all that they came from, so a stale one is never found.
+"""A cache, in the database, of statistics that are slow to compute.
 
-A page does not wait for a slow one: it goes without, and asks a worker.
+Each is stored under a key of all of its inputs, so a stale one is never found. A page does not wait
+for a slow statistic: it is shown without it, and a worker computes it.
 """
 
 import hashlib
@@ -23,17 +24,18 @@ from evaluation.models import Memo
 
 Part = TypeVar("Part")
 Value = TypeVar("Value")
-# Of scenes times runs. Up to here a page works out its own intervals in a moment.
+# Up to this many scenes times runs, a page computes its own intervals in a moment.
 FEW_MAPS = 2000
-# How long a page on a larger project spends on parts that have changed.
+# How long a page of a larger project may spend on recomputing the parts that have changed.
 PATIENCE_SECONDS = 0.15
 ATTEMPTS = 5
 KEPT_FOR = timedelta(days=7)
 
 
 class Cost(IntEnum):
-    """What a statistic takes, and what a caller is prepared to spend."""
+    """How expensive a statistic is to compute. Jobs store the number, as `effort`."""
 
+    # Fast enough for any page.
     QUICK = 0
     # Grows with the project, but needs only stored scores.
     SLOW = 1
@@ -42,15 +44,15 @@ class Cost(IntEnum):
 
 
 class NotReady(Exception):
-    """Nothing can be shown until a worker has caught up."""
+    """Raised when nothing can be shown until a worker has done more of the computing."""
 
 
 class StaleRead(NotReady):
-    """A row went away while figures were being read, as when a new answer replaces a mask."""
+    """Raised when a row is deleted during a read, as when a new answer replaces a mask."""
 
 
 def retry_stale_reads(read: Callable[[], Value]) -> Value:
-    """Reads again from the start if it is overtaken, so that no figure mixes two moments."""
+    """Calls `read` again after a StaleRead, so that no result mixes old and new data."""
     for _ in range(ATTEMPTS):
         with suppress(StaleRead):
             return read()
@@ -58,23 +60,33 @@ def retry_stale_reads(read: Callable[[], Value]) -> Value:
 
 
 class StatisticsCache:
-    """`deferred` collects the efforts of the statistics that this caller went without."""
+    """Gets a project's statistics from the cache, and computes those that are missing.
+
+    A missing statistic that costs more than `max_cost` is not computed. Its cost is added to
+    `deferred`, so that the caller can queue a job for it.
+    """
 
     def __init__(
-        self, project: Project, cost: Cost = Cost.SLOW, progress: Progress | None = None
+        self, project: Project, max_cost: Cost = Cost.SLOW, progress: Progress | None = None
     ) -> None:
-        self.project, self.max_cost, self.progress = project, cost, progress
+        self.project, self.max_cost, self.progress = project, max_cost, progress
         self.deferred: set[Cost] = set()
+        self._has_deleted_expired = False
 
     @classmethod
     def for_page(cls, project: Project) -> "StatisticsCache":
+        """Returns a cache that computes slow statistics only if the project is small."""
         is_small = project.scenes.count() * project.runs.count() <= FEW_MAPS
         return cls(project, Cost.SLOW if is_small else Cost.QUICK)
 
     def get(
         self, slot: object, key: str, make: Callable[[], Value], cost: Cost = Cost.SLOW
     ) -> Value | None:
-        """`slot` is any JSON value that tells this question from others."""
+        """Returns the cached value, or else stores `make()`. Returns None if it costs too much.
+
+        `slot` is any JSON value that names the statistic, and `key` is a digest of its inputs. A
+        slot holds one value, which a new key replaces.
+        """
         name = key_of(slot)
         if found := self._read({name: key}):
             return found[name]
@@ -84,13 +96,16 @@ class StatisticsCache:
         return self._write(name, key, make())
 
     def quick(self, slot: object, key: str, make: Callable[[], Value]) -> Value:
-        """For a statistic that is worth keeping, but that no page goes without."""
+        """Like `get`, for a statistic that is cheap enough to compute on any page."""
         return cast(Value, self.get(slot, key, make, Cost.QUICK))
 
     def parts(
         self, slot: object, keys: Mapping[Part, str], make: Callable[[Part], Value]
     ) -> list[Value]:
-        """Of a statistic in parts, so that one changed scene has only its own part made again."""
+        """Returns a statistic that is cached in parts, recomputing only those whose key changed.
+
+        Raises NotReady if a page of a large project runs out of time.
+        """
         prefix = key_of(slot)[:40]
         names = {part: f"{prefix} {part}" for part in keys}
         found = self._read({names[part]: key for part, key in keys.items()})
@@ -104,10 +119,11 @@ class StatisticsCache:
         return [found[names[part]] for part in keys]
 
     def track(self, items: Collection[Part], step: str) -> Iterable[Part]:
+        """Iterates over the items, reporting progress if a job is using this cache."""
         return self.progress.track(items, step) if self.progress else items
 
     def _read(self, keys: dict[str, str]) -> dict[str, Any]:
-        # Only this class writes them, and the site's start clears them, so their code is ours.
+        # Unpickling is safe: only this class writes these rows, and starting the site deletes them.
         rows = self.project.memos.filter(slot__in=keys).values_list("slot", "key", "value")
         return {name: pickle.loads(value) for name, key, value in rows if key == keys[name]}
 
@@ -116,7 +132,9 @@ class StatisticsCache:
         memo = Memo(project=self.project, slot=name, key=key, made=now, value=pickle.dumps(value))
         try:
             with transaction.atomic():
-                self.project.memos.filter(made__lt=now - KEPT_FOR).delete()
+                if not self._has_deleted_expired:
+                    self.project.memos.filter(made__lt=now - KEPT_FOR).delete()
+                    self._has_deleted_expired = True
                 Memo.objects.bulk_create(
                     [memo],
                     update_conflicts=True,
@@ -130,7 +148,7 @@ class StatisticsCache:
 
 
 def key_of_arrays(*parts: object) -> str:
-    """Like `key_of`, for arrays among the JSON values."""
+    """Like `key_of`, but the parts may also be NumPy arrays."""
     return key_of(
         *(
             [part.shape, hashlib.sha256(part.tobytes()).hexdigest()]

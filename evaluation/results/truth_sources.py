@@ -13,6 +13,8 @@ IMPORTED = "imported"
 
 @dataclass(frozen=True)
 class TruthSource:
+    """One set of ground truth: that of a marking study, or the imported masks if it has none."""
+
     project: Project
     study: MarkingStudy | None
 
@@ -37,7 +39,10 @@ class TruthSource:
 
 
 def truth_sources(project: Project) -> list[TruthSource]:
-    """The default comes first: the most complete scenes, and among equals the newest study."""
+    """Returns the project's sources of ground truth, with the default first.
+
+    The default has the most complete scenes, and among equals is the newest study.
+    """
     sources = [TruthSource(project, s) for s in MarkingStudy.objects.filter(project=project)]
     if (imported := TruthSource(project, None)).truths.exists():
         sources.append(imported)
@@ -53,6 +58,7 @@ def truth_sources(project: Project) -> list[TruthSource]:
 
 
 def choose_source(sources: list[TruthSource], key: str | None) -> TruthSource | None:
+    """Returns the source with this key, or the first if there is no key. Raises if unknown."""
     chosen = next((source for source in sources if not key or source.key == key), None)
     if key and chosen is None:
         raise ChoiceError(f"This project has no ground truth {key!r}.", "truth")
@@ -60,5 +66,5 @@ def choose_source(sources: list[TruthSource], key: str | None) -> TruthSource | 
 
 
 def source_named(project: Project, key: str | None) -> TruthSource | None:
-    """Without a key, the default."""
+    """Returns the project's source of ground truth with this key, or the default without one."""
     return choose_source(truth_sources(project), key)

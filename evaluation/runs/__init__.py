@@ -1,0 +1,11 @@
+"""Runs: a method with its parameters, applied to every scene of a project.
+
+- `actions`: starts, cancels and deletes runs, and holds the job that makes their maps.
+- `configuration`: decides which map a run has for a scene.
+- `overlap`: finds the scenes that a model was trained on.
+- `training`: trains a method on the project's ground truth.
+- `uploaded_maps`: makes a run from maps that were computed elsewhere.
+- `summaries`: makes a rating study from runs.
+- `files`: loads stored maps and models.
+- `api`, `maps_api`, `views`: the endpoints and the pages.
+"""

@@ -40,7 +40,10 @@ def start_run(
     *,
     is_listed: bool = True,
 ) -> Run:
-    """Adds the run, trained to `plan` if there is one. Asking twice gives the same run."""
+    """Creates and queues a run, trained according to `plan` if there is one.
+
+    Asking for the same run twice returns the existing one.
+    """
     if not project.scenes.exists():
         raise InputError("Add scenes before you run a method.")
     entry = method_named(method)
@@ -48,14 +51,19 @@ def start_run(
         raise InputError(f"{method} has nothing to train.")
     if not entry.is_ready:
         raise InputError(f"{method} needs its authors' weights first: see the Methods page.")
-    settled = entry.resolve_parameters(parameters)
+    resolved = entry.resolve_parameters(parameters)
     runs = list(project.runs.all())
     run = next(
-        (r for r in runs if (r.method, r.parameters, r.training) == (method, settled, plan)), None
+        (r for r in runs if (r.method, r.parameters, r.training) == (method, resolved, plan)), None
     )
     if run is None:
-        fields = {"method": method, "parameters": settled, "training": plan, "is_listed": is_listed}
-        run = add_run(project, _label(entry, settled, plan), **fields)
+        fields = {
+            "method": method,
+            "parameters": resolved,
+            "training": plan,
+            "is_listed": is_listed,
+        }
+        run = add_run(project, _label(entry, resolved, plan), **fields)
     elif is_listed and not run.is_listed:
         run.is_listed, run.colour = True, _free_colour(project)
         run.save(update_fields=["is_listed", "colour"])
@@ -64,7 +72,7 @@ def start_run(
 
 
 def add_run(project: Project, label: str, **fields: Any) -> Run:
-    """With a label that no other run of the project has."""
+    """Creates a run, and numbers its label if another run of the project has the same."""
     labels = set(project.runs.values_list("label", flat=True))
     numbered = itertools.chain([label], (f"{label} #{n}" for n in itertools.count(2)))
     free = next(candidate for candidate in numbered if candidate not in labels)
@@ -72,7 +80,7 @@ def add_run(project: Project, label: str, **fields: Any) -> Run:
 
 
 def _free_colour(project: Project) -> int:
-    """Only listed runs share a chart, so the others use up no colour."""
+    """Returns the first colour that no listed run has. Unlisted runs share no chart."""
     used = set(project.runs.filter(is_listed=True).values_list("colour", flat=True))
     return next(free for free in itertools.count() if free not in used)
 
@@ -90,13 +98,14 @@ def _label(method: Method, parameters: dict[str, Value], plan: dict[str, Any] | 
 
 @transaction.atomic
 def retry(run: Run) -> None:
-    """Forgets the run's failures and queues whatever it lacks."""
+    """Deletes the run's failures and queues the maps that it lacks."""
     _failures(run).delete()
     resume(run)
 
 
 @transaction.atomic
 def resume(run: Run) -> None:
+    """Queues the maps that the run has not tried yet, also if it was cancelled."""
     run.is_cancelled = False
     run.save(update_fields=["is_cancelled"])
     _queue(run)
@@ -104,7 +113,7 @@ def resume(run: Run) -> None:
 
 @transaction.atomic
 def cancel(run: Run) -> None:
-    """Its maps so far stay and are scored. Nothing but a researcher starts it again."""
+    """Stops the run until a researcher resumes it. Its maps so far are kept and scored."""
     run.refresh_from_db()
     if not (run.is_cancelled or _jobs(run).exclude(state=Job.State.DONE).exists()):
         raise InputError(f"{run.label} has already ended.")
@@ -115,21 +124,25 @@ def cancel(run: Run) -> None:
 
 
 def queue_missing_maps(project: Project) -> None:
-    """A worker finds out which: it takes too long for a transaction that holds up answers."""
+    """Queues a job that finds the runs with missing maps, and resumes them.
+
+    Finding them here would hold the write lock for too long, and delay participants' answers.
+    """
     if project.runs.exists():
         cover_scenes.start(project, "Look for missing maps")
 
 
 @job_handler("cover", "heavy", is_upkeep=True, is_urgent=True)
 def cover_scenes(progress: Progress, project: Project) -> None:
-    going = project.runs.filter(is_cancelled=False)
-    # Also of cancelled runs, whose pages wait for their scenes' landmarks.
+    """Queues each run that lacks maps, unless it was cancelled."""
+    active = project.runs.filter(is_cancelled=False)
+    # Cancelled runs are read too, because their pages wait for the landmarks that this computes.
     runs = project.runs.prefetch_related("trained_models")
     matrix = ResultMatrix(StatisticsCache(project, progress=progress), runs)
     for run in matrix.runs:
         if matrix.counts(run)["waiting"]:
             with transaction.atomic():
-                if going.filter(pk=run.pk).exists():
+                if active.filter(pk=run.pk).exists():
                     _queue(run)
 
 
@@ -150,14 +163,18 @@ def _failures(run: Run) -> QuerySet[SaliencyMap]:
 
 @transaction.atomic
 def delete_run(run: Run) -> None:
-    """Also stops it. Votes on its summaries stay, and count again if the same run comes back."""
+    """Stops and deletes the run. Votes on its summaries stay, and count if it is run again."""
     _jobs(run).delete()
     SaliencyMap.objects.filter(recipe=run.upload_key).delete()
     run.delete()
 
 
 def help_with_maps(progress: Progress, project: Project, run_id: int) -> None:
-    """Leaves failures to the run's own worker, since they may be this machine's alone."""
+    """Makes some of a run's maps on a second worker.
+
+    It stores no failures, since their cause may be on this machine only. The run's own worker tries
+    those scenes.
+    """
     run = project.runs.filter(pk=run_id).first()
     if not (run and run.entry and run.entry.is_ready):
         return
@@ -170,30 +187,33 @@ def help_with_maps(progress: Progress, project: Project, run_id: int) -> None:
 
 @job_handler("run", "heavy", helper=help_with_maps)
 def make_maps(progress: Progress, project: Project, run_id: int) -> None:
+    """Trains the run's method if needed, and then makes each of its missing maps."""
     run = project.runs.filter(pk=run_id, is_cancelled=False).first()
     if run is None:  # stopped just as its job began
-        return None
+        return
     if run.training and not run.trained_models.exists():
         training.train(progress, run)
     try:
         for scene, configuration, made in _attempts(progress, run):
             if not configuration.is_current:
-                return make_maps(progress, project, run_id)
+                make_maps(progress, project, run_id)  # start again with the new weights
+                return
             _record(scene, configuration, made)
     except Crash:
-        _wind_up(progress, run)
+        _finish(progress, run)
         raise
-    return _wind_up(progress, run)
+    _finish(progress, run)
 
 
-def _wind_up(progress: Progress, run: Run) -> None:
-    """Failures come from the rows, since an earlier attempt may have met some of them."""
+def _finish(progress: Progress, run: Run) -> None:
+    """Reports the run's failures, including those of earlier attempts, and queues scoring."""
     failures = _failures(run).order_by("scene__name").values_list("scene__name", "error")
     progress.problems += [f"{name}: {error}" for name, error in failures[:MOST_PROBLEMS_SHOWN]]
     announce_maps(run.project)
 
 
 def announce_maps(project: Project) -> None:
+    """Queues the scoring and the scene classification of the project's new maps."""
     score_project(project)
     queue_predictions(project)
 
@@ -201,7 +221,7 @@ def announce_maps(project: Project) -> None:
 def _attempts(
     progress: Progress, run: Run
 ) -> Iterator[tuple[Scene, MethodConfiguration, dict[str, Any]]]:
-    """A map's fields for each scene that lacks one, but for those that other workers take."""
+    """Tries each missing map that no other worker has taken, and yields the fields of its row."""
     outputs = Outputs(run.project, [run]).of(run)
     waiting = {
         scene: o.configuration for scene, o in outputs.items() if o.configuration and o.is_waiting
@@ -223,10 +243,13 @@ def _attempts(
 def _make_map(
     progress: Progress, scene: Scene, configuration: MethodConfiguration
 ) -> tuple[dict[str, Any], Exception | None]:
-    """A failure of the method's is the scene's alone. One of the store's stops the run."""
+    """Returns a new map's fields, or the method's error on this scene.
+
+    An error in storing the file is raised instead, because it should stop the whole run.
+    """
     try:
-        given = scene.load_frame(), configuration.parameters, configuration.load_model()
-        grey, seconds = apart(progress, timed, configuration.method.predict, *given)
+        inputs = scene.load_frame(), configuration.parameters, configuration.load_model()
+        grey, seconds = apart(progress, timed, configuration.method.predict, *inputs)
     except (InputError, Fault, FileNotFoundError) as error:
         return {}, error
     return {"picture": blobs.store_picture(grey), "seconds": seconds}, None

@@ -1,3 +1,5 @@
+"""Loads and stores the files of runs: saliency maps and trained models."""
+
 import io
 from functools import lru_cache
 
@@ -11,7 +13,10 @@ from pipeline.metrics.levels import count_values, is_binary
 
 
 def load_map(picture: str, scene: Scene) -> np.ndarray:
-    """At the scene's size, which an uploaded map need not have. A binary one stays binary."""
+    """Returns the map resized to its scene, since an uploaded one may differ in size.
+
+    A binary map stays binary.
+    """
     grey = blobs.load_picture(picture)
     if grey.max() == 1:  # would look black
         grey = grey.astype(np.uint8) * 255
@@ -22,6 +27,7 @@ def load_map(picture: str, scene: Scene) -> np.ndarray:
 
 
 def store_model(model: Model) -> str:
+    """Stores the model and returns the name of its file."""
     buffer = io.BytesIO()
     model.save(buffer)
     return blobs.store(buffer.getvalue(), "npz")

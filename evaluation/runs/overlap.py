@@ -1,6 +1,7 @@
-"""Which of a project's scenes a model has seen, whole or cropped.
+"""Finds the scenes of a project that a model was trained on, whole or cropped.
 
-A scene's landmarks are found in its thumbnail when a trained model first meets it, and are kept.
+Crops are recognised by landmarks, which are keypoints of a scene's thumbnail. They are computed
+when a trained model first needs them, and then stored.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -23,6 +24,8 @@ SCENES_PER_QUERY = 200
 
 
 class Grouped(Protocol):
+    """What is needed of a scene here. A Scene and a SceneRow both have it."""
+
     @property
     def pk(self) -> int: ...
 
@@ -34,37 +37,41 @@ class Grouped(Protocol):
 
 
 def has_training_scenes(run: Run) -> bool:
+    """Whether the run's model was trained on pictures that the site can recognise."""
     return bool(run.entry and run.entry.is_trainable and not run.external_key)
 
 
 def groups_seen(
     project_id: int, scenes: Sequence[Grouped], fingerprints: Sequence[str], model_file: str = ""
 ) -> set[str]:
-    """The groups of those scenes that show one of a model's training pictures.
+    """Returns the groups of those scenes that show one of a model's training pictures.
 
-    `model_file` is empty for a shipped model.
+    `fingerprints` are those of the training pictures. `model_file` is empty for a shipped model.
     """
     if not (scenes and fingerprints):
         return set()
-    is_seen = _verdicts(tuple(fingerprints), model_file)
-    verdicts = [(scene, is_seen.get((scene.pk, scene.fingerprint))) for scene in scenes]
-    groups = {scene.group_key for scene, verdict in verdicts if verdict}
-    if new := [scene for scene, verdict in verdicts if verdict is None]:
+    is_seen = _seen_cache(tuple(fingerprints), model_file)
+    answers = [(scene, is_seen.get((scene.pk, scene.fingerprint))) for scene in scenes]
+    groups = {scene.group_key for scene, answer in answers if answer}
+    if new := [scene for scene, answer in answers if answer is None]:
         known = _training_landmarks(project_id, fingerprints, model_file) if model_file else ()
         landmarks = scene_landmarks(scene.pk for scene in new)
         pictures = [(scene.fingerprint, landmarks.get(scene.pk, b"")) for scene in new]
         found = TrainingScenes(fingerprints, known).contain(pictures)
-        for scene, verdict in zip(new, found, strict=True):
-            if verdict:
+        for scene, answer in zip(new, found, strict=True):
+            if answer:
                 groups.add(scene.group_key)
             if scene.pk in landmarks:  # otherwise it is tried again, as its file may come back
-                is_seen[scene.pk, scene.fingerprint] = verdict
+                is_seen[scene.pk, scene.fingerprint] = answer
     return groups
 
 
 @lru_cache(maxsize=64)
-def _verdicts(fingerprints: tuple[str, ...], model_file: str) -> dict[tuple[int, str], bool]:
-    """This process's answers so far for one model, by scene. A scene's picture never changes."""
+def _seen_cache(fingerprints: tuple[str, ...], model_file: str) -> dict[tuple[int, str], bool]:
+    """Returns this process's record of whether one model was trained on each scene.
+
+    It never goes stale, because a scene's picture never changes.
+    """
     return {}
 
 
@@ -86,7 +93,7 @@ def scenes_without_landmarks(project: Project) -> Collection[int]:
 
 
 def scene_landmarks(scene_ids: Iterable[int]) -> dict[int, bytes]:
-    """By scene. Finds and stores those that are missing."""
+    """Returns the landmarks by scene id, computing and storing those that are missing."""
     landmarks: dict[int, bytes] = {}
     remaining = iter(scene_ids)
     while batch := list(islice(remaining, SCENES_PER_QUERY)):

@@ -1,4 +1,4 @@
-"""Renders methods' summaries and hands them down to a rating study, frozen."""
+"""Makes a rating study from runs. The study keeps its own copy of each rendered summary."""
 
 from collections.abc import Collection
 from functools import partial
@@ -29,7 +29,10 @@ def create_rating_study(
     scene_ids: Collection[int] = (),
     **settings: Any,
 ) -> RatingStudy:
-    """On the scenes named, or else on all for which every chosen run has a map."""
+    """Creates the study and queues the rendering of its summaries.
+
+    It uses the scenes named, or else every scene for which all chosen runs have a map.
+    """
     outputs = Outputs(project, project.runs.filter(pk__in=run_ids))
     if not run_ids or len(outputs.runs) != len(set(run_ids)):
         raise InputError("Choose one or more of this project's runs.")
@@ -72,6 +75,10 @@ def render_stimuli(
     rule: Rule,
     share: float,
 ) -> None:
+    """Renders and stores the pictures that viewers rate, with repeats and attention checks.
+
+    `maps` gives the file of each map by scene id and then by the run's label.
+    """
     wording = "adaptive threshold" if rule == "adaptive" else f"equal areas of {share:.0%}"
     source = source_named(project, None)
     complete = source.truths.filter(state=GroundTruth.State.COMPLETE) if source else ()
@@ -102,7 +109,11 @@ def render_stimuli(
 
 
 def _obvious_cases(scene: Scene, mask: str | None) -> dict[str, np.ndarray]:
-    """Good keeps the ground truth, or without one nearly all. Bad keeps a sliver of a corner."""
+    """Returns the pixels kept by the two attention checks, a clearly good and a bad summary.
+
+    The good one keeps the ground truth, or nearly everything if there is none. The bad one keeps a
+    sliver of a corner.
+    """
     rows, columns = np.ogrid[0 : 1 : scene.height * 1j, 0 : 1 : scene.width * 1j]
     good = blobs.load_mask(mask) if mask else np.hypot(rows - 0.55, columns - 0.5) < 0.52
     return {Stimulus.Role.GOOD: good, Stimulus.Role.BAD: np.hypot(2 * rows, columns) < 0.16}

@@ -1,4 +1,4 @@
-"""Trains a method on a project's own ground truth, keeping groups apart."""
+"""Trains a method on a project's own ground truth. No group of scenes is split between folds."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -37,9 +37,10 @@ def plan_training(
     seed: int = 0,
     scene_ids: Collection[int] = (),
 ) -> dict[str, Any]:
-    """Fixes the scenes and masks to learn from, so that later answers do not change the model.
+    """Returns the plan for `Run.training`, which fixes the scenes and masks to learn from.
 
-    A fixed split trains on the scenes named, or else on a seeded `share` of the groups.
+    They are fixed so that later answers do not change the model. A fixed split trains on the scenes
+    named, or else on a seeded `share` of the groups.
     """
     if source is None:
         raise InputError("Training needs ground truth: import masks or run a marking study.")
@@ -71,11 +72,13 @@ def plan_training(
 
 
 def describe(plan: dict[str, Any]) -> str:
+    """Returns a plan's short name for a run's label, such as "4-fold, seed 1"."""
     scheme = f"{plan['folds']}-fold" if plan["scheme"] == FOLDS else "fixed split"
     return f"{scheme}, seed {plan['seed']}" if plan["seed"] else scheme
 
 
 def train(progress: Progress, run: Run) -> None:
+    """Trains and stores the run's models: one for each fold, or one for a fixed split."""
     plan, method = run.training, method_named(run.method)
     assert plan
     chosen = [scene for scene in run.project.scenes.all() if str(scene.pk) in plan["masks"]]
@@ -115,6 +118,7 @@ def _training_sets(scenes: list[Scene], plan: dict[str, Any]) -> list[list[Scene
 
 
 def _record(run: Run, model: Model, scenes: list[Scene], tuned_on: Sequence[str]) -> TrainedModel:
+    """Stores a model's file with the scenes that it was trained on, and returns its unsaved row."""
     fingerprints = (*model.scenes, *tuned_on, *(scene.fingerprint for scene in scenes))
     names = {"Scenes of this project": ", ".join(scene.name for scene in scenes)}
     model = replace(

@@ -1,1 +1,5 @@
-"""Can a scene's type still be told from its summary? `guesses` finds out; `figures` sums up."""
+"""Measures whether a scene's type (office, kitchen...) can be recognised from its summary.
+
+- `predictions`: the job that trains the classifiers and predicts each summary's type.
+- `accuracy`: each run's accuracy, computed from those predictions.
+"""

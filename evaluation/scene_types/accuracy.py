@@ -1,4 +1,4 @@
-"""How often each run's summaries are classified rightly, beside the whole pictures."""
+"""How often each run's summaries are classified correctly, compared with the whole pictures."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -19,7 +19,12 @@ from pipeline.stats.intervals import METRIC_LIMITS, Estimate, mean_estimate, sha
 
 @dataclass(frozen=True)
 class Accuracy:
-    """`confusion` counts scenes by their true and their guessed type. `hits` is by scene."""
+    """How well one classifier does on one run's summaries.
+
+    `right` is the share of correct predictions, and `kept` the mean share of pixels kept.
+    `confusion` counts scenes by true and predicted type. `hits` says for each scene whether it was
+    right.
+    """
 
     right: Estimate
     kept: Estimate
@@ -29,7 +34,10 @@ class Accuracy:
 
 @dataclass(frozen=True)
 class ClassifierScores:
-    """`waiting` are the runs whose summaries a worker has yet to classify."""
+    """One classifier's accuracy on the whole pictures and on each run's summaries.
+
+    `waiting` are the runs whose summaries a worker has yet to classify.
+    """
 
     classifier: Classifier
     coverage: Coverage
@@ -59,9 +67,10 @@ class ClassifierScores:
 
 
 def classifier_scores(matrix: ResultMatrix, runs: list[Run]) -> list[ClassifierScores]:
-    """For each classifier. A run has a figure only once all of its summaries are classified.
+    """Returns each classifier's scores. A run has one once all its summaries are classified.
 
-    One without a map of any typed scene is passed over, or it would leave no scene for the rest.
+    A run with no map of any scene that has a type is skipped, since it would leave no scene in
+    common for the others.
     """
     if not (found := exams(matrix.scenes)):
         return []
@@ -75,32 +84,33 @@ def classifier_scores(matrix: ResultMatrix, runs: list[Run]) -> list[ClassifierS
     )
     errors = dict(matrix.project.type_models.values_list("key", "error"))
 
-    def figures(exam: CrossValidation) -> ClassifierScores:
-        def work_out() -> list[Accuracy | None]:
+    def scores_of(validation: CrossValidation) -> ClassifierScores:
+        def compute() -> list[Accuracy | None]:
             whole = {scene.pk: WHOLE for scene in coverage.scenes}
-            each = map(matrix.pictures, matrix.cache.track(runs, "Counting guesses"))
-            return [_accuracy(exam, coverage, maps) for maps in chain([whole], each)]
+            each = map(matrix.pictures, matrix.cache.track(runs, "Counting predictions"))
+            return [_accuracy(validation, coverage, maps) for maps in chain([whole], each)]
 
-        slot = ["types", exam.classifier.name, [run.pk for run in runs]]
-        stored = matrix.cache.get(slot, key_of_arrays(exam.key, inputs), work_out) or []
+        slot = ["types", validation.classifier.name, [run.pk for run in runs]]
+        stored = matrix.cache.get(slot, key_of_arrays(validation.key, inputs), compute) or []
         whole, others = next(iter(stored), None), stored[1:]
         by_run = {run: accuracy for run, accuracy in zip(runs, others, strict=False) if accuracy}
-        error = errors.get(exam.key, "")
+        error = errors.get(validation.key, "")
         expected = runs if coverage.scenes and not error else []
         waiting = [run for run in expected if run.is_listed and run not in by_run]
-        return ClassifierScores(exam.classifier, coverage, whole, by_run, error, waiting)
+        return ClassifierScores(validation.classifier, coverage, whole, by_run, error, waiting)
 
-    return [figures(exam) for exam in found]
+    return [scores_of(validation) for validation in found]
 
 
 def _accuracy(
-    exam: CrossValidation, coverage: Coverage, pictures: dict[int, str]
+    validation: CrossValidation, coverage: Coverage, pictures: dict[int, str]
 ) -> Accuracy | None:
-    found = exam.guesses({scene: pictures[scene.pk] for scene in coverage.scenes})
+    """Returns the accuracy on the summaries of these maps, or None if a prediction is missing."""
+    found = validation.guesses({scene: pictures[scene.pk] for scene in coverage.scenes})
     if not found or len(found) < len(coverage.scenes):
         return None
     pairs = [(scene.scene_type, found[scene].value["type"]) for scene in coverage.scenes]
-    hits = [true == guessed for true, guessed in pairs]
+    hits = [true == predicted for true, predicted in pairs]
     kept = [found[scene].value["kept"] for scene in coverage.scenes]
     return Accuracy(
         share_estimate(hits, coverage.groups),

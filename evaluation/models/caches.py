@@ -1,3 +1,5 @@
+"""Results that are stored to save time. Any of them can be computed again."""
+
 from collections.abc import Mapping
 
 from django.db import models, transaction
@@ -6,9 +8,9 @@ from annotation.models import Project, Scene
 
 
 class Finding(models.Model):
-    """Something worked out for one scene, such as its stages or a guess at its type.
+    """A result computed for one scene, such as a method's stages or the predicted scene type.
 
-    `key` names all that it came from, so it can never be stale.
+    `key` is a digest of all of its inputs, so a stale one is never found.
     """
 
     scene = models.ForeignKey(Scene, models.CASCADE, related_name="findings")
@@ -24,19 +26,20 @@ class Finding(models.Model):
 
     @classmethod
     def of(cls, keys: Mapping[Scene, str]) -> dict[Scene, "Finding"]:
-        """Those that exist."""
+        """Returns, by scene, the finding with that scene's key, where there is one."""
         found = {(f.scene_id, f.key): f for f in cls.objects.filter(key__in=keys.values())}
         return {s: found[s.pk, key] for s, key in keys.items() if (s.pk, key) in found}
 
     @classmethod
     def record(cls, scene: Scene, key: str, value: object = (), error: str = "") -> None:
+        """Stores a result or its error, unless the scene has been deleted in the meantime."""
         with transaction.atomic():
             if Scene.objects.filter(pk=scene.pk).exists():
                 scene.findings.update_or_create(key=key, defaults={"value": value, "error": error})
 
 
 class TypeModels(models.Model):
-    """A scene classifier's trained models, one for each fold of the project's typed scenes."""
+    """A scene classifier's trained models, one for each fold of the scenes that have a type."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="type_models")
     key = models.CharField(max_length=64)
@@ -48,3 +51,19 @@ class TypeModels(models.Model):
 
     def __str__(self) -> str:
         return f"Scene classifiers of {self.project}"
+
+
+class Memo(models.Model):
+    """One entry of the StatisticsCache. Deleting it loses nothing."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="memos")
+    slot = models.CharField(max_length=64, help_text="What it answers; a newer one replaces it.")
+    key = models.CharField(max_length=64, help_text="All that it came from.")
+    made = models.DateTimeField()
+    value = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "slot"], name="one_memo")]
+
+    def __str__(self) -> str:
+        return f"Memo of {self.project}"
