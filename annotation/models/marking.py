@@ -1,7 +1,6 @@
 """What one-click selection works out. All of it can be made again."""
 
 from collections.abc import Collection
-from typing import Any
 
 from django.db import models
 
@@ -46,10 +45,6 @@ class MarkingStudy(Study):
     def scenes(self) -> models.QuerySet[Scene]:
         """Not the blurred variants, which would show annotators the same scene again."""
         return Scene.objects.filter(project=self.project_id, blur=None)
-
-    @property
-    def question_choices(self) -> list[tuple[str, Any]]:
-        return self.Question.choices
 
     @property
     def rule(self) -> str:

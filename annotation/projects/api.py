@@ -5,6 +5,7 @@ from rest_framework import generics, serializers
 
 from annotation.core.access import projects_of
 from annotation.core.api import ApiView, DeletableWithAnswersView, OwnedView
+from annotation.core.form_fields import labelled
 from annotation.models import Membership, Project
 from annotation.projects import actions, deletion
 
@@ -15,10 +16,11 @@ class ProjectSerializer(serializers.ModelSerializer):
     class Meta:
         model = Project
         fields = ["id", "name", "description", "is_demo", "created", "page"]
+        extra_kwargs = {"description": labelled("Description (optional)", rows=2)}
 
 
 class MemberSerializer(serializers.ModelSerializer):
-    username = serializers.CharField(source="user.username")
+    username = serializers.CharField(source="user.username", label="Account")
 
     class Meta:
         model = Membership

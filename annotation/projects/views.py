@@ -4,14 +4,16 @@ from django.shortcuts import render
 
 from annotation.core.access import fetch, projects_of
 from annotation.core.pages import project_page
-from annotation.models import Membership, Project
+from annotation.models import Project
+from annotation.projects.api import MemberSerializer, ProjectSerializer
 
 
 def projects(request: HttpRequest) -> HttpResponse:
     found = projects_of(request.user).annotate(scene_count=Count("scenes")).order_by("-id")
     cards = [(project, project.scenes.all()[:3]) for project in found]
     has_demo = any(project.is_demo for project in found)
-    return render(request, "projects/list.html", {"cards": cards, "has_demo": has_demo})
+    context = {"cards": cards, "has_demo": has_demo, "project_form": ProjectSerializer()}
+    return render(request, "projects/list.html", context)
 
 
 def activity(request: HttpRequest, pk: int) -> HttpResponse:
@@ -26,5 +28,6 @@ def project_settings(request: HttpRequest, pk: int) -> HttpResponse:
         project,
         section="settings",
         members=project.memberships.select_related("user"),
-        roles=Membership.Role.choices,
+        project_form=ProjectSerializer(project),
+        member_form=MemberSerializer(),
     )

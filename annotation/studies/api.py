@@ -5,6 +5,7 @@ from rest_framework import generics, serializers
 
 from annotation.core.access import can_edit
 from annotation.core.api import DeletableWithAnswersView, OwnedView
+from annotation.core.form_fields import labelled
 from annotation.models import Study
 from annotation.projects import deletion
 from annotation.studies import actions
@@ -14,6 +15,20 @@ STUDY_FIELDS = [
     "id", "name", "state", "consent", "instructions", "farewell", "has_practice",
     "scenes_per_person", "open_places", "open_link", "completion_code", "page",
 ]  # fmt: skip
+STUDY_LABELS = {
+    "consent": labelled(
+        "Consent", rows=4, hint="If there is any, they must agree to it before they see a scene."
+    ),
+    "instructions": labelled(
+        "Instructions",
+        rows=4,
+        hint="In place of the standard ones. All three texts are shown as plain text.",
+    ),
+    "farewell": labelled("End page", rows=2),
+    "has_practice": labelled("Begin with a practice round on a rendered room"),
+    "open_places": labelled("Maximum participants"),
+    "scenes_per_person": labelled("Maximum scenes per person", placeholder="All"),
+}
 ANSWER_FIELDS = ["id", "participant", "seconds", "is_late", "is_outdated", "created"]
 
 

@@ -4,6 +4,7 @@ from typing import Any
 from django.core.paginator import Page, Paginator
 from django.db.models import Avg, Count
 from django.http import HttpRequest, HttpResponse
+from rest_framework.serializers import ModelSerializer
 
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
@@ -16,9 +17,14 @@ from annotation.models import (
     RatingStudy,
     Stimulus,
 )
+from annotation.studies.actions import LOCKED_BY_ANSWERS
 from annotation.studies.assignment import places_taken
+from annotation.studies.gaze.api import GazeStudySerializer
 from annotation.studies.kind import Kind
+from annotation.studies.marking.api import MarkingStudySerializer
 from annotation.studies.participants.monitor import monitor
+from annotation.studies.pointer.api import PointerStudySerializer
+from annotation.studies.rating.api import RatingStudySerializer
 from annotation.studies.rating.kind import RatingKind
 from annotation.studies.rating.votes import model_opinions
 from annotation.studies.registry import kind_of
@@ -39,6 +45,7 @@ def marking_study(request: HttpRequest, pk: int) -> HttpResponse:
     return _study_page(
         request,
         kind_of(study),
+        MarkingStudySerializer,
         page=page,
         scenes=[(scene, truths.get(scene.pk)) for scene in page],
         **complete.aggregate(mean_kappa=Avg("kappa"), kappa_scenes=Count("kappa")),
@@ -62,6 +69,7 @@ def rating_study(request: HttpRequest, pk: int) -> HttpResponse:
     return _study_page(
         request,
         kind,
+        RatingStudySerializer,
         page=page,
         scenes=[(scene, pointings[scene.pk], by_scene[scene.pk]) for scene in page],
         rule=stimuli[0].rule if stimuli else "",
@@ -74,18 +82,20 @@ def rating_study(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def pointer_study(request: HttpRequest, pk: int) -> HttpResponse:
-    return _study_page(request, kind_of(fetch(PointerStudy, request, pk)))
+    return _study_page(request, kind_of(fetch(PointerStudy, request, pk)), PointerStudySerializer)
 
 
 def gaze_study(request: HttpRequest, pk: int) -> HttpResponse:
-    return _study_page(request, kind_of(fetch(GazeStudy, request, pk)))
+    return _study_page(request, kind_of(fetch(GazeStudy, request, pk)), GazeStudySerializer)
 
 
 def _page_of_scenes(request: HttpRequest, study: MarkingStudy | RatingStudy) -> Page:
     return Paginator(study.scenes, SCENES_PER_PAGE).get_page(request.GET.get("page"))
 
 
-def _study_page(request: HttpRequest, kind: Kind[Any], **own: Any) -> HttpResponse:
+def _study_page(
+    request: HttpRequest, kind: Kind[Any], serializer: type[ModelSerializer], **own: Any
+) -> HttpResponse:
     study, progress = kind.study, monitor(kind)
     open_link = request.build_absolute_uri(study.open_link)
     scene_count = sum(progress.coverage)
@@ -99,7 +109,7 @@ def _study_page(request: HttpRequest, kind: Kind[Any], **own: Any) -> HttpRespon
         section="studies",
         study=study,
         kind=kind,
-        is_locked=study.has_answers,
+        form=serializer(study, context={"locked": LOCKED_BY_ANSWERS if study.has_answers else ()}),
         progress=progress,
         scene_count=scene_count,
         share=min(scene_count, study.scenes_per_person or scene_count),

@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.core.api import ApiView, DeletableView, OwnedView
+from annotation.core.form_fields import labelled
 from annotation.core.validation import require_unset
 from annotation.jobs.api import JobSerializer
 from annotation.models import RatingStudy
@@ -79,10 +80,18 @@ class RunSerializer(serializers.ModelSerializer):
 
 
 class TrainingSerializer(TruthChoice):
-    scheme = serializers.ChoiceField([FOLDS, SPLIT], default=FOLDS)
+    scheme = serializers.ChoiceField(
+        [FOLDS, SPLIT],
+        default=FOLDS,
+        style={"option_labels": {FOLDS: "Cross-validation by group", SPLIT: "Fixed split"}},
+    )
     folds = serializers.IntegerField(min_value=2, max_value=10, default=4)
     share = serializers.FloatField(
-        min_value=0.05, max_value=0.95, default=0.25, help_text="Of the groups, for a fixed split."
+        min_value=0.05,
+        max_value=0.95,
+        default=0.25,
+        label="Share of groups to train on",
+        help_text="Of the groups, for a fixed split.",
     )
     seed = serializers.IntegerField(min_value=0, max_value=2**31 - 1, default=0)
     scene_ids = id_list("The scenes to learn from. Default: any with complete ground truth.")
@@ -111,9 +120,23 @@ class NewRunsSerializer(serializers.Serializer):
 class NewRatingStudySerializer(RatingStudySerializer):
     run_ids = id_list("The runs whose summaries are rated.")
     scene_ids = id_list("Default: every scene for which all of those runs have a map.")
-    rule = serializers.ChoiceField(["adaptive", "equal-area"], default="adaptive")
+    rule = serializers.ChoiceField(
+        ["adaptive", "equal-area"],
+        default="adaptive",
+        **labelled(
+            "A summary keeps",
+            option_labels={
+                "adaptive": "What passes the adaptive threshold",
+                "equal-area": "The same area for every method",
+            },
+        ),
+    )
     share = serializers.FloatField(
-        min_value=0.01, max_value=1, default=0.3, help_text="Of the pixels, for equal areas."
+        min_value=0.01,
+        max_value=1,
+        default=0.3,
+        label="Share of the picture",
+        help_text="Of the pixels, for equal areas.",
     )
 
     class Meta(RatingStudySerializer.Meta):

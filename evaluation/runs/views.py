@@ -7,10 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
 from annotation.models import MarkingStudy, Project, RatingStudy
+from annotation.studies.marking.api import MarkingStudySerializer
 from evaluation.models import Run
 from evaluation.results.matrix import ResultMatrix
 from evaluation.results.statistics_cache import StatisticsCache
 from evaluation.results.truth_sources import truth_sources
+from evaluation.runs.api import NewRatingStudySerializer, NewRunsSerializer
 from evaluation.runs.configuration import Outputs
 from evaluation.runs.uploaded_maps import MAPS
 from pipeline.methods.registry import METHODS
@@ -61,6 +63,7 @@ def runs(request: HttpRequest, pk: int) -> HttpResponse:
         methods=METHODS.values(),
         uploads=MAPS.waiting(project),
         sources=truth_sources(project),
+        runs_form=NewRunsSerializer(),
         scenes=project.scenes.values("pk", "name"),
         # The live region needs no dialogs, one of which lists every scene.
         is_poll="Live-Digest" in request.headers,
@@ -96,8 +99,8 @@ def studies(request: HttpRequest, pk: int) -> HttpResponse:
         project,
         section="studies",
         studies=project.studies.all(),
-        marking=MarkingStudy(name="Marking"),
-        rating=RatingStudy(name="Rating"),
+        marking_form=MarkingStudySerializer(MarkingStudy(name="Marking")),
+        rating_form=NewRatingStudySerializer(RatingStudy(name="Rating")),
         ratable=[standing.run for standing in _standings(project) if standing.can_be_rated],
         scenes=project.scenes.values("pk", "name"),
     )

@@ -33,9 +33,10 @@ class SnapshotSerializer(serializers.ModelSerializer):
 
 
 class NewSnapshotSerializer(LeaderboardChoice):
-    name = serializers.CharField(max_length=100)
+    name = serializers.CharField(max_length=100, style={"placeholder": "As submitted"})
     may_lack = serializers.BooleanField(
         default=False,
+        label="Without the scores that are still on their way",
         help_text="Do not wait for scores, the ceiling or the figures for other votes.",
     )
 

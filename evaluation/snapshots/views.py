@@ -18,7 +18,7 @@ from evaluation.reports.comparison_figure import MOST_SCENES
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.queries import FigureChoice
 from evaluation.snapshots.actions import sections_of
-from evaluation.snapshots.api import send_frozen
+from evaluation.snapshots.api import NewSnapshotSerializer, send_frozen
 from pipeline.reporting import Chart
 
 
@@ -33,6 +33,7 @@ def publish(request: HttpRequest, pk: int) -> HttpResponse:
                 (SECTIONS[key].question, found) for key, found in sections.items() if found
             ],
             "snapshots": board.project.snapshots.defer("sections", "scene_scores"),
+            "snapshot_form": NewSnapshotSerializer(),
             "most_scenes": MOST_SCENES,
             "chart_formats": Chart.formats,
             "figure_query": query_for(request, FigureChoice),

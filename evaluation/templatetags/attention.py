@@ -3,6 +3,7 @@ from typing import Any
 from django import template
 
 from annotation.models import PointerStudy, Project
+from annotation.studies.pointer.api import NewPointerStudySerializer
 
 register = template.Library()
 # More than this many are chosen by tag, not ticked.
@@ -14,6 +15,6 @@ def new_pointer_dialog(project: Project) -> dict[str, Any]:
     scenes = list(project.scenes.only("project", "name")[: MOST_TO_TICK + 1])
     return {
         "project": project,
-        "pointer": PointerStudy(project=project, name="Free viewing"),
+        "form": NewPointerStudySerializer(PointerStudy(project=project, name="Free viewing")),
         "scenes": scenes if len(scenes) <= MOST_TO_TICK else [],
     }

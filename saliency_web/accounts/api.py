@@ -14,6 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.core.api import ApiView, OwnedView
+from annotation.core.form_fields import labelled
 from saliency_web.accounts import browsers, invitations
 from saliency_web.accounts.authentication import attempt
 from saliency_web.accounts.credentials import new_link, new_token, tokens_of, unused_links_of
@@ -26,6 +27,7 @@ class TokenSerializer(serializers.ModelSerializer):
     class Meta:
         model = ApiToken
         fields = ["id", "name", "created", "secret"]
+        extra_kwargs = {"name": labelled("What will use it")}
 
     def create(self, validated_data: dict[str, Any]) -> Any:
         token, secret = new_token(self.context["request"].user, validated_data["name"])
@@ -140,7 +142,13 @@ class InvitationDetail(OwnedView, generics.DestroyAPIView):
 
 class AcceptanceSerializer(serializers.Serializer):
     secret = serializers.CharField(write_only=True, help_text="The end of the invitation's link.")
-    username = serializers.CharField(write_only=True, default="", help_text="If not signed in.")
+    username = serializers.CharField(
+        write_only=True,
+        default="",
+        max_length=150,
+        label="Choose a name for your account",
+        help_text="If not signed in.",
+    )
     page = serializers.CharField(read_only=True)
 
 

@@ -7,6 +7,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from saliency_web.accounts import browsers, credentials
+from saliency_web.accounts.api import AcceptanceSerializer, TokenSerializer
 from saliency_web.accounts.authentication import attempt
 from saliency_web.accounts.invitations import invitation_with
 
@@ -36,6 +37,7 @@ def use_link(request: HttpRequest, secret: str) -> HttpResponse:
 def account(request: HttpRequest) -> HttpResponse:
     """The Account page, with the user's tokens, unused links and signed-in browsers."""
     context = {
+        "token_form": TokenSerializer(),
         "tokens": credentials.tokens_of(request.user),
         "links": credentials.unused_links_of(request.user),
         "browsers": browsers.browsers_of(request.user),
@@ -48,5 +50,5 @@ def account(request: HttpRequest) -> HttpResponse:
 def invitation(request: HttpRequest, secret: str) -> HttpResponse:
     """The page on which an invitation is accepted."""
     found = attempt(request, secret, invitation_with)
-    context = {"invitation": found, "secret": secret}
+    context = {"invitation": found, "secret": secret, "form": AcceptanceSerializer()}
     return render(request, "accounts/invitation.html", context, status=200 if found else 404)

@@ -123,7 +123,7 @@ def test_a_stranger_reads_a_public_snapshot(researcher, new_page, server):
     expect(researcher.locator("#downloads")).to_contain_text("by the number of annotators")
     researcher.get_by_label("Name").fill("As submitted")
     # Scene accuracy is slow, and a snapshot is refused until it is there or is done without.
-    for box in researcher.get_by_label("Without the figures that are still on their way").all():
+    for box in researcher.get_by_label("Without the scores that are still on their way").all():
         box.check()
     press(researcher, "Take a snapshot")
     researcher.once("dialog", lambda asked: asked.accept())

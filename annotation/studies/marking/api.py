@@ -6,11 +6,13 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 
 from annotation.core.api import OwnedView, picture_schema, send_picture
+from annotation.core.form_fields import labelled
 from annotation.models import Marking, MarkingStudy, Study
 from annotation.studies import actions
 from annotation.studies.api import (
     ANSWER_FIELDS,
     STUDY_FIELDS,
+    STUDY_LABELS,
     Answers,
     StudyDetail,
     StudySerializer,
@@ -26,6 +28,20 @@ class MarkingStudySerializer(StudySerializer):
             *STUDY_FIELDS, "question", "annotators", "min_votes", "max_regions", "consensus",
             "shows_depth", "allows_selection",
         ]  # fmt: skip
+        extra_kwargs = STUDY_LABELS | {
+            "annotators": labelled("Annotators per scene"),
+            "min_votes": labelled("Votes that make a pixel salient"),
+            "max_regions": labelled("Maximum regions per scene"),
+            "consensus": labelled(
+                "Ground truth",
+                option_labels={"staple": "STAPLE: weigh annotators by their reliability"},
+            ),
+            "shows_depth": labelled("Offer a colour-mapped depth view"),
+            "allows_selection": labelled(
+                "Offer one-click selection of a whole object",
+                hint="Downloads SAM 2.1, and takes a few seconds for each scene to prepare.",
+            ),
+        }
 
 
 class MarkingSerializer(serializers.ModelSerializer):

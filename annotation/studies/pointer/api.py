@@ -11,10 +11,12 @@ from rest_framework.request import Request
 
 from annotation.core import blobs
 from annotation.core.api import OwnedView, picture_schema, send_picture
+from annotation.core.form_fields import labelled
 from annotation.models import PointerStudy, Viewing
 from annotation.studies.api import (
     ANSWER_FIELDS,
     STUDY_FIELDS,
+    STUDY_LABELS,
     Answers,
     StudyDetail,
     StudySerializer,
@@ -26,6 +28,25 @@ from pipeline.attention.stimuli import blur_all
 from pipeline.formats.pictures import encode_png, read_rgb
 
 ANALYSIS_FIELDS = ["depth_levels", "foreground_m", "density_sigma", "repeat_radius"]
+ANALYSIS_LABELS = {
+    "depth_levels": labelled(
+        "Depth levels",
+        hint="Equal steps from the nearest to the farthest depth of the chosen scenes.",
+    ),
+    "foreground_m": labelled(
+        "The foreground ends at, in metres",
+        placeholder="The end of level 1",
+        hint="In a blurred variant it is always the sharp part.",
+    ),
+    "density_sigma": labelled(
+        "The density's blur: sigma in pixels",
+        placeholder="1/30 of the longer side",
+        hint="For heat maps, CC, SIM and KL. One degree of visual angle is usual.",
+    ),
+    "repeat_radius": labelled(
+        "A point repeats an earlier one within, in pixels", placeholder="1/30 of the longer side"
+    ),
+}
 # A minute at 125 samples a second, which the page does not exceed, and as much again.
 MOST_SAMPLES = 15_000
 
@@ -37,6 +58,14 @@ class PointerStudySerializer(StudySerializer):
             *STUDY_FIELDS, "viewers", "viewing_seconds", "window_percent", "blur_percent",
             *ANALYSIS_FIELDS,
         ]  # fmt: skip
+        extra_kwargs = {
+            **STUDY_LABELS,
+            **ANALYSIS_LABELS,
+            "viewers": labelled("Viewers per scene"),
+            "viewing_seconds": labelled("Seconds per scene"),
+            "window_percent": labelled("Radius of the sharp window, %"),
+            "blur_percent": labelled("Sigma of the blur around it, %"),
+        }
 
 
 class NewPointerStudySerializer(PointerStudySerializer):

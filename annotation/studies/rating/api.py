@@ -6,11 +6,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.core.api import OwnedView, picture_schema, send_picture
+from annotation.core.form_fields import labelled
 from annotation.jobs.api import JobSerializer
 from annotation.models import Pointing, RatingStudy, Stimulus, Vote
 from annotation.studies.api import (
     ANSWER_FIELDS,
     STUDY_FIELDS,
+    STUDY_LABELS,
     Answers,
     StudyDetail,
     StudySerializer,
@@ -24,6 +26,16 @@ class RatingStudySerializer(StudySerializer):
     class Meta:
         model = RatingStudy
         fields = [*STUDY_FIELDS, "viewers", "block_scenes", "asks_pointing", "has_checks", "job"]
+        extra_kwargs = STUDY_LABELS | {
+            "viewers": labelled("Viewers per scene"),
+            "block_scenes": labelled("Maximum scenes between breaks"),
+            "asks_pointing": labelled("Viewers first point out what defines each scene"),
+            "has_checks": labelled(
+                "Hide checks in each block",
+                hint="An obviously good summary, an obviously bad one, and a repeat. "
+                "They are not in the MOS.",
+            ),
+        }
 
 
 class PointingSerializer(serializers.ModelSerializer):
