@@ -1,4 +1,4 @@
-"""Heat maps and points of a gaze or pointer study. Its figures are the report `attention`."""
+"""The API for the heat maps and points of a gaze or pointer study."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ class HeatMap(OwnedView):
     @extend_schema(parameters=[HeatChoice])
     @picture_schema
     def get(self, request: Request, pk: int, scene: int) -> Any:
-        """The density of the points that count on one scene, over its picture."""
+        """Returns a scene's picture under a heat map of the points that count."""
         study, side = self.subject, self.validated(HeatChoice)["side"]
         shown = get_object_or_404(study.scenes, pk=scene)
         viewings = study.counted_viewings([scene]).get(scene, [])
@@ -55,13 +55,13 @@ class Points(OwnedView):
     @extend_schema(parameters=[IdentitiesChoice])
     @file_schema
     def get(self, request: Request, pk: int) -> Any:
-        """The points that count, as the CSV that `score --fixations` reads."""
+        """Downloads the points that count, as the CSV that `score --fixations` reads."""
         study = self.subject
         counted = {viewing for some in study.counted_viewings().values() for viewing in some}
         names = person_names(study, **download_choice(self, IdentitiesChoice))
         fields = ("id", "participant", "participant__is_simulated", "scene__name", "points")
         rows = [
-            [names[person], scene, *point, study.source, "Simulated" * is_simulated]
+            [names[person], scene, *point, study.source, "Simulated" if is_simulated else ""]
             for pk, person, is_simulated, scene, points in study.answers(Viewing).values_list(
                 *fields
             )

@@ -14,12 +14,16 @@ SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"
 
 
 def against_chance(
-    rows: Sequence[tuple[str, Estimate, float]], label: str, figure: str, *, upright: bool = True
+    rows: Sequence[tuple[str, Estimate, float]],
+    label: str,
+    value_title: str,
+    *,
+    upright: bool = True,
 ) -> Spec:
-    """Each row's estimate beside what chance would give."""
+    """Returns a bar chart of (label, estimate, value by chance), with intervals."""
     across, along = ("x", "y") if upright else ("y", "x")
     values = [{"label": name, "chance": chance, **vars(found)} for name, found, chance in rows]
-    amount = {"type": "quantitative", "title": figure, "axis": {"tickCount": 5}}
+    amount = {"type": "quantitative", "title": value_title, "axis": {"tickCount": 5}}
     scale = {"domain": [OBSERVED, CHANCE], "range": [PALETTE[0], PALETTE[1]]}
 
     def layer(mark: Spec, field: str, series: str, **more: Spec) -> Spec:
@@ -51,9 +55,9 @@ def against_chance(
 
 
 def lines_over(
-    series: Mapping[str, Sequence[Estimate]], edges: Sequence[int], label: str, figure: str
+    series: Mapping[str, Sequence[Estimate]], edges: Sequence[int], label: str, value_title: str
 ) -> Spec:
-    """Each series has an estimate between each two `edges`. They differ by colour and by shape."""
+    """Returns a line chart in which each series has one estimate between each two `edges`."""
     count = len(series)
     # Set a little apart, so that their intervals do not hide each other.
     values = [
@@ -65,7 +69,7 @@ def lines_over(
         for n, (name, estimates) in enumerate(series.items())
         for (start, end), found in zip(pairwise(edges), estimates, strict=True)
     ]
-    amount = {"type": "quantitative", "title": figure, "axis": {"tickCount": 5}}
+    amount = {"type": "quantitative", "title": value_title, "axis": {"tickCount": 5}}
     named = {"field": "series", "legend": LEGEND | {"columns": 3}}
     colours = [PALETTE[n % len(PALETTE)] for n in range(count)]
     shapes = [SHAPES[(n + n // len(SHAPES)) % len(SHAPES)] for n in range(count)]

@@ -1,37 +1,38 @@
-"""Figures 3 and 4 of Desingh et al. as items: each chart, and the table of its numbers."""
+"""Figures 3 and 4 of Desingh et al. as report items: each chart, and a table of its numbers."""
 
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
 from annotation.studies.participants.identities import public_name
+from evaluation.attention.analysis import Analysis, SampleSize
 from evaluation.attention.charts import against_chance, lines_over
-from evaluation.attention.findings import Basis, Findings
-from evaluation.attention.viewing_filter import Selection
+from evaluation.attention.viewing_filter import ViewingFilter
+from evaluation.reports.common import counted
 from pipeline.attention.analyses import Period
 from pipeline.reporting import Chart, Column, ReportItem, Row, Table
 
 CHANCE = "Chance is a viewer who looks at every pixel alike."
 
 
-def count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'s' * (number != 1)}"
-
-
-def selection_notes(selection: Selection) -> list[str]:
-    tagged = f", on the scenes tagged {selection.tag}" * bool(selection.tag)
+def selection_notes(selection: ViewingFilter) -> list[str]:
+    """Returns notes that name the study and tag, and say if scenes still need viewers."""
+    tagged = f", on the scenes tagged {selection.tag}" if selection.tag else ""
     notes = [f"From {public_name(selection.study)}{tagged}."]
     if short := selection.short_scenes:
-        notes.append(f"Provisional: {count(short, 'scene')} with fewer viewers than planned.")
+        notes.append(f"Provisional: {counted(short, 'scene')} with fewer viewers than planned.")
     return notes
 
 
-def caveats_of(selection: Selection) -> list[str]:
-    return selection.caveats + ["Provisional"] * bool(selection.short_scenes)
+def caveats_of(selection: ViewingFilter) -> list[str]:
+    """Returns the labels for every item, such as "Gaze data" and "Provisional"."""
+    return [*selection.caveats, "Provisional"] if selection.short_scenes else selection.caveats
 
 
 class Figures:
-    def __init__(self, selection: Selection, found: Findings) -> None:
+    """Builds the charts and tables from a finished analysis."""
+
+    def __init__(self, selection: ViewingFilter, found: Analysis) -> None:
         self.selection, self.found = selection, found
         self.points = f"{selection.study.point}s"
         self.caveats = caveats_of(selection)
@@ -123,7 +124,7 @@ class Figures:
         if not self.found.grounds:
             return
         together = {
-            f"{kind} ({count(basis.scenes, 'scene')})": found
+            f"{kind} ({counted(basis.scenes, 'scene')})": found
             for kind, (found, basis) in self.found.grounds.items()
         }
         lines = [*together.items(), *self.found.grounds_by_scene.items()]
@@ -171,15 +172,16 @@ class Figures:
             columns=[
                 Column(n, 1) for n in ("Foreground, %", "By chance, %", "Above chance, points")
             ],
-            rows=[*rows, Row("Centre less the sides", [None, None, self.found.centre_lead])],
+            rows=[*rows, Row("Centre minus the sides", [None, None, self.found.centre_lead])],
             **shared,
         )
 
-    def _shared(self, *bases: Basis, has_grounds: bool = False) -> dict[str, Any]:
+    def _shared(self, *bases: SampleSize, has_grounds: bool = False) -> dict[str, Any]:
+        """Returns the caveats and notes that a chart and its table share."""
         found, scenes = self.found, self.selection.scenes
         rests_on = "; ".join(
-            f"{count(b.viewers, 'viewer')} and {count(b.scenes, 'scene')} "
-            f"in {count(b.groups, 'group')}"
+            f"{counted(b.viewers, 'viewer')} and {counted(b.scenes, 'scene')} "
+            f"in {counted(b.groups, 'group')}"
             for b in bases
         )
         notes = [
@@ -193,17 +195,17 @@ class Figures:
         left_out = {
             "without depth": (found.scenes_without_depth, "scene"),
             "that are all foreground or all background": (
-                has_grounds * found.one_sided_scenes,
+                found.one_sided_scenes if has_grounds else 0,
                 "scene",
             ),
             "on pixels without depth": (found.points_without_depth, self.selection.study.point),
         }
-        if parts := [f"{count(*what)} {why}" for why, what in left_out.items() if what[0]]:
+        if parts := [f"{counted(*what)} {why}" for why, what in left_out.items() if what[0]]:
             notes.append(f"Left out: {'; '.join(parts)}.")
         if assumed := sum(bool(s.depth_settings and s.depth_settings.get("near")) for s in scenes):
-            notes.append(f"Metres are assumed for {count(assumed, 'scene')} with relative depth.")
+            notes.append(f"Metres are assumed for {counted(assumed, 'scene')} with relative depth.")
         if assumed := sum(bool(s.depth_unit_assumed) for s in scenes):
-            notes.append(f"The depth's unit is assumed for {count(assumed, 'scene')}.")
+            notes.append(f"The depth's unit is assumed for {counted(assumed, 'scene')}.")
         return {"caveats": self.caveats, "notes": notes}
 
 

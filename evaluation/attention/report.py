@@ -1,11 +1,13 @@
+"""The attention report: the paper's Figures 3 and 4, and the runs' scores against fixations."""
+
 from typing import Any
 
 from rest_framework import serializers
 
+from evaluation.attention.analysis import analysis_of
 from evaluation.attention.figures import Figures
-from evaluation.attention.findings import findings_of
 from evaluation.attention.scores import score_table
-from evaluation.attention.viewing_filter import Selection, choose_study, viewing_studies
+from evaluation.attention.viewing_filter import ViewingFilter, choose_study, viewing_studies
 from evaluation.results.statistics_cache import StatisticsCache
 from pipeline.reporting import ReportItem
 
@@ -18,8 +20,9 @@ class AttentionChoice(serializers.Serializer):
 
 
 def items(cache: StatisticsCache, choice: dict[str, Any]) -> list[ReportItem]:
+    """Returns the items that are ready for the chosen study and tag."""
     study = choose_study(viewing_studies(cache.project), choice["study"])
-    if study is None or not (selection := Selection(study, choice["tag"])).scenes:
+    if study is None or not (selection := ViewingFilter(study, choice["tag"])).scenes:
         return []
-    found, scores = findings_of(cache, selection), score_table(cache, selection)
+    found, scores = analysis_of(cache, selection), score_table(cache, selection)
     return [*(Figures(selection, found).all() if found else ()), *([scores] if scores else ())]

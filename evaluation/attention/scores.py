@@ -1,4 +1,4 @@
-"""How well each run foresees a selection's points. These are not the mask metrics."""
+"""Scores each run's maps against fixations. These metrics differ from those against masks."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from annotation.core import blobs
 from annotation.core.keys import key_of
 from annotation.models import Scene
-from evaluation.attention.figures import caveats_of, count, selection_notes
-from evaluation.attention.viewing_filter import Selection
+from evaluation.attention.figures import caveats_of, selection_notes
+from evaluation.attention.viewing_filter import ViewingFilter
 from evaluation.models import Run
 from evaluation.reports.assumptions import Assumptions
+from evaluation.reports.common import counted
 from evaluation.results.matrix import ResultMatrix, comparable_runs, cover
 from evaluation.results.statistics_cache import Cost, StatisticsCache
 from pipeline.attention.metrics import METRICS, PROTOCOL, Targets
@@ -23,15 +24,18 @@ HANDICAPPED = [n for n, key in enumerate(METRICS) if key in ("auc_judd", "auc_sh
 
 @dataclass(frozen=True)
 class Scored:
-    """`groups` has each scored scene's. `binary` has the ids of the binary runs."""
+    """The mean scores by run id and metric.
+
+    `groups` has the group of each scored scene, and `binary` the ids of the binary runs.
+    """
 
     groups: list[str]
     estimates: dict[int, dict[str, Estimate]]
     binary: set[int]
 
 
-def score_table(cache: StatisticsCache, selection: Selection) -> Table | None:
-    """None while a worker is on it, and if no run has a map."""
+def score_table(cache: StatisticsCache, selection: ViewingFilter) -> Table | None:
+    """Returns the runs ranked by NSS, or None if that is not computed yet or no run has a map."""
     listed = cache.project.runs.filter(is_listed=True).prefetch_related("trained_models")
     matrix = ResultMatrix(cache, listed)
     runs, set_aside = comparable_runs(matrix)
@@ -55,19 +59,20 @@ def score_table(cache: StatisticsCache, selection: Selection) -> Table | None:
     assumed = Assumptions(cache.project, runs, [scene.pk for scene in coverage.scenes])
     notes = [
         " ".join(selection_notes(selection)),
-        f"Means over the same {count(len(scored.groups), 'scene')} in "
-        f"{count(len(set(scored.groups)), 'group')}; the 95% intervals resample groups. "
+        f"Means over the same {counted(len(scored.groups), 'scene')} in "
+        f"{counted(len(set(scored.groups)), 'group')}; the 95% intervals resample groups. "
         f"Protocol {PROTOCOL}, with a density whose sigma is {sigma}.",
         *assumed.sentences(),
-        *(f"Left out ({count(n, 'scene')}): {why}." for why, n in left_out.items() if n),
+        *(f"Left out ({counted(n, 'scene')}): {why}." for why, n in left_out.items() if n),
         *(f"Not compared: {run.label} {why}." for run, why in set_aside.items()),
-        *["† Binary maps, which this metric handicaps."] * bool(scored.binary),
     ]
+    if scored.binary:
+        notes.append("† Binary maps, which this metric handicaps.")
     ranked = sorted(runs, key=lambda run: -(scored.estimates[run.pk]["nss"].value or 0))
     return Table(
         key="fixation-scores",
         title=f"Methods against {study.point}s",
-        about="How well each map foresees where people look, ranked by NSS. "
+        about="How well each map predicts where people look, ranked by NSS. "
         "These cannot be compared with scores against masks.",
         caveats=caveats_of(selection),
         notes=notes,
@@ -95,7 +100,7 @@ def _row(run: Run, scored: Scored, assumed: Assumptions) -> Row:
 
 def _score(
     cache: StatisticsCache,
-    selection: Selection,
+    selection: ViewingFilter,
     scenes: list[Scene],
     pictures: dict[Run, dict[int, str]],
 ) -> Scored:

@@ -1,4 +1,4 @@
-"""The viewings that a figure is about. They are all of one study, so never of gaze and pointer."""
+"""Selects the viewings to analyse. They are of one study, so gaze and pointer are never mixed."""
 
 from collections import Counter
 from functools import cached_property
@@ -12,21 +12,21 @@ from pipeline.attention import as_points
 from pipeline.errors import ChoiceError, InapplicableChoice
 
 
-class Seen(NamedTuple):
-    """`viewer` is a name that sorts as the study's participants do."""
+class ViewerPoints(NamedTuple):
+    """One viewer's points on a scene. `viewer` sorts in the order of the study's participants."""
 
     viewer: str
     points: np.ndarray
 
 
 def viewing_studies(project: Project) -> list[ViewingStudy]:
-    """The newest first."""
+    """Returns the project's gaze and pointer studies, the newest first."""
     kinds = [Study.Kind.GAZE, Study.Kind.POINTER]
     return [study.specific for study in project.studies.filter(kind__in=kinds)]
 
 
 def choose_study(studies: list[ViewingStudy], pk: int | None) -> ViewingStudy | None:
-    """By default the newest that has answers."""
+    """Returns the study with the id `pk`, or by default the newest that has answers."""
     if pk is None:
         return next((s for s in studies if s.answers(Viewing).exists()), next(iter(studies), None))
     if chosen := next((study for study in studies if study.pk == pk), None):
@@ -34,8 +34,8 @@ def choose_study(studies: list[ViewingStudy], pk: int | None) -> ViewingStudy | 
     raise ChoiceError(f"This project has no gaze or pointer study {pk}.", "study")
 
 
-class Selection:
-    """The scenes on which viewings count, or those of them with a `tag`."""
+class ViewingFilter:
+    """A study's viewings that count, on all of its scenes or on those that have `tag`."""
 
     def __init__(self, study: ViewingStudy, tag: str = "") -> None:
         self.study, self.tag = study, tag
@@ -51,13 +51,13 @@ class Selection:
 
     @cached_property
     def blurs(self) -> dict[int, float]:
-        """By scene: the depth beyond which it is blurred."""
+        """The depth in metres beyond which each blurred scene is blurred, by scene id."""
         blurs = Blur.objects.filter(scene__project=self.study.project_id)
         return dict(blurs.values_list("scene", "beyond_m"))
 
     @cached_property
     def key(self) -> str:
-        """Of the scenes and the viewings, which never change."""
+        """A cache key for the selected scenes and viewings. Ids suffice: viewings never change."""
         return key_of(
             [
                 (
@@ -75,7 +75,7 @@ class Selection:
 
     @cached_property
     def caveats(self) -> list[str]:
-        simulated = ["Simulated"] * self.study.has_simulated_answers
+        simulated = ["Simulated"] if self.study.has_simulated_answers else []
         return [f"{self.study.source.capitalize()} data", *simulated]
 
     @property
@@ -84,14 +84,14 @@ class Selection:
 
     @property
     def short_scenes(self) -> int:
-        """How many scenes are still waiting for viewers, even for their first."""
+        """How many scenes have fewer viewers than planned, including those that have none."""
         needed = self.study.specific.people_per_scene if self.study.has_links else 0
         return sum(len(self.viewings.get(scene.pk, ())) < needed for scene in self._planned)
 
-    def seen(self, scene: Scene) -> list[Seen]:
+    def seen(self, scene: Scene) -> list[ViewerPoints]:
         rows = Viewing.objects.filter(pk__in=self.viewings[scene.pk])
         return [
-            Seen(f"{person:020d}", as_points(points))
+            ViewerPoints(f"{person:020d}", as_points(points))
             for person, points in rows.values_list("participant", "points")
         ]
 

@@ -1,3 +1,5 @@
+"""The Attention pages: results, stimuli, and the import of gaze data."""
+
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -12,7 +14,7 @@ from annotation.models import GazeStudy, Job, Project
 from annotation.studies.gaze.importer import FIXATIONS, GazeOptions, GazePreview, import_upload
 from evaluation.attention.figures import caveats_of
 from evaluation.attention.report import AttentionChoice
-from evaluation.attention.viewing_filter import Selection, choose_study, viewing_studies
+from evaluation.attention.viewing_filter import ViewingFilter, choose_study, viewing_studies
 from evaluation.dashboard.links import explains_choices
 from evaluation.dashboard.page import chosen
 from evaluation.reports.catalogue import REPORTS
@@ -29,12 +31,13 @@ STIMULI_PER_PAGE = 48
 
 @explains_choices
 def results(request: HttpRequest, pk: int) -> HttpResponse:
+    """Shows one study's heat maps and its attention report."""
     project = fetch(Project, request, pk)
     studies, asked = viewing_studies(project), chosen(request, AttentionChoice)
     study = choose_study(studies, asked["study"])
     if study is None:
         return _page(request, project, "results")
-    selection = Selection(study, asked["tag"])
+    selection = ViewingFilter(study, asked["tag"])
     cache = StatisticsCache.for_page(project)
     choice: dict[str, Any] = {"study": study.pk, "tag": selection.tag}
     items = {item.key.replace("-", "_"): item for item in ATTENTION.ready_items(cache, choice)}
@@ -66,6 +69,7 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def stimuli(request: HttpRequest, pk: int) -> HttpResponse:
+    """Shows the scenes, for tagging their near object's position and blurring backgrounds."""
     project = fetch(Project, request, pk)
     scenes = project.scenes.select_related("blur")
     page = Paginator(scenes, STIMULI_PER_PAGE).get_page(request.GET.get("page"))

@@ -1,4 +1,4 @@
-"""Puts a project's scenes in order of where methods fail, or of where two of them differ."""
+"""The Explorer page: scenes in order of where methods fail, or of where two of them differ."""
 
 import math
 from dataclasses import dataclass
@@ -20,10 +20,15 @@ from evaluation.results.queries import ExplorerChoice
 from pipeline.errors import ChoiceError
 from pipeline.metrics.dataset import Metric
 
+SCENES_PER_PAGE = 12
+
 
 @dataclass(frozen=True)
 class Order:
-    """`places` are in the matrix. `values` has what each of its scenes is ordered by."""
+    """An order of the scenes, and the runs that it is based on.
+
+    `places` are the result matrix's row numbers, sorted. `values` has the sort key of each row.
+    """
 
     places: np.ndarray
     values: np.ndarray
@@ -32,13 +37,16 @@ class Order:
 
 
 def order_scenes(
-    board: Leaderboard, metric: Metric, order: str, run: int | None, against: int | None
+    leaderboard: Leaderboard, metric: Metric, order: str, run: int | None, against: int | None
 ) -> Order:
-    """By one run's score, the mean of all, or the gap to another. Unscored scenes come last."""
-    matrix = board.matrix
-    first = board.run_named(run, "run", matrix.entries)
-    second = board.run_named(against, "against", matrix.entries)
-    table = matrix.table([first] if first else board.runs, metric.key)
+    """Orders scenes by one run's score, by the mean of all, or by the gap between two runs.
+
+    Scenes without a score come last.
+    """
+    matrix = leaderboard.matrix
+    first = leaderboard.run_named(run, "run", matrix.entries)
+    second = leaderboard.run_named(against, "against", matrix.entries)
+    table = matrix.table([first] if first else leaderboard.runs, metric.key)
     values = table.mean(axis=1) if table.shape[1] else np.full(len(table), np.nan)
     if second:
         values = values - matrix.entries[second][metric.key]
@@ -47,31 +55,32 @@ def order_scenes(
     return Order(np.arange(len(values)) if order == "name" else places, values, first, second)
 
 
-SCENES_PER_PAGE = 12
-
-
 @explains_choices
 def explorer(request: HttpRequest, pk: int) -> HttpResponse:
-    def read(board: Leaderboard, choice: Choice) -> Context:
-        metric, kinds = board.mask_metric(), _kinds(board)
-        order = order_scenes(board, metric, choice["order"], choice["run"], choice["against"])
+    """Shows one page of scenes in the chosen order, each with every run's map and score."""
+
+    def read(leaderboard: Leaderboard, choice: Choice) -> Context:
+        metric, kinds = leaderboard.mask_metric(), _kinds(leaderboard)
+        order = order_scenes(leaderboard, metric, choice["order"], choice["run"], choice["against"])
         places = order.places
-        ticked = board.scenes_named(choice["scenes"])
+        ticked = leaderboard.scenes_named(choice["scenes"])
         if kind := choice["kind"]:
             if kind not in kinds:
                 raise ChoiceError(f"No scene of this project is under “{kind}”.", "kind")
-            ids = np.array([scene.pk for scene in board.matrix.scenes])
+            ids = np.array([scene.pk for scene in leaderboard.matrix.scenes])
             places = places[np.isin(ids[places], kinds[kind])]
         page = Paginator(places.tolist(), SCENES_PER_PAGE).get_page(request.GET.get("page"))
-        runs = list(dict.fromkeys(filter(None, [order.run, order.against, *board.matrix.entries])))
-        shown = {board.matrix.scenes[place].pk for place in page}
-        scene_query = query_of({name: board.pinned[name] for name in ("truth", "profile")})
-        return metric_choice(board) | {
+        runs = list(
+            dict.fromkeys(filter(None, [order.run, order.against, *leaderboard.matrix.entries]))
+        )
+        shown = {leaderboard.matrix.scenes[place].pk for place in page}
+        scene_query = query_of({name: leaderboard.pinned[name] for name in ("truth", "profile")})
+        return metric_choice(leaderboard) | {
             "order": order,
             "kinds": sorted(kinds),
             "runs": runs,
             "page": page,
-            "lines": _lines(board, metric, order, runs, list(page), choice["show"]),
+            "lines": _lines(leaderboard, metric, order, runs, list(page), choice["show"]),
             "scene_query": scene_query.removeprefix("?"),
             "ticked_elsewhere": [scene.pk for scene in ticked if scene.pk not in shown],
         }
@@ -82,21 +91,27 @@ def explorer(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
-def _kinds(board: Leaderboard) -> dict[str, list[int]]:
-    """The ids of the scenes under each label, such as "Tag: dim"."""
+def _kinds(leaderboard: Leaderboard) -> dict[str, list[int]]:
+    """Returns the ids of the scenes under each filter label, such as "Tag: dim"."""
     return {
         f"{name.capitalize()}: {kind}": ids
-        for name, kinds in scene_subsets(board.project).items()
+        for name, kinds in scene_subsets(leaderboard.project).items()
         for kind, ids in kinds.items()
     }
 
 
 def _lines(
-    board: Leaderboard, metric: Metric, order: Order, runs: list[Run], places: list[int], show: str
+    leaderboard: Leaderboard,
+    metric: Metric,
+    order: Order,
+    runs: list[Run],
+    places: list[int],
+    show: str,
 ) -> list[dict[str, Any]]:
-    matrix = board.matrix
-    scenes = board.project.scenes.in_bulk([matrix.scenes[place].pk for place in places])
-    found = board.source.truths.filter(scene__in=scenes) if board.source else ()
+    """Returns the template's row for each scene: its ground truth, and a cell for each run."""
+    matrix = leaderboard.matrix
+    scenes = leaderboard.project.scenes.in_bulk([matrix.scenes[place].pk for place in places])
+    found = leaderboard.source.truths.filter(scene__in=scenes) if leaderboard.source else ()
     truths = {truth.scene_id: truth for truth in found}
 
     view = "api:summary" if show == "summaries" else "api:map"

@@ -11,10 +11,11 @@ from pipeline.errors import ChoiceError, InapplicableChoice
 
 
 def explains_choices(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Refuses an address that names something missing, and offers the page without it.
+    """Decorates a view to handle query parameters that name something missing or inapplicable.
 
-    A choice that merely does not apply is left out instead, because the page's own filters can
-    lead to one. The template shows `request.ignored_choices` to say so.
+    Something missing, such as a deleted run, gives a 400 page with a link that leaves it out. A
+    parameter that merely does not apply is dropped instead, because the page's own filters can lead
+    to one. The template says so by showing `request.ignored_choices`.
     """
 
     @wraps(view)

@@ -1,4 +1,4 @@
-"""What the dashboards' pages share: their choices, their links, and waiting for the worker."""
+"""What the dashboard's pages share: reading the query, the tabs, and waiting for the worker."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,14 +13,14 @@ from annotation.core.access import fetch
 from annotation.core.pages import project_page
 from annotation.models import Project
 from evaluation.reports.catalogue import Choice, Report
-from evaluation.reports.parts import FEW_GROUPS, listed
+from evaluation.reports.common import FEW_GROUPS, listed
 from evaluation.results.leaderboard import CHOICES, Leaderboard
 from evaluation.results.matrix import overlapping_runs
 from evaluation.results.statistics_cache import Cost, NotReady, StatisticsCache, retry_stale_reads
 from pipeline.errors import InputError
 from pipeline.metrics.profiles import PROFILES
 
-# By the name of their address.
+# The dashboard's tabs: each one's URL name and label.
 PAGES = {
     "dashboard": "Ranking",
     "curves": "Curves",
@@ -30,8 +30,8 @@ PAGES = {
     "papers": "Papers",
     "publish": "Publish",
 }
-# These change no statistic, so they need no job of their own.
-OF_THE_PAGE = {"show", "order", "against", "kind", "scenes"}
+# Parameters that change only what is displayed. They are left out of jobs' arguments.
+DISPLAY_PARAMETERS = {"show", "order", "against", "kind", "scenes"}
 Context = dict[str, Any]
 
 
@@ -44,7 +44,11 @@ def report_page(
     query: type[Serializer] | None = None,
     **fixed: Any,
 ) -> HttpResponse:
-    """Shows at once what `read` can give, and has a worker build `report` for the rest."""
+    """Renders a dashboard page with the results that are ready, and queues jobs for the rest.
+
+    `read` returns the template's context, to which `fixed` is added. `query` is for a page that
+    takes more parameters than its report.
+    """
     project = fetch(Project, request, pk)
     cache, choice = StatisticsCache.for_page(project), chosen(request, query or report.query)
     shared = query_of({name: request.GET.getlist(name) for name in CHOICES})
@@ -54,11 +58,11 @@ def report_page(
         "files": reverse("api:report", args=[pk, report.key]),
         "files_query": query_for(request, report.query),
         "choice": choice,
-        # A set, since the template is what first asks for some statistics.
+        # The set itself, because it can still grow while the template is rendered.
         "is_waiting": cache.deferred,
     }
     try:
-        # The template reads lazily, so it too can be overtaken.
+        # The template reads from the database too, so rendering is part of what is retried.
         return retry_stale_reads(
             lambda: project_page(request, template, project, **context | read(cache, choice))
         )
@@ -66,7 +70,9 @@ def report_page(
         cache.deferred.add(Cost.SLOW)
         return project_page(request, "dashboard/_page.html", project, **context, is_preparing=True)
     finally:
-        report.ask_worker(cache, {name: choice[name] for name in choice.keys() - OF_THE_PAGE})
+        report.ask_worker(
+            cache, {name: choice[name] for name in choice.keys() - DISPLAY_PARAMETERS}
+        )
 
 
 def board_page(
@@ -78,42 +84,49 @@ def board_page(
     query: type[Serializer] | None = None,
     **fixed: Any,
 ) -> HttpResponse:
-    def with_board(cache: StatisticsCache, choice: Choice) -> Context:
-        board = Leaderboard.of(cache, choice)
-        own = read(board, choice)
-        pinned = query_of({**dict(request.GET.lists()), **board.pinned})
+    """Renders a `report_page` about the leaderboard, with its filters and a permanent link."""
+
+    def with_leaderboard(cache: StatisticsCache, choice: Choice) -> Context:
+        leaderboard = Leaderboard.of(cache, choice)
+        own = read(leaderboard, choice)
+        pinned = query_of({**dict(request.GET.lists()), **leaderboard.pinned})
         return own | {
-            "leaderboard": board,
-            "source": board.source,
-            "listed": list(board.project.runs.filter(is_listed=True).only("project", "label")),
+            "leaderboard": leaderboard,
+            "source": leaderboard.source,
+            "listed": list(
+                leaderboard.project.runs.filter(is_listed=True).only("project", "label")
+            ),
             "profiles": PROFILES.values(),
-            "overlaps": _overlaps(request, board),
+            "overlaps": _overlaps(request, leaderboard),
             "few_groups": FEW_GROUPS,
             "pinned_link": request.build_absolute_uri(settings.PUBLIC_URL + request.path + pinned),
         }
 
-    return report_page(request, pk, template, report, with_board, query, **fixed)
+    return report_page(request, pk, template, report, with_leaderboard, query, **fixed)
 
 
-def _overlaps(request: HttpRequest, board: Leaderboard) -> list[tuple[str, int, str]]:
-    """Where the runs share no scene: the names, scenes and query of some that do."""
-    if len(board.runs) < 2 or board.with_maps.scenes:
+def _overlaps(request: HttpRequest, leaderboard: Leaderboard) -> list[tuple[str, int, str]]:
+    """If the runs have no scene in common, returns sets of them that do.
+
+    Each is (the runs' names, the number of shared scenes, the query that selects them).
+    """
+    if len(leaderboard.runs) < 2 or leaderboard.with_maps.scenes:
         return []
     asked = dict(request.GET.lists())
     return [
         (listed([r.label for r in runs]), count, query_of(asked | {"runs": [r.pk for r in runs]}))
-        for runs, count in overlapping_runs(board.matrix, board.runs)
+        for runs, count in overlapping_runs(leaderboard.matrix, leaderboard.runs)
     ]
 
 
 def query_of(choice: Choice) -> str:
-    """With its question mark, and without what is empty."""
+    """Returns a query string with its "?", leaving out empty values."""
     query = urlencode({name: value for name, value in choice.items() if value}, doseq=True)
     return f"?{query}" if query else ""
 
 
 def chosen(request: HttpRequest, choice: type[Serializer]) -> dict[str, Any]:
-    """A page's query, checked as the API checks it."""
+    """Returns the page's query parameters, validated as the API validates them."""
     form = choice(data=request.GET)
     if not form.is_valid():
         raise InputError(f"The address asks for an unknown {next(iter(form.errors))}.")
@@ -121,6 +134,6 @@ def chosen(request: HttpRequest, choice: type[Serializer]) -> dict[str, Any]:
 
 
 def query_for(request: HttpRequest, choice: type[Serializer]) -> str:
-    """The part of a page's query that an address with this serializer takes."""
+    """Returns the part of the request's query string that the serializer has fields for."""
     names = choice().fields
     return urlencode([pair for pair in request.GET.lists() if pair[0] in names], doseq=True)

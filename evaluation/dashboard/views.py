@@ -1,4 +1,4 @@
-"""The pages that answer one question each with a section's exhibits."""
+"""The Ranking, Curves, Sensitivity and MOS pages, which each show one report."""
 
 from collections.abc import Callable, Collection
 
@@ -8,7 +8,7 @@ from annotation.models import Participant, Project
 from evaluation.dashboard.links import explains_choices
 from evaluation.dashboard.page import Context, board_page
 from evaluation.reports.catalogue import SECTIONS, Choice, Section
-from evaluation.reports.parts import FLOOR
+from evaluation.reports.common import BASELINE
 from evaluation.reports.sensitivity import study_to_vary
 from evaluation.results.leaderboard import COLUMNS, Leaderboard
 from evaluation.results.panel_scores import PANEL_METRICS
@@ -17,13 +17,14 @@ from pipeline.metrics.dataset import CURVE_MAXIMA, METRICS
 
 @explains_choices
 def ranking(request: HttpRequest, pk: int) -> HttpResponse:
-    def context(board: Leaderboard) -> Context:
+    def context(leaderboard: Leaderboard) -> Context:
         return {
-            "lacks_baseline": board.scored and not board.project.runs.filter(method=FLOOR).exists(),
-            "baseline": FLOOR,
+            "lacks_baseline": leaderboard.scored
+            and not leaderboard.project.runs.filter(method=BASELINE).exists(),
+            "baseline": BASELINE,
             "glossary": COLUMNS.values(),
-            "sorted_by": board.ranked_by,
-            "visitors": _visitors(board.project),
+            "sorted_by": leaderboard.ranked_by,
+            "visitors": _visitors(leaderboard.project),
         }
 
     return _section_page(request, pk, SECTIONS["ranking"], "dashboard/ranking.html", context)
@@ -36,16 +37,16 @@ def curves(request: HttpRequest, pk: int) -> HttpResponse:
 
 @explains_choices
 def sensitivity(request: HttpRequest, pk: int) -> HttpResponse:
-    def context(board: Leaderboard) -> Context:
-        return metric_choice(board, PANEL_METRICS) | {"study": study_to_vary(board)}
+    def context(leaderboard: Leaderboard) -> Context:
+        return metric_choice(leaderboard, PANEL_METRICS) | {"study": study_to_vary(leaderboard)}
 
     return _section_page(request, pk, SECTIONS["choices"], "dashboard/sensitivity.html", context)
 
 
 @explains_choices
 def mos(request: HttpRequest, pk: int) -> HttpResponse:
-    def context(board: Leaderboard) -> Context:
-        return metric_choice(board, METRICS.keys() - CURVE_MAXIMA.keys())
+    def context(leaderboard: Leaderboard) -> Context:
+        return metric_choice(leaderboard, METRICS.keys() - CURVE_MAXIMA.keys())
 
     return _section_page(request, pk, SECTIONS["viewers"], "dashboard/mos.html", context)
 
@@ -59,8 +60,8 @@ def _section_page(
 ) -> HttpResponse:
     """Renders `template` with the section's report items and the page's own `context`."""
 
-    def read(board: Leaderboard, choice: Choice) -> Context:
-        return {"report_items": list(section.items(board)), **context(board)}
+    def read(leaderboard: Leaderboard, choice: Choice) -> Context:
+        return {"report_items": list(section.items(leaderboard)), **context(leaderboard)}
 
     tab = request.resolver_match and request.resolver_match.url_name
     return board_page(
@@ -69,7 +70,7 @@ def _section_page(
 
 
 def _visitors(project: Project) -> dict[str, Participant]:
-    """The demo's links for trying each kind of task."""
+    """Returns the demo's participant for trying each kind of task, by the kind of study."""
     if not project.is_demo:
         return {}
     people = Participant.objects.filter(
@@ -78,6 +79,7 @@ def _visitors(project: Project) -> dict[str, Participant]:
     return {person.study.kind: person for person in people.select_related("study").order_by("-id")}
 
 
-def metric_choice(board: Leaderboard, keys: Collection[str] = METRICS) -> Context:
-    offered = [METRICS[key] for key in board.profile.metrics if key in keys]
-    return {"metrics": offered, "metric": board.mask_metric(keys)}
+def metric_choice(leaderboard: Leaderboard, keys: Collection[str] = METRICS) -> Context:
+    """Returns the context of the metric menu: the metrics on offer, and the chosen one."""
+    offered = [METRICS[key] for key in leaderboard.profile.metrics if key in keys]
+    return {"metrics": offered, "metric": leaderboard.mask_metric(keys)}

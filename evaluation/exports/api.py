@@ -1,4 +1,4 @@
-"""The API's addresses that send files."""
+"""The API for downloading answers, ground truth and maps."""
 
 from pathlib import PurePosixPath
 from typing import Any
@@ -18,7 +18,7 @@ from annotation.studies.export_names import download_name
 from annotation.studies.marking.export import export_markings
 from annotation.studies.rating.export import VOTE_FORMATS, export_votes
 from evaluation.exports.benchmark import STATES, TRUTH_CONTENTS, export_truth
-from evaluation.exports.maps import RUN_CONTENTS, Salient, export_run
+from evaluation.exports.maps import RUN_CONTENTS, SceneMap, export_run
 from evaluation.models import Run, SaliencyMap
 from evaluation.results.truth_sources import source_named
 from evaluation.runs.api import TruthChoice
@@ -34,6 +34,7 @@ MEDIA_TYPES = {
 
 
 def send(download: Download) -> StreamingHttpResponse:
+    """Streams a download while it is being made."""
     media_type = MEDIA_TYPES[PurePosixPath(download.name).suffix]
     response = StreamingHttpResponse(download.chunks(), content_type=media_type)
     response["Content-Disposition"] = str(content_disposition_header(True, download.name))
@@ -43,6 +44,7 @@ def send(download: Download) -> StreamingHttpResponse:
 
 
 def download_schema(choice: type[serializers.Serializer], *extensions: str) -> Any:
+    """Describes a download's query parameters and media types in the OpenAPI schema."""
     kinds = [MEDIA_TYPES[extension].partition(";")[0] for extension in extensions]
     return extend_schema(
         parameters=[choice], responses={(200, kind): OpenApiTypes.BINARY for kind in kinds}
@@ -56,11 +58,11 @@ class IdentitiesChoice(serializers.Serializer):
 
 
 def download_choice(view: OwnedView, choice: type[IdentitiesChoice]) -> dict[str, Any]:
-    """The request's options, if its sender may have what they ask for."""
-    given = view.validated(choice)
-    if given["identities"]:
+    """Returns the validated options, refusing `identities` to anyone but a researcher."""
+    options = view.validated(choice)
+    if options["identities"]:
         require_researcher(view.subject.project_id, view.request.user)
-    return given
+    return options
 
 
 class AnswersChoice(IdentitiesChoice):
@@ -111,7 +113,7 @@ class MarkingFiles(OwnedView):
 
     @download_schema(MarkingsChoice, ".zip")
     def get(self, request: Request, pk: int) -> Any:
-        """Each person's outlines, as masks or in another tool's format."""
+        """Downloads each annotator's outlines, as masks or in another tool's format."""
         return send(export_markings(self.subject, **download_choice(self, MarkingsChoice)))
 
 
@@ -120,16 +122,16 @@ class VoteFiles(OwnedView):
 
     @download_schema(VoteFileChoice, ".csv", ".json", ".zip")
     def get(self, request: Request, pk: int) -> Any:
-        """The votes, the objects that viewers pointed out, or the pictures that they rated."""
+        """Downloads the votes, the objects that viewers pointed out, or the pictures rated."""
         return send(export_votes(self.subject, **download_choice(self, VoteFileChoice)))
 
 
 class TruthFiles(OwnedView):
     @download_schema(TruthFilesChoice, ".zip")
     def get(self, request: Request, pk: int) -> Any:
-        """Ground truth in the benchmarks' layout, or as summaries or point clouds."""
-        given = self.validated(TruthFilesChoice)
-        return send(export_truth(source_named(self.subject, given.pop("truth")), **given))
+        """Downloads ground truth in the benchmarks' layout, or as summaries or point clouds."""
+        options = self.validated(TruthFilesChoice)
+        return send(export_truth(source_named(self.subject, options.pop("truth")), **options))
 
 
 class RunFiles(OwnedView):
@@ -137,7 +139,7 @@ class RunFiles(OwnedView):
 
     @download_schema(RunFilesChoice, ".zip")
     def get(self, request: Request, pk: int) -> Any:
-        """The run's maps, its summaries, or its salient points as PLY."""
+        """Downloads the run's maps, its summaries, or its salient points as PLY."""
         return send(export_run(self.subject, **self.validated(RunFilesChoice)))
 
 
@@ -146,10 +148,10 @@ class MapCloud(OwnedView):
 
     @download_schema(CutChoice, ".ply")
     def get(self, request: Request, pk: int) -> Any:
-        """The salient points of one map, as PLY."""
+        """Downloads the salient points of one map, as PLY."""
         scene, picture = self.subject.scene, self.subject.picture
         if not picture:
             raise Http404("The method failed on this scene.")
         name = download_name(scene.name, extension="ply")
-        cloud = Salient(scene, name, picture, **self.validated(CutChoice)).cloud()
+        cloud = SceneMap(scene, name, picture, **self.validated(CutChoice)).cloud()
         return send(Download(name, [(name, cloud)]))

@@ -11,7 +11,7 @@ from annotation.models import GroundTruth
 from annotation.studies.counting import readme
 from annotation.studies.export_names import download_name, scene_stems
 from annotation.studies.participants.identities import public_name
-from evaluation.exports.maps import Salient, salient_files
+from evaluation.exports.maps import SceneMap, salient_files
 from evaluation.results.truth_sources import TruthSource
 from pipeline.errors import InputError
 from pipeline.formats.manifest import CAMERA_COLUMNS
@@ -29,7 +29,7 @@ STATES = (GroundTruth.State.COMPLETE.value, GroundTruth.State.PROVISIONAL.value)
 
 
 def export_truth(source: TruthSource | None, content: str, state: str = "complete") -> Download:
-    """Of the scenes in one `state`, so that provisional masks never mix with complete ones."""
+    """Returns a ZIP of the ground truth in one `state`: provisional and complete never mix."""
     if source is None:
         raise InputError("This project has no ground truth yet.")
     project = source.project
@@ -39,7 +39,9 @@ def export_truth(source: TruthSource | None, content: str, state: str = "complet
     if waiting := sum(not truth.mask for truth in truths):
         raise InputError(f"The votes on {waiting:,} scenes are being counted: try again shortly.")
     name = public_name(source.study) if source.study else source.label
-    title = [project.name, name, *[state] * (state != GroundTruth.State.COMPLETE), content]
+    title = [project.name, name, content]
+    if state != GroundTruth.State.COMPLETE:
+        title.insert(2, state)
     about = [f"Scenes with {state} ground truth: {len(truths):,} of {project.scenes.count():,}"]
     if study := source.study:
         about += [f"Question: {study.get_question_display()}", f"Rule: {study.rule}"]
@@ -49,7 +51,7 @@ def export_truth(source: TruthSource | None, content: str, state: str = "complet
         heading = " - ".join(title)
         if content in ("summaries", "clouds"):
             yield readme(heading, about, source.is_simulated)
-            masks = [Salient(truth.scene, stems[truth.scene_id], truth.mask) for truth in truths]
+            masks = [SceneMap(truth.scene, stems[truth.scene_id], truth.mask) for truth in truths]
             yield from salient_files(masks, content)
             return
         yield readme(heading, [*about, "", *_legend(source, content)], source.is_simulated)
@@ -63,6 +65,7 @@ def export_truth(source: TruthSource | None, content: str, state: str = "complet
 
 
 def _legend(source: TruthSource, content: str) -> list[str]:
+    """Returns the README's lines that explain the folders."""
     lines = ["GT/ is 255 where a pixel is salient, and 0 elsewhere."]
     if source.study:
         lines += [
@@ -73,23 +76,25 @@ def _legend(source: TruthSource, content: str) -> list[str]:
         lines += [
             "depth/ has the values that were imported. In scenes.csv, depth_scale is the units",
             "per metre of metric depth, and near tells which way relative depth runs.",
-            "The column assumed says where that unit, or the camera given, is an assumption.",
+            "The column assumed says where that unit, or the camera options, is an assumption.",
         ]
     return lines
 
 
 def _manifest(truths: list[GroundTruth], stems: dict[int, str]) -> Iterator[list]:
-    details = ["group", "scene_type", "split"]
+    """Yields the header and rows of scenes.csv."""
     yield [
-        "name", *details, "tags", *CAMERA_COLUMNS, "depth_scale", "near", "answers",
-        "original_name", "assumed",
+        "name", "group", "scene_type", "split", "tags", *CAMERA_COLUMNS, "depth_scale", "near",
+        "answers", "original_name", "assumed",
     ]  # fmt: skip
     for truth in truths:
         scene = truth.scene
         assumed = {"unit": scene.depth_unit_assumed, "camera": scene.intrinsics_assumed}
         yield [
             stems[scene.pk],
-            *(getattr(scene, detail) for detail in details),
+            scene.group,
+            scene.scene_type,
+            scene.split,
             ", ".join(scene.tags),
             *map((scene.intrinsics or {}).get, CAMERA_COLUMNS),
             *map((scene.depth_settings or {}).get, ("scale", "near")),

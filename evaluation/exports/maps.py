@@ -1,4 +1,4 @@
-"""A run's maps, and what any map or mask keeps of its scene: a summary, or a point cloud."""
+"""Exports a run's maps, and the summary or point cloud that any map or mask gives."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,8 +24,11 @@ RUN_CONTENTS = {"maps": "Maps", "summaries": "Summaries", "clouds": "Point cloud
 
 
 @dataclass(frozen=True)
-class Salient:
-    """A scene with a stored map or mask, or else the reason why it has none."""
+class SceneMap:
+    """A scene with its stored map or mask, and the rule for thresholding that.
+
+    `stem` names its file. If `picture` is empty, `absence` says why.
+    """
 
     scene: Scene
     stem: str
@@ -35,11 +38,12 @@ class Salient:
     share: float = 0.3
 
     def summary(self) -> bytes:
+        """Returns the scene as a PNG in which all but the salient pixels are black."""
         rgb, grey = blobs.load_picture(self.scene.rgb), load_map(self.picture, self.scene)
         return encode_png(summarise_picture(rgb, grey, self.rule, self.share))
 
     def cloud(self) -> bytes:
-        """The pixels of the summary that have a depth."""
+        """Returns the salient pixels that have a depth, as a PLY point cloud."""
         scene = self.scene
         if not scene.depth_settings:
             raise InputError("the scene has no depth")
@@ -61,13 +65,14 @@ class Salient:
 
 
 def export_run(run: Run, content: str, rule: Rule = "adaptive", share: float = 0.3) -> Download:
+    """Returns a ZIP of a run's maps, summaries or point clouds, as `content` says."""
     project = run.project
     outputs, stems = Outputs(project, [run]), scene_stems(project)
     made = outputs.of(run)
     maps = [
-        Salient(scene, stems[scene.pk], made[scene].picture, made[scene].absence, rule, share)
+        SceneMap(scene, stems[scene.pk], made[scene].picture, made[scene].absence, rule, share)
         if scene in made
-        else Salient(scene, stems[scene.pk], "", "is not trained, or is no longer installed")
+        else SceneMap(scene, stems[scene.pk], "", "is not trained, or is no longer installed")
         for scene in outputs.scenes
     ]
     lines = [
@@ -85,7 +90,8 @@ def export_run(run: Run, content: str, rule: Rule = "adaptive", share: float = 0
     return Download(download_name(project.name, run.label, content), files())
 
 
-def salient_files(maps: list[Salient], content: str) -> Iterator[File]:
+def salient_files(maps: list[SceneMap], content: str) -> Iterator[File]:
+    """Yields each scene's file, and then contents.csv, which says why any are missing."""
     rows = [("scene", "file", "why_none")]
     for found in maps:
         path = f"{content}/{found.stem}.{'ply' if content == 'clouds' else 'png'}"

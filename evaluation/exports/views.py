@@ -1,3 +1,5 @@
+"""The Files page, with every download and the import of answers."""
+
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 

@@ -1,1 +1,8 @@
-"""The two papers' tables and figures, produced for a project."""
+"""Reproduces the two papers' tables and figures on a project's own scenes.
+
+- desingh.py and meena.py: each paper's tables, with the published scores. Add a table there.
+- tables.py: the dataclasses that describe a table.
+- run_sets.py and segmentations.py: start and read the work that the tables need.
+- report.py: turns the tables into report items.
+- api.py and views.py: the API, the Papers page and the confusion matrices.
+"""

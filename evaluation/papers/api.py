@@ -1,3 +1,5 @@
+"""The API for reading a paper's table, and for starting the work that it needs."""
+
 from django.http import Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -5,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.core.api import OwnedView
-from evaluation.papers.catalogue import REPRODUCTIONS
+from evaluation.papers.report import REPRODUCTIONS
 from evaluation.papers.tables import Reproduction, paper_choice
 from evaluation.results.api import CoverageSerializer, EstimateSerializer
 from evaluation.results.queries import PaperChoice
@@ -36,7 +38,7 @@ class PaperTable(OwnedView):
 
     @extend_schema(parameters=[PaperChoice], responses=TableSerializer)
     def get(self, request: Request, pk: int, table: str) -> Response:
-        """A paper's table, such as desingh-table-1, with this project's figures."""
+        """Returns a paper's table, such as desingh-table-1, with this project's scores."""
         reproduction = self.reproduction()
         choice = paper_choice(StatisticsCache(self.subject), self.validated(PaperChoice))
         found = retry_stale_reads(lambda: reproduction.read(choice))

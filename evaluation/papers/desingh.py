@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from evaluation.papers.run_sets import Entry, RunSet, start_run_set
-from evaluation.papers.tables import SHIPPED, Choice, Line, Reproduction, Table
+from evaluation.papers.run_sets import MethodVariant, RunSet, start_run_set
+from evaluation.papers.tables import SHIPPED, Line, PaperSettings, Reproduction, Table
 from evaluation.runs.training import FOLDS
 from pipeline.methods.desingh import FEATURE_STEPS
 
@@ -16,36 +16,39 @@ PUBLISHED = {
     "rc": (0.711, 0.805),
 }
 PUBLISHED_3D = 0.756
-DEPTH, RC = Entry("depth3d"), Entry("rc")
-TABLE_1 = [DEPTH, *(Entry(f"{kind}{name}") for kind in ("", "fusion-") for name in PUBLISHED)]
+DEPTH, RC = MethodVariant("depth3d"), MethodVariant("rc")
+TABLE_1 = [
+    DEPTH,
+    *(MethodVariant(f"{kind}{name}") for kind in ("", "fusion-") for name in PUBLISHED),
+]
 STEPS = {
-    label: Entry("fusion-rc", (("inputs", inputs),))
+    label: MethodVariant("fusion-rc", (("inputs", inputs),))
     for inputs, label in [*FEATURE_STEPS, ("no-depth", "Control: no depth input")]
 }
 
 
-def _table_1(choice: Choice) -> Table:
+def _table_1(choice: PaperSettings) -> Table:
     run_set, lines = RunSet(choice, TABLE_1), []
     for name, (alone, fused) in PUBLISHED.items():
-        colour, fusion = Entry(name), Entry(f"fusion-{name}")
-        cells = [run_set.figure(entry, "auc") for entry in (colour, DEPTH, fusion)]
+        colour, fusion = MethodVariant(name), MethodVariant(f"fusion-{name}")
+        cells = [run_set.score(entry, "auc") for entry in (colour, DEPTH, fusion)]
         published = (alone, PUBLISHED_3D, fused, fused - alone)
         lines.append(Line(name.upper(), [*cells, run_set.auc_gain(fusion, colour)], published))
     return run_set.table(lines)
 
 
-def _trained(choice: Choice) -> Choice:
-    """Only the model with all inputs ships, so the steps are always trained here."""
+def _trained(choice: PaperSettings) -> PaperSettings:
+    """Returns settings that train on this project, since only the model with all inputs ships."""
     return replace(choice, training=FOLDS) if choice.training == SHIPPED else choice
 
 
-def _figure_6b(choice: Choice) -> Table:
+def _figure_6b(choice: PaperSettings) -> Table:
     run_set = RunSet(_trained(choice), [RC, *STEPS.values()])
     lines = [
-        Line(label, [run_set.figure(entry, "auc"), run_set.auc_gain(entry, RC)])
+        Line(label, [run_set.score(entry, "auc"), run_set.auc_gain(entry, RC)])
         for label, entry in STEPS.items()
     ]
-    return run_set.table([Line("RC alone", [run_set.figure(RC, "auc"), None]), *lines])
+    return run_set.table([Line("RC alone", [run_set.score(RC, "auc"), None]), *lines])
 
 
 REPRODUCTIONS = (

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from evaluation.papers.run_sets import Entry, RunSet, start_run_set
+from evaluation.papers.run_sets import MethodVariant, RunSet, start_run_set
 from evaluation.papers.segmentations import (
     MEASURES,
     MERGING,
@@ -10,7 +10,7 @@ from evaluation.papers.segmentations import (
     comparison_table,
     start_comparison,
 )
-from evaluation.papers.tables import Choice, Line, Reproduction, Table
+from evaluation.papers.tables import Line, PaperSettings, Reproduction, Table
 from evaluation.reports.assumptions import Assumptions
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.scene_types.accuracy import Accuracy
@@ -19,12 +19,12 @@ from pipeline.scene_types import CLASSIFIERS
 from pipeline.stats.intervals import Estimate
 
 TABLE_7_METRICS = {"f_adaptive": "Adaptive F", "e_adaptive": "Adaptive E", "s": "S", "mae": "MAE"}
-# Each with the paper's figures for those metrics.
+# Each with the paper's scores for those metrics.
 TABLE_7 = {
-    "Contrast (rc)": (Entry("rc"), (0.346, 0.259, 0.168, 0.670)),
-    "Depth (nearness)": (Entry("nearness"), (0.363, 0.509, 0.394, 0.367)),
-    "Volume (volume-only)": (Entry("volume-only"), (0.631, 0.655, 0.619, 0.203)),
-    "Full (volumetric)": (Entry("volumetric"), (0.899, 0.892, 0.878, 0.074)),
+    "Contrast (rc)": (MethodVariant("rc"), (0.346, 0.259, 0.168, 0.670)),
+    "Depth (nearness)": (MethodVariant("nearness"), (0.363, 0.509, 0.394, 0.367)),
+    "Volume (volume-only)": (MethodVariant("volume-only"), (0.631, 0.655, 0.619, 0.203)),
+    "Full (volumetric)": (MethodVariant("volumetric"), (0.899, 0.892, 0.878, 0.074)),
 }
 TABLE_7_ENTRIES = [entry for entry, _ in TABLE_7.values()]
 # BDE and VOI of plain SLIC, then of the modified one.
@@ -32,45 +32,48 @@ PUBLISHED_TABLE_1 = ((6.2, 5.9), (5.7, 4.2))
 PUBLISHED_ACCURACY = {"volumetric": (0.82,)}
 
 
-def _table_1(choice: Choice) -> Table:
+def _table_1(choice: PaperSettings) -> Table:
     table = comparison_table(choice.project, SUPERPIXELS)
     paired = zip(table.lines, PUBLISHED_TABLE_1, strict=False)
     return replace(table, lines=[replace(line, published=theirs) for line, theirs in paired])
 
 
-def _table_6(choice: Choice) -> Table:
-    board = Leaderboard(choice.cache)
-    runs, told = board.runs, board.types
-    if not told:
+def _table_6(choice: PaperSettings) -> Table:
+    leaderboard = Leaderboard(choice.cache)
+    runs, classified = leaderboard.runs, leaderboard.types
+    if not classified:
         return Table([], notes=["This needs scenes of two or more types, in two or more groups."])
 
-    chance = Estimate(told[0].chance, None, None, len(told[0].coverage.scenes))
+    chance = Estimate(classified[0].chance, None, None, len(classified[0].coverage.scenes))
 
     def cells(found: list[Accuracy | None]) -> list[Estimate | None]:
         kept = next((accuracy.kept for accuracy in found if accuracy), None)
         return [*(accuracy.right if accuracy else None for accuracy in found), kept, chance]
 
-    lines = [Line("Whole picture", cells([figures.whole for figures in told]))] + [
+    lines = [Line("Whole picture", cells([result.whole for result in classified]))] + [
         Line(
             run.label,
-            cells([f.by_run.get(run) for f in told]),
+            cells([f.by_run.get(run) for f in classified]),
             PUBLISHED_ACCURACY.get(run.method, ()),
         )
         for run in runs
     ]
-    notes = [f"{figures.classifier.title}: {figures.error}" for figures in told if figures.error]
-    if any(figures.waiting for figures in told):
+    notes = [f"{result.classifier.title}: {result.error}" for result in classified if result.error]
+    if any(result.waiting for result in classified):
         notes.append("The missing accuracies are still being computed.")
-    if scenes := [scene.pk for scene in told[0].coverage.scenes]:
-        notes += [told[0].chance_note, *Assumptions(board.project, runs, scenes).sentences()]
-    return Table(lines, told[0].coverage, notes=notes)
+    if scenes := [scene.pk for scene in classified[0].coverage.scenes]:
+        notes += [
+            classified[0].chance_note,
+            *Assumptions(leaderboard.project, runs, scenes).sentences(),
+        ]
+    return Table(lines, classified[0].coverage, notes=notes)
 
 
-def _table_7(choice: Choice) -> Table:
+def _table_7(choice: PaperSettings) -> Table:
     run_set = RunSet(choice, TABLE_7_ENTRIES)
     return run_set.table(
         [
-            Line(label, [run_set.figure(entry, key) for key in TABLE_7_METRICS], published)
+            Line(label, [run_set.score(entry, key) for key in TABLE_7_METRICS], published)
             for label, (entry, published) in TABLE_7.items()
         ]
     )
@@ -81,7 +84,7 @@ REPRODUCTIONS = (
         key="meena-table-7",
         title="Meena, Table VII: contrast, depth, volume and the full method",
         about="What each cue is worth against the ground truth. Scores follow PySODMetrics; the "
-        "authors used Ji's toolbox, which the ranking offers under Conventions.",
+        "authors used Ji's toolbox, which the ranking offers under Metric profile.",
         columns=tuple(TABLE_7_METRICS.values()),
         published_on="100 NYU Depth v2 frames",
         read=_table_7,

@@ -1,4 +1,4 @@
-"""The runs that a table compares: finding them, starting them, and their figures."""
+"""The runs that a paper's table compares: finding them, starting them and reading their scores."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,8 +7,9 @@ from typing import Any
 from django.db import transaction
 
 from evaluation.models import Run
-from evaluation.papers.tables import Choice, Line, Table
+from evaluation.papers.tables import Line, PaperSettings, Table
 from evaluation.reports.assumptions import Assumptions
+from evaluation.reports.common import counted
 from evaluation.results.leaderboard import HEADLINES
 from evaluation.results.mask_scores import MaskScores
 from evaluation.results.matrix import ResultMatrix, comparable_runs
@@ -21,8 +22,8 @@ from pipeline.stats.intervals import Estimate, mean_estimate
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A method with some parameters changed. Such variants stay off the leaderboard."""
+class MethodVariant:
+    """A method with some parameters changed. Runs with changes stay off the leaderboard."""
 
     method: str
     changes: tuple[tuple[str, Value], ...] = ()
@@ -31,11 +32,14 @@ class Entry:
     def parameters(self) -> dict[str, Value]:
         return method_named(self.method).resolve_parameters(dict(self.changes))
 
-    def plan(self, choice: Choice) -> dict[str, Any] | None:
+    def plan(self, choice: PaperSettings) -> dict[str, Any] | None:
         return choice.plan if method_named(self.method).is_trainable else None
 
-    def matches(self, run: Run, choice: Choice) -> bool:
-        """Only the very same training will do: another split moves a figure more than a feature."""
+    def matches(self, run: Run, choice: PaperSettings) -> bool:
+        """Whether `run` is of this method, with these parameters and exactly this training.
+
+        Another split would change a score more than the feature that is being compared.
+        """
         is_same = (run.method, run.parameters) == (self.method, self.parameters)
         try:
             return is_same and run.training == self.plan(choice)
@@ -44,19 +48,20 @@ class Entry:
 
 
 @transaction.atomic
-def start_run_set(choice: Choice, entries: Sequence[Entry]) -> None:
+def start_run_set(choice: PaperSettings, entries: Sequence[MethodVariant]) -> None:
+    """Starts a run for each entry."""
     if choice.source is None:
         raise InputError("This needs ground truth: import masks or run a marking study.")
     for entry in entries:
         plan = entry.plan(choice)
-        is_listed = entry.parameters == Entry(entry.method).parameters
+        is_listed = entry.parameters == MethodVariant(entry.method).parameters
         start_run(choice.project, entry.method, entry.parameters, plan, is_listed=is_listed)
 
 
 class RunSet:
-    """The run of each entry, all on the same scenes."""
+    """The project's run for each of `entries`, all scored on the same scenes."""
 
-    def __init__(self, choice: Choice, entries: Sequence[Entry]) -> None:
+    def __init__(self, choice: PaperSettings, entries: Sequence[MethodVariant]) -> None:
         runs = list(choice.project.runs.prefetch_related("trained_models"))
         self.runs = {e: run for e in entries for run in runs if e.matches(run, choice)}
         self.missing = len(set(entries) - self.runs.keys())
@@ -65,12 +70,12 @@ class RunSet:
         self.masks = MaskScores(matrix, compared) if choice.source and compared else None
         self._estimates = self.masks.estimates(HEADLINES) if self.masks else {}
 
-    def figure(self, entry: Entry, metric: str) -> Estimate | None:
+    def score(self, entry: MethodVariant, metric: str) -> Estimate | None:
         run = self.runs.get(entry)
         return self._estimates[run][metric] if run in self._estimates else None
 
-    def auc_gain(self, entry: Entry, over: Entry) -> Estimate | None:
-        """Paired by scene, so the interval is that of the difference."""
+    def auc_gain(self, entry: MethodVariant, over: MethodVariant) -> Estimate | None:
+        """Returns the mean gain in AUC. It is paired by scene, so the interval is the gain's."""
         pair, masks = [self.runs.get(entry), self.runs.get(over)], self.masks
         if not masks or not (runs := [run for run in pair if run and run in masks.runs])[1:]:
             return None
@@ -82,7 +87,8 @@ class RunSet:
         )
 
     def table(self, lines: list[Line]) -> Table:
-        notes = [f"No figures: {run.label} {reason}." for run, reason in self.set_aside.items()]
+        """Returns a table of `lines`, with notes on the runs, their training and ground truth."""
+        notes = [f"No scores: {run.label} {reason}." for run, reason in self.set_aside.items()]
         if plan := next((run.training for run in self.runs.values() if run.training), None):
             notes.append(f"Every trained row has the same split: {describe(plan)}.")
         if masks := self.masks:
@@ -95,5 +101,5 @@ class RunSet:
         if self.masks and self.masks.source.is_simulated:
             notes.append("The ground truth is simulated.")
             caveats.append("Simulated answers")
-        lacks = f"{self.missing} run{'s' * (self.missing > 1)}" if self.missing else ""
+        lacks = counted(self.missing, "run") if self.missing else ""
         return Table(lines, self.masks.coverage if self.masks else None, lacks, notes, caveats)

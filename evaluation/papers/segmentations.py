@@ -8,6 +8,7 @@ from annotation.jobs.worker import explain
 from annotation.models import Project, Scene
 from evaluation.models import Finding
 from evaluation.papers.tables import Line, Table
+from evaluation.reports.common import counted
 from evaluation.results.matrix import cover
 from pipeline.errors import InputError
 from pipeline.methods.registry import method_named
@@ -19,7 +20,7 @@ MEASURES = {"bde": "BDE (pixels)", "voi": "VOI (bits)", "segments": "Segments"}
 
 
 def start_comparison(project: Project, comparison: str) -> None:
-    """`comparison` names a function of pipeline.methods.meena.ablations."""
+    """Queues the comparison SUPERPIXELS or MERGING, also for the scenes on which it failed."""
     if not (keys := _keys(project, comparison)):
         raise InputError("This needs scenes with depth and a picture in labels/.")
     Finding.objects.filter(key__in=keys.values()).exclude(error="").delete()
@@ -28,6 +29,7 @@ def start_comparison(project: Project, comparison: str) -> None:
 
 @job_handler("segment", "heavy")
 def compare_missing(progress: Progress, project: Project, comparison: str) -> None:
+    """Segments and measures each scene that has no stored result for this comparison."""
     from pipeline.methods.meena import ablations  # loads numba, which the web process must not
 
     compare = {SUPERPIXELS: ablations.superpixel_comparison, MERGING: ablations.merging_comparison}[
@@ -44,6 +46,7 @@ def compare_missing(progress: Progress, project: Project, comparison: str) -> No
 
 
 def comparison_table(project: Project, comparison: str) -> Table:
+    """Returns the mean measures of each segmentation over the scenes that are done."""
     keys = _keys(project, comparison)
     found = Finding.of(keys)
 
@@ -63,10 +66,11 @@ def comparison_table(project: Project, comparison: str) -> Table:
     ]
     left = len(keys) - len(rows)
     notes = [] if keys else ["This needs scenes with depth and a picture in labels/."]
-    return Table(lines, coverage, f"{left} scene{'s' * (left > 1)}" if left else "", notes)
+    return Table(lines, coverage, counted(left, "scene") if left else "", notes)
 
 
 def _keys(project: Project, comparison: str) -> dict[Scene, str]:
+    """Returns the key of the stored result for each scene that has depth and labels."""
     version = method_named("volume-only").version
     return {
         scene: key_of(comparison, version, scene.content_key, scene.labels)

@@ -1,4 +1,4 @@
-"""What every reproduced table is made of."""
+"""The dataclasses that describe a paper's table and its results on a project."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -16,8 +16,11 @@ SHIPPED = "shipped"
 
 
 @dataclass(frozen=True)
-class Choice:
-    """`training` is SHIPPED, or the scheme by which to train on `source`."""
+class PaperSettings:
+    """The ground truth and the models with which to reproduce a table.
+
+    `training` is SHIPPED, or the scheme by which to train on `source`.
+    """
 
     cache: StatisticsCache
     source: TruthSource | None
@@ -29,7 +32,7 @@ class Choice:
 
     @cached_property
     def plan(self) -> dict[str, Any] | None:
-        """On the ground truth as it is now."""
+        """The training plan for the present ground truth, or None for the shipped models."""
         return (
             None if self.training == SHIPPED else plan_training(self.source, scheme=self.training)
         )
@@ -37,7 +40,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Line:
-    """Our figures, and the paper's where it gives them."""
+    """One row of a table: our scores, and the paper's where it gives them."""
 
     label: str
     cells: Sequence[Estimate | None]
@@ -46,7 +49,10 @@ class Line:
 
 @dataclass(frozen=True)
 class Table:
-    """`lacks` says what producing it would add; empty once nothing is left to start."""
+    """The results for one of a paper's tables.
+
+    `lacks` names the work that is still to be started, such as "3 runs", or is empty.
+    """
 
     lines: list[Line]
     coverage: Coverage | None = None
@@ -57,18 +63,23 @@ class Table:
 
 @dataclass(frozen=True)
 class Reproduction:
-    """`published_on` names the data behind the paper's own figures."""
+    """One table or figure of a paper, and how to reproduce it.
+
+    `produce` starts the work, and `read` returns the results so far. `published_on` names the
+    dataset behind the paper's own scores.
+    """
 
     key: str
     title: str
     about: str
     columns: tuple[str, ...]
     published_on: str
-    read: Callable[[Choice], Table]
-    produce: Callable[[Choice], None]
-    # The columns that are also drawn.
+    read: Callable[[PaperSettings], Table]
+    produce: Callable[[PaperSettings], None]
+    # The indices of the columns that also get a chart.
     charted: tuple[int, ...] = ()
 
 
-def paper_choice(cache: StatisticsCache, given: dict[str, Any]) -> Choice:
-    return Choice(cache, source_named(cache.project, given["truth"]), given["training"])
+def paper_choice(cache: StatisticsCache, query: dict[str, Any]) -> PaperSettings:
+    """Returns the settings that a validated query asks for."""
+    return PaperSettings(cache, source_named(cache.project, query["truth"]), query["training"])

@@ -1,3 +1,5 @@
+"""The Papers page, and the page of the scene classifiers' confusion matrices."""
+
 from itertools import zip_longest
 from typing import cast
 
@@ -5,10 +7,9 @@ from django.http import HttpRequest, HttpResponse
 
 from evaluation.dashboard.links import explains_choices
 from evaluation.dashboard.page import Context, report_page
-from evaluation.papers.catalogue import REPRODUCTIONS
+from evaluation.papers.report import REPRODUCTIONS, confusion, reproduced
 from evaluation.papers.tables import Reproduction, Table, paper_choice
 from evaluation.reports.catalogue import REPORTS, Choice
-from evaluation.reports.papers import confusion, reproduced
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.queries import TRAININGS
 from evaluation.results.statistics_cache import StatisticsCache
@@ -27,7 +28,7 @@ def papers(request: HttpRequest, pk: int) -> HttpResponse:
             "tables": [_shown(about, about.read(chosen)) for about in REPRODUCTIONS.values()],
         }
 
-    fixed = {"page_name": "papers", "question": "Do the papers' results hold here?"}
+    fixed: Context = {"page_name": "papers", "question": "Do the papers' results reproduce here?"}
     return report_page(request, pk, "papers/papers.html", REPORTS["papers"], read, **fixed)
 
 
@@ -41,22 +42,27 @@ def _shown(about: Reproduction, table: Table) -> Context:
 @explains_choices
 def scene_types(request: HttpRequest, pk: int) -> HttpResponse:
     def read(cache: StatisticsCache, choice: Choice) -> Context:
-        board = Leaderboard(cache)
-        run = board.run_named(choice["run"], "run", board.runs)
+        leaderboard = Leaderboard(cache)
+        run = leaderboard.run_named(choice["run"], "run", leaderboard.runs)
         matrices = [
-            (told, told.by_run.get(run) if run else told.whole, table, _shades(table))
-            for told in board.types
-            for table in [confusion(board, told, run)]
+            (
+                classified,
+                classified.by_run.get(run) if run else classified.whole,
+                table,
+                _shades(table),
+            )
+            for classified in leaderboard.types
+            for table in [confusion(leaderboard, classified, run)]
         ]
-        return {"runs": board.runs, "run": run, "matrices": matrices}
+        return {"runs": leaderboard.runs, "run": run, "matrices": matrices}
 
-    fixed = {"page_name": "papers", "question": "Scene classification"}
+    fixed: Context = {"page_name": "papers", "question": "Scene classification"}
     template = "papers/scene_types.html"
     return report_page(request, pk, template, REPORTS["scene-types"], read, **fixed)
 
 
 def _shades(table: reporting.Table | None) -> list[tuple[str, list[tuple[int, int]]]]:
-    """For each true type, each guess's count and its share of the row in quarters."""
+    """Returns each row of a confusion matrix as (count, shade from 0 to 4) for its cells."""
     rows = {row.label: cast(list[int], row.cells) for row in table.rows} if table else {}
     return [
         (true, [(count, -(-4 * count // sum(counts))) for count in counts])

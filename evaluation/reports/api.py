@@ -25,17 +25,20 @@ QUERIES = [FigureChoice, AttentionChoice, PaperChoice, RunChoice]
 file_schema = extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
 
 
-class StillWorking(APIException):
+class StillComputing(APIException):
     status_code = 409
-    default_detail = "A worker is still on these figures. Ask again once the jobs have ended."
+    default_detail = (
+        "A worker is still computing these results. Ask again once the jobs have ended."
+    )
 
 
 class ReportSerializer(serializers.Serializer):
-    is_whole = serializers.BooleanField(help_text="False while a worker is making more items.")
+    is_whole = serializers.BooleanField(help_text="False while a worker is computing more items.")
     exhibits = serializers.ListField(child=serializers.DictField())
 
 
 def send_file(content: bytes, name: str, extension: str) -> HttpResponse:
+    """Returns `content` as a download called name.extension."""
     response = HttpResponse(content, content_type=MEDIA_TYPES[extension])
     response["Content-Disposition"] = content_disposition_header(True, f"{name}.{extension}") or ""
     response["Cache-Control"] = "private, no-cache"
@@ -43,14 +46,18 @@ def send_file(content: bytes, name: str, extension: str) -> HttpResponse:
 
 
 def send_item(items: Iterable[ReportItem], name: str, extension: str) -> HttpResponse:
+    """Returns the item with the key `name` as a download, or raises Http404."""
     by_key = {item.key: item for item in items}
     if name not in by_key:
-        raise Http404(f"Choose from {', '.join(by_key)}." if by_key else "There are no figures.")
+        raise Http404(f"Choose from {', '.join(by_key)}." if by_key else "There are no results.")
     return send_file(write(by_key[name], extension), name, extension)
 
 
 class ReportView(OwnedView):
+    """The base of the views that serve the report named in the address."""
+
     def items(self) -> tuple[list[ReportItem], bool]:
+        """Returns the report's items that are ready, and whether those are all of them."""
         if (report := REPORTS.get(self.kwargs["report"])) is None:
             raise Http404(f"Choose a report from {', '.join(REPORTS)}.")
         cache = StatisticsCache(self.subject)
@@ -60,7 +67,7 @@ class ReportView(OwnedView):
 class ReportData(ReportView):
     @extend_schema(parameters=QUERIES, responses=ReportSerializer)
     def get(self, request: Request, pk: int, report: str) -> Response:
-        """The tables, charts and paragraphs of one page. It takes that page's query."""
+        """Returns a report's tables, charts and paragraphs. It takes the query of its page."""
         items, is_whole = self.items()
         return Response({"is_whole": is_whole, "exhibits": list(map(to_json, items))})
 
@@ -69,8 +76,12 @@ class ReportFile(ReportView):
     @extend_schema(operation_id="report_file", parameters=[*QUERIES, VERSION])
     @file_schema
     def get(self, request: Request, pk: int, report: str, name: str, extension: str) -> Any:
-        """One item by its key: a table as csv, xlsx or tex, a chart as svg, pdf or png."""
+        """Downloads one item of a report, by its key.
+
+        A table comes as csv, xlsx or tex, a chart as svg, pdf or png, and a paragraph as txt or
+        tex.
+        """
         items, is_whole = self.items()
         if not is_whole and name not in {item.key for item in items}:
-            raise StillWorking
+            raise StillComputing
         return send_item(items, name, extension)

@@ -8,10 +8,10 @@ from django.db.models import Q
 
 from annotation.models import Project
 from evaluation.models import Run
-from evaluation.reports.parts import counted, listed
+from evaluation.reports.common import counted, listed
 from evaluation.results.leaderboard import Leaderboard
 
-# By the names in `Method.depends_on`.
+# The filter for the scenes with each assumption, under its name in `Method.depends_on`.
 ASSUMED = {
     "camera": Q(intrinsics__isnull=True) | Q(intrinsics_assumed=True),
     "depth unit": Q(depth_unit_assumed=True),
@@ -20,38 +20,47 @@ ASSUMED = {
 
 
 class Assumptions:
-    """Of the maps of `runs` on the scenes with the ids `scenes`."""
+    """Counts the scenes, among the ids in `scenes`, on which each run rests on an assumption."""
 
     def __init__(self, project: Project, runs: Iterable[Run], scenes: Collection[int]) -> None:
         self.project, self.runs, self.scenes = project, list(runs), set(scenes)
 
     @classmethod
-    def of(cls, board: Leaderboard) -> "Assumptions":
-        """On every scene that one of the ranking's scores rests on."""
-        parts = [board.scored, board.rated, *(told for told in board.types if told.by_run)]
+    def of(cls, leaderboard: Leaderboard) -> "Assumptions":
+        """Returns the assumptions on every scene that is behind any column of the ranking."""
+        parts = [
+            leaderboard.scored,
+            leaderboard.rated,
+            *(classified for classified in leaderboard.types if classified.by_run),
+        ]
         scenes = {scene.pk for part in parts if part for scene in part.coverage.scenes}
-        return cls(board.project, board.runs, scenes)
+        return cls(leaderboard.project, leaderboard.runs, scenes)
 
     def counts(self, run: Run) -> dict[str, int]:
-        """For each thing that was assumed, on how many scenes."""
+        """Returns the number of scenes for each assumption that affects the run."""
         return {name: len(self._scenes[name]) for name in _depends_on(run) if self._scenes[name]}
 
     def of_run(self, run: Run) -> list[str]:
-        """Such as "assumed camera on 12 scenes"."""
+        """Returns notes for a run's row, such as "assumed camera on 12 scenes"."""
         return [f"assumed {name} on {counted(n, 'scene')}" for name, n in self.counts(run).items()]
 
     def of_map(self, run: Run, scene: int) -> list[str]:
+        """Returns notes for a run's map of one scene, such as "assumed camera"."""
         return [f"assumed {name}" for name in _depends_on(run) if scene in self._scenes[name]]
 
-    def sentences(self) -> Iterator[str]:
-        """One for each set of runs that rest on the same assumptions."""
+    def sentences(self, metric: str = "") -> Iterator[str]:
+        """Yields a sentence for each set of runs that rest on the same assumptions.
+
+        `metric` says whose scenes are counted, for pages that show more than one such count.
+        """
         by_runs, total = defaultdict(list), counted(len(self.scenes), "scene")
+        opening = f"Counting the scenes behind {metric}, the" if metric else "The"
         for name in ASSUMED:
             if labels := [run.label for run in self.runs if name in self.counts(run)]:
                 phrase = f"an assumed {name} in {len(self._scenes[name]):,} of {total}"
                 by_runs[listed(labels, len(labels))].append(phrase)
         for runs, phrases in by_runs.items():
-            yield f"The maps of {runs} rest on {listed(phrases)}."
+            yield f"{opening} maps of {runs} rest on {listed(phrases)}."
 
     @cached_property
     def _scenes(self) -> dict[str, set[int]]:
@@ -60,6 +69,6 @@ class Assumptions:
 
 
 def _depends_on(run: Run) -> tuple[str, ...]:
-    """Nothing is known of how uploaded maps were made."""
+    """Returns the assumptions that can change the run's maps. None are known of uploaded maps."""
     method = run.entry
     return method.depends_on if method and method.needs_depth else ()

@@ -10,11 +10,11 @@ from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.models import Project
 from evaluation.attention import report as attention
+from evaluation.papers import report as papers
 from evaluation.reports import (
     comparison_figure,
     curves,
     mos,
-    papers,
     protocol,
     ranking,
     scene_scores,
@@ -92,8 +92,8 @@ def _on_leaderboard(items: Callable[[Leaderboard], Iterable[ReportItem]]) -> Bui
     return lambda cache, choice: items(Leaderboard.of(cache, choice))
 
 
-def _all_sections(board: Leaderboard) -> list[ReportItem]:
-    return [item for section in SECTIONS.values() for item in section.items(board)]
+def _all_sections(leaderboard: Leaderboard) -> list[ReportItem]:
+    return [item for section in SECTIONS.values() for item in section.items(leaderboard)]
 
 
 # Add a question about the leaderboard here...
@@ -141,6 +141,7 @@ RANKING, EVERYTHING = REPORTS["ranking"], REPORTS["everything"]
 # Urgent, because someone is looking at the page.
 @job_handler("statistics", "heavy", is_upkeep=True, is_urgent=True)
 def prepare(progress: Progress, project: Project, report: str, choice: Choice, effort: int) -> None:
+    """Builds a report, so that its statistics are in the cache when the page asks again."""
     try:
         REPORTS[report].build(StatisticsCache(project, Cost(effort), progress), choice)
     except (InputError, NotReady):  # it changed meanwhile, and an open page will ask again
@@ -149,5 +150,5 @@ def prepare(progress: Progress, project: Project, report: str, choice: Choice, e
 
 @job_handler("rescore", "heavy", is_upkeep=True)
 def prepare_from_pictures(progress: Progress, project: Project, **arguments: Any) -> None:
-    """The same for results that need the maps' pictures, which take too long to go first."""
+    """Does the same for statistics that read the maps' pixels, which are too slow to be urgent."""
     prepare(progress, project, **arguments)

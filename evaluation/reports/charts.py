@@ -1,6 +1,7 @@
-"""Vega-Lite specifications. The page or the file adds its theme's fonts and greys.
+"""The reports' charts as Vega-Lite specifications.
 
-Axes follow the data, so that no curve falls outside its chart.
+The page or the file adds its own theme. Axes follow the data, so that no curve falls outside its
+chart.
 """
 
 from collections.abc import Sequence
@@ -20,17 +21,22 @@ SCORE_COLOURS = ("#b35806", "#f1a340", "#c4c8d4", "#67a9cf", "#2166ac")
 
 
 def number(field: str, title: str, **more: Any) -> Spec:
+    """Returns the encoding of a numeric axis, which need not start at zero."""
     axis = {"scale": {"zero": False}, "axis": {"tickCount": 6}}
     return {"field": field, "type": "quantitative", "title": title, **axis, **more}
 
 
 def tip(field: str, title: str, format: str = "") -> Spec:
+    """Returns one line of a tooltip. With a `format`, the field is shown as a number."""
     shown = {"type": "quantitative", "format": format} if format else {}
     return {"field": field, "title": title, **shown}
 
 
 def by_run(runs: Sequence[Run], spec: Spec, is_half: bool = True) -> Spec:
-    """Colours `spec`, whose data name their `run`. A page's legend fills in `hidden`."""
+    """Gives each run its colour in `spec`, whose data must have a `run` field.
+
+    The page's legend hides runs by listing them in the `hidden` parameter.
+    """
     colour = {"domain": [run.label for run in runs], "range": [run.hue for run in runs]}
     legend = [{"label": run.label, "colour": run.hue, "dash": run.dash} for run in runs]
     shown = {"filter": "indexof(hidden, datum.run) < 0"}
@@ -45,9 +51,10 @@ def by_run(runs: Sequence[Run], spec: Spec, is_half: bool = True) -> Spec:
 def run_lines(
     runs: Sequence[Run], lines: list[Spec], x: Spec, y: Spec, tips: list[Spec], every: int = 1
 ) -> Spec:
-    """A line for each run. Each of `lines` has its `run`, and lists of equal length.
+    """Returns a line chart with one line for each run.
 
-    `tips` show on hover, at `every` so many points.
+    Each of `lines` has a `run` and lists of equal length. The tooltip `tips` is offered at one
+    point in `every`.
     """
     dashes = [[int(length) for length in (run.dash or "1 0").split()] for run in runs]
     dash = {"domain": [run.label for run in runs], "range": dashes}
@@ -75,7 +82,10 @@ def run_lines(
                 "params": [{"name": "near", "select": hover}],
                 "mark": {"type": "circle", "opacity": 1},
                 "encoding": {
-                    "size": {"condition": {**is_near, "value": 90}, "value": 30 * (every == 1)},
+                    "size": {
+                        "condition": {**is_near, "value": 90},
+                        "value": 30 if every == 1 else 0,
+                    },
                     "tooltip": [tip("run", "Method"), *tips],
                 },
             },
@@ -85,7 +95,10 @@ def run_lines(
 
 
 def run_points(runs: Sequence[Run], points: list[Spec], title: str) -> Spec:
-    """Each of `points` has a `run`, a `scene`, a `value` and its `mos`."""
+    """Returns a scatter plot of MOS against a metric.
+
+    Each of `points` has a `run`, a `scene`, the metric's `value` and a `mos`.
+    """
     shapes = [SHAPES[DASHES.index(run.dash)] for run in runs]
     tips = [tip("run", "Method"), tip("scene", "Scene"), tip("value", title, ".3f")]
     scale = {"domain": [run.label for run in runs], "range": shapes}
@@ -106,7 +119,10 @@ def run_points(runs: Sequence[Run], points: list[Spec], title: str) -> Spec:
 def intervals(
     lines: Sequence[tuple[str, Estimate, str]], title: str, mark: tuple[str, float] | None = None
 ) -> Spec:
-    """Each (label, figure, colour) with its interval, and a named value as a dashed line."""
+    """Returns a chart of estimates with their intervals, one for each (label, estimate, colour).
+
+    `mark` is a (label, value) to show as a dashed reference line.
+    """
     values = [{"line": label, "colour": colour, **vars(found)} for label, found, colour in lines]
     rows: Spec = {"y": {"field": "line", "sort": None, "title": None}}
     if all(colour for _, _, colour in lines):
@@ -135,11 +151,15 @@ def intervals(
 
 
 def verdict_grid(labels: list[str], cells: list[Spec], verdicts: Sequence[str]) -> Spec:
-    """`cells` have a `row`, a `column`, their `gap`, `holm`, and one of the three `verdicts`."""
+    """Returns a grid that shows which of each pair of runs is significantly better.
+
+    Each of `cells` has a `row`, a `column`, their difference `gap`, the corrected p-value `holm`,
+    and one of the three `verdicts`.
+    """
     colours = {"domain": list(verdicts), "range": [AHEAD, UNDECIDED, BEHIND]}
     side = {"type": "nominal", "scale": {"domain": labels}, "title": None}
     legend = {"orient": "bottom", "direction": "vertical", "columns": 1, "title": None}
-    tips = [tip("row", "Row"), tip("column", "Column"), tip("gap", "Row less column", "+.3f")]
+    tips = [tip("row", "Row"), tip("column", "Column"), tip("gap", "Row minus column", "+.3f")]
     return {
         "data": {"values": cells},
         "height": 22 * len(labels) + 170,
@@ -155,7 +175,10 @@ def verdict_grid(labels: list[str], cells: list[Spec], verdicts: Sequence[str]) 
 
 
 def stacked_shares(values: list[Spec], names: Sequence[str]) -> Spec:
-    """`values` have a `run`, a `score` among `names`, its `rank` and its `votes`."""
+    """Returns a stacked bar for each run, showing how its votes are distributed.
+
+    Each of `values` has a `run`, a `score` among `names`, that score's `rank`, and its `votes`.
+    """
     colours = {"domain": list(names), "range": SCORE_COLOURS}
     share = {"stack": "normalize", "axis": {"format": "%", "tickCount": 5}, "scale": {}}
     return {
@@ -177,5 +200,5 @@ def stacked_shares(values: list[Spec], names: Sequence[str]) -> Spec:
 
 
 def half(spec: Spec) -> Spec:
-    """For a chart that shares its row of the page with another."""
+    """Marks a chart as taking half of the page's width."""
     return spec | {"usermeta": {"is_half": True}}

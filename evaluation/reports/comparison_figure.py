@@ -1,4 +1,4 @@
-"""The usual figure of a paper: scenes down, and picture, depth, ground truth and methods across."""
+"""A paper's qualitative figure: a row for each scene, with its ground truth and each run's map."""
 
 import base64
 import io
@@ -25,22 +25,23 @@ CELL_POINTS, CELL_PIXELS = 72, 320
 
 
 def items(cache: StatisticsCache, choice: dict[str, Any]) -> Iterator[ReportItem]:
-    board, show = Leaderboard.of(cache, choice), choice["show"]
-    chosen = _scenes(board, choice["scenes"])
-    if not (chosen and board.runs):
+    """Yields the figure for the chosen scenes, showing either maps or summaries."""
+    leaderboard, show = Leaderboard.of(cache, choice), choice["show"]
+    chosen = _scenes(leaderboard, choice["scenes"])
+    if not (chosen and leaderboard.runs):
         return
-    scenes = board.project.scenes.in_bulk([scene.pk for scene in chosen])
-    runs = [row.run for row in board.rows]
-    map_ids = board.matrix.table(runs, "map", board.matrix.places(chosen)).tolist()
+    scenes = leaderboard.project.scenes.in_bulk([scene.pk for scene in chosen])
+    runs = [row.run for row in leaderboard.rows]
+    map_ids = leaderboard.matrix.table(runs, "map", leaderboard.matrix.places(chosen)).tolist()
     maps = SaliencyMap.objects.in_bulk([pk for row in map_ids for pk in row])
     pictures = [
-        _pictures(board, scenes[scene.pk], [maps.get(pk) for pk in ids], show == "summaries")
+        _pictures(leaderboard, scenes[scene.pk], [maps.get(pk) for pk in ids], show == "summaries")
         for scene, ids in zip(chosen, map_ids, strict=True)
     ]
     titles = ["Picture", "Depth", "Ground truth", *(run.label for run in runs)]
     used = [n for n in range(len(titles)) if any(row[n] is not None for row in pictures)]
     cells = [
-        {"row": row, "column": column, "url": _data_address(found[place])}
+        {"row": row, "column": column, "url": _data_url(found[place])}
         for row, found in enumerate(pictures)
         for column, place in enumerate(used)
         if found[place] is not None
@@ -49,26 +50,27 @@ def items(cache: StatisticsCache, choice: dict[str, Any]) -> Iterator[ReportItem
     yield Chart(
         key="comparison",
         title="Scenes by methods",
-        caveats=_caveats(board, chosen),
+        caveats=_caveats(leaderboard, chosen),
         spec=_grid(cells, [titles[n] for n in used], len(chosen), round(CELL_POINTS * aspect)),
     )
 
 
-def _caveats(board: Leaderboard, scenes: list[SceneRow]) -> list[str]:
-    """Of the masks shown, since chosen scenes need not be among those that are ranked."""
-    states = {truth.state for scene in scenes if (truth := board.matrix.truths.get(scene.pk))}
-    is_simulated = bool(states and board.source and board.source.is_simulated)
-    return ["Provisional"] * ("provisional" in states) + ["Simulated answers"] * is_simulated
+def _caveats(leaderboard: Leaderboard, scenes: list[SceneRow]) -> list[str]:
+    """Returns the caveats of the masks shown, which need not be those that the ranking uses."""
+    states = {truth.state for scene in scenes if (truth := leaderboard.matrix.truths.get(scene.pk))}
+    is_simulated = bool(states and leaderboard.source and leaderboard.source.is_simulated)
+    labels = {"Provisional": "provisional" in states, "Simulated answers": is_simulated}
+    return [label for label, applies in labels.items() if applies]
 
 
-def _scenes(board: Leaderboard, scene_ids: Sequence[int]) -> list[SceneRow]:
-    """Unless they are chosen, spread evenly from the easiest to the hardest."""
+def _scenes(leaderboard: Leaderboard, scene_ids: Sequence[int]) -> list[SceneRow]:
+    """Returns the chosen scenes, or by default a few from the easiest to the hardest."""
     if len(scene_ids) > MOST_SCENES:
         raise InputError(f"A figure takes at most {MOST_SCENES} scenes.")
     if scene_ids:
-        return board.scenes_named(scene_ids)
-    scenes = board.with_maps.scenes
-    if masks := board.scored:
+        return leaderboard.scenes_named(scene_ids)
+    scenes = leaderboard.with_maps.scenes
+    if masks := leaderboard.scored:
         order = np.argsort(-masks.table("f_adaptive").mean(axis=1), kind="stable")
         scenes = [masks.coverage.scenes[place] for place in order]
     count = min(SCENES, len(scenes))
@@ -76,9 +78,10 @@ def _scenes(board: Leaderboard, scene_ids: Sequence[int]) -> list[SceneRow]:
 
 
 def _pictures(
-    board: Leaderboard, scene: Scene, maps: list[SaliencyMap | None], as_summaries: bool
+    leaderboard: Leaderboard, scene: Scene, maps: list[SaliencyMap | None], as_summaries: bool
 ) -> list[np.ndarray | None]:
-    frame, mask = scene.load_frame(), scored_mask(board.matrix.truths.get(scene.pk))
+    """Returns one row of the figure: picture, depth, mask and maps, with None for any missing."""
+    frame, mask = scene.load_frame(), scored_mask(leaderboard.matrix.truths.get(scene.pk))
 
     def shown(grey: np.ndarray) -> np.ndarray:
         return summarise_picture(frame.rgb, grey, "adaptive") if as_summaries else grey
@@ -91,7 +94,7 @@ def _pictures(
     ]
 
 
-def _data_address(pixels: Any) -> str:
+def _data_url(pixels: Any) -> str:
     picture, file = Image.fromarray(pixels), io.BytesIO()
     picture.thumbnail((CELL_PIXELS, CELL_PIXELS))
     kind = "png" if pixels.ndim == 2 else "jpeg"

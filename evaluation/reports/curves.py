@@ -1,11 +1,11 @@
-"""How do the methods behave, over thresholds and over kinds of scene?"""
+"""The Curves report: scores over thresholds, and scores by scene type, tag and split."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from evaluation.reports import charts
-from evaluation.reports.parts import (
+from evaluation.reports.common import (
     caveats,
     counted,
     dagger_note,
@@ -34,18 +34,19 @@ CURVES = {
     "f-curve": ("threshold", "f", "F by threshold", "Its peak is max F."),
     "e-curve": ("threshold", "e", "E by threshold", "Its peak is max E."),
 }
-MOST_KINDS = 40
+MAX_SUBSETS = 40
 
 
-def items(board: Leaderboard) -> Iterator[ReportItem]:
-    if masks := board.scored:
-        # Ji's toolbox has no curves of this kind, so none may seem to be its own.
-        if "f_max" in board.profile.metrics:
-            yield from _curves(board, masks)
-        yield from _breakdowns(board, masks)
+def items(leaderboard: Leaderboard) -> Iterator[ReportItem]:
+    """Yields the ROC, precision-recall, F and E curves, and then a table for each breakdown."""
+    if masks := leaderboard.scored:
+        # Ji's toolbox has no such curves, so they are not shown under its profile.
+        if "f_max" in leaderboard.profile.metrics:
+            yield from _curves(leaderboard, masks)
+        yield from _breakdowns(leaderboard, masks)
 
 
-def _curves(board: Leaderboard, masks: MaskScores) -> Iterator[Chart]:
+def _curves(leaderboard: Leaderboard, masks: MaskScores) -> Iterator[Chart]:
     for key, (x, y, title, about) in CURVES.items():
         lines = []
         for run, curves in masks.curves.items():
@@ -69,29 +70,29 @@ def _curves(board: Leaderboard, masks: MaskScores) -> Iterator[Chart]:
             key=key,
             title=title,
             about=f"The mean of {counted(n, 'scene')}. {about}",
-            caveats=caveats(board),
+            caveats=caveats(leaderboard),
             spec=charts.run_lines(masks.runs, lines, across, up, tips, every=5),
         )
 
 
-def _breakdowns(board: Leaderboard, masks: MaskScores) -> Iterator[Table]:
-    metric = board.mask_metric()
+def _breakdowns(leaderboard: Leaderboard, masks: MaskScores) -> Iterator[Table]:
+    metric = leaderboard.mask_metric()
     overall = masks.values(metric.key)
     order = sorted(range(len(overall)), key=lambda run: sort_key(overall[run].value, metric))
-    for field, kinds in _kinds(board, masks):
-        largest = sorted(kinds, key=lambda kind: (-len(kinds[kind]), kind))[:MOST_KINDS]
+    for field, kinds in _kinds(leaderboard, masks):
+        largest = sorted(kinds, key=lambda kind: (-len(kinds[kind]), kind))[:MAX_SUBSETS]
         subsets = {kind: kinds[kind] for kind in sorted(largest)}
         if not (found := masks.breakdown(field, metric.key, subsets)):
             continue
         rows = [scored_row(masks, place, found[place], [metric] * len(subsets)) for place in order]
         notes = [f"Of {interval_note(masks.coverage)}", *dagger_note(rows)]
-        if len(kinds) > MOST_KINDS:
-            notes.append(f"These are the {MOST_KINDS} largest of {len(kinds)}.")
+        if len(kinds) > MAX_SUBSETS:
+            notes.append(f"These are the {MAX_SUBSETS} largest of {len(kinds)}.")
         yield Table(
             key=f"by-{field.replace(' ', '-')}",
             title=f"{metric.label} by {field}",
-            about="A scene counts under each of its tags." * (field == TAG),
-            caveats=caveats(board),
+            about="A scene counts under each of its tags." if field == TAG else "",
+            caveats=caveats(leaderboard),
             heading=f"{metric.label} by method",
             columns=[metric_column(metric, e.n, k) for k, e in zip(subsets, found[0], strict=True)],
             rows=rows,
@@ -99,10 +100,12 @@ def _breakdowns(board: Leaderboard, masks: MaskScores) -> Iterator[Table]:
         )
 
 
-def _kinds(board: Leaderboard, masks: MaskScores) -> Iterator[tuple[str, dict[str, list[int]]]]:
-    """By each value: the places of its scenes among those compared."""
+def _kinds(
+    leaderboard: Leaderboard, masks: MaskScores
+) -> Iterator[tuple[str, dict[str, list[int]]]]:
+    """Yields each way to split the scenes, with the row numbers of the scenes in each subset."""
     place = {scene.pk: number for number, scene in enumerate(masks.coverage.scenes)}
-    for name, kinds in scene_subsets(board.project).items():
+    for name, kinds in scene_subsets(leaderboard.project).items():
         found = {
             kind: sorted(place[pk] for pk in ids if pk in place) for kind, ids in kinds.items()
         }

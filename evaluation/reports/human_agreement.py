@@ -1,8 +1,8 @@
-"""People as the ceiling: each annotator, and each method, against the other annotators' vote."""
+"""Human agreement: scores each annotator, and each run, against the other annotators' vote."""
 
 import numpy as np
 
-from evaluation.reports.parts import caveats, dagger_note, interval_note, metric_column, scored_row
+from evaluation.reports.common import caveats, dagger_note, interval_note, metric_column, scored_row
 from evaluation.results.leaderboard import Leaderboard, sort_key
 from evaluation.results.mask_scores import MaskScores
 from evaluation.results.panel_scores import PANEL_METRICS, panel_scores, panels_key
@@ -13,53 +13,61 @@ from pipeline.opinion.tables import mean
 from pipeline.reporting import Column, Row, Table
 from pipeline.stats.intervals import METRIC_LIMITS, Estimate, mean_estimates
 
-# By metric: the figure of each run and then of the people, and each run's gap to the people.
-Ceiling = dict[str, tuple[list[Estimate], list[Estimate]]]
+# By metric: the score of each run and then of the annotators, and each run's difference from them.
+Agreement = dict[str, tuple[list[Estimate], list[Estimate]]]
 
 
-def ceiling_table(board: Leaderboard) -> Table | None:
-    masks = board.scored
+def human_agreement_table(leaderboard: Leaderboard) -> Table | None:
+    """Returns the table, or None if it is not computed yet or there are too few annotators."""
+    masks = leaderboard.scored
     if not (masks and (study := masks.source.study) and study.annotators > 1):
         return None
     slot, key = ["ceiling", masks.slot], panels_key(masks)
-    found = board.cache.get(slot, key, lambda: _work_out(masks), Cost.HEAVY)
+    found = leaderboard.cache.get(slot, key, lambda: _compute(masks), Cost.HEAVY)
     if not found or not found["mae"][0][-1].n:
         return None
-    metrics = [METRICS[key] for key in PANEL_METRICS if key in board.profile.metrics]
-    chosen = board.mask_metric(PANEL_METRICS)
-    figures, gaps = found[chosen.key]
+    metrics = [METRICS[key] for key in PANEL_METRICS if key in leaderboard.profile.metrics]
+    chosen = leaderboard.mask_metric(PANEL_METRICS)
+    scores, gaps = found[chosen.key]
     handicapped = [place for place, metric in enumerate(metrics) if metric.handicaps_binary]
 
     def cells(place: int) -> list[Estimate]:
         return [found[metric.key][0][place] for metric in metrics]
 
     people = "Simulated annotators" if masks.source.is_simulated else "Annotators"
-    order = sorted(range(len(masks.runs)), key=lambda run: sort_key(figures[run].value, chosen))
+    order = sorted(range(len(masks.runs)), key=lambda run: sort_key(scores[run].value, chosen))
     rows = [
-        Row(people, [*cells(-1), None], badges=["ceiling"], flagged=handicapped, competes=False),
+        Row(
+            people,
+            [*cells(-1), None],
+            badges=["human agreement"],
+            flagged=handicapped,
+            competes=False,
+        ),
         *(scored_row(masks, place, [*cells(place), gaps[place]], metrics) for place in order),
     ]
     return Table(
         key="ceiling",
-        title="How close are methods to people?",
+        title="Human agreement",
         about="Each annotator is scored against the vote of the others, and each method against "
-        "those same masks. So the figures differ a little from the ranking's.",
-        caveats=caveats(board),
+        "those same masks. So the scores differ a little from the ranking's.",
+        caveats=caveats(leaderboard),
         columns=[
             *(metric_column(metric, found[metric.key][0][-1].n) for metric in metrics),
-            Column(f"{chosen.label} less people's"),
+            Column(f"Difference from human agreement ({chosen.label})"),
         ],
         rows=rows,
         notes=[
-            "A method can pass people where each of them marks only part of what the others do.",
+            "A method can exceed human agreement where each annotator marks only part of what "
+            "the others do.",
             interval_note(masks.coverage),
             *dagger_note(rows),
         ],
     )
 
 
-def _work_out(masks: MaskScores) -> Ceiling:
-    """A scene's figure is the mean over its annotators. One with a single annotator has none."""
+def _compute(masks: MaskScores) -> Agreement:
+    """Scores each scene as the mean over its annotators, skipping scenes that have only one."""
     by_scene = np.array([mean(each, 1) for each in panel_scores(masks, leave_one_out, True)])
     groups = masks.coverage.groups
     return {

@@ -1,4 +1,4 @@
-"""Do the metrics agree with viewers?"""
+"""The MOS report: viewers' mean opinion scores, and how each metric correlates with them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 from annotation.models.rating import SCALE
 from annotation.studies.rating.votes import counted_votes, model_opinions
 from evaluation.reports import charts
-from evaluation.reports.parts import (
+from evaluation.reports.common import (
     basis,
     caveats,
     counted,
@@ -22,18 +22,21 @@ from evaluation.results.leaderboard import MOS, Leaderboard
 from evaluation.results.mask_scores import MaskScores
 from evaluation.results.opinion_scores import OpinionScores
 from evaluation.results.statistics_cache import key_of_arrays
-from pipeline.metrics.dataset import CURVE_MAXIMA, METRICS
+from pipeline.metrics.dataset import CURVE_MAXIMA, METRICS, Metric
 from pipeline.reporting import Cell, Chart, Column, ReportItem, Row, Table
 from pipeline.stats.correlation import spearman, spearman_estimate
 from pipeline.stats.intervals import mean_estimate
 
 SCORE_NAMES = [f"{score} {name}" for score, name in SCALE.items()]
-MOST_POINTS = 3000
+MAX_POINTS = 3000
 
 
 @dataclass(frozen=True)
 class Summaries:
-    """Those that have both a MOS and scores: `rows` and `columns` are their places in `masks`."""
+    """The summaries that have both a MOS and scores against ground truth.
+
+    `rows` and `columns` are the indices of their scenes and runs in `masks`.
+    """
 
     masks: MaskScores
     rows: list[int]
@@ -44,21 +47,24 @@ class Summaries:
         return self.masks.table(metric)[np.ix_(self.rows, self.columns)]
 
 
-def items(board: Leaderboard) -> Iterator[ReportItem]:
-    if not (opinion := board.rated):
+def items(leaderboard: Leaderboard) -> Iterator[ReportItem]:
+    """Yields the charts and tables of the rating study, or nothing if no votes count yet."""
+    if not (opinion := leaderboard.rated):
         return
     order = sorted(
         range(len(opinion.runs)), key=lambda n: -(opinion.statistics.estimates[n].value or 0)
     )
-    marks = caveats(board, masks=False, votes=True)
-    yield from _opinion_charts(opinion, order, marks)
-    if board.scored and (summaries := _summaries(board.scored, opinion)):
-        yield from _agreement(board, opinion, summaries)
-    yield _opinion_table(board, opinion, order, marks)
-    yield from _models(board, opinion, order, marks)
+    item_caveats = caveats(leaderboard, masks=False, votes=True)
+    yield from _opinion_charts(opinion, order, item_caveats)
+    if leaderboard.scored and (summaries := _summaries(leaderboard.scored, opinion)):
+        yield from _agreement(leaderboard, opinion, summaries)
+    yield _opinion_table(leaderboard, opinion, order, item_caveats)
+    yield from _models(leaderboard, opinion, order, item_caveats)
 
 
-def _opinion_charts(opinion: OpinionScores, order: list[int], marks: list[str]) -> Iterator[Chart]:
+def _opinion_charts(
+    opinion: OpinionScores, order: list[int], item_caveats: list[str]
+) -> Iterator[Chart]:
     runs, tally = opinion.runs, opinion.statistics
     lines = [(runs[n].label, tally.estimates[n], runs[n].hue) for n in order]
     yield Chart(
@@ -66,7 +72,7 @@ def _opinion_charts(opinion: OpinionScores, order: list[int], marks: list[str]) 
         title="Mean opinion score",
         about=f"From 1 to 5, by {counted(opinion.viewers, 'viewer')} on {basis(opinion.coverage)}. "
         "The 95% intervals resample both viewers and groups.",
-        caveats=marks,
+        caveats=item_caveats,
         spec=charts.half(charts.intervals(lines, MOS.label)),
     )
     votes = [
@@ -78,13 +84,13 @@ def _opinion_charts(opinion: OpinionScores, order: list[int], marks: list[str]) 
         key="vote-shares",
         title="How viewers voted",
         about="The same MOS can come from agreement or from a split.",
-        caveats=marks,
+        caveats=item_caveats,
         spec=charts.half(charts.stacked_shares(votes, SCORE_NAMES)),
     )
 
 
 def _opinion_table(
-    board: Leaderboard, opinion: OpinionScores, order: list[int], marks: list[str]
+    leaderboard: Leaderboard, opinion: OpinionScores, order: list[int], item_caveats: list[str]
 ) -> Table:
     def row(place: int) -> Row:
         mos = counting_scenes(opinion.statistics.estimates[place], opinion.coverage)
@@ -92,12 +98,12 @@ def _opinion_table(
         return run_row(opinion.runs[place], [mos, (mos.value or 0) / 5, *votes.tolist()])
 
     notes = ["Scenes weigh equally. The 95% intervals resample both viewers and groups."]
-    if unrated := [run.label for run in board.runs if run not in opinion.runs]:
+    if unrated := [run.label for run in leaderboard.runs if run not in opinion.runs]:
         notes.append(f"Not in the rating study: {listed(unrated, len(unrated))}.")
     return Table(
         key="mos",
         title="MOS and votes",
-        caveats=marks,
+        caveats=item_caveats,
         columns=[
             metric_column(MOS, len(opinion.coverage.scenes)),
             MOS_FIFTH,
@@ -109,10 +115,11 @@ def _opinion_table(
 
 
 def _models(
-    board: Leaderboard, opinion: OpinionScores, order: list[int], marks: list[str]
+    leaderboard: Leaderboard, opinion: OpinionScores, order: list[int], item_caveats: list[str]
 ) -> Iterator[Table]:
+    """Yields the table of MOS under the models that correct for viewers, once it is computed."""
     study, runs = opinion.study, [opinion.runs[place] for place in order]
-    models = board.cache.get(
+    models = leaderboard.cache.get(
         ["models", study.pk], opinion.key, lambda: model_opinions(study, counted_votes(study))
     )
     if models:
@@ -120,7 +127,7 @@ def _models(
             key="opinion-models",
             title="MOS corrected for viewers",
             about="Over every rated scene of the study, with the summaries as they were shown.",
-            caveats=marks,
+            caveats=item_caveats,
             columns=[Column(model.title, 2, "high", help=model.about) for model in models],
             rows=[run_row(run, [m.scores[run.label] for m in models]) for run in runs],
             # Counts, not labels: this table may be made public.
@@ -145,12 +152,13 @@ def _summaries(masks: MaskScores, opinion: OpinionScores) -> Summaries | None:
 
 
 def _agreement(
-    board: Leaderboard, opinion: OpinionScores, summaries: Summaries
+    leaderboard: Leaderboard, opinion: OpinionScores, summaries: Summaries
 ) -> Iterator[ReportItem]:
-    masks, marks = summaries.masks, caveats(board, votes=True)
+    """Yields the table of correlations with MOS, and a scatter plot for the chosen metric."""
+    masks, item_caveats = summaries.masks, caveats(leaderboard, votes=True)
     # The maxima belong to a set of scenes, not to one summary.
-    keys = [key for key in board.profile.metrics if key not in CURVE_MAXIMA]
-    found = board.cache.get(
+    keys = [key for key in leaderboard.profile.metrics if key not in CURVE_MAXIMA]
+    found = leaderboard.cache.get(
         ["agreement", opinion.study.pk, masks.slot],
         key_of_arrays(masks.key, opinion.key),
         lambda: {key: _correlations(summaries, key) for key in keys},
@@ -158,43 +166,46 @@ def _agreement(
     if found:
         yield Table(
             key="correlations",
-            title="Which metric follows the viewers?",
+            title="Correlation of each metric with MOS",
             about="Spearman's rank correlation with MOS: 1 is the same order, 0 no relation.",
-            caveats=marks,
+            caveats=item_caveats,
             heading="Metric",
             columns=[
                 Column("All summaries", 2, "high", f"n = {summaries.mos.size:,}"),
                 Column("Within a scene", 2, "high", f"n = {len(summaries.rows):,}"),
                 Column("Methods' means", 2, "", f"n = {len(summaries.columns)}"),
             ],
-            rows=[
-                Row(METRICS[key].label + " (negated)" * (not METRICS[key].higher_is_better), cells)
-                for key, cells in found.items()
-            ],
+            rows=[Row(_signed_label(METRICS[key]), cells) for key, cells in found.items()],
             notes=[
                 "Within a scene is the mean over scenes of the correlation among that scene's "
                 "summaries, unless they all tie. AUC leaves out empty and full masks. The 95% "
                 "intervals resample groups."
             ],
         )
-    metric = board.mask_metric(keys)
-    table, step = summaries.table(metric.key), summaries.mos.size // MOST_POINTS + 1
+    metric = leaderboard.mask_metric(keys)
+    table, step = summaries.table(metric.key), summaries.mos.size // MAX_POINTS + 1
     points = [
         {"run": run.label, "scene": masks.coverage.scenes[row].name, "mos": mos, "value": value}
         for row, *pair in list(zip(summaries.rows, table, summaries.mos, strict=True))[::step]
         for run, value, mos in zip(opinion.runs, *np.round(pair, 4).tolist(), strict=True)
         if not np.isnan(value)
     ]
+    sampled = f" of one scene in {step}" if step > 1 else ""
     yield Chart(
         key="mos-against-metric",
         title=f"MOS against {metric.label}",
-        about="One point for each summary" + f" of one scene in {step}" * (step > 1) + ".",
-        caveats=marks,
+        about=f"One point for each summary{sampled}.",
+        caveats=item_caveats,
         spec=charts.run_points(opinion.runs, points, metric.label),
     )
 
 
+def _signed_label(metric: Metric) -> str:
+    return metric.label if metric.higher_is_better else f"{metric.label} (negated)"
+
+
 def _correlations(summaries: Summaries, metric: str) -> list[Cell]:
+    """Returns Spearman's rho with MOS: over all summaries, within scenes, and of runs' means."""
     table = summaries.table(metric) * (1 if METRICS[metric].higher_is_better else -1)
     groups, mos = [summaries.masks.coverage.groups[row] for row in summaries.rows], summaries.mos
     each_group = [group for group in groups for _ in summaries.columns]

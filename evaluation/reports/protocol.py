@@ -1,4 +1,4 @@
-"""A paragraph that states how the figures were made, and what they came from."""
+"""The protocol report: how the scores were computed, in words for a paper, and from what."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from annotation.models import Marking, Stimulus
 from evaluation.models import Run
 from evaluation.reports.assumptions import Assumptions
 from evaluation.reports.blanks import set_aside_notes, without_cause
-from evaluation.reports.parts import basis, caveats, counted, listed
+from evaluation.reports.common import basis, caveats, counted, listed
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.mask_scores import MaskScores
 from evaluation.results.opinion_scores import OpinionScores
@@ -19,7 +19,8 @@ from pipeline.metrics.profiles import DEFAULT
 from pipeline.reporting import Column, Paragraph, ReportItem, Row, Table
 from pipeline.stats.resampling import DRAWS
 
-CONVENTIONS = {
+# How each metric profile computes its scores, by the profile's key.
+PROFILE_DESCRIPTIONS = {
     "pysodmetrics": "Scores follow PySODMetrics 1.6. Each 8-bit map was resized bilinearly to its "
     "mask and stretched to [0, 1]. Adaptive F and E keep the pixels at or above twice the map's "
     "mean (at most 1); mean and max F and E are taken over 256 thresholds after averaging the "
@@ -30,23 +31,26 @@ CONVENTIONS = {
 }
 
 
-def items(board: Leaderboard) -> Iterator[ReportItem]:
-    if not (board.scored or board.rated):
+def items(leaderboard: Leaderboard) -> Iterator[ReportItem]:
+    """Yields the protocol paragraph, and then the table of provenance."""
+    if not (leaderboard.scored or leaderboard.rated):
         return
     sentences = [
-        *(_mask_sentences(board.scored) if board.scored else ()),
-        *_method_sentences(board),
-        *(_opinion_sentences(board.rated) if board.rated else ()),
-        *_type_sentences(board),
+        *(_mask_sentences(leaderboard.scored) if leaderboard.scored else ()),
+        *_method_sentences(leaderboard),
+        *(_opinion_sentences(leaderboard.rated) if leaderboard.rated else ()),
+        *_type_sentences(leaderboard),
         f"The 95% intervals are percentiles of {DRAWS:,} bootstrap draws of groups of scenes"
-        + " (for MOS, of viewers too)" * bool(board.rated)
+        + (" (for MOS, of viewers too)" if leaderboard.rated else "")
         + ", widened as Student's t widens a normal interval.",
-        *_test_sentences(board),
-        f"Figures were computed with Saliency Web {__version__}.",
+        *_test_sentences(leaderboard),
+        f"Scores were computed with Saliency Web {__version__}.",
     ]
-    marks = caveats(board, votes=True)
-    yield Paragraph(key="protocol", title="Protocol", text=" ".join(sentences), caveats=marks)
-    yield _provenance(board, marks)
+    item_caveats = caveats(leaderboard, votes=True)
+    yield Paragraph(
+        key="protocol", title="Protocol", text=" ".join(sentences), caveats=item_caveats
+    )
+    yield _provenance(leaderboard, item_caveats)
 
 
 def _mask_sentences(masks: MaskScores) -> Iterator[str]:
@@ -78,11 +82,11 @@ def _mask_sentences(masks: MaskScores) -> Iterator[str]:
     else:
         yield "The ground truth is the masks that came with the scenes."
     if masks.is_provisional:
-        yield "These figures are provisional: the scenes do not yet have all of their answers."
-    yield CONVENTIONS[masks.profile.key]
+        yield "These scores are provisional: the scenes do not yet have all of their answers."
+    yield PROFILE_DESCRIPTIONS[masks.profile.key]
     yield "F uses β² = 0.3, weighted F β² = 1, and S weighs objects and regions equally."
     if masks.empty_masks:
-        of_auc = ", and not for AUC" * (masks.profile is DEFAULT)
+        of_auc = ", and not for AUC" if masks.profile is DEFAULT else ""
         yield f"{counted(masks.empty_masks, 'empty mask')} counted with F = 0{of_auc}."
     full = sum(masks.matrix.truths[scene.pk].salient_share == 1 for scene in coverage.scenes)
     if full and masks.profile is DEFAULT:
@@ -94,13 +98,13 @@ def _mask_sentences(masks: MaskScores) -> Iterator[str]:
         )
 
 
-def _method_sentences(board: Leaderboard) -> Iterator[str]:
-    if any(run.entry and run.entry.is_trainable for run in board.runs):
+def _method_sentences(leaderboard: Leaderboard) -> Iterator[str]:
+    if any(run.entry and run.entry.is_trainable for run in leaderboard.runs):
         yield "No trained model was scored on a group of scenes that it is known to have seen."
-    if unknown := [run.label for run in board.runs if run.is_overlap_unknown]:
+    if unknown := [run.label for run in leaderboard.runs if run.is_overlap_unknown]:
         yield f"Whether {listed(unknown, 99)} saw these scenes in training is unknown."
-    yield from Assumptions.of(board).sentences()
-    if board.is_unfinished:
+    yield from Assumptions.of(leaderboard).sentences("any metric")
+    if leaderboard.is_unfinished:
         yield "The methods had not made all of their maps."
 
 
@@ -108,7 +112,9 @@ def _opinion_sentences(opinion: OpinionScores) -> Iterator[str]:
     study = opinion.study
     summaries = study.stimuli.filter(role=Stimulus.Role.SUMMARY).order_by()
     rule = summaries.values_list("rule", flat=True).first()
-    viewers = counted(opinion.viewers, "viewer") + ", some or all simulated," * opinion.is_simulated
+    viewers = counted(opinion.viewers, "viewer")
+    if opinion.is_simulated:
+        viewers += ", some or all simulated,"
     yield (
         f"Blind to the method, {viewers} scored summaries ({rule}) of "
         f"{counted(len(opinion.coverage.scenes), 'scene')} from 1 to 5. MOS is the mean over "
@@ -118,25 +124,33 @@ def _opinion_sentences(opinion: OpinionScores) -> Iterator[str]:
         yield f"The votes of {counted(excluded, 'viewer')} were excluded."
 
 
-def _test_sentences(board: Leaderboard) -> Iterator[str]:
-    if len(board.runs) > 1:
+def _test_sentences(leaderboard: Leaderboard) -> Iterator[str]:
+    if len(leaderboard.runs) > 1:
         yield (
             "Differences were tested in pairs, two-sided, by swapping the two methods within groups"
-            + " (for MOS, by Student's t on the resampled differences)" * bool(board.rated)
+            + (
+                " (for MOS, by Student's t on the resampled differences)"
+                if leaderboard.rated
+                else ""
+            )
             + ", with Holm's correction over all pairs within each metric."
         )
 
 
-def _type_sentences(board: Leaderboard) -> Iterator[str]:
-    if told := next((told for told in board.types if told.by_run), None):
+def _type_sentences(leaderboard: Leaderboard) -> Iterator[str]:
+    if classified := next(
+        (classified for classified in leaderboard.types if classified.by_run), None
+    ):
         yield (
             "Scene accuracy is that of classifiers trained on whole pictures and tested on the "
             "summaries, in four folds by group."
         )
-        yield told.chance_note
+        yield classified.chance_note
 
 
-def _provenance(board: Leaderboard, marks: list[str]) -> Table:
+def _provenance(leaderboard: Leaderboard, item_caveats: list[str]) -> Table:
+    """Returns the table of each run's code version, parameters, training and digest."""
+
     def row(run: Run) -> Row:
         method, settings = (
             run.entry,
@@ -156,21 +170,21 @@ def _provenance(board: Leaderboard, marks: list[str]) -> Table:
         )
 
     notes = [f"Saliency Web {__version__}."]
-    if masks := board.scored:
-        truths = board.matrix.truths
+    if masks := leaderboard.scored:
+        truths = leaderboard.matrix.truths
         data = key_of([(s.name, s.content_key, truths[s.pk].mask) for s in masks.coverage.scenes])
         notes.append(f"Scores: {masks.profile.protocol}. Digest of scenes and masks: {data[:16]}.")
         left_out: Counter[str] = Counter()
         for why, scenes in masks.coverage.reasons:
             left_out[without_cause(why)] += len(scenes)
         notes += [f"Left out ({count}): {why}." for why, count in left_out.items()]
-    notes += set_aside_notes(board)
+    notes += set_aside_notes(leaderboard)
     return Table(
         key="provenance",
         title="Provenance",
         about="Equal digests mean the same code version, parameters and weights.",
-        caveats=marks,
+        caveats=item_caveats,
         columns=[Column("Code"), Column("Parameters"), Column("Training"), Column("Digest")],
-        rows=list(map(row, board.runs)),
+        rows=list(map(row, leaderboard.runs)),
         notes=notes,
     )

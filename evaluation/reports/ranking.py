@@ -1,4 +1,4 @@
-"""Which method is best, and is that real?"""
+"""The Ranking report: which method is best, and whether its lead is significant."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -6,9 +6,8 @@ from dataclasses import replace
 from evaluation.reports import charts
 from evaluation.reports.assumptions import Assumptions
 from evaluation.reports.blanks import blank_notes, blanks, set_aside_notes
-from evaluation.reports.human_agreement import ceiling_table
-from evaluation.reports.parts import (
-    FLOOR,
+from evaluation.reports.common import (
+    BASELINE,
     basis,
     caveats,
     counted,
@@ -19,39 +18,44 @@ from evaluation.reports.parts import (
     metric_column,
     run_row,
 )
+from evaluation.reports.human_agreement import human_agreement_table
 from evaluation.results.leaderboard import COLUMNS, KEPT, MOS, Leaderboard, Tests
 from pipeline.metrics.dataset import METRICS, Metric
 from pipeline.reporting import Cell, Chart, Column, Paragraph, ReportItem, Row, Table
 from pipeline.stats.differences import LEVEL, TIE, Difference, can_hold
 
-VERDICTS = ("The row is better", "No clear difference", "The column is better")
+VERDICTS = ("The row is better", "No significant difference", "The column is better")
 MOS_FIFTH = Column("MOS/5", 2, help="MOS divided by 5, for comparison with Meena et al.")
 CHANCE = Column("Chance accuracy", help="The accuracy of always answering the commonest type.")
 
 
-def items(board: Leaderboard) -> Iterator[ReportItem]:
-    if not board.rows:
+def items(leaderboard: Leaderboard) -> Iterator[ReportItem]:
+    """Yields the verdict, the ranking, its intervals and paired tests, and human agreement."""
+    if not leaderboard.rows:
         return
-    metric, tests = COLUMNS[board.ranked_by], board.tests(board.ranked_by)
-    marks = caveats(board, masks=metric.key in METRICS, votes=metric is MOS)
-    pairs = _best_first(board, tests) if tests else []
+    metric, tests = COLUMNS[leaderboard.ranked_by], leaderboard.tests(leaderboard.ranked_by)
+    item_caveats = caveats(leaderboard, masks=metric.key in METRICS, votes=metric is MOS)
+    pairs = _best_first(leaderboard, tests) if tests else []
     if tests and pairs:
-        text = " ".join([_verdict(board, metric, tests, pairs), *_limits(board, metric, tests)])
-        yield Paragraph(key="verdict", title="In short", text=text, caveats=marks)
-    yield ranking_table(board)
-    if any(row.value(metric.key) is not None for row in board.rows):
-        yield _interval_chart(board, metric, marks)
+        text = " ".join(
+            [_verdict(leaderboard, metric, tests, pairs), *_limits(leaderboard, metric, tests)]
+        )
+        yield Paragraph(key="verdict", title="In short", text=text, caveats=item_caveats)
+    yield ranking_table(leaderboard)
+    if any(row.value(metric.key) is not None for row in leaderboard.rows):
+        yield _interval_chart(leaderboard, metric, item_caveats)
     if tests and pairs:
-        yield _pair_chart(board, metric, tests, pairs, marks)
-        yield _pair_table(metric, tests, pairs, marks)
-    if ceiling := ceiling_table(board):
-        yield ceiling
+        yield _pair_chart(leaderboard, metric, tests, pairs, item_caveats)
+        yield _pair_table(metric, tests, pairs, item_caveats)
+    if agreement := human_agreement_table(leaderboard):
+        yield agreement
 
 
-def ranking_table(board: Leaderboard) -> Table:
-    columns, cells = zip(*_columns(board), strict=True)
+def ranking_table(leaderboard: Leaderboard) -> Table:
+    """Returns the table with a row for each run, the best first."""
+    columns, cells = zip(*_columns(leaderboard), strict=True)
     handicapped = [n for n, c in enumerate(columns) if c.key and COLUMNS[c.key].handicaps_binary]
-    assumed = Assumptions.of(board)
+    assumed = Assumptions.of(leaderboard)
     rows = [
         run_row(
             row.run,
@@ -60,66 +64,79 @@ def ranking_table(board: Leaderboard) -> Table:
             flagged=handicapped if row.is_binary else [],
             notes=[
                 *assumed.of_run(row.run),
-                *(f"no {what}: {why}" for what, why in blanks(board, row).items()),
+                *(f"no {what}: {why}" for what, why in blanks(leaderboard, row).items()),
             ],
         )
-        for row, *line in zip(board.rows, *cells, strict=True)
+        for row, *line in zip(leaderboard.rows, *cells, strict=True)
     ]
     notes = []
-    if masks := board.scored:
+    if masks := leaderboard.scored:
         people = "simulated annotators" if masks.source.is_simulated else "annotators"
         truth = f"{study.rule} {people}" if (study := masks.source.study) else "imported masks"
         notes.append(f"Ground truth: {truth}. {interval_note(masks.coverage)}")
-    if board.rated:
-        viewers = counted(board.rated.viewers, "viewer")
+    if leaderboard.rated:
+        viewers = counted(leaderboard.rated.viewers, "viewer")
         notes.append(f"MOS is from 1 to 5, by {viewers}, whom its intervals resample too.")
-    if told := next((told for told in board.types if told.by_run), None):
-        notes.append(f"{told.chance_note} No scene accuracy is marked best unless it is higher.")
-    notes += [*assumed.sentences(), *blank_notes(board), *set_aside_notes(board)]
+    if classified := next(
+        (classified for classified in leaderboard.types if classified.by_run), None
+    ):
+        notes.append(
+            f"{classified.chance_note} No scene accuracy is marked best unless it is higher."
+        )
+    notes += [
+        *assumed.sentences("any metric"),
+        *blank_notes(leaderboard),
+        *set_aside_notes(leaderboard),
+    ]
     return Table(
         key="ranking",
         title="Ranking",
-        caveats=caveats(board, votes=True),
+        caveats=caveats(leaderboard, votes=True),
         columns=columns,
         rows=rows,
         notes=notes + dagger_note(rows),
     )
 
 
-def _columns(board: Leaderboard) -> Iterator[tuple[Column, Sequence[Cell]]]:
-    """Each column of the ranking, with a cell for each row."""
-    filled = {key for row in board.rows for key in row.estimates}
-    shown = {*board.mask_columns, board.ranked_by, *(filled - METRICS.keys())}
-    if board.study:  # or else a paper's table would have an empty column
+def _columns(leaderboard: Leaderboard) -> Iterator[tuple[Column, Sequence[Cell]]]:
+    """Yields each column of the ranking, in the order of `COLUMNS`, with a cell for each run."""
+    filled = {key for row in leaderboard.rows for key in row.estimates}
+    shown = {*leaderboard.mask_columns, leaderboard.ranked_by, *(filled - METRICS.keys())}
+    if leaderboard.study:  # without a rating study, the column would be empty
         shown.add(MOS.key)
     for metric in (metric for key, metric in COLUMNS.items() if key in shown):
-        found = [row.estimates.get(metric.key) for row in board.rows]
-        if metric is MOS and (rated := board.rated):
+        found = [row.estimates.get(metric.key) for row in leaderboard.rows]
+        if metric is MOS and (rated := leaderboard.rated):
             found = [counting_scenes(mos, rated.coverage) if mos else None for mos in found]
-        if metric is KEPT and board.types:  # it follows the accuracies
-            yield CHANCE, [board.types[0].chance] * len(found)
+        if metric is KEPT and leaderboard.types:  # it follows the accuracies
+            yield CHANCE, [leaderboard.types[0].chance] * len(found)
         column = metric_column(metric, next((each.n for each in found if each), None))
-        yield replace(column, marks_best=_has_best(board, metric)), found
+        yield replace(column, marks_best=_has_best(leaderboard, metric)), found
         if metric is MOS and any(found):
             yield MOS_FIFTH, [mos.value / 5 if mos and mos.value else None for mos in found]
 
 
-def _has_best(board: Leaderboard, metric: Metric) -> bool:
-    """Not while a row's figure is lacking or unfinished, or no accuracy is above chance."""
-    is_filled = all(row.value(metric.key) is not None for row in board.rows)
-    return is_filled and not board.is_unfinished and not _is_at_chance(board, metric)
+def _has_best(leaderboard: Leaderboard, metric: Metric) -> bool:
+    """Whether to mark a column's best cell.
+
+    None is marked while a score is missing or a run unfinished, or if no accuracy is above chance.
+    """
+    is_filled = all(row.value(metric.key) is not None for row in leaderboard.rows)
+    return is_filled and not leaderboard.is_unfinished and not _is_at_chance(leaderboard, metric)
 
 
-def _is_at_chance(board: Leaderboard, metric: Metric) -> bool:
-    told = board.types_of(metric.key)
-    if not (told and told.by_run):
+def _is_at_chance(leaderboard: Leaderboard, metric: Metric) -> bool:
+    classified = leaderboard.types_of(metric.key)
+    if not (classified and classified.by_run):
         return False
-    return all(accuracy.hits.sum() <= told.commonest[1] for accuracy in told.by_run.values())
+    return all(
+        accuracy.hits.sum() <= classified.commonest[1] for accuracy in classified.by_run.values()
+    )
 
 
-def _best_first(board: Leaderboard, tests: Tests) -> list[Difference]:
-    """Each pair with its better run first, in the order of the ranking."""
-    rank = {row.run: number for number, row in enumerate(board.rows)}
+def _best_first(leaderboard: Leaderboard, tests: Tests) -> list[Difference]:
+    """Returns the tested pairs in the order of the ranking, each with its better run first."""
+    rank = {row.run: number for number, row in enumerate(leaderboard.rows)}
     ranks = [rank[run] for run in tests.runs]
     pairs = [
         pair if ranks[pair.first] < ranks[pair.second] else pair.reversed()
@@ -128,70 +145,77 @@ def _best_first(board: Leaderboard, tests: Tests) -> list[Difference]:
     return sorted(pairs, key=lambda pair: (ranks[pair.first], ranks[pair.second]))
 
 
-def _verdict(board: Leaderboard, metric: Metric, tests: Tests, pairs: list[Difference]) -> str:
-    if _is_at_chance(board, metric):
+def _verdict(
+    leaderboard: Leaderboard, metric: Metric, tests: Tests, pairs: list[Difference]
+) -> str:
+    """Says which run leads, and over which others its lead is significant."""
+    if _is_at_chance(leaderboard, metric):
         return f"No method's {metric.label} is above chance, on {basis(tests.coverage)}."
     leader = tests.runs[pairs[0].first]
-    value = next(row.value(metric.key) for row in board.rows if row.run == leader)
+    value = next(row.value(metric.key) for row in leaderboard.rows if row.run == leader)
     against = {tests.runs[p.second]: p for p in pairs if p.first == pairs[0].first}
     close = [run.label for run, pair in against.items() if not pair.holds]
     shown = metric_column(metric).show(value or 0)
     level = [run for run, pair in against.items() if abs(pair.gap.value or 0) <= TIE]
     names = listed([run.label for run in (leader, *level)]) + (" share" if level else " has")
-    is_partial = len(tests.runs) < len(board.chosen)
-    among = f" among {len(tests.runs)} of {len(board.chosen)} runs" if is_partial else ""
+    is_partial = len(tests.runs) < len(leaderboard.chosen)
+    among = f" among {len(tests.runs)} of {len(leaderboard.chosen)} runs" if is_partial else ""
     words = [f"{names} the best {metric.label}{among}: {shown}, on {basis(tests.coverage)}."]
     groups = tests.coverage.group_count
     if metric is not MOS and not can_hold(groups, len(pairs)):
         words.append(
-            f"With so few groups, no difference among {len(tests.runs)} methods can be shown to "
-            "be real: add scenes, or compare fewer methods."
+            f"With so few groups, no difference among {len(tests.runs)} methods can be "
+            "significant: add scenes, or compare fewer methods."
         )
     elif level:
         words.append("No one method leads.")
     elif not close:
-        words.append("Its lead over every other method holds in paired tests.")
+        words.append("Its lead over every other method is significant in paired tests.")
     elif len(close) == len(against):
-        words.append("None of its leads holds in paired tests: they may all be chance.")
+        words.append("None of its leads is significant in paired tests.")
     else:
         words.append(
-            f"Its lead over {listed(close)} may be chance; over the other "
-            f"{len(against) - len(close)} it holds in paired tests."
+            f"Its lead over {listed(close)} is not significant; over the other "
+            f"{len(against) - len(close)} it is significant in paired tests."
         )
-    if any(run.method == FLOOR for run in (leader, *level)):
-        words.append(f"{FLOOR} is the floor, which never looks at the picture.")
+    if any(run.method == BASELINE for run in (leader, *level)):
+        words.append(f"{BASELINE} is the baseline, which never looks at the picture.")
     return " ".join(words)
 
 
-def _limits(board: Leaderboard, metric: Metric, tests: Tests) -> Iterator[str]:
-    """What a reader of the verdict alone must also know."""
-    if told := board.types_of(metric.key):
-        yield told.chance_note
-    if others := [run.label for run in board.chosen if run not in tests.runs]:
-        yield f"Not compared, for lack of that figure: {listed(others)}."
+def _limits(leaderboard: Leaderboard, metric: Metric, tests: Tests) -> Iterator[str]:
+    """Yields the qualifications that must go with the verdict when it is quoted alone."""
+    if classified := leaderboard.types_of(metric.key):
+        yield classified.chance_note
+    if others := [run.label for run in leaderboard.chosen if run not in tests.runs]:
+        yield f"Not compared, for lack of that score: {listed(others)}."
     scenes = [scene.pk for scene in tests.coverage.scenes]
-    yield from Assumptions(board.project, tests.runs, scenes).sentences()
+    yield from Assumptions(leaderboard.project, tests.runs, scenes).sentences(metric.label)
 
 
-def _interval_chart(board: Leaderboard, metric: Metric, marks: list[str]) -> Chart:
-    rows = [row for row in board.rows if row.value(metric.key) is not None]
-    floor = next((row.value(metric.key) for row in rows if row.run.method == FLOOR), None)
+def _interval_chart(leaderboard: Leaderboard, metric: Metric, item_caveats: list[str]) -> Chart:
+    rows = [row for row in leaderboard.rows if row.value(metric.key) is not None]
+    baseline = next((row.value(metric.key) for row in rows if row.run.method == BASELINE), None)
     lines = [(row.run.label, row.estimates[metric.key], row.run.hue) for row in rows]
-    mark = None if floor is None else ("floor", floor)
-    if (told := board.types_of(metric.key)) and told.chance:
-        mark = "chance", told.chance
+    mark = None if baseline is None else ("baseline", baseline)
+    if (classified := leaderboard.types_of(metric.key)) and classified.chance:
+        mark = "chance", classified.chance
     spec = charts.intervals(lines, metric.label, mark)
     return Chart(
         key="intervals",
         title=f"{metric.label} with 95% intervals",
-        about="Overlapping intervals are no test: the paired tests decide.",
-        caveats=marks,
+        about="Overlapping intervals do not show significance: the paired tests do.",
+        caveats=item_caveats,
         spec=charts.half(spec),
     )
 
 
 def _pair_chart(
-    board: Leaderboard, metric: Metric, tests: Tests, pairs: list[Difference], marks: list[str]
+    leaderboard: Leaderboard,
+    metric: Metric,
+    tests: Tests,
+    pairs: list[Difference],
+    item_caveats: list[str],
 ) -> Chart:
     cells = [
         {
@@ -204,17 +228,19 @@ def _pair_chart(
         for pair in pairs
         for seen, verdict in ((pair, VERDICTS[0]), (pair.reversed(), VERDICTS[2]))
     ]
-    labels = [row.run.label for row in board.rows if row.run in tests.runs]
+    labels = [row.run.label for row in leaderboard.rows if row.run in tests.runs]
     return Chart(
         key="pairs",
-        title=f"Which differences in {metric.label} hold",
+        title=f"Significant differences in {metric.label}",
         about=f"Paired tests, at {LEVEL:.0%} after Holm's correction.",
-        caveats=marks,
+        caveats=item_caveats,
         spec=charts.half(charts.verdict_grid(labels, cells, VERDICTS)),
     )
 
 
-def _pair_table(metric: Metric, tests: Tests, pairs: list[Difference], marks: list[str]) -> Table:
+def _pair_table(
+    metric: Metric, tests: Tests, pairs: list[Difference], item_caveats: list[str]
+) -> Table:
     def row(pair: Difference) -> Row:
         better, worse = tests.runs[pair.first], tests.runs[pair.second]
         cells: list[Cell] = [
@@ -234,15 +260,15 @@ def _pair_table(metric: Metric, tests: Tests, pairs: list[Difference], marks: li
     return Table(
         key="differences",
         title=f"Paired differences in {metric.label}",
-        about=f"The better method's figure less the other's, for {counted(len(pairs), 'pair')}.",
-        caveats=marks,
+        about=f"The better method's score minus the other's, for {counted(len(pairs), 'pair')}.",
+        caveats=item_caveats,
         heading="Better",
         columns=[
             Column("Than"),
             Column(f"Difference in {metric.label}", metric_column(metric).digits),
             Column("p", 4, is_chance=True),
             Column("Holm's p", 4, is_chance=True),
-            Column("Holds"),
+            Column("Significant"),
         ],
         rows=list(map(row, pairs)),
         notes=[

@@ -1,4 +1,4 @@
-"""Does the ranking depend on how many votes a pixel needs, or on how many annotators there are?"""
+"""The Sensitivity report: the ranking under other vote thresholds and with fewer annotators."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ import numpy as np
 from annotation.core.keys import key_of
 from annotation.models import MarkingStudy
 from evaluation.reports import charts
-from evaluation.reports.parts import caveats, dagger_note, interval_note, metric_column, scored_row
+from evaluation.reports.common import caveats, dagger_note, interval_note, metric_column, scored_row
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.mask_scores import MaskScores
 from evaluation.results.panel_scores import (
@@ -31,7 +31,9 @@ from pipeline.stats.intervals import METRIC_LIMITS, Estimate, mean_estimates
 
 
 @dataclass(frozen=True)
-class Dial:
+class Factor:
+    """One part of the consensus rule that is varied, with the words for its chart and table."""
+
     key: str
     title: str
     axis: str
@@ -39,28 +41,33 @@ class Dial:
     panels: Panels
 
     def setting(self, panel: Panel) -> int:
+        """Returns the value of this factor in a panel: its votes needed, or its size."""
         return (panel.min_votes or 0) if self.panels is by_votes else len(panel.members)
 
 
 @dataclass(frozen=True)
 class Setting:
-    """`figures` are by run, over all of its panels; `by_panel` has each panel's own."""
+    """The runs' scores at one value of a factor.
+
+    Several panels of annotators can share that value. `scores` has each run's mean over them, and
+    `by_panel` has a row for each.
+    """
 
     position: int
     label: str
-    figures: list[Estimate]
+    scores: list[Estimate]
     by_panel: np.ndarray
 
 
-DIALS = (
-    Dial(
+FACTORS = (
+    Factor(
         "votes",
         "the votes that a pixel needs",
         "Votes needed",
         "More votes give smaller masks, and some empty ones, on which F is 0.",
         by_votes,
     ),
-    Dial(
+    Factor(
         "annotators",
         "the number of annotators",
         "Annotators",
@@ -70,43 +77,48 @@ DIALS = (
 )
 
 
-def study_to_vary(board: Leaderboard) -> MarkingStudy | None:
-    """Provisional scenes differ in their number of answers, so they cannot be varied alike."""
-    masks = board.scored
+def study_to_vary(leaderboard: Leaderboard) -> MarkingStudy | None:
+    """Returns the marking study whose rule can be varied, if there is one.
+
+    Provisional scenes are ruled out, because they differ in their number of answers.
+    """
+    masks = leaderboard.scored
     study = masks.source.study if masks and not masks.is_provisional else None
     return study if study and study.annotators > 1 else None
 
 
-def items(board: Leaderboard) -> Iterator[ReportItem]:
-    if not ((study := study_to_vary(board)) and (masks := board.scored)):
+def items(leaderboard: Leaderboard) -> Iterator[ReportItem]:
+    """Yields a chart and a table for each factor that a worker has computed."""
+    if not ((study := study_to_vary(leaderboard)) and (masks := leaderboard.scored)):
         return
-    metric = board.mask_metric(PANEL_METRICS)
+    metric = leaderboard.mask_metric(PANEL_METRICS)
     tables: list[Table] = []
-    for dial in DIALS:
-        found = board.cache.get(
-            [dial.key, masks.slot],
+    for factor in FACTORS:
+        found = leaderboard.cache.get(
+            [factor.key, masks.slot],
             key_of(panels_key(masks), study.rule),
-            partial(_work_out, masks, study, dial),
+            partial(_compute, masks, study, factor),
             Cost.HEAVY,
         )
         if found:
-            yield _chart(board, masks, metric, dial, found[metric.key])
-            tables.append(_table(board, masks, metric, dial, found[metric.key]))
+            yield _chart(leaderboard, masks, metric, factor, found[metric.key])
+            tables.append(_table(leaderboard, masks, metric, factor, found[metric.key]))
     yield from tables
 
 
-def _work_out(masks: MaskScores, study: MarkingStudy, dial: Dial) -> dict[str, list[Setting]]:
-    panels = dial.panels(study.annotators, votes_needed(study))
+def _compute(masks: MaskScores, study: MarkingStudy, factor: Factor) -> dict[str, list[Setting]]:
+    """Scores every run at every value of the factor, and returns the results by metric."""
+    panels = factor.panels(study.annotators, votes_needed(study))
     places = defaultdict(list)
     for place, panel in enumerate(panels):
-        places[dial.setting(panel)].append(place)
-    scores = np.array(panel_scores(masks, dial.panels))
+        places[factor.setting(panel)].append(place)
+    scores = np.array(panel_scores(masks, factor.panels))
 
     def setting(position: int, table: np.ndarray) -> Setting:
         panel = panels[places[position][0]]
         label = f"{panel.min_votes or 'STAPLE'} of {len(panel.members)}"
-        figures = mean_estimates(mean(table, 2), masks.coverage.groups, METRIC_LIMITS)
-        return Setting(position, label, figures, mean(table, 0).T)
+        means = mean_estimates(mean(table, 2), masks.coverage.groups, METRIC_LIMITS)
+        return Setting(position, label, means, mean(table, 0).T)
 
     return {
         metric: [setting(position, scores[:, :, some, place]) for position, some in places.items()]
@@ -115,32 +127,40 @@ def _work_out(masks: MaskScores, study: MarkingStudy, dial: Dial) -> dict[str, l
 
 
 def _chart(
-    board: Leaderboard, masks: MaskScores, metric: Metric, dial: Dial, settings: list[Setting]
+    leaderboard: Leaderboard,
+    masks: MaskScores,
+    metric: Metric,
+    factor: Factor,
+    settings: list[Setting],
 ) -> Chart:
     lines = [
         {
             "run": run.label,
             "position": [setting.position for setting in settings],
             "rule": [setting.label for setting in settings],
-            "value": [setting.figures[place].value for setting in settings],
+            "value": [setting.scores[place].value for setting in settings],
         }
         for place, run in enumerate(masks.runs)
     ]
     # Vega would otherwise drop every second tick of a short series.
     ticks = {"values": lines[0]["position"], "format": "d", "tickCount": 12, "tickMinStep": 0.5}
-    x = charts.number("position", dial.axis, axis=ticks, scale={"zero": False, "nice": False})
+    x = charts.number("position", factor.axis, axis=ticks, scale={"zero": False, "nice": False})
     tips = [charts.tip("rule", "Rule"), charts.tip("value", metric.label, ".3f")]
     return Chart(
-        key=f"by-{dial.key}-chart",
-        title=f"{metric.label} by {dial.title}",
+        key=f"by-{factor.key}-chart",
+        title=f"{metric.label} by {factor.title}",
         about="Where lines cross, the ranking changes.",
-        caveats=caveats(board),
+        caveats=caveats(leaderboard),
         spec=charts.run_lines(masks.runs, lines, x, charts.number("value", metric.label), tips),
     )
 
 
 def _table(
-    board: Leaderboard, masks: MaskScores, metric: Metric, dial: Dial, settings: list[Setting]
+    leaderboard: Leaderboard,
+    masks: MaskScores,
+    metric: Metric,
+    factor: Factor,
+    settings: list[Setting],
 ) -> Table:
     sign = 1 if metric.higher_is_better else -1
     chosen = sign * np.array([e.value for e in masks.values(metric.key)], np.float64)
@@ -158,7 +178,7 @@ def _table(
         return f"{wins} of {len(values)}" if len(values) > 1 else "yes" if wins else "no"
 
     rows = [
-        scored_row(masks, place, [s.figures[place] for s in settings], [metric] * len(settings))
+        scored_row(masks, place, [s.scores[place] for s in settings], [metric] * len(settings))
         for place in np.argsort(-chosen, kind="stable")
     ]
     if len(rows) > 1:
@@ -167,12 +187,12 @@ def _table(
             Row("Same winner", list(map(same_winner, settings)), competes=False),
         ]
     return Table(
-        key=f"by-{dial.key}",
-        title=f"The ranking by {dial.title}",
-        about=f"{metric.label}. {dial.about}",
-        caveats=caveats(board),
+        key=f"by-{factor.key}",
+        title=f"The ranking by {factor.title}",
+        about=f"{metric.label}. {factor.about}",
+        caveats=caveats(leaderboard),
         heading=f"{metric.label} by method",
-        columns=[metric_column(metric, s.figures[0].n, s.label) for s in settings],
+        columns=[metric_column(metric, s.scores[0].n, s.label) for s in settings],
         rows=rows,
         notes=[
             "A τ of 1 is the same order as under the study's own rule, and 0 an unrelated one.",

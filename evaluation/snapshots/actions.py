@@ -1,4 +1,4 @@
-"""Freezes a result with its provenance, and opens it to the public or closes it again."""
+"""Takes a snapshot of the reports, reads it back, and makes it public or private."""
 
 import gzip
 from collections.abc import Iterator
@@ -16,21 +16,26 @@ from pipeline.errors import InputError
 from pipeline.reporting import Paragraph, ReportItem, Table, from_json, to_json
 from pipeline.reporting.spreadsheets import table_csv
 
-SLOW_PARTS = "The ceiling and the figures for other votes"
+SLOW_PARTS = "Human agreement and the sensitivity analysis"
 WAIT_OR_LACK = "Try again when that has ended, or freeze without them."
 
 
 def take_snapshot(project: Project, name: str, may_lack: bool, **choice: Any) -> Snapshot:
-    """`may_lack` goes ahead without the figures that a worker has yet to compute."""
+    """Stores every section of the reports as it is now, with each scene's scores.
+
+    Raises InputError while a worker is still computing some, unless `may_lack` is true.
+    """
     cache = StatisticsCache(project)
 
     def freeze() -> Snapshot:
-        board = Leaderboard.of(cache, choice | {"all": True})
-        if not may_lack and (pending := board.pending):
+        leaderboard = Leaderboard.of(cache, choice | {"all": True})
+        if not may_lack and (pending := leaderboard.pending):
             raise InputError(f"{pending} {WAIT_OR_LACK}")
-        if not (board.scored or board.rated):
-            raise InputError("There are no figures to freeze yet.")
-        found = {section.question: list(section.items(board)) for section in SECTIONS.values()}
+        if not (leaderboard.scored or leaderboard.rated):
+            raise InputError("There are no scores to freeze yet.")
+        found = {
+            section.question: list(section.items(leaderboard)) for section in SECTIONS.values()
+        }
         if cache.deferred:
             text = f"{SLOW_PARTS} were not all ready when this snapshot was taken."
             lacking = Paragraph(key="left-out", title="Left out", text=text)
@@ -40,32 +45,33 @@ def take_snapshot(project: Project, name: str, may_lack: bool, **choice: Any) ->
             for question, items in found.items()
             if items
         ]
-        scores = b"".join(table_csv(table) for table in scene_scores.items(board))
+        scores = b"".join(table_csv(table) for table in scene_scores.items(leaderboard))
         packed = gzip.compress(scores, mtime=0) if scores else b""
         return Snapshot(project=project, name=name, sections=sections, scene_scores=packed)
 
     snapshot = retry_stale_reads(freeze)
     if cache.deferred and not may_lack:
         EVERYTHING.ask_worker(cache, choice)
-        raise InputError(f"{SLOW_PARTS} are still being worked out. {WAIT_OR_LACK}")
+        raise InputError(f"{SLOW_PARTS} are still being computed. {WAIT_OR_LACK}")
     snapshot.save()
     return snapshot
 
 
 def _unlinked(item: ReportItem) -> ReportItem:
-    """A snapshot outlives the runs that its rows would link to."""
+    """Removes the rows' links to runs, which may be deleted while the snapshot stays."""
     if isinstance(item, Table):
         return replace(item, rows=[replace(row, link="") for row in item.rows])
     return item
 
 
 def sections_of(snapshot: Snapshot) -> Iterator[tuple[str, list[ReportItem]]]:
+    """Yields each stored section as its heading and its report items."""
     for question, items in snapshot.sections:
         yield question, list(map(from_json, items))
 
 
 def set_public(snapshot: Snapshot, is_public: bool) -> None:
-    """Closing it ends its link for good: opening it again gives another."""
+    """Makes a snapshot public or private. It gets a new link each time it is made public."""
     if is_public != snapshot.is_public:
         snapshot.public_token = new_token() if is_public else ""
         snapshot.save(update_fields=["public_token"])

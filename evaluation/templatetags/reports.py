@@ -1,4 +1,4 @@
-"""Shows any exhibit with its downloads."""
+"""Template tags that show report items and their download buttons."""
 
 from html import escape
 from typing import Any
@@ -16,12 +16,15 @@ FORMAT_NAMES = {"tex": "LaTeX", "txt": "Text"}
 
 @register.inclusion_tag("reports/_downloads.html", takes_context=True)
 def downloads(context: template.RequestContext, item: ReportItem) -> dict[str, Any]:
-    """The page's `files` is the address under which they lie, and `files_query` its choices."""
-    query = context["files_query"]
+    """Shows a download button for each of the item's formats.
+
+    The page's context gives the links' base URL as `files`, and their query as `files_query`.
+    """
+    query = f"?{context['files_query']}" if context["files_query"] else ""
     links = [
         (
             FORMAT_NAMES.get(extension, extension.upper()),
-            f"{context['files']}{item.key}.{extension}{'?' * bool(query)}{query}",
+            f"{context['files']}{item.key}.{extension}{query}",
         )
         for extension in item.formats
     ]
@@ -30,6 +33,7 @@ def downloads(context: template.RequestContext, item: ReportItem) -> dict[str, A
 
 @register.inclusion_tag("reports/_item.html", takes_context=True)
 def report_item(context: template.RequestContext, item: ReportItem) -> dict[str, Any]:
+    """Shows a table, chart or paragraph as a card, with its notes and downloads."""
     rows = table_rows(item, bool(context.get("is_waiting"))) if isinstance(item, Table) else []
     sorted_by = context.get("sorted_by") if item.key == "ranking" else None
     page = {"request": context.request, "sorted_by": sorted_by}
@@ -38,6 +42,7 @@ def report_item(context: template.RequestContext, item: ReportItem) -> dict[str,
 
 @register.simple_tag
 def swatch(colour: str, dash: str) -> str:
+    """Shows a short line in a run's colour and dashes."""
     return format_html(
         '<svg class="swatch" viewBox="0 0 28 10" aria-hidden="true">'
         '<path d="M0 5h28" stroke="{}" stroke-dasharray="{}"/></svg>',
@@ -47,11 +52,11 @@ def swatch(colour: str, dash: str) -> str:
 
 
 def table_rows(table: Table, is_waiting: bool) -> list[tuple[Row, str]]:
-    """Each row with its cells as HTML. A template takes ten times as long over a thousand cells."""
+    """Returns each row with its cells as HTML. A template is ten times slower on large tables."""
     best = table.best_cells()
 
     def cell(number: int, place: int, row: Row, column: Column) -> str:
-        content, style = row.cells[place], "best" * ((number, place) in best)
+        content, style = row.cells[place], "best" if (number, place) in best else ""
         if isinstance(content, str):
             return f'<td class="words">{escape(content)}</td>'
         shown = _number_html(content, column, place in row.flagged, is_waiting)
@@ -66,7 +71,9 @@ def table_rows(table: Table, is_waiting: bool) -> list[tuple[Row, str]]:
 def _number_html(cell: Cell, column: Column, is_flagged: bool, is_waiting: bool) -> str:
     if (value := number_in(cell)) is None:
         return '<span class="muted">–</span>'
-    shown = f'<span class="value">{escape(column.show(value))}</span>' + "<sup>†</sup>" * is_flagged
+    shown = f'<span class="value">{escape(column.show(value))}</span>'
+    if is_flagged:
+        shown += "<sup>†</sup>"
     if not isinstance(cell, Estimate):
         return shown
     interval = "on its way" if is_waiting else "no interval"

@@ -1,4 +1,7 @@
-"""Tables, charts and paragraphs as plain data, for pages, files and snapshots alike."""
+"""Report items: tables, charts and paragraphs as plain data, for pages, files and snapshots.
+
+files.py writes an item in any of its formats, using spreadsheets.py, latex.py and charts.py.
+"""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -11,7 +14,11 @@ Cell = str | int | float | Estimate | None
 
 @dataclass(frozen=True, kw_only=True)
 class ReportItem:
-    """`key` names its files. `caveats`, such as "Simulated", go wherever its title goes."""
+    """The base of tables, charts and paragraphs.
+
+    `key` identifies the item in addresses and file names. `caveats` are labels such as "Simulated",
+    which are shown wherever its title is.
+    """
 
     kind: ClassVar[str]
     formats: ClassVar[tuple[str, ...]]
@@ -32,7 +39,11 @@ class ReportItem:
 
 @dataclass(frozen=True)
 class Column:
-    """`best` says which end is set in bold; `basis` what the column rests on, as in "n = 18"."""
+    """A table's column.
+
+    `best` says whether the highest or the lowest value is set in bold. `basis` is the sample size
+    under the heading, such as "n = 18".
+    """
 
     label: str
     digits: int = 3
@@ -40,11 +51,13 @@ class Column:
     basis: str = ""
     help: str = ""
     key: str = ""
+    # True for p-values, of which the smallest are shown as "< 0.0001".
     is_chance: bool = False
-    # False where naming a best would mislead, as when some rows have no figure yet.
+    # False where naming a best would mislead, as when some rows have no score yet.
     marks_best: bool = True
 
     def show(self, number: float) -> str:
+        """Formats a number with this column's digits."""
         if self.is_chance and number < 10**-self.digits:
             return f"< {10**-self.digits:.{self.digits}f}"
         return str(number) if isinstance(number, int) else f"{number:z.{self.digits}f}"
@@ -52,7 +65,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Row:
-    """`flagged` are the columns that carry a dagger, which a note explains."""
+    """A table's row. `flagged` has the indices of the cells that get a dagger and a footnote."""
 
     label: str
     cells: Sequence[Cell]
@@ -61,7 +74,7 @@ class Row:
     link: str = ""
     badges: Sequence[str] = ()
     flagged: Sequence[int] = ()
-    # False for a reference, such as people, which is never the best.
+    # False for a reference, such as human agreement, which is never marked as the best.
     competes: bool = True
     # What the table's notes say of this row, for spreadsheets, whose rows are read alone.
     notes: Sequence[str] = ()
@@ -77,7 +90,7 @@ class Table(ReportItem):
     heading: str = "Method"
 
     def best_cells(self) -> set[tuple[int, int]]:
-        """As (row, column). Figures that look the same once rounded share the honour."""
+        """Returns the (row, column) of each column's best cells. Ties are judged after rounding."""
         cells = set()
         for place, column in enumerate(self.columns):
             rivals = {
@@ -93,7 +106,7 @@ class Table(ReportItem):
 
 @dataclass(frozen=True, kw_only=True)
 class Chart(ReportItem):
-    """`spec` is Vega-Lite with its data inline, and a `height` in pixels."""
+    """A chart. `spec` is Vega-Lite with its data inline, and a `height` in pixels."""
 
     kind = "chart"
     formats = ("svg", "pdf", "png")
@@ -110,6 +123,7 @@ class Paragraph(ReportItem):
 
 
 def number_in(cell: Cell) -> float | None:
+    """Returns a cell's number, or None if the cell is text or empty."""
     if isinstance(cell, Estimate):
         return cell.value
     return None if isinstance(cell, str) else cell
@@ -120,7 +134,7 @@ def to_json(item: ReportItem) -> dict[str, Any]:
 
 
 def from_json(stored: dict[str, Any]) -> ReportItem:
-    """Snapshots hold this form for good: a new field needs a default."""
+    """Rebuilds an item from `to_json`. Old snapshots store this, so a new field needs a default."""
     fields = dict(stored)
     kind = {kind.kind: kind for kind in ReportItem.__subclasses__()}[fields.pop("kind")]
     if kind is Table:

@@ -1,8 +1,8 @@
-"""Which writer makes which file of an item."""
+"""Writes a report item in any of its file formats."""
 
 from pipeline.errors import InputError
 from pipeline.reporting import Chart, Paragraph, ReportItem, Table
-from pipeline.reporting.drawings import draw
+from pipeline.reporting.charts import render_chart
 from pipeline.reporting.latex import paragraph_tex, table_tex
 from pipeline.reporting.spreadsheets import table_csv, table_xlsx
 
@@ -18,6 +18,7 @@ MEDIA_TYPES = {
 
 
 def write(item: ReportItem, extension: str) -> bytes:
+    """Returns the item as a file. Raises InputError if it does not come in that format."""
     if extension not in item.formats:
         raise InputError(f"{item.title} comes as {', '.join(item.formats)}.")
     if isinstance(item, Table):
@@ -28,4 +29,4 @@ def write(item: ReportItem, extension: str) -> bytes:
             return paragraph_tex(text)
         return f"{text}\n".encode(errors="backslashreplace")
     assert isinstance(item, Chart)
-    return draw(item, extension)
+    return render_chart(item, extension)

@@ -37,12 +37,13 @@ ANY_CHARACTER = (
     r"\providecommand{\anycharacter}[2]{\ifdefined\Umathchar #1\else\texttt{U+#2}\fi}" + "\n"
 )
 ARROWS = {"high": r"\,$\uparrow$", "low": r"\,$\downarrow$", "": ""}
-# About what one column of a two-column paper holds, shrunk by no more than a quarter.
+# How many letters fit across one column of a two-column paper, if shrunk by a quarter at most.
 COLUMN_LETTERS = 64
 INTERVAL_LETTERS = 10
 
 
 def escape(text: str) -> str:
+    """Returns LaTeX source that prints `text` literally."""
     spelt = "".join(map(_spell, unicodedata.normalize("NFC", " ".join(text.split()))))
     return re.sub(r"-(?=-)", "-{}", spelt)
 
@@ -64,6 +65,7 @@ def paragraph_tex(text: str) -> bytes:
 
 
 def table_tex(table: Table) -> bytes:
+    """Returns a booktabs table, with intervals under their values and notes in the caption."""
     best = table.best_cells()
     head = [escape(table.heading), *(escape(c.label) + ARROWS[c.best] for c in table.columns)]
     bases = [rf"\scriptsize {escape(c.basis)}" if c.basis else "" for c in table.columns]
@@ -76,10 +78,10 @@ def table_tex(table: Table) -> bytes:
         ]
         body.append(_line([escape(label), *cells]))
         spans = list(map(_interval, row.cells, table.columns))
-        if any(spans):  # nearer to their own figures than to the next row's
+        if any(spans):  # set the intervals nearer to their own row than to the next
             body[-1] += "[-2pt]"
             body.append(_line(["", *spans]) + "[2pt]")
-    title = table.caption + "." * (not table.caption.endswith("?"))
+    title = table.caption if table.caption.endswith("?") else f"{table.caption}."
     caption = " ".join(filter(None, [title, table.about, *table.notes]))
     place = "table*" if _letters_across(table) > COLUMN_LETTERS else "table"
     return _file(
@@ -94,7 +96,7 @@ def table_tex(table: Table) -> bytes:
             rf"\begin{{tabular}}{{l{'c' * len(table.columns)}}}",
             r"\toprule",
             _line(head),
-            *[_line(["", *bases])] * any(bases),
+            *([_line(["", *bases])] if any(bases) else []),
             r"\midrule",
             *body,
             r"\bottomrule",
@@ -105,6 +107,8 @@ def table_tex(table: Table) -> bytes:
 
 
 def _letters_across(table: Table) -> int:
+    """Estimates the table's width in letters."""
+
     def letters(cell: Cell) -> int:
         if isinstance(cell, str):
             return len(cell)
@@ -121,7 +125,9 @@ def _cell(cell: Cell, column: Column, is_best: bool, is_flagged: bool) -> str:
     if (value := number_in(cell)) is None:
         return "--"
     text = _number(value, column)
-    return (rf"\textbf{{{text}}}" if is_best else text) + r"$^\dagger$" * is_flagged
+    if is_best:
+        text = rf"\textbf{{{text}}}"
+    return rf"{text}$^\dagger$" if is_flagged else text
 
 
 def _interval(cell: Cell, column: Column) -> str:
@@ -140,4 +146,6 @@ def _line(cells: list[str]) -> str:
 
 def _file(lines: list[str]) -> bytes:
     text = "\n".join(lines) + "\n"
-    return (ANY_CHARACTER * (r"\anycharacter" in text) + text).encode()
+    if r"\anycharacter" in text:
+        text = ANY_CHARACTER + text
+    return text.encode()

@@ -13,7 +13,7 @@ PARTS = {"value": "", "low": " 95% low", "high": " 95% high", "n": " n"}
 
 
 def as_text(value: object) -> object:
-    """An apostrophe keeps a spreadsheet from running text as a formula. Numbers pass."""
+    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
     is_formula = isinstance(value, str) and (
         value.startswith(FORMULA_STARTS) or value.lstrip().startswith(FORMULA_STARTS)
     )
@@ -21,29 +21,30 @@ def as_text(value: object) -> object:
 
 
 def csv_of(rows: Iterable[Sequence[object]]) -> bytes:
-    """With the byte order mark that Excel needs to read UTF-8."""
+    """Returns the rows as CSV, with the byte order mark that Excel needs to read UTF-8."""
     text = io.StringIO()
     csv.writer(text).writerows(map(as_text, row) for row in rows)
     return text.getvalue().encode("utf-8-sig", "backslashreplace")
 
 
 def table_csv(table: Table) -> bytes:
-    """It has no place for a title, so each row carries the caveats."""
+    """Returns the table as CSV. That has no place for a title, so each row carries the caveats."""
     return csv_of(_lines(table, _layout(table), table.caveats))
 
 
 def table_xlsx(table: Table) -> bytes:
+    """Returns a workbook with the table on one sheet, and its title and notes on another."""
     from openpyxl import Workbook  # slow to import, and seldom needed
     from openpyxl.cell.cell import WriteOnlyCell
     from openpyxl.styles import Font
     from openpyxl.utils import get_column_letter
 
     book, layout, best = Workbook(write_only=True), _layout(table), table.best_cells()
-    figures, about = book.create_sheet("Figures"), book.create_sheet("About")
+    sheet, about = book.create_sheet("Scores"), book.create_sheet("About")
     bold = Font(bold=True)
 
     def cell(value: object, is_bold: bool = False, digits: int | None = None) -> object:
-        made = WriteOnlyCell(figures)
+        made = WriteOnlyCell(sheet)
         if isinstance(value, str):
             made.value = xml_text(value)
             made.data_type = "s"
@@ -55,18 +56,18 @@ def table_xlsx(table: Table) -> bytes:
             made.font = bold
         return made
 
-    figures.freeze_panes = "B2"
+    sheet.freeze_panes = "B2"
     header, *lines = _lines(table, layout, table.caveats)
     for number, label in enumerate(header, 1):
         width = max(len(str(label)) + 3, 32 if number == 1 else 10)
-        figures.column_dimensions[get_column_letter(number)].width = width
-    figures.append([cell(label, True) for label in header])
+        sheet.column_dimensions[get_column_letter(number)].width = width
+    sheet.append([cell(label, True) for label in header])
     for number, (label, *values) in enumerate(lines):
         shown = [
             cell(value, part == "value" and (number, place) in best, table.columns[place].digits)
             for value, (place, part) in zip(values, layout, strict=False)
         ]
-        figures.append([cell(label), *shown, *map(cell, values[len(layout) :])])
+        sheet.append([cell(label), *shown, *map(cell, values[len(layout) :])])
     for line in filter(None, (table.caption, table.about, *table.notes)):
         about.append([cell(line)])
     file = io.BytesIO()
@@ -75,7 +76,7 @@ def table_xlsx(table: Table) -> bytes:
 
 
 def _layout(table: Table) -> list[tuple[int, str]]:
-    """A column of estimates takes one column for each of their parts."""
+    """Returns (table column, part) for each column of the file. An estimate has four parts."""
     return [
         (place, part)
         for place in range(len(table.columns))
@@ -89,10 +90,12 @@ def _lines(
 ) -> Iterator[list[object]]:
     has_notes = bool(caveats) or any(row.badges or row.notes for row in table.rows)
     labels = [table.columns[place].label + PARTS[part] for place, part in layout]
-    yield [table.heading, *labels, *["Notes"] * has_notes]
+    yield [table.heading, *labels, *(["Notes"] if has_notes else [])]
     for row in table.rows:
         values = [_part(row.cells[place], part) for place, part in layout]
-        yield [row.label, *values, *["; ".join([*row.badges, *row.notes, *caveats])] * has_notes]
+        if has_notes:
+            values.append("; ".join([*row.badges, *row.notes, *caveats]))
+        yield [row.label, *values]
 
 
 def _part(cell: Cell, part: str) -> object:

@@ -45,9 +45,11 @@ def test_the_ranking_its_files_the_protocol_and_snapshots_count_the_scenes(make_
         exhibits(project, "ranking")["verdict"]["text"],
     ]
     for text in texts:
-        assert "The maps of depth3d rest on an assumed camera in 3 of 4 scenes and" in text
+        assert "the maps of depth3d rest on an assumed camera in 3 of 4 scenes and" in text
         assert "and an assumed depth unit in 2 of 4 scenes." in text
         assert "nearness and depth3d rest on an assumed depth range in 1 of 4 scenes." in text
+    assert "Counting the scenes behind any metric, the maps" in texts[1]
+    assert "Counting the scenes behind Adaptive F, the maps" in texts[-1]
     by_run = notes_in(download(project, "ranking", "ranking.csv"), "Method")
     assert "assumed camera on 3 scenes; assumed depth unit on 2 scenes" in by_run["depth3d",]
     assert by_run["ft",] == ""

@@ -1,4 +1,4 @@
-"""The ranking explains what it lacks, and names no best among rows that lack a figure."""
+"""The ranking explains what it lacks, and names no best among rows that lack a score."""
 
 from evaluation.models import SaliencyMap
 from tests.support.client import finish_jobs
@@ -30,7 +30,7 @@ def test_a_run_that_is_still_going_is_named_beside_the_winner_and_holds_up_a_sna
     project.run("ft", "lc")
     project.api.post(f"{project.at}/runs", methods=["centre-prior"])
     ranking = {e["key"]: e for e in project.api.get(f"{project.at}/reports/ranking")["exhibits"]}
-    assert "for lack of that figure: centre-prior." in ranking["verdict"]["text"]
+    assert "for lack of that score: centre-prior." in ranking["verdict"]["text"]
     assert "Not ranked: centre-prior has no map yet." in ranking["ranking"]["notes"]
     assert (
         "centre-prior has not"

@@ -42,7 +42,11 @@ def test_paired_tests_are_scipys_with_the_better_method_first(marked, key):
 def test_few_scenes_get_a_plain_warning_and_the_floor_is_offered(project):
     project.run("ft", "lc")
     page = project.api.page(f"/{project.at}/")
-    for words in ("Few scenes.", "no difference among 2 methods can be shown", "Add the baseline"):
+    for words in (
+        "Few scenes.",
+        "no difference among 2 methods can be significant",
+        "Add the baseline",
+    ):
         assert words in page
     project.run("centre-prior")
     assert "Add the baseline" not in project.api.page(f"/{project.at}/")
@@ -59,7 +63,7 @@ def test_people_and_methods_are_scored_against_the_other_annotators(marked):
         assert shown["Annotators"][label] == pytest.approx(people[key])
         assert shown["ft"][label] == pytest.approx(method[key])
     gap = method["f_adaptive"] - people["f_adaptive"]
-    assert shown["ft"]["Adaptive F less people's"] == pytest.approx(gap)
+    assert shown["ft"]["Difference from human agreement (Adaptive F)"] == pytest.approx(gap)
 
 
 def test_the_ceiling_follows_an_exclusion_and_a_pilot_has_one_too(marked):

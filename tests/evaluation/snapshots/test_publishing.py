@@ -56,7 +56,7 @@ def test_every_exhibit_comes_in_every_format_with_names_as_text(marked, tmp_path
                 exhibit["rows"]
             )
     assert "=1+1<imgsrc=x>\\bye5%&a" in "".join(compiled(tmp_path, *sources).split())
-    sheet = load_workbook(io.BytesIO(download(project, "ranking", "ranking.xlsx")))["Figures"]
+    sheet = load_workbook(io.BytesIO(download(project, "ranking", "ranking.xlsx")))["Scores"]
     assert (NAME, "s") in {(cell.value, cell.data_type) for cell in sheet["A"]}
     assert NAME in "".join(
         ElementTree.fromstring(download(project, "curves", "roc.svg")).itertext()
@@ -142,7 +142,7 @@ def test_a_snapshot_outlasts_every_change_and_is_public_only_while_asked(marked)
     viewers = rate(marked)
     finish_jobs()
     assert (
-        "still being worked out"
+        "still being computed"
         in project.api.post(f"{project.at}/snapshots", 400, name="A")["detail"]
     )
     finish_jobs()
@@ -175,7 +175,7 @@ def test_a_snapshot_outlasts_every_change_and_is_public_only_while_asked(marked)
 
 
 def test_there_is_nothing_to_freeze_without_figures(project):
-    assert "no figures" in project.api.post(f"{project.at}/snapshots", 400, name="A")["detail"]
+    assert "no scores" in project.api.post(f"{project.at}/snapshots", 400, name="A")["detail"]
 
 
 @pytest.mark.parametrize("names", [(), NAMES[:1]])

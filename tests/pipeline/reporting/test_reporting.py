@@ -33,7 +33,7 @@ TABLE = Table(
     rows=[
         Row(NAMES[0], [Estimate(0.81234, 0.7, 0.9, 5), 0.2, -0.5]),
         Row(NAMES[1], [Estimate(0.5, None, None, 5), 0.1, -0.0001], flagged=[0]),
-        Row(NAMES[2], [None, 0.1004, "@text"], badges=["floor"]),
+        Row(NAMES[2], [None, 0.1004, "@text"], badges=["baseline"]),
         Row(NAMES[3], [Estimate(0.99, 0.98, 1.0, 5), 0.0, 3], competes=False),
     ],
 )
@@ -59,12 +59,12 @@ def test_csv_keeps_every_digit_and_runs_no_formula():
     assert header == ["Method", "S", "S 95% low", "S 95% high", "S n", "MAE", "Gap", "Notes"]
     assert rows[0] == ["'=HYPERLINK(A1)", "0.81234", "0.7", "0.9", "5", "0.2", "-0.5", "Simulated"]
     assert [row[0] for row in rows[1:]] == NAMES[1:]
-    assert rows[2][-2:] == ["'@text", "floor; Simulated"]
+    assert rows[2][-2:] == ["'@text", "baseline; Simulated"]
 
 
 def test_xlsx_holds_numbers_as_numbers_and_names_as_text():
     book = load_workbook(io.BytesIO(write(TABLE, "xlsx")))
-    sheet = book["Figures"]
+    sheet = book["Scores"]
     assert [cell.value for cell in sheet[2]][:7] == [NAMES[0], 0.81234, 0.7, 0.9, 5, 0.2, -0.5]
     assert {cell.data_type for cell in sheet["A"]} == {"s"}
     assert [cell.font.b for cell in sheet["F"][1:]] == [False, True, True, False]
@@ -162,7 +162,7 @@ def test_a_format_that_does_not_fit_is_named():
         write(TABLE, "png")
 
 
-@pytest.mark.parametrize("exhibit", [TABLE, replace(CHART, caveats=[])])
-def test_an_exhibit_comes_back_from_json(exhibit):
-    extension, stored = exhibit.formats[0], json.loads(json.dumps(to_json(exhibit)))
-    assert write(from_json(stored), extension) == write(exhibit, extension)
+@pytest.mark.parametrize("item", [TABLE, replace(CHART, caveats=[])])
+def test_an_item_comes_back_from_json(item):
+    extension, stored = item.formats[0], json.loads(json.dumps(to_json(item)))
+    assert write(from_json(stored), extension) == write(item, extension)

@@ -32,10 +32,10 @@ TIME_LIMIT_SECONDS = 120
 _renderer = threading.Lock()
 
 
-def draw(chart: Chart, extension: str) -> bytes:
-    """The chart as an SVG, PDF or PNG file. Raises ChildProcessError if the renderer fails.
+def render_chart(chart: Chart, extension: str) -> bytes:
+    """Returns the chart as an SVG, PDF or PNG file. Raises ChildProcessError on failure.
 
-    The renderer runs in a child process, because its faults abort the process that holds it.
+    The renderer runs in a child process, because its faults abort the process that loaded it.
     """
     # A paper gives its own caption, but a caveat must not get lost on the way there.
     spec = {"width": WIDTH, **chart.spec, **({"title": chart.caption} if chart.caveats else {})}
@@ -51,7 +51,7 @@ def draw(chart: Chart, extension: str) -> bytes:
 
 
 def _with_xml_text(value: Any) -> Any:
-    """Every format is made from SVG, which is XML."""
+    """Cleans all text of what XML forbids, since every format is made from SVG."""
     if isinstance(value, dict):
         return {_with_xml_text(key): _with_xml_text(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

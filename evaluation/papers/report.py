@@ -1,28 +1,30 @@
-"""The two papers' tables, and the classifiers' confusion matrices, as items."""
+"""The reports of the two papers' tables, and of the scene classifiers' confusion matrices."""
 
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
 from evaluation.models import Run
-from evaluation.papers import tables
-from evaluation.papers.catalogue import REPRODUCTIONS
+from evaluation.papers import desingh, meena, tables
 from evaluation.reports import charts
-from evaluation.reports.parts import interval_note
+from evaluation.reports.common import interval_note
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.statistics_cache import StatisticsCache
 from evaluation.scene_types.accuracy import ClassifierScores
 from pipeline.reporting import Cell, Chart, Column, ReportItem, Row, Table
 
+REPRODUCTIONS = {table.key: table for paper in (desingh, meena) for table in paper.REPRODUCTIONS}
+
 
 def items(cache: StatisticsCache, choice: dict[str, Any]) -> Iterator[ReportItem]:
+    """Yields the table and charts of every reproduction that has results."""
     chosen = tables.paper_choice(cache, choice)
     for reproduction in REPRODUCTIONS.values():
         yield from reproduced(reproduction, reproduction.read(chosen))
 
 
 def reproduced(about: tables.Reproduction, found: tables.Table) -> list[ReportItem]:
-    """Its table, with the paper's figures in columns of their own, and then any charts."""
+    """Returns a reproduction's table, with the published scores beside ours, and its charts."""
     if not (found.lines and found.coverage and found.coverage.scenes):
         return []
     quoted = max(len(line.published) for line in found.lines)
@@ -33,7 +35,7 @@ def reproduced(about: tables.Reproduction, found: tables.Table) -> list[ReportIt
 
     notes = [*found.notes, interval_note(found.coverage)]
     if quoted:
-        notes.append(f"“Paper” is the authors' own figure, on {about.published_on}.")
+        notes.append(f"“Paper” is the authors' own score, on {about.published_on}.")
     labels = [*about.columns, *(f"{label} (paper)" for label in about.columns[:quoted])]
     table = Table(
         key=about.key,
@@ -58,17 +60,20 @@ def reproduced(about: tables.Reproduction, found: tables.Table) -> list[ReportIt
     return [table, *drawn]
 
 
-def confusion(board: Leaderboard, told: ClassifierScores, run: Run | None) -> Table | None:
-    if not (accuracy := told.by_run.get(run) if run else told.whole):
+def confusion(
+    leaderboard: Leaderboard, classified: ClassifierScores, run: Run | None
+) -> Table | None:
+    """Returns a classifier's confusion matrix on a run's summaries, or on whole pictures."""
+    if not (accuracy := classified.by_run.get(run) if run else classified.whole):
         return None
-    types = sorted({scene.scene_type for scene in board.matrix.scenes} - {""})
-    counts = {true: [accuracy.confusion[true, guessed] for guessed in types] for true in types}
+    types = sorted({scene.scene_type for scene in leaderboard.matrix.scenes} - {""})
+    counts = {true: [accuracy.confusion[true, predicted] for predicted in types] for true in types}
     pictures = f"summaries by {run.label}" if run else "whole pictures"
     return Table(
-        key=f"confusion-{told.classifier.name}",
-        title=f"{told.classifier.title} on {pictures}",
+        key=f"confusion-{classified.classifier.name}",
+        title=f"{classified.classifier.title} on {pictures}",
         about="Scenes by their true type (rows) and the classifier's answer (columns).",
-        notes=[told.chance_note],
+        notes=[classified.chance_note],
         heading="True type",
         columns=list(map(Column, types)),
         rows=[Row(true, row) for true, row in counts.items() if any(row)],
@@ -76,6 +81,9 @@ def confusion(board: Leaderboard, told: ClassifierScores, run: Run | None) -> Ta
 
 
 def confusion_matrices(cache: StatisticsCache, choice: dict[str, Any]) -> Iterator[ReportItem]:
-    board = Leaderboard(cache)
-    run = board.run_named(choice["run"], "run", board.runs)
-    yield from filter(None, (confusion(board, told, run) for told in board.types))
+    """Yields each classifier's confusion matrix for the chosen run."""
+    leaderboard = Leaderboard(cache)
+    run = leaderboard.run_named(choice["run"], "run", leaderboard.runs)
+    yield from filter(
+        None, (confusion(leaderboard, classified, run) for classified in leaderboard.types)
+    )

@@ -1,4 +1,4 @@
-"""The paper's analyses of a selection, worked out by a worker."""
+"""Runs the analyses of Desingh et al. on the selected viewings, in a worker."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 
 from annotation.core.keys import key_of
 from annotation.models import Scene
-from evaluation.attention.viewing_filter import Selection
+from evaluation.attention.viewing_filter import ViewingFilter
 from evaluation.results.statistics_cache import Cost, StatisticsCache
 from pipeline.attention import analyses, or_a_degree
 from pipeline.attention.analyses import Effective, Level, Look, Period, Position
@@ -16,26 +16,28 @@ from pipeline.attention.tallies import level_edges, tally_scene
 from pipeline.stats.resampling import Estimate
 
 # Figure 4a has a bar for each scene, which stops being readable.
-MOST_SCENES_APART = 60
+MAX_SCENE_BARS = 60
 
 
 @dataclass(frozen=True)
-class Basis:
-    """What a figure rests on."""
+class SampleSize:
+    """How many viewers, scenes and groups a result rests on."""
 
     viewers: int
     scenes: int
     groups: int
 
     @classmethod
-    def of(cls, looks: list[Look]) -> "Basis":
+    def of(cls, looks: list[Look]) -> "SampleSize":
         labels = ({k.viewer for k in looks}, {k.scene for k in looks}, {k.group for k in looks})
         return cls(*map(len, labels))
 
 
 @dataclass(frozen=True)
-class Findings:
-    basis: Basis
+class Analysis:
+    """The numbers behind Figures 3 and 4. `edges` are the depth levels' limits, in metres."""
+
+    basis: SampleSize
     edges: list[float]
     foreground_m: float
     scenes_without_depth: int
@@ -44,22 +46,22 @@ class Findings:
     periods: list[Period]
     # Figures 4a and 4b need a foreground and a background.
     one_sided_scenes: int
-    grounds: dict[str, tuple[Effective, Basis]]
+    grounds: dict[str, tuple[Effective, SampleSize]]
     grounds_by_scene: dict[str, Effective]
     positions: dict[str, Position]
     centre_lead: Estimate | None
-    position_basis: Basis
+    position_basis: SampleSize
 
 
-def findings_of(cache: StatisticsCache, selection: Selection) -> Findings | None:
-    """None while a worker is on it, and if no scene has depth."""
+def analysis_of(cache: StatisticsCache, selection: ViewingFilter) -> Analysis | None:
+    """Returns the cached analysis, or None if it is not computed yet or no scene has depth."""
     study = selection.study
     key = key_of(selection.key, study.depth_levels, study.foreground_m, study.repeat_radius)
     slot = ["attention", study.pk, selection.tag]
     return cache.get(slot, key, lambda: _analyse(cache, selection), Cost.HEAVY)
 
 
-def _analyse(cache: StatisticsCache, selection: Selection) -> Findings | None:
+def _analyse(cache: StatisticsCache, selection: ViewingFilter) -> Analysis | None:
     spans = {
         scene: (float(np.nanmin(depth)), float(np.nanmax(depth)))
         for scene in cache.track(selection.scenes, "Reading depth")
@@ -84,8 +86,8 @@ def _analyse(cache: StatisticsCache, selection: Selection) -> Findings | None:
     for look in two_sided:
         kinds["Blurred background" if look.is_blurred else "No blur"].append(look)
         by_scene[look.scene].append(look)
-    return Findings(
-        basis=Basis.of(looks),
+    return Analysis(
+        basis=SampleSize.of(looks),
         edges=edges.tolist(),
         foreground_m=foreground_m,
         scenes_without_depth=len(selection.scenes) - len(spans),
@@ -93,21 +95,22 @@ def _analyse(cache: StatisticsCache, selection: Selection) -> Findings | None:
         levels=analyses.by_level(looks),
         periods=analyses.over_time(looks),
         one_sided_scenes=len(spans) - len(by_scene),
-        grounds={k: (analyses.effective(kinds[k]), Basis.of(kinds[k])) for k in sorted(kinds)},
+        grounds={k: (analyses.effective(kinds[k]), SampleSize.of(kinds[k])) for k in sorted(kinds)},
         grounds_by_scene={
             scene: analyses.effective(some, of_one_scene=True)
             for scene, some in by_scene.items()
-            if len(by_scene) <= MOST_SCENES_APART
+            if len(by_scene) <= MAX_SCENE_BARS
         },
         positions=positions,
         centre_lead=lead,
-        position_basis=Basis.of(placed),
+        position_basis=SampleSize.of(placed),
     )
 
 
 def _looks_at(
-    scene: Scene, selection: Selection, edges: np.ndarray, foreground_m: float
+    scene: Scene, selection: ViewingFilter, edges: np.ndarray, foreground_m: float
 ) -> list[Look]:
+    """Counts each viewer's points on one scene by depth level, time and foreground."""
     depth, seen = scene.load_frame().require_depth(), selection.seen(scene)
     tallies = tally_scene(
         depth,

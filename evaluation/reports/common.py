@@ -1,8 +1,10 @@
-"""What the reports' tables and charts have in common."""
+"""The rows, columns, notes and phrases that several reports share."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
+
+from django.template.defaultfilters import pluralize
 
 from evaluation.models import Run
 from evaluation.results.leaderboard import KEPT, MOS, SECONDS, Leaderboard
@@ -13,21 +15,25 @@ from pipeline.metrics.profiles import DEFAULT
 from pipeline.reporting import Cell, Column, Row
 from pipeline.stats.intervals import Estimate
 
-FLOOR = "centre-prior"
+# The method that ignores the picture, which any other should beat.
+BASELINE = "centre-prior"
 # Below this many groups, intervals are rough.
 FEW_GROUPS = 30
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    """Returns a count with its noun, such as "1 scene" or "1,200 scenes"."""
+    return f"{count:,} {noun}{pluralize(count)}"
 
 
 def listed(words: Sequence[str], most: int = 6) -> str:
+    """Joins words as "a, b and c". A list longer than `most` ends in "and 3 more"."""
     shown = [*words[: most - 1], f"{len(words) - most + 1} more"] if len(words) > most else words
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def metric_column(metric: Metric, n: int | None = None, label: str = "") -> Column:
+    """Returns the table column for a metric that was measured on `n` scenes."""
     return Column(
         label or metric.label,
         digits=2 if metric is MOS else 3,
@@ -39,8 +45,9 @@ def metric_column(metric: Metric, n: int | None = None, label: str = "") -> Colu
 
 
 def run_row(run: Run, cells: Sequence[Cell], is_binary: bool = False, **more: Any) -> Row:
+    """Returns a run's table row, with its colour, link and badges."""
     badges = {
-        "floor": bool(run.entry and run.entry.is_floor),
+        "baseline": bool(run.entry and run.entry.is_floor),
         "binary": is_binary,
         "training overlap unknown": run.is_overlap_unknown,
     }
@@ -51,41 +58,47 @@ def run_row(run: Run, cells: Sequence[Cell], is_binary: bool = False, **more: An
 def scored_row(
     masks: MaskScores, place: int, cells: Sequence[Cell], metrics: Sequence[Metric]
 ) -> Row:
-    """`metrics` are those of its cells: a binary run gets a dagger where they handicap it."""
+    """Returns the row of `masks.runs[place]`, whose cells are scores in `metrics`.
+
+    A binary run gets a dagger on each metric that handicaps binary maps.
+    """
     is_binary = masks.runs[place] in masks.binary_runs
     flagged = [n for n, metric in enumerate(metrics) if is_binary and metric.handicaps_binary]
     return run_row(masks.runs[place], cells, is_binary, flagged=flagged)
 
 
 def dagger_note(rows: Sequence[Row]) -> list[str]:
-    note = "† A binary map has a single threshold, which lowers this figure."
-    return [note] * any(row.flagged for row in rows)
+    """Returns the footnote that explains the dagger, if any row has one."""
+    note = "† A binary map has a single threshold, which lowers this score."
+    return [note] if any(row.flagged for row in rows) else []
 
 
 def counting_scenes(found: Estimate, coverage: Coverage) -> Estimate:
-    """The n of a MOS is votes, but a table and its files count scenes in every column."""
+    """Returns the estimate with its n counted in scenes, as in all columns, and not in votes."""
     return replace(found, n=len(coverage.scenes))
 
 
-def caveats(board: Leaderboard, *, masks: bool = True, votes: bool = False) -> list[str]:
-    """Of an item that rests on the masks, the votes or both."""
-    scored, rated = board.scored if masks else None, board.rated if votes else None
+def caveats(leaderboard: Leaderboard, *, masks: bool = True, votes: bool = False) -> list[str]:
+    """Returns the labels, such as "Provisional", of an item that uses masks, votes or both."""
+    scored, rated = leaderboard.scored if masks else None, leaderboard.rated if votes else None
     found = {
         "Provisional": scored and scored.is_provisional,
-        "Unfinished runs": board.is_unfinished,
+        "Unfinished runs": leaderboard.is_unfinished,
         "Simulated answers": (scored and scored.source.is_simulated)
         or (rated and rated.is_simulated),
-        board.profile.title: scored and board.profile is not DEFAULT,
+        leaderboard.profile.title: scored and leaderboard.profile is not DEFAULT,
     }
     return [caveat for caveat, applies in found.items() if applies]
 
 
 def basis(coverage: Coverage) -> str:
+    """Returns the sample size in words, such as "18 scenes in 13 groups"."""
     return f"{counted(len(coverage.scenes), 'scene')} in {counted(coverage.group_count, 'group')}"
 
 
 def interval_note(coverage: Coverage) -> str:
-    rough = f" With fewer than {FEW_GROUPS} groups they are rough." * (
-        coverage.group_count < FEW_GROUPS
-    )
-    return f"{basis(coverage)}; 95% intervals by resampling groups.{rough}"
+    """Returns the note that gives the sample size and says how the intervals were made."""
+    note = f"{basis(coverage)}; 95% intervals by resampling groups."
+    if coverage.group_count < FEW_GROUPS:
+        note += f" With fewer than {FEW_GROUPS} groups they are rough."
+    return note
