@@ -1,3 +1,5 @@
+"""The Django app of the site itself: accounts, archives, backups and commands."""
+
 from importlib import import_module
 
 from django.apps import AppConfig
@@ -7,7 +9,7 @@ class SiteConfig(AppConfig):
     name = "saliency_web"
 
     def ready(self) -> None:
-        # These declare kinds of job and listen to signals.
+        # Importing these registers their job handlers and signal receivers.
         for module in (
             "cleanup.collection",
             "cleanup.erasure",

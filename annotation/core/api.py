@@ -1,4 +1,4 @@
-"""What the API's views share: who may ask, and with what; how errors and pictures are sent."""
+"""The base classes of API views, and the responses for errors and pictures."""
 
 import logging
 from collections.abc import Callable
@@ -33,6 +33,7 @@ picture_schema = extend_schema(
 
 
 def explain_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+    """DRF's exception handler: answers bad input with 400 and an outage with 503."""
     if isinstance(error, InputError):
         return Response({"detail": str(error)}, status=400)
     if cause := outage(error):  # a browser keeps its answer, and sends it again
@@ -60,7 +61,7 @@ class ApiView(generics.GenericAPIView):
             require_known(serializers.Serializer(), request.data)
 
     def _declared(self) -> AutoSchema:
-        """What `extend_schema` says of the method that was asked for."""
+        """Returns the schema that `extend_schema` declares for the request's HTTP method."""
         handler = getattr(self, str(self.request.method).lower(), self.http_method_not_allowed)
         if handler == self.http_method_not_allowed:
             handler(self.request)
@@ -82,7 +83,7 @@ class ApiView(generics.GenericAPIView):
         return serializer
 
     def validated(self, serializer: type[serializers.Serializer]) -> dict[str, Any]:
-        """The request's checked values: its query when reading or deleting, else its body."""
+        """Returns the validated data: the query for GET and DELETE, and otherwise the body."""
         is_query = self.request.method in (*SAFE_METHODS, "DELETE")
         form = serializer(data=self.request.query_params if is_query else self.request.data)
         if not is_query:
@@ -97,9 +98,10 @@ class ApiView(generics.GenericAPIView):
 
 
 class OwnedView(ApiView):
-    """Authorises the `model` that the address names before all else, and keeps it as `subject`.
+    """A view of one object in a project, for that project's members.
 
-    A list is of the subject's `related` objects.
+    It first fetches the `model` with the id in the address, checks access, and keeps it as
+    `subject`. A list view lists the subject's `related` objects.
     """
 
     model: ClassVar[type[Model]] = Project
@@ -139,14 +141,17 @@ class DryRunSerializer(serializers.Serializer):
 
 
 def deletion_schema(query: type[DeletionChoice]) -> Any:
+    """Returns the decorator that documents a DELETE with this query."""
     return extend_schema(parameters=[query], responses={200: DryRunSerializer, 204: None})
 
 
 class DeletableView(OwnedView):
+    """A view whose DELETE takes `dry_run`, to count what would be deleted along with the object."""
+
     deletion_query: ClassVar[type[DeletionChoice]] = DeletionChoice
 
     def count_contents(self) -> deletion.Counts:
-        """What would go with the subject. Raises if it cannot be deleted."""
+        """Counts what would be deleted with the subject. Raises if it cannot be deleted."""
         raise NotImplementedError
 
     def delete_subject(self, **confirmed: Any) -> None:
@@ -154,21 +159,23 @@ class DeletableView(OwnedView):
 
     @deletion_schema(DeletionChoice)
     def delete(self, request: Request, pk: int) -> Response:
-        given = self.validated(self.deletion_query)
-        if not given.pop("dry_run"):
-            self.delete_subject(**given)
+        options = self.validated(self.deletion_query)
+        if not options.pop("dry_run"):
+            self.delete_subject(**options)
             return Response(status=204)
         counts = self.count_contents()
         return Response(
             {
                 "deletes": {things.replace(" ", "_"): count for things, count in counts.items()},
                 "summary": f"This also deletes {deletion.in_words(counts)}.",
-                "confirmation": f"?answers={counts[deletion.ANSWERS]}" if given else "",
+                "confirmation": f"?answers={counts[deletion.ANSWERS]}" if options else "",
             }
         )
 
 
 class DeletableWithAnswersView(DeletableView):
+    """A view whose DELETE must confirm how many imported answers are deleted with the object."""
+
     deletion_query = ConfirmedDeletionChoice
 
     @deletion_schema(ConfirmedDeletionChoice)
@@ -177,7 +184,10 @@ class DeletableWithAnswersView(DeletableView):
 
 
 def send_picture(request: Request, blob: str, render: Callable[[], bytes] | None = None) -> Any:
-    """The stored picture, or the PNG that `render` makes. `blob` names all that it shows."""
+    """Responds with the stored picture `blob`, or with the PNG that `render` returns.
+
+    `blob` also makes the ETag, so with `render` it must change whenever the picture does.
+    """
     etag = f'"{key_of(blob)}"'
     response = get_conditional_response(request, etag) or HttpResponse(
         render() if render else blobs.load(blob).getvalue(),

@@ -1,4 +1,4 @@
-"""Stored files, named by their content: a name always means the same bytes."""
+"""Stored files, named by the SHA-256 of their content: a name always means the same bytes."""
 
 import hashlib
 import io
@@ -15,11 +15,12 @@ from pipeline.formats.pictures import encode_png
 
 NAME_LENGTH = 80
 NAME = re.compile(r"[0-9a-f]{2}/[0-9a-f]{62}\.[a-z0-9]{1,8}")
-# Sent with `name` before a file is looked for, so that it is not collected as unused meanwhile.
+# Sent with `name` before a file is stored, so that the clean-up of unused files leaves it alone.
 wanted = Signal()
 
 
 def store(content: bytes, extension: str) -> str:
+    """Stores the bytes, unless they are stored already, and returns their name."""
     digest = hashlib.sha256(content).hexdigest()
     name = f"{digest[:2]}/{digest[2:]}.{extension}"
     wanted.send(None, name=name)
@@ -44,6 +45,7 @@ def load_picture(name: str) -> np.ndarray:
 
 
 def load_mask(name: str) -> np.ndarray:
+    """Returns a stored picture as a boolean array that is true wherever it is not black."""
     return load_picture(name) > 0
 
 

@@ -1,4 +1,4 @@
-"""Failures that are the machine's, not the request's or the job's: asking again later may work."""
+"""Recognises failures of the machine, such as a full disk, after which trying again may work."""
 
 import errno
 
@@ -8,12 +8,12 @@ DISK_FULL = "The server's disk is full. Free some space on it, then try again."
 DATABASE_AWAY = "The database cannot be used just now. Try again shortly."
 DATA_FOLDER_GONE = "The server cannot reach its data folder just now. Try again shortly."
 FULL_DISK_CODES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-# As SQLite and PostgreSQL put it.
+# From SQLite's and PostgreSQL's error messages.
 FULL_DISK_WORDS = ("disk is full", "No space left")
 
 
 def outage(error: BaseException) -> str:
-    """Its cause, in words that a participant may read. Empty for any other error."""
+    """Returns a message fit for a participant if the error is an outage, and otherwise ""."""
     if isinstance(error, OSError) and error.errno in FULL_DISK_CODES:
         return DISK_FULL
     if isinstance(error, ChildProcessError):

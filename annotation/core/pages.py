@@ -1,3 +1,5 @@
+"""Renders the pages of a project, with the context that they all need."""
+
 from typing import Any
 
 from django.conf import settings
@@ -16,7 +18,7 @@ MOST_FAILURES_SHOWN = 5
 def project_page(
     request: HttpRequest, template: str, project: Project, **context: Any
 ) -> HttpResponse:
-    """A page inside a project that the caller has already fetched for this user."""
+    """Renders a page of a project. The caller must have fetched the project for this user."""
     shared = {
         "project": project,
         "can_edit": can_edit(project.pk, request.user),
@@ -26,7 +28,10 @@ def project_page(
 
 
 def _activity(project: Project) -> dict[str, Any]:
-    """Long work and failures. An upload's refusal is shown with the upload instead."""
+    """Returns the long jobs and the failures to show at the top of the project's pages.
+
+    A failed upload is left out, because its error is shown beside the upload.
+    """
     jobs = project.jobs.order_by("id")
     heavy = jobs.filter(kind__in=kinds_on(*WORKERS["heavy"]))
     failed = jobs.filter(state=Job.State.FAILED).exclude(arguments__has_key="upload_id")
@@ -34,6 +39,6 @@ def _activity(project: Project) -> dict[str, Any]:
         "running": list(heavy.filter(state=Job.State.RUNNING)),
         "waiting": list(heavy.filter(state=Job.State.QUEUED)),
         "failed": list(failed[:MOST_FAILURES_SHOWN]),
-        # Asked of the disk itself: once it is full, no job can record that it is.
+        # Read from the disk, because once it is full no job can record that it is.
         "is_disk_full": room_in(settings.DATA_DIR) <= 0,
     }

@@ -1,7 +1,7 @@
-"""Room for unfinished files, which is cleared however their process ends.
+"""Temporary files and folders that are deleted however their process ends.
 
-A process keeps a lock on what it is using. The system lifts the lock when the process dies, so
-whatever is unlocked was left behind.
+A process holds a file lock on each one that it is using. The system releases the lock when the
+process dies, so any that is unlocked was left behind and can be deleted.
 """
 
 import atexit
@@ -21,8 +21,9 @@ DRAFT_PREFIX = ".partial-"
 
 @cache
 def own_folder() -> Path:
-    """This process's, for temporary files. It is beside the data, since the system's temporary
-    folder is often small or held in memory. Its name is also the process's, as a worker.
+    """Returns this process's temporary folder, whose name is also its name as a worker.
+
+    It is in the data folder, since the system's temporary folder is often small or held in memory.
     """
     until_exit = ExitStack()
     atexit.register(until_exit.close)
@@ -30,16 +31,20 @@ def own_folder() -> Path:
 
 
 def folders() -> Path:
+    """Returns the folder that holds every process's temporary folder."""
     return settings.DATA_DIR / "scratch"
 
 
 @contextmanager
 def held(parent: Path, make: Callable[[Path], object]) -> Iterator[Path]:
-    """A new file or folder in `parent`. If it is still there at the end, it is removed."""
+    """Creates a file or folder in `parent` with `make`, and keeps it locked during the block.
+
+    If it is still there afterwards, it is deleted.
+    """
     parent.mkdir(exist_ok=True)  # never the data folder itself, which may have gone
     path = parent / uuid.uuid4().hex
     with ExitStack() as stack:
-        with _locked(parent, fcntl.LOCK_SH):  # so that nobody looks before it is locked
+        with _locked(parent, fcntl.LOCK_SH):  # keeps `left_behind` out until it is locked
             make(path)
             stack.enter_context(_locked(path, fcntl.LOCK_EX))
         stack.callback(remove, path)
@@ -48,9 +53,9 @@ def held(parent: Path, make: Callable[[Path], object]) -> Iterator[Path]:
 
 @contextmanager
 def draft_of(target: Path) -> Iterator[Path]:
-    """A free path on `target`'s disk, for a file or folder that is then renamed to `target`.
+    """Yields an unused path on `target`'s disk, to write to and then rename to `target`.
 
-    A link in this process's scratch folder leads to it, so it is cleared with that folder.
+    A link in this process's temporary folder leads to it, so it is deleted with that folder.
     """
     folder = target.parent.resolve() / f"{DRAFT_PREFIX}{uuid.uuid4().hex}"
     link = own_folder() / folder.name
@@ -63,6 +68,7 @@ def draft_of(target: Path) -> Iterator[Path]:
 
 
 def left_behind(parent: Path) -> list[Path]:
+    """Returns the files and folders in `parent` that no living process has locked."""
     found = []
     with suppress(FileNotFoundError), _locked(parent, fcntl.LOCK_EX):
         for path in parent.iterdir():
@@ -75,6 +81,7 @@ def left_behind(parent: Path) -> list[Path]:
 
 
 def remove(path: Path) -> None:
+    """Deletes a file, a folder, or a link made by `draft_of` together with its draft."""
     if path.is_symlink():
         with suppress(FileNotFoundError):  # another process is clearing it too
             if path.name.startswith(DRAFT_PREFIX) and path.readlink().name == path.name:

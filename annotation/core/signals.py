@@ -1,13 +1,17 @@
-"""Announcements to the packages above. Each is sent inside the transaction that made the change,
-with `project`, so that whatever a listener queues is stored with it or not at all.
+"""Signals by which the other apps learn of changes in this one.
+
+Each is sent with `project`, inside the transaction that makes the change, so a job that a receiver
+queues is committed with the change or not at all.
 """
 
 from django.dispatch import Signal
 
+# Scenes were added, edited or deleted.
 scenes_changed = Signal()
-# Also sent with `scene_id`.
+# A scene's ground truth has a new mask. Also sent with `scene_id`.
 truth_changed = Signal()
 # Also sent with `participant`, just before their rows are deleted.
 erasing_participant = Signal()
-# Sent by a worker, with no project and in no transaction: it may have things to fetch first.
+# Sent by a worker before each job, with no project and in no transaction, so that a receiver can
+# download files that the job needs.
 job_starting = Signal()

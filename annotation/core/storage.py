@@ -1,3 +1,5 @@
+"""Writes stored files so that a crash or a full disk never leaves part of one."""
+
 import errno
 import fcntl
 import os
@@ -15,13 +17,13 @@ RESERVE_BYTES = 200_000_000
 
 
 def room_in(folder: Path) -> int:
-    """The bytes that files may take. The last of a disk is kept for people's answers."""
+    """Returns how many more bytes of files fit, less the space reserved for answers."""
     disk = shutil.disk_usage(folder)
     return disk.free - min(RESERVE_BYTES, disk.total // 4)
 
 
 class DurableStorage(FileSystemStorage):
-    """A file appears under its name only when it is whole and on the disk."""
+    """File storage in which a file gets its name only once it is complete and flushed to disk."""
 
     @property
     def partial_folder(self) -> Path:
@@ -48,7 +50,7 @@ class DurableStorage(FileSystemStorage):
 def clear_leftovers() -> list[Path]:
     """Deletes the unfinished files of processes that were killed.
 
-    Their scratch folders stay, empty, and are returned: their names say which workers died.
+    Returns their scratch folders, emptied but not deleted: the names say which workers died.
     """
     folders = scratch.left_behind(scratch.folders())
     left = scratch.left_behind(DurableStorage(settings.DATA_DIR / "files").partial_folder)

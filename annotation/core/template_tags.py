@@ -1,4 +1,4 @@
-"""Template tags that every page has."""
+"""Template tags and filters that every template can use without loading them."""
 
 import json
 
@@ -13,7 +13,7 @@ register = template.Library()
 
 @register.simple_block_tag(takes_context=True)
 def live(context: template.RequestContext, content: str, name: str, url: str = "") -> str:
-    """A region that keeps itself current by asking for the page (or `url`) again."""
+    """Wraps a part of a page that refreshes itself every two seconds, from the page or `url`."""
     return format_html(
         '<div id="{0}" class="live" data-digest="{1}" hx-get="{2}" hx-select="#{0}" '
         'hx-trigger="every 2s" hx-swap="outerHTML">{3}</div>',
@@ -33,7 +33,7 @@ def icon(name: str) -> str:
 
 @register.filter
 def as_json(value: object) -> str:
-    """For an attribute; the template escapes it."""
+    """Returns the value as JSON for an HTML attribute. The template escapes it."""
     return json.dumps(value, separators=(",", ":"))
 
 
@@ -44,12 +44,13 @@ def percent(share: float) -> str:
 
 @register.filter
 def fifth(score: float) -> float:
+    """Turns a rating out of 5 into a share of 1."""
     return score / 5
 
 
 @register.filter
 def in_words(value: object) -> str:
-    """Any JSON value, for people."""
+    """Formats any JSON value as readable text."""
     if isinstance(value, dict):
         return "; ".join(f"{name}: {in_words(inner)}" for name, inner in value.items())
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""Refuses, by name, the fields and query parameters that a serializer would ignore."""
+"""Checks on requests that DRF lacks: unknown fields, and values that a database cannot store."""
 
 import json
 import math
@@ -13,6 +13,9 @@ from rest_framework.parsers import JSONParser
 from rest_framework.renderers import JSONRenderer
 
 Errors = dict[Any, Any]
+LARGEST_INTEGER = 2**63 - 1
+MAX_NESTING = 32
+UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
 def require_known(serializer: Any, data: Any) -> None:
@@ -22,14 +25,17 @@ def require_known(serializer: Any, data: Any) -> None:
 
 
 def query_errors(query: QueryDict, fields: Mapping[str, Any]) -> Errors:
-    """The parameters that are not among `fields`, or are repeated although only one is read."""
+    """Returns errors for parameters that are not in `fields`, or are wrongly repeated."""
     return _unknown(query, fields, "parameter") | _repeated(query, fields)
 
 
 def require_unset(
     serializer: serializers.Serializer, values: Mapping[str, Any], names: Iterable[str], why: str
 ) -> None:
-    """For `validate`: refuses those of `names` that were set to other than their default."""
+    """Refuses, with the message `why`, each field in `names` whose value is not its default.
+
+    It is for a serializer's `validate`, where one option rules out others.
+    """
     errors = {
         name: [why]
         for name in names
@@ -40,7 +46,10 @@ def require_unset(
 
 
 def _ignored(field: Any, data: Any) -> Errors:
-    """Data of the wrong type is left for the serializer to refuse."""
+    """Returns errors for the parts of `data` that the serializer would silently ignore.
+
+    Data of the wrong type is left for the serializer to refuse.
+    """
     if isinstance(field, serializers.Serializer) and isinstance(data, Mapping):
         errors = _unknown(data, field.fields, "field") | _changed(field, data)
         if isinstance(data, QueryDict):
@@ -66,9 +75,9 @@ def _holds_serializers(field: Any) -> bool:
     )
 
 
-def _unknown(given: Iterable[str], known: Collection[str], noun: str) -> Errors:
+def _unknown(names: Iterable[str], known: Collection[str], noun: str) -> Errors:
     offered = f"The {noun}s are: {', '.join(known)}." if known else "This address takes none."
-    return {name: [f"There is no such {noun}. {offered}"] for name in given if name not in known}
+    return {name: [f"There is no such {noun}. {offered}"] for name in names if name not in known}
 
 
 def _repeated(query: QueryDict, fields: Mapping[str, Any]) -> Errors:
@@ -82,6 +91,7 @@ def _repeated(query: QueryDict, fields: Mapping[str, Any]) -> Errors:
 
 
 def _changed(serializer: serializers.Serializer, data: Mapping[str, Any]) -> Errors:
+    """Returns errors for read-only fields that were sent with another value than the stored one."""
     sent = [name for name, field in serializer.fields.items() if field.read_only and name in data]
     if not sent or serializer.instance is None:
         return {name: ["This field is read-only."] for name in sent}
@@ -94,17 +104,12 @@ def _changed(serializer: serializers.Serializer, data: Mapping[str, Any]) -> Err
 
 
 def _identity(value: Any) -> Any:
-    """A nested object, such as a job, is the same one however far it has got since it was read."""
+    """Returns the id of a nested object, such as a job, whose other fields may have changed."""
     return value.get("id", value) if isinstance(value, dict) else value
 
 
-LARGEST_INTEGER = 2**63 - 1
-DEEPEST = 32
-UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
-
-
 class StorableJsonParser(JSONParser):
-    """Refuses what JSON can say but a database cannot hold."""
+    """A JSON parser that refuses values which a database cannot store."""
 
     def parse(self, stream: Any, *args: Any, **kwargs: Any) -> Any:
         try:
@@ -116,8 +121,9 @@ class StorableJsonParser(JSONParser):
 
 
 def require_storable(body: object) -> None:
+    """Raises ParseError for a huge number, a NUL, a lone surrogate or very deep nesting."""
     level = [body]
-    for _ in range(DEEPEST):
+    for _ in range(MAX_NESTING):
         inner: list[object] = []
         for value in level:
             if isinstance(value, float):

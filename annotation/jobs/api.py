@@ -1,3 +1,5 @@
+"""The API that lists jobs, and retries or dismisses them."""
+
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -20,7 +22,7 @@ class JobSerializer(serializers.ModelSerializer):
         fields = ["id", "kind", "title", "state", "done", "total", "message", "problems"]
 
     def to_representation(self, instance: Job) -> dict[str, Any]:
-        """Readers are not told what an import of answers found, since that names people."""
+        """Hides the messages of an import of answers from readers, since they name participants."""
         data, request = super().to_representation(instance), self.context.get("request")
         names_people = instance.kind in JOBS_WITH_NAMES
         if names_people and request and not can_edit(instance.project_id, request.user):
@@ -29,14 +31,14 @@ class JobSerializer(serializers.ModelSerializer):
 
 
 class Jobs(OwnedView, generics.ListAPIView):
-    """The project's work, newest first. Its figures are final once none is queued or running."""
+    """The project's jobs, newest first. Its scores are final once none is queued or running."""
 
     serializer_class = JobSerializer
     related = "jobs"
 
 
 class JobDetail(OwnedView, generics.RetrieveDestroyAPIView):
-    """Deleting dismisses the record of a job that has ended."""
+    """One job. Deleting it dismisses the record of a job that has ended."""
 
     model = Job
     serializer_class = JobSerializer

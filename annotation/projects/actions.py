@@ -1,4 +1,4 @@
-"""Making projects, and changing their members and scenes."""
+"""Creating a project, and changing its members."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from pipeline.errors import InputError
 
 @transaction.atomic
 def create_project(user: Any, **fields: Any) -> Project:
+    """Creates a project with the user as its first researcher."""
     project = Project.objects.create(**fields)
     project.memberships.create(user=user, role=Membership.Role.RESEARCHER)
     return project
@@ -18,6 +19,7 @@ def create_project(user: Any, **fields: Any) -> Project:
 
 @transaction.atomic
 def set_member(project: Project, username: str, role: str) -> Membership:
+    """Adds the user to the project, or changes their role if they are a member already."""
     user = User.objects.filter(username=username).first()
     if user is None:
         raise InputError(

@@ -1,3 +1,5 @@
+"""The API of projects and their members."""
+
 from typing import Any
 
 from django.db.models import QuerySet
@@ -40,7 +42,7 @@ class Projects(ApiView, generics.ListCreateAPIView):
 
 
 class ProjectDetail(DeletableWithAnswersView, generics.RetrieveUpdateAPIView):
-    """A project that holds answers given on the site cannot be deleted."""
+    """One project. It cannot be deleted while it holds answers that people gave on this site."""
 
     serializer_class = ProjectSerializer
 
@@ -57,7 +59,7 @@ class ProjectDetail(DeletableWithAnswersView, generics.RetrieveUpdateAPIView):
 
 
 class Members(OwnedView, generics.ListCreateAPIView):
-    """Posting a member again changes their role."""
+    """The project's members. Posting a member again changes their role."""
 
     serializer_class = MemberSerializer
     related = "memberships"
@@ -69,8 +71,8 @@ class Members(OwnedView, generics.ListCreateAPIView):
         return super().get_serializer(*args, **kwargs)
 
     def perform_create(self, serializer: Any) -> None:
-        given = serializer.validated_data
-        username, role = given["user"]["username"], given["role"]
+        values = serializer.validated_data
+        username, role = values["user"]["username"], values["role"]
         serializer.instance = actions.set_member(self.subject, username, role)
 
 

@@ -1,4 +1,4 @@
-"""Deleting a project, a study or a scene: what would go with it, and when that is refused."""
+"""Deleting a project, a study or a scene: what is deleted with it, and when that is refused."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -12,13 +12,13 @@ from annotation.imports import uploads
 from annotation.models import Answer, Participant, Project, Scene, Showing, Study
 from pipeline.errors import InputError
 
-# How many of each thing would go, by a plural noun that ends in "s".
+# How many of each thing would be deleted, by a plural noun that ends in "s".
 Counts = Mapping[str, int]
 ANSWERS, SIMULATED_ANSWERS = "answers", "simulated answers"
 
 
 def in_words(counts: Counts) -> str:
-    """Such as "3 scenes, 1 study and 24 answers"."""
+    """Returns the counts as text, such as "3 scenes, 1 study and 24 answers"."""
     parts = [
         f"{count:,} {_singular(things) if count == 1 else things}"
         for things, count in counts.items()
@@ -34,6 +34,7 @@ def _singular(things: str) -> str:
 
 
 def count_answers(people: QuerySet[Participant]) -> Counts:
+    """Counts the real and the simulated answers of these participants."""
     counts = Counter({ANSWERS: 0, SIMULATED_ANSWERS: 0})
     for kind in Answer.__subclasses__():
         if kind is not Showing:  # it only records that a scene appeared
@@ -46,11 +47,13 @@ def count_answers(people: QuerySet[Participant]) -> Counts:
 
 
 def count_study(study: Study) -> Counts:
+    """Counts what would be deleted with the study."""
     people = study.participants.all()
     return {"participants": people.count(), **count_answers(people)}
 
 
 def count_project(project: Project) -> Counts:
+    """Counts what would be deleted with the project."""
     people = Participant.objects.filter(study__project=project)
     return {
         "scenes": project.scenes.count(),
@@ -65,6 +68,7 @@ def count_project(project: Project) -> Counts:
 
 
 def count_scene(scene: Scene) -> Counts:
+    """Counts what would be deleted with the scene."""
     return {
         "imported masks": scene.truths.filter(study=None).count(),
         "maps": scene.maps.exclude(picture="").count(),
@@ -73,7 +77,10 @@ def count_scene(scene: Scene) -> Counts:
 
 
 def require_no_collected_answers(owner: Project | Study) -> None:
-    """Answers that people gave on the site exist nowhere else, so only an erasure deletes them."""
+    """Raises InputError if the project or study holds answers that people gave on this site.
+
+    Those exist nowhere else, so only erasing a participant deletes them.
+    """
     for study in owner.studies.all() if isinstance(owner, Project) else [owner]:
         people = study.participants.exclude(pk__in=study.specific.disposable_participants())
         if count := count_answers(people)[ANSWERS]:
@@ -100,14 +107,14 @@ def _require_confirmed(owner: Project | Study, counts: Counts, answers: int) -> 
 
 @transaction.atomic
 def delete_study(study: Study, answers: int = 0) -> None:
-    """`answers` is how many imported answers the caller knows will go. Any other is refused."""
+    """Deletes the study. `answers` must be the number of imported answers in it."""
     _require_confirmed(study, count_study(study), answers)
     _delete_with_answers(study)
 
 
 @transaction.atomic
 def delete_project(project: Project, answers: int = 0) -> None:
-    """`answers` is as for `delete_study`."""
+    """Deletes the project. `answers` must be the number of imported answers in it."""
     _require_confirmed(project, count_project(project), answers)
     for study in project.studies.all():
         _delete_with_answers(study)

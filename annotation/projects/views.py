@@ -1,3 +1,5 @@
+"""The list of projects, and a project's settings page."""
+
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -17,6 +19,7 @@ def projects(request: HttpRequest) -> HttpResponse:
 
 
 def activity(request: HttpRequest, pk: int) -> HttpResponse:
+    """The part of a project page that shows its running, waiting and failed jobs."""
     return project_page(request, "projects/_activity.html", fetch(Project, request, pk))
 
 

@@ -1,0 +1,6 @@
+"""A project's scenes, once `annotation.imports` has stored them.
+
+- `actions`: editing a scene's group, type, split and tags.
+- `blurring`: blurred copies of scenes, for attention experiments.
+- `api` and `views`: the API, with the pictures and the ground truth, and the page of scenes.
+"""

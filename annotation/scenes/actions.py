@@ -1,3 +1,5 @@
+"""Editing a scene's details."""
+
 from typing import Any
 
 from django.db import transaction
@@ -9,7 +11,11 @@ from pipeline.formats.spellings import DETAILS, Spellings
 
 @transaction.atomic
 def change_scene(scene: Scene, **fields: Any) -> None:
-    """A group, type, split or tag that other scenes have takes their spelling, as in an import."""
+    """Saves these fields of the scene.
+
+    As in an import, a group, type, split or tag is spelt the way that other scenes already spell
+    it.
+    """
     others = Scene.objects.filter(project=scene.project_id).exclude(pk=scene.pk)
     edited = {name: value for name, value in fields.items() if value != getattr(scene, name)}
     fields |= Spellings(others.values(*DETAILS)).respell(edited)

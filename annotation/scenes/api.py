@@ -1,3 +1,5 @@
+"""The API of scenes, their pictures and their ground truth."""
+
 from typing import Any
 
 import numpy as np
@@ -45,14 +47,14 @@ class TruthSerializer(serializers.ModelSerializer):
 
 
 class Scenes(OwnedView, generics.ListAPIView):
-    """Scenes are added through uploads."""
+    """The project's scenes. To add some, make an upload and import it."""
 
     serializer_class = SceneSerializer
     related = "scenes"
 
 
 class SceneDetail(DeletableView, generics.RetrieveUpdateAPIView):
-    """A scene on which people have answered cannot be deleted."""
+    """One scene. It cannot be deleted once people have answered on it."""
 
     model = Scene
     serializer_class = SceneSerializer
@@ -80,6 +82,7 @@ class ScenePicture(OwnedView):
 
 
 def send_depth(request: Request, scene: Scene) -> Any:
+    """Responds with the scene's depth in false colours."""
     if not scene.depth:
         raise Http404("This scene has no depth.")
     return send_picture(
@@ -114,7 +117,7 @@ class TruthPicture(OwnedView):
         if at_least and part != "votes":
             raise serializers.ValidationError({"at_least": ["This applies only to the votes."]})
         if not (blob := getattr(truth, part)):
-            raise Http404("There is no such picture, or it is being drawn.")
+            raise Http404("There is no such picture, or it is being computed.")
         if part != "votes":
             return send_picture(request, blob)
 
@@ -156,12 +159,12 @@ class Blurred(OwnedView):
     @picture_schema
     def get(self, request: Request, pk: int) -> Any:
         """A preview of the scene, blurred beyond a depth."""
-        scene, given = self.subject, self.validated(BlurChoice)
-        given["beyond_m"] = given["beyond_m"] or blurring.depth_range(scene)["median_m"]
+        scene, options = self.subject, self.validated(BlurChoice)
+        options["beyond_m"] = options["beyond_m"] or blurring.depth_range(scene)["median_m"]
         return send_picture(
             request,
-            f"{scene.content_key} {given}",
-            lambda: encode_png(blurring.blurred_picture(scene, **given)[0]),
+            f"{scene.content_key} {options}",
+            lambda: encode_png(blurring.blurred_picture(scene, **options)[0]),
         )
 
     @extend_schema(request=BlurSerializer, responses={201: SceneSerializer})
@@ -185,7 +188,7 @@ class Position(OwnedView):
 
     @extend_schema(request=PositionSerializer, responses=PositionSerializer)
     def post(self, request: Request, pk: int) -> Response:
-        """Tags the scene by where its near object stands."""
-        given = self.validated(PositionSerializer)
-        blurring.set_position(self.subject, **given)
-        return Response(given)
+        """Tags the scene with the position of its near object."""
+        options = self.validated(PositionSerializer)
+        blurring.set_position(self.subject, **options)
+        return Response(options)

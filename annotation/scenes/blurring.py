@@ -14,14 +14,14 @@ BLURRED_TAG = "blurred"
 
 
 def blurred_picture(scene: Scene, beyond_m: float, kernel: int) -> tuple[np.ndarray, np.ndarray]:
-    """The picture, and the part of it that stays sharp."""
+    """Returns the picture blurred beyond this depth, and the mask of the part that stays sharp."""
     frame = scene.load_frame()
     sharp = sharp_part(frame.depth, beyond_m)
     return blur_outside(frame.rgb, sharp, kernel), sharp
 
 
 def depth_range(scene: Scene) -> dict[str, float]:
-    """In metres. Half of the scene is nearer than the median."""
+    """Returns the scene's nearest, median and farthest depth, in metres."""
     depth = scene.load_frame().depth
     if depth is None or np.isnan(depth).all():
         raise InputError("This scene has no depth to blur it by.")
@@ -30,7 +30,7 @@ def depth_range(scene: Scene) -> dict[str, float]:
 
 
 def add_blurred_scene(original: Scene, beyond_m: float, kernel: int = PAPER_KERNEL) -> Scene:
-    """A scene of its own, in the original's group. Asking twice gives the same one."""
+    """Adds a blurred copy as a new scene in the original's group, or returns the existing copy."""
     if Blur.objects.filter(scene=original).exists():
         raise InputError(f"{original.name} is blurred already: start from its original.")
     rgb, sharp = blurred_picture(original, beyond_m, kernel)
@@ -38,7 +38,9 @@ def add_blurred_scene(original: Scene, beyond_m: float, kernel: int = PAPER_KERN
         span = "{nearest_m:.2f} to {farthest_m:.2f} m".format(**depth_range(original))
         left = "Nothing would be blurred" if sharp.all() else "Nothing would stay sharp"
         raise InputError(f"{left}: the scene's depth runs from {span}.")
-    name = f"{original.name}-blur-{100 * beyond_m:g}cm" + f"-{kernel}px" * (kernel != PAPER_KERNEL)
+    name = f"{original.name}-blur-{100 * beyond_m:g}cm"
+    if kernel != PAPER_KERNEL:
+        name += f"-{kernel}px"
     # A model that was trained on the original has seen this one too.
     fields = picture_fields(rgb) | {"name": name, "fingerprint": original.fingerprint}
     with transaction.atomic():
@@ -61,7 +63,7 @@ def add_blurred_scene(original: Scene, beyond_m: float, kernel: int = PAPER_KERN
 
 @transaction.atomic
 def set_position(scene: Scene, position: str) -> None:
-    """An empty one takes the tag away. Other tags stay."""
+    """Replaces the tag that says where the near object is. An empty `position` removes it."""
     scene.refresh_from_db(fields=["tags"])
     others = [tag for tag in scene.tags if not as_position(tag)]
-    change_scene(scene, tags=others + [position] * bool(position))
+    change_scene(scene, tags=[*others, position] if position else others)

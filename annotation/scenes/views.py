@@ -1,3 +1,5 @@
+"""The page that lists a project's scenes and takes uploads."""
+
 from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse

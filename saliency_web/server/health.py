@@ -23,7 +23,7 @@ _started_on: dict[Path, os.stat_result] = {}
 
 
 def watch_data_folder() -> None:
-    """Notes the files that stand for the data folder. Call it once the site is prepared."""
+    """Records which files the site started on. Call it after migrating."""
     paths = [settings.DATA_DIR / "secret-key"]
     if connection.vendor == "sqlite":
         paths.append(Path(connection.settings_dict["NAME"]))
@@ -31,6 +31,7 @@ def watch_data_folder() -> None:
 
 
 def is_data_folder_gone() -> bool:
+    """Returns whether the data folder was deleted, moved or replaced since the site started."""
     try:
         return not all(os.path.samestat(path.stat(), then) for path, then in _started_on.items())
     except OSError:
@@ -38,7 +39,7 @@ def is_data_folder_gone() -> bool:
 
 
 class ExplainOutages(MiddlewareMixin):
-    """Answers 503 to a failure of the machine, so that a browser keeps its answer for later."""
+    """Answers 503 during an outage, so that a browser keeps its answer and sends it again later."""
 
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         if not is_data_folder_gone():
@@ -64,5 +65,6 @@ def _unavailable(request: HttpRequest, cause: str) -> HttpResponse:
 
 @login_not_required
 def health(request: HttpRequest) -> JsonResponse:
+    """The view of `/healthz`."""
     Project.objects.exists()  # fails unless the database answers
     return JsonResponse({"status": "ok"})

@@ -1,7 +1,7 @@
 """The HTTP server: waitress, with limits on the size of requests and on idle connections.
 
-waitress keeps a whole request on the disk before the site sees it. So that a stranger cannot
-fill the disk, or the memory that would parse it, only an account may send a large one.
+waitress writes a whole request to disk before Django sees it. So that an anonymous caller cannot
+fill the disk, or the memory that would parse it, only someone with an account may send a large one.
 """
 
 import copy
@@ -34,12 +34,13 @@ from saliency_web.server.wsgi import site_application
 
 logger = logging.getLogger(__name__)
 # Four times the largest answer that a participant can give.
-MAX_STRANGER_BYTES = 8 * 2**20
+MAX_ANONYMOUS_BYTES = 8 * 2**20
 MAX_UPLOAD_BYTES = 64 * 2**30
 MAX_CONNECTIONS = 4000
 # For the threads' databases, pictures and pipes.
 RESERVED_FILES = 128
-TURNS_TO_FILL = 32
+# Connections are accepted in batches that would fill the server in this many passes of its loop.
+PASSES_TO_FILL = 32
 # A connection that was quiet for less may have a request on its way.
 IDLE_SECONDS = 0.1
 # The most that select() takes, where Python lacks poll().
@@ -47,13 +48,15 @@ SELECT_FILES = 1024
 
 
 class Unavailable(Error):
+    """A 503 response with a JSON body, sent by waitress itself."""
+
     def to_response(self, ident: str | None = None) -> Any:
         body = json.dumps({"detail": self.body}).encode()
         return "503 Service Unavailable", [("Content-Type", "application/json")], body
 
 
 class Body(OverflowableBuffer):
-    """Drops a body that cannot be written to the disk, where waitress would hang up."""
+    """A request's body. If it cannot be written to disk, it records why instead of hanging up."""
 
     failure = ""
 
@@ -70,6 +73,8 @@ class Body(OverflowableBuffer):
 
 
 class Parser(HTTPRequestParser):
+    """Parses a request, and raises the limit on its size if it comes from an account."""
+
     body: Body | None = None
 
     def parse_header(self, header_plus: bytes) -> None:
@@ -77,7 +82,7 @@ class Parser(HTTPRequestParser):
         if self.body_rcv is None:
             return
         self.body = self.body_rcv.buf = Body(self.adj.inbuf_overflow)
-        if self.chunked or self.content_length >= MAX_STRANGER_BYTES:
+        if self.chunked or self.content_length >= MAX_ANONYMOUS_BYTES:
             if is_data_folder_gone():  # no account can be looked up, and nothing will be kept
                 self.body.failure = DATA_FOLDER_GONE
             if self.body.failure or _has_account(self.headers):
@@ -97,27 +102,30 @@ class Channel(HTTPChannel):
 
 
 class Server(TcpWSGIServer):
-    """Closes idle connections to make room, where waitress would keep newcomers waiting."""
+    """A server that closes idle connections when it is full, so that new ones need not wait."""
 
     channel_class = Channel
     active_channels: Any  # channels by descriptor, which waitress's stubs get wrong
 
     def handle_accept(self) -> None:
-        # Each turn of waitress's loop visits every connection, so one a turn would be slow.
-        for _ in range(self.adj.connection_limit // TURNS_TO_FILL):
+        # Each pass of waitress's loop visits every connection, so accepting one per pass is slow.
+        for _ in range(self.adj.connection_limit // PASSES_TO_FILL):
             before = len(self.active_channels)
             super().handle_accept()
             if len(self.active_channels) == before:
                 break
 
     def readable(self) -> bool:
-        """Called at each turn. waitress stops accepting at its limit, so this keeps below it."""
+        """Closes connections to stay below the limit at which waitress stops accepting new ones.
+
+        waitress calls this on each pass of its loop.
+        """
         if (excess := len(self.active_channels) - self.adj.connection_limit * 7 // 8) > 0:
             self._close_longest_idle(excess)
         return super().readable()
 
     def _close_longest_idle(self, count: int) -> None:
-        """A browser opens another connection when it needs one."""
+        """Closes the longest idle connections. A browser opens another when it needs one."""
         quiet_since = time.time() - IDLE_SECONDS
         idle = [
             channel
@@ -129,16 +137,17 @@ class Server(TcpWSGIServer):
 
 
 def _connection_limit() -> int:
-    """As many as the limit on open files allows, when each keeps its request in a file."""
+    """Returns how many connections the limit on open files allows, at two files each."""
     files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
     if not hasattr(select, "poll"):
         files = min(files, SELECT_FILES)
     if files == resource.RLIM_INFINITY:
         return MAX_CONNECTIONS
-    return min(MAX_CONNECTIONS, max(TURNS_TO_FILL, (files - RESERVED_FILES) // 2))
+    return min(MAX_CONNECTIONS, max(PASSES_TO_FILL, (files - RESERVED_FILES) // 2))
 
 
 def _has_account(headers: Mapping[str, str]) -> bool:
+    """Returns whether the headers hold a valid API token or a signed-in session."""
     close_old_connections()  # Django does this only for the threads that answer requests
     match headers.get("AUTHORIZATION", "").split():
         case [scheme, token] if scheme.lower() == "bearer":
@@ -148,6 +157,7 @@ def _has_account(headers: Mapping[str, str]) -> bool:
 
 
 def site_server(listener: socket.socket) -> Server:
+    """Returns the server of the site on this socket, ready to `run`."""
     server: Any = Server(
         site_application(),
         _sock=listener,
@@ -155,9 +165,9 @@ def site_server(listener: socket.socket) -> Server:
         threads=16,
         connection_limit=_connection_limit(),
         ident="",
-        clear_untrusted_proxy_headers=False,  # a middleware judges them
+        clear_untrusted_proxy_headers=False,  # `proxy.py` decides which to trust
         asyncore_use_poll=True,
-        max_request_body_size=MAX_STRANGER_BYTES,
+        max_request_body_size=MAX_ANONYMOUS_BYTES,
     )
     server.adj.asyncore_loop_timeout = IDLE_SECONDS  # as an argument, it takes only whole seconds
     return server

@@ -1,4 +1,4 @@
-"""Links are passwords, and an error's message or traceback may quote one."""
+"""Keeps secrets out of the log. A link works like a password, and an error's text may quote one."""
 
 import logging
 import re
@@ -15,5 +15,7 @@ SECRETS = re.compile(
 
 
 class WithoutSecrets(logging.Formatter):
+    """A log formatter that replaces tokens and passwords with "[hidden]"."""
+
     def format(self, record: logging.LogRecord) -> str:
         return SECRETS.sub("[hidden]", super().format(record))

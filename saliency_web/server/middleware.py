@@ -1,3 +1,5 @@
+"""Middleware for security headers, bad input and the polling of live regions."""
+
 import math
 from typing import Any
 
@@ -10,7 +12,7 @@ from pipeline.errors import InputError
 from saliency_web.accounts.authentication import TooManyAttempts
 
 HEADERS = {
-    # Answers, figures and links are nothing for a proxy's cache.
+    # A proxy must not cache answers, scores or links.
     "Cache-Control": "private, no-cache",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Permissions-Policy": "camera=(), geolocation=(), microphone=(), payment=(), usb=()",
@@ -18,6 +20,8 @@ HEADERS = {
 
 
 class ProtectiveHeaders(MiddlewareMixin):
+    """Adds `HEADERS` to every response that does not set them itself."""
+
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         for name, value in HEADERS.items():
             response.headers.setdefault(name, value)
@@ -25,7 +29,7 @@ class ProtectiveHeaders(MiddlewareMixin):
 
 
 class RefuseUnstorable(MiddlewareMixin):
-    """A database cannot even be asked about a NUL character, or a number beyond 64 bits."""
+    """Refuses a NUL character or an id beyond 64 bits, on which a database query would fail."""
 
     def process_view(self, request: HttpRequest, view: Any, args: Any, ids: dict[str, Any]) -> None:
         if any(isinstance(value, int) and value > LARGEST_INTEGER for value in ids.values()):
@@ -42,7 +46,7 @@ class RefuseUnstorable(MiddlewareMixin):
 
 
 class ExplainBadInput(MiddlewareMixin):
-    """A page asked for with a choice that does not exist says so."""
+    """Turns a page's InputError into a 400 page, and too many sign-in attempts into a 429 page."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, InputError):
@@ -57,7 +61,7 @@ class ExplainBadInput(MiddlewareMixin):
 
 
 class SkipUnchangedRegions(MiddlewareMixin):
-    """Answers a live region's poll with "no content" while it would look the same."""
+    """Answers 204 to the poll of a `{% live %}` region whose content has not changed."""
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         shown = request.headers.get("Live-Digest")

@@ -21,7 +21,7 @@ class PeoplePageNumber(serializers.Serializer):
     people = serializers.IntegerField(required=False)
 
 
-# By the name of the address. The dashboard's tabs hand their choices on to each other.
+# By URL name. The dashboard's tabs pass their parameters on to each other.
 QUERIES: dict[str, list[type[serializers.Serializer]]] = {
     "dashboard": [BoardChoice],
     "curves": [BoardChoice],
@@ -45,9 +45,10 @@ QUERIES: dict[str, list[type[serializers.Serializer]]] = {
 
 
 class RefuseUnknownParameters(MiddlewareMixin):
-    """Leaves out the API, which checks its own, and the pages that need no sign-in.
+    """Answers 400 to a page whose address has a parameter that `QUERIES` does not list.
 
-    Mail programs and recruiting sites add parameters of their own to the links to those.
+    The API checks its own. Pages that need no sign-in are not checked, because mail programs and
+    recruiting sites add parameters to the links to them.
     """
 
     def process_view(self, request: HttpRequest, view: Any, *_: Any) -> HttpResponse | None:

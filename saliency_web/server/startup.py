@@ -1,3 +1,5 @@
+"""What must be done before the site or a command can use the data folder."""
+
 from django.conf import settings
 from django.core.management import call_command
 
@@ -12,7 +14,7 @@ from saliency_web.storage.ownership import claim_store, mark_foreign_files
 
 
 def prepare_site() -> None:
-    """Makes the data folder, brings its database up to date, and clears what kills left."""
+    """Creates the data folder, migrates its database, and deletes what killed processes left."""
     stored_secret_key(settings.DATA_DIR)
     clear_leftovers()
     with starting_site():

@@ -1,3 +1,5 @@
+"""The WSGI application that `serve` runs."""
+
 import gc
 import logging
 import threading
@@ -21,15 +23,15 @@ def site_application() -> WSGIHandler:
     if sharing.are_shared():
         threading.Thread(target=_follow_checkpoints, daemon=True).start()
     application = get_wsgi_application()
-    # A large project's pages make enough objects to set off a full collection, which would spend
-    # a third of their time on the modules that are loaded for good.
+    # A large project's pages make enough objects to set off a full garbage collection, which
+    # would spend a third of their time on the modules that stay loaded anyway.
     import_module(settings.ROOT_URLCONF)
     gc.freeze()
     return application
 
 
 def _follow_checkpoints() -> None:
-    """Beside the requests, so that no participant waits for a download."""
+    """Downloads checkpoints that other hosts add. It has its own thread, so no request waits."""
     while True:
         time.sleep(SECONDS_BETWEEN_FETCHES)
         if is_data_folder_gone():  # fetching would make a new one in its place

@@ -1,1 +1,1 @@
-"""A database backend: Django's for SQLite, with writers that take turns."""
+"""A database backend: Django's for SQLite, with a write lock for which writers queue."""
