@@ -100,7 +100,9 @@ class PairingSerializer(serializers.Serializer):
 
 
 class AcceptSerializer(serializers.Serializer):
-    name = serializers.CharField(max_length=60, help_text="Of the new run.")
+    name = serializers.CharField(
+        max_length=60, help_text="Of the new run.", label="Name of the method"
+    )
 
 
 class Pairing(OwnedView):

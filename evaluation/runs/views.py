@@ -14,6 +14,7 @@ from evaluation.results.statistics_cache import StatisticsCache
 from evaluation.results.truth_sources import truth_sources
 from evaluation.runs.api import NewRatingStudySerializer, NewRunsSerializer
 from evaluation.runs.configuration import Outputs
+from evaluation.runs.maps_api import AcceptSerializer
 from evaluation.runs.uploaded_maps import MAPS
 from pipeline.methods.registry import METHODS
 
@@ -63,6 +64,7 @@ def runs(request: HttpRequest, pk: int) -> HttpResponse:
         methods=METHODS.values(),
         uploads=MAPS.waiting(project),
         sources=truth_sources(project),
+        maps_form=AcceptSerializer(),
         runs_form=NewRunsSerializer(),
         scenes=project.scenes.values("pk", "name"),
         # The live region needs no dialogs, one of which lists every scene.
