@@ -21,7 +21,7 @@ from pipeline.formats.pictures import (
     require_same_shape,
     size_in_words,
 )
-from pipeline.formats.problems import blaming
+from pipeline.formats.problems import file_errors
 from pipeline.formats.training_mark import marked_note, marked_scenes
 
 # Each folder's pictures, by name.
@@ -76,7 +76,7 @@ def pair_fixations(
     recordings.set_clock(found, "scene")
     shapes = {}
     for name in sorted(paths):
-        with blaming(path := paths[name][-1]):
+        with file_errors(path := paths[name][-1]):
             height, width = (read_rgb if pictures else read_grey)(path).shape[:2]
         shapes[name] = height, width
     sizes = {name: shape[::-1] for name, shape in shapes.items()}
@@ -101,7 +101,7 @@ def _pair_binary_maps(
     read: dict[str, tuple[np.ndarray, Shape]] = {}
     blurred = []
     for file in require_pictures(folder).values():
-        with blaming(file):
+        with file_errors(file):
             points, shape = read_fixation_map(file)
         if points is None:
             blurred.append(file.name)
@@ -140,7 +140,7 @@ def _match(
     """Each label's scene, named as in the first folder, and each scene's file in every folder."""
     found = []
     for folder, listing in listings:
-        with blaming(folder):
+        with file_errors(folder):
             matches = _match_folder(labels, listing)
             for label in matches.ambiguous:
                 matches.require_clear(label)
@@ -189,7 +189,7 @@ def score_fixations(pairing: FixationPairing) -> Iterator[list[FixationScores]]:
     for scene, target in pairing.targets:
         scores = []
         for path, is_fixed in zip(pairing.maps[scene], are_fixed, strict=True):
-            with blaming(path):
+            with file_errors(path):
                 grey = read_grey(path)
                 if grey.shape != target.shape and not pairing.are_resized:
                     raise InputError(

@@ -39,7 +39,7 @@ ASK_DISPARITY = 'or, for disparity, set "Near is" (--near) to bright'
 
 @dataclass(frozen=True)
 class DepthOptions:
-    """What someone said. `scale` (units per metre) is for metric files, `near` for relative."""
+    """What someone stated. `scale` (units per metre) is for metric files, `near` for relative."""
 
     scale: float | None = None
     near: Near | None = None
@@ -140,32 +140,34 @@ def common_scale(files: Sequence[DepthSummary]) -> float | None:
     return fitting[0] if len(fitting) == 1 else None
 
 
-def settle(raw: np.ndarray, *said: DepthOptions, usual: tuple[float, ...] = ()) -> DepthSettings:
-    """How to read `raw` as a set of its own, or an OpenQuestion. The first of `said` that bears
+def resolve_settings(
+    raw: np.ndarray, *stated: DepthOptions, usual: tuple[float, ...] = ()
+) -> DepthSettings:
+    """How to read `raw` as a set of its own, or an OpenQuestion. The first of `stated` that bears
     on it holds.
     """
     if raw.dtype == np.uint8:
-        return relative_settings(said, "8-bit depth does not tell which way it runs")
+        return relative_settings(stated, "8-bit depth does not tell which way it runs")
     summary = summarise(raw, usual)
-    stated = stated_settings(summary, said, may_be_relative=not usual)
-    return stated or assumed_settings(summary, [summary])
+    settings = stated_settings(summary, stated, may_be_relative=not usual)
+    return settings or assumed_settings(summary, [summary])
 
 
-def relative_settings(said: Sequence[DepthOptions], cause: str) -> DepthSettings:
+def relative_settings(stated: Sequence[DepthOptions], cause: str) -> DepthSettings:
     """For depth that can only be relative. `cause` says why its direction is asked."""
-    if near := next((options.near for options in said if options.near), None):
+    if near := next((options.near for options in stated if options.near), None):
         return DepthSettings(None, near)
     raise OpenQuestion(cause, ASK_NEAR, "near")
 
 
 def stated_settings(
-    summary: DepthSummary, said: Sequence[DepthOptions], may_be_relative: bool
+    summary: DepthSummary, stated: Sequence[DepthOptions], may_be_relative: bool
 ) -> DepthSettings | None:
-    """By the first of `said` that gives a scale or a direction. A scale goes before a direction
+    """By the first of `stated` that gives a scale or a direction. A scale goes before a direction
     given with it, except for floating-point values in the range of relative depth.
     """
     is_float = METRES in summary.scales
-    for options in said:
+    for options in stated:
         if may_be_relative and options.near and (not options.scale or (is_float and summary.span)):
             return DepthSettings(None, options.near)
         if options.scale:

@@ -20,7 +20,7 @@ from pipeline.formats.depth import (
 )
 from pipeline.formats.folders import some_of
 from pipeline.formats.options import ImportOptions
-from pipeline.formats.stored import Stored
+from pipeline.formats.stored import StoredArray
 
 MOST_SAMPLED = 100
 
@@ -32,7 +32,7 @@ class DepthSet:
     """
 
     def __init__(
-        self, readers: Sequence[Callable[[], Stored]], every_set: list["DepthSet"]
+        self, readers: Sequence[Callable[[], StoredArray]], every_set: list["DepthSet"]
     ) -> None:
         self._readers, self._every_set = readers, every_set
         self._summaries: dict[int, DepthSummary | None] = {}
@@ -120,15 +120,15 @@ class DepthNotes:
         for near, names in self._wide_relative.items():
             larger = "nearer" if near == "bright" else "farther"
             notes.append(f"Read as relative depth, where larger is {larger}: {some_of(names)}.")
-        for name, said in {"": self._options, **self._options.sets}.items():
+        for name, stated in {"": self._options, **self._options.sets}.items():
             prefix = f"{name}=" if name else ""
             # The page sends a general answer along with each set's own, which may all differ.
             if not name and self._options.sets:
                 continue
-            if said.near and not any(each.near == said.near for each in self._settings):
-                notes.append(f"No depth was read by --near {prefix}{said.near}.")
-            if said.scale and not any(each.scale == said.scale for each in self._settings):
-                notes.append(f"No depth was read by --depth-scale {prefix}{said.scale:g}.")
+            if stated.near and not any(each.near == stated.near for each in self._settings):
+                notes.append(f"No depth was read by --near {prefix}{stated.near}.")
+            if stated.scale and not any(each.scale == stated.scale for each in self._settings):
+                notes.append(f"No depth was read by --depth-scale {prefix}{stated.scale:g}.")
         return notes
 
 

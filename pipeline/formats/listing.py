@@ -1,20 +1,32 @@
 """The scenes that a folder holds, before any picture is opened."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+import numpy as np
+from PIL import Image
 
 from pipeline.formats import depth_files
 from pipeline.formats.depth import Near
 from pipeline.formats.depth_sets import DepthSet
 from pipeline.formats.folders import some_of
 from pipeline.formats.options import ImportOptions
-from pipeline.formats.pictures import labels_of, rgb_of
-from pipeline.formats.problems import BadFile, Problem, blaming
-from pipeline.formats.stored import Reader, picture_reader
+from pipeline.formats.pictures import decode, labels_of, orientation_of, read_bytes, rgb_of
+from pipeline.formats.problems import BadFile, Problem, file_errors
+from pipeline.formats.stored import Reader, StoredArray
 from pipeline.formats.tables import Table
 from pipeline.frame import Intrinsics
+
+
+def picture_reader(convert: Callable[[Image.Image], np.ndarray]) -> Reader:
+    def read(path: Path) -> StoredArray:
+        image = decode(read_bytes(path))
+        return StoredArray(convert(image), orientation_of(image))
+
+    return read
+
 
 read_picture = picture_reader(rgb_of)
 
@@ -91,11 +103,13 @@ class Listing:
         self.notes += [f"{path.name}: {note}." for note in notes]
 
     @contextmanager
-    def noting(self, path: Path, root: Path, concerns_all: bool = False) -> Iterator[None]:
+    def collecting_problems(
+        self, path: Path, root: Path, concerns_all: bool = False
+    ) -> Iterator[None]:
         """Counts `path` as used, makes a failure with it one of the problems, and goes on."""
         self.used.add(path)
         try:
-            with blaming(path, root):
+            with file_errors(path, root):
                 yield
         except BadFile as bad:
             self.problems.append(replace(bad.problem, concerns_all=concerns_all))

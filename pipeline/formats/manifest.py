@@ -62,7 +62,7 @@ class Details:
     near: Near | None = None
     assumed: frozenset[str] = frozenset()
 
-    def over(self, scene: SceneFiles) -> SceneFiles:
+    def applied_to(self, scene: SceneFiles) -> SceneFiles:
         """An empty cell leaves what the layout gave."""
         return replace(scene, **{name: value for name, value in vars(self).items() if value})
 

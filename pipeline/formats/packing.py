@@ -83,7 +83,7 @@ def json_of(value: object) -> bytes:
 def joined(pieces: Iterable[bytes]) -> Iterator[bytes]:
     """The inside of a JSON list or object."""
     for number, piece in enumerate(pieces):
-        yield b",\n" * bool(number) + piece
+        yield b",\n" + piece if number else piece
 
 
 def zip_chunks(files: Iterable[File]) -> Iterator[bytes]:

@@ -13,8 +13,8 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from pipeline.errors import InputError
 from pipeline.formats.folders import some_of
-from pipeline.formats.orientation import upright
 from pipeline.formats.problems import OpenQuestion
+from pipeline.formats.stored import upright
 
 Source = Path | IO[bytes]
 # What the values of a mask are, where its pixels do not tell.
@@ -22,7 +22,7 @@ MaskValues = Literal["classes", "grey"]
 
 MAX_PIXELS = 64_000_000
 MAX_FILE_BYTES = 10**9
-TURNS_BACK = {
+UNDO_ORIENTATION = {
     2: "FLIP_LEFT_RIGHT", 3: "ROTATE_180", 4: "FLIP_TOP_BOTTOM", 5: "TRANSPOSE",
     6: "ROTATE_90", 7: "TRANSVERSE", 8: "ROTATE_270",
 }  # fmt: skip
@@ -48,11 +48,11 @@ warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImageP
 def read_bytes(source: Source) -> bytes:
     if not isinstance(source, Path):
         return source.read()
-    require_bearable(source)
+    require_file_size_limit(source)
     return source.read_bytes()
 
 
-def require_bearable(file: Path) -> None:
+def require_file_size_limit(file: Path) -> None:
     """For a file that is read whole."""
     if file.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"the file is larger than {MAX_FILE_BYTES / 10**9:g} GB")
@@ -89,11 +89,11 @@ def decode(data: bytes) -> Image.Image:
 
 def _loaded(image: Image.Image) -> Image.Image:
     """Pillow turns a TIFF as it loads and drops its tag, so its partners would not follow it."""
-    turn = orientation_of(image) if image.format == "TIFF" else 1
+    orientation = orientation_of(image) if image.format == "TIFF" else 1
     image.load()
-    if turn > 1:
-        image = image.transpose(Image.Transpose[TURNS_BACK[turn]])
-        image.getexif()[ExifTags.Base.Orientation] = turn
+    if orientation > 1:
+        image = image.transpose(Image.Transpose[UNDO_ORIENTATION[orientation]])
+        image.getexif()[ExifTags.Base.Orientation] = orientation
     image.getexif()
     return image
 
@@ -250,7 +250,7 @@ def _read_mask(image: Image.Image, values: MaskValues | None) -> tuple[np.ndarra
         if not bright.any():
             raise InputError(f"{TOO_DARK} {brightest}: save what is salient as 255")
         return bright, False
-    if _are_class_indices(levels, bright, void, is_said=values == "classes"):
+    if _are_class_indices(levels, bright, void, are_classes=values == "classes"):
         return (levels > 0) & (levels != void), True
     return bright, False
 
@@ -283,18 +283,20 @@ def _coloured_mask(
     return painted & ~void, bool(void.any())
 
 
-def _are_class_indices(levels: np.ndarray, bright: np.ndarray, void: int, is_said: bool) -> bool:
+def _are_class_indices(
+    levels: np.ndarray, bright: np.ndarray, void: int, are_classes: bool
+) -> bool:
     """Class indices look like flat, nearly black areas, and their void like a white outline.
 
     A black and white mask is never taken for them, so that it may lie among those that are.
     """
     dim = (levels > 0) & ~bright
-    if not (dim.any() or is_said):
+    if not (dim.any() or are_classes):
         return False
     used = np.flatnonzero(np.bincount(levels.ravel()))
     is_low, is_few = used[used > 0][0] <= LOW_INDEX, len(used) < FEW_LEVELS
     if not bright.any():
-        if is_said or (is_low and used[0] == 0 and (is_few or _is_flat(levels, dim))):
+        if are_classes or (is_low and used[0] == 0 and (is_few or _is_flat(levels, dim))):
             return True
         cause = f"{TOO_DARK} {used[-1]}"
     else:
@@ -302,13 +304,13 @@ def _are_class_indices(levels: np.ndarray, bright: np.ndarray, void: int, is_sai
         # A dark grey object on white is a class amid the void, and no background.
         rim = np.concatenate([levels[0], levels[-1], levels[:, 0], levels[:, -1]])
         is_two_tone = len(used) <= 2 and not (used[0] > 0 and (rim == void).mean() > 0.5)
-        if is_two_tone or len(whites) > 1 or not _is_flat(levels, classes if is_said else dim):
+        if is_two_tone or len(whites) > 1 or not _is_flat(levels, classes if are_classes else dim):
             return False  # two tones, soft edges, or the noise of compression
         side = max(9, max(levels.shape) // 50)
         solid = cv2.morphologyEx(bright.view(np.uint8), cv2.MORPH_OPEN, np.ones((side, side)))
         is_outline, is_smaller = 2 * solid.sum() < bright.sum(), bright.sum() < dim.sum()
         is_void = (levels[bright] == void).all() and (is_outline or is_smaller)
-        if is_said or (is_low and used[0] == 0 and is_void):
+        if are_classes or (is_low and used[0] == 0 and is_void):
             return True
         if not (is_low or is_few or (is_outline and is_smaller)):
             return False

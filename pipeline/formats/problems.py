@@ -68,7 +68,7 @@ class BadFile(InputError):
 
 
 @contextmanager
-def blaming(path: Path, root: Path | None = None) -> Iterator[None]:
+def file_errors(path: Path, root: Path | None = None) -> Iterator[None]:
     """Turns an InputError, or a failure to read, into a BadFile that names `path`."""
     try:
         yield

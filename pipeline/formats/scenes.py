@@ -13,7 +13,7 @@ from pipeline.formats.depth import (
     DepthSettings,
     assumed_settings,
     relative_settings,
-    settle,
+    resolve_settings,
     stated_settings,
     summarise,
     to_metres,
@@ -23,7 +23,6 @@ from pipeline.formats.depth_sets import DepthNotes
 from pipeline.formats.layouts import find_scenes, hypersim
 from pipeline.formats.listing import Listing, SceneFiles
 from pipeline.formats.options import ImportOptions
-from pipeline.formats.orientation import follow_picture, upright
 from pipeline.formats.pictures import (
     decode,
     mask_of,
@@ -32,8 +31,8 @@ from pipeline.formats.pictures import (
     remark_on_mask,
     size_in_words,
 )
-from pipeline.formats.problems import BadFile, OpenQuestion, Problem, blaming
-from pipeline.formats.stored import Stored
+from pipeline.formats.problems import BadFile, OpenQuestion, Problem, file_errors
+from pipeline.formats.stored import StoredArray, follow_picture, upright
 from pipeline.frame import Frame, Intrinsics
 
 __all__ = [
@@ -93,22 +92,22 @@ class LoadedScene:
             notes.add(self.name, self.raw_depth, self.depth_settings, median)
 
 
-def read_scene(files: SceneFiles, said: DepthOptions) -> LoadedScene:
+def read_scene(files: SceneFiles, depth_options: DepthOptions) -> LoadedScene:
     """Raises BadFile for the first of the scene's files that cannot be used."""
-    options = ImportOptions.of(said)
-    with blaming(files.rgb, files.root):
+    options = ImportOptions.of(depth_options)
+    with file_errors(files.rgb, files.root):
         picture = files.read_rgb(files.rgb)
         rgb = upright(picture.array, picture.orientation)
         if files.intrinsics:
             _check_camera(files.intrinsics, rgb)
     camera = files.kinect if picture.array.shape[:2] == rgb.shape[:2] == KINECT_SHAPE else None
 
-    def turned(array: np.ndarray, stored: Stored) -> np.ndarray:
+    def turned(array: np.ndarray, stored: StoredArray) -> np.ndarray:
         if stored.orientation > 1:
             return upright(array, stored.orientation)
         return follow_picture(array, rgb, picture.orientation)
 
-    def lined_up(stored: Stored, kind: str) -> np.ndarray:
+    def lined_up(stored: StoredArray, kind: str) -> np.ndarray:
         if (array := turned(stored.array, stored)).shape != rgb.shape[:2]:
             raise InputError(f"{_sizes(kind, array, rgb)}: they must match pixel for pixel")
         return array
@@ -117,7 +116,7 @@ def read_scene(files: SceneFiles, said: DepthOptions) -> LoadedScene:
     truth_remark = ""
     unit_assumed = intrinsics_assumed = False
     if files.depth:
-        with blaming(files.depth, files.root):
+        with file_errors(files.depth, files.root):
             stored = files.read_depth(files.depth)
             if (values := _without_colours(stored.array, options)) is not None:
                 raw_depth = _at_size(turned(values, stored), rgb, options)
@@ -126,16 +125,18 @@ def read_scene(files: SceneFiles, said: DepthOptions) -> LoadedScene:
                     intrinsics_assumed = files.intrinsics is None
                     camera = files.intrinsics or hypersim.usual_camera(raw_depth.shape, options)
                     raw_depth = hypersim.depth_from_distance(raw_depth, camera)
-                settings, unit_assumed = _settle(raw_depth, stored, files, options)
+                settings, unit_assumed = _resolve_depth(raw_depth, stored, files, options)
                 if raw_depth.shape == stored.array.shape and picture.orientation == 1:
                     camera = stored.camera or camera
     if files.truth:
-        with blaming(files.truth, files.root):
+        with file_errors(files.truth, files.root):
             mask = decode(read_bytes(files.truth))
-            truth = lined_up(Stored(mask_of(mask, options.masks), orientation_of(mask)), "mask")
+            truth = lined_up(
+                StoredArray(mask_of(mask, options.masks), orientation_of(mask)), "mask"
+            )
             truth_remark = remark_on_mask(mask, options.masks)
     if files.labels:
-        with blaming(files.labels, files.root):
+        with file_errors(files.labels, files.root):
             labels = lined_up(files.read_labels(files.labels), "label picture")
     return LoadedScene(
         name=files.name,
@@ -183,8 +184,8 @@ def _at_size(depth: np.ndarray, rgb: np.ndarray, options: ImportOptions) -> np.n
     raise OpenQuestion(cause, advice, "other_size")
 
 
-def _settle(
-    raw: np.ndarray, stored: Stored, files: SceneFiles, options: ImportOptions
+def _resolve_depth(
+    raw: np.ndarray, stored: StoredArray, files: SceneFiles, options: ImportOptions
 ) -> tuple[DepthSettings, bool]:
     """How the depth is read, and whether its unit was assumed."""
     own = DepthOptions(files.scale, files.near)
@@ -196,7 +197,7 @@ def _settle(
         cause = "the colours do not tell which way depth runs (a map's warm end counts as bright)"
         return relative_settings([own, of_set, general], cause), False
     if raw.dtype == np.uint8:
-        return settle(raw, own, of_set, general), False
+        return resolve_settings(raw, own, of_set, general), False
     usual = stored.usual_scales or files.usual_scales
     summary = summarise(raw, usual)
     if files.depth_set and not (usual or files.is_disparity):

@@ -1,18 +1,22 @@
-"""An array as its file holds it."""
+"""EXIF orientation, and what it means for the depth or mask that comes with a picture."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
-from PIL import Image
 
-from pipeline.formats.pictures import decode, orientation_of, read_bytes
+from pipeline.errors import InputError
 from pipeline.frame import Intrinsics
+
+# How much better one way round must follow the picture's edges, in correlation.
+CLEAR_LEAD = 0.1
+EDGE_GRID = (96, 96)
 
 
 @dataclass(frozen=True, eq=False)
-class Stored:
+class StoredArray:
     """Not yet turned by its EXIF `orientation`. Some kinds of depth file also tell their camera,
     and the scales (units per metre) that they usually have.
     """
@@ -23,12 +27,42 @@ class Stored:
     usual_scales: tuple[float, ...] = ()
 
 
-Reader = Callable[[Path], Stored]
+Reader = Callable[[Path], StoredArray]
 
 
-def picture_reader(convert: Callable[[Image.Image], np.ndarray]) -> Reader:
-    def read(path: Path) -> Stored:
-        image = decode(read_bytes(path))
-        return Stored(convert(image), orientation_of(image))
+def upright(stored: np.ndarray, orientation: int) -> np.ndarray:
+    """The array as a viewer shows it, for an EXIF orientation from 1 to 8."""
+    turned = stored.swapaxes(0, 1) if orientation >= 5 else stored
+    down = -1 if orientation in (3, 4, 7, 8) else 1
+    across = -1 if orientation in (2, 3, 6, 7) else 1
+    return np.ascontiguousarray(turned[::down, ::across])
 
-    return read
+
+def follow_picture(partner: np.ndarray, rgb: np.ndarray, orientation: int) -> np.ndarray:
+    """Lines up an untagged HxW partner with `rgb`, which `orientation` has turned upright.
+
+    A sensor writes depth on the grid that the picture is stored on, but whatever was made from
+    the picture as shown is upright already. The shape tells which; where both fit, the edges do.
+    """
+    turned = upright(partner, orientation)
+    if turned.shape != rgb.shape[:2] or np.array_equal(turned, partner):
+        return partner
+    if partner.shape != turned.shape:
+        return turned
+    lead = float(np.sum(_edges(rgb) * (_edges(turned) - _edges(partner))))
+    if abs(lead) < CLEAR_LEAD:
+        raise InputError(
+            "its picture is turned by an EXIF tag, and this file fits either way round: "
+            "save both upright, without the tag"
+        )
+    return turned if lead > 0 else partner
+
+
+def _edges(array: np.ndarray) -> np.ndarray:
+    """Coarse edge strength, centred and of unit length, so that products are correlations."""
+    small = cv2.resize(array.astype(np.float32), EDGE_GRID, interpolation=cv2.INTER_AREA)
+    down, across = np.gradient(np.atleast_3d(small), axis=(0, 1))
+    # The root keeps a few deep steps from drowning the rest; the rim is often a border.
+    strength = np.sqrt(np.hypot(down, across).sum(axis=2))[4:-4, 4:-4]
+    strength -= strength.mean()
+    return strength / (np.linalg.norm(strength) or 1)

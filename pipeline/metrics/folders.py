@@ -20,7 +20,7 @@ from pipeline.formats.pictures import (
     require_same_shape,
     stored_shape,
 )
-from pipeline.formats.problems import blaming
+from pipeline.formats.problems import file_errors
 from pipeline.formats.training_mark import marked_note, marked_scenes
 from pipeline.metrics.dataset import Scores
 from pipeline.metrics.profiles import DEFAULT, Profile
@@ -83,11 +83,11 @@ def score_pairs(
     are_fixed = [has_fixed_size(maps, map(stored_shape, truths)) for maps in by_method]
 
     def score(mask: Path, maps: list[Path]) -> list[Scores]:
-        with blaming(mask):
+        with file_errors(mask):
             salient = read_mask(mask, masks)
         truth, scores = Truth(salient, profile), []
         for path, is_fixed in zip(maps, are_fixed, strict=True):
-            with blaming(path):
+            with file_errors(path):
                 grey = read_grey(path)
                 require_same_shape(grey.shape, salient.shape, is_fixed)
                 scores.append(truth.score(grey))

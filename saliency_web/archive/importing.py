@@ -24,7 +24,7 @@ from evaluation.receivers import catch_up
 from evaluation.runs.actions import retry
 from pipeline.errors import InputError
 from saliency_web.archive import contents
-from saliency_web.archive.reading import blaming, check_archive, read_archive
+from saliency_web.archive.reading import check_archive, file_errors, read_archive
 from saliency_web.archive.renumbering import Ids, renumbered
 from saliency_web.storage import databases
 from saliency_web.storage.locks import files_in_use, files_unused
@@ -93,7 +93,7 @@ def _copy_rows(progress: Progress, source: Project, hidden: Project) -> None:
         batches = databases.batches(databases.rows_of(rows, contents.carried_fields(model)))
         steps = range(math.ceil(rows.count() / databases.BATCH_ROWS))
         for _, batch in zip(progress.track(steps, "Adding rows"), batches, strict=True):
-            with blaming(contents.table_name(model._meta.label)):
+            with file_errors(contents.table_name(model._meta.label)):
                 changed = [renumbered(model, row, ids) for row in batch]
                 with transaction.atomic():
                     keys = databases.insert(DEFAULT_DB_ALIAS, model, changed)
@@ -109,7 +109,7 @@ def _hand_over(source: Project, hidden: Project, project: Project) -> Project:
         if not field.primary_key:
             setattr(project, field.attname, getattr(source, field.attname))
     # The site does this for every project at start-up, so a project on which it fails is refused.
-    with blaming("its project"):
+    with file_errors("its project"):
         project.save()
         catch_up(project)
         untrained = project.runs.filter(training__isnull=False, trained_models=None)

@@ -46,7 +46,7 @@ MALFORMED = (
 
 
 @contextmanager
-def blaming(part: str) -> Iterator[None]:
+def file_errors(part: str) -> Iterator[None]:
     """Turns the exceptions that malformed rows cause into an InputError that names `part`."""
     try:
         yield
@@ -81,12 +81,12 @@ def read_archive(progress: Progress, archive: Packed) -> Iterator[Project]:
     """Stores the archive's files, and yields its project in a temporary database."""
     with databases.scratch_file() as file, databases.opened(file) as alias:
         registry = databases.migrate(alias, archive.manifest["migrations"])
-        with blaming("its tables"), transaction.atomic(alias):
+        with file_errors("its tables"), transaction.atomic(alias):
             for label in progress.track(archive.manifest["rows"], "Reading tables"):
                 _fill(alias, registry.get_model(label), archive)
         for name in progress.track(archive.files, "Storing files"):
             blobs.store(b"".join(archive.pieces(FILES + name)), name.rpartition(".")[2])
-        with blaming("its tables"):
+        with file_errors("its tables"):
             databases.migrate(alias, contents.current_migrations())
             projects = list(Project.objects.using(alias)[:2])
         if len(projects) != 1:
@@ -98,12 +98,12 @@ def read_archive(progress: Progress, archive: Packed) -> Iterator[Project]:
 
 
 def _check_project(project: Project) -> None:
-    with blaming("a run"):
+    with file_errors("a run"):
         for run in project.runs.all():
             configurations_of(run, ())
             for model in run.trained_models.all():
                 among([], model.fingerprints)  # raises if they are malformed
-    with blaming("a snapshot"):
+    with file_errors("a snapshot"):
         for snapshot in project.snapshots.defer("scene_scores").iterator(1):
             if not all(_is_self_contained(e) for _, found in sections_of(snapshot) for e in found):
                 raise ARCHIVE.damaged("a snapshot refers to something outside it")
@@ -124,7 +124,7 @@ def _fill(alias: str, model: Any, archive: Packed) -> None:
     fields = {field.attname: field for field in model._meta.local_concrete_fields}
     with archive.open(table) as lines:
         for count, line in enumerate(iter(partial(lines.readline, MAX_ROW_BYTES), b""), 1):
-            with blaming(f"row {count} of {table}"):
+            with file_errors(f"row {count} of {table}"):
                 databases.insert(alias, model, [_parsed(json.loads(line), fields)])
     if count != (expected := archive.manifest["rows"][model._meta.label]):
         raise ARCHIVE.damaged(f"{table} has {count} rows, not {expected}")

@@ -19,7 +19,7 @@ from pipeline.formats.options import (
     extensions_in,
 )
 from pipeline.formats.pictures import MaskValues
-from pipeline.formats.problems import blaming
+from pipeline.formats.problems import file_errors
 from saliency_web.management.plain_command import add_column_option, chosen_columns
 
 
@@ -101,7 +101,7 @@ def unpacked(source: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary) / bare_name(source.name)  # a scene can be named after its folder
         folder.mkdir()
-        with blaming(source):
+        with file_errors(source):
             unpack_named(source.name, source, folder)
         yield folder
 

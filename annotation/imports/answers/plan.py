@@ -14,7 +14,7 @@ from annotation.models import Marking, MarkingStudy, Participant, Project
 from annotation.studies.export_names import person_names, person_stems
 from annotation.studies.marking.exported_settings import read_settings
 from pipeline.errors import InputError
-from pipeline.formats.answers.scan import Found, Options, Scan, scan_folder
+from pipeline.formats.answers.scan import Options, Scan, ScannedAnswer, scan_folder
 from pipeline.formats.folders import some_of
 from pipeline.formats.pairing import both_sides
 from pipeline.formats.problems import Problem
@@ -32,7 +32,7 @@ class Plan:
     study: MarkingStudy | None
     scene_ids: dict[str, int]
     people: dict[str, Participant] = field(default_factory=dict)
-    new: list[Found] = field(default_factory=list)
+    new: list[ScannedAnswer] = field(default_factory=list)
 
 
 def read_folder(
@@ -84,17 +84,17 @@ def _refuse(progress: Progress, problems: Sequence[Problem], advice: str = "") -
         raise InputError(f"Nothing was imported: {counted} in the files.{advice}")
 
 
-def _study_that_has(project: Project, answers: list[Found]) -> MarkingStudy | None:
+def _study_that_has(project: Project, answers: list[ScannedAnswer]) -> MarkingStudy | None:
     """So that the same files do not make a second study."""
     imported = Marking.objects.filter(scene__project=project, participant__is_imported=True)
     keys: dict[int, set[uuid.UUID]] = defaultdict(set)
     for study, key in imported.values_list("participant__study", "key"):
         keys[study].add(key)
-    said = [found for found in answers if not found.is_blank] or answers
+    answered = [found for found in answers if not found.is_blank] or answers
     # A download has pseudonyms in place of the names that the keys were made from.
     people = Participant.objects.filter(study__project=project, is_imported=True)
     labels = {person.pseudonym: person.label for person in people}
-    wanted = [{f.key, replace(f, person=labels.get(f.person, f.person)).key} for f in said]
+    wanted = [{f.key, replace(f, person=labels.get(f.person, f.person)).key} for f in answered]
     holders = (pk for pk in sorted(keys) if all(either & keys[pk] for either in wanted))
     return chosen_study(project, next(holders, None))
 
@@ -119,30 +119,30 @@ def _compare(plan: Plan, study: MarkingStudy) -> list[Problem]:
         if author := authors.get(found.key):
             known[found.person] = author
     problems = []
-    for (name, scene), given in theirs.items():
+    for (name, scene), answers in theirs.items():
         if (known_as := known.get(name) or known.get(name.casefold())) is None:
-            plan.new += given
+            plan.new += answers
             continue
         person = plan.people[name] = participants[known_as]
         if earlier := stored.get((person.pk, plan.scene_ids[scene])):
-            if given[0].is_blank or given[0].key in earlier.values():
+            if answers[0].is_blank or answers[0].key in earlier.values():
                 continue
             there = Marking.objects.filter(pk__in=earlier).values_list("regions", flat=True)
-            if not any(map(given[0].marks_the_same_as, there)):
+            if not any(map(answers[0].marks_the_same_as, there)):
                 cause = (
                     f"{study.name} has another answer of theirs to {scene}: "
                     "choose a new study, or another name if this is someone else"
                 )
                 problems.append(Problem(name, cause))
         elif person.is_imported:
-            plan.new += given
-        elif not given[0].is_blank:
+            plan.new += answers
+        elif not answers[0].is_blank:
             cause = f"someone with a link to {study.name} has this name: rename one of the two"
             problems.append(Problem(name, cause))
     return list(dict.fromkeys(problems))
 
 
-def people_per_scene(answers: list[Found]) -> Counter[str]:
+def people_per_scene(answers: list[ScannedAnswer]) -> Counter[str]:
     return Counter(scene for scene, _ in {(found.scene, found.person) for found in answers})
 
 

@@ -9,7 +9,7 @@ from django.db.models import Count
 from annotation.imports.answers.plan import Plan, in_natural_order, people_per_scene
 from annotation.models import Marking, MarkingStudy
 from annotation.studies.marking.exported_settings import describe
-from pipeline.formats.answers.scan import Found
+from pipeline.formats.answers.scan import ScannedAnswer
 from pipeline.outlines import rasterise
 from pipeline.outlines.borders import polygons_of
 
@@ -119,7 +119,7 @@ def _settings_notes(plan: Plan) -> list[str]:
 
 def _duplicate_people_notes(plan: Plan) -> list[str]:
     """Warns of two names with identical answers: one person with two votes decides ground truth."""
-    drawn: dict[str, list[Found]] = defaultdict(list)
+    drawn: dict[str, list[ScannedAnswer]] = defaultdict(list)
     for found in plan.new:
         if len(drawn[found.person]) < ANSWERS_COMPARED and found.region_count:
             drawn[found.person].append(found)

@@ -10,7 +10,7 @@ from annotation.models import Marking, MarkingStudy
 from annotation.models.marking import MOST_REGIONS
 from annotation.studies.export_names import SIMULATED
 from annotation.studies.marking.ground_truth import refresh_truth
-from pipeline.formats.answers.scan import Found
+from pipeline.formats.answers.scan import ScannedAnswer
 
 # The ORM would parse each answer's JSON and write it out again, which takes many times as long.
 INSERT = (
@@ -20,7 +20,7 @@ INSERT = (
 )
 
 
-def store(plan: Plan, study: MarkingStudy, new: dict[UUID, Found]) -> str:
+def store(plan: Plan, study: MarkingStudy, new: dict[UUID, ScannedAnswer]) -> str:
     """Within the caller's transaction. `new` is by key, and `study` may not be saved yet."""
     if study.pk is None:
         if "max_regions" not in plan.scan.study_settings:

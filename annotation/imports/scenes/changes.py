@@ -48,8 +48,8 @@ def merge(
     details = spellings.respell(fields)
     if not row:
         return fields | details | {"imported_details": details}, []
-    given = row["imported_details"]
-    merged = row | fields | details | {"imported_details": given | details}
+    last_imported = row["imported_details"]
+    merged = row | fields | details | {"imported_details": last_imported | details}
     changes = []
 
     def differs(part: str, old: str, new: str, is_edit: bool = False) -> bool:
@@ -60,13 +60,13 @@ def merge(
 
     for name in (name for name in TEXT_DETAILS if name in details):
         old, new = row[name], details[name]
-        is_edit = spelling_key(old) != spelling_key(given.get(name, ""))
+        is_edit = spelling_key(old) != spelling_key(last_imported.get(name, ""))
         is_same = spelling_key(old) == spelling_key(new)
         if is_same or differs(NAMES[name], _quoted(old), _quoted(new), is_edit):
             merged[name] = old
 
     if "tags" in details:
-        earlier = given.get("tags", [])
+        earlier = last_imported.get("tags", [])
         merged["tags"] = list(row["tags"])
         for tag in _not_among(details["tags"], row["tags"]):
             was_removed = not _not_among([tag], earlier)

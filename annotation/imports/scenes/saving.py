@@ -25,7 +25,7 @@ ROWS_PER_QUERY = 500
 
 
 @dataclass(frozen=True)
-class Arrival:
+class StoredScene:
     """The fields that the files bring, for the scene and for its imported mask."""
 
     fields: dict[str, Any]
@@ -88,30 +88,30 @@ def changes_to(
     return merge(row, fields, spellings, overwrite_edits)[1]
 
 
-def store_files(files: SceneFiles, scene: LoadedScene) -> Arrival:
+def store_files(files: SceneFiles, scene: LoadedScene) -> StoredScene:
     fields = _plain_fields(files, scene) | picture_fields(scene.rgb)
     if scene.raw_depth is not None:
         fields["depth"] = blobs.store_array(scene.raw_depth)
     if scene.labels is not None:
         fields["labels"] = blobs.store_array(scene.labels)
     if scene.truth is None:
-        return Arrival(fields, {})
+        return StoredScene(fields, {})
     share = float(scene.truth.mean())
-    return Arrival(fields, {"mask": blobs.store_picture(scene.truth), "salient_share": share})
+    return StoredScene(fields, {"mask": blobs.store_picture(scene.truth), "salient_share": share})
 
 
 def save_all(
-    project: Project, arrivals: list[Arrival], overwrite_edits: bool = False
+    project: Project, stored_scenes: list[StoredScene], overwrite_edits: bool = False
 ) -> Counter[str]:
     """In one transaction, of bulk queries alone: every participant's save waits behind it.
 
     A scene that the project already has is merged with its files: see `scene_changes.merge`.
     """
     before = present_rows(project)
-    changes = _changes(project, arrivals, before, overwrite_edits)
+    changes = _changes(project, stored_scenes, before, overwrite_edits)
     with transaction.atomic():
         if (now := present_rows(project)) != before:
-            changes = _changes(project, arrivals, now, overwrite_edits)
+            changes = _changes(project, stored_scenes, now, overwrite_edits)
         scenes, truths, outcomes = changes
         _write(Scene, scenes, [name for name in COLUMNS if name not in ("id", "project_id")])
         _write(GroundTruth, truths, ["mask", "salient_share"])
@@ -132,22 +132,22 @@ def present_rows(project: Project) -> dict[str, dict[str, Any]]:
 
 
 def _changes(
-    project: Project, arrivals: list[Arrival], rows: dict[str, Any], overwrite_edits: bool
+    project: Project, stored_scenes: list[StoredScene], rows: dict[str, Any], overwrite_edits: bool
 ) -> tuple[list[Scene], list[GroundTruth], Counter[str]]:
     scenes, truths, outcomes = [], [], Counter[str]()
     spellings = Spellings(rows.values())
-    for arrival in arrivals:
-        row = rows.get(arrival.fields["name"], {})
-        if row and row["rgb_key"] != arrival.fields["rgb_key"]:  # another import got there first
+    for stored in stored_scenes:
+        row = rows.get(stored.fields["name"], {})
+        if row and row["rgb_key"] != stored.fields["rgb_key"]:  # another import got there first
             raise InputError(f"{row['name']}: {NAME_IS_TAKEN}")
-        merged, changes = merge(row, arrival.fields | arrival.truth, spellings, overwrite_edits)
+        merged, changes = merge(row, stored.fields | stored.truth, spellings, overwrite_edits)
         values = {name: merged[name] for name in COLUMNS if name in merged}
         scene = Scene(**values | {"project_id": project.pk})
         if row | values != row:
             scene.content_key = content_key_of(scene)
             scenes.append(scene)
         if merged.get("mask") != row.get("mask"):
-            truths.append(GroundTruth(pk=row.get("truth_id"), scene=scene, **arrival.truth))
+            truths.append(GroundTruth(pk=row.get("truth_id"), scene=scene, **stored.truth))
         again = "already there" if all(change.is_kept for change in changes) else "updated"
         outcomes[again if row else "added"] += 1
     return scenes, truths, outcomes

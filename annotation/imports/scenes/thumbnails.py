@@ -7,9 +7,9 @@ import numpy as np
 
 from annotation.imports.scenes.saving import small_jpeg
 from pipeline.formats.depth import colourise
-from pipeline.formats.orientation import upright
-from pipeline.formats.problems import BadFile, blaming
+from pipeline.formats.problems import BadFile, file_errors
 from pipeline.formats.scenes import LoadedScene, SceneFiles
+from pipeline.formats.stored import upright
 
 SIZE = (240, 240)
 MOST_SAMPLES = 24
@@ -65,7 +65,7 @@ class Thumbnails:
         if files.depth is None:
             return None
         try:
-            with blaming(files.depth):
+            with file_errors(files.depth):
                 picture, depth = files.read_rgb(files.rgb), files.read_depth(files.depth)
         except BadFile:
             return None

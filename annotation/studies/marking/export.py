@@ -16,7 +16,7 @@ from annotation.studies.export_names import (
 )
 from annotation.studies.marking.exported_settings import settings_lines
 from pipeline.formats.answers import FORMATS, Format
-from pipeline.formats.answers.exported import IMAGES, NOT_COUNTED, Drawing
+from pipeline.formats.answers.exported import IMAGES, NOT_COUNTED, ExportedAnswer
 from pipeline.formats.packing import Download, File
 from pipeline.reporting.spreadsheets import csv_of
 
@@ -89,11 +89,11 @@ class _Export:
             places[f"{entry.folder}/{owner}"].append(entry)
         yield "answers.csv", csv_of(self._rows(places))
         for place, entries in places.items():
-            yield from format.write(place, self._drawings(entries))
+            yield from format.write(place, self._exported_answers(entries))
         for scene in dict.fromkeys(entry.scene for entry in self.entries if pictures):
             yield f"{IMAGES}/{self.stems[scene]}.png", blobs.load(self.scenes[scene].rgb).getvalue()
 
-    def _drawings(self, entries: list[Entry]) -> Iterator[Drawing]:
+    def _exported_answers(self, entries: list[Entry]) -> Iterator[ExportedAnswer]:
         for start in range(0, len(entries), ROWS_AT_ONCE):
             batch = entries[start : start + ROWS_AT_ONCE]
             stored = Marking.objects.filter(pk__in=[entry.pk for entry in batch])
@@ -103,7 +103,7 @@ class _Export:
                     scene, name = self.scenes[entry.scene], self.names[entry.person]
                     size = scene.width, scene.height
                     stem = self.stems[entry.scene]
-                    yield Drawing(stem, *size, name, regions[entry.pk], entry.seconds)
+                    yield ExportedAnswer(stem, *size, name, regions[entry.pk], entry.seconds)
 
     def _rows(self, places: dict[str, list[Entry]]) -> Iterator[tuple]:
         yield "annotator", "scene", "status", "simulated", "seconds", "place", "picture"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from pipeline.formats.answers import coco, cvat, label_studio, labelme, masks, via
-from pipeline.formats.answers.exported import Drawing
+from pipeline.formats.answers.exported import ExportedAnswer
 from pipeline.formats.packing import File
 
 
@@ -13,8 +13,8 @@ class Format:
     """`write` is given the path of its file or folder, without an extension."""
 
     title: str
-    write: Callable[[str, Iterable[Drawing]], Iterator[File]]
-    # Otherwise it is given everybody's drawings, picture by picture.
+    write: Callable[[str, Iterable[ExportedAnswer]], Iterator[File]]
+    # Otherwise it is given everybody's answers, picture by picture.
     is_per_person: bool = True
 
 

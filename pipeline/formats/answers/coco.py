@@ -9,8 +9,8 @@ from pycocotools import mask as coco_mask
 
 from pipeline.errors import InputError
 from pipeline.formats.answers import parsed
-from pipeline.formats.answers.exported import LABEL, Drawing
-from pipeline.formats.answers.parsed import Mark, Sketch
+from pipeline.formats.answers.exported import LABEL, ExportedAnswer
+from pipeline.formats.answers.parsed import Mark, ParsedAnswer
 from pipeline.formats.packing import File, joined, json_of
 
 TITLE = "COCO"
@@ -22,7 +22,7 @@ def recognises(document: Any) -> bool:
     return isinstance(document, dict) and {"images", "annotations"} <= document.keys()
 
 
-def read(document: dict) -> Iterator[Sketch]:
+def read(document: dict) -> Iterator[ParsedAnswer]:
     if any("segments_info" in entry for entry in document["annotations"][:1]):
         raise InputError(
             "panoptic COCO is not read: export it as COCO instances, or as a folder of masks"
@@ -37,7 +37,7 @@ def read(document: dict) -> Iterator[Sketch]:
             by_image[image_id][_annotator(entry)].append(entry)
         else:
             fault = f"annotation {number}: no image has the id {image_id:.40}"
-            yield Sketch("", None, [], fault=fault)
+            yield ParsedAnswer("", None, [], fault=fault)
     named = {person for people in by_image.values() for person in people}
     # An empty picture is somebody's only if it says whose, or the file is one person's.
     owner = min(named, default="") if len(named) < 2 else None
@@ -46,21 +46,23 @@ def read(document: dict) -> Iterator[Sketch]:
         if not people and (person := _annotator(image) or owner) is not None:
             people[person] = []
         if image.get("width") or any(people.values()):
-            yield from parsed.of_picture(image["file_name"], _sketches(image, people, labels))
+            yield from parsed.of_picture(image["file_name"], _parse_answers(image, people, labels))
         else:  # Label Studio gives no size to a picture that nobody drew on
-            yield from (Sketch(str(image["file_name"]), None, [], person) for person in people)
+            yield from (
+                ParsedAnswer(str(image["file_name"]), None, [], person) for person in people
+            )
 
 
-def _sketches(
+def _parse_answers(
     image: dict, people: dict[str, list[dict]], labels: dict[str, str]
-) -> Iterator[Sketch]:
+) -> Iterator[ParsedAnswer]:
     size = parsed.size_of(image["width"], image["height"])
 
     def mark(entry: dict) -> Mark:
         return Mark(labels.get(str(entry.get("category_id")), ""), _shape(entry, *size))
 
     for person, entries in people.items():
-        yield Sketch(
+        yield ParsedAnswer(
             str(image["file_name"]),
             size,
             parsed.marks_of(entries, mark),
@@ -134,32 +136,32 @@ def _unpacked(text: str) -> list[int]:
     return runs
 
 
-def write(path: str, drawings: Iterable[Drawing]) -> Iterator[File]:
-    yield f"{path}.json", _document(drawings)
+def write(path: str, answers: Iterable[ExportedAnswer]) -> Iterator[File]:
+    yield f"{path}.json", _document(answers)
 
 
-def _document(drawings: Iterable[Drawing]) -> Iterator[bytes]:
+def _document(answers: Iterable[ExportedAnswer]) -> Iterator[bytes]:
     images: list[dict] = []
     categories = [{"id": 1, "name": LABEL, "supercategory": LABEL}]
     yield b'{"info":{},"licenses":[],"categories":' + json_of(categories) + b',"annotations":[\n'
-    numbered = enumerate(_annotations(drawings, images), 1)
+    numbered = enumerate(_annotations(answers, images), 1)
     yield from joined(json_of({"id": number, **entry}) for number, entry in numbered)
     yield b'],"images":[\n'
     yield from joined(map(json_of, images))
     yield b"]}\n"
 
 
-def _annotations(drawings: Iterable[Drawing], images: list[dict]) -> Iterator[dict]:
+def _annotations(answers: Iterable[ExportedAnswer], images: list[dict]) -> Iterator[dict]:
     """Always run lengths: pycocotools would move the edge of a polygon, and fill its holes."""
-    for number, drawing in enumerate(drawings, 1):
-        masks = [mask for region in drawing.regions if (mask := drawing.pixels(region)).any()]
+    for number, answer in enumerate(answers, 1):
+        masks = [mask for region in answer.regions if (mask := answer.pixels(region)).any()]
         images.append(
             {
                 "id": number,
-                "file_name": drawing.picture,
-                "width": drawing.width,
-                "height": drawing.height,
-                "annotator": drawing.annotator,
+                "file_name": answer.picture,
+                "width": answer.width,
+                "height": answer.height,
+                "annotator": answer.annotator,
                 "nothing_stands_out": not masks,
             }
         )
@@ -172,5 +174,5 @@ def _annotations(drawings: Iterable[Drawing], images: list[dict]) -> Iterator[di
                 "bbox": coco_mask.toBbox(coded).tolist(),
                 "area": int(coco_mask.area(coded)),
                 "iscrowd": 0,
-                "annotator": drawing.annotator,
+                "annotator": answer.annotator,
             }

@@ -6,8 +6,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from pipeline.errors import InputError
 from pipeline.formats.answers import parsed
-from pipeline.formats.answers.exported import LABEL, NOTHING, Drawing, centre_and_radii
-from pipeline.formats.answers.parsed import BACKGROUND, Mark, Sketch
+from pipeline.formats.answers.exported import LABEL, NOTHING, ExportedAnswer, centre_and_radii
+from pipeline.formats.answers.parsed import BACKGROUND, Mark, ParsedAnswer
 from pipeline.formats.packing import File
 
 TITLE = "CVAT"
@@ -18,7 +18,7 @@ def recognises(document: object) -> bool:
     return isinstance(document, Element) and document.tag == "annotations"
 
 
-def read(document: Element) -> Iterator[Sketch]:
+def read(document: Element) -> Iterator[ParsedAnswer]:
     if document.find("track") is not None:
         raise InputError('this is a video\'s tracks: export the task as "CVAT for images 1.1"')
     # A project's file has several tasks, and each picture names its own.
@@ -29,13 +29,13 @@ def read(document: Element) -> Iterator[Sketch]:
     only = next(iter(assignees.values())) if len(assignees) == 1 else ""
     for image in document.iterfind("image"):
         assignee = assignees.get(image.get("task_id"), only)
-        yield from parsed.of_picture(image.attrib["name"], _sketches(image, assignee))
+        yield from parsed.of_picture(image.attrib["name"], _parse_answers(image, assignee))
 
 
-def _sketches(image: Element, assignee: str) -> Iterator[Sketch]:
+def _parse_answers(image: Element, assignee: str) -> Iterator[ParsedAnswer]:
     drawn = [entry for entry in image if entry.tag != "tag"]
     drawn.sort(key=lambda entry: int(entry.get("z_order", 0)))
-    yield Sketch(
+    yield ParsedAnswer(
         image.attrib["name"],
         parsed.size_of(image.attrib["width"], image.attrib["height"]),
         parsed.marks_of(drawn, _mark),
@@ -66,18 +66,18 @@ def _shape(entry: Element) -> dict | None:
     raise parsed.unknown_shape(entry.tag)
 
 
-def write(path: str, drawings: Iterable[Drawing]) -> Iterator[File]:
-    yield f"{path}.xml", _document(drawings)
+def write(path: str, answers: Iterable[ExportedAnswer]) -> Iterator[File]:
+    yield f"{path}.xml", _document(answers)
 
 
-def _document(drawings: Iterable[Drawing]) -> Iterator[bytes]:
+def _document(answers: Iterable[ExportedAnswer]) -> Iterator[bytes]:
     yield b'<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n<version>1.1</version>\n'
-    for number, drawing in enumerate(drawings):
+    for number, answer in enumerate(answers):
         if not number:
-            yield _line(_meta(drawing.annotator))
-        size = {"width": str(drawing.width), "height": str(drawing.height)}
-        image = Element("image", {"id": str(number), "name": drawing.picture} | size)
-        for shape in drawing.shapes():
+            yield _line(_meta(answer.annotator))
+        size = {"width": str(answer.width), "height": str(answer.height)}
+        image = Element("image", {"id": str(number), "name": answer.picture} | size)
+        for shape in answer.shapes():
             common = {"label": LABEL, "source": "manual", "occluded": "0", "z_order": "0"}
             place = {name: str(value) for name, value in _place(shape).items()}
             SubElement(image, shape["tool"], common | place)

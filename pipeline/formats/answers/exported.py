@@ -17,7 +17,7 @@ DECIMALS = 3
 
 
 @dataclass(frozen=True)
-class Drawing:
+class ExportedAnswer:
     """`stem` is the scene's name as a file's."""
 
     stem: str

@@ -12,7 +12,7 @@ from defusedxml import ElementTree
 from pipeline.errors import InputError
 from pipeline.formats.answers import coco, cvat, label_studio, labelme, masks, parsed, via
 from pipeline.formats.answers.exported import IMAGES, NOT_COUNTED
-from pipeline.formats.answers.parsed import Sketch
+from pipeline.formats.answers.parsed import ParsedAnswer
 from pipeline.formats.folders import entries, some_of
 from pipeline.formats.pairing import shared_length
 from pipeline.formats.pictures import MaskValues
@@ -72,8 +72,8 @@ def _walk(folder: Path) -> Iterator[Path]:
         yield from _walk(path) if path.is_dir() else [path]
 
 
-def read_answers(path: Path, values: MaskValues | None) -> tuple[str, Iterable[Sketch]]:
-    """The tool's title and the file's sketches."""
+def read_answers(path: Path, values: MaskValues | None) -> tuple[str, Iterable[ParsedAnswer]]:
+    """The tool's title and the file's answers."""
     if path.suffix.casefold() not in DOCUMENTS:
         return masks.TITLE, masks.read(path, values)
     document = _parse(path)
@@ -101,7 +101,7 @@ def _parse(path: Path) -> Any:
         raise InputError(f"the file is not {kind}, or is cut short{where}") from None
 
 
-def _guarded(tool: ModuleType, document: Any) -> Iterator[Sketch]:
+def _guarded(tool: ModuleType, document: Any) -> Iterator[ParsedAnswer]:
     with parsed.reading():
         yield from tool.read(document)
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from pipeline.errors import InputError
 from pipeline.formats.answers import parsed
-from pipeline.formats.answers.brush import decode_layer, encode_layer
-from pipeline.formats.answers.exported import IMAGES, LABEL, Drawing, centre_and_radii
-from pipeline.formats.answers.parsed import Mark, Sketch
+from pipeline.formats.answers.exported import IMAGES, LABEL, ExportedAnswer, centre_and_radii
+from pipeline.formats.answers.parsed import Mark, ParsedAnswer
 from pipeline.formats.packing import File, joined, json_of
+from pipeline.outlines.runs import runs_of
 
 TITLE = "Label Studio"
 PICTURE = re.compile(r"\.(png|jpe?g|bmp|tiff?|webp|gif)\b", re.I)
@@ -36,6 +36,9 @@ CONFIG = "\n".join(
         "</View>\n",
     ]
 )
+# Of a brush layer: the values for each pixel, and the four widths in bits that a length can have.
+CHANNELS = 4
+LENGTH_BITS = (3, 4, 8, 16)
 
 
 def recognises(document: Any) -> bool:
@@ -46,24 +49,24 @@ def _tasks(document: Any) -> list:
     return document if isinstance(document, list) else [document]
 
 
-def read(document: list | dict) -> Iterator[Sketch]:
+def read(document: list | dict) -> Iterator[ParsedAnswer]:
     for number, task in enumerate(_tasks(document), 1):
         for annotation in task.get("annotations") or task.get("completions") or []:
             if address := _address(task["data"], annotation["result"] or []):
                 names = _names(address)
-                yield from parsed.of_picture(names[0], _sketches(annotation, *names))
+                yield from parsed.of_picture(names[0], _parse_answers(annotation, *names))
             else:
-                yield Sketch("", None, [], fault=f"task {number} names no picture")
+                yield ParsedAnswer("", None, [], fault=f"task {number} names no picture")
 
 
-def _sketches(annotation: dict, picture: str, *aliases: str) -> Iterator[Sketch]:
+def _parse_answers(annotation: dict, picture: str, *aliases: str) -> Iterator[ParsedAnswer]:
     results = annotation["result"] or []
     if any(result.get("item_index") for result in results):
         raise InputError("a task with a list of pictures is not read")
     sizes = {_size(result) for result in results if result.get("original_width")}
     if len(sizes) > 1:
         raise InputError("one annotation has shapes on pictures of different sizes")
-    yield Sketch(
+    yield ParsedAnswer(
         picture,
         min(sizes, default=None),
         _marks(results),
@@ -151,55 +154,55 @@ def _shape(value: dict, width: int, height: int) -> dict | None:
     raise parsed.unknown_shape(min(value.keys() - {"size"}))
 
 
-def write(path: str, drawings: Iterable[Drawing]) -> Iterator[File]:
-    yield f"{path}.json", _document(drawings)
+def write(path: str, answers: Iterable[ExportedAnswer]) -> Iterator[File]:
+    yield f"{path}.json", _document(answers)
     yield f"{path}-interface.xml", CONFIG.encode()
 
 
-def _document(drawings: Iterable[Drawing]) -> Iterator[bytes]:
+def _document(answers: Iterable[ExportedAnswer]) -> Iterator[bytes]:
     tasks = (
         {
             "data": {"image": f"/data/local-files/?d={IMAGES}/{quote(picture)}"},
             "annotations": list(map(_annotation, theirs)),
         }
-        for picture, theirs in groupby(drawings, lambda drawing: drawing.picture)
+        for picture, theirs in groupby(answers, lambda answer: answer.picture)
     )
     yield b"[\n"
     yield from joined(map(json_of, tasks))
     yield b"]\n"
 
 
-def _annotation(drawing: Drawing) -> dict:
-    results = [_result(shape, drawing) for shape in drawing.shapes()]
-    name = {"from_name": NAME_FIELD, "type": "textarea", "value": {"text": [drawing.annotator]}}
+def _annotation(answer: ExportedAnswer) -> dict:
+    results = [_result(shape, answer) for shape in answer.shapes()]
+    name = {"from_name": NAME_FIELD, "type": "textarea", "value": {"text": [answer.annotator]}}
     return {
         "result": [
             {"id": f"r{number}", "to_name": "image", **result}
             for number, result in enumerate([*results, name], 1)
         ],
         "was_cancelled": False,
-        "lead_time": drawing.seconds,
+        "lead_time": answer.seconds,
     }
 
 
-def _result(shape: dict, drawing: Drawing) -> dict:
+def _result(shape: dict, answer: ExportedAnswer) -> dict:
     control = CONTROLS[shape["tool"]].lower()
     return {
         "from_name": control,
         "type": f"{control}labels",
-        "original_width": drawing.width,
-        "original_height": drawing.height,
+        "original_width": answer.width,
+        "original_height": answer.height,
         "image_rotation": 0,
-        "value": _value(shape, drawing) | {f"{control}labels": [LABEL]},
+        "value": _value(shape, answer) | {f"{control}labels": [LABEL]},
     }
 
 
-def _value(shape: dict, drawing: Drawing) -> dict:
+def _value(shape: dict, answer: ExportedAnswer) -> dict:
     def percent(*pairs: Any) -> list:
-        return (np.array(pairs) * 100 / (drawing.width, drawing.height)).tolist()
+        return (np.array(pairs) * 100 / (answer.width, answer.height)).tolist()
 
     if shape["tool"] == "mask":
-        return {"format": "rle", "rle": encode_layer(drawing.pixels(shape))}
+        return {"format": "rle", "rle": encode_layer(answer.pixels(shape))}
     if shape["tool"] == "polygon":
         return {"points": percent(*shape["points"]), "closed": True}
     if shape["tool"] == "box":
@@ -209,3 +212,46 @@ def _value(shape: dict, drawing: Drawing) -> dict:
     cx, cy, rx, ry = centre_and_radii(shape).values()
     (x, y), (across, down) = percent([cx, cy], [rx, ry])
     return {"x": x, "y": y, "radiusX": across, "radiusY": down, "rotation": 0}
+
+
+def decode_layer(coded: list[int], width: int, height: int) -> list[int]:
+    """The runs of the pixels where the paint is more than half as opaque as at its thickest."""
+    if not isinstance(coded, list):
+        raise InputError("a brush layer must be a list of bytes")
+    bits = (np.unpackbits(np.frombuffer(bytes(coded), np.uint8)) + ord("0")).tobytes()
+    place = 0
+
+    def take(count: int) -> int:
+        nonlocal place
+        place += count
+        if place > len(bits):
+            raise InputError("a brush layer is cut short")
+        return int(bits[place - count : place], 2)
+
+    total, value_bits = take(32), take(5) + 1
+    length_bits = [take(4) + 1 for _ in LENGTH_BITS]
+    if total != width * height * CHANNELS:
+        raise InputError(f"a brush layer is not of the picture's size, {width}x{height}")
+    values, ends = [], [0]
+    while ends[-1] < total:
+        repeats, length = take(1), take(length_bits[take(2)]) + 1
+        for stretch in [length] if repeats else [1] * length:
+            values.append(take(value_bits))
+            ends.append(ends[-1] + stretch)
+    # Alpha is each pixel's last value, so a stretch has that of every pixel which ends in it.
+    edges = np.minimum(ends, total) // CHANNELS
+    has_alpha = np.diff(edges) > 0
+    alpha, starts = np.array(values)[has_alpha], edges[:-1][has_alpha]
+    changes = starts[np.diff(alpha > alpha.max() // 2, prepend=False)]
+    return np.diff(changes, prepend=0, append=width * height).tolist()
+
+
+def encode_layer(mask: np.ndarray) -> list[int]:
+    longest = 2 ** LENGTH_BITS[-1]
+    bits = [f"{mask.size * CHANNELS:032b}{8 - 1:05b}", *(f"{n - 1:04b}" for n in LENGTH_BITS)]
+    for number, run in enumerate(runs_of(mask)):
+        for left in range(run * CHANNELS, 0, -longest):
+            length = min(left, longest) - 1
+            kind = next(kind for kind, n in enumerate(LENGTH_BITS) if length < 2**n)
+            bits.append(f"1{kind:02b}{length:0{LENGTH_BITS[kind]}b}{255 * (number % 2):08b}")
+    return np.packbits(np.frombuffer("".join(bits).encode(), np.uint8) - ord("0")).tolist()

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from pipeline.formats.answers import parsed
-from pipeline.formats.answers.exported import IMAGES, LABEL, Drawing
-from pipeline.formats.answers.parsed import BACKGROUND, Mark, Sketch
+from pipeline.formats.answers.exported import IMAGES, LABEL, ExportedAnswer
+from pipeline.formats.answers.parsed import BACKGROUND, Mark, ParsedAnswer
 from pipeline.formats.packing import File
 from pipeline.formats.pictures import decode, encode_png
 from pipeline.outlines.runs import pixels_in_box, runs_of
@@ -27,11 +27,11 @@ def recognises(document: Any) -> bool:
     return isinstance(document, dict) and {"shapes", "imagePath"} <= document.keys()
 
 
-def read(document: dict) -> list[Sketch]:
-    return parsed.of_picture(document["imagePath"], _sketches(document))
+def read(document: dict) -> list[ParsedAnswer]:
+    return parsed.of_picture(document["imagePath"], _parse_answers(document))
 
 
-def _sketches(document: dict) -> Iterator[Sketch]:
+def _parse_answers(document: dict) -> Iterator[ParsedAnswer]:
     size = None
     if document.get("imageWidth"):
         size = parsed.size_of(document["imageWidth"], document["imageHeight"])
@@ -41,7 +41,7 @@ def _sketches(document: dict) -> Iterator[Sketch]:
     marks = parsed.marks_of(drawn, _mark)
     annotator = str(document.get("annotator") or "")
     remark = "" if len(drawn) == len(document["shapes"]) else f"Shapes labelled {VOID} are left out"
-    yield Sketch(
+    yield ParsedAnswer(
         str(document["imagePath"]), size, marks, annotator, is_submitted=True, remark=remark
     )
 
@@ -70,20 +70,20 @@ def _shape(shape: dict) -> dict | None:
     raise parsed.unknown_shape(kind)
 
 
-def write(path: str, drawings: Iterable[Drawing]) -> Iterator[File]:
+def write(path: str, answers: Iterable[ExportedAnswer]) -> Iterator[File]:
     to_the_top = "../" * (path.count("/") + 1)
-    for drawing in drawings:
+    for answer in answers:
         document: dict = {
             "version": VERSION,
             "flags": {},
-            "shapes": [_entry(shape) for shape in drawing.shapes(("polygon", "box"))],
-            "imagePath": f"{to_the_top}{IMAGES}/{drawing.picture}",
+            "shapes": [_entry(shape) for shape in answer.shapes(("polygon", "box"))],
+            "imagePath": f"{to_the_top}{IMAGES}/{answer.picture}",
             "imageData": None,
-            "imageHeight": drawing.height,
-            "imageWidth": drawing.width,
-            "annotator": drawing.annotator,
+            "imageHeight": answer.height,
+            "imageWidth": answer.width,
+            "annotator": answer.annotator,
         }
-        yield f"{path}/{drawing.stem}.json", json.dumps(document).encode()
+        yield f"{path}/{answer.stem}.json", json.dumps(document).encode()
 
 
 def _entry(shape: dict) -> dict:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pipeline.formats.answers.exported import Drawing
-from pipeline.formats.answers.parsed import Mark, Sketch, coded_mask
+from pipeline.formats.answers.exported import ExportedAnswer
+from pipeline.formats.answers.parsed import Mark, ParsedAnswer, coded_mask
 from pipeline.formats.packing import File
 from pipeline.formats.pictures import MaskValues, encode_png, read_mask_with_remark
 from pipeline.outlines.runs import runs_of
@@ -12,13 +12,13 @@ from pipeline.outlines.runs import runs_of
 TITLE = "Mask folders"
 
 
-def read(path: Path, values: MaskValues | None) -> list[Sketch]:
+def read(path: Path, values: MaskValues | None) -> list[ParsedAnswer]:
     mask, remark = read_mask_with_remark(path, values)
     size = mask.shape[1], mask.shape[0]
     marks = [Mark("", coded_mask(runs_of(mask), size))] if mask.any() else []
-    return [Sketch(path.name, size, marks, is_submitted=True, remark=remark)]
+    return [ParsedAnswer(path.name, size, marks, is_submitted=True, remark=remark)]
 
 
-def write(path: str, drawings: Iterable[Drawing]) -> Iterator[File]:
-    for drawing in drawings:
-        yield f"{path}/{drawing.picture}", encode_png(drawing.pixels(*drawing.regions))
+def write(path: str, answers: Iterable[ExportedAnswer]) -> Iterator[File]:
+    for answer in answers:
+        yield f"{path}/{answer.picture}", encode_png(answer.pixels(*answer.regions))

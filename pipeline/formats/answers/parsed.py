@@ -35,7 +35,7 @@ class Mark:
 
 
 @dataclass
-class Sketch:
+class ParsedAnswer:
     """`size` is width and height. An empty `annotator` leaves the name to the file's place."""
 
     picture: str
@@ -79,13 +79,13 @@ def marks_of(entries: Iterable[Entry], read: Callable[[Entry], Mark]) -> list[Ma
     return marks
 
 
-def of_picture(picture: object, sketches: Iterator[Sketch]) -> list[Sketch]:
-    """All that a generator gives for one picture, or else one sketch with a `fault`."""
+def of_picture(picture: object, answers: Iterator[ParsedAnswer]) -> list[ParsedAnswer]:
+    """All that a generator gives for one picture, or else one answer with a `fault`."""
     try:
         with reading():
-            return list(sketches)
+            return list(answers)
     except InputError as error:
-        return [Sketch(str(picture), None, [], fault=str(error))]
+        return [ParsedAnswer(str(picture), None, [], fault=str(error))]
 
 
 def size_of(width: Any, height: Any) -> tuple[int, int]:

@@ -13,18 +13,18 @@ import numpy as np
 
 from pipeline.errors import InputError
 from pipeline.formats.answers import files, label_studio, labelme, parsed
-from pipeline.formats.answers.parsed import Sketch
-from pipeline.formats.answers.to_regions import Size, fit, reaches_outside
+from pipeline.formats.answers.parsed import ParsedAnswer
+from pipeline.formats.answers.to_regions import Size, reaches_outside, to_regions
 from pipeline.formats.folders import notes_on
 from pipeline.formats.packing import json_of, plain_text
 from pipeline.formats.pairing import PLAIN, Matcher, Matches
 from pipeline.formats.pictures import MaskValues
-from pipeline.formats.problems import BadFile, Problem, blaming
+from pipeline.formats.problems import BadFile, Problem, file_errors
 from pipeline.outlines import rasterise
 
 MAX_NAME_LENGTH = 100
 MOST_SKIPPED_SHOWN = 200
-TALLIES = {
+COUNT_NOTES = {
     "scaled": "Answers drawn on a picture of another size, and scaled to their scene",
     "outside": "Answers that reach past the picture, and are cut at its edge",
     "no area": "Points, lines and empty shapes, which have no area and are left out",
@@ -50,7 +50,7 @@ class Options:
 
 
 @dataclass(slots=True)
-class Found:
+class ScannedAnswer:
     """A blank one has no shapes, and its file does not tell whether the person saw the picture."""
 
     person: str
@@ -77,8 +77,8 @@ class Found:
     @property
     def key(self) -> uuid.UUID:
         """The same whenever this person's answer is read again."""
-        said = json_of([self.person, self.scene]) + self.text.encode()
-        return uuid.UUID(bytes=hashlib.sha256(said).digest()[:16])
+        identity = json_of([self.person, self.scene]) + self.text.encode()
+        return uuid.UUID(bytes=hashlib.sha256(identity).digest()[:16])
 
     def marks_the_same_as(self, regions: list[dict]) -> bool:
         own = self.regions
@@ -89,7 +89,7 @@ class Found:
 
 @dataclass
 class Scan:
-    answers: list[Found] = field(default_factory=list)
+    answers: list[ScannedAnswer] = field(default_factory=list)
     labels: Counter[str] = field(default_factory=Counter)
     # Pictures with an answer that are no scene.
     unknown: set[str] = field(default_factory=set)
@@ -118,7 +118,7 @@ def scan_folder(
     reader.take_the_rest()
     reader.name_people(fallback_name)
     reader.drop_copies()
-    counts = {note: reader.tally[key] for key, note in TALLIES.items()}
+    counts = {note: reader.counts[key] for key, note in COUNT_NOTES.items()}
     reader.scan.notes += [f"{note}: {count:,}." for note, count in counts.items() if count]
     reader.scan.notes += notes_on(reader.remarks)
     if options.skip_bad and reader.scan.answers:
@@ -139,29 +139,31 @@ class _Reader:
         self.root, self.sizes, self.options = root, sizes, options
         self.matcher = Matcher(sizes)
         self.scan = Scan()
-        self.tally: Counter[str] = Counter()
+        self.counts: Counter[str] = Counter()
         self.remarks: dict[str, str] = {}
         # By the folder or file of one person's work: the pictures that it names, and the
         # answers whose scene can only be told from all of those names together.
         self.pictures: dict[tuple[str, ...], list[str]] = defaultdict(list)
-        self.waiting: dict[tuple[str, ...], list[tuple[Sketch, Path, str]]] = defaultdict(list)
+        self.waiting: dict[tuple[str, ...], list[tuple[ParsedAnswer, Path, str]]] = defaultdict(
+            list
+        )
 
     def read(self, path: Path) -> None:
-        with blaming(path, self.root):
+        with file_errors(path, self.root):
             tool, found = files.read_answers(path, self.options.masks)
             place = files.place_of(path, self.root, tool)
-            for sketch in found:
+            for answer in found:
                 # Renaming a labelme file along with its picture leaves the old name inside.
                 renamed = [path.stem] if tool == labelme.TITLE else []
-                names = [sketch.picture, *sketch.aliases, *renamed]
+                names = [answer.picture, *answer.aliases, *renamed]
                 fits = [(*self.matcher.find(name), name) for name in names]
                 _, scenes, name = min(fits, key=lambda fit: (not fit[1], fit[0]))
                 if name:
                     self.pictures[place].append(name)
                 if len(scenes) == 1:
-                    self.take(sketch, path, tool, Matches({sketch.picture: scenes[0]}))
+                    self.take(answer, path, tool, Matches({answer.picture: scenes[0]}))
                 else:
-                    self.waiting[place].append((sketch, path, tool))
+                    self.waiting[place].append((answer, path, tool))
 
     def take_the_rest(self) -> None:
         patterns = set()
@@ -172,64 +174,64 @@ class _Reader:
                 self.scan.problems.append(Problem.for_all(waiting[0][1], str(error), self.root))
                 continue
             patterns.add(matches.pattern)
-            for sketch, path, tool in waiting:
-                self.take(sketch, path, tool, matches)
+            for answer, path, tool in waiting:
+                self.take(answer, path, tool, matches)
         self.scan.notes += [f"Pictures are named {p}." for p in sorted(patterns - {PLAIN})]
 
-    def take(self, sketch: Sketch, path: Path, tool: str, matches: Matches) -> None:
-        if sketch.is_cancelled:
-            self.tally["cancelled"] += 1
+    def take(self, answer: ParsedAnswer, path: Path, tool: str, matches: Matches) -> None:
+        if answer.is_cancelled:
+            self.counts["cancelled"] += 1
             return
-        scene = matches.names.get(sketch.picture)
+        scene = matches.names.get(answer.picture)
         try:
             with parsed.reading():
-                matches.require_clear(sketch.picture)
-                if sketch.fault:
-                    raise InputError(sketch.fault)
+                matches.require_clear(answer.picture)
+                if answer.fault:
+                    raise InputError(answer.fault)
                 if scene:
-                    self.add(sketch, path, tool, scene)
-                elif sketch.marks or sketch.is_submitted:
-                    self.scan.unknown.add(plain_text(sketch.picture)[-200:])
+                    self.add(answer, path, tool, scene)
+                elif answer.marks or answer.is_submitted:
+                    self.scan.unknown.add(plain_text(answer.picture)[-200:])
         except InputError as error:
-            self.blame(sketch, path, str(error))
+            self.add_problem(answer, path, str(error))
 
-    def blame(self, sketch: Sketch, path: Path, cause: str) -> None:
-        picture = "" if sketch.picture in ("", path.name) else f"{sketch.picture!r:.120}: "
+    def add_problem(self, answer: ParsedAnswer, path: Path, cause: str) -> None:
+        picture = "" if answer.picture in ("", path.name) else f"{answer.picture!r:.120}: "
         self.scan.problems.append(Problem.at(path, picture + cause, self.root))
 
-    def add(self, sketch: Sketch, path: Path, tool: str, scene: str) -> None:
-        for number, mark in enumerate(sketch.marks, 1):
+    def add(self, answer: ParsedAnswer, path: Path, tool: str, scene: str) -> None:
+        for number, mark in enumerate(answer.marks, 1):
             if mark.fault:
-                whose = f" of {sketch.annotator:.100}" if sketch.annotator else ""
-                self.blame(sketch, path, f"shape {number}{whose}: {mark.fault}")
-        sound = [mark for mark in sketch.marks if not mark.fault]
+                whose = f" of {answer.annotator:.100}" if answer.annotator else ""
+                self.add_problem(answer, path, f"shape {number}{whose}: {mark.fault}")
+        sound = [mark for mark in answer.marks if not mark.fault]
         labelled = [(plain_text(mark.label)[:MAX_NAME_LENGTH], mark) for mark in sound]
         self.scan.labels.update(label for label, _ in labelled if label)
         marks = [mark for label, mark in labelled if label not in self.options.skip_labels]
         size = self.sizes[scene]
-        regions = fit(marks, sketch.size, size)
-        self.tally["scaled"] += sketch.size not in (None, size)
-        self.tally["outside"] += reaches_outside(marks, sketch.size or size)
-        self.tally["no area"] += sum(mark.shape is None for mark in marks)
-        self.tally["holes"] += sum(mark.erases for mark in marks)
-        if not regions and len(sound) < len(sketch.marks):
+        regions = to_regions(marks, answer.size, size)
+        self.counts["scaled"] += answer.size not in (None, size)
+        self.counts["outside"] += reaches_outside(marks, answer.size or size)
+        self.counts["no area"] += sum(mark.shape is None for mark in marks)
+        self.counts["holes"] += sum(mark.erases for mark in marks)
+        if not regions and len(sound) < len(answer.marks):
             return  # what the person marked is lost, which is not "nothing stands out"
-        if sketch.remark:
-            self.remarks[Problem.at(path, "", self.root).file] = sketch.remark
+        if answer.remark:
+            self.remarks[Problem.at(path, "", self.root).file] = answer.remark
         # Someone who only pointed did not say that nothing stands out.
-        is_said = not marks and bool(sketch.is_submitted or sketch.marks)
-        own_name = "" if self.options.by_place else sketch.annotator
+        is_nothing = not marks and bool(answer.is_submitted or answer.marks)
+        own_name = "" if self.options.by_place else answer.annotator
         self.scan.answers.append(
-            Found(
+            ScannedAnswer(
                 plain_text(self.options.annotator or own_name),
                 scene,
                 size,
                 zlib.compress(json_of(regions), 1),
                 len(regions),
-                sketch.seconds,
-                not (regions or is_said),
+                answer.seconds,
+                not (regions or is_nothing),
                 path,
-                sketch.picture,
+                answer.picture,
                 tool,
             )
         )
@@ -251,14 +253,14 @@ class _Reader:
     def drop_copies(self) -> None:
         """Two different answers under one name are most often two people's, and are refused."""
         answered = {(f.person, f.scene) for f in self.scan.answers if not f.is_blank}
-        earlier: dict[tuple[str, str], list[Found]] = defaultdict(list)
+        earlier: dict[tuple[str, str], list[ScannedAnswer]] = defaultdict(list)
         kept = []
         for found in self.scan.answers:
             if found.is_blank and (found.person, found.scene) in answered:
                 continue
             theirs = earlier[found.person, found.scene]
             if any(found.marks_the_same_as(other.regions) for other in theirs):
-                self.tally["copies"] += not found.is_blank
+                self.counts["copies"] += not found.is_blank
             elif theirs and not _is_second_go(theirs[0], found):
                 first = Problem.at(theirs[0].file, "", self.root).file
                 cause = (
@@ -267,13 +269,13 @@ class _Reader:
                 )
                 self.scan.problems.append(Problem.for_all(found.file, cause, self.root))
             else:
-                self.tally["repeats"] += bool(theirs)
+                self.counts["repeats"] += bool(theirs)
                 theirs.append(found)
                 kept.append(found)
         self.scan.answers = kept
 
 
-def _is_second_go(first: Found, second: Found) -> bool:
+def _is_second_go(first: ScannedAnswer, second: ScannedAnswer) -> bool:
     """Only Label Studio keeps several annotations by one account on a task."""
     is_same_task = (first.file, first.picture) == (second.file, second.picture)
     return is_same_task and first.tool == label_studio.TITLE

@@ -1,4 +1,4 @@
-"""From a sketch to the regions of an answer to a scene."""
+"""From a answer to the regions of an answer to a scene."""
 
 from collections.abc import Hashable, Iterable
 
@@ -16,7 +16,7 @@ DECIMALS = 6
 MAX_OVERSHOOT = 0.1
 
 
-def fit(marks: Iterable[Mark], drawn_on: Size | None, size: Size) -> list[dict]:
+def to_regions(marks: Iterable[Mark], drawn_on: Size | None, size: Size) -> list[dict]:
     """The regions, scaled to `size`. One that a participant could not have sent becomes a mask."""
     if drawn_on:
         _require_same_shape(drawn_on, size)

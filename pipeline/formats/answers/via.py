@@ -7,8 +7,14 @@ from itertools import zip_longest
 from typing import Any
 
 from pipeline.formats.answers import parsed
-from pipeline.formats.answers.exported import IMAGES, LABEL, NOTHING, Drawing, centre_and_radii
-from pipeline.formats.answers.parsed import Mark, Sketch
+from pipeline.formats.answers.exported import (
+    IMAGES,
+    LABEL,
+    NOTHING,
+    ExportedAnswer,
+    centre_and_radii,
+)
+from pipeline.formats.answers.parsed import Mark, ParsedAnswer
 from pipeline.formats.packing import File, joined, json_of
 from pipeline.outlines.borders import polygons_of
 from pipeline.outlines.runs import pixels_in_box
@@ -28,28 +34,28 @@ def recognises(document: Any) -> bool:
     )
 
 
-def read(document: dict) -> Iterator[Sketch]:
+def read(document: dict) -> Iterator[ParsedAnswer]:
     for entry in document.get(PICTURES, document).values():
-        yield from parsed.of_picture(entry["filename"], _sketches(entry))
+        yield from parsed.of_picture(entry["filename"], _parse_answers(entry))
 
 
-def _sketches(entry: dict) -> Iterator[Sketch]:
+def _parse_answers(entry: dict) -> Iterator[ParsedAnswer]:
     about, regions = entry.get("file_attributes") or {}, entry["regions"]
     owner = str(about.get("annotator") or "")
     people = defaultdict(list)
     for region in regions.values() if isinstance(regions, dict) else regions:  # VIA 1
-        said = region.get("region_attributes") or {}
-        people[str(said.get("annotator") or owner)].append(region)
+        attributes = region.get("region_attributes") or {}
+        people[str(attributes.get("annotator") or owner)].append(region)
     for person, drawn in (people or {owner: []}).items():
-        marks, is_said = parsed.marks_of(drawn, _mark), about.get("answer") == NOTHING
-        yield Sketch(str(entry["filename"]), None, marks, person, is_submitted=is_said)
+        marks, is_nothing = parsed.marks_of(drawn, _mark), about.get("answer") == NOTHING
+        yield ParsedAnswer(str(entry["filename"]), None, marks, person, is_submitted=is_nothing)
 
 
 def _mark(region: dict) -> Mark:
-    said = dict(region.get("region_attributes") or {})
-    said.pop("annotator", None)
-    group = said.pop(PART_OF, "")
-    label = next((text for text in said.values() if isinstance(text, str)), "")
+    attributes = dict(region.get("region_attributes") or {})
+    attributes.pop("annotator", None)
+    group = attributes.pop(PART_OF, "")
+    label = next((text for text in attributes.values() if isinstance(text, str)), "")
     return Mark(label, _shape(region["shape_attributes"]), str(group) or None)
 
 
@@ -71,11 +77,11 @@ def _shape(given: dict) -> dict | None:
     raise parsed.unknown_shape(kind)
 
 
-def write(path: str, drawings: Iterable[Drawing]) -> Iterator[File]:
-    yield f"{path}.json", _project(path.rpartition("/")[2], drawings)
+def write(path: str, answers: Iterable[ExportedAnswer]) -> Iterator[File]:
+    yield f"{path}.json", _project(path.rpartition("/")[2], answers)
 
 
-def _project(name: str, drawings: Iterable[Drawing]) -> Iterator[bytes]:
+def _project(name: str, answers: Iterable[ExportedAnswer]) -> Iterator[bytes]:
     text = {"type": "text", "description": "", "default_value": ""}
     core = {"buffer_size": 18, "filepath": {}, "default_filepath": f"{IMAGES}/"}
     head = {
@@ -86,19 +92,19 @@ def _project(name: str, drawings: Iterable[Drawing]) -> Iterator[bytes]:
         },
     }
     yield json_of(head).removesuffix(b"}") + b"," + json_of(PICTURES) + b":{\n"
-    yield from joined(json_of({f"{d.picture}{NO_SIZE}": _entry(d)})[1:-1] for d in drawings)
+    yield from joined(json_of({f"{d.picture}{NO_SIZE}": _entry(d)})[1:-1] for d in answers)
     yield b"}}\n"
 
 
-def _entry(drawing: Drawing) -> dict:
+def _entry(answer: ExportedAnswer) -> dict:
     regions = [
         {"shape_attributes": part, "region_attributes": {"label": LABEL, PART_OF: str(number)}}
-        for number, shape in enumerate(drawing.shapes(), 1)
+        for number, shape in enumerate(answer.shapes(), 1)
         for part in _parts(shape)
     ]
-    about = {"annotator": drawing.annotator, "answer": "" if regions else NOTHING}
+    about = {"annotator": answer.annotator, "answer": "" if regions else NOTHING}
     return {
-        "filename": drawing.picture,
+        "filename": answer.picture,
         "size": NO_SIZE,
         "regions": regions,
         "file_attributes": about,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pipeline.formats.depth_files import cloud, exr, hdf5, matlab, npy, picture, tiff
 from pipeline.formats.depth_files.arrays import as_raw_depth
-from pipeline.formats.stored import Reader, Stored
+from pipeline.formats.stored import Reader, StoredArray
 
 READERS: dict[tuple[bytes, ...], Reader] = {
     npy.SIGNATURES: npy.read,
@@ -20,7 +20,7 @@ READERS: dict[tuple[bytes, ...], Reader] = {
 }
 
 
-def read_depth(path: Path) -> Stored:
+def read_depth(path: Path) -> StoredArray:
     """Raw depth, or HxWx3 uint8 if the file is colour-mapped."""
     with path.open("rb") as file:
         start = file.read(16)

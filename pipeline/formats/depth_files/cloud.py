@@ -3,21 +3,28 @@
 The grid and the camera are recovered from the points, since a PLY file states neither.
 """
 
+import io
 import math
+import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from pipeline.errors import InputError
 from pipeline.formats.depth import METRES, MILLIMETRES
-from pipeline.formats.depth_files import pcd, ply
-from pipeline.formats.pictures import require_bearable, require_few_pixels
-from pipeline.formats.stored import Stored
+from pipeline.formats.pictures import MAX_FILE_BYTES, require_few_pixels, require_file_size_limit
+from pipeline.formats.problems import parsing
+from pipeline.formats.stored import StoredArray
 from pipeline.frame import Intrinsics
 
-SIGNATURES = (*pcd.SIGNATURES, *ply.SIGNATURES)
+PLY_SIGNATURE = b"ply"
+SIGNATURES = (b"# .PCD", b"VERSION", PLY_SIGNATURE)
+PCD_HEADER_LINES = 30
+# The Point Cloud Library writes an element without properties, on which trimesh fails.
+EMPTY_PLY_ELEMENT = re.compile(rb"element \w+ 0\s+(property .*\n)*")
 POINTS_TO_FIT = 5000
 WIDEST_ASPECT = 8
 # Root mean square. Lens distortion stays below it; a wrong grid or a moved cloud lies far above.
@@ -31,23 +38,23 @@ class Grid:
     camera: Intrinsics
 
 
-def read_depth(path: Path) -> Stored:
+def read_depth(path: Path) -> StoredArray:
     grid = _grid(path, path.stat().st_mtime_ns)
-    return Stored(grid.depth, camera=grid.camera, usual_scales=(METRES, MILLIMETRES))
+    return StoredArray(grid.depth, camera=grid.camera, usual_scales=(METRES, MILLIMETRES))
 
 
-def read_colour(path: Path) -> Stored:
+def read_colour(path: Path) -> StoredArray:
     if (rgb := _grid(path, path.stat().st_mtime_ns).rgb) is None:
         raise InputError("the cloud has no colours: put a picture of the same name beside it")
-    return Stored(rgb)
+    return StoredArray(rgb)
 
 
 @lru_cache(maxsize=1)  # a scene's picture and its depth are asked for one after the other
 def _grid(path: Path, changed: int) -> Grid:
-    require_bearable(path)
+    require_file_size_limit(path)
     with path.open("rb") as file:
-        is_ply = file.read(3) in ply.SIGNATURES
-    points, colours = (ply if is_ply else pcd).read_points(path)
+        is_ply = file.read(3) == PLY_SIGNATURE
+    points, colours = _read_ply(path) if is_ply else _read_pcd(path)
     require_few_pixels((len(points),))
     is_known = np.isfinite(points).all(axis=1) & (points[:, 2] != 0)
     width, camera = _pinhole(points, np.flatnonzero(is_known))
@@ -84,3 +91,41 @@ def _line(tangents: np.ndarray, pixels: np.ndarray) -> tuple[float, float, float
     (focal, centre), *_ = np.linalg.lstsq(np.vander(tangents, 2), pixels)
     error = np.sqrt(np.mean((focal * tangents + centre - pixels) ** 2))
     return round(abs(float(focal)), 3), round(float(centre), 3), float(error)
+
+
+def _read_pcd(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
+    """Nx3 coordinates, and Nx3 uint8 colours if there are any."""
+    from pypcd4 import MetaData, PointCloud
+
+    with parsing("PCD"), path.open("rb") as file:
+        lines = [line.decode("latin-1").strip() for line in islice(file, PCD_HEADER_LINES)]
+        last = [line[:4] for line in lines].index("DATA")
+        header = MetaData.parse_header(lines[: last + 1])
+        require_few_pixels((header.points,))
+        if header.points * np.dot(header.size, header.count) > MAX_FILE_BYTES:
+            raise InputError(f"the cloud unpacks to more than {MAX_FILE_BYTES / 10**9:g} GB")
+        file.seek(0)
+        fields = PointCloud.from_fileobj(file).pc_data
+        if len(fields) != header.points:
+            raise ValueError(f"{len(fields)} of {header.points} points")
+        points = np.column_stack([fields[axis] for axis in "xyz"])
+        packed = next((fields[name] for name in ("rgb", "rgba") if name in header.fields), None)
+        if packed is None:
+            return points, None
+        # Whatever type the header gives them, the four bytes are blue, green, red and alpha.
+        return points, np.ascontiguousarray(packed).view(np.uint8).reshape(len(points), 4)[:, 2::-1]
+
+
+def _read_ply(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
+    """Nx3 coordinates, and Nx3 uint8 colours if there are any."""
+    from trimesh.exchange.ply import load_ply
+    from trimesh.visual.color import to_rgba
+
+    with parsing("PLY"):
+        header, end, body = path.read_bytes().partition(b"end_header")
+        file = io.BytesIO(EMPTY_PLY_ELEMENT.sub(b"", header) + end + body)
+        loaded = load_ply(file, fix_texture=False, skip_materials=True, prefer_color="vertex")
+        points, colours = loaded["vertices"], loaded.get("vertex_colors")
+        if len(points) != (stated := loaded["metadata"]["_ply_raw"]["vertex"]["length"]):
+            raise ValueError(f"{len(points)} of {stated} points")
+        return points, None if colours is None else to_rgba(colours)[:, :3]

@@ -11,14 +11,14 @@ from pipeline.errors import InputError
 from pipeline.formats.folders import some_of
 from pipeline.formats.pictures import read_bytes, require_few_pixels
 from pipeline.formats.problems import parsing
-from pipeline.formats.stored import Stored
+from pipeline.formats.stored import StoredArray
 
 SIGNATURES = (b"v/1\x01",)
 # In order of preference: a render's depth pass, the format's own name, a grey picture.
 DEPTH_CHANNELS = (r"(.*\.)?depth(\.[zvy])?", "z", "[yv]")
 
 
-def read(path: Path) -> Stored:
+def read(path: Path) -> StoredArray:
     import OpenEXR
 
     data = read_bytes(path)
@@ -35,7 +35,7 @@ def read(path: Path) -> Stored:
         }
     if not channels or len(file.parts) < len(headers.parts):
         raise InputError("the EXR file is truncated or damaged")
-    return Stored(_depth_of(channels))
+    return StoredArray(_depth_of(channels))
 
 
 def _depth_of(channels: dict[str, np.ndarray]) -> np.ndarray:

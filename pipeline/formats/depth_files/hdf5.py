@@ -11,12 +11,12 @@ from pipeline.errors import InputError
 from pipeline.formats.depth_files.arrays import depth_among
 from pipeline.formats.pictures import require_few_pixels
 from pipeline.formats.problems import parsing
-from pipeline.formats.stored import Stored
+from pipeline.formats.stored import StoredArray
 
 SIGNATURES = (b"\x89HDF",)
 
 
-def read(path: Path) -> Stored:
+def read(path: Path) -> StoredArray:
     with opened(path) as file:
         shapes = {}
 
@@ -25,7 +25,7 @@ def read(path: Path) -> Stored:
                 shapes[name] = found.shape or ()
 
         file.visititems(note)
-        return Stored(numbers_of(own_dataset(file, depth_among(shapes))))
+        return StoredArray(numbers_of(own_dataset(file, depth_among(shapes))))
 
 
 @contextmanager

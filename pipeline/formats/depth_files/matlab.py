@@ -8,16 +8,16 @@ from pipeline.formats.depth_files import hdf5
 from pipeline.formats.depth_files.arrays import depth_among
 from pipeline.formats.pictures import require_few_pixels
 from pipeline.formats.problems import parsing
-from pipeline.formats.stored import Stored
+from pipeline.formats.stored import StoredArray
 
 SIGNATURES = (b"MATLAB",)
 NUMBERS = ("double", "single", "int", "uint")
 
 
-def read(path: Path) -> Stored:
+def read(path: Path) -> StoredArray:
     if is_hdf5(path):  # which holds MATLAB's columns as rows
-        return Stored(hdf5.read(path).array.T)
-    return Stored(variable(path, depth_among(shapes_in(path))))
+        return StoredArray(hdf5.read(path).array.T)
+    return StoredArray(variable(path, depth_among(shapes_in(path))))
 
 
 def is_hdf5(path: Path) -> bool:

@@ -9,12 +9,12 @@ import numpy as np
 from pipeline.errors import InputError
 from pipeline.formats.depth_files.arrays import depth_among
 from pipeline.formats.problems import parsing
-from pipeline.formats.stored import Stored
+from pipeline.formats.stored import StoredArray
 
 SIGNATURES = (b"\x93NUMPY", b"PK\x03\x04")
 
 
-def read(path: Path) -> Stored:
+def read(path: Path) -> StoredArray:
     with parsing("NumPy"), path.open("rb") as file:
         is_single = file.read(len(SIGNATURES[0])) == SIGNATURES[0]
         if is_single:
@@ -23,10 +23,10 @@ def read(path: Path) -> Stored:
             return _depth_of({Path(name).stem: archive.open(name) for name in archive.namelist()})
 
 
-def _depth_of(files: dict[str, IO[bytes]]) -> Stored:
+def _depth_of(files: dict[str, IO[bytes]]) -> StoredArray:
     file = files[depth_among({name: _shape(file) for name, file in files.items()})]
     file.seek(0)
-    return Stored(np.lib.format.read_array(file, allow_pickle=False))
+    return StoredArray(np.lib.format.read_array(file, allow_pickle=False))
 
 
 def _shape(file: IO[bytes]) -> tuple[int, ...]:

@@ -7,10 +7,10 @@ import numpy as np
 
 from pipeline.errors import InputError
 from pipeline.formats.pictures import decode, is_deep, orientation_of, read_bytes, rgb_of
-from pipeline.formats.stored import Stored
+from pipeline.formats.stored import StoredArray
 
 
-def read(path: Path) -> Stored:
+def read(path: Path) -> StoredArray:
     data = read_bytes(path)
     image = decode(data)
     is_pnm = image.format == "PPM" and image.mode != "F"
@@ -27,7 +27,7 @@ def read(path: Path) -> Stored:
         values = values[..., 2::-1] if values.ndim == 3 else values
     else:
         values = np.asarray(image) if is_deep(image) else rgb_of(image)
-    return Stored(values, orientation_of(image))
+    return StoredArray(values, orientation_of(image))
 
 
 def _roughness(values: np.ndarray) -> float:

@@ -6,7 +6,7 @@ from pathlib import Path
 from pipeline.formats.depth_files import picture
 from pipeline.formats.pictures import require_few_pixels
 from pipeline.formats.problems import parsing
-from pipeline.formats.stored import Stored
+from pipeline.formats.stored import StoredArray
 
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 GREYS_OF_PILLOW = ("uint16", "int32", "float32")
@@ -15,7 +15,7 @@ GREYS_OF_PILLOW = ("uint16", "int32", "float32")
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 
 
-def read(path: Path) -> Stored:
+def read(path: Path) -> StoredArray:
     import tifffile
 
     with parsing("TIFF"), tifffile.TiffFile(path) as file:
@@ -24,5 +24,5 @@ def read(path: Path) -> Stored:
         if kind in ("bool", "uint8") or (kind in GREYS_OF_PILLOW and page.samplesperpixel == 1):
             return picture.read(path)
         require_few_pixels(page.shape)
-        turn = int(page.tags.valueof("Orientation", 1))
-        return Stored(page.asarray(), turn if turn in range(2, 9) else 1)
+        orientation = int(page.tags.valueof("Orientation", 1))
+        return StoredArray(page.asarray(), orientation if orientation in range(2, 9) else 1)

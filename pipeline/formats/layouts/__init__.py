@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.formats.depth_sets import DepthSet
-from pipeline.formats.folders import entries, some_of
+from pipeline.formats.folders import entries, folder_name, some_of
 from pipeline.formats.layouts import (
     clouds,
     hypersim,
@@ -23,14 +23,13 @@ from pipeline.formats.layouts import (
     sun_rgbd,
     tum,
 )
-from pipeline.formats.layouts.merging import merged
 from pipeline.formats.layouts.unread import unread_in, unread_note
 from pipeline.formats.listing import Listing, SceneFiles, Search
-from pipeline.formats.manifest import open_manifest, read_manifest
+from pipeline.formats.manifest import open_manifest, read_manifest, tags_in
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.problems import Problem
 from pipeline.formats.spellings import Spellings
-from pipeline.formats.stored import Stored
+from pipeline.formats.stored import StoredArray
 
 # The first that knows a folder has it, and all below it.
 LAYOUTS = (sun_rgbd, hypersim, tum, named_folders, nyu, suffixes)
@@ -39,6 +38,11 @@ MISNAMED_MANIFEST = re.compile(r"scenes?(\.csv)?\.(csv|tsv|xlsx?|ods)|scenes\.cs
 TABLES = (".csv", ".tsv", ".xlsx")
 DEEPEST = 30
 MOST_SETS = 12
+SPLITS = {
+    "train": "train", "training": "train", "trainset": "train",
+    "val": "val", "valid": "val", "validation": "val",
+    "test": "test", "testing": "test", "testset": "test",
+}  # fmt: skip
 NOTHING = (
     "no scenes were found: put the pictures in rgb/, with depth/ and gt/ beside it, "
     "or list the files in scenes.csv"
@@ -114,7 +118,7 @@ def _walk(
         # Loose pictures in one of several folders may as well be depth or masks.
         loose = suffixes.find_loose(folder, inside, search) if is_alone else None
         only_wraps = is_alone and len(below) == 1 and loose is None
-        listing = merged(
+        listing = _merged(
             {path: _walk(path, entries(path), search, reads_tables, only_wraps) for path in below}
         )
         if not listing.scenes and not listing.problems:
@@ -146,12 +150,12 @@ def _use_tables(listing: Listing, inside: list[Path], search: Search) -> None:
 
 def _add_details(listing: Listing, table: Path, search: Search) -> None:
     by_name = {scene.name.casefold(): scene for scene in listing.scenes}
-    with listing.noting(table, search.root, concerns_all=True):
+    with listing.collecting_problems(table, search.root, concerns_all=True):
         opened = open_manifest(table, search.options.columns)
         listing.note_columns(table, opened)
         details = read_manifest(opened, by_name)
         listing.scenes = [
-            details[name].over(scene) if name in details else scene
+            details[name].applied_to(scene) if name in details else scene
             for name, scene in by_name.items()
         ]
 
@@ -174,7 +178,7 @@ def _join_depth_sets(listing: Listing, options: ImportOptions, are_in_folders: b
             listing.scenes[number] = replace(listing.scenes[number], depth_set=depth_set)
 
 
-def _read_depth(scene: SceneFiles) -> Stored:
+def _read_depth(scene: SceneFiles) -> StoredArray:
     assert scene.depth
     stored = scene.read_depth(scene.depth)
     return replace(stored, usual_scales=stored.usual_scales or scene.usual_scales)
@@ -204,3 +208,41 @@ def _in_sets(scenes: list[SceneFiles]) -> list[SceneFiles]:
         replace(scene, set_name=word, tags=scene.tags or ((word,) if word.isupper() else ()))
         for scene, word in zip(scenes, words, strict=True)
     ]
+
+
+def _merged(below: dict[Path, Listing]) -> Listing:
+    """Where names would clash, all scenes of those folders get the folder's name before theirs."""
+    found = {path: each for path, each in below.items() if each.scenes or each.problems}
+    whole = Listing()
+    uses = Counter(scene.name.casefold() for each in found.values() for scene in each.scenes)
+    for path, each in found.items():
+        scenes, name = each.scenes, folder_name(path)
+        if each.is_a_set and len(found) > 1:
+            scenes = [_as_part_of(name, scene) for scene in scenes]
+        if any(uses[scene.name.casefold()] > 1 for scene in scenes):
+            scenes = [replace(scene, name=f"{name}_{scene.name}") for scene in scenes]
+            whole.notes.append("Names that occur in several folders start with the folder's name.")
+        whole.scenes += scenes
+        whole.problems += each.problems
+        whole.layouts += each.layouts
+        whole.notes += each.notes
+        whole.used |= each.used
+        whole.titles += each.titles
+        whole.columns |= each.columns
+        whole.has_depth_kinds |= each.has_depth_kinds
+        whole.is_a_set |= each.is_a_set
+    whole.layouts = list(dict.fromkeys(whole.layouts))
+    whole.notes = list(dict.fromkeys(whole.notes))
+    firsts: dict[str, SceneFiles] = {}
+    for scene in whole.scenes:
+        if (first := firsts.setdefault(scene.name.casefold(), scene)) is not scene:
+            cause = f"{first.rgb.name} gives a scene of the same name: rename one of the two"
+            whole.problems.append(Problem(scene.name, cause, concerns_all=True))
+    return whole
+
+
+def _as_part_of(folder: str, scene: SceneFiles) -> SceneFiles:
+    scene = replace(scene, set_name=f"{folder}:{scene.set_name}".rstrip(":"))
+    if split := SPLITS.get(folder.casefold()):
+        return replace(scene, split=scene.split or split)
+    return replace(scene, tags=tuple(tags_in([folder, *scene.tags])))

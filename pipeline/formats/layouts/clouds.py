@@ -5,8 +5,14 @@ from pathlib import Path
 
 from pipeline.formats.depth_files.cloud import read_colour
 from pipeline.formats.folders import name_of
-from pipeline.formats.layouts.matching import CLOUDS, PICTURES, add_matched, extension_of, usable
-from pipeline.formats.layouts.words import without_word
+from pipeline.formats.layouts.matching import (
+    CLOUDS,
+    PICTURES,
+    add_matched,
+    extension_of,
+    usable,
+    without_word,
+)
 from pipeline.formats.listing import Listing, Search
 
 

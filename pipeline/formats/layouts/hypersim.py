@@ -19,7 +19,7 @@ from pipeline.formats.listing import Listing, SceneFiles, Search, read_picture
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.pictures import as_labels
 from pipeline.formats.problems import OpenQuestion
-from pipeline.formats.stored import Stored
+from pipeline.formats.stored import StoredArray
 from pipeline.formats.tables import read_table
 from pipeline.frame import Intrinsics
 
@@ -62,7 +62,7 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
     }
     for (camera, number), files in sorted(frames.items()):
         if not (kind := next((kind for kind in PICTURES if kind in files), None)):
-            with listing.noting(next(iter(files.values())), search.root):
+            with listing.collecting_problems(next(iter(files.values())), search.root):
                 raise InputError(f"the frame has no picture: add its {' or '.join(PICTURES)}")
             continue
         scene = SceneFiles(
@@ -111,7 +111,7 @@ def _along_axis(distance: np.ndarray, unproject: np.ndarray) -> np.ndarray:
     return (distance / lengths).astype(np.float32)
 
 
-def _read_distance(path: Path, rays: tuple[str, ...]) -> Stored:
+def _read_distance(path: Path, rays: tuple[str, ...]) -> StoredArray:
     """`rays` is the room's matrix from a place in the picture (-1 to 1, upwards) to its ray."""
     distance = read_depth(path).array
     height, width = distance.shape[:2]
@@ -127,21 +127,21 @@ def _read_distance(path: Path, rays: tuple[str, ...]) -> Stored:
         raise InputError(f"the room's row of {CAMERAS[0]} is not a camera") from None
     unproject /= unproject[2, 2]
     (fx, _, cx), (_, fy, cy), _ = np.linalg.inv(unproject).round(3).tolist()
-    return Stored(_along_axis(distance, unproject), camera=Intrinsics(fx, fy, cx, cy))
+    return StoredArray(_along_axis(distance, unproject), camera=Intrinsics(fx, fy, cx, cy))
 
 
-def _read_light(path: Path) -> Stored:
+def _read_light(path: Path) -> StoredArray:
     """The makers' tone mapping: gamma 2.2, scaled so that the 90th percentile comes out at 0.8."""
     light = np.nan_to_num(hdf5.read(path).array.astype(np.float32), posinf=1e6).clip(0)
     if light.shape[2:] != (3,):
         raise InputError("the file must hold three colours for each pixel")
     bright = np.percentile(light @ [0.3, 0.59, 0.11], 90)
     shown = 0.8 * (light / max(bright, 1e-4)) ** (1 / 2.2)
-    return Stored(np.rint(255 * shown.clip(0, 1)).astype(np.uint8))
+    return StoredArray(np.rint(255 * shown.clip(0, 1)).astype(np.uint8))
 
 
-def _read_labels(path: Path) -> Stored:
-    return Stored(as_labels(hdf5.read(path).array))
+def _read_labels(path: Path) -> StoredArray:
+    return StoredArray(as_labels(hdf5.read(path).array))
 
 
 def _cells(
@@ -150,7 +150,7 @@ def _cells(
     """From the table in this folder or the nearest above; none if it or the row is not there."""
     places = [place for place in (folder, *folder.parents) if place.is_relative_to(search.root)]
     for path in (place / table[0] for place in places if (place / table[0]).is_file()):
-        with listing.noting(path, search.root, concerns_all=True):
+        with listing.collecting_problems(path, search.root, concerns_all=True):
             return _rows(table, path, path.stat().st_mtime_ns).get(key, ())
     return ()
 

@@ -31,13 +31,13 @@ def find(path: Path, folder: Path, search: Search) -> Listing | None:
     folders = {inner.name.casefold() for inner in entries(folder) if inner.is_dir()}
     if {"rgb", "depth"} <= folders and "name" in table.places and "depth" not in table.places:
         return None
-    with listing.noting(path, search.root, concerns_all=True):
+    with listing.collecting_problems(path, search.root, concerns_all=True):
         listing.note_columns(path, table)
         rows = list(table.rows(["rgb"], ["name", *parts, *COLUMNS]))
         names: dict[str, Row] = {}
         for row, details in zip(rows, details_of(rows), strict=True):
-            with listing.noting(path, search.root):
-                scene = details.over(_scene(row, folder))
+            with listing.collecting_problems(path, search.root):
+                scene = details.applied_to(_scene(row, folder))
                 if (first := names.setdefault(scene.name.casefold(), row)) is not row:
                     cause = f"{scene.name!r} is already in row {first.number}"
                     raise row.error(f"{cause}: give each its own name, in a column called name")

@@ -9,14 +9,6 @@ from PIL import Image
 
 from pipeline.errors import InputError
 from pipeline.formats.folders import NOTES, name_of, why_unusable
-from pipeline.formats.layouts.words import (
-    DISPARITY,
-    FILLED,
-    has_word,
-    scene_words,
-    without_word,
-    words_in,
-)
 from pipeline.formats.listing import Listing, SceneFiles, Search
 from pipeline.formats.pictures import FORMATS
 from pipeline.formats.problems import OpenQuestion, Problem
@@ -27,6 +19,34 @@ CLOUDS = ("pcd", "ply")
 # Pillow's modes for one channel of more than 8 bits.
 DEEP_MODES = ("I", "I;16", "I;16B", "I;16L", "F")
 PARTNERS = ("depth", "truth", "labels")
+FILLED = "(?:abs|depth)[-_. ](?:smooth(?:ed)?|filled|bfx)"
+ENDINGS = {
+    "rgb": "rgb|colou?rs?|image",
+    "depth": f"{FILLED}|(?:sync_)?depth|dep|abs",
+    "truth": "gt|mask",
+    "labels": "labels?",
+}
+# The word for a part, after the name or before it.
+MARKED = {
+    part: re.compile(rf"(?P<before>.+?)[-_. ](?:{words})|(?:{words})[-_. ](?P<after>.+)", re.I)
+    for part, words in ENDINGS.items()
+}
+DISPARITY = {"disp", "disparity", "disparities"}
+# These may stand anywhere in a name.
+WORDS = {
+    "rgb": {"rgb", "rgbimage", "rgbimg", "color", "colour", "photo", "picture"},
+    "depth": {
+        *("depth", "depths", "depthmap", "depthmaps", "depthimage", "depthimg", "rawdepth"),
+        *DISPARITY,
+    },
+    "truth": {"gt", "mask", "masks"},
+    "labels": {"label", "labels"},
+}
+# These go with any part, and tell neither the part nor the scene.
+QUALIFIERS = {
+    "im", "img", "imgs", "image", "images", "map", "maps", "frame", "frames",
+    "aligned", "registered", "rectified", "raw", "sync",
+}  # fmt: skip
 
 
 class Pictures:
@@ -157,7 +177,7 @@ def _one_of(paths: list[Path], part: str, listing: Listing, search: Search) -> P
         return first
     kinds = tuple(sorted({extension_of(path) for path in paths}))
     cause, advice = f"{first.name} has the same name", "keep one of the two"
-    with listing.noting(others[0], search.root):
+    with listing.collecting_problems(others[0], search.root):
         if len(kinds) == 1 or preferred:
             raise InputError(f"{cause}: {advice}")
         advice += f", or say whether to prefer {' or '.join(kinds)} (--prefer)"
@@ -167,3 +187,27 @@ def _one_of(paths: list[Path], part: str, listing: Listing, search: Search) -> P
 
 def extension_of(path: Path) -> str:
     return path.suffix.casefold().lstrip(".")
+
+
+def without_word(name: str, part: str) -> str | None:
+    """The rest of a name that starts or ends with the word for its part."""
+    found = MARKED[part].fullmatch(name)
+    return found["before"] or found["after"] if found else None
+
+
+def words_in(name: str) -> list[str]:
+    """In lower case. `depthMap_01b` has depth, map, 01 and b."""
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return re.findall(r"\d+|[^\W\d_]+", parted.casefold())
+
+
+def has_word(name: str, part: str) -> bool:
+    return not WORDS[part].isdisjoint(words_in(name))
+
+
+def scene_words(name: str, part: str) -> tuple[str, ...]:
+    """The words that tell the scene, which its files share. `depth.png` has none."""
+    words = words_in(name)
+    if part == "depth" and words[-1:] == ["d"]:
+        words.pop()
+    return tuple(word for word in words if word not in WORDS[part] and word not in QUALIFIERS)

@@ -5,8 +5,15 @@ from collections import Counter
 from pathlib import Path
 
 from pipeline.formats.folders import entries, name_of
-from pipeline.formats.layouts.matching import PARTNERS, Pictures, add_matched, depth_beside, usable
-from pipeline.formats.layouts.words import has_word, scene_words
+from pipeline.formats.layouts.matching import (
+    PARTNERS,
+    Pictures,
+    add_matched,
+    depth_beside,
+    has_word,
+    scene_words,
+    usable,
+)
 from pipeline.formats.listing import Listing, Search
 from pipeline.formats.problems import Problem
 

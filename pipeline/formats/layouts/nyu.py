@@ -19,7 +19,7 @@ from pipeline.formats.depth_files.arrays import as_raw_depth
 from pipeline.formats.layouts.matching import extension_of
 from pipeline.formats.listing import Listing, SceneFiles, Search
 from pipeline.formats.pictures import as_labels
-from pipeline.formats.stored import Stored
+from pipeline.formats.stored import StoredArray
 from pipeline.frame import Intrinsics
 
 CAMERA = Intrinsics(518.857901, 519.469611, 325.582449, 253.736166)
@@ -33,9 +33,9 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
         return None
     listing, splits = Listing(layouts=["NYU Depth v2"]), {}
     if (table := folder / "splits.mat").is_file():
-        with listing.noting(table, search.root, concerns_all=True):
+        with listing.collecting_problems(table, search.root, concerns_all=True):
             splits = _splits(table)
-    with listing.noting(files[-1], search.root, concerns_all=True):
+    with listing.collecting_problems(files[-1], search.root, concerns_all=True):
         if len(files) > 1:
             raise InputError(f"{files[0].name} numbers its frames alike: import one of the two")
         with hdf5.opened(files[0]) as file:
@@ -101,10 +101,12 @@ def _splits(path: Path) -> dict[int, str]:
     }
 
 
-def _read(name: str, frame: int, convert: Callable[[np.ndarray], np.ndarray], path: Path) -> Stored:
+def _read(
+    name: str, frame: int, convert: Callable[[np.ndarray], np.ndarray], path: Path
+) -> StoredArray:
     try:
         with hdf5.opened(path) as file:
-            return Stored(convert(hdf5.numbers_of(hdf5.own_dataset(file, name), frame).T))
+            return StoredArray(convert(hdf5.numbers_of(hdf5.own_dataset(file, name), frame).T))
     except InputError as error:
         raise InputError(f"frame {frame + 1}: {error}") from None
 

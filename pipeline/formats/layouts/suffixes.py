@@ -19,12 +19,14 @@ from pipeline.formats.layouts.matching import (
     add_matched,
     depth_beside,
     extension_of,
+    has_word,
     header_of,
     mode_of,
+    scene_words,
     usable,
+    without_word,
 )
 from pipeline.formats.layouts.named_folders import holds_part
-from pipeline.formats.layouts.words import has_word, scene_words, without_word
 from pipeline.formats.listing import Listing, SceneFiles, Search
 from pipeline.frame import Intrinsics
 

@@ -12,7 +12,7 @@ from pipeline.formats.depth_files import matlab, read_depth
 from pipeline.formats.folders import NOTES, entries, folder_name, name_of
 from pipeline.formats.listing import Listing, SceneFiles, Search
 from pipeline.formats.pictures import as_labels, read_bytes
-from pipeline.formats.stored import Stored
+from pipeline.formats.stored import StoredArray
 from pipeline.frame import Intrinsics
 from pipeline.overlap.nyu_frames import room_of
 
@@ -31,13 +31,13 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
     if all(kinds.values()) and "depth" in search.parts:
         listing.chose_depth(f"{depths[0].parent.name}/")
     camera, scene_type = None, ""
-    with listing.noting(named["intrinsics.txt"], search.root):
+    with listing.collecting_problems(named["intrinsics.txt"], search.root):
         camera = _camera(named["intrinsics.txt"])
     if "scene.txt" in named:
-        with listing.noting(named["scene.txt"], search.root):
+        with listing.collecting_problems(named["scene.txt"], search.root):
             scene_type = " ".join(filter(str.isprintable, _words(named["scene.txt"])))
     if len(depths) > 1:
-        with listing.noting(depths[1], search.root):
+        with listing.collecting_problems(depths[1], search.root):
             raise InputError(f"{depths[0].name} is this frame's depth too: keep one of the two")
     if listing.problems:
         return listing
@@ -89,7 +89,7 @@ def _camera(path: Path) -> Intrinsics:
     return Intrinsics(fx, fy, cx, cy)
 
 
-def _read_depth(path: Path) -> Stored:
+def _read_depth(path: Path) -> StoredArray:
     """Millimetres, whose 16 bits were rotated three to the left."""
     stored = read_depth(path)
     if stored.array.dtype != np.uint16:
@@ -97,7 +97,7 @@ def _read_depth(path: Path) -> Stored:
     return replace(stored, array=(stored.array >> 3) | (stored.array << 13))
 
 
-def _read_labels(path: Path) -> Stored:
+def _read_labels(path: Path) -> StoredArray:
     if "seglabel" not in matlab.shapes_in(path):
         raise InputError("the file holds no array called seglabel")
-    return Stored(as_labels(matlab.variable(path, "seglabel")))
+    return StoredArray(as_labels(matlab.variable(path, "seglabel")))

@@ -40,7 +40,7 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
     for part in timed:
         files = [path for path in entries(named[part]) if path.suffix.casefold() not in NOTES]
         if is_listed:
-            with listing.noting(named[f"{part}.txt"], search.root, concerns_all=True):
+            with listing.collecting_problems(named[f"{part}.txt"], search.root, concerns_all=True):
                 timed[part] = _listed(named[f"{part}.txt"], {*files})
         elif files and all(STAMP.fullmatch(path.stem) for path in files):
             timed[part] = sorted((float(path.stem), path) for path in files)
@@ -57,7 +57,7 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
             f"{unpaired} of {len(timed['rgb'])} pictures."
         )
     if not pairs:
-        with listing.noting(named["rgb"], search.root):
+        with listing.collecting_problems(named["rgb"], search.root):
             raise InputError(f"no picture has depth from within {MOST_SECONDS_APART:g} s of it")
         return listing
     has_masks = "truth" in search.parts and "gt" in named and named["gt"].is_dir()

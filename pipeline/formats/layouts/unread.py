@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pipeline.formats.folders import entries, name_of, some_of
+from pipeline.formats.layouts.matching import WORDS, has_word
 from pipeline.formats.layouts.named_folders import holds_part
-from pipeline.formats.layouts.words import WORDS, has_word
 from pipeline.formats.listing import Listing, Search
 from pipeline.formats.problems import Problem
 

@@ -21,7 +21,7 @@ from torch import Tensor
 
 from pipeline.errors import InputError
 from pipeline.formats.folders import some_of
-from pipeline.formats.problems import blaming
+from pipeline.formats.problems import file_errors
 from pipeline.methods.checkpoints import (
     PARTS,
     missing_parts,
@@ -76,7 +76,7 @@ def add_checkpoint(method_name: str, file: Path, draft_of: DraftMaker = _tempora
     """
     if method_name not in PARTS:
         raise InputError(f"{method_name!r} takes no checkpoint; these do: {', '.join(PARTS)}")
-    with blaming(file, file.parent):
+    with file_errors(file, file.parent):
         part, tensors = accept(method_name, file)
     earlier = part_digest(method_name, part)
     store(tensors, stored_file(method_name, part), draft_of)

@@ -10,7 +10,7 @@ from pipeline.errors import InputError
 from pipeline.formats.folders import name_of, notes_on, require_pictures, some_of
 from pipeline.formats.pairing import pair_folder
 from pipeline.formats.pictures import MaskValues, encode_png, read_mask_with_remark, size_in_words
-from pipeline.formats.problems import blaming
+from pipeline.formats.problems import file_errors
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.management.scene_options import add_mask_option
 
@@ -78,7 +78,7 @@ def _read_alike(
     """Reads masks that must have one size, and notes in `remarks` how each was read."""
     masks = []
     for path in paths:
-        with blaming(path):
+        with file_errors(path):
             mask, remarks[str(path)] = read_mask_with_remark(path, values)
             masks.append(mask)
             if masks[-1].shape != masks[0].shape:

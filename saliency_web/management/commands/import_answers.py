@@ -21,7 +21,7 @@ from pipeline.formats.answers.scan import Options, Scan
 from pipeline.formats.archive import bare_name, is_archive, unpack_named
 from pipeline.formats.folders import some_of
 from pipeline.formats.packing import distinct
-from pipeline.formats.problems import blaming
+from pipeline.formats.problems import file_errors
 from saliency_web.management.choosing import add_project_options, choose, chosen_project
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.management.scene_options import add_mask_option, name_of_source
@@ -132,7 +132,7 @@ def _as_folder(sources: list[Path]) -> Iterator[Path]:
             is_packed = source.is_file() and is_archive(source.name)
             target = target.with_name(bare_name(source.name)) if is_packed else target
             target.parent.mkdir(parents=True, exist_ok=True)
-            with blaming(source):
+            with file_errors(source):
                 if target.exists():  # unpacking there would write through the link to a folder
                     raise InputError(f"another path is also called {target.name}: give only one")
                 if is_packed:

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from pipeline.formats.problems import blaming
+from pipeline.formats.problems import file_errors
 from pipeline.formats.votes import read_votes
 from pipeline.opinion.mos import mean_opinion
 from saliency_web.management.plain_command import PlainCommand, add_column_option, chosen_columns
@@ -29,7 +29,7 @@ class Command(PlainCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         notes: list[str] = []
-        with blaming(options["votes"]):
+        with file_errors(options["votes"]):
             votes = read_votes(options["votes"], chosen_columns(options), options["viewers"], notes)
         for note in notes:
             self.stderr.write(note)

@@ -221,18 +221,18 @@ def test_importing_again_keeps_rows_and_tags_and_takes_a_new_mask(project):
     ]
 
 
-def arrivals(names, key="k"):
+def stored_scenes(names, key="k"):
     fields = {"width": 4, "height": 3, "rgb_key": key}
-    return [saving.Arrival(fields | {"name": str(name)}, {"mask": "m"}) for name in names]
+    return [saving.StoredScene(fields | {"name": str(name)}, {"mask": "m"}) for name in names]
 
 
 def test_rows_are_written_in_bulk_and_all_or_none(empty):
     project = Project.objects.get()
     with CaptureQueriesContext(connection) as queries:
-        assert saving.save_all(project, arrivals(range(1000))) == {"added": 1000}
+        assert saving.save_all(project, stored_scenes(range(1000))) == {"added": 1000}
     assert len(queries) < 50
     with pytest.raises(InputError, match="7: the project already has another picture"):
-        saving.save_all(project, arrivals(["new", 7], key="other"))
+        saving.save_all(project, stored_scenes(["new", 7], key="other"))
     assert (project.scenes.count(), GroundTruth.objects.count()) == (1000, 1000)
 
 

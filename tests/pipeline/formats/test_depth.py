@@ -7,7 +7,7 @@ from pipeline.formats.depth import (
     DepthOptions,
     DepthSettings,
     colourise,
-    settle,
+    resolve_settings,
     to_metres,
 )
 from pipeline.formats.depth_files import read_depth
@@ -24,7 +24,7 @@ def raw(tmp_path):
 
 
 def metres(values, **options):
-    return to_metres(values, settle(values, DepthOptions(**options)))
+    return to_metres(values, resolve_settings(values, DepthOptions(**options)))
 
 
 def pgm(values, order=">u2", maximum=65535):
@@ -136,8 +136,8 @@ def test_metres_per_unit_are_not_taken_for_units_per_metre():
 
 def test_each_option_is_for_its_own_kind_of_file():
     both = DepthOptions(scale=500, near="dark")
-    assert settle(FLOOR, both) == DepthSettings(500, None)
-    assert settle(LEVELS, both) == DepthSettings(None, "dark")
+    assert resolve_settings(FLOOR, both) == DepthSettings(500, None)
+    assert resolve_settings(LEVELS, both) == DepthSettings(None, "dark")
 
 
 @pytest.mark.parametrize(

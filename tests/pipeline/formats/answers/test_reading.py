@@ -11,7 +11,7 @@ import pytest
 from pycocotools import mask as coco_mask
 
 from pipeline.errors import InputError
-from pipeline.formats.answers.brush import encode_layer
+from pipeline.formats.answers.label_studio import encode_layer
 from pipeline.formats.pictures import encode_png
 from pipeline.outlines import rasterise
 from tests.support.drawings import HEIGHT, WIDTH, block, pixels, save, scan

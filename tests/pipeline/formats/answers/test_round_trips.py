@@ -9,8 +9,8 @@ from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 
 from pipeline.formats.answers import FORMATS
-from pipeline.formats.answers.brush import decode_layer, encode_layer
-from pipeline.formats.answers.exported import Drawing
+from pipeline.formats.answers.exported import ExportedAnswer
+from pipeline.formats.answers.label_studio import decode_layer, encode_layer
 from pipeline.outlines.runs import pixels_of
 from tests.support.drawings import (
     HEIGHT,
@@ -31,7 +31,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation")
 
 
 def export(folder, format, regions):
-    drawing = Drawing(SCENE, WIDTH, HEIGHT, PERSON, regions, 2.5)
+    drawing = ExportedAnswer(SCENE, WIDTH, HEIGHT, PERSON, regions, 2.5)
     return save(Path(folder), FORMATS[format].write(f"answers/{PERSON}", [drawing]))
 
 
@@ -102,7 +102,7 @@ def test_what_pycocotools_packs_is_unpacked(small):
     with tempfile.TemporaryDirectory() as folder:
         files = save(Path(folder), {"a.json": json.dumps(document)})
         (found,) = scan(files, size=(width, height)).answers
-    assert np.array_equal(Drawing("", width, height, "", []).pixels(*found.regions), mask)
+    assert np.array_equal(ExportedAnswer("", width, height, "", []).pixels(*found.regions), mask)
 
 
 def test_a_brush_layer_may_have_runs_longer_than_one_stretch():
