@@ -160,11 +160,11 @@ class Boxes(SceneResult):
         ]
 
 
-@job_handler(Stages.name, "quick", is_upkeep=True)
+@job_handler(Stages.name, "inspection", is_automatic=True)
 def make_stages(progress: Progress, project: Project, run_id: int, scene_id: int) -> None:
     Stages.make(progress, project, run_id, scene_id)
 
 
-@job_handler(Boxes.name, "quick", is_upkeep=True)
+@job_handler(Boxes.name, "inspection", is_automatic=True)
 def make_boxes(progress: Progress, project: Project, run_id: int, scene_id: int) -> None:
     Boxes.make(progress, project, run_id, scene_id)

@@ -29,7 +29,7 @@ def ask_for(project: Project, profile: Profile) -> None:
         score_all.ask_for(project, "Score maps", scene_id=None, profile=profile.key)
 
 
-@job_handler("score", "quick", is_upkeep=True)
+@job_handler("score", "quick", is_automatic=True)
 def score_missing(
     progress: Progress, project: Project, scene_id: int | None, profile: str = DEFAULT.key
 ) -> None:
@@ -43,7 +43,7 @@ def score_missing(
         project_scored.send(Project, project=project)
 
 
-@job_handler("score-all", "quick", is_upkeep=True, is_bulk=True)
+@job_handler("score-all", "quick-bulk", is_automatic=True)
 def score_all(progress: Progress, project: Project, **arguments: Any) -> None:
     """The same at the lowest priority, so that the scene of a new answer does not wait for it."""
     score_missing(progress, project, **arguments)

@@ -132,7 +132,7 @@ def queue_missing_maps(project: Project) -> None:
         cover_scenes.start(project, "Look for missing maps")
 
 
-@job_handler("cover", "heavy", is_upkeep=True, is_urgent=True)
+@job_handler("cover", "urgent", is_automatic=True)
 def cover_scenes(progress: Progress, project: Project) -> None:
     """Queues each run that lacks maps, unless it was cancelled."""
     active = project.runs.filter(is_cancelled=False)

@@ -1,3 +1,5 @@
+"""The API for methods, runs, and the rating studies that are made from runs."""
+
 from typing import Any
 
 from django.db import transaction
@@ -23,6 +25,7 @@ from pipeline.methods.registry import METHODS
 
 
 def id_list(help_text: str) -> serializers.ListField:
+    """Returns a field for a list of ids, empty by default."""
     return serializers.ListField(
         child=serializers.IntegerField(), default=list, help_text=help_text
     )
@@ -163,22 +166,22 @@ class Runs(OwnedView, generics.ListAPIView):
 
     @extend_schema(request=NewRunsSerializer, responses={201: RunSerializer(many=True)})
     def post(self, request: Request, pk: int) -> Response:
-        """Starts a run of each method. One that exists already is given back."""
-        given, plan = self.validated(NewRunsSerializer), None
-        if unknown := given["parameters"].keys() - METHODS.keys():
+        """Starts a run of each method. If the same run exists already, that one is returned."""
+        validated, plan = self.validated(NewRunsSerializer), None
+        if unknown := validated["parameters"].keys() - METHODS.keys():
             raise InputError(f"There are parameters for {min(unknown)!r}, which is no method.")
-        for name in sorted(given["parameters"].keys() - set(given["methods"])):
+        for name in sorted(validated["parameters"].keys() - set(validated["methods"])):
             if (
-                METHODS[name].resolve_parameters(given["parameters"][name])
+                METHODS[name].resolve_parameters(validated["parameters"][name])
                 != METHODS[name].resolve_parameters()
             ):
                 raise InputError(f"There are parameters for {name}, which is not chosen to run.")
-        if (training := given.get("training")) is not None:
+        if (training := validated.get("training")) is not None:
             plan = plan_training(source_named(self.subject, training.pop("truth")), **training)
         with transaction.atomic():
             started = [
-                actions.start_run(self.subject, method, given["parameters"].get(method), plan)
-                for method in given["methods"]
+                actions.start_run(self.subject, method, validated["parameters"].get(method), plan)
+                for method in validated["methods"]
             ]
         return Response(RunSerializer(started, many=True).data, status=201)
 
@@ -190,7 +193,7 @@ class RunDetail(DeletableView, generics.RetrieveAPIView):
     serializer_class = RunSerializer
 
     def count_contents(self) -> Counts:
-        """Maps that the site made are kept for a later run of the same method."""
+        """Counts what deleting loses. Maps that the site made are kept for a later run."""
         return {
             "uploaded maps": SaliencyMap.objects.filter(recipe=self.subject.upload_key).count(),
             "trained models": self.subject.trained_models.count(),
@@ -205,7 +208,7 @@ class RunRetry(OwnedView):
 
     @extend_schema(request=None, responses={202: RunSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        """Tries the scenes that failed again."""
+        """Runs the method again on the scenes where it failed."""
         actions.retry(self.subject)
         return Response(RunSerializer(self.subject).data, status=202)
 
@@ -240,6 +243,6 @@ class RunResume(OwnedView):
 
     @extend_schema(request=None, responses={202: RunSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        """Goes on with the scenes that the run has not tried yet."""
+        """Continues the run on the scenes that it has not tried yet."""
         actions.resume(self.subject)
         return Response(RunSerializer(self.subject).data, status=202)

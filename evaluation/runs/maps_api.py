@@ -1,3 +1,5 @@
+"""The API for a run's maps, and for making a run from uploaded maps."""
+
 from typing import Any
 
 from django.http import Http404
@@ -62,7 +64,7 @@ class MapPicture(OwnedView):
 
     @picture_schema
     def get(self, request: Request, pk: int, is_summary: bool) -> Any:
-        """The 8-bit map, or the summary that its adaptive threshold gives."""
+        """The 8-bit map, or the summary that is cut from the scene at its adaptive threshold."""
         picture, scene = self.subject.picture, self.subject.scene
         if not picture:
             raise Http404("The method failed on this scene.")
@@ -110,7 +112,7 @@ class Pairing(OwnedView):
 
     @extend_schema(responses=PairingSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        """Which file would be which scene's map."""
+        """The preview of uploaded maps: which file is paired with which scene."""
         if (preview := MAPS.preview_of(self.subject)) is None:
             raise Http404(MAPS.no_preview)
         return Response(PairingSerializer(preview).data)

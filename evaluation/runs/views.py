@@ -1,3 +1,5 @@
+"""The pages that list a project's runs, show one run, and list its studies."""
+
 from collections import Counter
 from dataclasses import dataclass
 
@@ -22,57 +24,59 @@ MAPS_PER_PAGE = 48
 
 
 @dataclass(frozen=True)
-class Standing:
-    """How many of a run's scenes are made, failed, waiting, or seen in training."""
+class RunStatus:
+    """A run's number of scenes in each MapState, and what a researcher can do with it next."""
 
     run: Run
     counts: Counter[str]
 
     @property
-    def is_going(self) -> bool:
+    def is_active(self) -> bool:
         return bool(self.run.job and self.run.job.is_active)
 
     @property
     def can_resume(self) -> bool:
         is_untrained = self.run.training and not self.counts
         is_unfinished = self.run.is_cancelled or is_untrained or self.counts["waiting"]
-        return bool(is_unfinished) and not self.is_going
+        return bool(is_unfinished) and not self.is_active
 
     @property
     def can_retry(self) -> bool:
-        return bool(self.counts["failed"]) and not self.is_going
+        return bool(self.counts["failed"]) and not self.is_active
 
     @property
     def can_be_rated(self) -> bool:
         return self.run.is_listed and self.counts["made"] > 0 and not self.counts["waiting"]
 
 
-def _standings(project: Project) -> list[Standing]:
+def _statuses(project: Project) -> list[RunStatus]:
     runs = project.runs.select_related("job").prefetch_related("trained_models")
     matrix = ResultMatrix(StatisticsCache(project), runs, can_wait=False)
-    return [Standing(run, matrix.counts(run)) for run in matrix.runs]
+    return [RunStatus(run, matrix.counts(run)) for run in matrix.runs]
 
 
 def runs(request: HttpRequest, pk: int) -> HttpResponse:
+    """The project's runs, with the dialogs that start new ones."""
     project = fetch(Project, request, pk)
     return project_page(
         request,
         "runs/list.html",
         project,
         section="runs",
-        standings=_standings(project),
+        statuses=_statuses(project),
         methods=METHODS.values(),
         uploads=MAPS.waiting(project),
         sources=truth_sources(project),
         maps_form=AcceptSerializer(),
         runs_form=NewRunsSerializer(),
         scenes=project.scenes.values("pk", "name"),
-        # The live region needs no dialogs, one of which lists every scene.
+        # A poll for live updates leaves out the dialogs, one of which lists every scene.
         is_poll="Live-Digest" in request.headers,
     )
 
 
 def run_page(request: HttpRequest, pk: int) -> HttpResponse:
+    """One run: its settings, its model cards and a page of its maps."""
     run = fetch(Run, request, pk)
     page = Paginator(run.project.scenes.all(), MAPS_PER_PAGE).get_page(request.GET.get("page"))
     shipped = run.entry.shipped_model if run.entry and not run.training else None
@@ -83,7 +87,7 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
         run.project,
         section="runs",
         run=run,
-        standing=Standing(
+        status=RunStatus(
             run, ResultMatrix(StatisticsCache(run.project), [run], can_wait=False).counts(run)
         ),
         page=page,
@@ -93,7 +97,7 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def studies(request: HttpRequest, pk: int) -> HttpResponse:
-    """Here rather than with the studies, because a new rating study is made from runs."""
+    """The project's studies. It is in this app because a new rating study is made from runs."""
     project = fetch(Project, request, pk)
     return project_page(
         request,
@@ -103,6 +107,6 @@ def studies(request: HttpRequest, pk: int) -> HttpResponse:
         studies=project.studies.all(),
         marking_form=MarkingStudySerializer(MarkingStudy(name="Marking")),
         rating_form=NewRatingStudySerializer(RatingStudy(name="Rating")),
-        ratable=[standing.run for standing in _standings(project) if standing.can_be_rated],
+        ratable=[status.run for status in _statuses(project) if status.can_be_rated],
         scenes=project.scenes.values("pk", "name"),
     )

@@ -12,7 +12,7 @@ from evaluation.models import Finding, Run
 from evaluation.results.matrix import Coverage, ResultMatrix, cover
 from evaluation.results.statistics_cache import key_of_arrays
 from evaluation.runs.configuration import MapState
-from evaluation.scene_types.predictions import WHOLE, CrossValidation, exams
+from evaluation.scene_types.predictions import WHOLE, CrossValidation, cross_validations
 from pipeline.scene_types import Classifier
 from pipeline.stats.intervals import METRIC_LIMITS, Estimate, mean_estimate, share_estimate
 
@@ -72,7 +72,7 @@ def classifier_scores(matrix: ResultMatrix, runs: list[Run]) -> list[ClassifierS
     A run with no map of any scene that has a type is skipped, since it would leave no scene in
     common for the others.
     """
-    if not (found := exams(matrix.scenes)):
+    if not (found := cross_validations(matrix.scenes)):
         return []
     typed = matrix.places(found[0].scenes)
     runs = [run for run in runs if (matrix.states[run][typed] == MapState.MADE).any()]
@@ -106,7 +106,7 @@ def _accuracy(
     validation: CrossValidation, coverage: Coverage, pictures: dict[int, str]
 ) -> Accuracy | None:
     """Returns the accuracy on the summaries of these maps, or None if a prediction is missing."""
-    found = validation.guesses({scene: pictures[scene.pk] for scene in coverage.scenes})
+    found = validation.predictions({scene: pictures[scene.pk] for scene in coverage.scenes})
     if not found or len(found) < len(coverage.scenes):
         return None
     pairs = [(scene.scene_type, found[scene].value["type"]) for scene in coverage.scenes]

@@ -1,4 +1,7 @@
-"""Classifiers learn from whole pictures, and guess at summaries from groups they never saw."""
+"""Trains scene classifiers on whole pictures, and predicts the type of each summary.
+
+Cross-validation makes sure that no prediction comes from a model that saw the scene's group.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -32,7 +35,7 @@ WHOLE = "whole"
 
 @dataclass(frozen=True)
 class CrossValidation:
-    """One classifier on a project's typed scenes: models, or a matrix's rows."""
+    """One classifier's folds over the scenes that have a type (Scenes or SceneRows)."""
 
     classifier: Classifier
     scenes: list[Any]
@@ -47,12 +50,16 @@ class CrossValidation:
         groups, types = zip(*((s.group_key, s.scene_type) for s in self.scenes), strict=True)
         return dict(zip(self.scenes, assign_folds(groups, FOLDS, SEED, types), strict=True))
 
-    def guesses(self, maps: Mapping[Any, str]) -> dict[Any, Finding]:
-        """Each value holds the `type` guessed and the share of pixels `kept`."""
+    def predictions(self, maps: Mapping[Any, str]) -> dict[Any, Finding]:
+        """Returns the stored predictions for these maps, by scene.
+
+        Each value holds the predicted `type` and the share of pixels `kept`.
+        """
         return Finding.of({scene: key_of(self.key, picture) for scene, picture in maps.items()})
 
 
-def exams(scenes: Iterable[Any]) -> list[CrossValidation]:
+def cross_validations(scenes: Iterable[Any]) -> list[CrossValidation]:
+    """Returns one for each classifier, or none without two types and two groups of scenes."""
     typed = [scene for scene in scenes if scene.scene_type]
     if min(len({s.scene_type for s in typed}), len({s.group_key for s in typed})) < 2:
         return []
@@ -60,79 +67,91 @@ def exams(scenes: Iterable[Any]) -> list[CrossValidation]:
 
 
 def queue_predictions(project: Project) -> None:
+    """Queues a job for each classifier, if the project has at least two types of scene."""
     types = project.scenes.exclude(scene_type="").order_by().values("scene_type").distinct()
     for classifier in CLASSIFIERS.values() if len(types[:2]) > 1 else ():
         _queue(project, classifier)
 
 
 def _queue(project: Project, classifier: Classifier) -> None:
-    guess_missing.start(project, f"Classify scenes: {classifier.title}", classifier=classifier.name)
+    predict_missing.start(
+        project, f"Classify scenes: {classifier.title}", classifier=classifier.name
+    )
 
 
 @job_handler("classify", "heavy-bulk", is_automatic=True)
-def guess_missing(progress: Progress, project: Project, classifier: str) -> None:
-    retry_stale_reads(lambda: _guess_next(progress, project, classifier))
+def predict_missing(progress: Progress, project: Project, classifier: str) -> None:
+    """Classifies the summaries that have no prediction yet."""
+    retry_stale_reads(lambda: _predict_next(progress, project, classifier))
 
 
-def _guess_next(progress: Progress, project: Project, classifier: str) -> None:
-    """Does one run's summaries and queues the rest, so that a long backlog follows changes."""
+def _predict_next(progress: Progress, project: Project, classifier: str) -> None:
+    """Classifies one run's summaries and queues the rest, which may change in the meantime."""
     scenes = sorted(project.scenes.exclude(scene_type=""), key=str)
-    exam = next((e for e in exams(scenes) if e.classifier.name == classifier), None)
-    if exam is None:
+    validation = next(
+        (e for e in cross_validations(scenes) if e.classifier.name == classifier), None
+    )
+    if validation is None:
         return
     runs = project.runs.filter(is_listed=True).prefetch_related("trained_models")
-    matrix, by_id = (
-        ResultMatrix(StatisticsCache(project), runs),
-        {scene.pk: scene for scene in scenes},
-    )
+    matrix = ResultMatrix(StatisticsCache(project), runs)
+    by_id = {scene.pk: scene for scene in scenes}
     of_runs = (
         {by_id[pk]: picture for pk, picture in matrix.pictures(run).items() if pk in by_id}
         for run in matrix.entries
     )
     for maps in chain([dict.fromkeys(scenes, WHOLE)], of_runs):
-        if missing := sorted(maps.keys() - exam.guesses(maps).keys(), key=str):
-            if not (models := _models(progress, project, exam)):
+        if missing := sorted(maps.keys() - validation.predictions(maps).keys(), key=str):
+            if not (models := _models(progress, project, validation)):
                 return
             for scene in progress.track(missing, "Classifying"):
-                _guess(progress, exam, models[exam.fold_of[scene]], scene, maps[scene])
-            _queue(project, exam.classifier)
+                model = models[validation.fold_of[scene]]
+                _predict(progress, validation, model, scene, maps[scene])
+            _queue(project, validation.classifier)
             return
 
 
-def _guess(
-    progress: Progress, exam: CrossValidation, model: Model, scene: Scene, picture: str
+def _predict(
+    progress: Progress, validation: CrossValidation, model: Model, scene: Scene, picture: str
 ) -> None:
+    """Stores the predicted type of the summary that this map cuts from the scene."""
     rgb = blobs.load_picture(scene.rgb)
     kept = np.ones(rgb.shape[:2], bool)
     if picture != WHOLE:
         kept = kept_pixels(load_map(picture, scene), "adaptive")
-    description = apart(progress, exam.classifier.describe, rgb * kept[..., None])
-    (guess,) = apart(progress, exam.classifier.classify, model, [description])
-    Finding.record(scene, key_of(exam.key, picture), {"type": guess, "kept": float(kept.mean())})
+    description = apart(progress, validation.classifier.describe, rgb * kept[..., None])
+    (prediction,) = apart(progress, validation.classifier.classify, model, [description])
+    Finding.record(
+        scene, key_of(validation.key, picture), {"type": prediction, "kept": float(kept.mean())}
+    )
 
 
-def _models(progress: Progress, project: Project, exam: CrossValidation) -> list[Model]:
-    """Without its weights a classifier has none. Pages say why; the next job tries again."""
-    stored, _ = project.type_models.get_or_create(key=exam.key)
+def _models(progress: Progress, project: Project, validation: CrossValidation) -> list[Model]:
+    """Returns a model for each fold, training them first if needed.
+
+    If training fails, as without the classifier's weights, it stores the error for the pages and
+    returns none. The next job tries again.
+    """
+    stored, _ = project.type_models.get_or_create(key=validation.key)
     if not stored.files:
         try:
-            stored.files, stored.error = [store_model(m) for m in _train(progress, exam)], ""
+            stored.files, stored.error = [store_model(m) for m in _train(progress, validation)], ""
         except InputError as error:
             stored.error = str(error)
         stored.save()
     return [load_model(file) for file in stored.files]
 
 
-def _train(progress: Progress, exam: CrossValidation) -> list[Model]:
+def _train(progress: Progress, validation: CrossValidation) -> list[Model]:
     described = {
-        scene: apart(progress, exam.classifier.describe, blobs.load_picture(scene.rgb))
-        for scene in progress.track(exam.scenes, "Describing whole pictures")
+        scene: apart(progress, validation.classifier.describe, blobs.load_picture(scene.rgb))
+        for scene in progress.track(validation.scenes, "Describing whole pictures")
     }
     models = []
-    for fold in progress.track(sorted(set(exam.fold_of.values())), "Training"):
-        scenes = [scene for scene in exam.scenes if exam.fold_of[scene] != fold]
+    for fold in progress.track(sorted(set(validation.fold_of.values())), "Training"):
+        scenes = [scene for scene in validation.scenes if validation.fold_of[scene] != fold]
         types, groups = [s.scene_type for s in scenes], [s.group_key for s in scenes]
         examples = [described[s] for s in scenes], types, groups
         limits = 1 + len(scenes) / SCENES_PER_TIME_LIMIT
-        models.append(apart(progress, exam.classifier.fit, *examples, SEED, limits=limits))
+        models.append(apart(progress, validation.classifier.fit, *examples, SEED, limits=limits))
     return models

@@ -1,4 +1,4 @@
-"""Past a size, pages leave slow statistics to the worker. No figure may be stale meanwhile."""
+"""Past a size, pages leave slow statistics to the worker. No score may be stale meanwhile."""
 
 import re
 
@@ -8,8 +8,7 @@ import pytest
 from annotation.models import Project
 from evaluation.models import Memo, Score
 from evaluation.receivers import catch_up
-from evaluation.results import mask_scores as mask_figures
-from evaluation.results import matrix as matrix
+from evaluation.results import mask_scores, matrix
 from evaluation.results import statistics_cache as cache
 from tests.support.client import Person, finish_jobs
 from tests.support.definitions import mean_figures
@@ -21,7 +20,7 @@ def every_project_is_large(monkeypatch):
     monkeypatch.setattr(cache, "FEW_MAPS", 0)
     monkeypatch.setattr(cache, "PATIENCE_SECONDS", 600)
     monkeypatch.setattr(matrix, "SCENES_PER_PAGE", 2)
-    monkeypatch.setattr(mask_figures, "SCENES_PER_SUM", 3)
+    monkeypatch.setattr(mask_scores, "SCENES_PER_SUM", 3)
 
 
 def shown(project, metric="s"):
@@ -95,15 +94,15 @@ def test_a_page_that_has_too_much_to_read_says_so_and_fills_in(marked, monkeypat
     assert "Adding up" not in project.api.page(f"/{project.at}/curves/")
 
 
-def test_a_score_that_goes_while_it_is_read_has_the_figures_read_again(marked, monkeypatch):
+def test_a_score_that_goes_while_it_is_read_has_the_scores_read_again(marked, monkeypatch):
     finish_jobs()
     Memo.objects.all().delete()
-    read, scene = mask_figures._stored_curves, marked.scenes[NAMES[0]]
+    read, scene = mask_scores._stored_curves, marked.scenes[NAMES[0]]
 
-    def overtaken(ids):
+    def read_after_deleting(ids):
         Score.objects.filter(scene=scene).delete()
         return read(ids)
 
-    monkeypatch.setattr(mask_figures, "_stored_curves", overtaken)
-    figures = marked.project.api.get(f"{marked.project.at}/leaderboard")["rows"][0]["figures"]
-    assert {found["n"] for found in figures.values()} == {7}
+    monkeypatch.setattr(mask_scores, "_stored_curves", read_after_deleting)
+    scores = marked.project.api.get(f"{marked.project.at}/leaderboard")["rows"][0]["figures"]
+    assert {found["n"] for found in scores.values()} == {7}

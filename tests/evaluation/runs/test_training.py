@@ -8,7 +8,7 @@ from PIL import Image
 
 from annotation.models import Scene
 from evaluation.models import Run, SceneLandmarks, TrainedModel
-from evaluation.results import matrix as matrix
+from evaluation.results import matrix
 from evaluation.results.statistics_cache import Cost, NotReady, StatisticsCache
 from evaluation.runs import overlap
 from evaluation.runs.files import load_model, store_model

@@ -47,7 +47,7 @@ def test_scenes_with_types_get_a_column_a_reference_row_and_a_confusion_matrix(m
     assert 'class="matrix"' in project.api.page(f"/{project.at}/scene-types/", run=run)
 
 
-def test_no_guess_comes_from_a_model_that_saw_the_group(make_project, monkeypatch):
+def test_no_prediction_comes_from_a_model_that_saw_the_group(make_project, monkeypatch):
     """This classifier knows its training scenes perfectly, and nothing else."""
     replace_describe(monkeypatch, lambda rgb: np.array(rgb.sum()))
     monkeypatch.setattr(
