@@ -11,6 +11,7 @@ from rest_framework.response import Response
 
 from annotation.core import blobs
 from annotation.core.api import DeletableView, OwnedView, picture_schema, send_picture
+from annotation.core.form_fields import labelled
 from annotation.models import GroundTruth, Scene
 from annotation.projects import deletion
 from annotation.scenes import actions, blurring
@@ -130,9 +131,15 @@ class TruthPicture(OwnedView):
 
 
 class BlurSerializer(serializers.Serializer):
-    beyond_m = serializers.FloatField(min_value=0.001, max_value=10_000)
+    beyond_m = serializers.FloatField(
+        min_value=0.001, max_value=10_000, label="Blur beyond, in metres"
+    )
     kernel = serializers.IntegerField(
-        min_value=3, max_value=255, default=PAPER_KERNEL, help_text="An odd number of pixels."
+        min_value=3,
+        max_value=255,
+        default=PAPER_KERNEL,
+        help_text="An odd number of pixels.",
+        **labelled("Gaussian kernel, in pixels", step=2),
     )
 
 

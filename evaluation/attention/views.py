@@ -11,6 +11,8 @@ from annotation.core.access import fetch
 from annotation.core.pages import project_page
 from annotation.imports.importer import WaitingUpload
 from annotation.models import GazeStudy, Job, Project
+from annotation.scenes.api import BlurSerializer
+from annotation.studies.gaze.api import GazeStudySerializer, ReadingSerializer, StoringSerializer
 from annotation.studies.gaze.importer import FIXATIONS, GazeOptions, GazePreview, import_upload
 from evaluation.attention.figures import caveats_of
 from evaluation.attention.report import AttentionChoice
@@ -19,8 +21,6 @@ from evaluation.dashboard.links import explains_choices
 from evaluation.dashboard.page import chosen
 from evaluation.reports.catalogue import REPORTS
 from evaluation.results.statistics_cache import StatisticsCache
-from pipeline.attention.recordings import CLOCKS, UNITS
-from pipeline.attention.screen import ORIGINS, PLACEMENTS
 from pipeline.attention.stimuli import PAPER_KERNEL, POSITIONS, position_in
 from pipeline.formats.fixations import COLUMNS, FILE_NAME
 
@@ -48,6 +48,8 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
         "results",
         studies=studies,
         study=study,
+        # Pointer studies have the same analysis settings.
+        analysis_form=GazeStudySerializer(study),
         selection=selection,
         caveats=caveats_of(selection),
         page=heat_maps,
@@ -81,6 +83,7 @@ def stimuli(request: HttpRequest, pk: int) -> HttpResponse:
         tiles=[(scene, position_in(scene.tags)) for scene in page],
         positions=POSITIONS,
         kernel=PAPER_KERNEL,
+        blur_form=BlurSerializer(),
     )
 
 
@@ -103,7 +106,8 @@ def gaze_import(request: HttpRequest, pk: int) -> HttpResponse:
         last_import=last_import,
         imported_study=last_import and studies.filter(pk=last_import.arguments["study_id"]).first(),
         file_name=FILE_NAME,
-        choices={"placements": PLACEMENTS, "origins": ORIGINS, "units": UNITS, "clocks": CLOCKS},
+        reading_form=ReadingSerializer(),
+        accept_form=StoringSerializer(),
     )
 
 
@@ -117,7 +121,7 @@ def _upload_card(
     return {
         "upload": waiting.upload,
         "preview": preview,
-        "options": waiting.options,
+        "form": ReadingSerializer(waiting.options),
         "columns": [(column, used.get(column, "")) for column in COLUMNS],
         "samples": [
             (scene, places[scene.name]) for scene in project.scenes.filter(name__in=places)

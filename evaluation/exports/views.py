@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
+from annotation.imports.answers.api import CheckAnswersSerializer, ImportAnswersSerializer
 from annotation.imports.answers.importer import ANSWERS, import_upload
 from annotation.models import GroundTruth, Job, MarkingStudy, Project, RatingStudy
 from annotation.studies.rating.export import VOTE_FORMATS
@@ -32,7 +33,8 @@ def files(request: HttpRequest, pk: int) -> HttpResponse:
         has_scenes=project.scenes.exists(),
         uploads=ANSWERS.waiting(project),
         last_import=project.jobs.filter(kind=import_upload.name, state=Job.State.DONE).first(),
-        questions=MarkingStudy.Question.choices,
+        check_form=CheckAnswersSerializer(),
+        accept_form=ImportAnswersSerializer(),
         marking_studies=marking.annotate(answer_count=Count("participants__markings")),
         rating_studies=rating.annotate(answer_count=Count("participants__votes")),
         truths=[

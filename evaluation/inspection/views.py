@@ -10,6 +10,7 @@ from rest_framework import serializers
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
 from annotation.models import Scene
+from annotation.scenes.api import SceneSerializer
 from evaluation.dashboard.links import explains_choices
 from evaluation.dashboard.page import chosen
 from evaluation.inspection.api import CLOUD_SIDE, ErrorsChoice
@@ -47,6 +48,7 @@ def scene_page(request: HttpRequest, pk: int) -> HttpResponse:
         project,
         section="scenes",
         scene=scene,
+        scene_form=SceneSerializer(scene),
         sources=sources,
         source=source,
         profiles=PROFILES.values(),

@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.core.api import OwnedView
+from annotation.core.form_fields import labelled
 from annotation.core.validation import require_unset
 from annotation.imports.answers.importer import ANSWERS, Decisions, accept_preview, start_preview
 from annotation.imports.answers.plan import MOST_ANNOTATORS
@@ -22,22 +23,38 @@ class CheckAnswersSerializer(serializers.Serializer):
         default=None, allow_null=True, help_text="The marking study to add to. Null: a new one."
     )
     annotator = serializers.CharField(
-        default="", allow_blank=True, max_length=MAX_NAME_LENGTH, help_text="Who drew all of it."
+        default="",
+        allow_blank=True,
+        max_length=MAX_NAME_LENGTH,
+        help_text="Who drew all of it.",
+        label="If one person drew all of it, their name",
     )
     by_place = serializers.BooleanField(
-        default=False, help_text="Name people after their file or folder, whatever the files say."
+        default=False,
+        help_text="Name people after their file or folder, whatever the files say.",
+        label="Name people after their file or folder, whatever the files say",
     )
     skip_labels = serializers.ListField(
         child=serializers.CharField(), default=list, help_text="Of shapes that are not salient."
     )
     skip_bad = serializers.BooleanField(
-        default=False, help_text="Leave out the shapes, pictures and files that have problems."
+        default=False,
+        help_text="Leave out the shapes, pictures and files that have problems.",
+        label="Leave out what has a problem, and import the rest",
     )
     masks = serializers.ChoiceField(
         get_args(MaskValues),
         default=None,
         allow_null=True,
         help_text="What the values of masks are, where they do not tell.",
+        **labelled(
+            "The values of the masks are",
+            placeholder="Choose…",
+            option_labels={
+                "classes": "Classes: all are salient but 0 and 255",
+                "grey": "Grey levels: cut at 128",
+            },
+        ),
     )
 
     def validate(self, values: dict[str, Any]) -> dict[str, Any]:
@@ -57,13 +74,18 @@ class ImportAnswersSerializer(serializers.Serializer):
         default=False, help_text="Leave out the answers to pictures that are no scenes."
     )
     name = serializers.CharField(
-        default="", allow_blank=True, max_length=100, help_text="Of a new study, as is the rest."
+        default="",
+        allow_blank=True,
+        max_length=100,
+        help_text="Of a new study, as is the rest.",
+        label="Name of the study",
     )
     question = serializers.ChoiceField(
         MarkingStudy.Question.choices,
         default=None,
         allow_null=True,
         help_text="Default: as in the preview's settings, or else attracts.",
+        label="What they were asked",
     )
     annotators = serializers.IntegerField(
         default=None,
@@ -71,9 +93,14 @@ class ImportAnswersSerializer(serializers.Serializer):
         min_value=1,
         max_value=MOST_ANNOTATORS,
         help_text="Default: as in the preview's settings, or else the most that any scene has.",
+        label="Answers that count, per scene",
     )
     min_votes = serializers.IntegerField(
-        default=None, allow_null=True, min_value=1, max_value=MOST_ANNOTATORS
+        default=None,
+        allow_null=True,
+        min_value=1,
+        max_value=MOST_ANNOTATORS,
+        label="Votes that make a pixel salient",
     )
 
 

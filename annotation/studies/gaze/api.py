@@ -9,29 +9,37 @@ from rest_framework.response import Response
 
 from annotation.core.access import can_edit
 from annotation.core.api import OwnedView
+from annotation.core.form_fields import labelled
 from annotation.core.validation import require_unset
 from annotation.jobs.api import JobSerializer
 from annotation.models import GazeStudy, Upload
 from annotation.studies.api import Answers, StudyDetail
 from annotation.studies.gaze import importer
 from annotation.studies.participants.identities import private_labels, public_imports
-from annotation.studies.pointer.api import ANALYSIS_FIELDS, ViewingSerializer
+from annotation.studies.pointer.api import ANALYSIS_FIELDS, ANALYSIS_LABELS, ViewingSerializer
 from pipeline.attention.recordings import CLOCKS, UNITS
 from pipeline.attention.screen import ORIGINS, PLACEMENTS, Screen
 from pipeline.formats.fixations import COLUMNS, FILE_NAME
 
 
-def _length() -> serializers.FloatField:
-    return serializers.FloatField(required=False, allow_null=True, min_value=-1e6, max_value=1e6)
+def _length(label: str | None = None) -> serializers.FloatField:
+    return serializers.FloatField(
+        label=label, required=False, allow_null=True, min_value=-1e6, max_value=1e6
+    )
 
 
 class ScreenSerializer(serializers.Serializer):
     """Lengths are in the units of x and y. The box is from the screen's top left corner."""
 
-    placement = serializers.ChoiceField(list(PLACEMENTS.items()), default="picture")
-    origin = serializers.ChoiceField(list(ORIGINS.items()), default="top-left")
-    width, height = _length(), _length()
-    box_left, box_top, box_width, box_height = _length(), _length(), _length(), _length()
+    placement = serializers.ChoiceField(
+        list(PLACEMENTS.items()), default="picture", label="The picture on the tracker's screen"
+    )
+    origin = serializers.ChoiceField(
+        list(ORIGINS.items()), default="top-left", label="x and y count from"
+    )
+    width, height = _length("Screen width"), _length("Screen height")
+    box_left, box_top = _length("Box from the left"), _length("Box from the top")
+    box_width, box_height = _length(), _length()
 
     def validate(self, values: dict[str, Any]) -> dict[str, Any]:
         if values["placement"] != "box":
@@ -48,7 +56,10 @@ class ReadingSerializer(serializers.Serializer):
         f"A participant or scene of {FILE_NAME} is each file's name.",
     )
     scene = serializers.CharField(
-        default=None, allow_null=True, help_text="The one scene that all the fixations are on."
+        default=None,
+        allow_null=True,
+        help_text="The one scene that all the fixations are on.",
+        label="That scene's name",
     )
     screen = ScreenSerializer(default=dict)
     time_unit = serializers.ChoiceField(
@@ -56,12 +67,14 @@ class ReadingSerializer(serializers.Serializer):
         default=None,
         allow_null=True,
         help_text="Of durations. Null: the one that is likely. Onsets' unit follows from them.",
+        **labelled("Unit of durations", placeholder="The one that is likely"),
     )
     clock = serializers.ChoiceField(
         list(CLOCKS.items()),
         default=None,
         allow_null=True,
         help_text="Of onsets. Null: the scene's, if that is likely.",
+        **labelled("Onsets count", placeholder="From the scene, if that is likely"),
     )
 
 
@@ -72,7 +85,9 @@ class FixationsPreviewSerializer(serializers.Serializer):
 
 
 class StoringSerializer(serializers.Serializer):
-    name = serializers.CharField(max_length=100, default="", allow_blank=True)
+    name = serializers.CharField(
+        max_length=100, default="", allow_blank=True, label="Name of the study"
+    )
     study = serializers.IntegerField(
         default=None, allow_null=True, help_text="A gaze study to add to, in place of a new one."
     )
@@ -89,6 +104,7 @@ class GazeStudySerializer(serializers.ModelSerializer):
     class Meta:
         model = GazeStudy
         fields = ["id", "name", "page", "imports", *ANALYSIS_FIELDS]
+        extra_kwargs = ANALYSIS_LABELS
 
     def to_representation(self, instance: GazeStudy) -> dict[str, Any]:
         data = super().to_representation(instance)
