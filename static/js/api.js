@@ -1,7 +1,8 @@
+/** Requests to the API from the researchers' pages. */
 import { find } from "./dom.js";
 
 /**
- * Calls the API as the signed-in user. A refusal is thrown as an Error that people can read.
+ * Calls the API as the signed-in user. An error response is thrown as an Error that people can read.
  * @param {string} method
  * @param {string} url
  * @param {object} [body]
@@ -25,14 +26,15 @@ export async function call(method, url, body) {
 }
 
 /**
- * @param {any} refusal The API's messages, nested by field.
+ * Joins the messages of an error response into sentences.
+ * @param {any} errors The API's messages, nested by field.
  * @returns {string}
  */
-export function explain(refusal) {
-  if (typeof refusal === "string") return refusal.charAt(0).toUpperCase() + refusal.slice(1);
-  if (Array.isArray(refusal)) return refusal.map(explain).join(" ");
-  if (refusal.detail) return explain(refusal.detail);
-  return Object.entries(refusal)
+export function explain(errors) {
+  if (typeof errors === "string") return errors.charAt(0).toUpperCase() + errors.slice(1);
+  if (Array.isArray(errors)) return errors.map(explain).join(" ");
+  if (errors.detail) return explain(errors.detail);
+  return Object.entries(errors)
     .map(([field, why]) => explain(`${field.replaceAll("_", " ")}: ${explain(why)}`))
     .join(" ");
 }

@@ -6,7 +6,10 @@ const drawn = new Map();
 /** The methods that the reader has unticked, on every chart of the page. @type {Set<string>} */
 const hidden = new Set();
 
-/** @param {boolean} hasOwnLegend The page has one, which the keyboard can reach. */
+/**
+ * Returns the Vega configuration for the page's colours and font.
+ * @param {boolean} hasOwnLegend The page has an HTML legend, which unlike Vega's works by keyboard.
+ */
 function theme(hasOwnLegend) {
   const [muted, line, accent] = ["muted", "line", "accent"].map(token);
   return {
@@ -47,10 +50,10 @@ function draw(chart) {
   drawn.set(chart, vegaEmbed(chart, sized, { ...options, tooltip, config, renderer: "svg" }));
 }
 
-/** @param {boolean} anew Also those that are drawn already. */
-function drawCharts(anew) {
+/** Draws the page's new charts. @param {boolean} redrawAll Whether to draw the others again too. */
+function drawCharts(redrawAll) {
   for (const [chart, view] of drawn) {
-    if (chart.isConnected && !anew) continue;
+    if (chart.isConnected && !redrawAll) continue;
     view.then((shown) => shown.finalize());
     drawn.delete(chart);
   }

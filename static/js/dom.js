@@ -1,5 +1,7 @@
+/** Small helpers for finding elements, handling events and reading CSS variables. */
+
 /**
- * The element that must be there.
+ * Returns the first matching element, and throws if there is none of that type.
  * @template {Element} T
  * @param {string} selector
  * @param {new () => T} type
@@ -25,7 +27,7 @@ export function on(type, selector, handle) {
   });
 }
 
-/** The current value of a design token. @param {string} name */
+/** Returns the value of a CSS variable from tokens.css. @param {string} name */
 export function token(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 }

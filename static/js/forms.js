@@ -8,14 +8,14 @@
 import { call } from "./api.js";
 import { on } from "./dom.js";
 
-// How long a form that stays on the page rests, so that a slow double click is one click.
-const REST_MS = 1500;
+// How long a form stays disabled after it has shown its result, so that a slow double click is one click.
+const DISABLED_MS = 1500;
 /** The forms that stay busy until the next page has come. @type {Set<HTMLFormElement>} */
 const leaving = new Set();
 
 /**
- * "a/b" nests, "a[]" collects the ticked boxes, and empty numbers and optional fields are left
- * out, or are null if marked [data-nullable].
+ * Returns the form's values as the body of a request. A name "a/b" nests, and "a[]" collects the
+ * ticked boxes. Empty numbers and [data-optional] fields are left out, or are null if [data-nullable].
  * @param {HTMLFormElement} form
  */
 export function valuesOf(form) {
@@ -39,8 +39,8 @@ export function valuesOf(form) {
 }
 
 /**
- * Without the fields that still hold what the page came with, which someone else may have changed
- * since. Hidden fields say what a button does, and are always sent.
+ * Returns only the values that were changed on this page, so that saving does not undo what someone
+ * else has changed meanwhile. Hidden fields say what a button does, and are always sent.
  * @param {HTMLFormElement} form
  */
 function changesOf(form) {
@@ -87,21 +87,24 @@ export async function submitting(form, action) {
   }
 }
 
+/** Removes the line breaks that a template has put into a long attribute. */
+const unwrapped = (text = "") => text.replace(/\s+/g, " ").trim();
+
 /**
- * Whether the person still wants to, once asked what the form asks.
+ * Shows the form's `data-ask` prompt or `data-confirm` question, and returns whether to go ahead.
  * @param {HTMLFormElement} form
  * @param {string} [consequence]
  */
 function isConfirmed(form, consequence) {
   const asked = form.querySelector("[data-ask]");
   if (asked instanceof HTMLInputElement) {
-    asked.value = prompt(asked.dataset.ask)?.trim() ?? "";
+    asked.value = prompt(unwrapped(asked.dataset.ask))?.trim() ?? "";
     return asked.value !== "";
   }
-  return !form.dataset.confirm || confirm([form.dataset.confirm, consequence].filter(Boolean).join("\n\n"));
+  return !form.dataset.confirm || confirm([unwrapped(form.dataset.confirm), consequence].filter(Boolean).join("\n\n"));
 }
 
-/** @param {HTMLFormElement} form @param {any} answer */
+/** Does what `data-then` says with the API's response. @param {HTMLFormElement} form @param {any} answer */
 async function proceed(form, answer) {
   const { then } = form.dataset;
   const shown = form.querySelector("[data-show]");
@@ -109,15 +112,15 @@ async function proceed(form, answer) {
     shown.textContent = answer[shown.dataset.show ?? ""];
     shown.parentElement.hidden = false;
     form.reset();
-    await rest(form);
+    await disableBriefly(form);
   } else leave(form, then === "follow" ? answer.page : then);
 }
 
 /** @param {HTMLFormElement} form */
-async function rest(form) {
+async function disableBriefly(form) {
   const buttons = [...form.querySelectorAll("button")];
   for (const button of buttons) button.ariaDisabled = "true";
-  await new Promise((resolve) => setTimeout(resolve, REST_MS));
+  await new Promise((resolve) => setTimeout(resolve, DISABLED_MS));
   for (const button of buttons) button.ariaDisabled = null;
 }
 

@@ -1,4 +1,7 @@
-/** Lets live regions refresh without undoing what the reader has done in them. */
+/**
+ * A live region (the `{% live %}` tag) is replaced by htmx every few seconds. This keeps what the
+ * reader has typed, opened, scrolled and focused in it, and skips a refresh that would interrupt them.
+ */
 import { on } from "./dom.js";
 
 const KEPT = "a, button, input, select, textarea, details, summary, form, .scrolls";
@@ -43,7 +46,7 @@ function controlsOf(region) {
   return controls;
 }
 
-/** Whether it holds something else than the site sent. @param {HTMLElement} field */
+/** Whether the field's value differs from the one in the HTML. @param {HTMLElement} field */
 function isEdited(field) {
   if (field instanceof HTMLSelectElement) {
     return field.selectedIndex > -1 && field.selectedIndex !== Math.max(0, [...field.options].findIndex((option) => option.defaultSelected));
@@ -59,7 +62,7 @@ function isEdited(field) {
  */
 function keepEntry(old, fresh) {
   if (!(old instanceof HTMLSelectElement)) {
-    // The field itself, since its caret, half-typed number or chosen files cannot be copied.
+    // Moves the old field in, since its caret, half-typed number or chosen files cannot be copied.
     old.disabled = fresh.disabled;
     fresh.replaceWith(old);
     return old;
@@ -68,7 +71,11 @@ function keepEntry(old, fresh) {
   return fresh;
 }
 
-/** Notes what is typed, open, scrolled, focused and refused. @param {HTMLElement} region */
+/**
+ * Records the region's entries, open details, scroll positions, focus and error messages, and
+ * returns a function that restores them in the refreshed region.
+ * @param {HTMLElement} region
+ */
 function remember(region) {
   const states = [...controlsOf(region)].map(([key, old]) => ({
     key,
@@ -85,12 +92,12 @@ function remember(region) {
       if (isEdited(old)) edited.push((fresh = keepEntry(old, fresh)));
       else if (isFocused && old instanceof HTMLInputElement && old.isEqualNode(fresh)) fresh = keepEntry(old, fresh);
       if (old instanceof HTMLDetailsElement) fresh?.toggleAttribute("open", old.open);
-      const refusal = old.querySelector("form > [role=alert]:not([hidden])");
-      if (refusal && old instanceof HTMLFormElement) fresh?.insertBefore(refusal, fresh.querySelector(":scope > .actions"));
+      const alert = old.querySelector("form > [role=alert]:not([hidden])");
+      if (alert && old instanceof HTMLFormElement) fresh?.insertBefore(alert, fresh.querySelector(":scope > .actions"));
       if (scrolled) fresh?.scrollTo(scrolled);
       if (isFocused) fresh?.focus({ preventScroll: true });
     }
-    // What depends on these fields follows them again.
+    // Lets other scripts update whatever depends on these fields.
     for (const field of edited) field.dispatchEvent(new Event("input", { bubbles: true }));
   };
 }

@@ -1,4 +1,4 @@
-/** An answer that was changed but not checked would not be the one that is imported. */
+/** Disables Import once an option of a preview is changed, since the import would not use it until it is checked. */
 import { on } from "./dom.js";
 
 on("input", "#answers", () => {

@@ -1,4 +1,4 @@
-/** The slider that shows the mask which another number of votes would give. */
+/** The slider on a scene's page that previews the ground truth for another minimum number of votes. */
 import { find, on } from "./dom.js";
 
 on("input", "[data-at-least]", (slider) => {

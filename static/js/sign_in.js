@@ -1,4 +1,4 @@
-/** A second click would spend nothing, but would make the browser drop the first one's session. */
+/** Submits the sign-in form only once: a second click would make the browser drop the session from the first. */
 import { on } from "./dom.js";
 
 on("submit", "form", (form, event) => {

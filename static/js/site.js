@@ -1,3 +1,4 @@
+/** What every researcher's page loads: forms, live regions, dialogs and buttons that copy a link. */
 import { find, on } from "./dom.js";
 import "./forms.js";
 import "./live.js";

@@ -9,7 +9,7 @@ import { leave, submitting, valuesOf } from "./forms.js";
 const BATCH_FILES = 50;
 const BATCH_BYTES = 16 * 2 ** 20;
 const PAUSES_MS = [1000, 3000, 10_000, 30_000];
-const CLUTTER = /(^|\/)(\.[^/]*|__MACOSX|Thumbs\.db|desktop\.ini)(\/|$)/i;
+const SYSTEM_FILES = /(^|\/)(\.[^/]*|__MACOSX|Thumbs\.db|desktop\.ini)(\/|$)/i;
 
 /** A failure after which the same request may work. */
 class Outage extends Error {}
@@ -29,7 +29,7 @@ function* batches(files) {
 }
 
 /**
- * Unlike fetch, this tells how far one large file has got.
+ * Posts one batch. It uses XMLHttpRequest, since fetch does not report an upload's progress.
  * @param {string} url
  * @param {FormData} body
  * @param {(share: number) => void} report
@@ -54,8 +54,11 @@ function send(url, body, report) {
   });
 }
 
-/** A batch that arrives twice is stored once. @param {() => Promise<void>} attempt */
-async function patiently(attempt) {
+/**
+ * Tries again after an outage, with growing pauses. The server stores a repeated batch only once.
+ * @param {() => Promise<void>} attempt
+ */
+async function withRetries(attempt) {
   for (const pause of PAUSES_MS) {
     try {
       return await attempt();
@@ -73,18 +76,18 @@ function pickers(form) {
 }
 
 /** @param {number} number */
-const inFull = (number) => Math.ceil(number).toLocaleString("en");
+const formatted = (number) => Math.ceil(number).toLocaleString("en");
 
-/** @param {HTMLFormElement} form */
-function chosenIn(form) {
+/** Returns the chosen files and their total size, or throws past a limit. @param {HTMLFormElement} form */
+function chosenFiles(form) {
   const files = pickers(form)
     .flatMap((picker) => [...(picker.files ?? [])])
-    .filter((file) => !CLUTTER.test(file.webkitRelativePath.replace(/^[^/]*/, "")));
+    .filter((file) => !SYSTEM_FILES.test(file.webkitRelativePath.replace(/^[^/]*/, "")));
   const size = files.reduce((sum, file) => sum + file.size, 0);
   const [mostFiles, mostBytes] = [Number(form.dataset.mostFiles), Number(form.dataset.mostBytes)];
   if (!files.length) throw new Error("Choose a file, or a folder that holds files.");
-  if (files.length > mostFiles) throw new Error(`Send at most ${inFull(mostFiles)} files at once.`);
-  if (size > mostBytes) throw new Error(`Send at most ${inFull(mostBytes / 1e9)} GB at once.`);
+  if (files.length > mostFiles) throw new Error(`Send at most ${formatted(mostFiles)} files at once.`);
+  if (size > mostBytes) throw new Error(`Send at most ${formatted(mostBytes / 1e9)} GB at once.`);
   return { files, size };
 }
 
@@ -93,7 +96,7 @@ const askBeforeLeaving = (event) => event.preventDefault();
 
 /** @param {HTMLFormElement} form */
 async function upload(form) {
-  const { files, size } = chosenIn(form);
+  const { files, size } = chosenFiles(form);
   const name = (files[0].webkitRelativePath.split("/")[0] || files[0].name).slice(0, 255);
   const { purpose, step = "pairing", pageAt } = form.dataset;
   const { id } = await call("POST", form.dataset.upload ?? "", { name, purpose });
@@ -111,10 +114,10 @@ async function upload(form) {
       const report = (/** @type {number} */ share) => {
         const sent = bytesSent + share * bytes;
         progress.value = sent / (size || 1);
-        const counted = `${inFull(filesSent)} of ${inFull(files.length)} files, `;
-        status.textContent = `Sent ${files[1] ? counted : ""}${inFull(sent / 1e6)} of ${inFull(size / 1e6)} MB`;
+        const counted = `${formatted(filesSent)} of ${formatted(files.length)} files, `;
+        status.textContent = `Sent ${files[1] ? counted : ""}${formatted(sent / 1e6)} of ${formatted(size / 1e6)} MB`;
       };
-      await patiently(() => send(`${address}files/`, body, report));
+      await withRetries(() => send(`${address}files/`, body, report));
       [filesSent, bytesSent] = [filesSent + count, bytesSent + bytes];
       if (dialog && !dialog.open) throw new Error("The upload was cancelled.");
     }

@@ -77,7 +77,7 @@ def saliency(page, server, run):
 def assert_shows(page, kept, mask):
     precision, recall = (kept & mask).sum() / kept.sum(), (kept & mask).sum() / mask.sum()
     figures = precision, recall, 1.3 * precision * recall / (0.3 * precision + recall)
-    expect(page.locator("[data-figure]")).to_have_text([f"{figure:.3f}" for figure in figures])
+    expect(page.locator("[data-score]")).to_have_text([f"{figure:.3f}" for figure in figures])
     drawn = page.locator("#errors canvas").evaluate("canvas => canvas.toDataURL()")
     expected = np.zeros((HEIGHT, WIDTH, 4), np.uint8)
     expected[kept], expected[mask], expected[kept & mask] = FALSE_ALARM, MISS, HIT
@@ -104,7 +104,7 @@ def test_the_overlay_follows_the_slider_and_the_run_and_the_address_keeps_both(
     assert_shows(page, 255 * second >= 61, mask)
     press(page, "Best F")
     best = server.api(f"runs/{site['centre-prior']}/maps/")[0]["scores"]["f_max"]
-    expect(page.locator("[data-figure=f]")).to_have_text(f"{best:.3f}")
+    expect(page.locator("[data-score=f]")).to_have_text(f"{best:.3f}")
     press(page, "Adaptive")
     assert_shows(page, second >= 2 * second.mean(), mask)
     assert "threshold" not in query_of(page)

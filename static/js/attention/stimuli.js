@@ -11,7 +11,7 @@ const preview = find("#blur-preview", HTMLImageElement);
 
 let address = "";
 
-/** One picture at a time, so that dragging does not queue up work for the site. */
+/** Loads the preview, one request at a time, so that dragging does not queue up work for the site. */
 function refresh() {
   if (!preview.complete || !form.checkValidity()) return;
   const wanted = `${address}?${new URLSearchParams(valuesOf(form))}`;

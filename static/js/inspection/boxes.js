@@ -33,25 +33,25 @@ export class BoxList {
     }
   }
 
-  /** @param {string} url Empty where there is no map to have boxes. */
+  /** Loads the boxes, and polls while they are being made. @param {string} url Empty if there is no map. */
   async load(url) {
     const asked = ++this.#asked;
     if (url !== this.#url) this.#show({ state: "", boxes: [] });
     this.#url = url;
     if (!url) return;
-    const standing = await call("GET", url).catch((error) => ({ state: "failed", error: error.message, boxes: [] }));
+    const result = await call("GET", url).catch((error) => ({ state: "failed", error: error.message, boxes: [] }));
     if (asked !== this.#asked) return;
-    this.#show(standing);
-    if (standing.state === "waiting") setTimeout(() => asked === this.#asked && this.load(url), POLL_MS);
+    this.#show(result);
+    if (result.state === "waiting") setTimeout(() => asked === this.#asked && this.load(url), POLL_MS);
   }
 
-  /** @param {HTMLTableRowElement | null} [pointedAt] */
+  /** Calls `onChange` with the ticked boxes. @param {HTMLTableRowElement | null} [pointedAt] */
   announce(pointedAt) {
     const ticks = this.#rows.querySelectorAll("input");
     this.#onChange(this.#boxes.filter((_, at) => ticks[at].checked), this.#boxes[pointedAt?.sectionRowIndex ?? -1]);
   }
 
-  /** @param {{state: string, of?: string, error?: string, boxes: Box[]}} standing */
+  /** @param {{state: string, of?: string, error?: string, boxes: Box[]}} result */
   #show({ state, of, error, boxes }) {
     const shown = state === "made" && !boxes.length ? "empty" : state;
     this.#panel.hidden = !state;
@@ -59,7 +59,7 @@ export class BoxList {
       part.hidden = part.dataset.of ? part.dataset.of !== of : !part.dataset.state?.split(" ").includes(shown);
     }
     find("[data-state=failed]", HTMLElement, this.#panel).textContent = `The boxes could not be made: ${error}`;
-    // The same boxes again keep their ticks.
+    // Unchanged boxes keep their ticks.
     if (JSON.stringify(boxes) === JSON.stringify(this.#boxes)) return;
     this.#boxes = boxes;
     this.#rows.replaceChildren(...boxes.map((box, at) => this.#row(box, at)));

@@ -3,7 +3,7 @@ import { token } from "../dom.js";
 
 /** @type {typeof import("../../../tools/three.js")} */
 const three = await import(new URL("../../vendor/three/three.min.js", import.meta.url).href);
-// Colours are shown as they are given: there is no light to reckon with.
+// The scene has no lighting, so colours need no conversion.
 three.ColorManagement.enabled = false;
 
 /**
@@ -22,7 +22,7 @@ export class Cloud {
   #camera = new three.PerspectiveCamera(50, 1, 0.02, 1000);
   #boxes = new three.Group();
   #points = new three.Points(new three.BufferGeometry(), new three.PointsMaterial({ vertexColors: true }));
-  /** Each point's place in `depth`. @type {number[]} */
+  /** Each point's index in `depth`. @type {number[]} */
   #cells = [];
   #isDue = false;
   #renderer;
@@ -74,7 +74,7 @@ export class Cloud {
   }
 
   /**
-   * The photograph's own colours, or `paint` shaded by its brightness so that shapes still show.
+   * Colours the points by the photograph, or by `paint` shaded by its brightness so that shapes still show.
    * @param {ImageData | null} paint At every `layerStep`th row and column. Clear pixels are grey.
    */
   colour(paint) {
@@ -136,7 +136,7 @@ export class Cloud {
     };
   }
 
-  /** From the sensor's place, the photograph then fills the canvas. @param {HTMLCanvasElement} canvas */
+  /** Sets the field of view so that, seen from the sensor, the photograph fills the canvas. @param {HTMLCanvasElement} canvas */
   #fit({ clientWidth, clientHeight }) {
     if (!clientHeight) return;
     const { fx, fy, width, height, depthStep } = this.#geometry;
@@ -174,7 +174,7 @@ export class Cloud {
   }
 }
 
-/** Both ends of each of the twelve edges. A corner's three bits say on which side it is. @param {Box} box */
+/** Returns both ends of a box's twelve edges. A corner's three bits say on which side it is. @param {Box} box */
 function edgesOf({ centre, axes, sides }) {
   const corners = Array.from({ length: 8 }, (_, corner) =>
     centre.map((middle, coordinate) =>

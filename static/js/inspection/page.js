@@ -1,6 +1,6 @@
 /**
- * The run and threshold that the scene's page shows, kept in its address. The viewers lie outside
- * the live region, which only tells them what is on offer, so that a refresh moves nothing.
+ * Keeps the chosen run and threshold of a scene's page, also in its address. The overlay and the point
+ * cloud lie outside the live region, which only lists the runs, so that a refresh does not reset them.
  */
 import { call } from "../api.js";
 import { find, on } from "../dom.js";
@@ -16,6 +16,7 @@ const chosen = { run: choices.dataset.run ?? "", threshold: choices.dataset.thre
 let inspected = null;
 let loading = "";
 
+/** Lists the runs that the live region names, and loads the chosen one's map if it has changed. */
 async function load() {
   /** @type {import("./errors.js").Offer[]} */
   const offers = JSON.parse(find("#offers", HTMLElement).dataset.offers ?? "");
@@ -23,7 +24,7 @@ async function load() {
   const offer = withId(chosen.run) ?? offers.find((one) => !one.absence) ?? offers.at(0);
   if (offer) chosen.run ||= offer.absence ? "" : String(offer.id);
   const options = offers.map((one) => new Option(one.label, String(one.id)));
-  // Replacing them would close the list under the reader's hand.
+  // Only if they changed: replacing the options closes a list that is open.
   if (options.map((option) => option.outerHTML).join("") !== runs.innerHTML) runs.replaceChildren(...options);
   runs.value = String(offer?.id);
   find("#run-choice", HTMLElement).hidden = !offer;
@@ -55,11 +56,11 @@ function showNothing(why) {
 
 function draw() {
   if (!inspected) return;
-  const threshold = chosen.threshold ? Number(chosen.threshold) : inspected.figures.adaptive_threshold;
+  const threshold = chosen.threshold ? Number(chosen.threshold) : inspected.scores.adaptive_threshold;
   showInSpace({ layers: inspected.layers, overlay: showErrors(inspected, threshold) });
 }
 
-/** In the address, and in the links to the scenes before and after. */
+/** Writes the choices into the address, and into the links to the previous and next scenes. */
 function remember() {
   const address = new URL(location.href);
   for (const [name, value] of Object.entries(chosen)) {
@@ -100,12 +101,12 @@ on("change", "#choices select[name]", (select) => {
 });
 on("input", "#threshold", (slider) => chooseThreshold(slider.value));
 on("click", "#adaptive", () => chooseThreshold(""));
-on("click", "#best", () => inspected && chooseThreshold(String(bestThreshold(inspected.figures))));
+on("click", "#best", () => inspected && chooseThreshold(String(bestThreshold(inspected.scores))));
 // Not while the slider moves: browsers limit how often the address may change.
 on("change", "#threshold", remember);
 on("click", "#adaptive, #best", remember);
 on("input", "#opacity", (slider) => (find("#errors canvas", HTMLElement).style.opacity = slider.value));
-// The live region brings them. A reload would turn the cloud back.
+// The live region will show the stages. A reload would reset the point cloud's camera.
 on("submit", "[data-stages]", (form) =>
   submitting(form, async () => {
     await call("POST", form.dataset.stages);

@@ -1,8 +1,8 @@
-/** Pictures as numbers, and the colours that a map's pixels are given. */
+/** Loads a picture's pixels, and colours a map's pixels by error or by saliency. */
 import { token } from "../dom.js";
 
 /**
- * RGBA bytes of the picture at an address, scaled if a size is given.
+ * Returns the RGBA bytes of the picture at an address, scaled if a size is given.
  * @param {string} url
  * @param {number} [width]
  * @param {number} [height]
@@ -28,7 +28,7 @@ function colour(name) {
 }
 
 /**
- * Each pixel as a hit, a false alarm or a miss, and clear where it is rightly left out.
+ * Colours each pixel as a hit, a false alarm or a miss. True negatives are transparent.
  * Without ground truth, all that is kept has the colour of hits.
  * @param {ImageData} layers Red is the highest threshold that keeps a pixel, green the mask.
  * @param {number} threshold

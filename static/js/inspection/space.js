@@ -12,7 +12,7 @@ let map = null;
 let wanted = "saliency";
 const boxes = canvas && new BoxList(find("#boxes", HTMLElement), (shown, pointedAt) => cloud?.outline(shown, pointedAt));
 
-/** @param {typeof map} chosen */
+/** Colours the point cloud by this map, or by the photograph if it is null. @param {typeof map} chosen */
 export function showInSpace(chosen) {
   const isSameMap = chosen?.layers === map?.layers;
   map = chosen;
@@ -55,9 +55,9 @@ async function start(canvas) {
 
 if (canvas) {
   const status = find(".stage [role=status]", HTMLElement, panel);
-  const watcher = new IntersectionObserver(async (sightings) => {
-    if (!sightings.some((sighting) => sighting.isIntersecting)) return;
-    watcher.disconnect();
+  const observer = new IntersectionObserver(async (entries) => {
+    if (!entries.some((entry) => entry.isIntersecting)) return;
+    observer.disconnect();
     try {
       await start(canvas);
       status.hidden = true;
@@ -66,7 +66,7 @@ if (canvas) {
       for (const part of [canvas, ...panel.querySelectorAll("[data-needs-cloud]")]) part.toggleAttribute("hidden", true);
     }
   });
-  watcher.observe(canvas);
+  observer.observe(canvas);
 }
 on("click", "[data-colouring]", (button) => {
   wanted = button.dataset.colouring;
