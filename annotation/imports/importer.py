@@ -51,12 +51,12 @@ class Importer(Generic[Options, Preview]):
     no_preview: str
 
     def preview_job(
-        self, name: str, queue: Queue, **job_options: Any
+        self, name: str, queue: Queue
     ) -> Callable[[Callable[Concatenate[Progress, Upload, Options, ...], Preview]], JobKind]:
         """Registers a job that calls the function and stores the preview that it returns."""
 
         def register(build_preview: Callable[..., Preview]) -> JobKind:
-            @job_handler(name, queue, **job_options)
+            @job_handler(name, queue)
             def run(
                 progress: Progress,
                 project: Project,

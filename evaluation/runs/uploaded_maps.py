@@ -84,7 +84,7 @@ def pair_upload(progress: Progress, upload: Upload, options: None) -> MapsPrevie
             is_resized, picture = grey.shape != shapes[name], blobs.store_picture(grey)
             pairs.append(Pair(scenes[name].pk, name, file.name, width, height, is_resized, picture))
     if progress.problems:
-        raise InputError("Some of the maps cannot be used: mend or remove them, and send it again.")
+        raise InputError("Some of the maps cannot be used: fix or remove them, and send it again.")
     return MapsPreview(
         pairs=pairs,
         pattern=pairing.pattern,

@@ -1,4 +1,4 @@
-"""ZIP and TAR files, and the paths that uploads bring."""
+"""Unpacks ZIP and TAR files within limits, and checks the paths that uploads bring."""
 
 import re
 import shutil
@@ -15,7 +15,7 @@ from pipeline.formats.pictures import Source
 
 MAX_FILES = 250_000
 MAX_UNPACKED_BYTES = 50 * 10**9
-# Pictures pack to no less than a tenth or so, and zeros to a thousandth.
+# Stops ZIP bombs: pictures compress about tenfold at most, and zeros a thousandfold.
 MAX_GROWTH = 200
 GROWTH_COUNTS_FROM_BYTES = 10**9
 TAR_ENDINGS = (".tar", ".tgz", ".tar.gz")
@@ -27,7 +27,7 @@ COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 def safe_relative_path(name: str) -> PurePosixPath:
-    """`name`, with either kind of slash, as a path that cannot leave the folder it is put in."""
+    """Returns `name` as a relative path. Raises if it could leave the folder that it is put in."""
     path = PurePosixPath(name.replace("\\", "/"))
     has_drive = any(re.match(r"[A-Za-z]:", part) for part in path.parts)
     if path.is_absolute() or ".." in path.parts or has_drive:
@@ -45,15 +45,17 @@ def is_archive(name: str) -> bool:
 
 
 def bare_name(file_name: str) -> str:
-    """Without its ending, and fit to name a folder."""
+    """Returns an archive's name without its extension, for use as a folder's name."""
     return Path(file_name).stem.removesuffix(".tar").lstrip(".") or "archive"
 
 
 def unpack_named(name: str, source: Source, folder: Path) -> None:
+    """Unpacks `source` into `folder`, as TAR or ZIP according to the extension of `name`."""
     (_unpack_tar if name.casefold().endswith(TAR_ENDINGS) else unpack)(source, folder)
 
 
 def require_within_limits(what: str, files: int, size: int, packed: int | None = None) -> None:
+    """Refuses too many files or bytes. `packed` is an archive's compressed size."""
     if files > MAX_FILES:
         raise InputError(f"{what} holds more than {MAX_FILES:,} files")
     if size > MAX_UNPACKED_BYTES:
@@ -64,9 +66,10 @@ def require_within_limits(what: str, files: int, size: int, packed: int | None =
 
 
 def unpack(zip: Source, folder: Path) -> None:
-    """Writes plain files under `folder`, never over one. Paths and limits are checked first.
+    """Unpacks a ZIP file into `folder`, after checking its paths and limits.
 
-    Clutter is left out. After a failure the caller discards the folder.
+    It writes only plain files, never overwrites one, and leaves out hidden and system files. After
+    a failure the caller discards the folder.
     """
     try:
         # macOS writes UTF-8 names without saying so.
@@ -128,12 +131,13 @@ def _unpack_tar(source: Source, folder: Path) -> None:
 
 
 def _require_room(size: int, folder: Path) -> None:
-    """Half the free space at most: a full disk would stop people's answers from being stored."""
+    """Allows half the free space at most: a full disk would stop answers from being stored."""
     if size > shutil.disk_usage(folder).free / 2:
         raise InputError(f"the disk has no room for the {size / 10**6:,.0f} MB in the ZIP file")
 
 
 def extract(packed: Any, name: str, target: Path) -> None:
+    """Copies an open file to `target`, which must not exist yet."""
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with target.open("xb") as unpacked:

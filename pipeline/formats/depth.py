@@ -1,6 +1,7 @@
-"""The units of depth. They are assumed only where one unit fits a set, and otherwise asked.
+"""Works out the units of depth, and converts it to metres.
 
-Raw depth is HxW: uint8, uint16, or float32 with 0 for missing.
+A unit is assumed only if it alone makes most files of a set look like ordinary rooms. Otherwise the
+user is asked. Raw depth is HxW: uint8, uint16, or float32 with 0 for missing.
 """
 
 import math
@@ -39,7 +40,11 @@ ASK_DISPARITY = 'or, for disparity, set "Near is" (--near) to bright'
 
 @dataclass(frozen=True)
 class DepthOptions:
-    """What someone stated. `scale` (units per metre) is for metric files, `near` for relative."""
+    """What the user or a manifest states about depth.
+
+    `scale` (units per metre) is for metric files. `near` is for relative ones, and says whether
+    near things are bright or dark.
+    """
 
     scale: float | None = None
     near: Near | None = None
@@ -60,7 +65,7 @@ class DepthOptions:
 
 @dataclass(frozen=True)
 class DepthSettings:
-    """What was settled for one scene: metric by `scale`, or relative by `near`.
+    """How one scene's raw depth is read: as metric with `scale`, or as relative with `near`.
 
     Relative depth is spread from `nearest_m` to `farthest_m`, which are assumptions.
     """
@@ -95,11 +100,13 @@ class DepthSummary:
 
     @property
     def fills_its_span(self) -> bool:
-        """A close view in metres also lies within 0 to 1, but does not reach 1."""
+        """Whether the values fill a range typical of relative depth. A close view in metres also
+        lies within 0 to 1, but does not reach 1.
+        """
         return bool(self.span) and self.top >= 1
 
     def doubt_about(self, scale: float) -> str | None:
-        """Why the file is not an ordinary room at this scale; None if it is one."""
+        """Returns why the file is not an ordinary room at this scale, or None if it is one."""
         median, far = self.median / scale, self.far / scale
         if self.span:
             return f"the values lie within {self.span}, as those of relative depth do"
@@ -113,12 +120,15 @@ class DepthSummary:
         return None
 
     def has_other_steps(self, scale: float) -> bool:
-        """A close view in TUM's units (x5) or SUN RGB-D's (x8) would pass for a large room."""
+        """Returns whether supposed millimetres are all multiples of 5 or 8.
+
+        They may then be a close view in TUM's or SUN RGB-D's units, which passes for a large room.
+        """
         return scale == MILLIMETRES and self.step in (5, 8)
 
 
 def summarise(raw: np.ndarray, usual: tuple[float, ...] = ()) -> DepthSummary:
-    """`usual` are the scales of a format that is known to be metric."""
+    """Returns the statistics of a depth file. `usual` are the scales of a known metric format."""
     measured = raw[_is_measured(raw)]
     if not measured.size:
         raise InputError("no pixel has a depth: remove the file to add the scene without depth")
@@ -135,7 +145,7 @@ def summarise(raw: np.ndarray, usual: tuple[float, ...] = ()) -> DepthSummary:
 
 
 def common_scale(files: Sequence[DepthSummary]) -> float | None:
-    """The one scale at which most of the files are ordinary rooms, if there is just one."""
+    """Returns the scale at which most of the files are ordinary rooms, if there is exactly one."""
     fitting = _fitting_scales(files)
     return fitting[0] if len(fitting) == 1 else None
 
@@ -143,8 +153,9 @@ def common_scale(files: Sequence[DepthSummary]) -> float | None:
 def resolve_settings(
     raw: np.ndarray, *stated: DepthOptions, usual: tuple[float, ...] = ()
 ) -> DepthSettings:
-    """How to read `raw` as a set of its own, or an OpenQuestion. The first of `stated` that bears
-    on it holds.
+    """Decides how to read one depth file by itself, or raises OpenQuestion.
+
+    The first of the `stated` options that applies to the file is used.
     """
     if raw.dtype == np.uint8:
         return relative_settings(stated, "8-bit depth does not tell which way it runs")
@@ -154,7 +165,10 @@ def resolve_settings(
 
 
 def relative_settings(stated: Sequence[DepthOptions], cause: str) -> DepthSettings:
-    """For depth that can only be relative. `cause` says why its direction is asked."""
+    """Returns the settings for depth that can only be relative.
+
+    Raises OpenQuestion, with `cause`, if none of the `stated` options gives the direction.
+    """
     if near := next((options.near for options in stated if options.near), None):
         return DepthSettings(None, near)
     raise OpenQuestion(cause, ASK_NEAR, "near")
@@ -163,8 +177,9 @@ def relative_settings(stated: Sequence[DepthOptions], cause: str) -> DepthSettin
 def stated_settings(
     summary: DepthSummary, stated: Sequence[DepthOptions], may_be_relative: bool
 ) -> DepthSettings | None:
-    """By the first of `stated` that gives a scale or a direction. A scale goes before a direction
-    given with it, except for floating-point values in the range of relative depth.
+    """Returns the settings from the first of `stated` with a scale or a direction, or None.
+
+    If it has both, the scale wins, except for floats in the range of relative depth.
     """
     is_float = METRES in summary.scales
     for options in stated:
@@ -179,7 +194,7 @@ def stated_settings(
 
 
 def assumed_settings(summary: DepthSummary, alike: Sequence[DepthSummary]) -> DepthSettings:
-    """The unit that the files `alike` of its set have, or an OpenQuestion."""
+    """Assumes the unit that fits the files `alike` in the same set, or raises OpenQuestion."""
     if not (scale := common_scale(alike)):
         advice = f"{ASK_SCALE}; {ASK_DISPARITY}"
         if summary.span:
@@ -202,7 +217,7 @@ def is_ordinary_median(metres: float) -> bool:
 
 
 def to_metres(raw: np.ndarray, settings: DepthSettings) -> np.ndarray:
-    """HxW float32 metres, NaN where missing.
+    """Converts raw depth to HxW float32 metres, with NaN where it is missing.
 
     Metric depth is missing at 0 and 65535. Relative depth is spread linearly, the scene's own
     extremes going to the ends of the assumed range; a scene of one level lies midway.
@@ -223,7 +238,7 @@ def to_metres(raw: np.ndarray, settings: DepthSettings) -> np.ndarray:
 
 
 def colourise(metres: np.ndarray) -> np.ndarray:
-    """HxWx3 uint8 for display: near is yellow, far is violet, missing is black."""
+    """Returns depth as HxWx3 uint8 for display: near is yellow, far violet, missing black."""
     known = np.isfinite(metres)
     if not known.any():
         return np.zeros((*metres.shape, 3), np.uint8)
@@ -238,7 +253,7 @@ def _is_measured(raw: np.ndarray) -> np.ndarray:
 
 
 def _levels(measured: np.ndarray) -> np.ndarray:
-    """The distinct values, if they are whole numbers and enough to show a pattern; else none."""
+    """Returns the distinct values if they are whole and enough to show a pattern, or else none."""
     whole = np.minimum(measured, SATURATED).astype(np.uint16)
     levels = np.flatnonzero(np.bincount(whole))
     return (
@@ -247,7 +262,7 @@ def _levels(measured: np.ndarray) -> np.ndarray:
 
 
 def _stretched_over(measured: np.ndarray, median: float, far: float) -> str | None:
-    """The range of a grey picture, if the values fill it as a room's would not."""
+    """Names the range, such as 0 to 255, if the values look stretched to fill it."""
     top = measured.max()
     if top == 255:
         return "0 to 255"

@@ -26,9 +26,9 @@ MOST_SAMPLED = 100
 
 
 class DepthSet:
-    """Depth files that are taken to share their units. None is opened until a question needs it.
+    """Depth files that are assumed to share their units. They are opened only when needed.
 
-    `every_set` is shared by all sets of one import, and this one adds itself to it.
+    `every_set` is the list of all sets of one import, and this set adds itself to it.
     """
 
     def __init__(
@@ -40,16 +40,16 @@ class DepthSet:
         every_set.append(self)
 
     def like(self, summary: DepthSummary) -> list[DepthSummary]:
-        """Summaries of the files that could have the same units, from an evenly spread sample."""
+        """Returns summaries of a sample of the set's files that could have this file's units."""
         return [each for each in self._sample if each.scales == summary.scales] or [summary]
 
     def options_for(
         self, summary: DepthSummary, of_set: DepthOptions, general: DepthOptions
     ) -> tuple[DepthOptions, DepthOptions]:
-        """The options that apply to a file of more than 8 bits.
+        """Returns the set's options and the general ones, as they apply to a file of over 8 bits.
 
-        A direction is dropped if it was evidently given for other files. So is a general "dark"
-        for a set that passes as metric, because metric depth runs that way already.
+        A direction is dropped if it was evidently given for other files. So is a general "dark" for
+        a set that passes as metric, because metric depth runs that way already.
         """
         if not (of_set.near or general.near) or self._looks_relative(summary):
             return of_set, general
@@ -68,7 +68,7 @@ class DepthSet:
 
     @cached_property
     def _has_relative_depth(self) -> bool:
-        """Looks at every file, since a direction may be meant for one among thousands."""
+        """Whether any file is relative. All are read, since it may be one among thousands."""
         for number in range(len(self._readers)):
             summary = self._summary(number)
             if self._holds_8_bit or (summary and summary.span and self._looks_relative(summary)):
@@ -107,7 +107,7 @@ class DepthNotes:
     def add(
         self, name: str, raw: np.ndarray, settings: DepthSettings, assumed_median_m: float | None
     ) -> None:
-        """`assumed_median_m` is None unless the scene's unit was assumed."""
+        """Records one scene. `assumed_median_m` is None unless its unit was assumed."""
         if settings.scale and assumed_median_m is not None:
             self._assumed[settings.scale][name] = assumed_median_m
             return
@@ -116,6 +116,7 @@ class DepthNotes:
             self._wide_relative[settings.near].append(name)
 
     def sentences(self) -> list[str]:
+        """Returns notes on assumed units, on relative depth, and on options that had no effect."""
         notes = [_assumed_note(scale, medians) for scale, medians in self._assumed.items()]
         for near, names in self._wide_relative.items():
             larger = "nearer" if near == "bright" else "farther"

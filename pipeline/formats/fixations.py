@@ -1,4 +1,4 @@
-"""Fixations as an eye tracker's tables give them, and as a data set's binary maps do."""
+"""Reads fixations from an eye tracker's tables, and from a data set's binary fixation maps."""
 
 import math
 import re
@@ -73,10 +73,11 @@ LARGEST_SOLID_SHARE = 0.05
 
 @dataclass
 class FixationRows:
-    """`values` has x, y, onset and duration, in the file's units, and NaN for an absent column.
+    """The fixations that were read, as parallel lists with an entry for each.
 
-    `lost` counts the rows without a place, and `other_events` the saccades, blinks and the like.
-    `sources` is what a `source` column says they are. `notes` tell what was assumed.
+    `values` has x, y, onset and duration, in the file's units, and NaN for an absent column. `lost`
+    counts the rows without x or y, and `other_events` the saccades, blinks and the like. `sources`
+    has the values of any `source` column. `notes` say what was assumed.
     """
 
     participants: list[str] = field(default_factory=list)
@@ -91,7 +92,7 @@ class FixationRows:
 
 
 def files_in(folder: Path) -> list[Path]:
-    """At any depth, without the system's hidden files."""
+    """Returns the files at any depth under the folder, without hidden and system files."""
     return [
         path
         for path in sorted(folder.rglob("*"))
@@ -100,6 +101,7 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def open_table(file: Path, chosen: Mapping[str, str]) -> Table:
+    """Opens a table of fixations. `chosen` gives the file's own title for any of COLUMNS."""
     titles = {column: title for column, title in chosen.items() if title != FILE_NAME}
     if wrong := chosen.keys() - titles.keys() - {"participant", "scene"}:
         raise InputError(f"a file's name can stand for participant or scene, not {min(wrong)}")
@@ -116,10 +118,10 @@ def read_fixations(
     scene: str | None = None,
     scenes: Collection[str] = (),
 ) -> FixationRows:
-    """`chosen` names the file's own column for any of COLUMNS.
+    """Reads the files' fixations. `chosen` gives the files' own title for any of COLUMNS.
 
-    All rows are on `scene` if it is given. So are those of a file that names no scene, if there
-    is only one of `scenes`.
+    All rows are on `scene` if it is given. If a file names no scene and there is only one of
+    `scenes`, its rows are on that one.
     """
     found = FixationRows()
     for file in files:
@@ -143,7 +145,7 @@ def read_fixations(
 
 
 def read_fixation_map(file: Path) -> tuple[np.ndarray | None, tuple[int, int]]:
-    """Nx2 of x and y, at the middle of each marked pixel, and the map's height and width.
+    """Returns the centres of the marked pixels (Nx2, x and y), and the map's height and width.
 
     The points are None if the map holds patches, as a blurred density or a mask does.
     """
@@ -158,7 +160,7 @@ def read_fixation_map(file: Path) -> tuple[np.ndarray | None, tuple[int, int]]:
 def _placed_rows(
     found: FixationRows, table: Table, required: Sequence[str]
 ) -> tuple[Table, list[Row]]:
-    """The fixations that have x and y, and the table without columns that prove to be no use."""
+    """Returns the table without its empty or unusable columns, and the rows that have x and y."""
     for axis in sorted({"x", "y"} & table.places.keys() - table.chosen.keys()):
         if NOT_PIXELS.search(title := table.title(axis)):
             raise InputError(
@@ -182,7 +184,7 @@ def _placed_rows(
 
 
 def _fixation_records(found: FixationRows, table: Table) -> Iterator[Record]:
-    """Where a column tells the eyes' events apart, only the fixations, and of one eye."""
+    """Yields the records. If a column names the events, only one eye's fixations are kept."""
     place = table.places["event"][0] if "event" in table.places else None
     if place is None or not any(EYE_EVENT.match(cell(c, place)) for _, c in table.records):
         yield from table.records
@@ -198,7 +200,10 @@ def _fixation_records(found: FixationRows, table: Table) -> Iterator[Record]:
 
 
 def _only_scene(table: Table, scenes: Collection[str]) -> str:
-    """Unless a row mentions it: then there is a column of scenes, under an unusual title."""
+    """Returns the project's only scene, for a table that has no column of scenes.
+
+    Raises if a cell mentions that scene, since the column then exists under an unusual title.
+    """
     if len(scenes) == 1:
         (name,) = scenes
         mention = re.compile(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", re.I)
@@ -214,7 +219,7 @@ def _only_scene(table: Table, scenes: Collection[str]) -> str:
 def _add_rows(
     found: FixationRows, table: Table, rows: list[Row], labels: Mapping[str, str], stem: str
 ) -> None:
-    """`labels` are the participant and the scene of the whole file, where it has just one."""
+    """Adds the rows to `found`. `labels` has any participant or scene that is the whole file's."""
     viewers, has_viewers = Labels("participant"), "participant" in table.places
     named = {row.label("scene") for row in rows} - {""} if "scene" in table.places else set()
     if "scene" in labels and len(named) > 1:
@@ -242,7 +247,7 @@ def _numbers(row: Row, table: Table) -> list[float]:
 
 
 def _with_decimal_mark(rows: list[Row]) -> list[Row]:
-    """One plain decimal comma among the numbers settles how to read 512,250 there."""
+    """Reads commas such as that in 512,250 as decimal marks, if another number clearly has one."""
     numbers = (row.cells.get(column, "") for row in rows for column in NUMBERS)
     if not any(
         "," in text and NUMBER.fullmatch(text) and not COMMA_MAY_GROUP_THOUSANDS.fullmatch(text)

@@ -1,4 +1,4 @@
-"""The scenes that a folder holds, before any picture is opened."""
+"""The types that describe the scenes found in a folder, before any picture is opened."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,6 +21,8 @@ from pipeline.frame import Intrinsics
 
 
 def picture_reader(convert: Callable[[Image.Image], np.ndarray]) -> Reader:
+    """Makes a Reader that decodes a picture file and passes it through `convert`."""
+
     def read(path: Path) -> StoredArray:
         image = decode(read_bytes(path))
         return StoredArray(convert(image), orientation_of(image))
@@ -33,14 +35,14 @@ read_picture = picture_reader(rgb_of)
 
 @dataclass(frozen=True)
 class SceneFiles:
-    """Where a scene's arrays lie, how they are read, and what else is known of it.
+    """The paths of one scene's files, the functions that read them, and its details.
 
-    `scale` and `near` are what its layout or the manifest states, and go before the user's
-    options; `usual_scales` come after them. `kinect` is the data set's camera, which holds for
-    640x480 pictures alone. `set_name` is the part of a mixed folder that it belongs to, and
+    `scale` and `near` are what its layout or the manifest states, and take priority over the user's
+    options; `usual_scales` apply if neither gives any. `kinect` is the data set's camera, valid
+    only for 640x480 pictures. `set_name` is the part of a mixed folder that it belongs to, and
     `depth_set` has the files with which it shares its units. `is_disparity` says that the depth
     file's name calls it so. `is_along_rays` says that it holds distances from a camera that the
-    layout does not know. `assumed` has "unit" or "camera" if the manifest calls its own value so.
+    layout does not know. `assumed` has "unit" or "camera" if the manifest marks that as assumed.
     """
 
     name: str
@@ -70,12 +72,14 @@ class SceneFiles:
 
 @dataclass
 class Listing:
-    """`notes` tell what was chosen or left out, and `unread` which paths were passed over.
-    `used` are the files other than the scenes' own that were read, such as tables. `titles` are
-    those of the manifest's columns, and `columns` has the title that was found for each of ours.
+    """The scenes and problems found in a folder.
 
-    `has_depth_kinds` says that both raw and filled depth are there. `is_a_set` is for a folder that
-    someone put together, whose name says something about its scenes.
+    `notes` say what was chosen or left out, and `unread` lists the paths that were ignored. `used`
+    are the other files that were read, such as tables. `titles` are the manifest's column titles,
+    and `columns` has the title that was found for each of our columns.
+
+    `has_depth_kinds` says that both raw and filled depth are there. `is_a_set` marks a folder that
+    someone put together, whose name becomes a tag or split of its scenes.
     """
 
     scenes: list[SceneFiles] = field(default_factory=list)
@@ -90,10 +94,12 @@ class Listing:
     is_a_set: bool = False
 
     def chose_depth(self, source: str) -> None:
+        """Notes that there is both raw and filled depth, and which of them is used."""
         self.has_depth_kinds = True
         self.notes.append(f"Depth is from {source}, one of two kinds.")
 
     def note_columns(self, path: Path, table: Table) -> None:
+        """Records a manifest's columns, and notes those that were renamed or not read."""
         self.titles += table.titles
         self.columns |= {column: table.title(column) for column in table.places}
         read = {place for places in table.places.values() for place in places}
@@ -106,7 +112,7 @@ class Listing:
     def collecting_problems(
         self, path: Path, root: Path, concerns_all: bool = False
     ) -> Iterator[None]:
-        """Counts `path` as used, makes a failure with it one of the problems, and goes on."""
+        """Marks `path` as used. An error inside the block is added to `problems`, not raised."""
         self.used.add(path)
         try:
             with file_errors(path, root):
@@ -117,7 +123,10 @@ class Listing:
 
 @dataclass(frozen=True)
 class Search:
-    """What is looked for under `root`. `parts` are rgb, and any of depth, truth and labels."""
+    """The folder being searched, the parts that are wanted, and the user's options.
+
+    `parts` are "rgb" and any of "depth", "truth" and "labels".
+    """
 
     root: Path
     parts: frozenset[str]

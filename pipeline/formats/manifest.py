@@ -1,4 +1,4 @@
-"""`scenes.csv`: what is known of each scene, and where its files lie if no layout tells."""
+"""Reads the manifest, `scenes.csv`: a table of each scene's details, and optionally its paths."""
 
 import math
 import re
@@ -53,6 +53,8 @@ NAME_TITLES = [
 
 @dataclass(frozen=True)
 class Details:
+    """What one row of the manifest says about a scene."""
+
     group: str = ""
     scene_type: str = ""
     intrinsics: Intrinsics | None = None
@@ -63,20 +65,20 @@ class Details:
     assumed: frozenset[str] = frozenset()
 
     def applied_to(self, scene: SceneFiles) -> SceneFiles:
-        """An empty cell leaves what the layout gave."""
+        """Returns the scene with these details. An empty cell keeps what the layout gave."""
         return replace(scene, **{name: value for name, value in vars(self).items() if value})
 
 
 def open_manifest(source: Source, chosen: Mapping[str, str], *, of_paths: bool = False) -> Table:
-    """`chosen` gives the table's own title for any of TITLES."""
+    """Opens a manifest. `chosen` gives the table's own title for any of TITLES."""
     return find_table(source, TITLES if of_paths else TITLES | {"name": NAME_TITLES}, chosen)
 
 
 def read_manifest(table: Table, names: Collection[str]) -> dict[str, Details]:
-    """The details of those `names` (in lower case) that have a row.
+    """Returns the details of those scene `names` (in lower case) that have a row.
 
-    The table may list more scenes, or fewer. Both at once is a misspelling, which would take a
-    scene out of its group unnoticed.
+    The table may list more scenes, or fewer. Both at once is refused as a misspelling, which would
+    take a scene out of its group unnoticed.
     """
     numbered: dict[str, list[str]] = {}
     for name in filter(str.isdecimal, names):
@@ -113,7 +115,7 @@ def details_of(rows: list[Row]) -> list[Details]:
 
 
 def tags_in(texts: Iterable[str]) -> list[str]:
-    """Parted by commas, semicolons or bars; each once, whatever its case."""
+    """Splits texts into tags at commas, semicolons and bars. Repeats in any case are dropped."""
     tags: dict[str, str] = {}
     for part in re.split("[,;|]", ",".join(texts)):
         if tag := " ".join(part.replace("\0", "").split()):

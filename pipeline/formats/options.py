@@ -1,4 +1,4 @@
-"""What a user may say about a set of scenes, where its files leave something open."""
+"""The user's options for importing scenes, which decide whatever the files leave ambiguous."""
 
 import re
 from dataclasses import dataclass, field
@@ -14,19 +14,21 @@ UnknownCamera = Literal["assume"]
 
 
 def extensions_in(text: str) -> list[str]:
+    """Splits text such as "png, .jpg" into lower-case extensions."""
     return re.findall(r"\w+", text.casefold())
 
 
 @dataclass(frozen=True)
 class ImportOptions(DepthOptions):
-    """`sets` are the scale and direction of one set among several, and go before the general ones.
+    """The options for importing scenes.
 
-    `colour_mapped` and `other_size` say what becomes of such depth. Where two files have one
-    name, the extension that comes first in `prefer` wins. `depth_kind` chooses where a data set
-    brings two kinds. `unknown_camera` allows a usual camera where depth cannot be worked out
-    without one. `overwrite_edits` lets the files replace what was edited on the site.
-    `columns` gives the manifest's own title for any of its columns. `masks` says what the values
-    of masks are, where they do not tell.
+    `sets` has the scale and direction of single sets, which take priority over the general ones.
+    `colour_mapped` and `other_size` say what to do with such depth. Where two files have one name,
+    the extension that comes first in `prefer` wins. `depth_kind` chooses where a data set has both
+    raw and filled depth. `unknown_camera` allows a usual camera where depth cannot be computed
+    without one. `masks` says whether masks hold classes or grey levels. `skip_bad` leaves out files
+    with problems. `overwrite_edits` lets the files replace what was edited on the site. `columns`
+    gives the manifest's own title for any of its columns.
     """
 
     sets: dict[str, DepthOptions] = field(default_factory=dict)
@@ -42,4 +44,5 @@ class ImportOptions(DepthOptions):
 
     @classmethod
     def of(cls, options: DepthOptions) -> "ImportOptions":
+        """Widens plain depth options to import options, with defaults for the rest."""
         return options if isinstance(options, cls) else cls(options.scale, options.near)

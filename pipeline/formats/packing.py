@@ -1,4 +1,4 @@
-"""Files on their way out: names that every system takes, and a ZIP made as it is sent."""
+"""Makes downloads: file names that every system accepts, and ZIP files that are streamed."""
 
 import io
 import json
@@ -23,7 +23,7 @@ WINDOWS_DEVICE = re.compile(r"^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", re.I)
 
 @dataclass(frozen=True)
 class Download:
-    """A ZIP of `files` if `name` ends so, and otherwise the only one of them. Read it once."""
+    """A download that can be read once: a ZIP of `files` if `name` ends in .zip, or one file."""
 
     name: str
     files: Iterable[File]
@@ -41,11 +41,12 @@ class Download:
 
 
 def pieces_of(content: bytes | Iterator[bytes]) -> Iterable[bytes]:
+    """Returns a file's content as an iterable of pieces, even if it is whole."""
     return [content] if isinstance(content, bytes) else content
 
 
 def file_stem(name: str) -> str:
-    """`name` itself, unless Windows, macOS or Linux would refuse or hide a file so called."""
+    """Returns `name`, changed only as needed for Windows, macOS and Linux to accept and show it."""
     short = name.encode()[:MAX_STEM_BYTES].decode(errors="ignore")
     return WINDOWS_DEVICE.sub(r"\1_", ILLEGAL.sub("_", short)) or "_"
 
@@ -53,7 +54,10 @@ def file_stem(name: str) -> str:
 def distinct(
     names: Mapping[Key, str], tidy: Callable[[str], str] = file_stem, reserved: Iterable[str] = ()
 ) -> dict[Key, str]:
-    """Tidy names of which no two look alike. One that needs no tidying has the first claim."""
+    """Applies `tidy` to the names, and numbers those that then look alike, as in "a (2)".
+
+    Names that needed no tidying are the first to keep their spelling.
+    """
     taken, found = set(map(_look, reserved)), {}
     for key in sorted(names, key=lambda key: tidy(names[key]) != names[key]):
         name = stem = tidy(names[key])
@@ -67,12 +71,12 @@ def distinct(
 
 
 def plain_text(text: str) -> str:
-    """One line, with nothing unprintable."""
+    """Returns the text as one line, without unprintable characters."""
     return " ".join("".join(filter(str.isprintable, " ".join(text.split()))).split())
 
 
 def xml_text(text: str) -> str:
-    """Spells each character that XML forbids by its code, so that different names stay apart."""
+    """Replaces each character that XML forbids with its code, so that names stay distinct."""
     return NOT_IN_XML.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
 
 
@@ -81,13 +85,13 @@ def json_of(value: object) -> bytes:
 
 
 def joined(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """The inside of a JSON list or object."""
+    """Yields the pieces with commas between them, for the inside of a JSON list or object."""
     for number, piece in enumerate(pieces):
         yield b",\n" + piece if number else piece
 
 
 def zip_chunks(files: Iterable[File]) -> Iterator[bytes]:
-    """Holds one piece of one file at a time."""
+    """Yields the bytes of a ZIP file, holding only one piece of one file in memory at a time."""
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w") as archive:
         for path, content in files:
@@ -108,6 +112,8 @@ def zip_chunks(files: Iterable[File]) -> Iterator[bytes]:
 
 
 class _Pipe(io.RawIOBase):
+    """A write-only file that keeps what zipfile writes until it is drained."""
+
     def __init__(self) -> None:
         self.waiting = bytearray()
 

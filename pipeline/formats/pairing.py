@@ -26,7 +26,7 @@ HASHES = (
 )
 ROLE = "gt|truth|mask|labels?|rgb|colou?r|ori|fixmap|fixpts"
 ROLES = re.compile(rf"^(?:{ROLE})[-_. ]|[-_. ](?:{ROLE})$")
-# In words and numbers. It keeps the cost of a long name linear.
+# The most words and numbers in a prefix or suffix. It keeps the cost of a long name linear.
 MAX_AFFIX = 12
 PLAIN = "NAME"
 
@@ -35,8 +35,9 @@ Affixes = tuple[tuple[str, ...], tuple[str, ...]]
 
 @dataclass
 class Matches:
-    """`names` has each label's scene, and `ambiguous` the scenes of a label that fits several.
+    """The result of matching labels with scenes.
 
+    `names` has each label's scene, and `ambiguous` the scenes of a label that fits several.
     `pattern` shows the prefix and suffix that the labels share, as in `NAME_sal`.
     """
 
@@ -51,6 +52,7 @@ class Matches:
             self.ambiguous[label] = fitting
 
     def require_clear(self, label: str) -> None:
+        """Raises if the label fits more than one scene."""
         if fitting := self.ambiguous.get(label):
             raise InputError(f"{label} could be {some_of(fitting, between=' or ')}: rename it")
 
@@ -72,11 +74,14 @@ class Matcher:
         self._by_own_part = self._index(lambda name: _joined(_words(name)[start : -end or None]))
 
     def find(self, label: str) -> tuple[int, list[str]]:
-        """The scenes that fit the strictest reading that any fits, and how loose that one is."""
+        """Returns how loosely the label had to be read to match (0 is exactly), and its scenes."""
         return next(((n, found) for n, found in enumerate(self._readings(label)) if found), (0, []))
 
     def match(self, labels: Iterable[str]) -> Matches:
-        """Several labels may mean one scene. Raises if two prefixes or suffixes fit."""
+        """Matches labels with scenes, also past a prefix or suffix that the labels share.
+
+        Several labels may mean one scene. Raises if two different prefixes or suffixes fit.
+        """
         labels, plain = list(dict.fromkeys(labels)), Matches()
         for label in labels:
             plain.add(label, self.find(label)[1])
@@ -97,6 +102,7 @@ class Matcher:
         return {key: names for key, names in index.items() if key}
 
     def _readings(self, label: str) -> Iterator[list[str] | None]:
+        """Yields the scenes that fit each way of reading the label, from strict to loose."""
         stem = stem_of(label)
         yield self._exact.get(label) or self._exact.get(stem)
         yield self._by_case.get(_folded(label)) or self._by_case.get(_folded(stem))
@@ -106,7 +112,7 @@ class Matcher:
         yield self._by_core.get(_key(stem))
 
     def _match_past_affixes(self, labels: list[str], plain: Matches) -> Matches | None:
-        """By the prefix and suffix that match the most scenes, if that is more than `plain`."""
+        """Matches by the prefix and suffix that fit most scenes. None if `plain` fits as many."""
         readings: dict[Affixes, Matches] = {}
         for label in labels:
             texts = _unhashed(stem_of(label))
@@ -135,7 +141,10 @@ class Matcher:
         return None if _may_be_chance(affixes, most, labels) else best
 
     def _cuts(self, text: str, by_core: bool) -> Iterator[tuple[Affixes, str, list[str]]]:
-        """Never inside a number or a word, so that "11" is not scene "1" with a prefix."""
+        """Yields each way to cut the text into a prefix, a scene's name and a suffix.
+
+        No cut is inside a number or a word, so that "11" is not scene "1" with a prefix.
+        """
         spans, words = [word.span() for word in WORD.finditer(text)], _words(text)
         for start in range(min(len(words), MAX_AFFIX + 1)):
             for end in range(max(start + 1, len(words) - MAX_AFFIX), len(words) + 1):
@@ -149,13 +158,13 @@ class Matcher:
 
 
 def shared_length(sequences: Iterable[tuple[str, ...]]) -> int:
-    """The length of the start that all have in common."""
+    """Returns the length of the common prefix of the sequences."""
     columns = zip(*sequences, strict=False)
     return len(list(takewhile(lambda parts: len(set(parts)) == 1, columns)))
 
 
 def _count(matches: Matches) -> int:
-    """The scenes that are matched, with one for each label that fits several."""
+    """Counts the matched scenes, plus one for each label that fits several."""
     return len(set(matches.names.values())) + len(matches.ambiguous)
 
 
@@ -165,7 +174,10 @@ def _has_affixes(words: tuple[str, ...], affixes: Affixes) -> bool:
 
 
 def _may_be_chance(affixes: Affixes, matched: int, labels: list[str]) -> bool:
-    """A lone `room_2`, or one `living_room` among other pictures, is not the scene `room`."""
+    """Returns whether too few labels share the affixes to trust them.
+
+    A lone `room_2`, or one `living_room` among other pictures, is not the scene `room`.
+    """
     if matched == 1 and "".join(affixes[0] + affixes[1]).isdigit():
         return True
     sharing = sum(
@@ -176,7 +188,7 @@ def _may_be_chance(affixes: Affixes, matched: int, labels: list[str]) -> bool:
 
 
 def stem_of(label: str) -> str:
-    """Without folders, a picture's extension, and the query that follows it in an address."""
+    """Returns the label without its folders, its picture extension and any URL query."""
     path = label.partition("?")[0]
     name = re.split(r"[/\\]", path if EXTENSION.search(path) else label)[-1].strip()
     return unicodedata.normalize("NFC", EXTENSION.sub("", name)).strip()
@@ -187,7 +199,7 @@ def _folded(text: str) -> str:
 
 
 def _unhashed(text: str) -> list[str]:
-    """The text in lower case, and then with one hash fewer each time."""
+    """Returns the text in lower case, followed by versions with tools' hashes removed in turn."""
     texts = [_folded(unquote(text))]
     for added in HASHES:
         if (shorter := added.sub("", texts[-1])) != texts[-1]:
@@ -196,7 +208,7 @@ def _unhashed(text: str) -> list[str]:
 
 
 def _words(text: str) -> tuple[str, ...]:
-    """The words and numbers, the latter without leading zeros."""
+    """Splits the text into words and numbers, the numbers without leading zeros."""
     return tuple(word.lstrip("0") or "0" for word in WORD.findall(_folded(text)))
 
 
@@ -205,18 +217,21 @@ def _joined(words: tuple[str, ...]) -> str:
 
 
 def _key(text: str) -> str:
-    """The same for names that differ only in case, punctuation and leading zeros."""
+    """Returns a key that ignores a name's case, punctuation and leading zeros."""
     return _joined(_words(text))
 
 
 def both_sides(labels: Iterable[str], names: Iterable[str], theirs: str, ours: str) -> str:
-    """Examples for a message about names that do not match. `theirs` says what the labels are."""
+    """Words a few labels and scene names for a message about names that do not match.
+
+    `theirs` and `ours` are what the message calls the two lists.
+    """
     return f"the {theirs} are {some_of(list(labels), 3)}; the {ours} are {some_of(list(names), 3)}"
 
 
 @dataclass(frozen=True)
 class NamePairing:
-    """`files` is by scene name. `spare` are the files that belong to no scene."""
+    """Files paired with scenes. `files` is by scene name, and `spare` belong to no scene."""
 
     files: dict[str, Path]
     pattern: str
@@ -224,7 +239,7 @@ class NamePairing:
 
 
 def pair_by_name(files: Collection[Path], scenes: Collection[str]) -> NamePairing:
-    """At most one file for each scene, that with the closest name. Raises on a tie."""
+    """Pairs each scene with the file whose name is closest, if any. Raises on a tie."""
     matcher, by_label = Matcher(scenes), {name_of(file): file for file in files}
     matches = matcher.match(by_label)
     rivals = defaultdict(list)
@@ -245,7 +260,7 @@ def pair_by_name(files: Collection[Path], scenes: Collection[str]) -> NamePairin
 
 
 def pair_folder(folder: Path, scenes: Collection[str], may_lack: bool = False) -> NamePairing:
-    """The folder's pictures by scene. Raises if a scene has none, unless it `may_lack` one."""
+    """Pairs the folder's pictures with scenes. Raises if a scene has none, unless `may_lack`."""
     files = list(require_pictures(folder).values())
     try:
         pairing = pair_by_name(files, scenes)
@@ -265,7 +280,7 @@ class MissingNames(InputError):
 
 
 def maps_in(folder: Path) -> list[Path]:
-    """The pictures of the one folder of maps, inside any wrapping."""
+    """Returns the pictures in an upload of maps, looking inside any wrapping folders."""
     while len(inner := [path for path in entries(folder) if path.is_dir()]) == 1:
         if any(path.suffix.casefold() in (".png", ".jpg", ".jpeg") for path in entries(folder)):
             break

@@ -1,4 +1,4 @@
-"""Pictures, maps, masks and labels. The content decides the format, never the extension."""
+"""Reads pictures, maps, masks and labels. The content decides the format, not the extension."""
 
 import io
 import math
@@ -53,20 +53,20 @@ def read_bytes(source: Source) -> bytes:
 
 
 def require_file_size_limit(file: Path) -> None:
-    """For a file that is read whole."""
+    """Refuses a file that is too large to read into memory."""
     if file.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"the file is larger than {MAX_FILE_BYTES / 10**9:g} GB")
 
 
 def require_few_pixels(shape: Sequence[int]) -> None:
-    """Before an array is read. An axis beyond the two longest may hold four channels."""
+    """Refuses a shape that is too large to read. Up to four channels do not count as pixels."""
     sides = sorted(shape, reverse=True)
     if math.prod(sides[:2]) > MAX_PIXELS or math.prod(sides) > 4 * MAX_PIXELS:
         raise InputError(f"the array has more than {MAX_PIXELS // 10**6} million pixels")
 
 
 def decode(data: bytes) -> Image.Image:
-    """The picture as it is stored, not yet turned by its EXIF tag."""
+    """Decodes a picture without applying its EXIF orientation. Raises if damaged or too large."""
     too_large = InputError(f"the picture has more than {MAX_PIXELS // 10**6} million pixels")
     try:
         image = Image.open(io.BytesIO(data), formats=FORMATS)
@@ -88,7 +88,9 @@ def decode(data: bytes) -> Image.Image:
 
 
 def _loaded(image: Image.Image) -> Image.Image:
-    """Pillow turns a TIFF as it loads and drops its tag, so its partners would not follow it."""
+    """Loads the pixels. Pillow rotates a TIFF and drops its tag, which is undone here so that the
+    picture's depth and mask can be rotated with it.
+    """
     orientation = orientation_of(image) if image.format == "TIFF" else 1
     image.load()
     if orientation > 1:
@@ -99,19 +101,19 @@ def _loaded(image: Image.Image) -> Image.Image:
 
 
 def orientation_of(image: Image.Image) -> int:
-    """The EXIF orientation, 1 to 8. It is 1 where the file gives none."""
+    """Returns the EXIF orientation, 1 to 8. It is 1 where the file gives none."""
     tag = image.getexif().get(ExifTags.Base.Orientation, 1)
     return int(tag) if tag in range(2, 9) else 1
 
 
 def read_rgb(source: Source) -> np.ndarray:
-    """HxWx3 uint8, upright. Alpha is dropped."""
+    """Reads a picture as upright HxWx3 uint8. Alpha is dropped."""
     image = decode(read_bytes(source))
     return upright(rgb_of(image), orientation_of(image))
 
 
 def read_grey(source: Source) -> np.ndarray:
-    """A saliency map: HxW uint8, upright. Grey may be stored as colour.
+    """Reads a saliency map as upright HxW uint8. Grey may be stored as colour.
 
     A heat map or a cut-out is refused: its brightness is not its saliency.
     """
@@ -126,13 +128,13 @@ def read_grey(source: Source) -> np.ndarray:
 
 
 def read_mask(source: Source, values: MaskValues | None = None) -> np.ndarray:
-    """HxW bool, upright: see `mask_of`."""
+    """Reads a mask as upright HxW bool, by the rules of `mask_of`."""
     image = decode(read_bytes(source))
     return upright(mask_of(image, values), orientation_of(image))
 
 
 def read_mask_with_remark(source: Source, values: MaskValues | None) -> tuple[np.ndarray, str]:
-    """The same, and `remark_on_mask`."""
+    """Returns what `read_mask` and `remark_on_mask` do, decoding the file only once."""
     image = decode(read_bytes(source))
     return upright(mask_of(image, values), orientation_of(image)), remark_on_mask(image, values)
 
@@ -167,7 +169,7 @@ def require_same_shape(
 
 
 def has_fixed_size(maps: Iterable[Path], picture_shapes: Iterable[Sequence[int]]) -> bool:
-    """Whether a method saved all its maps at one size, although its pictures differ in shape."""
+    """Returns whether all maps have one size, although their pictures differ in shape."""
     sizes, shapes = map(stored_shape, maps), iter(picture_shapes)
     size, shape = next(sizes, None), next(shapes, (1, 1))
     return all(other == size for other in sizes) and any(
@@ -176,7 +178,7 @@ def has_fixed_size(maps: Iterable[Path], picture_shapes: Iterable[Sequence[int]]
 
 
 def stored_shape(file: Path) -> tuple[int, int]:
-    """Height and width, from the header alone. A bad file gives 1x1, and is named when read."""
+    """Returns the height and width from the header. A bad file gives 1x1, and fails when read."""
     try:
         with Image.open(file, formats=FORMATS) as image:
             return image.height, image.width
@@ -191,7 +193,7 @@ def _stretch(shape: Sequence[int], other: Sequence[int]) -> float:
 
 
 def encode_png(array: np.ndarray) -> bytes:
-    """HxW bool (written as 0 and 255), HxW uint8 or uint16, or HxWx3 uint8."""
+    """Encodes HxW bool (as 0 and 255), HxW uint8 or uint16, or HxWx3 uint8 as a PNG."""
     pixels = array.astype(np.uint8) * 255 if array.dtype == bool else array
     if pixels.dtype not in (np.uint8, np.uint16) or pixels.shape[2:] not in ((), (3,)):
         raise ValueError(f"a {pixels.shape} array of {pixels.dtype} is no picture")
@@ -208,16 +210,17 @@ def rgb_of(image: Image.Image) -> np.ndarray:
 
 
 def mask_of(image: Image.Image, values: MaskValues | None = None) -> np.ndarray:
-    """Grey above 128 is salient. So is the 1 of a 0/1 mask, any class but 0 and the void, any
-    colour of a label picture on black, and whatever was painted in one colour on a clear layer.
+    """Returns the salient pixels of a mask picture, as HxW bool.
 
-    Raises OpenQuestion where the pixels could be class indices or grey, and `values` is None.
+    Grey above 128 is salient. So is the 1 of a 0/1 mask, any class but 0 and the void, any colour
+    of a label picture on black, and whatever was painted in one colour on a clear layer. Raises
+    OpenQuestion where the pixels could be class indices or grey, and `values` is None.
     """
     return _read_mask(image, values)[0]
 
 
 def remark_on_mask(image: Image.Image, values: MaskValues | None = None) -> str:
-    """What a user should be told of how `mask_of` reads a mask that is not black and white."""
+    """Returns a note on how `mask_of` reads this mask, or "" if it is plain black and white."""
     if _read_mask(image, values)[1]:
         return "Masks of class indices, in which every class is salient but 0 and the void are not"
     if _has_grey_levels(image):
@@ -286,9 +289,10 @@ def _coloured_mask(
 def _are_class_indices(
     levels: np.ndarray, bright: np.ndarray, void: int, are_classes: bool
 ) -> bool:
-    """Class indices look like flat, nearly black areas, and their void like a white outline.
+    """Returns whether a mask's values are class indices. Raises OpenQuestion if it is unclear.
 
-    A black and white mask is never taken for them, so that it may lie among those that are.
+    Class indices look like flat, nearly black areas, and their void like a white outline. A black
+    and white mask is never taken for them, so that it may lie among those that are.
     """
     dim = (levels > 0) & ~bright
     if not (dim.any() or are_classes):
@@ -342,7 +346,7 @@ def _has_grey_levels(image: Image.Image) -> bool:
 
 
 def labels_of(image: Image.Image) -> np.ndarray:
-    """Segment or class ids, 0 being unlabelled: a PNG's grey values or palette indices."""
+    """Returns a PNG's grey values or palette indices as uint16 ids, where 0 is unlabelled."""
     if image.format != "PNG":
         raise InputError(f"labels must be PNG, which keeps every id exact, not {image.format}")
     if image.mode not in ("1", "L", "P") and not is_deep(image):
@@ -358,7 +362,7 @@ def labels_of(image: Image.Image) -> np.ndarray:
 
 
 def as_labels(ids: np.ndarray) -> np.ndarray:
-    """The same for an array of any kind of number, in which -1 is unlabelled too."""
+    """Converts an array of any numeric type to uint16 ids. Both 0 and -1 are unlabelled."""
     if ids.ndim != 2 or not (ids <= np.iinfo(np.uint16).max).all():
         raise InputError("labels must be one picture of ids up to 65535")
     return np.ascontiguousarray(np.maximum(ids, 0), np.uint16)

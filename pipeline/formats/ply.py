@@ -1,4 +1,4 @@
-"""Coloured point clouds as binary PLY."""
+"""Writes coloured point clouds as binary PLY."""
 
 from collections.abc import Iterable
 
@@ -15,7 +15,7 @@ VERTEX = np.dtype([(name, "<f4" if kind == "float" else "u1") for name, kind in 
 def encode_ply(
     points: np.ndarray, colours: np.ndarray, saliency: np.ndarray, comments: Iterable[str] = ()
 ) -> bytes:
-    """Nx3 coordinates, Nx3 uint8 colours and N values. Each comment is one line of ASCII."""
+    """Encodes Nx3 points, Nx3 uint8 colours and N values. Each comment is one line of ASCII."""
     header = [
         "ply",
         "format binary_little_endian 1.0",

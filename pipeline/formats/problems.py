@@ -1,4 +1,4 @@
-"""Ties the cause of a failure to the file that it lies in."""
+"""Errors that name the file at fault, and questions that the user must answer about files."""
 
 import re
 from collections.abc import Iterator
@@ -11,9 +11,9 @@ from pipeline.errors import InputError
 
 @dataclass(frozen=True)
 class Question:
-    """What makes files readable in more than one way, and the `options` that would settle it.
+    """Why files can be read in more than one way, and the import `options` that would decide.
 
-    `choices` are an option's values, where the files decide them.
+    `choices` are the option's possible values, if they depend on the files.
     """
 
     cause: str
@@ -22,6 +22,8 @@ class Question:
 
 
 class OpenQuestion(InputError):
+    """An input error that the user can resolve by setting one of the named import options."""
+
     def __init__(
         self, cause: str, advice: str, *options: str, choices: tuple[str, ...] = ()
     ) -> None:
@@ -31,6 +33,8 @@ class OpenQuestion(InputError):
 
 @dataclass(frozen=True)
 class Problem:
+    """Why one file cannot be used. If it `concerns_all`, leaving the file out does not help."""
+
     file: str
     cause: str
     question: Question | None = None
@@ -38,7 +42,7 @@ class Problem:
 
     @property
     def can_be_skipped(self) -> bool:
-        """Whether leaving its files out gets past it. A question wants an answer instead."""
+        """Whether the import can go on without the file. A question needs an answer instead."""
         return not self.question and not self.concerns_all
 
     def __str__(self) -> str:
@@ -46,13 +50,15 @@ class Problem:
 
     @classmethod
     def at(cls, path: Path, cause: str, root: Path | None = None) -> "Problem":
-        """Names the file relative to `root`, or as given, in one line that can always be stored."""
+        """Makes a problem whose file is shown relative to `root`, in one line that is safe to
+        store.
+        """
         shown = path.relative_to(root) if root and path.is_relative_to(root) else path
         return cls(_one_line(shown.as_posix()), _one_line(cause))
 
     @classmethod
     def for_all(cls, path: Path, cause: str, root: Path | None = None) -> "Problem":
-        """The same, where leaving files out would not get past it."""
+        """Like `at`, for a problem that leaving files out would not solve."""
         return replace(cls.at(path, cause, root), concerns_all=True)
 
 
@@ -62,6 +68,8 @@ def _one_line(text: str) -> str:
 
 
 class BadFile(InputError):
+    """An input error that carries a Problem."""
+
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         self.problem = problem
@@ -82,7 +90,7 @@ def file_errors(path: Path, root: Path | None = None) -> Iterator[None]:
 
 @contextmanager
 def parsing(kind: str) -> Iterator[None]:
-    """For a library's reader, which may raise anything at all on a damaged file."""
+    """Reports any exception from a library's reader as a damaged file of this `kind`."""
     try:
         yield
     except (InputError, MemoryError, PermissionError):

@@ -50,12 +50,12 @@ KINECT_SHAPE = (480, 640)
 
 @dataclass(frozen=True, eq=False)
 class LoadedScene:
-    """Upright arrays of one size: `rgb` HxWx3 uint8, `raw_depth` uint8, uint16 or float32, `truth`
-    bool, `labels` uint16 with 0 for unlabelled.
+    """A scene's arrays, all upright and of one size.
 
-    `intrinsics` is None where the files give none; the frame then has assumed ones.
-    `intrinsics_assumed` marks a data set's usual camera that stands in for the scene's own, and
-    `unit_assumed` metric depth whose unit was inferred from its set's values.
+    `rgb` is HxWx3 uint8, `raw_depth` uint8, uint16 or float32, `truth` bool, and `labels` uint16
+    with 0 for unlabelled. `intrinsics` is None where the files give none; the frame then has
+    assumed ones. `intrinsics_assumed` marks a data set's usual camera that stands in for the
+    scene's own, and `unit_assumed` metric depth whose unit was inferred from its set's values.
     """
 
     name: str
@@ -73,6 +73,7 @@ class LoadedScene:
 
     @cached_property
     def frame(self) -> Frame:
+        """The scene as methods take it, with depth in metres."""
         height, width = self.rgb.shape[:2]
         depth = None
         if self.raw_depth is not None and self.depth_settings:
@@ -81,19 +82,20 @@ class LoadedScene:
 
     @cached_property
     def median_depth_m(self) -> float | None:
-        """Over the valid pixels; None for relative depth, or none."""
+        """The median of the measured depth in metres, or None if the scene has no metric depth."""
         if not self.depth_settings or self.depth_settings.scale is None:
             return None
         return round(float(np.nanmedian(self.frame.require_depth())), 6)
 
     def note_depth(self, notes: DepthNotes) -> None:
+        """Adds how this scene's depth was read to the notes for the user."""
         if self.raw_depth is not None and self.depth_settings:
             median = self.median_depth_m if self.unit_assumed else None
             notes.add(self.name, self.raw_depth, self.depth_settings, median)
 
 
 def read_scene(files: SceneFiles, depth_options: DepthOptions) -> LoadedScene:
-    """Raises BadFile for the first of the scene's files that cannot be used."""
+    """Reads a scene's files. Raises BadFile for the first that cannot be used."""
     options = ImportOptions.of(depth_options)
     with file_errors(files.rgb, files.root):
         picture = files.read_rgb(files.rgb)
@@ -155,6 +157,7 @@ def read_scene(files: SceneFiles, depth_options: DepthOptions) -> LoadedScene:
 
 
 def _without_colours(values: np.ndarray, options: ImportOptions) -> np.ndarray | None:
+    """Returns one-channel depth as it is, and recovers or drops (None) colour-mapped depth."""
     if values.ndim == 2:
         return values
     if options.colour_mapped == "drop":
@@ -169,6 +172,7 @@ def _without_colours(values: np.ndarray, options: ImportOptions) -> np.ndarray |
 
 
 def _at_size(depth: np.ndarray, rgb: np.ndarray, options: ImportOptions) -> np.ndarray | None:
+    """Returns the depth at the picture's size, or None if the options say to drop it."""
     height, width = rgb.shape[:2]
     if depth.shape == (height, width):
         return depth
@@ -187,7 +191,7 @@ def _at_size(depth: np.ndarray, rgb: np.ndarray, options: ImportOptions) -> np.n
 def _resolve_depth(
     raw: np.ndarray, stored: StoredArray, files: SceneFiles, options: ImportOptions
 ) -> tuple[DepthSettings, bool]:
-    """How the depth is read, and whether its unit was assumed."""
+    """Returns how the depth is read, and whether its unit was assumed."""
     own = DepthOptions(files.scale, files.near)
     of_set, general = (
         options.sets.get(files.set_name, DepthOptions()),

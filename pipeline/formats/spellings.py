@@ -1,6 +1,6 @@
-"""One rule for scenes' groups, types, splits and tags, wherever they are given.
+"""Gives one spelling to scenes' groups, types, splits and tags, in imports and in the editor.
 
-Two that differ only in case, letter width, spacing or invisible characters are the same.
+Two texts that differ only in case, letter width, spacing or invisible characters are the same.
 """
 
 import unicodedata
@@ -15,7 +15,7 @@ DETAILS = (*TEXT_DETAILS, "tags")
 
 
 def spelling_key(text: str) -> str:
-    """Equal for texts that look alike."""
+    """Returns a key that is equal for texts that look alike."""
     words = unicodedata.normalize("NFKC", text).casefold().split()
     return " ".join("".join(filter(str.isprintable, " ".join(words))).split())
 
@@ -39,7 +39,7 @@ class Spellings:
         self._changed: dict[str, str] = {}
 
     def respell(self, scene: Mapping[str, Any]) -> dict[str, Any]:
-        """The details that `scene` has, in the chosen spellings. Each tag is listed once."""
+        """Returns the scene's details in the chosen spellings. Each tag is listed once."""
         details: dict[str, Any] = {
             detail: self._respelt(detail, scene[detail])
             for detail in TEXT_DETAILS

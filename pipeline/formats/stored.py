@@ -1,4 +1,4 @@
-"""EXIF orientation, and what it means for the depth or mask that comes with a picture."""
+"""Arrays as their files store them, and how EXIF orientation turns them upright."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,8 +17,9 @@ EDGE_GRID = (96, 96)
 
 @dataclass(frozen=True, eq=False)
 class StoredArray:
-    """Not yet turned by its EXIF `orientation`. Some kinds of depth file also tell their camera,
-    and the scales (units per metre) that they usually have.
+    """An array as it was read from a file, before its EXIF `orientation` is applied.
+
+    Some kinds of depth file also give their camera, and their usual scales (units per metre).
     """
 
     array: np.ndarray
@@ -31,7 +32,7 @@ Reader = Callable[[Path], StoredArray]
 
 
 def upright(stored: np.ndarray, orientation: int) -> np.ndarray:
-    """The array as a viewer shows it, for an EXIF orientation from 1 to 8."""
+    """Returns the array as an image viewer shows it, for an EXIF orientation from 1 to 8."""
     turned = stored.swapaxes(0, 1) if orientation >= 5 else stored
     down = -1 if orientation in (3, 4, 7, 8) else 1
     across = -1 if orientation in (2, 3, 6, 7) else 1
@@ -39,10 +40,10 @@ def upright(stored: np.ndarray, orientation: int) -> np.ndarray:
 
 
 def follow_picture(partner: np.ndarray, rgb: np.ndarray, orientation: int) -> np.ndarray:
-    """Lines up an untagged HxW partner with `rgb`, which `orientation` has turned upright.
+    """Lines up HxW depth or a mask that has no EXIF tag with `rgb`, which is already upright.
 
-    A sensor writes depth on the grid that the picture is stored on, but whatever was made from
-    the picture as shown is upright already. The shape tells which; where both fit, the edges do.
+    A sensor writes depth on the grid that the picture is stored on, but whatever was made from the
+    picture as shown is upright already. The shape tells which; where both fit, the edges do.
     """
     turned = upright(partner, orientation)
     if turned.shape != rgb.shape[:2] or np.array_equal(turned, partner):
@@ -59,7 +60,7 @@ def follow_picture(partner: np.ndarray, rgb: np.ndarray, orientation: int) -> np
 
 
 def _edges(array: np.ndarray) -> np.ndarray:
-    """Coarse edge strength, centred and of unit length, so that products are correlations."""
+    """Returns coarse edge strength, normalised so that products are correlations."""
     small = cv2.resize(array.astype(np.float32), EDGE_GRID, interpolation=cv2.INTER_AREA)
     down, across = np.gradient(np.atleast_3d(small), axis=(0, 1))
     # The root keeps a few deep steps from drowning the rest; the rim is often a border.

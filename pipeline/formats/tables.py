@@ -1,4 +1,4 @@
-"""CSV and XLSX as people, spreadsheets and other programs save them."""
+"""Reads CSV and XLSX tables as people, spreadsheets and other programs save them."""
 
 import csv
 import io
@@ -44,29 +44,32 @@ Places = dict[str, tuple[int, ...]]
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """`number` counts from 1, as a spreadsheet does. `cells` has every column asked for."""
+    """One row of a table. `number` counts from 1, and `cells` has every column asked for."""
 
     number: int
     cells: dict[str, str]
     delimiter: str
 
     def error(self, cause: str) -> InputError:
+        """Returns an InputError that names this row."""
         return InputError(f"row {self.number}: {cause}")
 
     def text(self, column: str) -> str:
+        """Returns the cell. Raises if it is empty."""
         if not self.cells[column]:
             raise self.error(f"{column} is empty")
         return self.cells[column]
 
     def label(self, column: str, required: bool = False) -> str:
-        """The cell, with any kind and run of spaces as one plain space."""
+        """Returns the cell, with each run of white space as one plain space."""
         return " ".join((self.text(column) if required else self.cells[column]).split())
 
     def decimal(self, column: str) -> float:
+        """Returns the cell as a number, with a decimal point or comma. Raises if ambiguous."""
         text = self.text(column)
         if not NUMBER.fullmatch(text):
             raise self.error(f"{column} must be a number, not {text!r}")
-        # Spreadsheets part cells by semicolons just where the comma is the decimal mark.
+        # Spreadsheets separate cells with semicolons exactly where the comma is the decimal mark.
         if self.delimiter != ";" and COMMA_MAY_GROUP_THOUSANDS.fullmatch(text):
             raise self.error(f"{column} {text!r} can be read two ways: use a decimal point")
         return float(text.replace(",", "."))
@@ -74,8 +77,10 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
-    """`header` is as it was written. `places` has those of our columns that were found, and
-    `chosen` the titles that the user gave for any of them.
+    """A table whose header has been found.
+
+    `header` is as it was written. `places` says where each of our columns was found, and `chosen`
+    has the titles that the user gave for any of them.
     """
 
     header_number: int
@@ -95,7 +100,7 @@ class Table:
 
     @property
     def records(self) -> Iterator[Record]:
-        """The rows under the header, without its repeats. `cell` tidies their cells."""
+        """The rows under the header, without repeats of it. Read their cells with `cell`."""
         first = next(place for place, title in enumerate(self.header) if title)
         start, titles = _plain(self.header[first]), list(map(_plain, self.titles))
         for number, cells in self.read():
@@ -106,11 +111,11 @@ class Table:
                 yield number, cells
 
     def title(self, column: str) -> str:
-        """The file's own name for one of our columns."""
+        """Returns the file's own title for one of our columns."""
         return "+".join(self.header[place] for place in self.places[column])
 
     def renamed(self, columns: Iterable[str]) -> list[str]:
-        """A note of the columns that were recognised by another name, if there are any."""
+        """Returns a note on the columns that were recognised by another title, if there are any."""
         guessed = [
             f"{column} from {self.title(column)!r}"
             for column in columns
@@ -121,9 +126,11 @@ class Table:
         return [f"Columns read: {', '.join(guessed)}"] if guessed else []
 
     def lacking(self, title: str) -> InputError:
+        """Returns the error for a title that the table does not have."""
         return InputError(f"no column is called {title!r}: the columns are {self.some_titles}")
 
     def require(self, required: Sequence[str]) -> None:
+        """Raises unless the required columns, and those that the user chose, were all found."""
         if unknown := [title for ours, title in self.chosen.items() if ours not in self.places]:
             raise self.lacking(unknown[0])
         if missing := [column for column in required if column not in self.places]:
@@ -136,6 +143,7 @@ class Table:
             raise InputError("one column is chosen for two things")
 
     def require_distinct(self, places: Iterable[int]) -> None:
+        """Raises if another column has the same title as one at these places."""
         keys = list(map(_plain, self.header))
         for place in places:
             if keys[place] and keys.count(keys[place]) > 1:
@@ -147,7 +155,7 @@ class Table:
         optional: Sequence[str] = (),
         records: Iterable[Record] | None = None,
     ) -> Iterator[Row]:
-        """Of all the records, or of those given. An absent optional column's cells are empty."""
+        """Yields all records, or those given, as Rows. An absent optional column is empty."""
         self.require(required)
         wanted = {column: self.places.get(column, ()) for column in (*required, *optional)}
         self.require_distinct(place for places in wanted.values() for place in places)
@@ -172,7 +180,7 @@ class Labels:
         self._first: dict[str, tuple[str, int]] = {}
 
     def label(self, row: Row) -> str:
-        """As `Row.label`. Equal labels share one string."""
+        """Returns the row's label, as `Row.label` does. Equal labels share one string."""
         written = row.cells[self._column]
         if written not in self._labels:
             label = row.label(self._column, required=True)
@@ -187,14 +195,14 @@ class Labels:
 
 
 def read_table(source: Source, columns: Sequence[str]) -> list[Row]:
-    """The rows of a table that must have these columns, under these very names."""
+    """Returns the rows of a table that must have columns with these titles."""
     return list(find_table(source, dict.fromkeys(columns, ())).rows(columns))
 
 
 def find_table(
     source: Source, usual: Mapping[str, Sequence[str]], chosen: Mapping[str, str] | None = None
 ) -> Table:
-    """The table whose header names the most of our columns, which may be none.
+    """Opens the table with the sheet, delimiter and header row that find most of our columns.
 
     `usual` has each of our columns and its other usual titles, the likeliest first. `chosen` gives
     the file's own title for any of them. In either, `A+B` joins the cells of two columns.
@@ -219,12 +227,12 @@ def find_table(
 
 
 def with_endings(*words: str) -> list[str]:
-    """Usual titles for a column of labels. A name goes before a number."""
+    """Returns each word alone and with "name", "id" and "no", as titles in order of preference."""
     return [word + ending for ending in ("", " name", " id", " no") for word in words]
 
 
 def cell(cells: list[str], place: int) -> str:
-    """One cell of a record, trimmed and in NFC. A short row's missing cells are empty."""
+    """Returns one cell of a record, trimmed and in NFC. A short row's missing cells are empty."""
     if place >= len(cells):
         return ""
     text = unicodedata.normalize("NFC", cells[place]).strip()
@@ -232,7 +240,7 @@ def cell(cells: list[str], place: int) -> str:
 
 
 def place_of(header: Sequence[str], title: str) -> int | None:
-    """In any case, a space or hyphen standing for an underscore."""
+    """Returns the index of a title, ignoring case. Spaces and hyphens match underscores."""
     keys = list(map(_plain, header))
     return keys.index(_plain(title)) if _plain(title) in keys else None
 
@@ -247,7 +255,7 @@ def _joined(cells: list[str], places: tuple[int, ...]) -> str:
 def _find_places(
     header: Sequence[str], usual: Mapping[str, Sequence[str]], chosen: Mapping[str, str]
 ) -> Places:
-    """The user's choices first, then our own names, then the usual ones."""
+    """Finds our columns: by the user's choices first, then our own titles, then the usual ones."""
     exact: dict[str, int] = {}
     loose: dict[str, int] = {}
     for place, title in enumerate(header):
@@ -283,7 +291,7 @@ def _plain(title: str) -> str:
 
 @lru_cache(4096)
 def _loose(title: str) -> str:
-    """Only the letters and digits, without a unit: `Fixation point X [px]` is `fixationpointx`."""
+    """Keeps only letters and digits, without a unit: `Point X [px]` gives `pointx`."""
     return re.sub(r"[\W_]", "", UNIT.sub("", title.strip().casefold()))
 
 

@@ -1,4 +1,4 @@
-"""The mark in a map's file that says its model was trained on the scene, so it is not scored."""
+"""Marks the map of a scene that its model was trained on, so that it is never scored."""
 
 import io
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,7 +15,7 @@ _MARK = "Saliency Web training scene"
 
 
 def marked_png(grey: np.ndarray, method: str) -> bytes:
-    """The map as a PNG whose text says that `method` was trained on its scene or its group."""
+    """Encodes the map as a PNG with a text chunk saying that `method` was trained on its scene."""
     text, buffer = PngInfo(), io.BytesIO()
     text.add_text(_MARK, method)
     Image.fromarray(grey).save(buffer, "PNG", pnginfo=text)
@@ -23,7 +23,7 @@ def marked_png(grey: np.ndarray, method: str) -> bytes:
 
 
 def is_marked(file: Path) -> bool:
-    """Reads only the header. A file that is no sound PNG is left to whatever reads its pixels."""
+    """Returns whether the PNG's header has the mark. A damaged file counts as unmarked."""
     try:
         with Image.open(file, formats=["PNG"]) as picture:
             return _MARK in picture.info
@@ -32,7 +32,7 @@ def is_marked(file: Path) -> bool:
 
 
 def marked_scenes(maps: Mapping[str, Iterable[Path]]) -> list[str]:
-    """The names of the scenes that have a marked map. Raises if that leaves none to score."""
+    """Returns the names of the scenes with a marked map. Raises if that leaves none to score."""
     marked = [name for name, files in maps.items() if any(map(is_marked, files))]
     if marked and len(marked) == len(maps):
         raise InputError(
@@ -43,4 +43,5 @@ def marked_scenes(maps: Mapping[str, Iterable[Path]]) -> list[str]:
 
 
 def marked_note(names: Sequence[str]) -> str:
+    """Returns the note that tells the user which scenes were left out for their mark."""
     return f"Training scenes of a model, left out for all ({len(names)}): {some_of(names)}"

@@ -1,4 +1,4 @@
-"""A grid of scores, with a row for each stimulus and a column for each viewer, or the reverse.
+"""Reads a grid of votes: a row for each stimulus and a column for each viewer, or the reverse.
 
 People keep much else in such a sheet, so the work is to tell which columns hold votes.
 """
@@ -15,7 +15,7 @@ from pipeline.formats.folders import some_of
 from pipeline.formats.tables import NO_VALUE, NUMBER, TITLES_SHOWN, Row, Table, cell, place_of
 from pipeline.opinion import BEST, WORST
 
-# A title with one of these words describes the stimulus, or sums its votes up.
+# A title with one of these words describes the stimulus, or summarises its votes.
 STATISTICS = r"d?mos|sos|mean|average|avg|median|stdev|std(dev)?|variance|standard|total|sum|count"
 DESCRIBING = re.compile(
     rf"\b({STATISTICS}|ci|id|index|num|number|order|notes?|comments?|remarks?|description|name"
@@ -25,7 +25,7 @@ DESCRIBING = re.compile(
     r"|height|fps|quality|difficulty|file|filename|image|video|psnr|ssim|vmaf|age|gender|sex"
     r"|factor|unnamed)\b"
 )
-# These do so only as the whole title, and may even then be Max, or someone's initials.
+# These count only as the whole title, and may even then be a viewer: Max, or someone's initials.
 ABBREVIATION = re.compile(r"|n|nr|no|id|sd|se|ci|qp|min|max|mode|sem|var")
 VIEWER = re.compile(
     r"\b(subj(ect)?|viewer|rater|observer|participant|user|worker|tester) .*0|^id 0$"
@@ -39,7 +39,7 @@ NARROWEST_BARE_MATRIX = 5
 
 
 def grid_rows(table: Table, viewers: str | None, notes: list[str]) -> Iterator[Row]:
-    """A row with a stimulus, a subject and a score for each score that was given."""
+    """Yields a row of stimulus, subject and score for each vote in the grid."""
     if not table.places.keys() & {"stimulus", "subject"}:
         table = _without_titles(table, notes)
     by_row, by_column = "stimulus", "subject"
@@ -104,6 +104,8 @@ def _without_titles(table: Table, notes: list[str]) -> Table:
 
 
 def _listed(table: Table, viewers: str) -> list[int]:
+    """Returns the columns that `viewers` names, as in `Ann,Bo,1..24`."""
+
     def place(title: str) -> int:
         if (found := place_of(table.header, title)) is None:
             raise table.lacking(title)
@@ -117,7 +119,7 @@ def _listed(table: Table, viewers: str) -> list[int]:
 
 
 def _voting(table: Table, places: list[int]) -> list[int]:
-    """Those of the columns that hold votes, by their titles and by what is in them."""
+    """Returns the columns that hold votes, judging by their titles and their values."""
     if "stimulus" in table.places and table.header_number:
         _refuse_counts(table, [table.header[place] for place in places])
     values: dict[int, list[str]] = defaultdict(list)
@@ -139,7 +141,7 @@ def _voting(table: Table, places: list[int]) -> list[int]:
         elif ABBREVIATION.fullmatch(words[place]):
             is_whole = all(re.fullmatch(r"\d([.,]0+)?", text) for text in distinct)
             if is_whole and len(scores) == len(distinct) and title.isalpha():
-                raise _unclear(table, title, "a figure")
+                raise _unclear(table, title, "a statistic")
         elif _describes(words[place], are_viewers="stimulus" in table.places):
             continue
         elif alike[words[place]] >= LEAST_NUMBERED:
@@ -164,7 +166,7 @@ def _voting(table: Table, places: list[int]) -> list[int]:
 
 
 def _refuse_counts(table: Table, titles: list[str]) -> None:
-    """Columns called after the grades may count each grade's votes, and small counts look alike."""
+    """Refuses columns named after the grades, which may count each grade's votes."""
     numbers = [title for title in titles if NUMBER.fullmatch(title)]
     named = [title for title in titles if GRADE.fullmatch(_words(title))]
     is_scale = sorted(map(_number, numbers)) == [*range(WORST, BEST + 1)]
@@ -178,7 +180,7 @@ def _refuse_counts(table: Table, titles: list[str]) -> None:
 
 
 def _require_alike(table: Table, values: dict[int, list[str]], alike: Counter[str]) -> None:
-    """Raises for a column that has a trait of a stimulus's description which most others lack."""
+    """Raises if a column looks unlike most others, in a way that a stimulus's description does."""
     traits = {
         place: (
             table.header[place].isalpha() and table.header[place].islower(),
@@ -195,7 +197,7 @@ def _require_alike(table: Table, values: dict[int, list[str]], alike: Counter[st
 
 
 def _is_designed(texts: list[str]) -> bool:
-    """Whether the values go round their levels in even steps, as 1 2 3 1 2 3 and 1 1 2 2 3 3 do."""
+    """Returns whether the values cycle evenly, as 1 2 3 1 2 3 and 1 1 2 2 3 3 do in a design."""
     runs = [(text, len([*run])) for text, run in groupby(texts)]
     levels = [text for text, _ in runs]
     period = len({*levels})
@@ -208,7 +210,10 @@ def _is_designed(texts: list[str]) -> bool:
 
 
 def _describes(words: str, *, are_viewers: bool) -> bool:
-    """Where the columns are stimuli, their own names may well have a word such as "scene"."""
+    """Returns whether a column's title describes the rows, so that it holds no votes.
+
+    If the columns are stimuli, the whole title must, as their names may have a word like "scene".
+    """
     if not are_viewers:
         return bool(DESCRIBING.fullmatch(words))
     return bool(DESCRIBING.search(words)) and not VIEWER.search(words)
@@ -222,7 +227,7 @@ def _unclear(table: Table, title: str, other: str) -> InputError:
 
 
 def _words(title: str) -> str:
-    """In lower case and parted by spaces, with 0 for any number: `srcID_12` is `src id 0`."""
+    """Splits a title into lower-case words, with 0 for any number: `srcID_12` gives `src id 0`."""
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"\d+(\.0)?", " 0 ", title))
     return " ".join(re.findall(r"[^\W_]+", parted.casefold()))
 

@@ -1,4 +1,4 @@
-"""Ratings as a table: one vote a row (`stimulus`, `subject`, `score`), or a grid of scores."""
+"""Reads ratings from a table: one vote a row (`stimulus`, `subject`, `score`), or a grid."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -50,7 +50,7 @@ def read_votes(
     viewers: str | None = None,
     notes: list[str] | None = None,
 ) -> list[Vote]:
-    """The votes in file order; never none. Names stay text.
+    """Returns the votes in file order, and raises if there are none. Names stay text.
 
     `columns` gives the file's own title for any of COLUMNS, and `viewers` a grid's columns of
     scores, as in `Ann,Bo,1..24`. What was assumed or left out is added to `notes`.
@@ -67,7 +67,7 @@ def read_votes(
 
 
 def _rows_that_count(table: Table, notes: list[str]) -> Iterator[Row]:
-    """Without practice, and without those that the site exports with a `counted` of "no"."""
+    """Yields the rows, except practice votes, empty ones, and those with a `counted` of "no"."""
     is_guess = "stimulus" in table.places and bool(table.renamed(["stimulus"]))
     conditions: dict[str, str] = {}
     left_out = unanswered = 0

@@ -1,4 +1,4 @@
-"""The cells of an Excel workbook, as text."""
+"""Reads the cells of an Excel workbook as text."""
 
 import io
 import warnings
@@ -31,7 +31,7 @@ def is_workbook(data: bytes) -> bool:
 
 
 def read_sheets(data: bytes) -> dict[str, Reader]:
-    """Each visible sheet's rows that hold something, by its name. A formula gives its result."""
+    """Returns a reader of each visible sheet's non-empty rows. A formula gives its result."""
     with _refusing_damage():
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:

@@ -1,4 +1,4 @@
-"""What importing some files would add to which study. Nothing here stores anything."""
+"""Works out which answers an import would add, and to which study, without storing anything."""
 
 import re
 import uuid
@@ -25,7 +25,10 @@ MOST_PROBLEMS_SHOWN = 200
 
 @dataclass
 class Plan:
-    """Without a `study`, a new one is made. `people` are those of the files that it has already."""
+    """The `new` answers that an import would add to `study`, or to a new study if that is None.
+
+    `people` are the study's existing participants, by their names in the files.
+    """
 
     project: Project
     scan: Scan
@@ -38,6 +41,10 @@ class Plan:
 def read_folder(
     progress: Progress, project: Project, folder: Path, name: str, options: Options
 ) -> Scan:
+    """Reads the answers in a folder, and raises if any file has a problem or none has an answer.
+
+    `name` is the person's name when neither a file nor its path gives one.
+    """
     scenes = MarkingStudy(project=project).scenes.values_list("name", "width", "height")
     sizes = {scene: (width, height) for scene, width, height in scenes}
     if not sizes:
@@ -58,6 +65,7 @@ def read_folder(
 
 
 def make_plan(progress: Progress, project: Project, scan: Scan, study_id: int | None) -> Plan:
+    """Compares the answers with the chosen study, or with one that already holds them all."""
     study = chosen_study(project, study_id) or _study_that_has(project, scan.answers)
     scene_ids = dict(MarkingStudy(project=project).scenes.values_list("name", "id"))
     if gone := sorted({found.scene for found in scan.answers} - scene_ids.keys()):
@@ -71,6 +79,7 @@ def make_plan(progress: Progress, project: Project, scan: Scan, study_id: int | 
 
 
 def chosen_study(project: Project, study_id: int | None) -> MarkingStudy | None:
+    """Returns the project's marking study with this id, or None if no id is given."""
     study = MarkingStudy.objects.filter(project=project, pk=study_id or 0).first()
     if study_id and study is None:
         raise InputError("This project has no such marking study.")
@@ -85,7 +94,7 @@ def _refuse(progress: Progress, problems: Sequence[Problem], advice: str = "") -
 
 
 def _study_that_has(project: Project, answers: list[ScannedAnswer]) -> MarkingStudy | None:
-    """So that the same files do not make a second study."""
+    """Finds a study that holds all these answers, so that importing twice makes no second one."""
     imported = Marking.objects.filter(scene__project=project, participant__is_imported=True)
     keys: dict[int, set[uuid.UUID]] = defaultdict(set)
     for study, key in imported.values_list("participant__study", "key"):
@@ -100,7 +109,10 @@ def _study_that_has(project: Project, answers: list[ScannedAnswer]) -> MarkingSt
 
 
 def _compare(plan: Plan, study: MarkingStudy) -> list[Problem]:
-    """Sorts out what the study lacks. An answer that is there never changes."""
+    """Adds the answers that the study lacks to the plan, and returns the conflicts.
+
+    A stored answer is never changed.
+    """
     participants = study.participants.in_bulk()
     known: dict[str, int] = {}
     for names in (person_names(study), person_names(study, identities=True)):
@@ -143,8 +155,10 @@ def _compare(plan: Plan, study: MarkingStudy) -> list[Problem]:
 
 
 def people_per_scene(answers: list[ScannedAnswer]) -> Counter[str]:
+    """Counts the different people who answered each scene."""
     return Counter(scene for scene, _ in {(found.scene, found.person) for found in answers})
 
 
 def in_natural_order(names: list[str]) -> list[str]:
+    """Sorts names so that "Person 2" comes before "Person 10"."""
     return sorted(names, key=lambda n: re.sub(r"\d+", lambda run: run[0].zfill(20), n.casefold()))

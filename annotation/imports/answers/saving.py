@@ -1,8 +1,9 @@
-"""Writes imported answers. Every participant's save waits behind this, so it does little else."""
+"""Writes imported answers. It holds the write lock, so it does as little else as it can."""
 
 from uuid import UUID
 
 from django.db import connection
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from annotation.imports.answers.plan import Plan, in_natural_order
@@ -21,7 +22,10 @@ INSERT = (
 
 
 def store(plan: Plan, study: MarkingStudy, new: dict[UUID, ScannedAnswer]) -> str:
-    """Within the caller's transaction. `new` is by key, and `study` may not be saved yet."""
+    """Stores the `new` answers, which are by key, and returns a summary.
+
+    It runs in the caller's transaction, and saves `study` first if that is new.
+    """
     if study.pk is None:
         if "max_regions" not in plan.scan.study_settings:
             most_regions = max(found.region_count for found in new.values())
@@ -47,4 +51,4 @@ def store(plan: Plan, study: MarkingStudy, new: dict[UUID, ScannedAnswer]) -> st
         cursor.executemany(INSERT, rows)  # type: ignore[arg-type]
     refresh_truth(study.pk)
     who = names[0] if len(names) == 1 else f"{len(names)} people"
-    return f"Added {len(new):,} answer{'s' * (len(new) > 1)} by {who} to {study.name}."
+    return f"Added {len(new):,} answer{pluralize(len(new))} by {who} to {study.name}."

@@ -15,9 +15,9 @@ FILES = ("depth", "labels", "mask")
 
 @dataclass(frozen=True)
 class Change:
-    """A part of a scene whose `old` value in the project differs from the `new` one of the files.
+    """A part of a scene whose `old` value in the project differs from the `new` one in the files.
 
-    `is_edit` says that the old one was set on purpose, and `is_kept` that it stays.
+    `is_edit` says that a user set the old value, and `is_kept` that the import keeps it.
     """
 
     scene: str
@@ -40,10 +40,10 @@ class Change:
 def merge(
     row: dict[str, Any], fields: dict[str, Any], spellings: Spellings, overwrite_edits: bool
 ) -> tuple[dict[str, Any], list[Change]]:
-    """The values to store for a scene, and how the files' `fields` differ from its `row`.
+    """Returns the values to store for a scene, and how the files' `fields` differ from its `row`.
 
-    `row` is empty for a new scene. Both may have a `mask`. A detail that differs from what files
-    last gave was edited on the site.
+    `row` is empty for a new scene. Both may have a `mask`. A detail counts as edited on the site if
+    it differs from what the last import gave.
     """
     details = spellings.respell(fields)
     if not row:
@@ -75,7 +75,7 @@ def merge(
         merged["imported_details"]["tags"] = earlier + _not_among(details["tags"], earlier)
 
     has_same_depth = fields.get("depth") == row["depth"]
-    # An assumption never takes the place of what someone said about the same file.
+    # An assumed unit never replaces one that a user gave for the same depth file.
     drops_answer = has_same_depth and fields["depth_unit_assumed"] and not row["depth_unit_assumed"]
     if merged["depth_settings"] == row["depth_settings"]:
         if drops_answer and row["depth_unit_assumed"] is False:

@@ -43,7 +43,7 @@ def use_table(upload: Upload, table: File) -> Job:
 
 
 # Urgent, because the researcher is waiting for it on the page.
-@SCENES.preview_job("preview", "heavy", is_urgent=True)
+@SCENES.preview_job("preview", "urgent")
 def preview_upload(progress: Progress, upload: Upload, options: ImportOptions) -> ScenesPreview:
     builder = PreviewBuilder(upload.project, options)
     with uploads.as_folder(upload, progress) as folder:

@@ -1,4 +1,4 @@
-"""Turns scenes that were read into stored files, and then into rows."""
+"""Stores the pictures and arrays of scenes that were read, and then writes their rows."""
 
 import io
 from collections import Counter
@@ -26,14 +26,14 @@ ROWS_PER_QUERY = 500
 
 @dataclass(frozen=True)
 class StoredScene:
-    """The fields that the files bring, for the scene and for its imported mask."""
+    """A scene whose files are stored: the field values for its Scene and GroundTruth rows."""
 
     fields: dict[str, Any]
     truth: dict[str, Any]
 
 
 def picture_fields(rgb: np.ndarray) -> dict[str, Any]:
-    """Stores the picture and its thumbnail."""
+    """Stores the picture and its thumbnail, and returns the Scene fields that describe them."""
     return {
         "height": rgb.shape[0],
         "width": rgb.shape[1],
@@ -52,11 +52,12 @@ def small_jpeg(pixels: np.ndarray, size: tuple[int, int]) -> bytes:
 
 
 def content_key_of(scene: Scene) -> str:
+    """Returns the key of all that a method sees of the scene: picture, depth and camera."""
     return key_of(scene.rgb_key, scene.depth, scene.depth_settings, vars(scene.camera))
 
 
 def _plain_fields(files: SceneFiles, scene: LoadedScene) -> dict[str, Any]:
-    """The fields that the files bring, apart from stored pictures and arrays."""
+    """Returns the Scene fields that the files give, except stored pictures and arrays."""
     fields = {name: text for name in ("name", *TEXT_DETAILS) if (text := getattr(files, name))}
     if files.tags:
         fields["tags"] = list(files.tags)
@@ -77,7 +78,7 @@ def changes_to(
     spellings: Spellings,
     overwrite_edits: bool,
 ) -> list[Change]:
-    """What importing the scene would change in its `row` of `present_rows`. Stores nothing."""
+    """Returns what importing would change in the scene's `row` of `present_rows`."""
     fields = _plain_fields(files, scene)
     arrays = {"depth": scene.raw_depth, "labels": scene.labels, "mask": scene.truth}
     for name, array in arrays.items():
@@ -89,6 +90,7 @@ def changes_to(
 
 
 def store_files(files: SceneFiles, scene: LoadedScene) -> StoredScene:
+    """Stores the scene's picture, depth, labels and mask, but writes no row yet."""
     fields = _plain_fields(files, scene) | picture_fields(scene.rgb)
     if scene.raw_depth is not None:
         fields["depth"] = blobs.store_array(scene.raw_depth)
@@ -103,9 +105,10 @@ def store_files(files: SceneFiles, scene: LoadedScene) -> StoredScene:
 def save_all(
     project: Project, stored_scenes: list[StoredScene], overwrite_edits: bool = False
 ) -> Counter[str]:
-    """In one transaction, of bulk queries alone: every participant's save waits behind it.
+    """Writes the scenes' rows in one transaction, and counts those added, updated and unchanged.
 
-    A scene that the project already has is merged with its files: see `scene_changes.merge`.
+    It uses only bulk queries, since every participant's save waits for it. A scene that the project
+    already has is merged with its files by `changes.merge`.
     """
     before = present_rows(project)
     changes = _changes(project, stored_scenes, before, overwrite_edits)
@@ -119,7 +122,7 @@ def save_all(
 
 
 def present_rows(project: Project) -> dict[str, dict[str, Any]]:
-    """The scenes' rows by name, each with its imported `mask` and that one's `truth_id`."""
+    """Returns the project's scenes as dicts by name, with their imported `mask` and `truth_id`."""
     truths = GroundTruth.objects.filter(scene__project=project, study=None)
     masks = {
         scene: {"truth_id": pk, "mask": mask}

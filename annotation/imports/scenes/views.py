@@ -12,6 +12,7 @@ ROWS_PER_PAGE = 100
 
 
 def upload(request: HttpRequest, pk: int) -> HttpResponse:
+    """Shows an upload's preview, or its progress, or why it was refused."""
     found = fetch(Upload, request, pk)
     preview = SCENES.preview_of(found)
     rows = Paginator(preview.scenes if preview else [], ROWS_PER_PAGE)

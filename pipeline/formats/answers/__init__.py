@@ -1,4 +1,9 @@
-"""People's outlines in the files of other tools: one module a tool."""
+"""Reads and writes people's outlines in the formats of other annotation tools.
+
+Each tool has a module with `read` and `write`. To import, `scan` goes through a folder: `files`
+picks each file's reader, the reader returns the types in `parsed`, and `to_regions` scales them to
+the scene. To export, a writer in FORMATS is given the type in `exported`.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -10,11 +15,14 @@ from pipeline.formats.packing import File
 
 @dataclass(frozen=True)
 class Format:
-    """`write` is given the path of its file or folder, without an extension."""
+    """A format that answers can be downloaded in.
+
+    `write` takes the path of its file or folder, without an extension, and yields the files.
+    """
 
     title: str
     write: Callable[[str, Iterable[ExportedAnswer]], Iterator[File]]
-    # Otherwise it is given everybody's answers, picture by picture.
+    # If False, one call gets everybody's answers, ordered by picture.
     is_per_person: bool = True
 
 

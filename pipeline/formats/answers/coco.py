@@ -1,4 +1,4 @@
-"""COCO: one JSON file for a set of pictures. Its shapes mean what pycocotools makes of them."""
+"""COCO: one JSON file for a set of pictures. Polygons are rasterised as pycocotools does it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -72,7 +72,9 @@ def _parse_answers(
 
 
 def _annotator(entry: dict) -> str:
-    """COCO has no such field: these are ours, COCO Annotator's, and an attribute from CVAT."""
+    """Returns the annotator's name. COCO has no such field, so this tries the one that we write,
+    COCO Annotator's, and an attribute from CVAT.
+    """
     given = (entry.get("annotator"), entry.get("creator"), _attributes(entry).get("annotator"))
     return next((str(name) for name in given if name is not None), "")
 
@@ -83,7 +85,7 @@ def _attributes(entry: dict) -> dict:
 
 
 def _box(entry: dict) -> dict | None:
-    """CVAT gives a turned box as it was before turning, with the angle among the attributes."""
+    """Reads a bbox. CVAT gives a rotated box unrotated, with the angle among the attributes."""
     if not (numbers := entry.get("bbox")):
         return None
     if len(numbers) != 4:
@@ -119,9 +121,10 @@ def _from_runs(counts: str | list[int], width: int, height: int) -> dict:
 
 
 def _unpacked(text: str) -> list[int]:
-    """Five bits a letter; from the fourth on, a run is given as its change from two before.
+    """Decodes COCO's compressed run lengths.
 
-    pycocotools' own decoder is C that trusts its input, and so is not for users' files.
+    Each letter holds five bits. From the fourth run on, a run is stored as its difference from the
+    run two before. pycocotools' own decoder is C that trusts its input, so it is not used.
     """
     runs: list[int] = []
     value = shift = 0
@@ -152,7 +155,10 @@ def _document(answers: Iterable[ExportedAnswer]) -> Iterator[bytes]:
 
 
 def _annotations(answers: Iterable[ExportedAnswer], images: list[dict]) -> Iterator[dict]:
-    """Always run lengths: pycocotools would move the edge of a polygon, and fill its holes."""
+    """Yields each region's annotation, and appends each picture's entry to `images`.
+
+    Regions are always run lengths: pycocotools would move a polygon's edge and fill its holes.
+    """
     for number, answer in enumerate(answers, 1):
         masks = [mask for region in answer.regions if (mask := answer.pixels(region)).any()]
         images.append(

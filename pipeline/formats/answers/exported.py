@@ -1,4 +1,4 @@
-"""An answer on its way out."""
+"""The form in which an answer is handed to the writers of other tools' formats."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -12,13 +12,13 @@ LABEL = "salient"
 NOTHING = "nothing stands out"
 IMAGES = "images"
 NOT_COUNTED = "not-counted"
-# So few that a corner comes back unmoved from a centre and a radius, or from percent.
+# Few enough that a corner is unchanged after conversion to centre and radius, or to percent.
 DECIMALS = 3
 
 
 @dataclass(frozen=True)
 class ExportedAnswer:
-    """`stem` is the scene's name as a file's."""
+    """One person's regions on one scene. `stem` is the scene's name, made safe for a file."""
 
     stem: str
     width: int
@@ -32,11 +32,13 @@ class ExportedAnswer:
         return f"{self.stem}.png"
 
     def pixels(self, *regions: dict) -> np.ndarray:
+        """Rasterises the regions into an HxW bool mask."""
         return rasterise(regions, self.width, self.height)
 
     def shapes(self, known: Collection[str] = ("polygon", "box", "ellipse")) -> Iterator[dict]:
-        """Each region that covers a pixel: as a `known` shape if that is exact, else as a mask.
+        """Yields a shape for each region that covers a pixel.
 
+        The shape is of a `known` kind if that gives exactly the same pixels, and otherwise a mask.
         A box and an ellipse have their top-left corner first.
         """
         for region in self.regions:
@@ -57,6 +59,7 @@ class ExportedAnswer:
 
 
 def centre_and_radii(ellipse: dict) -> dict[str, float]:
+    """Converts an ellipse from its bounding box to cx, cy, rx and ry."""
     (left, top), (right, bottom) = ellipse["points"]
     doubled = {"cx": left + right, "cy": top + bottom, "rx": right - left, "ry": bottom - top}
     return {name: round(value / 2, DECIMALS + 1) for name, value in doubled.items()}

@@ -1,4 +1,4 @@
-"""Which of an upload's files hold answers, in which tool's format, and whose they are."""
+"""Finds the files that hold answers, each file's format, and the person that it belongs to."""
 
 import json
 from collections.abc import Collection, Iterable, Iterator
@@ -19,10 +19,11 @@ from pipeline.formats.pictures import MaskValues
 
 MAX_DOCUMENT_BYTES = 500 * 10**6
 DOCUMENTS = (".json", ".xml")
-ASIDES = (".txt", ".md", ".csv", ".xlsx", ".log", ".yaml", ".yml", ".html", ".pdf")
+# Neither answers nor masks.
+IGNORED = (".txt", ".md", ".csv", ".xlsx", ".log", ".yaml", ".yml", ".html", ".pdf")
 ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".7z", ".rar")
 PHOTO_FOLDERS = (IMAGES, "rgb", "depth", "jpegimages")
-# What tools and people call a file or folder whoever drew it.
+# Usual names of files and folders, which do not identify a person.
 COMMON_NAMES = (
     "annotations", "answers", "gt", "instances_default", "json", "labels", "masks", "result",
     "segmentationclass", "via_region_data",
@@ -32,12 +33,14 @@ FORMATS_READ = "labelme, COCO, CVAT for images, VIA 2 or Label Studio's full JSO
 
 @dataclass(frozen=True)
 class Listing:
+    """The files to read as answers, and notes on those that were left out."""
+
     files: list[Path]
     notes: list[str]
 
 
 def list_answers(root: Path) -> Listing:
-    """The JSON and XML files; or, where there are none, the pictures, as masks."""
+    """Lists the JSON and XML files under `root`. If there are none, lists the pictures as masks."""
     found, notes = list(_walk(root)), []
     if packed := [path.name for path in found if path.suffix.casefold() in ARCHIVES]:
         raise InputError(f"archives inside others are not read: unpack {some_of(packed)}")
@@ -48,7 +51,7 @@ def list_answers(root: Path) -> Listing:
     pictures = [
         path
         for path in counted
-        if path.suffix.casefold() not in (*DOCUMENTS, *ASIDES) and not _is_photo(path, root)
+        if path.suffix.casefold() not in (*DOCUMENTS, *IGNORED) and not _is_photo(path, root)
     ]
     if documents and pictures:
         notes.append(
@@ -73,7 +76,7 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 
 def read_answers(path: Path, values: MaskValues | None) -> tuple[str, Iterable[ParsedAnswer]]:
-    """The tool's title and the file's answers."""
+    """Returns the title of the tool that wrote the file, and the answers in it."""
     if path.suffix.casefold() not in DOCUMENTS:
         return masks.TITLE, masks.read(path, values)
     document = _parse(path)
@@ -107,13 +110,13 @@ def _guarded(tool: ModuleType, document: Any) -> Iterator[ParsedAnswer]:
 
 
 def place_of(path: Path, root: Path, tool: str) -> tuple[str, ...]:
-    """The folder or file that holds one person's work."""
+    """Returns the path parts of the folder or file that holds one person's work."""
     is_per_picture = tool in (masks.TITLE, labelme.TITLE)
     return path.relative_to(root).parent.parts + (() if is_per_picture else (path.stem,))
 
 
 def names_of(places: Collection[tuple[str, ...]], fallback: str) -> dict[tuple[str, ...], str]:
-    """A person's name for each place: what sets it apart from the others."""
+    """Names the person of each place after the path parts that differ from the other places."""
     start = shared_length(places)
     end = shared_length([place[start:][::-1] for place in places])
     names = {}

@@ -1,4 +1,7 @@
-"""Label Studio's JSON: tasks, each with everybody's annotations, in percent of the picture."""
+"""Label Studio's JSON: a task for each picture, with everybody's annotations.
+
+Coordinates are in percent of the picture's size.
+"""
 
 import math
 import re
@@ -79,7 +82,7 @@ def _parse_answers(annotation: dict, picture: str, *aliases: str) -> Iterator[Pa
 
 
 def _address(data: dict, results: list[dict]) -> str:
-    """Of the picture that was drawn on, where a task also has depth."""
+    """Returns the address of the picture that was drawn on. A task may also show depth."""
     pictures = {key: str(value) for key, value in data.items() if PICTURE.search(str(value))}
     for key in (*(result.get("to_name") for result in results), "image", "rgb", *pictures):
         if key in pictures:
@@ -113,7 +116,7 @@ def _annotator(annotation: dict, results: list[dict]) -> str:
 
 
 def _marks(results: list[dict]) -> list[Mark]:
-    """A shape comes again, under the same id, with each label or remark on it."""
+    """Reads an annotation's shapes. Results with one id are one shape with several labels."""
     shapes: dict[object, dict] = defaultdict(dict)
     for number, result in enumerate(results):
         if result.get("original_width"):
@@ -215,7 +218,13 @@ def _value(shape: dict, answer: ExportedAnswer) -> dict:
 
 
 def decode_layer(coded: list[int], width: int, height: int) -> list[int]:
-    """The runs of the pixels where the paint is more than half as opaque as at its thickest."""
+    """Decodes a brush layer into the run lengths of a mask.
+
+    A layer is RGBA values, run-length coded in a stream of bits. Its header gives the number of
+    values, the bits in each, and four widths for a length. Each stretch then says whether it
+    repeats one value, which width it uses, its length less one, and its values. A pixel is in the
+    mask if its alpha is more than half the layer's highest.
+    """
     if not isinstance(coded, list):
         raise InputError("a brush layer must be a list of bytes")
     bits = (np.unpackbits(np.frombuffer(bytes(coded), np.uint8)) + ord("0")).tobytes()
@@ -247,6 +256,7 @@ def decode_layer(coded: list[int], width: int, height: int) -> list[int]:
 
 
 def encode_layer(mask: np.ndarray) -> list[int]:
+    """Encodes an HxW bool mask as a brush layer, the reverse of `decode_layer`."""
     longest = 2 ** LENGTH_BITS[-1]
     bits = [f"{mask.size * CHANNELS:032b}{8 - 1:05b}", *(f"{n - 1:04b}" for n in LENGTH_BITS)]
     for number, run in enumerate(runs_of(mask)):

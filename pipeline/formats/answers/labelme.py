@@ -16,7 +16,7 @@ from pipeline.formats.pictures import decode, encode_png
 from pipeline.outlines.runs import pixels_in_box, runs_of
 
 TITLE = "labelme"
-# The first with masks.
+# The first version of labelme that has masks.
 VERSION = "5.4.0"
 VOID = "__ignore__"
 WITHOUT_AREA = ("point", "points", "line", "linestrip")

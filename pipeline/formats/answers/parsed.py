@@ -1,4 +1,7 @@
-"""An answer on its way in: what a file says, in the pixels of the picture that its tool showed."""
+"""The form in which the readers of other tools' formats return an answer, and their helpers.
+
+Coordinates are in pixels of the picture that the tool showed, whose size may not be the scene's.
+"""
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -22,9 +25,10 @@ Entry = TypeVar("Entry")
 
 @dataclass(frozen=True)
 class Mark:
-    """`shape` is None if it has no area. Marks with the same label and `group` are one region.
+    """One labelled shape from a file. Marks with the same label and `group` form one region.
 
-    `fault` says why one could not be read.
+    `shape` is None for points and lines, which have no area. A mark that `erases` cuts a hole in
+    the earlier ones. `fault` says why the shape could not be read.
     """
 
     label: str
@@ -36,7 +40,11 @@ class Mark:
 
 @dataclass
 class ParsedAnswer:
-    """`size` is width and height. An empty `annotator` leaves the name to the file's place."""
+    """One person's marks on one picture, as a file gives them.
+
+    `size` is the picture's width and height. If `annotator` is empty, the person is named after the
+    file or its folder.
+    """
 
     picture: str
     size: tuple[int, int] | None
@@ -46,7 +54,7 @@ class ParsedAnswer:
     is_submitted: bool = False
     is_cancelled: bool = False
     seconds: float | None = None
-    # Further readings of the picture's name, where the tool changes names.
+    # Other forms of the picture's name, for tools that change names.
     aliases: list[str] = field(default_factory=list)
     # Why the picture's entry could not be read.
     fault: str = ""
@@ -56,7 +64,7 @@ class ParsedAnswer:
 
 @contextmanager
 def reading() -> Iterator[None]:
-    """Turns whatever is not as its format has it into an InputError."""
+    """Turns the errors that a malformed document causes, such as KeyError, into an InputError."""
     try:
         yield
     except InputError:
@@ -68,7 +76,7 @@ def reading() -> Iterator[None]:
 
 
 def marks_of(entries: Iterable[Entry], read: Callable[[Entry], Mark]) -> list[Mark]:
-    """One that cannot be read has a `fault`, and does not stop the others."""
+    """Reads each entry as a Mark. One that fails gets a `fault`, and does not stop the others."""
     marks = []
     for entry in entries:
         try:
@@ -80,7 +88,7 @@ def marks_of(entries: Iterable[Entry], read: Callable[[Entry], Mark]) -> list[Ma
 
 
 def of_picture(picture: object, answers: Iterator[ParsedAnswer]) -> list[ParsedAnswer]:
-    """All that a generator gives for one picture, or else one answer with a `fault`."""
+    """Collects a picture's answers. If reading them fails, returns one answer with a `fault`."""
     try:
         with reading():
             return list(answers)
@@ -89,6 +97,7 @@ def of_picture(picture: object, answers: Iterator[ParsedAnswer]) -> list[ParsedA
 
 
 def size_of(width: Any, height: Any) -> tuple[int, int]:
+    """Validates a width and height, and returns them as whole numbers."""
     try:
         size = round(float(width)), round(float(height))
     except (TypeError, ValueError, OverflowError):
@@ -99,6 +108,7 @@ def size_of(width: Any, height: Any) -> tuple[int, int]:
 
 
 def angle_of(given: Any) -> float:
+    """Validates a rotation in degrees. A missing one is 0."""
     with suppress(TypeError, ValueError):
         if math.isfinite(angle := float(given or 0)):
             return angle
@@ -106,7 +116,7 @@ def angle_of(given: Any) -> float:
 
 
 def points_of(pairs: Any) -> np.ndarray:
-    """Nx2."""
+    """Validates pairs of coordinates, and returns them as an Nx2 array."""
     try:
         points = np.array(pairs, dtype=np.float64).reshape(len(pairs), 2)
     except (TypeError, ValueError):
@@ -119,7 +129,7 @@ def points_of(pairs: Any) -> np.ndarray:
 def coded_mask(
     runs: list[int], size: tuple[int, int], corner: Any = (0, 0), by_column: bool = False
 ) -> dict:
-    """A mask that stays run-length coded until its scene's size is known."""
+    """Returns a mask shape, which stays run-length coded until its scene's size is known."""
     check_runs(runs, *size)
     if any(run != int(run) for run in runs):
         raise InputError("the run lengths of a mask are not whole numbers")
@@ -128,12 +138,13 @@ def coded_mask(
 
 
 def polygon(pairs: Any) -> dict | None:
+    """Returns a polygon shape, or None if it has fewer than three points."""
     points = points_of(pairs)
     return {"tool": "polygon", "points": points.tolist()} if len(points) >= 3 else None
 
 
 def box(corners: Any, degrees: float = 0, pivot: Any = None) -> dict | None:
-    """Turned clockwise about `pivot`, or else about its centre."""
+    """Returns a box shape, or a polygon if it is rotated (clockwise, about `pivot` or centre)."""
     points = points_of(corners)
     if len(points) != 2:
         raise InputError(f"a box needs two corners, not {len(points)}")
@@ -145,7 +156,7 @@ def box(corners: Any, degrees: float = 0, pivot: Any = None) -> dict | None:
 
 
 def ellipse(centre: Any, radii: Any, degrees: float = 0) -> dict | None:
-    """Turned clockwise."""
+    """Returns an ellipse shape, or a polygon if it is rotated (clockwise)."""
     middle, reach = points_of([centre, radii])
     if degrees % 180 == 0:
         return {"tool": "ellipse", "points": [(middle - reach).tolist(), (middle + reach).tolist()]}

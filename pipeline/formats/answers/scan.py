@@ -1,4 +1,4 @@
-"""All that a folder of other tools' files says: who drew what on which scene."""
+"""Reads a folder of other tools' files, and finds who marked what on which scene."""
 
 import hashlib
 import json
@@ -37,9 +37,12 @@ COUNT_NOTES = {
 
 @dataclass(frozen=True)
 class Options:
-    """`annotator` makes everything one person's. `by_place` passes over names within the files.
+    """The user's choices for reading answers.
 
-    `skip_bad` leaves out the shapes, pictures and files that cannot be read.
+    `annotator` gives all answers to one person. `by_place` names people after their file or folder,
+    and ignores names inside the files. Shapes with one of `skip_labels` are not salient. `skip_bad`
+    leaves out the shapes, pictures and files that cannot be read. `masks` says whether masks hold
+    classes or grey levels.
     """
 
     annotator: str = ""
@@ -51,7 +54,10 @@ class Options:
 
 @dataclass(slots=True)
 class ScannedAnswer:
-    """A blank one has no shapes, and its file does not tell whether the person saw the picture."""
+    """One person's answer to one of the project's scenes, in that scene's pixels.
+
+    An answer `is_blank` if it has no shapes and its file does not say whether the person looked.
+    """
 
     person: str
     scene: str
@@ -76,11 +82,12 @@ class ScannedAnswer:
 
     @property
     def key(self) -> uuid.UUID:
-        """The same whenever this person's answer is read again."""
+        """A hash of person, scene and regions, by which an answer is known if imported twice."""
         identity = json_of([self.person, self.scene]) + self.text.encode()
         return uuid.UUID(bytes=hashlib.sha256(identity).digest()[:16])
 
     def marks_the_same_as(self, regions: list[dict]) -> bool:
+        """Returns whether these regions cover the same pixels as this answer."""
         own = self.regions
         return own == regions or np.array_equal(
             rasterise(own, *self.size), rasterise(regions, *self.size)
@@ -89,6 +96,8 @@ class ScannedAnswer:
 
 @dataclass
 class Scan:
+    """Everything that was read from a folder. `labels` counts the shapes with each label."""
+
     answers: list[ScannedAnswer] = field(default_factory=list)
     labels: Counter[str] = field(default_factory=Counter)
     # Pictures with an answer that are no scene.
@@ -106,7 +115,11 @@ def scan_folder(
     fallback_name: str,
     track: Callable[[Collection[Path]], Iterable[Path]] = iter,
 ) -> Scan:
-    """`sizes` is by scene name. `fallback_name` is for work that nothing else gives a name."""
+    """Reads every file of answers under `root`.
+
+    `sizes` has each scene's width and height by name. `fallback_name` is the person's name when
+    neither a file nor its path gives one. `track` wraps the list of files, to report progress.
+    """
     listing = files.list_answers(root)
     reader = _Reader(root, sizes, options)
     reader.scan.notes += listing.notes
@@ -135,6 +148,8 @@ def _skip_bad(scan: Scan) -> None:
 
 
 class _Reader:
+    """Builds a Scan file by file."""
+
     def __init__(self, root: Path, sizes: Mapping[str, Size], options: Options) -> None:
         self.root, self.sizes, self.options = root, sizes, options
         self.matcher = Matcher(sizes)
@@ -166,6 +181,7 @@ class _Reader:
                     self.waiting[place].append((answer, path, tool))
 
     def take_the_rest(self) -> None:
+        """Matches the remaining pictures with scenes, by a shared prefix or suffix."""
         patterns = set()
         for place, waiting in self.waiting.items():
             try:
@@ -237,6 +253,7 @@ class _Reader:
         )
 
     def name_people(self, fallback: str) -> None:
+        """Names people after their file or folder, where the files give no name."""
         nameless = [found for found in self.scan.answers if not found.person]
         places = {
             file: files.place_of(file, self.root, tool)
@@ -251,7 +268,9 @@ class _Reader:
                 self.scan.problems.append(Problem.for_all(file, cause, self.root))
 
     def drop_copies(self) -> None:
-        """Two different answers under one name are most often two people's, and are refused."""
+        """Drops exact copies. Two different answers to a scene under one name are a problem, since
+        they most often come from two people.
+        """
         answered = {(f.person, f.scene) for f in self.scan.answers if not f.is_blank}
         earlier: dict[tuple[str, str], list[ScannedAnswer]] = defaultdict(list)
         kept = []
@@ -276,6 +295,6 @@ class _Reader:
 
 
 def _is_second_go(first: ScannedAnswer, second: ScannedAnswer) -> bool:
-    """Only Label Studio keeps several annotations by one account on a task."""
+    """Returns whether one person answered twice, which only Label Studio can record."""
     is_same_task = (first.file, first.picture) == (second.file, second.picture)
     return is_same_task and first.tool == label_studio.TITLE

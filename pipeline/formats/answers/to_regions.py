@@ -1,4 +1,4 @@
-"""From a answer to the regions of an answer to a scene."""
+"""Converts the marks that were read from a file into the regions that the site stores."""
 
 from collections.abc import Hashable, Iterable
 
@@ -10,14 +10,17 @@ from pipeline.outlines import check_regions, mask_shape, rasterise
 from pipeline.outlines.runs import scaled_pixels
 
 Size = tuple[int, int]
-# Drops what arithmetic adds to a coordinate, and nothing that a hand could mean.
+# Enough to remove floating-point noise from a coordinate without moving it.
 DECIMALS = 6
 # In a file that states no size, reaching this share past the scene means a larger picture.
 MAX_OVERSHOOT = 0.1
 
 
 def to_regions(marks: Iterable[Mark], drawn_on: Size | None, size: Size) -> list[dict]:
-    """The regions, scaled to `size`. One that a participant could not have sent becomes a mask."""
+    """Returns the regions of the marks, scaled from the picture's size `drawn_on` to `size`.
+
+    A region that the marking page could not have sent, such as a huge polygon, becomes a mask.
+    """
     if drawn_on:
         _require_same_shape(drawn_on, size)
     regions: dict[Hashable, dict] = {}
@@ -39,7 +42,7 @@ def to_regions(marks: Iterable[Mark], drawn_on: Size | None, size: Size) -> list
 
 
 def reaches_outside(marks: Iterable[Mark], size: Size) -> bool:
-    """By more than a pixel."""
+    """Returns whether any outline goes more than a pixel past the edge of the picture."""
     outlines = (np.array(m.shape["points"]) for m in marks if m.shape and "points" in m.shape)
     return any((points < -1).any() or (points > np.add(size, 1)).any() for points in outlines)
 

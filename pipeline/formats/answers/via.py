@@ -1,4 +1,4 @@
-"""The VGG Image Annotator 2: a project, or its annotations as JSON. Neither gives sizes."""
+"""The VGG Image Annotator 2: a project, or its annotations as JSON. Neither has picture sizes."""
 
 import math
 from collections import defaultdict

@@ -1,6 +1,8 @@
-"""Files that hold depth, a module for each format. The content decides, never the extension.
+"""Reads depth files, with a module for each format. The content decides, never the extension.
 
-Each imports its library when it is first used, so that no command waits for all of them.
+A format's module has SIGNATURES, the bytes that its files start with, and `read`. It imports its
+library on first use, so that no command waits for all of them. `arrays` holds what the formats
+share, and `colour_maps` recovers depth from false colours.
 """
 
 from dataclasses import replace
@@ -21,7 +23,7 @@ READERS: dict[tuple[bytes, ...], Reader] = {
 
 
 def read_depth(path: Path) -> StoredArray:
-    """Raw depth, or HxWx3 uint8 if the file is colour-mapped."""
+    """Reads a file of any supported format as raw depth, or as HxWx3 uint8 if colour-mapped."""
     with path.open("rb") as file:
         start = file.read(16)
     read = next((read for marks, read in READERS.items() if start.startswith(marks)), picture.read)

@@ -1,4 +1,4 @@
-"""What the formats share: which of a file's arrays is the depth, and its form once read."""
+"""Chooses which of a file's arrays is the depth, and converts it to the form of raw depth."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,7 +9,7 @@ from pipeline.formats.depth import SATURATED
 from pipeline.formats.folders import some_of
 from pipeline.formats.pictures import is_grey, require_few_pixels
 
-# A camera matrix or a pose is no picture.
+# An array with sides up to this is a camera matrix or a pose, not a picture.
 LARGEST_MATRIX = 4
 # Renderers fill the background with the largest half-precision number, or with a huge one.
 LARGEST_HALF = 65504
@@ -17,7 +17,7 @@ BEYOND_ALL = 1e9
 
 
 def depth_among(shapes: Mapping[str, Sequence[int]]) -> str:
-    """The name of the only picture-shaped array, or else of the only one called depth."""
+    """Returns the name of the only picture-shaped array, or else of the only one called depth."""
     names = [name for name, shape in shapes.items() if sum(n > LARGEST_MATRIX for n in shape) == 2]
     if not names:
         raise InputError("the file holds no array in the shape of one picture")
@@ -30,7 +30,10 @@ def depth_among(shapes: Mapping[str, Sequence[int]]) -> str:
 
 
 def as_raw_depth(values: np.ndarray) -> np.ndarray:
-    """HxW uint8, uint16 or float32 with 0 for missing. Colour stays HxWx3 uint8."""
+    """Converts an array to HxW uint8, uint16 or float32 with 0 for missing.
+
+    A colour picture stays HxWx3 uint8.
+    """
     if values.dtype.kind not in "uif":
         raise InputError(f"the depth must be numbers, not {values.dtype}")
     if values.ndim == 4 and len(values) == 1:  # a network's batch of one

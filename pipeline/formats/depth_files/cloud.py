@@ -1,6 +1,7 @@
-"""Organised point clouds: a point for every pixel, row by row, in the camera's own space.
+"""Reads organised point clouds, as PCD or PLY: a point for every pixel, row by row.
 
-The grid and the camera are recovered from the points, since a PLY file states neither.
+The points are in the camera's own coordinates. The picture's size and the camera are recovered from
+them, since a PLY file states neither.
 """
 
 import io
@@ -33,6 +34,8 @@ MOST_ERROR_PER_SIDE = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Grid:
+    """A cloud as a picture: HxW depth, HxWx3 colours if it has any, and the fitted camera."""
+
     depth: np.ndarray
     rgb: np.ndarray | None
     camera: Intrinsics
@@ -64,7 +67,7 @@ def _grid(path: Path, changed: int) -> Grid:
 
 
 def _pinhole(points: np.ndarray, known: np.ndarray) -> tuple[int, Intrinsics]:
-    """Of all widths that divide the points, the one at which a pinhole camera explains them."""
+    """Returns the picture's width, and the pinhole camera that best explains the points."""
     count = len(points)
     places = np.random.default_rng(0).choice(known, min(len(known), POINTS_TO_FIT), replace=False)
     across, down = points[places, :2].T.astype(float) / np.abs(points[places, 2])
@@ -85,7 +88,7 @@ def _pinhole(points: np.ndarray, known: np.ndarray) -> tuple[int, Intrinsics]:
 
 
 def _line(tangents: np.ndarray, pixels: np.ndarray) -> tuple[float, float, float]:
-    """The focal length and centre along one axis, and the error in pixels."""
+    """Fits one axis, and returns its focal length, its centre and the error in pixels."""
     if len(pixels) < 3 or not np.ptp(pixels) or not np.ptp(tangents):
         return 0, 0, math.inf
     (focal, centre), *_ = np.linalg.lstsq(np.vander(tangents, 2), pixels)
@@ -94,7 +97,7 @@ def _line(tangents: np.ndarray, pixels: np.ndarray) -> tuple[float, float, float
 
 
 def _read_pcd(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
-    """Nx3 coordinates, and Nx3 uint8 colours if there are any."""
+    """Returns a PCD file's Nx3 coordinates, and its Nx3 uint8 colours if it has any."""
     from pypcd4 import MetaData, PointCloud
 
     with parsing("PCD"), path.open("rb") as file:
@@ -117,7 +120,7 @@ def _read_pcd(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
 
 
 def _read_ply(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
-    """Nx3 coordinates, and Nx3 uint8 colours if there are any."""
+    """Returns a PLY file's Nx3 coordinates, and its Nx3 uint8 colours if it has any."""
     from trimesh.exchange.ply import load_ply
     from trimesh.visual.color import to_rgba
 

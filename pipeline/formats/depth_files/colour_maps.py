@@ -19,7 +19,7 @@ BLACK_UP_TO = 3
 
 
 def name_of_map(colour: np.ndarray) -> str | None:
-    """The colour map that an HxWx3 uint8 picture is painted in, if it is one of `MAPS`."""
+    """Returns which of MAPS an HxWx3 uint8 picture is coloured with, or None."""
     pixels = colour[colour.max(axis=2) > BLACK_UP_TO]
     pixels = pixels[:: len(pixels) // 5000 + 1]
     if not pixels.size:
@@ -30,7 +30,10 @@ def name_of_map(colour: np.ndarray) -> str | None:
 
 
 def places_along(colour: np.ndarray, name: str) -> np.ndarray:
-    """Raw relative depth, rising to 1 at the map's warm end. Black off the map is missing."""
+    """Converts false colours to raw relative depth, which rises to 1 at the map's warm end.
+
+    Black counts as missing, unless it is one of the map's colours.
+    """
     distance, place = _colours(name).query(colour)
     is_hole = (colour.max(axis=2) <= BLACK_UP_TO) & (distance > 0)
     return np.where(is_hole, 0, (place + 1) / 256).astype(np.float32)

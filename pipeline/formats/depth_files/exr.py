@@ -1,4 +1,4 @@
-"""OpenEXR, as renderers write it."""
+"""Reads depth from OpenEXR files, as renderers write them."""
 
 import io
 import re

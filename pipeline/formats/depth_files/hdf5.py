@@ -1,4 +1,4 @@
-"""HDF5, which MATLAB's files also are from version 7.3."""
+"""Reads depth from HDF5 files, which include MATLAB's from version 7.3."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,6 +30,7 @@ def read(path: Path) -> StoredArray:
 
 @contextmanager
 def opened(path: Path) -> Iterator[Any]:
+    """Opens an HDF5 file for reading. A damaged one raises InputError."""
     import h5py
 
     # Without a lock, which read-only and network folders may refuse.
@@ -38,7 +39,10 @@ def opened(path: Path) -> Iterator[Any]:
 
 
 def own_dataset(file: Any, key: Any) -> Any:
-    """By name or reference. The format lets a dataset lie in any other file of the machine."""
+    """Returns a dataset by name or reference, and refuses one whose data lies in another file.
+
+    HDF5 allows that, so an upload could otherwise read any file on the server.
+    """
     import h5py
 
     is_link = isinstance(key, str) and not isinstance(file.get(key, getlink=True), h5py.HardLink)
@@ -48,7 +52,7 @@ def own_dataset(file: Any, key: Any) -> Any:
 
 
 def numbers_of(dataset: Any, frame: int | None = None) -> np.ndarray:
-    """All of it, or one step along its first axis."""
+    """Reads a numeric dataset: all of it, or one `frame` along its first axis."""
     if dataset.dtype.kind not in "uif":
         raise InputError(f"{dataset.name} must hold numbers")
     require_few_pixels(dataset.shape if frame is None else dataset.shape[1:])

@@ -1,4 +1,4 @@
-"""MATLAB's files, of every version from 5."""
+"""Reads depth from MATLAB's MAT files, version 5 and later."""
 
 from pathlib import Path
 
@@ -27,7 +27,7 @@ def is_hdf5(path: Path) -> bool:
 
 
 def shapes_in(path: Path) -> dict[str, tuple[int, ...]]:
-    """Of the arrays of numbers, which are not read yet."""
+    """Returns the shape of each numeric array by name, without reading the arrays."""
     from scipy.io import whosmat
 
     with parsing("MATLAB"), path.open("rb") as file:
@@ -35,6 +35,7 @@ def shapes_in(path: Path) -> dict[str, tuple[int, ...]]:
 
 
 def variable(path: Path, name: str) -> np.ndarray:
+    """Reads one array from a MAT file that is older than version 7.3."""
     from scipy.io import loadmat
 
     with parsing("MATLAB"), path.open("rb") as file:

@@ -1,4 +1,4 @@
-"""NumPy's NPY and NPZ. Nothing is ever unpickled."""
+"""Reads depth from NumPy's NPY and NPZ files. Nothing is ever unpickled."""
 
 import zipfile
 from pathlib import Path
@@ -30,7 +30,7 @@ def _depth_of(files: dict[str, IO[bytes]]) -> StoredArray:
 
 
 def _shape(file: IO[bytes]) -> tuple[int, ...]:
-    """Empty for anything but numbers."""
+    """Returns the array's shape from its header, or () if it does not hold numbers."""
     file.seek(0)
     if np.lib.format.read_magic(file) != (1, 0):  # later versions are for large records alone
         raise InputError("the file holds records, not an array of numbers")

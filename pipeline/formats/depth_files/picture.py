@@ -1,4 +1,4 @@
-"""Depth in an ordinary picture file."""
+"""Reads depth from an ordinary picture file, such as PNG or PGM."""
 
 from pathlib import Path
 

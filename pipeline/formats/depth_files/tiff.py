@@ -1,4 +1,6 @@
-"""TIFF. Pillow knows the most compressions, and tifffile the most kinds of number."""
+"""Reads depth from TIFF files: with Pillow, which knows more compressions, or with tifffile, which
+knows more types of number.
+"""
 
 import logging
 from pathlib import Path

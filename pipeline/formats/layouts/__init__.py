@@ -1,7 +1,8 @@
-"""The ways in which data sets arrange their files, a module for each.
+"""Finds the scenes in a folder, with a module for each way that data sets arrange their files.
 
-A layout is `find(folder, inside, search) -> Listing | None`, where `inside` are the folder's
-entries and None means that the folder is not of that layout.
+A layout has `find(folder, inside, search) -> Listing | None`, where `inside` are the folder's
+entries and None means that the folder is not of that layout. `matching` pairs files by name for the
+layouts, and `unread` lists the files that no scene uses.
 """
 
 import re
@@ -31,7 +32,7 @@ from pipeline.formats.problems import Problem
 from pipeline.formats.spellings import Spellings
 from pipeline.formats.stored import StoredArray
 
-# The first that knows a folder has it, and all below it.
+# The first layout that recognises a folder handles it, with everything below it.
 LAYOUTS = (sun_rgbd, hypersim, tum, named_folders, nyu, suffixes)
 MANIFEST = re.compile(r"(scenes|manifest)\.(csv|tsv|xlsx)", re.I)
 MISNAMED_MANIFEST = re.compile(r"scenes?(\.csv)?\.(csv|tsv|xlsx?|ods)|scenes\.csv\.txt", re.I)
@@ -58,7 +59,7 @@ def find_scenes(
     with_truth: bool = True,
     with_labels: bool = False,
 ) -> Listing:
-    """Pairs files without opening a picture. `read_scene` finds the other problems.
+    """Pairs the files into scenes without reading pixels. `read_scene` finds the other problems.
 
     `source` is a folder, or one file: a table of paths, NYU's MAT file or a cloud. `manifest` takes
     the place of any table in it.
@@ -105,7 +106,10 @@ def find_scenes(
 def _walk(
     folder: Path, inside: list[Path], search: Search, reads_tables: bool, is_alone: bool
 ) -> Listing:
-    """`is_alone` says that the folders above this one only wrap it."""
+    """Tries each layout on the folder, and searches its subfolders if none fits.
+
+    `is_alone` says that the folders above it hold no other folder.
+    """
     tables = [path for path in inside if reads_tables and MANIFEST.fullmatch(path.name)]
     ours = [path for path in tables if path.stem.casefold() == "scenes"]
     for table in ours or tables:
@@ -161,7 +165,7 @@ def _add_details(listing: Listing, table: Path, search: Search) -> None:
 
 
 def _join_depth_sets(listing: Listing, options: ImportOptions, are_in_folders: bool) -> None:
-    """Gives each scene whose own settings are not stated the files that share its units.
+    """Gives each scene without stated units a DepthSet of the files that share its units.
 
     A first word in lower case, as in hall_1 and garden_1, names a place and not another sensor.
     """
@@ -185,6 +189,7 @@ def _read_depth(scene: SceneFiles) -> StoredArray:
 
 
 def _spell_alike(listing: Listing) -> None:
+    """Gives one spelling to the groups, types, splits and tags that look alike."""
     spellings = Spellings(map(vars, listing.scenes))
     for number, scene in enumerate(listing.scenes):
         details = spellings.respell(vars(scene))
@@ -194,7 +199,7 @@ def _spell_alike(listing: Listing) -> None:
 
 
 def _in_sets(scenes: list[SceneFiles]) -> list[SceneFiles]:
-    """Benchmarks that were poured into one folder are told apart by their names' first words."""
+    """Splits benchmarks that were mixed in one folder into sets, by their names' first words."""
     words = [re.split(r"[-_. ]", scene.name)[0] for scene in scenes]
     sizes = Counter(words)
     if (
@@ -203,7 +208,7 @@ def _in_sets(scenes: list[SceneFiles]) -> list[SceneFiles]:
         or any(map(str.isdecimal, sizes))
     ):
         return scenes
-    # Benchmarks go by capitals, and a tag gives each its own column on the dashboards.
+    # Benchmarks have names in capitals, and a tag gives each its own column on the dashboards.
     return [
         replace(scene, set_name=word, tags=scene.tags or ((word,) if word.isupper() else ()))
         for scene, word in zip(scenes, words, strict=True)
@@ -211,7 +216,9 @@ def _in_sets(scenes: list[SceneFiles]) -> list[SceneFiles]:
 
 
 def _merged(below: dict[Path, Listing]) -> Listing:
-    """Where names would clash, all scenes of those folders get the folder's name before theirs."""
+    """Joins the listings of subfolders. If names clash, the scenes of those folders are prefixed
+    with the folder's name.
+    """
     found = {path: each for path, each in below.items() if each.scenes or each.problems}
     whole = Listing()
     uses = Counter(scene.name.casefold() for each in found.values() for scene in each.scenes)

@@ -84,7 +84,7 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
 
 
 def usual_camera(shape: tuple[int, ...], options: ImportOptions) -> Intrinsics:
-    """The 60° camera of most rooms. Raises an OpenQuestion unless the user has allowed it."""
+    """Returns the 60° camera of most rooms. Raises OpenQuestion unless the user allowed it."""
     if options.unknown_camera != "assume":
         raise OpenQuestion(
             f"Hypersim's depth depends on the room's camera, and its row of {CAMERAS[0]} is not "
@@ -99,6 +99,7 @@ def usual_camera(shape: tuple[int, ...], options: ImportOptions) -> Intrinsics:
 
 
 def depth_from_distance(distance: np.ndarray, camera: Intrinsics) -> np.ndarray:
+    """Converts the distance along each pixel's ray to depth along the optical axis."""
     matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
     return _along_axis(distance, np.linalg.inv(matrix))
 
@@ -112,7 +113,10 @@ def _along_axis(distance: np.ndarray, unproject: np.ndarray) -> np.ndarray:
 
 
 def _read_distance(path: Path, rays: tuple[str, ...]) -> StoredArray:
-    """`rays` is the room's matrix from a place in the picture (-1 to 1, upwards) to its ray."""
+    """Reads distances as depth, with the room's own camera.
+
+    `rays` is the matrix from a place in the picture (-1 to 1, upwards) to its ray.
+    """
     distance = read_depth(path).array
     height, width = distance.shape[:2]
     try:
@@ -131,7 +135,7 @@ def _read_distance(path: Path, rays: tuple[str, ...]) -> StoredArray:
 
 
 def _read_light(path: Path) -> StoredArray:
-    """The makers' tone mapping: gamma 2.2, scaled so that the 90th percentile comes out at 0.8."""
+    """Tone-maps an HDR picture as Hypersim does: gamma 2.2, with the 90th percentile at 0.8."""
     light = np.nan_to_num(hdf5.read(path).array.astype(np.float32), posinf=1e6).clip(0)
     if light.shape[2:] != (3,):
         raise InputError("the file must hold three colours for each pixel")
@@ -147,7 +151,7 @@ def _read_labels(path: Path) -> StoredArray:
 def _cells(
     table: Table, key: str, folder: Path, listing: Listing, search: Search
 ) -> tuple[str, ...]:
-    """From the table in this folder or the nearest above; none if it or the row is not there."""
+    """Returns a row's cells from the table in this folder or the nearest above, or () if none."""
     places = [place for place in (folder, *folder.parents) if place.is_relative_to(search.root)]
     for path in (place / table[0] for place in places if (place / table[0]).is_file()):
         with listing.collecting_problems(path, search.root, concerns_all=True):

@@ -1,4 +1,4 @@
-"""Any arrangement at all: a manifest gives the path of each file."""
+"""The layout in which a manifest gives the path of each file, so that any arrangement works."""
 
 import unicodedata
 from dataclasses import replace
@@ -17,7 +17,7 @@ from pipeline.formats.tables import Row, Table, cell
 
 
 def find(path: Path, folder: Path, search: Search) -> Listing | None:
-    """None unless the table gives pictures by their paths, which start at `folder`."""
+    """Lists the scenes of a table whose paths start at `folder`. None if it has no paths."""
     listing = Listing(layouts=["Files listed in a table"], is_a_set=True)
     if (table := _table(path, search)) is None:
         return None
@@ -46,6 +46,7 @@ def find(path: Path, folder: Path, search: Search) -> Listing | None:
 
 
 def has_names(path: Path, search: Search) -> bool:
+    """Returns whether the table has a column of names, and at least one of scenes' details."""
     table = _table(path, search)
     return table is not None and "name" in table.places and bool({*COLUMNS} & {*table.places})
 
@@ -55,12 +56,15 @@ def _table(path: Path, search: Search) -> Table | None:
         table = open_manifest(path, search.options.columns, of_paths=True)
         records = list(table.read())
         return replace(table, read=lambda: iter(records))
-    except (InputError, OSError):  # told when the table is read for its details
+    except (InputError, OSError):  # reported when the table is read for its details
         return None
 
 
 def _inside_wrapping(folder: Path, pictures: list[str]) -> Path:
-    """A table that comes apart from an archive knows nothing of the folder that wraps its files."""
+    """Descends through folders that hold only one folder, to where the table's paths start.
+
+    A table that is uploaded separately does not know what folder an archive wraps its files in.
+    """
     starts = {name for cell in pictures for name in PureWindowsPath(cell).parts[:1]}
     while len(inner := entries(folder)) == 1 and inner[0].is_dir() and not inner[0].is_symlink():
         if unicodedata.normalize("NFC", inner[0].name) in starts:
@@ -70,7 +74,7 @@ def _inside_wrapping(folder: Path, pictures: list[str]) -> Path:
 
 
 def _are_paths(cells: list[str], folder: Path) -> bool:
-    """A table of names may have a column such as `colour` that means something else."""
+    """Returns whether the cells are paths. A column such as `colour` may mean something else."""
     there = {unicodedata.normalize("NFC", path.name) for path in entries(folder) if path.is_file()}
     return any("/" in text or "\\" in text or text in there for text in cells)
 

@@ -50,7 +50,7 @@ QUALIFIERS = {
 
 
 class Pictures:
-    """Finds the picture that another part's file belongs to."""
+    """An index of pictures by name, to find the one that a depth, mask or label file belongs to."""
 
     def __init__(self, paths: Iterable[Path]) -> None:
         names = {name_of(path).casefold(): name_of(path) for path in paths}
@@ -63,26 +63,29 @@ class Pictures:
             self._by_words[()] = next(iter(names))
 
     def have_start_of(self, path: Path) -> bool:
-        """Whether the file is called after one of them, with one more word."""
+        """Returns whether the file's name is one of the pictures' names plus one word."""
         *start, last = scene_words(name_of(path), "rgb") or ("",)
         return last.isalpha() and bool(start) and tuple(start) in self._by_words
 
     def by_name(self, path: Path, part: str) -> str | None:
-        """The picture's name in lower case, if the file has it with at most its part's word."""
+        """Returns the lower-case name of the picture that the file is named after, ignoring a word
+        such as `_depth`.
+        """
         name = name_of(path).casefold()
         return self._by_name.get(name) or self._by_name.get(without_word(name, part))
 
     def owner_of(self, path: Path, part: str) -> str | None:
-        """The same, or else the only picture whose name has the same words for its scene."""
+        """Like `by_name`, but also accepts the only picture with the same `scene_words`."""
         return self.by_name(path, part) or self._by_words.get(scene_words(name_of(path), part))
 
 
 def mode_of(path: Path) -> str | None:
+    """Returns Pillow's mode from the file's header, or None if Pillow cannot read it."""
     return header[0] if (header := header_of(path)) else None
 
 
 def header_of(path: Path) -> tuple[str, tuple[int, int]] | None:
-    """Pillow's mode and the size. None if it cannot tell, as for 64-bit numbers."""
+    """Returns Pillow's mode and the size, or None if Pillow cannot read the header."""
     try:
         with Image.open(path, formats=FORMATS) as image:
             return image.mode, image.size
@@ -91,7 +94,7 @@ def header_of(path: Path) -> tuple[str, tuple[int, int]] | None:
 
 
 def depth_beside(paths: list[Path]) -> list[Path]:
-    """Those of a folder's files that are the depth of another, by their names or their values."""
+    """Returns the files that are the depth of another among them, by their names or values."""
     named = {path for path in paths if _is_called_depth(name_of(path))}
     uses = Counter(scene_words(name_of(path), "rgb") for path in paths)
     twins = (path for path in paths if uses[scene_words(name_of(path), "rgb")] > 1)
@@ -115,7 +118,7 @@ def _is_called_depth(name: str) -> bool:
 
 
 def usable(paths: Iterable[Path], listing: Listing, search: Search) -> list[Path]:
-    """Without notes. What cannot be a scene's file becomes a problem."""
+    """Returns the paths that can be scenes' files. Text files are skipped; others are problems."""
     found = []
     for path in paths:
         if path.suffix.casefold() in NOTES:
@@ -128,10 +131,10 @@ def usable(paths: Iterable[Path], listing: Listing, search: Search) -> list[Path
 
 
 def add_matched(files: dict[str, list[Path]], listing: Listing, search: Search) -> None:
-    """Adds a scene for each picture among `files`, which are by part.
+    """Adds a scene to the listing for each picture. `files` has the paths of each part.
 
-    A picture may lack any partner. A partner without a picture is a problem, since it is most
-    often a pair whose names differ.
+    A picture may lack depth, a mask or labels. One of those without a picture is a problem, since
+    it is most often a pair whose names differ.
     """
     scenes: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
     for path in files["rgb"]:
@@ -163,6 +166,7 @@ def _says_disparity(depth: Path, rgb: Path) -> bool:
 
 
 def _one_of(paths: list[Path], part: str, listing: Listing, search: Search) -> Path | None:
+    """Chooses among files for the same part of a scene, or records a problem and returns None."""
     if part == "depth" and len(paths) > 1:
         filled = [path for path in paths if re.search(f"{FILLED}$", path.stem, re.I)]
         if 0 < len(filled) < len(paths):
@@ -190,23 +194,24 @@ def extension_of(path: Path) -> str:
 
 
 def without_word(name: str, part: str) -> str | None:
-    """The rest of a name that starts or ends with the word for its part."""
+    """Removes a part's word, such as `_depth`, from either end of a name. None if it has none."""
     found = MARKED[part].fullmatch(name)
     return found["before"] or found["after"] if found else None
 
 
 def words_in(name: str) -> list[str]:
-    """In lower case. `depthMap_01b` has depth, map, 01 and b."""
+    """Splits a name into lower-case words: `depthMap_01b` gives depth, map, 01 and b."""
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return re.findall(r"\d+|[^\W\d_]+", parted.casefold())
 
 
 def has_word(name: str, part: str) -> bool:
+    """Returns whether any word in the name stands for this part, such as `mask` for truth."""
     return not WORDS[part].isdisjoint(words_in(name))
 
 
 def scene_words(name: str, part: str) -> tuple[str, ...]:
-    """The words that tell the scene, which its files share. `depth.png` has none."""
+    """Returns the words of a name that identify its scene. `depth.png` has none."""
     words = words_in(name)
     if part == "depth" and words[-1:] == ["d"]:
         words.pop()

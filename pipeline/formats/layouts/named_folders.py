@@ -77,18 +77,19 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
 
 
 def holds_part(folder: Path, part: str) -> bool:
-    """Whether it has a usual name for the part, or says no more than that, as `rgb-imgs` does."""
+    """Returns whether the folder's name means this part and no more, as `rgb-imgs` does."""
     if plain_name(folder) in NAMES[part]:
         return True
     return has_word(folder.name, part) and not scene_words(folder.name, part)
 
 
 def plain_name(folder: Path) -> str:
+    """Returns the folder's name in lower case, without spaces, underscores or hyphens."""
     return re.sub(r"[-_ ]", "", folder.name.casefold())
 
 
 def _are_numbered(masks: list[Path], pictures: Pictures) -> bool:
-    """Whether each is called after a picture and then a number, and none after a picture alone."""
+    """Returns whether every mask is named after a picture plus a number, as objects' masks are."""
     for mask in masks:
         numbered = re.fullmatch(r"(.+)[-_. ]\d+", name_of(mask))
         if not numbered or pictures.owner_of(mask, "truth"):
@@ -99,7 +100,10 @@ def _are_numbered(masks: list[Path], pictures: Pictures) -> bool:
 
 
 def _holds_pictures(candidate: Path, folders: list[Path]) -> bool:
-    """A lone `images/` may only wrap a set, or hold depth among its pictures."""
+    """Returns whether this is the layout's folder of pictures.
+
+    A lone `images/` is not: it may only wrap a set, or hold depth among its pictures.
+    """
     if plain_name(candidate) == "rgb":
         return True
     return len(folders) > 1 and _holds_files(candidate)

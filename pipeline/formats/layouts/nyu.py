@@ -83,7 +83,7 @@ def _add_frames(
 
 
 def _texts(file: Any, name: str, count: int) -> list[str]:
-    """A cell array of text: references to arrays of UTF-16 code units."""
+    """Reads a MATLAB cell array of text, which is references to arrays of UTF-16 code units."""
     if name not in file:
         return [""] * count
     if (cells := hdf5.own_dataset(file, name)).size != count:

@@ -47,7 +47,10 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
 
 
 def find_loose(folder: Path, inside: list[Path], search: Search) -> Listing | None:
-    """Pictures without partners, unless a folder's name says that they are some, or have some."""
+    """Lists pictures that have no depth or masks as scenes.
+
+    Returns None if this folder or one inside it is named for depth, masks or labels.
+    """
     files = _by_part(inside)
     around = [path for path in (folder, *inside) if path.is_dir()]
     if not files["rgb"] or any(holds_part(path, part) for path in around for part in PARTNERS):
@@ -56,7 +59,7 @@ def find_loose(folder: Path, inside: list[Path], search: Search) -> Listing | No
 
 
 def _by_part(inside: list[Path]) -> dict[str, list[Path]]:
-    """Depth is known by its name or its values, so that it never becomes a scene."""
+    """Sorts files into parts. Depth is recognised by name or by values, so it is never a scene."""
     files: dict[str, list[Path]] = defaultdict(list)
     rest = []
     for path in inside:
@@ -111,14 +114,14 @@ def _listing(
 
 
 def _like_depth(pictures: list[Path]) -> list[str]:
-    """The names of the grey ones that have the size of one in colour."""
+    """Returns the names of the grey pictures that have the same size as a colour one."""
     headers = {path.name: header for path in pictures if (header := header_of(path))}
     sizes = {size for mode, size in headers.values() if mode in ("RGB", "RGBA")}
     return [name for name, (mode, size) in headers.items() if mode == "L" and size in sizes]
 
 
 def _scene_name(scene: SceneFiles, partners: list[Path]) -> str:
-    """Files that are called only after their parts, such as rgb.png, take their folder's name."""
+    """Returns the name without its word for rgb. A bare `rgb.png` takes its folder's name."""
     is_nameless = not scene_words(scene.name, "rgb")
     if is_nameless and any(_is_bare(file, scene) for file in partners):
         return folder_name(scene.rgb.parent.resolve()).lstrip(".") or scene.name
@@ -132,7 +135,7 @@ def _is_bare(partner: Path, scene: SceneFiles) -> bool:
 
 
 def _as_uw(scene: SceneFiles) -> SceneFiles:
-    """The frames of one of UW's films show one room."""
+    """Gives a frame of UW's RGB-D Scenes its camera, and its video's name as its group."""
     if frame := UW_FRAME.fullmatch(scene.name):
         return replace(scene, group=frame[1], kinect=UW_CAMERA)
     if UW_SECOND_VERSION.fullmatch(f"{(film := scene.rgb.parent.name)}/{scene.rgb.stem}"):

@@ -65,7 +65,7 @@ def find(folder: Path, inside: list[Path], search: Search) -> Listing | None:
 
 
 def _nyu_room(name: str) -> str:
-    """SUN RGB-D keeps NYU Depth v2's frame numbers, but does not name their rooms."""
+    """Returns the room of a frame from NYU Depth v2, of which SUN RGB-D keeps only the number."""
     numbered = re.fullmatch(r"NYU(\d{4})", name, re.IGNORECASE)
     return room_of(int(numbered[1])) if numbered else ""
 
@@ -90,7 +90,7 @@ def _camera(path: Path) -> Intrinsics:
 
 
 def _read_depth(path: Path) -> StoredArray:
-    """Millimetres, whose 16 bits were rotated three to the left."""
+    """Reads SUN RGB-D's depth: millimetres, with the 16 bits rotated three to the left."""
     stored = read_depth(path)
     if stored.array.dtype != np.uint16:
         raise InputError("SUN RGB-D's depth must be a 16-bit picture")

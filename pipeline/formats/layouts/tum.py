@@ -85,14 +85,14 @@ def _lines(path: Path) -> list[tuple[int, list[str]]]:
 
 
 def _is_a_list(path: Path | None) -> bool:
-    """Of times and files, not of names alone."""
+    """Returns whether the file lists timestamps with files, and not names alone."""
     if path is None or not path.is_file():
         return False
     return any(len(words) == 2 and STAMP.fullmatch(words[0]) for _, words in _lines(path))
 
 
 def _listed(path: Path, there: set[Path]) -> Timed:
-    """People thin a sequence out and leave its lists alone, so a missing file is no fault."""
+    """Reads a list of times and files. Missing files are skipped: people thin sequences out."""
     timed = {}
     for number, words in _lines(path):
         if len(words) != 2 or not re.fullmatch(r"\d+(\.\d*)?", words[0]):
@@ -103,7 +103,7 @@ def _listed(path: Path, there: set[Path]) -> Timed:
 
 
 def _pairs(pictures: Timed, depths: Timed) -> dict[Path, Path]:
-    """The closest in time go first, and no file is used twice."""
+    """Pairs pictures with depth files, the closest in time first, and uses no file twice."""
     times = [time for time, _ in depths]
     near = []
     for time, picture in pictures:

@@ -16,8 +16,10 @@ MOST_KINDS = 40
 
 
 def unread_in(listing: Listing, search: Search) -> list[str]:
-    """Paths from inside any wrapping folders. A folder that is not used at all is one entry, with
-    a slash. Files that have a problem, and the parts that were not looked for, are not listed.
+    """Returns the paths that no scene uses, relative to the innermost wrapping folder.
+
+    A wholly unused folder is one entry, ending in a slash. Files that have a problem, and the parts
+    that were not looked for, are not listed.
     """
     files = (file for s in listing.scenes for file in (s.rgb, s.depth, s.truth, s.labels) if file)
     used = {*files, *listing.used, *(search.root / each.file for each in listing.problems)}
@@ -40,7 +42,7 @@ def unread_in(listing: Listing, search: Search) -> list[str]:
 
 
 def unread_note(unread: list[str]) -> str:
-    """Names each, except that one stands for many which differ only in their names or numbers."""
+    """Returns a note that names the unread paths, with one example for many similar ones."""
     kinds: dict[tuple[str, str], list[str]] = defaultdict(list)
     for name in unread:
         path = Path(name)

@@ -108,7 +108,7 @@ def test_votes_are_the_same_however_they_are_saved(text):
         ("stimulus,Ann,Bo\na,1,2\na,,3", "row 3: duplicate vote: subject 'Bo' .* in row 2"),
         ("stimulus,Ann,ann\na,1,2", "row 1: two columns are called ann"),
         ("stimulus,Ann,,Bo\na,1,2,3", "row 2: a cell lies in a column with no viewer's name"),
-        ("stimulus,Ann,Max\na,1,2", "row 1: the column 'Max' could be a viewer or a figure"),
+        ("stimulus,Ann,Max\na,1,2", "row 1: the column 'Max' could be a viewer or a statistic"),
         (workbook(), "the file is empty"),
         (workbook(a=[[], TITLES, [], ["a", 1, 7]]), "row 4: score 7 is outside"),
         (workbook(a=[TITLES], b=[TITLES]), "the sheets 'a' and 'b' both hold"),
