@@ -126,6 +126,7 @@ def serves_the_demo(installed, monkeypatch, data):
     }
     monkeypatch.setattr(sys, "executable", str(installed.python))
     monkeypatch.setattr(servers, "MANAGE", installed.command)
+    data.mkdir()  # so that the installed code migrates it
     with servers.Server(data) as server:
         at = f"projects/{server.api('demo/', {})['id']}"
 

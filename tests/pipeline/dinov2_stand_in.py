@@ -1,19 +1,17 @@
 """DINOv2 for tests: the real weights where they are to be had, or something far quicker."""
 
-import os
-
 import numpy as np
-import pytest
 
 from pipeline.backbones import dinov2
 from pipeline.errors import InputError
+from tests.support.fixtures import missing
 
 
 def require_weights():
     try:
         dinov2.network()
     except InputError as error:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(error))
+        missing(str(error))
 
 
 def describe_by_colour(rgb, grid, blocks=(dinov2.LAST_BLOCK,)):

@@ -1,5 +1,6 @@
 """Uses the site as a program does: through the API, with the jobs done in this process."""
 
+import re
 import uuid
 
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -10,6 +11,26 @@ from annotation.models import Job
 from saliency_web.accounts.credentials import account, new_token
 from tests.support.rooms import zipped
 
+# The status of a successful request, by its method and a pattern for the end of its address. The
+# first match counts. A test states any other status itself, such as 200 for an answer sent twice.
+SUCCESSES = [
+    ("get", "", 200),
+    ("patch", "", 200),
+    ("delete", r"\?dry_run=true", 200),
+    ("delete", "", 204),
+    ("post", r"/(acceptances|cancel|link|position|weights|join/[^/]+|tasks/[^/]+)/", 200),
+    ("post", r"/(archives|boxes|papers/[^/]+|resume|retry|stages)/", 202),
+    ("post", r"/uploads/[^/]+/(answers|fixations|import|pairing|preview)/(accept/|table/)?", 202),
+    ("post", r"/uploads/[^/]+/files/", 204),
+    ("post", "", 201),
+]
+
+
+def success_status(method, url):
+    return next(
+        status for name, end, status in SUCCESSES if name == method and re.search(f"{end}$", url)
+    )
+
 
 def finish_jobs():
     while job := Job.objects.filter(state="queued").order_by("id").first():
@@ -17,7 +38,7 @@ def finish_jobs():
 
 
 class Api:
-    """Each call asserts its status, and gives back the JSON, or a picture's bytes."""
+    """An API client. Each call asserts the exact status, and returns the JSON or the bytes."""
 
     def __init__(self, username=None):
         self.client = APIClient()
@@ -30,8 +51,8 @@ class Api:
         url = path if path.startswith("/") else f"/api/v1/{path}/"
         encoding = {} if method == "get" else {"format": format}
         response = getattr(self.client, method)(url, data, **encoding)
-        is_expected = response.status_code == status if status else response.status_code < 300
-        assert is_expected, (url, response.status_code, response.content[:500])
+        expected = status or success_status(method, url)
+        assert response.status_code == expected, (url, response.status_code, response.content[:500])
         is_json = response.get("Content-Type") == "application/json"
         return response.json() if is_json else response.content
 

@@ -1,6 +1,24 @@
+"""The fixtures that tests of all folders share."""
+
+import os
+
 import pytest
 
+from tests.conftest import DATA
 from tests.support.rooms import NAMES, write_rooms
+
+
+def missing(what):
+    """Skips a test that lacks a program or data. Under CI, where nothing may lack, it fails."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(what)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of real scenes and reference outputs, which are not ours to ship."""
+    if not DATA.is_dir():
+        missing(f"no real data at {DATA}: set SALIENCY_TEST_DATA")
+    return DATA
 
 
 @pytest.fixture

@@ -3,11 +3,14 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
@@ -110,10 +113,33 @@ class Process:
         return wait_for(find)
 
 
+@cache
+def _migrated_site():
+    """Returns a temporary data folder with a migrated database, and the token of its admin."""
+    folder = tempfile.TemporaryDirectory(prefix="saliency-migrated-")
+    ended = manage(folder.name, "token")
+    assert ended.returncode == 0, ended.stderr
+    return folder, ended.stdout.strip()
+
+
+def copy_migrated_site(data):
+    """Makes an empty site without the cost of migrating it. Returns its admin's API token."""
+    folder, token = _migrated_site()
+    shutil.copytree(folder.name, data, ignore=shutil.ignore_patterns("secret-key"))
+    return token
+
+
 class Server(Process):
+    """The `serve` command. If `data` does not exist yet, a migrated site is copied there.
+
+    To test a first start, make `data` an empty folder.
+    """
+
     def __init__(self, data, port=0, options=(), **environment):
+        is_copied = not data.exists() and "DATABASE_URL" not in environment
+        token = copy_migrated_site(data) if is_copied else None
         super().__init__(data, "serve", *options, "--port", port, **environment)
-        self.token = self.manage("token").stdout.strip()
+        self.token = token or self.manage("token").stdout.strip()
 
     def start(self):
         """Also after `stop` or `kill`, on the same port."""
@@ -132,8 +158,8 @@ class Server(Process):
         return manage(self.data, *arguments, within=self.within, **self.environment)
 
     def new_link(self):
-        port = () if "SALIENCY_PUBLIC_URL" in self.environment else ("--port", self.port)
-        return self.manage("link", *port).stdout.strip()
+        """Returns a one-time sign-in link for the admin."""
+        return self.api("sign-in-links/", {})["link"]
 
     def api(self, path, body=None, method=None):
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}

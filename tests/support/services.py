@@ -15,6 +15,7 @@ from urllib.parse import quote
 
 import pytest
 
+from tests.support.fixtures import missing
 from tests.support.server import wait_for
 
 ROOT = Path(__file__).parents[2]
@@ -23,10 +24,6 @@ LOOPBACK = "127.0.0.1"
 PASSWORD = "s3cret/for@tests#"
 ESCAPED = quote(PASSWORD, safe="")
 _given_ports = set()
-
-
-def missing(what):
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(what)
 
 
 def program(name, package, *folders):

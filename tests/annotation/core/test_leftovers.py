@@ -46,8 +46,7 @@ def test_on_macos_a_file_is_flushed_past_the_drives_cache(tmp_path, monkeypatch)
     assert asked == [51, 51]  # the file, and its name in the folder
 
 
+@pytest.mark.sqlite_only
 def test_sqlite_commits_are_flushed_past_the_drives_cache(db):
-    if connection.vendor != "sqlite":
-        pytest.skip("PostgreSQL flushes its own")
     with connection.cursor() as cursor:
         assert cursor.execute("PRAGMA fullfsync").fetchone() == (1,)

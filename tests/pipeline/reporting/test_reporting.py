@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -17,6 +16,7 @@ from pipeline.errors import InputError
 from pipeline.reporting import Chart, Column, Paragraph, Row, Table, from_json, to_json
 from pipeline.reporting.files import write
 from pipeline.stats.intervals import Estimate
+from tests.support.fixtures import missing
 
 NAMES = [
     "=HYPERLINK(A1)",
@@ -74,8 +74,7 @@ def test_xlsx_holds_numbers_as_numbers_and_names_as_text():
 def compiled(folder, *parts):
     """The text of the PDF."""
     if not shutil.which("pdflatex"):
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("needs pdflatex and booktabs")
+        missing("needs pdflatex and booktabs")
     opening = rb"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
     (folder / "paper.tex").write_bytes(b"\n".join([opening, *parts, rb"\end{document}"]))
     command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "paper.tex"]

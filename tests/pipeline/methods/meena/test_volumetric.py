@@ -1,5 +1,3 @@
-import os
-
 import huggingface_hub as hub
 import numpy as np
 import pytest
@@ -14,6 +12,7 @@ from pipeline.metrics.scoring import Truth
 from pipeline.overlap.fingerprint import fingerprint
 from tests.pipeline.box_rooms import awkward_frames
 from tests.pipeline.painted_rooms import BOX, FLOOR, describe_by_colour, painted_room
+from tests.support.fixtures import missing
 from tools.nyu import is_among, nyu_scenes
 
 METHOD = METHODS["volumetric"]
@@ -38,7 +37,7 @@ def _weights():
     try:
         pretrained_file(INCEPTION)
     except InputError as error:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(error))
+        missing(str(error))
 
 
 def test_a_segment_goes_if_it_is_a_wall_or_a_floor_or_if_it_is_small(by_colour):

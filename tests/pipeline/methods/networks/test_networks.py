@@ -19,6 +19,7 @@ from tests.pipeline.methods.networks.made_weights import (
     synthetic_weights,
 )
 from tests.pipeline.scene_files import HEIGHT, WIDTH, millimetres, photo
+from tests.support.fixtures import missing
 
 # The name in the reference data, the part that it is of, the input's side, and the weights' gain.
 REFERENCES = {
@@ -68,7 +69,7 @@ def test_all_tensors_of_the_authors_model_are_accepted(method, real_data, tmp_pa
     name, part, _, _ = REFERENCES[method]
     listing = real_data.parent / "specs" / "keys" / f"{name}.tsv"
     if not listing.is_file():
-        pytest.skip(f"no list of the authors' tensors at {listing}")
+        missing(f"no list of the authors' tensors at {listing}")
     rows = [line.split("\t") for line in listing.read_text().splitlines()[1:]]
     shapes = {key: [int(n) for n in shape.split("x") if n.isdigit()] for key, shape in rows}
     found, kept = accept(method, saved(constant_weights(shapes), tmp_path / part))
