@@ -3,7 +3,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.pipeline.scene_files import object_mask, photo, scene, write
-from tests.support.accessibility import faults_of
+from tests.support.browser import faults_of
 from tests.support.rooms import zipped
 
 

@@ -2,9 +2,8 @@
 
 from playwright.sync_api import expect
 
-from tests.support.accessibility import faults_of
 from tests.support.archives import STORED, members_of
-from tests.support.people import press
+from tests.support.browser import faults_of, press
 
 
 def test_an_archive_is_imported_and_downloaded_again(researcher, tmp_path):

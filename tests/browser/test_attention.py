@@ -2,11 +2,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.accessibility import faults_of
-from tests.support.people import Annotator
+from tests.support.browser import PHONE, Annotator, Study, faults_of
 from tests.support.rooms import HEIGHT, NAMES, WIDTH, read_picture, write_rooms
 from tests.support.server import wait_for
-from tests.support.studies import PHONE, Study
 
 HIDE_THE_TAB = """() => {
   Object.defineProperty(document, "hidden", { value: true, configurable: true });

@@ -3,10 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.accessibility import faults_of
-from tests.support.people import Annotator, Viewer, press
+from tests.support.browser import PHONE, Annotator, Study, Viewer, faults_of, press
 from tests.support.rooms import HEIGHT, NAMES, WIDTH, write_rooms
-from tests.support.studies import PHONE, Study
 
 FROM_PROLIFIC = "?PROLIFIC_PID=5f1a&STUDY_ID=60b2&SESSION_ID=71c3"
 CONSENT = "You may stop <i>at any time</i>.\nWe keep only your answers."

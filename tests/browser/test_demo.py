@@ -6,8 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.signing_in import sign_in
-from tests.support.accessibility import faults_of
-from tests.support.people import Annotator, Viewer, press
+from tests.support.browser import Annotator, Viewer, faults_of, press
 from tests.support.server import wait_for
 
 IN_PROJECT = [

@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
-from tests.support.accessibility import faults_of
-from tests.support.drawings import block, save, unzipped
+from tests.support.answer_files import block, save, unzipped
+from tests.support.browser import faults_of
 from tests.support.rooms import HEIGHT, NAMES, WIDTH, read_picture, write_rooms
 
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.people import press
+from tests.support.browser import press
 from tests.support.rooms import NAMES, write_rooms, zipped
 
 

@@ -9,9 +9,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks.signing_in import sign_in
-from tests.support.accessibility import faults_of
+from tests.support.browser import PHONE, faults_of
 from tests.support.rooms import HEIGHT, NAMES, WIDTH, read_picture, write_rooms
-from tests.support.studies import PHONE
 
 HIT, FALSE_ALARM, MISS = (0, 114, 178, 255), (213, 94, 0, 255), (240, 228, 66, 255)
 

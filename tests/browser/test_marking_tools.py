@@ -5,9 +5,8 @@ import pytest
 from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 
-from tests.support.people import Annotator, press
+from tests.support.browser import PHONE, Annotator, Study, press
 from tests.support.rooms import HEIGHT, NAMES, ROOMS, WIDTH, read_picture, write_rooms
-from tests.support.studies import PHONE, Study
 
 TRIANGLE = [(0.2, 0.2), (0.8, 0.3), (0.5, 0.9)]
 WIDE = [(0.1, 0.1), (0.9, 0.9)]

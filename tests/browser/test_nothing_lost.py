@@ -1,10 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.people import Annotator, press
+from tests.support.browser import Annotator, Study, press
 from tests.support.rooms import NAMES, write_rooms
 from tests.support.server import Server, wait_for
-from tests.support.studies import Study
 
 BOX = [(0.2, 0.2), (0.8, 0.6)]
 
@@ -67,16 +66,16 @@ def test_answers_wait_while_the_server_restarts(new_page, rooms, tmp_path):
 
 
 def test_neither_a_portal_nor_a_lost_receipt_loses_or_doubles_an_answer(person, study):
-    mishaps = [
+    failures = [
         lambda route: route.fulfill(status=200, body="<h1>Welcome to our Wi-Fi</h1>"),
         lambda route: route.fulfill(status=502),
         lambda route: route.fetch() and route.abort(),
         lambda route: route.continue_(),
     ]
-    person.page.route("**/markings/", lambda route: mishaps.pop(0)(route))
+    person.page.route("**/markings/", lambda route: failures.pop(0)(route))
     person.save("Nothing stands out")
     person.is_saved()
-    assert (study.regions, mishaps) == ([[]], [])
+    assert (study.regions, failures) == ([[]], [])
 
 
 def test_a_drawing_made_while_the_settings_changed_is_given_back(person, study):

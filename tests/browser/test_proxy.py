@@ -8,11 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.signing_in import sign_in
-from tests.support.people import Annotator, press
+from tests.support.browser import Annotator, Study, press
 from tests.support.proxy import PREFIX, Proxy
 from tests.support.rooms import NAMES, write_rooms
 from tests.support.server import Server
-from tests.support.studies import Study
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.people import Annotator, press, task_links
+from tests.support.browser import Annotator, press, task_links
 from tests.support.rooms import NAMES, write_rooms
 
 

@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 from skimage.measure import grid_points_in_poly
 
+from tests.support.browser import SETTLING_MS, Annotator, Viewer, press, task_links
 from tests.support.definitions import mean_figures
-from tests.support.people import SETTLING_MS, Annotator, Viewer, press, task_links
 from tests.support.rooms import read_picture
 from tests.support.server import manage
 

@@ -25,7 +25,7 @@ def test_one_child_serves_call_after_call_even_after_a_refusal():
 
 
 @pytest.mark.parametrize(
-    ("mishap", "cause"),
+    ("failure", "cause"),
     [
         ("raise", "ZeroDivisionError: division by zero"),
         ("crash", r"crashed \(Segmentation fault"),
@@ -34,9 +34,9 @@ def test_one_child_serves_call_after_call_even_after_a_refusal():
         ("spin", "time limit of 0.5 seconds"),
     ],
 )
-def test_a_mishap_fails_only_its_call(mishap, cause):
+def test_a_failure_fails_only_its_call(failure, cause):
     with pytest.raises(isolation.Fault, match=cause):
-        call(failing_methods.happen, mishap, seconds=0.5 if "limit" in cause else 60)
+        call(failing_methods.fail, failure, seconds=0.5 if "limit" in cause else 60)
     assert call(abs, -2) == 2
 
 
@@ -48,7 +48,7 @@ def test_a_child_killed_from_outside_costs_nothing():
 def test_whatever_interrupts_the_wait_ends_the_child():
     child = call(os.getpid)
     with pytest.raises(SystemExit):
-        call(failing_methods.happen, "sleep", wait=sys.exit)
+        call(failing_methods.fail, "sleep", wait=sys.exit)
     with pytest.raises(ProcessLookupError):
         os.kill(child, 0)
 

@@ -34,7 +34,7 @@ OPEN_RULES = ("anyone", "link")
 
 
 @pytest.fixture
-def world(project, tmp_path):
+def fixtures(project, tmp_path):
     return RouteFixtures(project, tmp_path)
 
 
@@ -53,10 +53,10 @@ def ask(client, method, address):
     return {403: FORBIDDEN, 404: NOT_FOUND}.get(status, status)
 
 
-def callers(world, make_project):
-    project, participant, reader = world.project, APIClient(), Api("reader")
-    participant.get(f"/task/{world.participant.token}/")
-    participant.cookies[RETURN_COOKIE] = world.participant.token
+def callers(fixtures, make_project):
+    project, participant, reader = fixtures.project, APIClient(), Api("reader")
+    participant.get(f"/task/{fixtures.participant.token}/")
+    participant.cookies[RETURN_COOKIE] = fixtures.participant.token
     project.api.post(f"{project.at}/members", username="reader", role="reader")
     members = [make_project(NAMES[3:4], "outsider").api, Api("admin"), reader, project.api]
     return [APIClient(), participant, *(api.client for api in members)]
@@ -66,23 +66,23 @@ def test_the_table_has_every_address_and_method():
     assert {(route, method) for route, methods in routes() for method in methods} == set(RULE_OF)
 
 
-def test_each_role_gets_what_the_table_says(world, make_project):
+def test_each_role_gets_what_the_table_says(fixtures, make_project):
     wrong = []
-    for column, client in enumerate(callers(world, make_project)):
+    for column, client in enumerate(callers(fixtures, make_project)):
         for (route, method), rule in RULE_OF.items():
             expected = RULES[rule][column]
-            if (found := ask(client, method, world.address(route))) != expected:
+            if (found := ask(client, method, fixtures.address(route))) != expected:
                 wrong.append(f"{method} {route}: {ROLES[column]} is {found}, not {expected}")
     assert not wrong, "\n".join(wrong)
 
 
-def test_no_other_method_and_no_other_site_gets_in(world):
+def test_no_other_method_and_no_other_site_gets_in(fixtures):
     """A browser sends its cookie with another site's request, but not the CSRF token."""
     forged, outsider = APIClient(enforce_csrf_checks=True), Api("outsider").client
-    forged.force_login(world.project.api.user)
+    forged.force_login(fixtures.project.api.user)
     wrong = []
     for route in {route for route, _ in RULE_OF}:
-        address = world.address(route)
+        address = fixtures.address(route)
         for method in ("POST", "PUT", "PATCH", "DELETE"):
             rule = RULE_OF.get((route, method))
             if rule not in OPEN_RULES and ask(forged, method, address) not in (FORBIDDEN, 405):
@@ -94,33 +94,33 @@ def test_no_other_method_and_no_other_site_gets_in(world):
     assert wrong == []
 
 
-def test_fetching_a_link_changes_nothing(world):
+def test_fetching_a_link_changes_nothing(fixtures):
     """Mail scanners and chat programs fetch every link that passes through them."""
     for (route, method), rule in RULE_OF.items():
         if (method, rule) == ("GET", "link"):
-            address, scanner = world.address(route), APIClient()
+            address, scanner = fixtures.address(route), APIClient()
             with CaptureQueriesContext(connection) as queries:
                 scanner.get(address)
             writes = [q["sql"] for q in queries if re.match("INSERT|UPDATE|DELETE", q["sql"])]
             assert (writes, "saliency_session" in scanner.cookies) == ([], False), route
 
 
-def test_a_wrong_link_lets_nobody_in(world):
+def test_a_wrong_link_lets_nobody_in(fixtures):
     for (route, method), rule in RULE_OF.items():
         if rule == "link":
-            address = world.address(route, [uuid.uuid4().hex, *world.values(route)[1:]])
+            address = fixtures.address(route, [uuid.uuid4().hex, *fixtures.values(route)[1:]])
             assert ask(APIClient(), method, address) in (FORBIDDEN, NOT_FOUND), (method, route)
 
 
-def test_a_reader_is_shown_no_participants_link(world, make_project):
-    reader = callers(world, make_project)[ROLES.index("reader")]
+def test_a_reader_is_shown_no_participants_link(fixtures, make_project):
+    reader = callers(fixtures, make_project)[ROLES.index("reader")]
     links = [
         *Participant.objects.values_list("token", flat=True),
         *Study.objects.values_list("open_token", flat=True),
     ]
     for (route, method), rule in RULE_OF.items():
         if (method, rule) == ("GET", "members"):
-            shown = reader.get(world.address(route)).getvalue()
+            shown = reader.get(fixtures.address(route)).getvalue()
             assert [link for link in links if link.encode() in shown] == [], route
 
 

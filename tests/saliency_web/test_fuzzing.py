@@ -19,7 +19,7 @@ from tests.support.route_fixtures import RouteFixtures, routes
 HOOKS = Path(__file__).parents[1] / "support" / "fuzzing_hooks.py"
 BRIEFLY = "--phases fuzzing --max-examples 4 --generation-deterministic"
 AT_LENGTH = "--phases coverage,fuzzing --max-examples 40"
-# Deleting takes no input, would empty the world, and is tried in test_access.py.
+# Deleting takes no input, would empty the fixtures, and is tried in test_access.py.
 ALWAYS = (
     "--checks not_a_server_error --exclude-method DELETE --suppress-health-check all --no-shrink "
     "--request-timeout 120 --generation-with-security-parameters false --warnings off"
@@ -34,8 +34,8 @@ def closing_connections(monkeypatch):
     monkeypatch.setattr(DatabaseWrapper, "is_in_memory_db", lambda self: self.alias == "default")
 
 
-def real_values(world, route):
-    ids = world.ids
+def real_values(fixtures, route):
+    ids = fixtures.ids
     fields = {
         "item": ids["summaries" if route.endswith("/votes/") else "scenes"],
         "regions": [box(1, 1, 50, 50)],
@@ -48,7 +48,7 @@ def real_values(world, route):
         "rating": ids["rating-studies"],
         "username": "colleague",
     }
-    paths = {tuple(map(str, world.values(route, reports=report))) for report in REPORTS}
+    paths = {tuple(map(str, fixtures.values(route, reports=report))) for report in REPORTS}
     return {"paths": sorted(paths), "fields": fields}
 
 
@@ -59,8 +59,8 @@ def test_schemathesis_finds_no_server_error(
     transactional_db, live_server, project, tmp_path, effort
 ):
     """The server has no workers, so what a request queues costs nothing."""
-    world = RouteFixtures(project, tmp_path)
-    real = {route: real_values(world, route) for route, _ in routes()}
+    fixtures = RouteFixtures(project, tmp_path)
+    real = {route: real_values(fixtures, route) for route, _ in routes()}
     (tmp_path / "real.json").write_text(json.dumps(real))
     bearer = f"Authorization: Bearer {new_token(project.api.user, 'Fuzzing')[1]}"
     schema = f"{live_server.url}/api/v1/schema/"
@@ -81,15 +81,15 @@ def test_schemathesis_finds_no_server_error(
 
 def test_junk_in_an_address_or_a_pages_query(project, tmp_path):
     """The schema describes neither."""
-    world, client, addresses = RouteFixtures(project, tmp_path), project.api.client, []
+    fixtures, client, addresses = RouteFixtures(project, tmp_path), project.api.client, []
     client.raise_request_exception = False
     for route, methods in routes():
-        values = world.values(route)
+        values = fixtures.values(route)
         for place, junk in itertools.product(range(len(values)), (HUGE, f"preview-{HUGE}")):
             changed = [*values[:place], junk, *values[place + 1 :]]
-            addresses.append((methods[0], world.address(route, changed)))
+            addresses.append((methods[0], fixtures.address(route, changed)))
         if not route.startswith("/api/"):
             for junk in (HUGE, "²'%_"):
                 query = urlencode(dict.fromkeys(QUERY_NAMES, junk))
-                addresses.append(("GET", f"{world.address(route)}?{query}"))
+                addresses.append(("GET", f"{fixtures.address(route)}?{query}"))
     assert [asked for asked in addresses if client.generic(*asked).status_code >= 500] == []

@@ -16,11 +16,11 @@ OPEN_PAGES = ("/join/", "/task/", "/sign-in/", "/invitation/", "/public/", "/hea
 
 
 def test_every_address_refuses_what_it_does_not_know_and_takes_the_pages_links(project, tmp_path):
-    world, client, wrong, links = RouteFixtures(project, tmp_path), project.api.client, [], set()
+    fixtures, client, wrong, links = RouteFixtures(project, tmp_path), project.api.client, [], set()
     for route, methods in routes():
         if route.startswith(OPEN_PAGES) or route == "/api/v1/schema/":
             continue
-        address = world.address(route)
+        address = fixtures.address(route)
         for method in methods:
             answers = [client.generic(method, f"{address}?colour=red")]
             if method != "GET":

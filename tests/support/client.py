@@ -33,6 +33,7 @@ def success_status(method, url):
 
 
 def finish_jobs():
+    """Does all queued jobs in this process, as a worker would."""
     while job := Job.objects.filter(state="queued").order_by("id").first():
         perform(job.pk)
 
@@ -73,7 +74,7 @@ class Api:
 
 
 class ProjectClient:
-    """One researcher's project."""
+    """A new project of one researcher's, with shortcuts for importing, running and studies."""
 
     def __init__(self, username, folder=None):
         self.api = Api(username)
@@ -109,7 +110,9 @@ class ProjectClient:
         fields = {"name": kind, "state": "open", "has_practice": False} | fields
         study = self.api.post(f"{self.at}/{kind}-studies", **fields)["id"]
         finish_jobs()
-        return study, [Person(found) for found in self.api.get(f"studies/{study}/participants")]
+        return study, [
+            ParticipantClient(found) for found in self.api.get(f"studies/{study}/participants")
+        ]
 
     def board(self, **query):
         finish_jobs()
@@ -117,8 +120,8 @@ class ProjectClient:
         return board | {"by_name": {row["name"]: row["figures"] for row in board["rows"]}}
 
 
-class Person:
-    """A participant, who has only their link."""
+class ParticipantClient:
+    """A participant, who answers through the API with only their link."""
 
     def __init__(self, participant):
         self.id = participant.get("id")
@@ -136,7 +139,7 @@ class Person:
 
     @property
     def scenes(self):
-        """Those that are still to do, in order."""
+        """The ids of the scenes that are still to do, in order."""
         return list(dict.fromkeys(int(item["picture"].split("/")[-2]) for item in self.items))
 
     def mark(self, scene, *regions, key=None, status=None, seconds=None):

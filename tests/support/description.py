@@ -1,4 +1,4 @@
-"""All that the API tells of a project's answers and figures, with names in place of ids."""
+"""All that the API returns of a project's answers and scores, with names in place of ids."""
 
 import hashlib
 
@@ -7,7 +7,7 @@ from tests.support.client import finish_jobs
 from tests.support.rooms import read_picture
 
 # Addresses, and what depends on who is at work just now.
-PASSING = {"id", "page", "link", "open_link", "job", "status", "picture"}
+LEFT_OUT = {"id", "page", "link", "open_link", "job", "status", "picture"}
 PARTS = {
     "marking": ["markings"],
     "rating": ["stimuli", "pointings", "votes", "opinions"],
@@ -33,12 +33,12 @@ def describe(api, project_id):
     def pixels(address):
         return hashlib.sha256(read_picture(api.get(address)).tobytes()).hexdigest()[:16]
 
-    told = {"project": api.get(at), "scenes": scenes, "runs": runs, "studies": []}
+    described = {"project": api.get(at), "scenes": scenes, "runs": runs, "studies": []}
     for study in studies:
         own = f"{study.kind}-studies/{study.pk}"
         parts = {part: api.get(f"{own}/{part}") for part in PARTS[study.kind]}
         parts |= {p: api.get(f"studies/{study.pk}/{p}") for p in ("participants", "monitor")}
-        told["studies"].append(api.get(own) | parts)
+        described["studies"].append(api.get(own) | parts)
         for number, marking in enumerate(parts.get("markings", ())):
             names.setdefault("marking_ids", {})[marking["id"]] = f"answer {number}"
         for shown in parts.get("stimuli", ()):
@@ -61,19 +61,21 @@ def describe(api, project_id):
     # A fixed split leaves few scenes to a board that it is on.
     whole = [run["id"] for run in runs if "split" not in run["label"]]
     sources = ["imported", *(study.pk for study in studies if study.kind == "marking")]
-    told["boards"] = [api.get(f"{at}/leaderboard", truth=truth, runs=whole) for truth in sources]
-    told["boards"].append(api.get(f"{at}/leaderboard"))
-    told["curves"] = [
+    described["boards"] = [
+        api.get(f"{at}/leaderboard", truth=truth, runs=whole) for truth in sources
+    ]
+    described["boards"].append(api.get(f"{at}/leaderboard"))
+    described["curves"] = [
         found | {"curves": {name: curve[::32] for name, curve in found["curves"].items()}}
         for found in api.get(f"{at}/curves", runs=whole)
     ]
     if hasattr(project, "snapshots"):
-        told["snapshots"] = api.get(f"{at}/snapshots")
-        for snapshot in told["snapshots"]:
+        described["snapshots"] = api.get(f"{at}/snapshots")
+        for snapshot in described["snapshots"]:
             assert snapshot["name"] in api.page(snapshot["page"])
             scores = api.get(f"/api/v1/snapshots/{snapshot['id']}/scene-scores.csv")
             snapshot["scene_scores"] = hashlib.sha256(scores).hexdigest()
-    return _named(told, names)
+    return _named(described, names)
 
 
 def reports(api, project_id, *names):
@@ -88,9 +90,9 @@ def reports(api, project_id, *names):
     return _named(list(map(whole, names)), {})
 
 
-def _named(told, names, key=None):
-    if isinstance(told, dict):
-        return {k: _named(value, names, k) for k, value in told.items() if k not in PASSING}
-    if isinstance(told, list):
-        return [_named(value, names, key) for value in told]
-    return names.get(key, {}).get(told, told)
+def _named(described, names, key=None):
+    if isinstance(described, dict):
+        return {k: _named(value, names, k) for k, value in described.items() if k not in LEFT_OUT}
+    if isinstance(described, list):
+        return [_named(value, names, key) for value in described]
+    return names.get(key, {}).get(described, described)

@@ -3,14 +3,14 @@
 import csv
 import io
 
-from tests.support.drawings import save, unzipped
+from tests.support.answer_files import save, unzipped
 from tests.support.rooms import read_picture
 
 ODD = "büro 场景 #1"
 
 
 def download(project, path, **query):
-    """A ZIP's files by their paths; the bytes of any other file."""
+    """Returns a download's bytes or, for a ZIP, its files by their paths."""
     response = project.api.client.get(f"/api/v1/{path}/", query)
     assert response.status_code == 200, response.content
     data = b"".join(response.streaming_content)
@@ -22,7 +22,7 @@ def rows_of(data):
 
 
 def check(project, folder, files, **options):
-    """The address of the upload's answers, and what checking them gave."""
+    """Uploads files of answers. Returns their address and their preview."""
     answers = f"{project.upload(save(folder, files), 'answers')}/answers"
     project.finished(project.api.post(answers, **options))
     return answers, project.api.get(answers)
@@ -33,7 +33,7 @@ def accept(project, answers, **decisions):
 
 
 def drawn_in(project, study):
-    """By person and scene: the mask that the site shows."""
+    """Returns the mask that the site shows for each (participant, scene)."""
     people = {p["id"]: p["label"] for p in project.api.get(f"studies/{study}/participants")}
     scenes = {pk: name for name, pk in project.scenes.items()}
     return {

@@ -15,30 +15,30 @@ def hang_in_compiled_code():
     re.match(r"(a*)*b", "a" * 100)
 
 
-MISHAPS = {
+FAILURES = {
     "sleep": lambda: time.sleep(3600),
     "spin": hang_in_compiled_code,
     "crash": lambda: ctypes.string_at(0),
     "exit": lambda: os._exit(3),
     "raise": lambda: 1 / 0,
 }
-MARKS = {name: (255, 0, number) for number, name in enumerate(MISHAPS)}
+MARKS = {name: (255, 0, number) for number, name in enumerate(FAILURES)}
 
 
-def mark(path, mishap):
+def mark(path, failure):
     with Image.open(path) as picture:
-        picture.putpixel((0, 0), MARKS[mishap])
+        picture.putpixel((0, 0), MARKS[failure])
         picture.save(path)
 
 
-def happen(mishap):
-    MISHAPS[mishap]()
+def fail(failure):
+    FAILURES[failure]()
 
 
 def compute(frame, model=None):
-    for mishap, colour in MARKS.items():
+    for failure, colour in MARKS.items():
         if tuple(frame.rgb[0, 0]) == colour:
-            happen(mishap)
+            fail(failure)
     return frame.rgb[..., 0] / 255
 
 

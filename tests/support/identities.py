@@ -8,7 +8,7 @@ import zipfile
 from types import SimpleNamespace
 
 from annotation.models import Study
-from tests.support.client import Api, Person, finish_jobs
+from tests.support.client import Api, ParticipantClient, finish_jobs
 from tests.support.exchange import accept, check
 from tests.support.rooms import HEIGHT, WIDTH, box
 from tests.support.viewers import HEADER, send_fixations
@@ -47,8 +47,8 @@ def coco_file(scenes, left):
         {"id": image["id"], "image_id": image["id"], "category_id": 1, "bbox": [left, 9, 60, 50]}
         for image in images
     ]
-    said = {"images": images, "annotations": boxes, "categories": [{"id": 1, "name": "salient"}]}
-    return json.dumps(said).encode()
+    fields = {"images": images, "annotations": boxes, "categories": [{"id": 1, "name": "salient"}]}
+    return json.dumps(fields).encode()
 
 
 def with_named_people(project, folder):
@@ -72,7 +72,7 @@ def with_named_people(project, folder):
     open_token = Study.objects.get(pk=marking).open_token
     for number, prolific in enumerate((PROLIFIC, {})):
         Api().post(f"join/{open_token}", **prolific)
-        person = Person(project.api.get(f"studies/{marking}/participants")[-1])
+        person = ParticipantClient(project.api.get(f"studies/{marking}/participants")[-1])
         for scene in person.scenes:
             person.mark(scene, box(5 + 40 * number, 5, 77, 66.5))
     first, second = project.api.get(f"studies/{marking}/participants")
@@ -85,8 +85,8 @@ def with_named_people(project, folder):
         "rating", run_ids=project.run("centre-prior"), viewers=1, has_checks=False
     )
     for item in viewer.items:
-        said = {"score": 3} if item["step"] == "votes" else {"points": [[5, 5]], "names": "bed"}
-        viewer.api.post(f"{viewer.at}/{item['step']}", key=uuid.uuid4(), item=item["id"], **said)
+        fields = {"score": 3} if item["step"] == "votes" else {"points": [[5, 5]], "names": "bed"}
+        viewer.api.post(f"{viewer.at}/{item['step']}", key=uuid.uuid4(), item=item["id"], **fields)
     project.api.patch(f"participants/{viewer.id}", label="Wendeline")
 
     rows = [

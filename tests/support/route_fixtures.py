@@ -35,7 +35,10 @@ def starred(route):
 
 
 class RouteFixtures:
-    """A * stands for `ids[the word before it]`. `exceptions` go by the start of the route."""
+    """Fills in routes: a * becomes `ids[the word before it]`.
+
+    `exceptions` holds other ids for the routes that start with its keys.
+    """
 
     def __init__(self, project, tmp_path):
         self.project, api = project, project.api

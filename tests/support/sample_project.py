@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from annotation import models
-from tests.support.client import Person, ProjectClient, finish_jobs
+from tests.support.client import ParticipantClient, ProjectClient, finish_jobs
 from tests.support.rooms import HEIGHT, NAMES, WIDTH, box, write_rooms
 
 ROOMS = [NAMES[number] for number in (0, 1, 3, 6, 9)]
@@ -61,7 +61,7 @@ def _mark(project, random):
     """One person is excluded, one erased, one has not begun, and one answer comes late."""
     study, _ = project.study("marking", annotators=3, min_votes=2, consent="Do you agree?")
     project.api.post(f"studies/{study}/participants", count=3)
-    people = list(map(Person, project.api.get(f"studies/{study}/participants")))
+    people = list(map(ParticipantClient, project.api.get(f"studies/{study}/participants")))
     for person in people[:5]:
         person.api.post(person.at, agrees=True)
         for scene in project.scenes.values():
@@ -83,8 +83,8 @@ def _rate(project, runs, random):
     for viewer in viewers[:4]:
         for item in viewer.items:
             if item["step"] == "votes":
-                said = {"score": int(random.integers(1, 6))}
+                fields = {"score": int(random.integers(1, 6))}
             else:
-                said = {"points": [random.uniform(0, 100, 2).tolist()], "names": "Stühle, 机"}
+                fields = {"points": [random.uniform(0, 100, 2).tolist()], "names": "Stühle, 机"}
             answer = {"key": uuid.uuid4(), "item": item["id"], "seconds": random.uniform(1, 9)}
-            viewer.api.post(f"{viewer.at}/{item['step']}", **answer, **said)
+            viewer.api.post(f"{viewer.at}/{item['step']}", **answer, **fields)

@@ -7,16 +7,16 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 HEADER = "participant,scene,x,y,onset,duration"
 
 
-def look(person, scene, *places, status=None, **said):
-    """From the cross, the pointer rests for half a second on each place."""
+def look(person, scene, *places, status=None, **fields):
+    """Sends a viewing in which the pointer rests for half a second on each place."""
     path = [[0, 80, 60], *([500 * n, x, y] for n, (x, y) in enumerate(places, 1))]
     person.api.post(f"{person.at}/showings", status, key=uuid.uuid4(), item=scene)
-    answer = {"key": uuid.uuid4(), "item": scene, "path": path, "seconds": 6} | said
+    answer = {"key": uuid.uuid4(), "item": scene, "path": path, "seconds": 6} | fields
     return person.api.call("post", f"{person.at}/viewings", answer, status)
 
 
 def pointer_study(project, viewers=2, **settings):
-    """Its id and its viewers, who have seen every scene."""
+    """Makes a pointer study whose viewers have seen every scene. Returns its id and them."""
     study, people = project.study("pointer", viewers=viewers, **settings)
     for number, person in enumerate(people):
         for scene in person.scenes:
@@ -25,7 +25,7 @@ def pointer_study(project, viewers=2, **settings):
 
 
 def send_fixations(project, files, upload_name="eyes", **options):
-    """The upload's address, and the job that read it. `files` are lists of lines, by name."""
+    """Uploads `files`, lists of lines by name. Returns the upload's address and its job."""
     made = project.api.post(f"{project.at}/uploads", name=upload_name, purpose="fixations")
     upload = f"uploads/{made['id']}"
     sent = [SimpleUploadedFile(name, "\n".join(lines).encode()) for name, lines in files.items()]
@@ -34,7 +34,7 @@ def send_fixations(project, files, upload_name="eyes", **options):
 
 
 def gaze_study(project, rows=None, **into):
-    """Its id. By default two people look at two places in every scene."""
+    """Imports a gaze study and returns its id. By default two people see every scene."""
     rows = rows or [
         f"{person},{scene},{x},{y},{onset},200"
         for scene in project.scenes

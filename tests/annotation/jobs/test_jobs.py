@@ -15,14 +15,26 @@ from annotation.jobs.recovery import recover
 from annotation.jobs.worker import perform
 from annotation.models import Job, Project
 from pipeline.errors import InputError
-from tests.support import fake_jobs
 from tests.support.client import finish_jobs
 
-KIND = job_handler("test", "heavy")(fake_jobs.chore)
-AUTOMATIC = job_handler("test-automatic", "heavy", is_automatic=True)(fake_jobs.chore)
-URGENT = job_handler("test-urgent", "urgent")(fake_jobs.chore)
-LONG = job_handler("test-long", "heavy")(fake_jobs.two_chores)
-BULK = job_handler("test-bulk", "heavy-bulk", is_automatic=True)(fake_jobs.two_chores)
+STEPS = []
+
+
+def one_step(progress, project):
+    """A job's handler that does the next of the test's steps."""
+    return STEPS.pop(0)()
+
+
+def two_steps(progress, project):
+    for _ in progress.track(range(2), "Working"):
+        STEPS.pop(0)()
+
+
+KIND = job_handler("test", "heavy")(one_step)
+AUTOMATIC = job_handler("test-automatic", "heavy", is_automatic=True)(one_step)
+URGENT = job_handler("test-urgent", "urgent")(one_step)
+LONG = job_handler("test-long", "heavy")(two_steps)
+BULK = job_handler("test-bulk", "heavy-bulk", is_automatic=True)(two_steps)
 
 
 @pytest.fixture
@@ -31,10 +43,10 @@ def project(make_project):
 
 
 @pytest.fixture
-def chores(monkeypatch):
+def steps(monkeypatch):
     """What the job does, a function for each attempt."""
     steps = []
-    monkeypatch.setattr("tests.support.fake_jobs.STEPS", steps)
+    monkeypatch.setitem(globals(), "STEPS", steps)
     return steps
 
 
@@ -77,14 +89,14 @@ def abandon(job, seconds):
     Job.objects.filter(pk=job.pk).update(state="running", heartbeat=silent_since)
 
 
-def test_a_job_delivered_twice_is_done_once(project, chores):
-    chores += [lambda: "first", lambda: "second"]
+def test_a_job_delivered_twice_is_done_once(project, steps):
+    steps += [lambda: "first", lambda: "second"]
     job = KIND.start(project, "Chore")
     assert KIND.start(project, "Chore") == job
     perform(job.pk)
     perform(job.pk)
     job.refresh_from_db()
-    assert (job.state, job.message, len(chores)) == ("done", "first", 1)
+    assert (job.state, job.message, len(steps)) == ("done", "first", 1)
 
 
 @pytest.mark.parametrize(("silence", "state"), [(10, "running"), (100, "queued")])
@@ -110,16 +122,16 @@ def test_a_job_comes_back_at_once_if_its_worker_is_known_dead(project):
 
 
 @pytest.mark.parametrize(("least_left", "attempts"), [({"Working": 3}, 1), ({"Working": 2}, 3)])
-def test_deaths_count_only_while_a_job_gets_no_further(project, chores, least_left, attempts):
-    chores += [lambda: Job.objects.update(worker="another"), lambda: None]
+def test_deaths_count_only_while_a_job_gets_no_further(project, steps, least_left, attempts):
+    steps += [lambda: Job.objects.update(worker="another"), lambda: None]
     job = LONG.start(project, "Long")
     Job.objects.update(attempts=2, least_left=least_left)
     perform(job.pk)
     assert Job.objects.get().attempts == attempts
 
 
-def test_a_job_outlasts_a_lost_database_but_not_for_ever(project, chores):
-    chores += [fail(OperationalError("server closed the connection"))] * 3
+def test_a_job_outlasts_a_lost_database_but_not_for_ever(project, steps):
+    steps += [fail(OperationalError("server closed the connection"))] * 3
     job = KIND.start(project, "Chore")
     for state in ("queued", "queued", "failed"):
         perform(job.pk)
@@ -133,21 +145,21 @@ def test_a_job_that_keeps_killing_workers_is_given_up(project):
     assert "died 3 times" in Job.objects.get(state="failed").message
 
 
-def test_a_worker_that_lost_its_claim_cannot_end_the_job(project, chores):
-    chores.append(lambda: Job.objects.update(worker="another"))
+def test_a_worker_that_lost_its_claim_cannot_end_the_job(project, steps):
+    steps.append(lambda: Job.objects.update(worker="another"))
     perform(KIND.start(project, "Chore").pk)
     assert Job.objects.get().state == "running"
 
 
-def test_a_worker_told_to_stop_hands_its_job_back(project, chores):
-    chores.append(hand_back_jobs)
+def test_a_worker_told_to_stop_hands_its_job_back(project, steps):
+    steps.append(hand_back_jobs)
     perform(KIND.start(project, "Chore").pk)
     assert Job.objects.values_list("state", "attempts").get() == ("queued", 0)
 
 
-def test_a_failure_is_shown_and_can_be_tried_again(make_project, chores):
+def test_a_failure_is_shown_and_can_be_tried_again(make_project, steps):
     project = make_project(names=())
-    chores += [fail(InputError("the disk is <b>full</b>")), lambda: "fine"]
+    steps += [fail(InputError("the disk is <b>full</b>")), lambda: "fine"]
     job = KIND.start(Project.objects.get(), "Chore")
     finish_jobs()
     assert "The disk is &lt;b&gt;full" in project.api.page(f"/{project.at}/")
@@ -156,8 +168,8 @@ def test_a_failure_is_shown_and_can_be_tried_again(make_project, chores):
     assert not Job.objects.exists()
 
 
-def test_an_automatic_job_that_succeeds_clears_its_earlier_failure(project, chores):
-    chores += [fail(InputError("no")), fail(InputError("no")), lambda: None]
+def test_an_automatic_job_that_succeeds_clears_its_earlier_failure(project, steps):
+    steps += [fail(InputError("no")), fail(InputError("no")), lambda: None]
     for left in (1, 1, 0):
         perform(AUTOMATIC.start(project, "Chore").pk)
         assert Job.objects.count() == left
@@ -168,7 +180,7 @@ def test_an_automatic_job_that_succeeds_clears_its_earlier_failure(project, chor
     [(LONG, URGENT, "done"), (BULK, KIND, "done"), (LONG, KIND, "queued")],
 )
 def test_a_long_job_makes_way_for_a_more_pressing_one(
-    project, chores, heavy_worker, long, newcomer, state
+    project, steps, heavy_worker, long, newcomer, state
 ):
     def wait_for_newcomer():
         send(newcomer, project, "Newcomer")
@@ -176,13 +188,13 @@ def test_a_long_job_makes_way_for_a_more_pressing_one(
         while not Job.objects.filter(state="done").exists() and time.monotonic() < deadline:
             time.sleep(0.02)
 
-    chores += [wait_for_newcomer, lambda: None, lambda: None]
+    steps += [wait_for_newcomer, lambda: None, lambda: None]
     send(long, project, "Long")
     heavy_worker(lambda: True)
     assert Job.objects.get(title="Newcomer").state == state
 
 
-def test_bulk_work_pauses_even_for_an_automatic_job(project, chores, heavy_worker):
+def test_bulk_work_pauses_even_for_an_automatic_job(project, steps, heavy_worker):
     has_begun, order = threading.Event(), []
 
     def first_step():
@@ -194,25 +206,23 @@ def test_bulk_work_pauses_even_for_an_automatic_job(project, chores, heavy_worke
         time.sleep(0.3)  # long enough for bulk work that does not pause to go on
         order.append(Job.objects.filter(state="running").count())
 
-    chores += [first_step, count_running, count_running]
+    steps += [first_step, count_running, count_running]
     send(BULK, project, "Bulk")
     heavy_worker(lambda: True)
     assert order == [2, 1]
 
 
-def test_a_worker_restarts_between_jobs_and_takes_automatic_ones_last(
-    project, chores, heavy_worker
-):
-    chores += [lambda: "first", lambda: "second"]
+def test_a_worker_restarts_between_jobs_and_takes_automatic_ones_last(project, steps, heavy_worker):
+    steps += [lambda: "first", lambda: "second"]
     send(AUTOMATIC, project, "Automatic")
     send(KIND, project, "Asked for")
-    heavy_worker(lambda: len(chores) < 2)
+    heavy_worker(lambda: len(steps) < 2)
     states = dict(Job.objects.values_list("title", "state"))
     assert states == {"Asked for": "done", "Automatic": "queued"}
 
 
-def test_a_job_whose_message_was_lost_is_still_done(project, chores, heavy_worker):
-    chores.append(lambda: None)
+def test_a_job_whose_message_was_lost_is_still_done(project, steps, heavy_worker):
+    steps.append(lambda: None)
     KIND.start(project, "Chore")
     heavy_worker(lambda: True)
     assert Job.objects.get().state == "done"

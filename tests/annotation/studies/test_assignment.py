@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from annotation.models import Participant
-from tests.support.client import Api, Person
+from tests.support.client import Api, ParticipantClient
 from tests.support.rooms import NAMES, write_rooms
 from tests.support.server import Server
 
@@ -18,14 +18,14 @@ def crowd(project, kind="marking", **settings):
 
     def arrive(status=None, **prolific):
         joined = Api().post(f"join/{token}", status, **prolific)
-        return joined if status else Person({"link": joined["page"]})
+        return joined if status else ParticipantClient({"link": joined["page"]})
 
     return study, token, arrive
 
 
 def two_for_one_slot(project):
     study, (first,) = project.study("marking", annotators=1, min_votes=1, completion_code="C0DE")
-    return study, first, Person(project.api.post(f"studies/{study}/participants")[0])
+    return study, first, ParticipantClient(project.api.post(f"studies/{study}/participants")[0])
 
 
 def walk_away(person):

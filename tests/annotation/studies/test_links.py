@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from annotation.models import Scene, Stimulus
 from annotation.studies.rating.votes import counted_votes
-from tests.support.client import Api, Person
+from tests.support.client import Api, ParticipantClient
 from tests.support.rooms import box
 
 
@@ -15,7 +15,7 @@ def test_a_replaced_private_link_opens_nothing_and_the_new_one_carries_on(projec
     study, (old, *_) = project.study("marking")
     first, *rest = old.scenes
     old.mark(first, box(1, 1, 50, 50))
-    new = Person(project.api.post(f"participants/{old.id}/link"))
+    new = ParticipantClient(project.api.post(f"participants/{old.id}/link"))
     old.api.post(old.at, 404)
     old.api.get(f"{old.at}/scenes/{first}", 404)
     old.mark(rest[0], status=404)

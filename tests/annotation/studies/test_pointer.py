@@ -3,7 +3,7 @@ import uuid
 import pytest
 
 from annotation.models import PointerStudy, Showing, Viewing
-from tests.support.client import Person
+from tests.support.client import ParticipantClient
 from tests.support.rooms import NAMES, read_picture
 from tests.support.viewers import look, pointer_study
 
@@ -13,7 +13,7 @@ def coverage(project, study):
 
 
 def newcomer(project, study):
-    return Person(project.api.post(f"studies/{study}/participants")[0])
+    return ParticipantClient(project.api.post(f"studies/{study}/participants")[0])
 
 
 def test_the_defaults_are_the_papers(project):

@@ -7,7 +7,7 @@ from annotation.models import GroundTruth, Marking, Participant, RatingStudy
 from annotation.studies.rating.votes import counted_votes
 from annotation.studies.task.answers import submit_marking
 from pipeline.errors import InputError
-from tests.support.client import Api, Person, finish_jobs
+from tests.support.client import Api, ParticipantClient, finish_jobs
 from tests.support.rooms import HEIGHT, NAMES, box
 
 
@@ -70,7 +70,7 @@ def test_a_preview_is_for_members_and_stores_and_holds_nothing(project):
     at = f"tasks/preview-{study}"
     item = project.api.post(at)["items"][0]
     project.api.get(item["picture"])
-    project.api.post(f"{at}/markings", key=uuid.uuid4(), item=item["id"], regions=[])
+    project.api.post(f"{at}/markings", 200, key=uuid.uuid4(), item=item["id"], regions=[])
     for stranger in (Api(), Api("outsider")):
         stranger.post(at, 404)
         stranger.get(item["picture"], 404)
@@ -134,7 +134,7 @@ def test_an_outdated_vote_is_asked_for_again_and_an_outdated_look_goes_to_someon
     look = {"key": uuid.uuid4(), "item": scene, "path": [], "edition": 1}
     viewer.api.call("post", f"{viewer.at}/viewings", look, 201)
     assert scene not in viewer.scenes
-    assert Person(project.api.post(f"studies/{study}/participants")[0]).scenes == [scene]
+    assert ParticipantClient(project.api.post(f"studies/{study}/participants")[0]).scenes == [scene]
 
 
 def test_a_refused_answer_shows_in_the_monitor_until_it_arrives(project):
@@ -147,7 +147,7 @@ def test_a_refused_answer_shows_in_the_monitor_until_it_arrives(project):
     assert flags(project, study) == [
         "Answers refused: 1. The study has a consent text that was not agreed to."
     ]
-    new = Person(project.api.post(f"participants/{person.id}/link"))
+    new = ParticipantClient(project.api.post(f"participants/{person.id}/link"))
     person.mark(scene, key=key, status=404)
     assert "Answers refused: 1. The link had been replaced" in flags(project, study)[0]
     new.api.post(new.at, agrees=True)

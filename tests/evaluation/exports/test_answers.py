@@ -6,8 +6,8 @@ from annotation.models import GroundTruth, Marking, MarkingStudy, Participant, U
 from pipeline.formats.answers import FORMATS
 from pipeline.formats.packing import zip_chunks
 from pipeline.formats.pictures import encode_png
+from tests.support.answer_files import block
 from tests.support.client import finish_jobs
-from tests.support.drawings import block
 from tests.support.exchange import ODD, accept, check, download, drawn_in, rows_of
 from tests.support.rooms import HEIGHT, NAMES, WIDTH, box, read_picture
 

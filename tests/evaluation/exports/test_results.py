@@ -12,8 +12,8 @@ from pipeline.formats.pictures import encode_png
 from pipeline.formats.votes import read_votes
 from pipeline.metrics.dataset import summarise
 from pipeline.metrics.folders import pair_folders, score_pairs
-from tests.support.client import Person, finish_jobs
-from tests.support.drawings import save
+from tests.support.answer_files import save
+from tests.support.client import ParticipantClient, finish_jobs
 from tests.support.exchange import ODD, download, rows_of
 from tests.support.rooms import NAMES, box, read_picture, write_rooms
 
@@ -124,7 +124,9 @@ def rated(odd_project):
     runs, scene = odd_project.run("ft", "centre-prior"), odd_project.scenes["=1+1"]
     study, _ = odd_project.study("rating", run_ids=runs, viewers=2, scene_ids=[scene])
     odd_project.api.post(f"studies/{study}/participants", count=4)
-    people = [Person(found) for found in odd_project.api.get(f"studies/{study}/participants")]
+    people = [
+        ParticipantClient(found) for found in odd_project.api.get(f"studies/{study}/participants")
+    ]
     stimuli = odd_project.api.get(f"rating-studies/{study}/stimuli")
     shown = {(found["role"], found["condition"]): found["id"] for found in stimuli}
     for person, scores in zip(people, [(1, 1), (2,), (4, 1), (5, 2), (3, 3)], strict=False):

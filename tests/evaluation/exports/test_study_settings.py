@@ -5,8 +5,8 @@ import pytest
 from annotation.models import GroundTruth, MarkingStudy
 from pipeline.formats.answers import FORMATS
 from pipeline.formats.pictures import encode_png
+from tests.support.answer_files import block
 from tests.support.client import finish_jobs
-from tests.support.drawings import block
 from tests.support.exchange import accept, check, download
 from tests.support.rooms import HEIGHT, NAMES, WIDTH, box
 

@@ -10,7 +10,7 @@ from evaluation.models import Memo, Score
 from evaluation.receivers import catch_up
 from evaluation.results import mask_scores, matrix
 from evaluation.results import statistics_cache as cache
-from tests.support.client import Person, finish_jobs
+from tests.support.client import ParticipantClient, finish_jobs
 from tests.support.definitions import mean_figures
 from tests.support.rooms import NAMES, box
 
@@ -50,7 +50,9 @@ def test_values_come_at_once_and_intervals_when_the_worker_has_them(marked):
 
 def test_a_new_answer_costs_only_its_own_scene_and_leaves_nothing_stale(marked):
     project = marked.project
-    (late,) = map(Person, project.api.post(f"studies/{marked.study}/participants", count=1))
+    (late,) = map(
+        ParticipantClient, project.api.post(f"studies/{marked.study}/participants", count=1)
+    )
     project.api.patch(f"marking-studies/{marked.study}", annotators=5)
     finish_jobs()
     project.board(provisional=True)

@@ -33,7 +33,9 @@ def ship(monkeypatch, tmp_path):
     def install(*scenes):
         path = tmp_path / f"shipped-{len(scenes)}.npz"
         Model({"seen": np.zeros(0)}, {"Trained on": "Nothing much"}, scenes).save(path)
-        method = Method("memo", "Memo", "", "", "tests.support.memoriser", default_model=path)
+        method = Method(
+            "memo", "Memo", "", "", "tests.support.leak_detecting_method", default_model=path
+        )
         monkeypatch.setitem(METHODS, "memo", method)
 
     install()

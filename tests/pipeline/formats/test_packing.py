@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline.formats.packing import distinct, file_stem, zip_chunks
-from tests.support.drawings import seeded, unzipped
+from tests.support.answer_files import seeded, unzipped
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from pipeline.errors import InputError
 from pipeline.outlines import check_regions, mask_shape, rasterise
 from pipeline.outlines.borders import polygons_of
 from pipeline.outlines.raster import winds_twice
-from tests.support.drawings import HEIGHT, WIDTH, answers, masks, pixels, seeded, shapes
+from tests.support.answer_files import HEIGHT, WIDTH, answers, masks, pixels, seeded, shapes
 
 
 def by_even_odd(points, height, width):

@@ -34,7 +34,7 @@ from tests.support.archives import (
     rows_in,
     send,
 )
-from tests.support.client import Api, Person, finish_jobs
+from tests.support.client import Api, ParticipantClient, finish_jobs
 from tests.support.description import describe, reports
 from tests.support.rooms import NAMES, box, write_rooms
 from tests.support.sample_project import sample_project
@@ -100,7 +100,7 @@ def test_stimuli_keep_the_order_of_their_random_ids(project):
 
 def test_an_archive_holds_no_account_and_no_way_into_the_old_site(project):
     study, _ = project.study("marking", open_places=2)
-    (person,) = map(Person, project.api.post(f"studies/{study}/participants"))
+    (person,) = map(ParticipantClient, project.api.post(f"studies/{study}/participants"))
     person.mark(person.scenes[0], box(1, 1, 50, 50))
     project.api.patch(project.at, name="Rooms")
     public = "5ec2e7" * 5
@@ -116,7 +116,7 @@ def test_an_archive_holds_no_account_and_no_way_into_the_old_site(project):
     twin = Participant.objects.get(study__project=copy)
     assert (twin.held, twin.held_until) == ([], None)
     # With their new link, they go on where they stopped.
-    assert len(Person({"link": twin.get_absolute_url()}).scenes) == 2
+    assert len(ParticipantClient({"link": twin.get_absolute_url()}).scenes) == 2
 
 
 def test_only_researchers_export(project):

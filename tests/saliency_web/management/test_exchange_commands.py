@@ -9,7 +9,7 @@ from django.core.management import call_command
 from annotation.models import Marking, MarkingStudy
 from pipeline.errors import InputError
 from pipeline.formats.pictures import encode_png
-from tests.support.drawings import block, save, unzipped
+from tests.support.answer_files import block, save, unzipped
 from tests.support.rooms import HEIGHT, NAMES, WIDTH, read_picture, zipped
 
 LEFT, TOP = (block(0, 0, *corner, WIDTH, HEIGHT) for corner in ((50, HEIGHT), (WIDTH, 30)))

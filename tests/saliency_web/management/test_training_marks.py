@@ -27,7 +27,9 @@ def predicted(tmp_path, monkeypatch, run):
     crop = read_rgb(ROOMS / "rgb" / "bedroom-1.jpg")[44:471, 40:601]
     model = Model({"seen": np.zeros(0)}, {}, (fingerprint(crop),), (landmarks_of(crop),))
     model.save(path := tmp_path / "memo.npz")
-    method = Method("memo", "Memo", "", "", "tests.support.memoriser", default_model=path)
+    method = Method(
+        "memo", "Memo", "", "", "tests.support.leak_detecting_method", default_model=path
+    )
     monkeypatch.setitem(METHODS, "memo", method)
     return run("predict memo rooms --out memo")
 

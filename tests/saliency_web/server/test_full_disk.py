@@ -11,9 +11,9 @@ from urllib.error import HTTPError
 import pytest
 
 from benchmarks.signing_in import signed_in_opener
+from tests.support.browser import Study
 from tests.support.rooms import box, write_rooms
 from tests.support.server import Server, wait_for
-from tests.support.studies import Study
 
 MOUNT = 'mount -t tmpfs -o size=16m tmpfs "$0" && echo mounted && cat'
 

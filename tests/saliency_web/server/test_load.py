@@ -3,9 +3,9 @@
 from collections import Counter
 
 from benchmarks.crowd import answer_of, save_outlines
+from tests.support.browser import Study
 from tests.support.rooms import NAMES, write_rooms, zipped
 from tests.support.server import Server
-from tests.support.studies import Study
 
 
 def test_fifty_clients_during_a_run_and_an_import_leave_exactly_what_was_acknowledged(tmp_path):

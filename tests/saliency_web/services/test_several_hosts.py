@@ -10,7 +10,7 @@ import pytest
 import requests
 
 from pipeline.methods.checkpoints import PARTS
-from tests.support import gated
+from tests.support import waiting_method
 from tests.support.rooms import NAMES, read_picture, write_rooms, zipped
 from tests.support.server import Process, Server, manage, wait_for
 
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 
 @pytest.fixture(scope="module")
 def shared(postgres, redis, store, tmp_path_factory):
-    return gated.install(tmp_path_factory.mktemp("packages")) | {
+    return waiting_method.install(tmp_path_factory.mktemp("packages")) | {
         "DATABASE_URL": postgres.new_database(),
         "SALIENCY_REDIS_URL": redis.url,
         "SALIENCY_STORE_URL": store.new_url(),
@@ -69,8 +69,8 @@ def test_two_hosts_share_a_run_and_one_finishes_it_when_the_other_is_killed(
         psycopg.connect(shared["DATABASE_URL"], autocommit=True) as database,
     ):
         project = upload_rooms(site, tmp_path / "rooms", NAMES[:8])
-        (run,) = site.api(f"projects/{project}/runs/", {"methods": ["gated"]})
-        wait_for(lambda: gated.begun(one.data) == gated.begun(two.data) == 3)
+        (run,) = site.api(f"projects/{project}/runs/", {"methods": ["waiting"]})
+        wait_for(lambda: waiting_method.begun(one.data) == waiting_method.begun(two.data) == 3)
         ((holder,),) = database.execute("SELECT worker FROM annotation_job WHERE kind = 'run'")
         killed, left = (one, two) if (one.data / "scratch" / holder).exists() else (two, one)
         killed.kill()
@@ -80,7 +80,7 @@ def test_two_hosts_share_a_run_and_one_finishes_it_when_the_other_is_killed(
         (left.data / "gate").touch()
         site.wait_for_jobs(project)
 
-    assert gated.begun(left.data) == 8 - 2, "the killed host's two maps are not made again"
+    assert waiting_method.begun(left.data) == 8 - 2, "the killed host's two maps are not made again"
     for name, found in zip(NAMES[:8], maps_of(site, run["id"]), strict=True):
         red = read_picture(tmp_path / "rooms" / "rgb" / f"{name}.png")[..., 0]
         np.testing.assert_array_equal(found, (red > 127) * 255)

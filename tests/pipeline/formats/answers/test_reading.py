@@ -14,7 +14,7 @@ from pipeline.errors import InputError
 from pipeline.formats.answers.label_studio import encode_layer
 from pipeline.formats.pictures import encode_png
 from pipeline.outlines import rasterise
-from tests.support.drawings import HEIGHT, WIDTH, block, pixels, save, scan
+from tests.support.answer_files import HEIGHT, WIDTH, block, pixels, save, scan
 
 BOX = block(4, 2, 14, 8)
 CORNERS = [[4, 2], [14, 2], [14, 8], [4, 8]]

@@ -12,7 +12,7 @@ from pipeline.formats.answers import FORMATS
 from pipeline.formats.answers.exported import ExportedAnswer
 from pipeline.formats.answers.label_studio import decode_layer, encode_layer
 from pipeline.outlines.runs import pixels_of
-from tests.support.drawings import (
+from tests.support.answer_files import (
     HEIGHT,
     WIDTH,
     answers,

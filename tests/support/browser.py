@@ -1,7 +1,14 @@
-"""Scripted participants and researchers, who use only the pages."""
+"""For the browser tests: scripted participants, studies on a real server, and accessibility."""
+
+from pathlib import Path
+from urllib.request import Request, urlopen
 
 from playwright.sync_api import expect
 
+from tests.support.rooms import read_picture
+
+AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "device_scale_factor": 3}
 # The marking page ignores "Save" this soon after a picture appears.
 SETTLING_MS = 450
 
@@ -11,7 +18,7 @@ def press(page, name):
 
 
 def task_links(page):
-    """Opens the study whose page this is."""
+    """Opens the study from its page, and returns the participants' links."""
     press(page, "Open the study")
     expect(page.get_by_role("button", name="Pause")).to_be_visible()
     expect(page.locator("[data-copy]").first).to_be_visible()
@@ -19,6 +26,8 @@ def task_links(page):
 
 
 class Participant:
+    """A person who opens their link in a browser and starts the task."""
+
     def __init__(self, page, link):
         self.page = page
         page.goto(link)
@@ -41,7 +50,7 @@ class Participant:
 
 
 class Annotator(Participant):
-    """Draws at shares of the picture's sides; each call gives back where the pointer really was."""
+    """Draws at fractions of the picture's sides, and returns where the pointer really was."""
 
     KEYS = {"ellipse": "o", "brush": "r"}
 
@@ -50,7 +59,7 @@ class Annotator(Participant):
         return int(self.item.split()[1])
 
     def on_screen(self, points):
-        """Works out for itself where the whole 4:3 picture lies, so it holds only without zoom."""
+        """Returns the points in screen pixels and as fractions, for a 4:3 picture without zoom."""
         frame = self.page.locator("#frame").evaluate(
             "f => ({...f.getBoundingClientRect().toJSON(), w: f.clientWidth, h: f.clientHeight})"
         )
@@ -85,7 +94,7 @@ class Viewer(Participant):
     """Uses only the keyboard."""
 
     def answer(self, score_for):
-        """`score_for` takes the id of the summary on the screen. Pointing gives back None."""
+        """Votes `score_for(the summary's id)` and returns it. A pointing step returns None."""
         step, item = self.item.split()
         score = score_for(item) if step == "votes" else None
         for key in [str(score)] if score else ["Tab", "ArrowLeft", "Space"]:
@@ -94,7 +103,7 @@ class Viewer(Participant):
         return score
 
     def answer_all(self, score_for):
-        """The score given to each summary."""
+        """Answers to the end of the task, and returns the score given to each summary."""
         scores, onward = {}, self.page.locator("[data-go-on] button:visible")
         end = self.page.locator("[data-screen=finished]:visible")
         while True:
@@ -107,3 +116,54 @@ class Viewer(Participant):
             if onward.count():
                 onward.press("Enter")
             self.wait_for_item()
+
+
+class Study:
+    """An open study on a real server."""
+
+    def __init__(self, server, project, kind="marking", **settings):
+        self.server, self.kind = server, kind
+        settings = {"name": kind, "state": "open", "has_practice": False} | settings
+        made = server.api(f"projects/{project}/{kind}-studies/", settings)
+        self.id, self.open_link = made["id"], made["open_link"]
+        server.wait_for_jobs(project)
+
+    @property
+    def people(self):
+        return self.server.api(f"studies/{self.id}/participants/")
+
+    @property
+    def link(self):
+        return self.people[0]["link"]
+
+    def answers(self, what):
+        return self.server.api(f"{self.kind}-studies/{self.id}/{what}/")
+
+    def change(self, **settings):
+        self.server.api(f"{self.kind}-studies/{self.id}/", settings, "PATCH")
+
+    @property
+    def regions(self):
+        return [found["regions"] for found in self.answers("markings")]
+
+    @property
+    def masks(self):
+        bearer = {"Authorization": f"Bearer {self.server.token}"}
+        urls = [
+            f"{self.server.url}/api/v1/markings/{m['id']}/mask/" for m in self.answers("markings")
+        ]
+        return [read_picture(urlopen(Request(url, headers=bearer)).read()) > 0 for url in urls]
+
+
+def faults_of(page):
+    """Returns every accessibility violation that axe-core finds, and any sideways overflow."""
+    page.evaluate(AXE.read_text())
+    broken = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+    found = [(rule["id"], rule["nodes"][0]["html"][:120]) for rule in broken]
+    is_too_wide = page.evaluate(
+        "[document.documentElement, document.querySelector('main')]"
+        ".some(part => part.scrollWidth > innerWidth)"
+    )
+    if is_too_wide:
+        found.append("wider than the screen")
+    return found
