@@ -1,3 +1,5 @@
+"""The Django app of projects, scenes, studies and jobs."""
+
 from importlib import import_module
 
 from django.apps import AppConfig
@@ -7,7 +9,7 @@ class AnnotationConfig(AppConfig):
     name = "annotation"
 
     def ready(self) -> None:
-        # Workers find a kind of job only once its module has declared it.
+        # Importing these registers their job handlers. List any new module that has one.
         for module in (
             "imports.answers.importer",
             "imports.scenes.importer",

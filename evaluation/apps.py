@@ -1,3 +1,5 @@
+"""The Django app of runs, scores and reports."""
+
 from importlib import import_module
 
 from django.apps import AppConfig
@@ -7,7 +9,7 @@ class EvaluationConfig(AppConfig):
     name = "evaluation"
 
     def ready(self) -> None:
-        # These declare kinds of job and listen to signals.
+        # Importing these registers their job handlers and signal receivers.
         for module in (
             "attention.report",
             "inspection.on_request",

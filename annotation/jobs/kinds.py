@@ -61,7 +61,6 @@ def job_handler(
     *,
     is_automatic: bool = False,
     helper: Handler | None = None,
-    **earlier: bool,
 ) -> Callable[[Handler], JobKind]:
     """Registers `function(progress, project, **arguments) -> message` as the handler of a job.
 
@@ -73,12 +72,6 @@ def job_handler(
     on its queue, and its row is deleted if it succeeds. While the job is running, idle workers
     call `helper` with the same arguments.
     """
-
-    is_automatic |= earlier.get("is_upkeep", False)
-    if earlier.get("is_urgent"):
-        queue = "urgent"
-    if earlier.get("is_bulk") or name == "rescore":
-        queue = "quick-bulk" if queue == "quick" else "heavy-bulk"
 
     def register(handler: Handler) -> JobKind:
         KINDS[name] = JobKind(name, handler, queue, is_automatic, helper)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from typing import TypeVar
 
+from django.conf import settings
 from django.db import Error
 from django.db.models import QuerySet
 from tqdm import tqdm
@@ -13,8 +14,10 @@ from annotation.jobs.claims import move_claim, own_claims, running_queues
 from annotation.jobs.queues import BULK_QUEUES, Queue
 from annotation.jobs.recovery import recover
 from annotation.models import Job
+from pipeline import isolation
 
 Item = TypeVar("Item")
+Result = TypeVar("Result")
 SECONDS_BETWEEN_REPORTS = 0.5
 SECONDS_BETWEEN_LOOKS = 0.2
 
@@ -67,7 +70,7 @@ class Progress:
                     elif not is_done(item):  # its last holder may have finished just then
                         yield item
                 own_claims().filter(key=held).delete()
-                if not (with_others and self.outwait_others()):
+                if not (with_others and self.wait_for_other_workers()):
                     return
                 round_of_items = iter(with_others)
         except BaseException:
@@ -75,7 +78,7 @@ class Progress:
                 own_claims().filter(key=held).delete()
             raise
 
-    def outwait_others(self) -> bool:
+    def wait_for_other_workers(self) -> bool:
         """Sleeps briefly while other workers finish. Returns whether to keep waiting for them."""
         time.sleep(SECONDS_BETWEEN_LOOKS)
         self.wait()
@@ -132,5 +135,21 @@ class HelperProgress(Progress):
         if not self.is_wanted():
             raise ClaimLost
 
-    def outwait_others(self) -> bool:
+    def wait_for_other_workers(self) -> bool:
         return False
+
+
+def run_in_subprocess(
+    progress: Progress,
+    function: Callable[..., Result],
+    *arguments: object,
+    limits: float = 1,
+    pool: str = "",
+) -> Result:
+    """Returns `function(*arguments)`, computed in a child process: see `isolation.call`.
+
+    Methods, SAM and the scene classifiers run this way, so that a hang or a crash fails one call.
+    The call may take `limits` times as long as a method may take on one scene.
+    """
+    seconds = limits * settings.METHOD_SECONDS
+    return isolation.call(function, *arguments, seconds=seconds, wait=progress.wait, pool=pool)

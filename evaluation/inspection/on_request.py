@@ -12,9 +12,8 @@ from django.db import transaction
 
 from annotation.core import blobs
 from annotation.core.keys import key_of
-from annotation.jobs.apart import apart
 from annotation.jobs.kinds import KINDS, job_handler
-from annotation.jobs.progress import Progress
+from annotation.jobs.progress import Progress, run_in_subprocess
 from annotation.jobs.worker import explain
 from annotation.models import Job, Project, Scene
 from evaluation.inspection.errors import made_output
@@ -93,7 +92,7 @@ class SceneResult(ABC):
     ) -> Any:
         """Runs one of the method's functions on the scene, in a subprocess."""
         inputs = self.scene.load_frame(), configuration.parameters, configuration.load_model()
-        return apart(progress, function, *inputs)
+        return run_in_subprocess(progress, function, *inputs)
 
 
 @dataclass(frozen=True)

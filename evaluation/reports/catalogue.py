@@ -139,7 +139,7 @@ RANKING, EVERYTHING = REPORTS["ranking"], REPORTS["everything"]
 
 
 # Urgent, because someone is looking at the page.
-@job_handler("statistics", "heavy", is_upkeep=True, is_urgent=True)
+@job_handler("statistics", "urgent", is_automatic=True)
 def prepare(progress: Progress, project: Project, report: str, choice: Choice, effort: int) -> None:
     """Builds a report, so that its statistics are in the cache when the page asks again."""
     try:
@@ -148,7 +148,7 @@ def prepare(progress: Progress, project: Project, report: str, choice: Choice, e
         return
 
 
-@job_handler("rescore", "heavy", is_upkeep=True)
+@job_handler("rescore", "heavy-bulk", is_automatic=True)
 def prepare_from_pictures(progress: Progress, project: Project, **arguments: Any) -> None:
     """Does the same for statistics that read the maps' pixels, which are too slow to be urgent."""
     prepare(progress, project, **arguments)

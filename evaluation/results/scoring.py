@@ -62,6 +62,12 @@ def _missing(scenes: list[int], asked: Profile) -> dict[int, dict[tuple[str, Pro
     It also deletes the scores of masks and protocols that are no longer current.
     """
     masks, pictures, scored = defaultdict(set), defaultdict(set), defaultdict(set)
+    # Read before the masks, or a score that another job stores meanwhile would look outdated.
+    scores = list(
+        Score.objects.filter(scene__in=scenes).values_list(
+            "id", "scene", "mask", "picture", "protocol"
+        )
+    )
     truths = GroundTruth.objects.filter(scene__in=scenes).exclude(mask="")
     for scene, mask in truths.exclude(state=GroundTruth.State.TOO_FEW).values_list("scene", "mask"):
         masks[scene].add(mask)
@@ -71,9 +77,7 @@ def _missing(scenes: list[int], asked: Profile) -> dict[int, dict[tuple[str, Pro
     by_protocol = {profile.protocol: profile for profile in PROFILES.values()}
     profiles: dict[int, set[Profile]] = defaultdict(lambda: {DEFAULT, asked})
     outdated = []
-    for pk, scene, mask, picture, protocol in Score.objects.filter(scene__in=scenes).values_list(
-        "id", "scene", "mask", "picture", "protocol"
-    ):
+    for pk, scene, mask, picture, protocol in scores:
         if protocol in by_protocol:
             profiles[scene].add(by_protocol[protocol])
             scored[scene, mask, protocol].add(picture)

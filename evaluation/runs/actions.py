@@ -9,9 +9,8 @@ from django.db.models import QuerySet
 
 from annotation.core import blobs
 from annotation.core.keys import key_of
-from annotation.jobs.apart import apart
 from annotation.jobs.kinds import job_handler
-from annotation.jobs.progress import ClaimLost, Progress
+from annotation.jobs.progress import ClaimLost, Progress, run_in_subprocess
 from annotation.jobs.worker import explain
 from annotation.models import Job, Project, Scene
 from evaluation.models import Run, SaliencyMap
@@ -249,7 +248,7 @@ def _make_map(
     """
     try:
         inputs = scene.load_frame(), configuration.parameters, configuration.load_model()
-        grey, seconds = apart(progress, timed, configuration.method.predict, *inputs)
+        grey, seconds = run_in_subprocess(progress, timed, configuration.method.predict, *inputs)
     except (InputError, Fault, FileNotFoundError) as error:
         return {}, error
     return {"picture": blobs.store_picture(grey), "seconds": seconds}, None

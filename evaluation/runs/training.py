@@ -8,8 +8,7 @@ from django.db import transaction
 
 from annotation.core import blobs
 from annotation.core.keys import key_of
-from annotation.jobs.apart import apart
-from annotation.jobs.progress import Progress
+from annotation.jobs.progress import Progress, run_in_subprocess
 from annotation.models import GroundTruth, Scene
 from evaluation.models import Run, TrainedModel
 from evaluation.results.truth_sources import TruthSource
@@ -89,7 +88,7 @@ def train(progress: Progress, run: Run) -> None:
             frame = scene.load_frame()
             if method.needs_depth:  # also for its no-depth control, which must have the same folds
                 frame.require_depth()
-            samples[scene] = apart(progress, method.sample, frame, mask, *settings)
+            samples[scene] = run_in_subprocess(progress, method.sample, frame, mask, *settings)
         except InputError as error:
             progress.problems.append(f"{scene.name} was left out of training: {error}")
         except Fault as fault:  # leaving it out would make the model depend on chance
@@ -100,7 +99,7 @@ def train(progress: Progress, run: Run) -> None:
     for scenes in progress.track(_training_sets(list(samples), plan), "Training"):
         groups = [scene.group_key for scene in scenes]
         learnt, limits = [samples[s] for s in scenes], 1 + len(scenes) / SCENES_PER_TIME_LIMIT
-        model = apart(progress, method.fit, learnt, groups, *settings, limits=limits)
+        model = run_in_subprocess(progress, method.fit, learnt, groups, *settings, limits=limits)
         trained.append(_record(run, model, scenes, method.tuning_scenes))
     with transaction.atomic():
         if Run.objects.filter(pk=run.pk, trained_models=None).exists():

@@ -13,9 +13,8 @@ import numpy as np
 
 from annotation.core import blobs
 from annotation.core.keys import key_of
-from annotation.jobs.apart import apart
 from annotation.jobs.kinds import job_handler
-from annotation.jobs.progress import Progress
+from annotation.jobs.progress import Progress, run_in_subprocess
 from annotation.models import Project, Scene
 from evaluation.models import Finding
 from evaluation.results.matrix import ResultMatrix
@@ -119,8 +118,10 @@ def _predict(
     kept = np.ones(rgb.shape[:2], bool)
     if picture != WHOLE:
         kept = kept_pixels(load_map(picture, scene), "adaptive")
-    description = apart(progress, validation.classifier.describe, rgb * kept[..., None])
-    (prediction,) = apart(progress, validation.classifier.classify, model, [description])
+    description = run_in_subprocess(progress, validation.classifier.describe, rgb * kept[..., None])
+    (prediction,) = run_in_subprocess(
+        progress, validation.classifier.classify, model, [description]
+    )
     Finding.record(
         scene, key_of(validation.key, picture), {"type": prediction, "kept": float(kept.mean())}
     )
@@ -144,7 +145,9 @@ def _models(progress: Progress, project: Project, validation: CrossValidation) -
 
 def _train(progress: Progress, validation: CrossValidation) -> list[Model]:
     described = {
-        scene: apart(progress, validation.classifier.describe, blobs.load_picture(scene.rgb))
+        scene: run_in_subprocess(
+            progress, validation.classifier.describe, blobs.load_picture(scene.rgb)
+        )
         for scene in progress.track(validation.scenes, "Describing whole pictures")
     }
     models = []
@@ -153,5 +156,7 @@ def _train(progress: Progress, validation: CrossValidation) -> list[Model]:
         types, groups = [s.scene_type for s in scenes], [s.group_key for s in scenes]
         examples = [described[s] for s in scenes], types, groups
         limits = 1 + len(scenes) / SCENES_PER_TIME_LIMIT
-        models.append(apart(progress, validation.classifier.fit, *examples, SEED, limits=limits))
+        models.append(
+            run_in_subprocess(progress, validation.classifier.fit, *examples, SEED, limits=limits)
+        )
     return models

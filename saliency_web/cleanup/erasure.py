@@ -40,7 +40,6 @@ from saliency_web.storage.locks import files_unused
 from saliency_web.storage.references import WAITING_UPLOAD, files_of_site
 from saliency_web.storage.zip_files import BACKUP, FILES, pack, pieces_of, save_whole, unpacked
 
-# As bulk work it never runs between the steps of another job, for which it would wait for ever.
 TITLE = "Finish erasing a participant"
 DONE = "The participant has been erased."
 STAND_IN = ":unfinished erasure"
@@ -84,7 +83,7 @@ def keep_unfinished(instance: Project, **_: Any) -> None:
         finish_erasure.start(Project.objects.create(name=STAND_IN), TITLE, **job.arguments)
 
 
-@job_handler("finish-erasure", "heavy", is_bulk=True)
+@job_handler("finish-erasure", "heavy-bulk")
 def finish_erasure(progress: Progress, project: Project, erased: dict[str, Any]) -> str:
     """Removes the participant from the backups, the database's free space and unused files."""
     # The project's other waiting erasures are done too, so that the database is rewritten once.
@@ -125,14 +124,14 @@ def _exclusive_files(progress: Progress) -> Iterator[None]:
             if is_free:
                 yield
                 return
-        progress.outwait_others()
+        progress.wait_for_other_workers()
 
 
 def _wait_for_running_jobs(progress: Progress) -> None:
     running = Job.objects.filter(state=Job.State.RUNNING).exclude(kind=finish_erasure.name)
     earlier = running.filter(pk__in=list(running.values_list("id", flat=True)))
     while earlier.exists():
-        progress.outwait_others()
+        progress.wait_for_other_workers()
 
 
 def _erase_from_backups(progress: Progress, everyone: list[Erased]) -> set[str]:

@@ -9,9 +9,8 @@ from django.utils import timezone
 
 from annotation.core import blobs
 from annotation.core.keys import key_of
-from annotation.jobs.apart import apart
 from annotation.jobs.kinds import job_handler
-from annotation.jobs.progress import Progress
+from annotation.jobs.progress import Progress, run_in_subprocess
 from annotation.jobs.worker import explain
 from annotation.models import Encoding, MarkingStudy, Project, Scene, Selection
 from pipeline.backbones import lazy_sam
@@ -32,7 +31,9 @@ def queue_encodings(project: Project) -> None:
 @job_handler("encode", "heavy")
 def encode_missing(progress: Progress, project: Project) -> None:
     for scene in progress.track(list(project.scenes.filter(encoding=None)), "Encoding scenes"):
-        file = blobs.store_array(apart(progress, lazy_sam.encode, blobs.load_picture(scene.rgb)))
+        file = blobs.store_array(
+            run_in_subprocess(progress, lazy_sam.encode, blobs.load_picture(scene.rgb))
+        )
         with transaction.atomic():
             if project.scenes.filter(pk=scene.pk).exists():
                 Encoding.objects.get_or_create(scene=scene, defaults={"file": file})
@@ -45,7 +46,7 @@ def queue_warm_up(project: Project) -> None:
 
 @job_handler("warm-up", "clicks", is_automatic=True)
 def warm_up(progress: Progress, project: Project) -> None:
-    apart(progress, lazy_sam.warm_up, pool=POOL)
+    run_in_subprocess(progress, lazy_sam.warm_up, pool=POOL)
 
 
 def request_selection(scene: Scene, clicks: list[list[float]]) -> Selection:
@@ -72,7 +73,7 @@ def select_waiting(progress: Progress, project: Project) -> None:
         scene, clicks = asked.scene, [(x, y, bool(inside)) for x, y, inside in asked.clicks]
         try:
             encoding, shape = _encoding(scene.encoding.file), (scene.height, scene.width)
-            mask = apart(progress, lazy_sam.select, encoding, shape, clicks, pool=POOL)
+            mask = run_in_subprocess(progress, lazy_sam.select, encoding, shape, clicks, pool=POOL)
             result = {"region": outline_of(mask), "error": ""}
         except Exception as error:
             result = {"region": None, "error": explain(error)}

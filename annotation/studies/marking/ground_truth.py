@@ -91,7 +91,7 @@ def _state(study: MarkingStudy, answers: int) -> str:
     return GroundTruth.State.TOO_FEW
 
 
-@job_handler("draw-truth", "quick", is_upkeep=True)
+@job_handler("draw-truth", "quick", is_automatic=True)
 def draw_newest(progress: Progress, project: Project) -> None:
     answered = _undrawn(project).alias(newest=Max("scene__markings")).order_by("-newest", "id")
     newest = list(answered.values_list("id", flat=True)[: FEW_MASKS + 1])
@@ -100,7 +100,7 @@ def draw_newest(progress: Progress, project: Project) -> None:
         draw_missing.start(project, TITLE)
 
 
-@job_handler("draw-all-truth", "quick", is_upkeep=True, is_bulk=True)
+@job_handler("draw-all-truth", "quick-bulk", is_automatic=True)
 def draw_missing(progress: Progress, project: Project) -> None:
     _draw_each(progress, project, list(_undrawn(project).values_list("id", flat=True)))
 

@@ -7,7 +7,8 @@ from django.utils import timezone
 
 from annotation.core.keys import key_of
 from annotation.jobs import worker
-from annotation.jobs.apart import apart
+from annotation.jobs.kinds import kinds_on
+from annotation.jobs.progress import JobProgress, run_in_subprocess
 from annotation.models import Job, Project, Scene
 from annotation.models.jobs import Claim
 from evaluation.models import Run, SaliencyMap
@@ -56,10 +57,10 @@ def meanwhile(monkeypatch):
     def observed(*arguments):
         plan.calls += 1
         plan.get(plan.calls, lambda: None)()
-        return apart(*arguments)
+        return run_in_subprocess(*arguments)
 
     plan = Plan()
-    monkeypatch.setattr(runs, "apart", observed)
+    monkeypatch.setattr(runs, "run_in_subprocess", observed)
     monkeypatch.setattr("annotation.jobs.progress.SECONDS_BETWEEN_REPORTS", 0)
     return plan
 
@@ -126,7 +127,17 @@ def test_a_crash_in_training_fails_that_run_and_names_the_scene(marked_project):
     assert f"{NAMES[2]}: its process crashed" in job["message"]
 
 
-def test_stages_that_hang_hold_up_no_answer_and_end_at_the_limit(marked_project, settings):
+def test_stages_that_hang_hold_up_no_answer_and_end_at_the_limit(
+    marked_project, settings, monkeypatch
+):
+    def work_on_the_quick_queue(_):
+        """As that queue's thread does while the stages wait for their child process."""
+        on_queue = Job.objects.filter(kind__in=kinds_on("quick"))
+        assert not on_queue.filter(state="running").exists()
+        for job in on_queue.filter(state="queued"):
+            worker.perform(job.pk)
+
+    monkeypatch.setattr(JobProgress, "wait", work_on_the_quick_queue)
     project = marked_project("sleep")
     scene, (_, people) = (
         project.scenes[NAMES[0]],

@@ -107,7 +107,7 @@ def test_it_waits_for_jobs_and_backups_and_keeps_the_files_that_they_stored(
             GroundTruth.objects.filter(pk=second.pk).update(mask=of_command)
             command.__exit__(None, None, None)
 
-    monkeypatch.setattr(JobProgress, "outwait_others", another_process_ends)
+    monkeypatch.setattr(JobProgress, "wait_for_other_workers", another_process_ends)
     perform(Job.objects.get(kind=erasure.finish_erasure.name).pk)
     kept = map(default_storage.exists, (of_job, of_command, of_request, theirs))
     assert list(kept) == [True, True, True, False]
