@@ -17,8 +17,7 @@ from annotation.studies.gaze.importer import FIXATIONS, GazeOptions, GazePreview
 from evaluation.attention.figures import caveats_of
 from evaluation.attention.report import AttentionChoice
 from evaluation.attention.viewing_filter import ViewingFilter, choose_study, viewing_studies
-from evaluation.dashboard.links import explains_choices
-from evaluation.dashboard.page import chosen
+from evaluation.dashboard.page import chosen, explains_choices
 from evaluation.reports.catalogue import REPORTS
 from evaluation.results.statistics_cache import StatisticsCache
 from pipeline.attention.stimuli import PAPER_KERNEL, POSITIONS, position_in

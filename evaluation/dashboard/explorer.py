@@ -9,8 +9,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from evaluation.dashboard.links import explains_choices
-from evaluation.dashboard.page import Context, board_page, query_of
+from evaluation.dashboard.page import Context, explains_choices, leaderboard_page, query_of
 from evaluation.dashboard.views import metric_choice
 from evaluation.models import Run
 from evaluation.reports.catalogue import RANKING, Choice
@@ -86,7 +85,7 @@ def explorer(request: HttpRequest, pk: int) -> HttpResponse:
         }
 
     fixed = {"page_name": "gallery", "question": "Where does it fail?"}
-    return board_page(
+    return leaderboard_page(
         request, pk, "dashboard/explorer.html", RANKING, read, ExplorerChoice, **fixed
     )
 

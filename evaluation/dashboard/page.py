@@ -1,10 +1,12 @@
 """What the dashboard's pages share: reading the query, the tabs, and waiting for the worker."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
 from django.urls import reverse
 from django.utils.http import urlencode
 from rest_framework.serializers import Serializer
@@ -17,7 +19,7 @@ from evaluation.reports.common import FEW_GROUPS, listed
 from evaluation.results.leaderboard import CHOICES, Leaderboard
 from evaluation.results.matrix import overlapping_runs
 from evaluation.results.statistics_cache import Cost, NotReady, StatisticsCache, retry_stale_reads
-from pipeline.errors import InputError
+from pipeline.errors import ChoiceError, InapplicableChoice, InputError
 from pipeline.metrics.profiles import PROFILES
 
 # The dashboard's tabs: each one's URL name and label.
@@ -75,7 +77,7 @@ def report_page(
         )
 
 
-def board_page(
+def leaderboard_page(
     request: HttpRequest,
     pk: int,
     template: str,
@@ -137,3 +139,38 @@ def query_for(request: HttpRequest, choice: type[Serializer]) -> str:
     """Returns the part of the request's query string that the serializer has fields for."""
     names = choice().fields
     return urlencode([pair for pair in request.GET.lists() if pair[0] in names], doseq=True)
+
+
+def explains_choices(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Decorates a view to handle query parameters that name something missing or inapplicable.
+
+    Something missing, such as a deleted run, gives a 400 page with a link that leaves it out. A
+    parameter that merely does not apply is dropped instead, because the page's own filters can lead
+    to one. The template says so by showing `request.ignored_choices`.
+    """
+
+    @wraps(view)
+    def explained(request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
+        request.ignored_choices = []
+        while True:
+            try:
+                return view(request, *args, **kwargs)
+            except ChoiceError as error:
+                query = _without(request, error)
+                if query == request.GET:
+                    raise
+                if not isinstance(error, InapplicableChoice):
+                    context = {"cause": str(error), "onward": f"{request.path}?{query.urlencode()}"}
+                    return render(request, "400.html", context, status=400)
+                request.GET = query
+                request.ignored_choices.append(str(error))
+
+    return explained
+
+
+def _without(request: HttpRequest, error: ChoiceError) -> QueryDict:
+    query = request.GET.copy()
+    query.pop(error.parameter, None)
+    if error.valid:
+        query.setlist(error.parameter, error.valid)
+    return query

@@ -5,8 +5,7 @@ from collections.abc import Callable, Collection
 from django.http import HttpRequest, HttpResponse
 
 from annotation.models import Participant, Project
-from evaluation.dashboard.links import explains_choices
-from evaluation.dashboard.page import Context, board_page
+from evaluation.dashboard.page import Context, explains_choices, leaderboard_page
 from evaluation.reports.catalogue import SECTIONS, Choice, Section
 from evaluation.reports.common import BASELINE
 from evaluation.reports.sensitivity import study_to_vary
@@ -64,7 +63,7 @@ def _section_page(
         return {"report_items": list(section.items(leaderboard)), **context(leaderboard)}
 
     tab = request.resolver_match and request.resolver_match.url_name
-    return board_page(
+    return leaderboard_page(
         request, pk, template, section.report, read, page_name=tab, question=section.question
     )
 

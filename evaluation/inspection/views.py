@@ -11,8 +11,7 @@ from annotation.core.access import fetch
 from annotation.core.pages import project_page
 from annotation.models import Scene
 from annotation.scenes.api import SceneSerializer
-from evaluation.dashboard.links import explains_choices
-from evaluation.dashboard.page import chosen
+from evaluation.dashboard.page import chosen, explains_choices
 from evaluation.inspection.api import CLOUD_SIDE, ErrorsChoice
 from evaluation.inspection.comparison import Comparison, Result, compare
 from evaluation.inspection.errors import SHOWN_SIDE, MapErrors, stride_within

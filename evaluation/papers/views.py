@@ -5,8 +5,7 @@ from typing import cast
 
 from django.http import HttpRequest, HttpResponse
 
-from evaluation.dashboard.links import explains_choices
-from evaluation.dashboard.page import Context, report_page
+from evaluation.dashboard.page import Context, explains_choices, report_page
 from evaluation.papers.report import REPRODUCTIONS, confusion, reproduced
 from evaluation.papers.tables import Reproduction, Table, paper_choice
 from evaluation.reports.catalogue import REPORTS, Choice

@@ -1,3 +1,5 @@
+"""The API for snapshots and their files."""
+
 import gzip
 from typing import Any
 
@@ -37,12 +39,12 @@ class NewSnapshotSerializer(LeaderboardChoice):
     may_lack = serializers.BooleanField(
         default=False,
         label="Without the scores that are still on their way",
-        help_text="Do not wait for scores, the ceiling or the figures for other votes.",
+        help_text="Do not wait for scores, human agreement or the sensitivity analysis.",
     )
 
 
 class Snapshots(OwnedView, generics.ListAPIView):
-    """Results that no later answer or run can change."""
+    """A project's snapshots: results that no later answer or run can change."""
 
     serializer_class = SnapshotSerializer
     related = "snapshots"
@@ -52,13 +54,13 @@ class Snapshots(OwnedView, generics.ListAPIView):
 
     @extend_schema(request=NewSnapshotSerializer, responses={201: SnapshotSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        """Freezes the figures as they are now."""
+        """Takes a snapshot of the results as they are now."""
         snapshot = take_snapshot(self.subject, **self.validated(NewSnapshotSerializer))
         return Response(self.get_serializer(snapshot).data, status=201)
 
 
 class SnapshotDetail(DeletableView, generics.RetrieveUpdateAPIView):
-    """Only `is_public` can change."""
+    """One snapshot. Only `is_public` can be changed."""
 
     model = Snapshot
     serializer_class = SnapshotSerializer
@@ -82,11 +84,12 @@ class SnapshotFile(OwnedView):
     @extend_schema(operation_id="snapshot_file")
     @file_schema
     def get(self, request: Request, pk: int, name: str, extension: str) -> Any:
-        """One of its items by key, or scene-scores.csv."""
+        """Downloads one table, chart or paragraph by its key, or scene-scores.csv."""
         return send_frozen(self.subject, name, extension)
 
 
 def send_frozen(snapshot: Snapshot, name: str, extension: str) -> HttpResponse:
+    """Returns one of a snapshot's items, or its scenes' scores, as a download."""
     if name == SCENE_SCORES:
         if extension != "csv" or not snapshot.scene_scores:
             raise Http404("The scenes' scores come as csv, where there is ground truth.")

@@ -1,4 +1,4 @@
-"""Can I publish it? The protocol, every file, and snapshots."""
+"""The Publish page, and the pages of a snapshot for members and for the public."""
 
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
@@ -10,8 +10,7 @@ from django.views.decorators.http import require_safe
 from annotation.core.access import fetch
 from annotation.core.keys import key_of
 from annotation.core.pages import project_page
-from evaluation.dashboard.links import explains_choices
-from evaluation.dashboard.page import Context, board_page, query_for
+from evaluation.dashboard.page import Context, explains_choices, leaderboard_page, query_for
 from evaluation.models import Snapshot
 from evaluation.reports.catalogue import EVERYTHING, SECTIONS, Choice
 from evaluation.reports.comparison_figure import MOST_SCENES
@@ -24,24 +23,30 @@ from pipeline.reporting import Chart
 
 @explains_choices
 def publish(request: HttpRequest, pk: int) -> HttpResponse:
-    def read(board: Leaderboard, choice: Choice) -> Context:
-        board.scenes_named(choice["scenes"])  # or the figure would only be a broken picture
-        sections = {key: list(section.items(board)) for key, section in SECTIONS.items()}
+    """Shows the protocol, the comparison figure, all downloads and the project's snapshots."""
+
+    def read(leaderboard: Leaderboard, choice: Choice) -> Context:
+        leaderboard.scenes_named(
+            choice["scenes"]
+        )  # refuse unknown scenes now, not as a broken image
+        sections = {key: list(section.items(leaderboard)) for key, section in SECTIONS.items()}
         return {
             "protocol": sections.pop("protocol"),
             "sections": [
                 (SECTIONS[key].question, found) for key, found in sections.items() if found
             ],
-            "snapshots": board.project.snapshots.defer("sections", "scene_scores"),
+            "snapshots": leaderboard.project.snapshots.defer("sections", "scene_scores"),
             "snapshot_form": NewSnapshotSerializer(),
             "most_scenes": MOST_SCENES,
             "chart_formats": Chart.formats,
             "figure_query": query_for(request, FigureChoice),
-            "figure_version": key_of(board.masks and board.masks.key, board.pinned)[:8],
+            "figure_version": key_of(
+                leaderboard.masks and leaderboard.masks.key, leaderboard.pinned
+            )[:8],
         }
 
     fixed = {"page_name": "publish", "question": "Can I publish it?"}
-    return board_page(
+    return leaderboard_page(
         request, pk, "snapshots/publish.html", EVERYTHING, read, FigureChoice, **fixed
     )
 
@@ -74,5 +79,6 @@ def public_file(request: HttpRequest, token: str, name: str, extension: str) -> 
 
 
 def _frozen(snapshot: Snapshot, files: str) -> Context:
+    """Returns the context for showing a snapshot whose downloads are under the URL `files`."""
     sections = list(sections_of(snapshot))
     return {"snapshot": snapshot, "sections": sections, "files": files, "files_query": ""}

@@ -1,3 +1,5 @@
+"""The template tag for the dialog that creates a pointer study."""
+
 from typing import Any
 
 from django import template
@@ -6,7 +8,7 @@ from annotation.models import PointerStudy, Project
 from annotation.studies.pointer.api import NewPointerStudySerializer
 
 register = template.Library()
-# More than this many are chosen by tag, not ticked.
+# With more scenes than this, the dialog offers tags instead of a checkbox for each scene.
 MOST_TO_TICK = 500
 
 

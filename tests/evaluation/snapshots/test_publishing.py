@@ -157,7 +157,7 @@ def test_a_snapshot_outlasts_every_change_and_is_public_only_while_asked(marked)
     people = project.api.get(f"studies/{marked.study}/participants")
     secrets = [person["label"] for person in people] + [p.token for p in marked.people + viewers]
     assert not [word for word in [*secrets, "Viewer 1", "owner", "/runs/", "<b>"] if word in before]
-    assert "How close are methods to people?" in before
+    assert "Human agreement" in before
     marked.people[0].mark(marked.scenes[NAMES[0]], box(0, 0, 9, 9))
     project.api.delete(f"participants/{marked.people[1].id}")
     project.api.delete(f"runs/{marked.runs['ft']}")
