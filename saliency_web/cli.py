@@ -1,6 +1,7 @@
 """The entry point behind `./run`, `manage.py` and `saliency-web`."""
 
 import base64
+import gc
 import hashlib
 import os
 import resource
@@ -11,6 +12,7 @@ from importlib.metadata import distributions
 from importlib.util import find_spec
 from pathlib import Path
 
+import django
 from django.core.management import execute_from_command_line
 from django.db import DatabaseError, OperationalError
 
@@ -45,6 +47,7 @@ def main() -> None:
     _raise_open_file_limit()
     _clean_up_when_stopped()
     try:
+        _set_up_django()
         execute_from_command_line([program, *arguments])
     except InputError as error:
         sys.exit(f"Error: {error}")
@@ -58,6 +61,17 @@ def main() -> None:
         sys.exit(f"Error: the database cannot be used: {cause}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _set_up_django() -> None:
+    """Loads the apps, and keeps the garbage collector away from the objects that this makes.
+
+    They stay to the end, and scanning them took a third of a short command's time.
+    """
+    gc.disable()
+    django.setup()
+    gc.freeze()
+    gc.enable()
 
 
 def _raise_open_file_limit() -> None:

@@ -5,6 +5,8 @@ import os
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("SALIENCY_TEST_DATA", ROOT.parent / "shared" / "data")).resolve()
 # Named even if it is missing, so that no test fetches the table.
@@ -44,6 +46,12 @@ def pytest_collection_modifyitems(config, items):
     items.sort(key=lambda i: (i.path.parent.name != "browser", i.path not in slow_files, i.path))
 
 
-def pytest_collection_finish():
-    # What is imported stays to the end, and each full garbage collection would go through it all.
-    gc.freeze()
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What the tests import stays to the end, so the garbage collector need never scan it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
