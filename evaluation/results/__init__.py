@@ -12,7 +12,7 @@ From a new ground truth to the dashboard, in order:
 Beside those, `opinion_scores` computes MOS, `panel_scores` scores against subsets of the
 annotators, `queries` validates the query parameters, and `api` serves the leaderboard as JSON.
 
-To add a metric that compares a map with a mask, add it to `METRICS` in `pipeline.metrics.dataset`:
-it is then stored, ranked, tested and exported with no change here. For a column of another kind,
+To add a metric that compares a map with a mask, follow the steps in `pipeline/metrics/__init__.py`.
+It is then stored, ranked, tested and exported with no change here. For a column of another kind,
 see `COLUMNS` in `leaderboard`.
 """

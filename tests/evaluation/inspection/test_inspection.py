@@ -91,7 +91,7 @@ def test_a_map_of_another_size_is_resized_as_the_profile_scores_it(project, tmp_
     assert ji["kept"] != default["kept"]
     offers(project, profile="ji")
     finish_jobs()
-    shown = f"<dt>Adaptive F</dt><dd>{ji['f'][ji['adaptive_threshold']]:.3f}</dd>"
+    shown = f"<dt>Adaptive F</dt> <dd> {ji['f'][ji['adaptive_threshold']]:.3f} </dd>"
     page = project.api.page(f"/scenes/{project.scenes[NAME]}/", profile="ji")
     assert shown in page
     assert "AUC" not in page

@@ -13,7 +13,7 @@ def maps_of(project, run):
     return {m["name"]: read_picture(project.api.get(m["picture"])) for m in found if m["picture"]}
 
 
-def assert_figures(shown, pairs):
+def assert_scores(shown, pairs):
     for key, expected in mean_figures(pairs).items():
         assert shown[key]["value"] == pytest.approx(expected, abs=1e-9), key
         assert shown[key]["n"] == len(pairs)
@@ -25,12 +25,12 @@ def rectangle(left, top, right, bottom):
     return mask
 
 
-def test_figures_against_imported_masks_follow_the_definitions(project):
+def test_scores_against_imported_masks_follow_the_definitions(project):
     runs = dict(zip(("ft", "nearness"), project.run("ft", "nearness"), strict=True))
     board = project.board()
     for name, run in runs.items():
         masks = {n: read_picture(project.folder / "gt" / f"{n}.png") > 0 for n in NAMES[:3]}
-        assert_figures(
+        assert_scores(
             board["by_name"][name], [(m, masks[n]) for n, m in maps_of(project, run).items()]
         )
         auc = board["by_name"][name]["auc"]
@@ -55,21 +55,21 @@ def test_provisional_scenes_show_alone_and_never_mix_with_complete_ones(project)
     second = (maps[NAMES[1]], rectangle(50, 40, 120, 100))
     pilot = project.board(truth=study)
     assert pilot["masks"]["is_provisional"]
-    assert_figures(pilot["by_name"]["ft"], [first, second])
+    assert_scores(pilot["by_name"]["ft"], [first, second])
 
     people[2].mark(scenes[NAMES[0]])
     board = project.board(truth=study)
     assert not board["masks"]["is_provisional"]
-    assert_figures(board["by_name"]["ft"], [first])
+    assert_scores(board["by_name"]["ft"], [first])
     assert board["masks"]["coverage"]["scenes"] == [NAMES[0]]
     assert board["masks"]["coverage"]["left_out"] == {
         "Provisional: not every annotator has answered": [NAMES[1]],
         "No ground truth": [NAMES[2]],
     }
-    assert_figures(project.board(truth=study, provisional=True)["by_name"]["ft"], [second])
+    assert_scores(project.board(truth=study, provisional=True)["by_name"]["ft"], [second])
 
 
-def test_a_new_answer_removes_the_old_figure_before_the_worker_has_run(project):
+def test_a_new_answer_removes_the_old_score_before_the_worker_has_run(project):
     project.run("ft")
     study, people = project.study("marking", annotators=3, min_votes=1)
     people[0].mark(project.scenes[NAMES[0]], box(10, 10, 60, 60))
@@ -86,7 +86,7 @@ def test_a_scene_that_one_run_fails_is_left_out_for_all(project, tmp_path):
     assert job["state"] == "done"
     assert job["problems"] == [f"{NAMES[3]}: this method needs depth, and the scene has none"]
     board = project.board()
-    assert [figures["auc"]["n"] for figures in board["by_name"].values()] == [3, 3]
+    assert [scores["auc"]["n"] for scores in board["by_name"].values()] == [3, 3]
     assert "nearness failed: this method needs depth" in project.api.page(f"/{project.at}/")
     assert project.board(runs=[ft])["by_name"]["ft"]["auc"]["n"] == 4
 
@@ -97,8 +97,8 @@ def test_an_empty_mask_counts_for_f_but_not_for_auc(project):
     person.mark(project.scenes[NAMES[0]], box(10, 10, 60, 60))
     person.mark(project.scenes[NAMES[1]])
     board = project.board(truth=study)
-    figures = board["by_name"]["ft"]
-    assert (figures["auc"]["n"], figures["f_adaptive"]["n"]) == (1, 2)
+    scores = board["by_name"]["ft"]
+    assert (scores["auc"]["n"], scores["f_adaptive"]["n"]) == (1, 2)
     assert board["masks"]["empty_masks"] == 1
     curves = project.api.get(f"{project.at}/curves", truth=study)[0]["curves"]
     # The lowest threshold keeps every pixel, and recall counts as 0 without an object.

@@ -16,8 +16,8 @@ def test_asking_twice_gives_one_run_and_computes_nothing_twice(project):
 def test_other_parameters_make_another_run_that_names_them(project):
     project.run("rc")
     project.run("rc", parameters={"rc": {"form": "2015"}})
-    figures = project.board()["by_name"]
-    assert figures["rc"]["auc"] != figures["rc (form=2015)"]["auc"]
+    scores = project.board()["by_name"]
+    assert scores["rc"]["auc"] != scores["rc (form=2015)"]["auc"]
 
 
 def test_one_bad_request_starts_none_of_the_runs(project):
@@ -46,14 +46,14 @@ def test_new_depth_settings_make_new_maps(project):
     )
 
 
-def test_a_new_version_of_a_method_shows_no_old_figure(project, monkeypatch):
+def test_a_new_version_of_a_method_shows_no_old_score(project, monkeypatch):
     project.run("ft")
     monkeypatch.setitem(METHODS, "ft", replace(METHODS["lc"], name="ft", version=99))
     assert project.board()["set_aside"] == {"ft": "has no map yet"}
     catch_up(Project.objects.get())
     project.run("lc")
-    figures = project.board()["by_name"]
-    assert figures["ft"] == figures["lc"]
+    scores = project.board()["by_name"]
+    assert scores["ft"] == scores["lc"]
 
 
 def test_editing_a_plugin_outdates_the_maps_of_a_method_built_on_it(project, monkeypatch):

@@ -62,7 +62,7 @@ def test_a_fixed_split_is_not_scored_on_the_groups_that_it_learnt_from(project, 
     project.run("ft")
     seen = [name for name, room in ROOMS.items() if room in ("bedroom", "office")]
     assert absences(project, run) == dict.fromkeys(seen, "was trained on the same group")
-    assert [figures["auc"]["n"] for figures in project.board()["by_name"].values()] == [6, 6]
+    assert [scores["auc"]["n"] for scores in project.board()["by_name"].values()] == [6, 6]
 
 
 def test_the_seed_chooses_the_split(project, ship):
@@ -108,7 +108,7 @@ def test_scenes_and_models_that_were_stored_without_landmarks_are_checked_too(
     old_model = replace(load_model(TrainedModel.objects.get().file), landmarks=())
     TrainedModel.objects.update(file=store_model(old_model))
     SceneLandmarks.objects.all().delete()
-    overlap._verdicts.cache_clear()
+    overlap._seen_cache.cache_clear()
 
     # A large project's pages show no score until a worker has looked.
     monkeypatch.setattr(matrix, "FEW_NEW_SCENES", 5)
@@ -178,8 +178,8 @@ def test_too_few_groups_are_explained(make_project, ship):
 @pytest.mark.parametrize("method", ["fusion-rc", "volume-only"])
 def test_the_papers_methods_train_from_the_site(project, method):
     (run,) = project.run(method, training={"folds": 2})
-    figures = project.board()["by_name"][f"{method} (2-fold)"]
-    assert figures["auc"]["n"] == 12
+    scores = project.board()["by_name"][f"{method} (2-fold)"]
+    assert scores["auc"]["n"] == 12
     assert "Model card, fold 2" in project.api.page(f"/runs/{run}/")
 
 

@@ -53,11 +53,13 @@ def test_accepted_maps_are_scored_at_the_masks_size_with_their_coverage(project,
         )
         for name in NAMES[:2]
     ]
-    board = project.board()
+    leaderboard = project.board()
     for key, expected in mean_figures(pairs).items():
-        assert board["by_name"]["Theirs"][key]["value"] == pytest.approx(expected, abs=1e-9)
-    assert board["masks"]["coverage"]["left_out"] == {"Theirs has no uploaded map": [NAMES[2]]}
-    assert {r["name"]: r["is_overlap_unknown"] for r in board["rows"]} == {
+        assert leaderboard["by_name"]["Theirs"][key]["value"] == pytest.approx(expected, abs=1e-9)
+    assert leaderboard["masks"]["coverage"]["left_out"] == {
+        "Theirs has no uploaded map": [NAMES[2]]
+    }
+    assert {r["name"]: r["is_overlap_unknown"] for r in leaderboard["rows"]} == {
         "Theirs": True,
         "ft": False,
     }
@@ -114,7 +116,9 @@ def test_runs_that_share_no_scene_say_what_to_do(project, maps, tmp_path):
         shown = project.api.page(f"/{project.at}/{page}?sort=s")
         assert "No scene has a map from every run" in shown
         assert "No scores yet" not in shown
-        offers = re.findall(r'<li><a href="(\?.*?)">(.*?)</a><span class="muted">(\d) scene', shown)
+        offers = re.findall(
+            r'<li> ?<a href="(\?.*?)">(.*?)</a><span class="muted">(\d) scene', shown
+        )
         assert [offer[1:] for offer in offers] == [
             ("Theirs and ft", "2"),
             ("Others and ft", "1"),

@@ -28,20 +28,20 @@ def test_scenes_with_types_get_a_column_a_reference_row_and_a_confusion_matrix(m
     project = make_project(NAMES[:7], manifest=TYPED)
     (run,) = project.run("centre-prior")
     board = project.board()
-    (told,) = board["types"]
-    assert told["coverage"]["left_out"] == {"No scene type": [NAMES[6]]}
-    for found in (told["whole"], told["runs"]["centre-prior"]):
+    (classified,) = board["types"]
+    assert classified["coverage"]["left_out"] == {"No scene type": [NAMES[6]]}
+    for found in (classified["whole"], classified["runs"]["centre-prior"]):
         confusion = found["confusion"]
         assert [sum(row.values()) for row in confusion.values()] == [3, 3]
         right = sum(row.get(true, 0) for true, row in confusion.items())
         assert found["accuracy"]["value"] == pytest.approx(right / 6)
-    figures = board["by_name"]["centre-prior"]
+    scores = board["by_name"]["centre-prior"]
     summary = read_picture(
         project.api.get(project.api.get(f"runs/{run}/maps")[0]["picture"] + "summary/")
     )
-    assert figures[COLUMN] == told["runs"]["centre-prior"]["accuracy"]
-    assert figures["kept"]["value"] == pytest.approx(summary.any(axis=2).mean(), abs=0.001)
-    assert told["whole"]["kept"]["value"] == 1
+    assert scores[COLUMN] == classified["runs"]["centre-prior"]["accuracy"]
+    assert scores["kept"]["value"] == pytest.approx(summary.any(axis=2).mean(), abs=0.001)
+    assert classified["whole"]["kept"]["value"] == 1
     table = project.api.get(f"{project.at}/papers/meena-table-6")
     assert [line["name"] for line in table["lines"]] == ["Whole picture", "centre-prior"]
     assert 'class="matrix"' in project.api.page(f"/{project.at}/scene-types/", run=run)
