@@ -77,6 +77,7 @@ def test_the_citation_is_of_this_version():
     assert f"\nversion: {__version__}\n" in (ROOT / "CITATION.cff").read_text()
 
 
+@pytest.mark.slow
 def test_a_package_of_the_same_name_is_noticed_at_the_start(wheel, tmp_path):
     installed = Environment(tmp_path / "environment", site.getsitepackages())
     installed.pip("install", "--no-deps", "--no-index", "--no-compile", wheel)

@@ -66,6 +66,7 @@ def test_the_table_has_every_address_and_method():
     assert {(route, method) for route, methods in routes() for method in methods} == set(RULE_OF)
 
 
+@pytest.mark.slow
 def test_each_role_gets_what_the_table_says(fixtures, make_project):
     wrong = []
     for column, client in enumerate(callers(fixtures, make_project)):
@@ -76,6 +77,7 @@ def test_each_role_gets_what_the_table_says(fixtures, make_project):
     assert not wrong, "\n".join(wrong)
 
 
+@pytest.mark.slow
 def test_no_other_method_and_no_other_site_gets_in(fixtures):
     """A browser sends its cookie with another site's request, but not the CSRF token."""
     forged, outsider = APIClient(enforce_csrf_checks=True), Api("outsider").client
@@ -112,6 +114,7 @@ def test_a_wrong_link_lets_nobody_in(fixtures):
             assert ask(APIClient(), method, address) in (FORBIDDEN, NOT_FOUND), (method, route)
 
 
+@pytest.mark.slow
 def test_a_reader_is_shown_no_participants_link(fixtures, make_project):
     reader = callers(fixtures, make_project)[ROLES.index("reader")]
     links = [

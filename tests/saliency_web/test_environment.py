@@ -98,6 +98,7 @@ def test_a_command_refuses_in_one_line_before_it_makes_anything(tmp_path):
     assert not (tmp_path / "data").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("path", "silenced"), [("", 0), ("/saliency", 2)])
 def test_djangos_deployment_check_finds_nothing_at_an_https_address(tmp_path, path, silenced):
     arguments = ("check", "--deploy", "--fail-level", "DEBUG")

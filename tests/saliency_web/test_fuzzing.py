@@ -52,6 +52,7 @@ def real_values(fixtures, route):
     return {"paths": sorted(paths), "fields": fields}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "effort", [BRIEFLY, pytest.param(AT_LENGTH, marks=pytest.mark.long)], ids=["brief", "long"]
 )

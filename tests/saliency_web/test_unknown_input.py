@@ -15,6 +15,7 @@ from tests.support.route_fixtures import RouteFixtures, routes
 OPEN_PAGES = ("/join/", "/task/", "/sign-in/", "/invitation/", "/public/", "/healthz")
 
 
+@pytest.mark.slow
 def test_every_address_refuses_what_it_does_not_know_and_takes_the_pages_links(project, tmp_path):
     fixtures, client, wrong, links = RouteFixtures(project, tmp_path), project.api.client, [], set()
     for route, methods in routes():

@@ -42,6 +42,7 @@ def data(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_rebuilt_models_record_their_scenes_and_are_not_scored_on_them(data, monkeypatch):
     moved = [replace(method, default_model=data / f"{method.name}.npz") for method in FUSIONS]
     monkeypatch.setattr(train_fusion, "FUSIONS", moved)

@@ -31,6 +31,7 @@ def edit(site, name, **fields):
     return site.api.patch(f"scenes/{site.scenes[name]}", **fields)
 
 
+@pytest.mark.slow
 def test_edits_are_shown_and_kept_while_the_tables_own_corrections_arrive(site):
     edit(site, "a", group="hall", split="", tags="glass, mine")
     upload = site.upload(write(site.folder, {"scenes.csv": TABLE.format("kitchen")}))
@@ -53,6 +54,7 @@ def test_edits_are_shown_and_kept_while_the_tables_own_corrections_arrive(site):
     assert details("a") == ("room 1", "office", "train", ["glass", "mine", "dim"])
 
 
+@pytest.mark.slow
 def test_a_scene_without_a_record_of_its_import_keeps_its_details(site):
     Scene.objects.update(imported_details={}, depth_unit_assumed=None)
     Scene.objects.filter(name="a").update(group="hall", split="")
@@ -78,6 +80,7 @@ def test_the_command_shows_old_and_new_and_overwrites_only_when_told(site):
     assert details("a")[0] == "room 1"
 
 
+@pytest.mark.slow
 def test_a_stated_unit_keeps_the_content_key_and_never_gives_way_to_an_assumed_one(site):
     def imported(**options):
         site.finished(site.api.post(f"{site.upload(site.folder)}/import", **options))

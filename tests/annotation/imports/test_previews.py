@@ -226,6 +226,7 @@ def stored_scenes(names, key="k"):
     return [saving.StoredScene(fields | {"name": str(name)}, {"mask": "m"}) for name in names]
 
 
+@pytest.mark.slow
 def test_rows_are_written_in_bulk_and_all_or_none(empty):
     project = Project.objects.get()
     with CaptureQueriesContext(connection) as queries:

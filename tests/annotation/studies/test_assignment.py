@@ -147,6 +147,7 @@ def test_prolifics_id_finds_the_same_person_and_its_placeholder_finds_nobody(pro
     assert "prolific_id" not in Api().page(f"/join/{token}/", PROLIFIC_PID="{{%PROLIFIC_PID%}}")
 
 
+@pytest.mark.slow
 def test_people_who_start_at_the_same_moment_never_share_a_slot(tmp_path):
     def start(_):
         try:

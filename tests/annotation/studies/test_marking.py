@@ -133,6 +133,7 @@ def test_nothing_that_holds_an_answer_can_be_deleted(project):
     assert Marking.objects.count() == 1
 
 
+@pytest.mark.slow
 def test_each_annotator_has_an_order_of_their_own_that_lasts(make_project):
     _, people = make_project(NAMES).study("marking")
     orders = [person.scenes for person in people]

@@ -78,6 +78,7 @@ def test_the_figures_are_what_the_script_did(rooms):
     assert column(report(rooms, tag="left")["depth-levels"], 2)["1: 0.50–1.00 m"] == 0
 
 
+@pytest.mark.slow
 def test_the_figures_follow_settings_tags_exclusions_and_blurs(rooms):
     variant = rooms.api.post(f"scenes/{rooms.scenes['left0']}/blurred", beyond_m=2)["name"]
     study = gaze_study(rooms, biased_rows([*SCENES, (variant, "left")]))
@@ -95,6 +96,7 @@ def test_the_figures_follow_settings_tags_exclusions_and_blurs(rooms):
     assert "2 viewers and 10 scenes in 9 groups" in " ".join(found["figure-3a"]["notes"])
 
 
+@pytest.mark.slow
 def test_gaze_and_pointer_data_are_labelled_and_kept_apart(project):
     scene = project.scenes[NAMES[0]]
     project.run("centre-prior")

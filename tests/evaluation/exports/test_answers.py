@@ -19,6 +19,7 @@ def truth_of(study):
     return dict(GroundTruth.objects.filter(study=study).values_list("scene__name", "mask"))
 
 
+@pytest.mark.slow
 def test_a_study_comes_back_from_every_format_with_its_people_and_ground_truth(
     odd_project, marked, tmp_path
 ):

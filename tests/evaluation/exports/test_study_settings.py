@@ -35,6 +35,7 @@ def outcome(study):
     return MarkingStudy.objects.values(*SETTINGS).get(pk=study), sorted(truths)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("consensus", "formats"), [("vote", FORMATS), ("staple", ["masks"])])
 def test_a_three_of_eight_study_comes_back_the_same(project, tmp_path, consensus, formats):
     settings, scenes = SETTINGS | {"consensus": consensus}, project.scenes

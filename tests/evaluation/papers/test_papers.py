@@ -21,6 +21,7 @@ def produce(project, table, **choice):
     }
 
 
+@pytest.mark.slow
 def test_desingh_table_1_has_the_leaderboards_aucs_and_their_difference(project):
     lines = produce(project, "desingh-table-1")
     auc = {name: figures["auc"]["value"] for name, figures in project.board()["by_name"].items()}
@@ -32,6 +33,7 @@ def test_desingh_table_1_has_the_leaderboards_aucs_and_their_difference(project)
     assert "paper 0.805" in project.api.page(f"/{project.at}/papers/")
 
 
+@pytest.mark.slow
 def test_figure_6b_trains_every_step_and_keeps_them_off_the_leaderboard(make_project):
     project = make_project(NAMES[::3])
     lines = produce(project, "desingh-figure-6b", training="split")
@@ -53,6 +55,7 @@ def test_figure_6b_trains_every_step_and_keeps_them_off_the_leaderboard(make_pro
     assert project.api.get(path, training="split")["lacks"]
 
 
+@pytest.mark.slow
 def test_meena_table_7_compares_the_four_cues(make_project):
     project = make_project(NAMES[:2])
     lines = produce(project, "meena-table-7")

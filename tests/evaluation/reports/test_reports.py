@@ -17,6 +17,7 @@ def by_scene(marked, method, key, masks=None):
     return np.array([figures(grey, mask)[key] for grey, mask in pairs])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["s", "mae"])
 def test_paired_tests_are_scipys_with_the_better_method_first(marked, key):
     found = exhibits(marked.project, "ranking", sort=key)
@@ -66,6 +67,7 @@ def test_people_and_methods_are_scored_against_the_other_annotators(marked):
     assert shown["ft"]["Difference from human agreement (Adaptive F)"] == pytest.approx(gap)
 
 
+@pytest.mark.slow
 def test_the_ceiling_follows_an_exclusion_and_a_pilot_has_one_too(marked):
     project = marked.project
     before = exhibits(project, "ranking")["ceiling"]
@@ -79,6 +81,7 @@ def test_the_ceiling_follows_an_exclusion_and_a_pilot_has_one_too(marked):
     assert exhibits(project, "choices") == {}
 
 
+@pytest.mark.slow
 def test_the_ranking_is_shown_for_other_votes_and_fewer_annotators(marked):
     found = exhibits(marked.project, "choices", sort="s")
     votes, sizes = cells(found["by-votes"]), cells(found["by-annotators"])

@@ -34,6 +34,7 @@ def expected(marked, scenes):
     return f"{mean_figures([(marked.maps['ft'][n], marked.masks[n]) for n in scenes])['s']:.3f}"
 
 
+@pytest.mark.slow
 def test_values_come_at_once_and_intervals_when_the_worker_has_them(marked):
     project = marked.project
     finish_jobs()

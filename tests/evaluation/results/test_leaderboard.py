@@ -129,6 +129,7 @@ def test_an_unknown_choice_is_explained(project):
     assert b"unknown sort" in project.api.get(f"/{project.at}/", 400, sort="best")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["", "curves/", "gallery/", "publish/", "scenes/", "runs/"])
 def test_more_scenes_cost_no_more_queries(project, tmp_path, page):
     def queries():

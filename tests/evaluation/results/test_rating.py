@@ -37,6 +37,7 @@ def mos(project):
     return {name: f["mos"]["value"] for name, f in project.board()["by_name"].items() if "mos" in f}
 
 
+@pytest.mark.slow
 def test_a_summary_keeps_what_passes_twice_the_mean(project):
     panel = Panel(project)
     grey = read_picture(
@@ -95,6 +96,7 @@ def test_a_resent_vote_is_stored_once_and_a_second_vote_does_not_count(project):
     assert (mos(project)["ft"], Vote.objects.count()) == (5, 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("score", [0, 6, 2.5, "good", None, True])
 def test_only_whole_scores_from_one_to_five_are_taken(project, score):
     panel = Panel(project)
@@ -155,6 +157,7 @@ def test_each_scene_begins_with_pointing_and_each_even_block_hides_three_checks(
         assert (roles["good"], roles["bad"], roles["repeat"]) == (1, 1, 1)
 
 
+@pytest.mark.slow
 def test_the_checks_are_obvious_and_stay_out_of_the_mos(project):
     panel = Panel(project)
     first = {s["role"]: s["id"] for s in panel.stimuli if s["scene"] == project.scenes[NAMES[0]]}
@@ -169,6 +172,7 @@ def test_the_checks_are_obvious_and_stay_out_of_the_mos(project):
     assert mos(project) == {"ft": 4, "centre-prior": 2}
 
 
+@pytest.mark.slow
 def test_a_viewer_who_stops_at_vote_200_of_420_resumes_at_201(make_project, tmp_path):
     project = make_project(names=())
     folder = write_rooms(tmp_path / "sixty", NAMES[:1], parts=["rgb"])
@@ -200,6 +204,7 @@ def test_what_a_viewer_points_out_is_stored_and_shown(project):
     assert "the &lt;bed&gt;" in page
 
 
+@pytest.mark.slow
 def test_bias_removal_corrects_for_who_saw_which_scene_and_a_small_panel_gets_no_subject_model(
     project,
 ):
@@ -216,6 +221,7 @@ def test_bias_removal_corrects_for_who_saw_which_scene_and_a_small_panel_gets_no
     assert models["p910"]["warning"]
 
 
+@pytest.mark.slow
 def test_a_repeat_comes_after_its_original_and_not_right_after(project):
     study, viewers = project.study("rating", run_ids=project.run("ft", "lc", "hc"), viewers=20)
     stimuli = {found["id"]: found for found in project.api.get(f"rating-studies/{study}/stimuli")}
@@ -229,6 +235,7 @@ def test_a_repeat_comes_after_its_original_and_not_right_after(project):
     assert repeated == {"ft", "lc", "hc"}
 
 
+@pytest.mark.slow
 def test_a_new_study_takes_over_the_dashboard_only_when_it_has_as_much(project):
     Panel(project).vote(0, [5, 5, 5], [2, 2, 2])
     second = Panel(project)
@@ -242,6 +249,7 @@ def test_a_new_study_takes_over_the_dashboard_only_when_it_has_as_much(project):
     assert sources == ["imported", "imported", str(study)]
 
 
+@pytest.mark.slow
 def test_a_viewer_who_reloads_before_every_answer_still_gets_every_check(project):
     viewer = Panel(project, block_scenes=1, asks_pointing=False).viewers[0]
     planned, shown = viewer.items, []

@@ -65,6 +65,7 @@ def test_a_fixed_split_is_not_scored_on_the_groups_that_it_learnt_from(project, 
     assert [scores["auc"]["n"] for scores in project.board()["by_name"].values()] == [6, 6]
 
 
+@pytest.mark.slow
 def test_the_seed_chooses_the_split(project, ship):
     runs = [
         project.run("memo", training={"scheme": "split", "seed": seed})[0] for seed in (0, 0, 1, 2)
@@ -175,6 +176,7 @@ def test_too_few_groups_are_explained(make_project, ship):
     assert "at least 3 groups" in refusal["detail"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["fusion-rc", "volume-only"])
 def test_the_papers_methods_train_from_the_site(project, method):
     (run,) = project.run(method, training={"folds": 2})
@@ -183,6 +185,7 @@ def test_the_papers_methods_train_from_the_site(project, method):
     assert "Model card, fold 2" in project.api.page(f"/runs/{run}/")
 
 
+@pytest.mark.slow
 def test_the_no_depth_control_has_the_same_folds_when_a_scene_lacks_depth(make_project, tmp_path):
     project = make_project(NAMES[:5], username="small")
     project.import_folder(write_rooms(tmp_path / "flat", NAMES[5:6], parts=("rgb", "gt")))

@@ -24,6 +24,7 @@ def replace_describe(monkeypatch, function):
     monkeypatch.setattr(bag_of_words, "describe", function)
 
 
+@pytest.mark.slow
 def test_scenes_with_types_get_a_column_a_reference_row_and_a_confusion_matrix(make_project):
     project = make_project(NAMES[:7], manifest=TYPED)
     (run,) = project.run("centre-prior")
@@ -71,6 +72,7 @@ def test_no_prediction_comes_from_a_model_that_saw_the_group(make_project, monke
     }
 
 
+@pytest.mark.slow
 def test_a_changed_type_is_learnt_anew(make_project):
     project = make_project(NAMES[:6], manifest=TYPED)
     project.api.patch(f"scenes/{project.scenes[NAMES[0]]}", scene_type="hall")

@@ -34,6 +34,7 @@ def rate(marked):
     return viewers
 
 
+@pytest.mark.slow
 def test_every_exhibit_comes_in_every_format_with_names_as_text(marked, tmp_path):
     project, maps = marked.project, tmp_path / "maps"
     rate(marked)
@@ -137,6 +138,7 @@ def test_each_scenes_scores_come_with_its_split_and_tags(project):
     assert (rows[NAMES[0]]["Split"], rows[NAMES[0]]["Tags"]) == ("test", "dim, glass")
 
 
+@pytest.mark.slow
 def test_a_snapshot_outlasts_every_change_and_is_public_only_while_asked(marked):
     project, visitor = marked.project, Api()
     viewers = rate(marked)

@@ -47,6 +47,7 @@ def timm_dinov2():
     return network.eval()
 
 
+@pytest.mark.slow
 def test_features_agree_with_timm():
     require_weights()
     rgb = dinov2.resized(noise((20, 20)), (518, 518))

@@ -35,6 +35,7 @@ def on_path(installed, tmp_path, monkeypatch):
     sys.modules.pop("near_things", None)
 
 
+@pytest.mark.slow
 def test_the_installed_method_runs_from_the_command_line(installed, tmp_path):
     folder = write_rooms(tmp_path / "rooms", NAMES[:1])
     arguments = ["predict", "near-things", folder, "--out", tmp_path / "maps", "--set", "reach=3"]

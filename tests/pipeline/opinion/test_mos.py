@@ -73,6 +73,7 @@ def test_the_interval_is_students_over_whichever_of_viewers_and_rooms_differ():
         assert (found.high - found.low) / 2 == pytest.approx(half_width(levels), rel=0.1)
 
 
+@pytest.mark.slow
 def test_pooled_intervals_cover_the_true_score():
     random = np.random.default_rng(2)
     groups = np.arange(20) // 2

@@ -73,6 +73,7 @@ def test_a_sieve_keeps_its_largest_holes_and_leaves_room_for_edits():
     assert not pixels[204:249, 204:249].any()
 
 
+@pytest.mark.slow
 def test_noise_stays_within_the_limits():
     region, _ = round_trip(np.random.default_rng(1).random((480, 640)) < 0.42)
     assert sum(len(shape["points"]) for shape in [region, *region["edits"]]) <= MAX_POINTS

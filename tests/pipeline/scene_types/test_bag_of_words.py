@@ -104,6 +104,7 @@ def test_a_model_is_stored_without_pickling(model):
     assert classify(Model.load(stored), [stripes(kind, 99) for kind in ACROSS]) == list(ACROSS)
 
 
+@pytest.mark.slow
 def test_the_seed_decides_the_model():
     first, again, other = (fit(list(ACROSS), seed=seed).arrays["words"] for seed in (1, 1, 2))
     np.testing.assert_allclose(first, again, atol=1e-3)

@@ -14,6 +14,7 @@ def _weights():
     require_weights()
 
 
+@pytest.mark.slow
 def test_whole_pictures_and_summaries_get_their_type_and_black_the_commonest():
     kinds = ["level"] * 3 + ["upright"] * 2 + ["slanted"] * 2
     learnt = [DINO.describe(stripes(kind, n)) for n, kind in enumerate(kinds)]

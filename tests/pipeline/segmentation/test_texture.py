@@ -22,6 +22,7 @@ def by_scikit_image(grey, inside):
     return [*features[:2], -shared / own, *features[2:]]
 
 
+@pytest.mark.slow
 def test_features_of_irregular_regions_equal_scikit_image():
     noise = gaussian_filter(np.random.default_rng(0).normal(size=(40, 50)), 1)
     grey = (255 * (noise - noise.min()) / np.ptp(noise)).astype(np.uint8)

@@ -42,6 +42,7 @@ def test_missing_and_constant_values():
     assert spearman_estimate(rising, -rising, list("aabb")).high == pytest.approx(-1)
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_true_correlation_of_clustered_summaries():
     """Normal values with a correlation of r have a rank correlation of 6 / pi x asin(r / 2)."""
     random, room_of = np.random.default_rng(1), np.repeat(np.arange(15), 3)

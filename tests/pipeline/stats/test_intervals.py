@@ -101,6 +101,7 @@ def test_a_large_sample_gets_scipys_percentile_interval():
     assert (found.low, found.high) == pytest.approx(theirs, abs=0.04 * (theirs.high - theirs.low))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "least"), [(10, 0.91), (30, 0.93)])
 def test_intervals_of_skewed_scores_cover_about_as_often(count, least):
     """A good method's scores crowd against 1. Beta(5, 1) has the mean 5 / 6."""

@@ -95,6 +95,7 @@ def test_a_reader_sees_no_identity_on_any_page_or_in_the_api(project, named, tmp
     assert CODE not in json.dumps(preview) + reader.page(Study(pk=named.marking).preview_link)
 
 
+@pytest.mark.slow
 def test_an_archive_without_identities_keeps_who_said_what_and_every_score(project, named):
     archive = exported(project.api, project.id)
     copy = imported(project.api, archive)
@@ -115,6 +116,7 @@ def test_an_archive_without_identities_keeps_who_said_what_and_every_score(proje
     assert not keys & set(map(str, digests)), "a guessed name could be checked against them"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("option", ["--identities", "--then-delete"])
 def test_a_project_that_is_moved_keeps_its_identities(
     project, named, tmp_path, monkeypatch, option

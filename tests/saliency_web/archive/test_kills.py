@@ -51,6 +51,7 @@ def data(tmp_path):
     return tmp_path / "data"
 
 
+@pytest.mark.slow
 def test_a_stopped_backup_clears_its_own_draft_and_that_of_a_killed_one(data, tmp_path):
     killed(data, ".storage.zip_files sync", "backup", tmp_path / "site.zip")
     assert list(tmp_path.glob(".partial-*/*"))

@@ -65,6 +65,7 @@ def changed(members, label, **fields):
     return with_rows(members, label, [row | fields for row in rows_in(members, label)])
 
 
+@pytest.mark.slow
 def test_rows_that_do_not_fit_or_reach_outside_are_refused(project, make_project):
     members = members_of(exported(project.api, project.id))
     other = make_project(NAMES[1:2], username="other")
@@ -85,6 +86,7 @@ def test_rows_that_do_not_fit_or_reach_outside_are_refused(project, make_project
     assert (Project.objects.count(), Scene.objects.count()) == (2, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "exhibit",
     [

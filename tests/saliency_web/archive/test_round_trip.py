@@ -55,6 +55,7 @@ def without_ids(archive):
     }
 
 
+@pytest.mark.slow
 def test_a_project_beside_itself_has_the_same_answers_and_figures(db, memo, tmp_path):
     project = sample_project("owner", tmp_path, trained=memo, staged=None)
     told, archive = (
@@ -90,6 +91,7 @@ def test_a_project_beside_itself_has_the_same_answers_and_figures(db, memo, tmp_
     assert describe(project.api, project.id) == told
 
 
+@pytest.mark.slow
 def test_stimuli_keep_the_order_of_their_random_ids(project):
     project.study("rating", run_ids=project.run("ft", "lc"))
     copy = imported(project.api, exported(project.api, project.id))
@@ -128,6 +130,7 @@ def test_only_researchers_export(project):
     assert "Download the archive" not in reader.page(f"/{project.at}/settings/")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lacking", ["checkpoint", "plug-in"])
 def test_a_run_that_this_site_cannot_make_keeps_its_figures(
     project, monkeypatch, tmp_path, lacking
@@ -170,6 +173,7 @@ def test_a_rating_study_must_have_its_summaries_first(project):
     assert "summaries of Ratings" in project.api.get(f"{project.at}/archive", 400)["detail"]
 
 
+@pytest.mark.slow
 def test_nothing_shows_before_the_end_and_a_failure_leaves_nothing(project, monkeypatch):
     _, (person, *_) = project.study("marking")
     person.mark(person.scenes[0], box(1, 1, 50, 50))
@@ -222,6 +226,7 @@ def test_the_commands_name_a_project_and_overwrite_nothing(project, tmp_path, ca
         call_command("export_project", "Other")
 
 
+@pytest.mark.slow
 def test_neither_way_holds_a_table_or_all_files_at_once(project, tmp_path):
     random, scene = np.random.default_rng(0), Scene.objects.first()
     files = [blobs.store(random.bytes(10**6), "png") for _ in range(40)]

@@ -67,6 +67,7 @@ def query(database, sql):
         return opened.execute(sql).fetchall()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", releases("data-folder.zip"))
 def test_a_data_folder_opens_whole_and_its_links_stay(release, tmp_path):
     data = data_folder(release, tmp_path)
@@ -77,6 +78,7 @@ def test_a_data_folder_opens_whole_and_its_links_stay(release, tmp_path):
     assert query(data / "site.sqlite3", links) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", releases("project.zip"))
 def test_an_archive_opens_whole_on_an_empty_site(release, db, settings, tmp_path):
     store = {"BACKEND": "annotation.core.storage.DurableStorage", "OPTIONS": {"location": tmp_path}}
@@ -86,6 +88,7 @@ def test_an_archive_opens_whole_on_an_empty_site(release, db, settings, tmp_path
     assert changes(describe(api, project), release) == []
 
 
+@pytest.mark.slow
 def test_an_archive_of_older_tables_is_migrated(db, tmp_path):
     """The first release wrote no archives, so this is one as it would have written it."""
     data = data_folder(FIRST, tmp_path)
@@ -107,6 +110,7 @@ def test_an_archive_of_older_tables_is_migrated(db, tmp_path):
     assert changes(describe(api, project.pk), FIRST) == []
 
 
+@pytest.mark.slow
 def test_of_two_that_start_at_once_one_backs_up_and_migrates(tmp_path):
     data = data_folder(FIRST, tmp_path)
     history = "SELECT app, name FROM django_migrations"

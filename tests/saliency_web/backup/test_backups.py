@@ -42,6 +42,7 @@ def original(tmp_path_factory):
     return data, told, data.with_suffix(".zip")
 
 
+@pytest.mark.slow
 def test_a_backup_taken_under_a_stream_of_answers_restores_whole(original, tmp_path):
     data, told, _ = original
     site = shutil.copytree(data, tmp_path / "site")
@@ -87,6 +88,7 @@ def test_a_backup_taken_under_a_stream_of_answers_restores_whole(original, tmp_p
     assert found["studies"][:-1] == told[0]["studies"]
 
 
+@pytest.mark.slow
 def test_a_site_is_replaced_only_when_asked_and_is_kept(original, tmp_path):
     data, told, backup = original
     site = shutil.copytree(data, tmp_path / "site")
@@ -106,6 +108,7 @@ def test_a_site_is_replaced_only_when_asked_and_is_kept(original, tmp_path):
     assert "another database" in fails(site, "collect", "--now"), "the damaged one may be mended"
 
 
+@pytest.mark.slow
 def test_a_restored_copy_collects_nothing_from_the_store_of_its_original(original, tmp_path):
     data, _, backup = original
     site = shutil.copytree(data, tmp_path / "site")
@@ -114,6 +117,7 @@ def test_a_restored_copy_collects_nothing_from_the_store_of_its_original(origina
     assert "another database" in fails(site, "collect", "--now", **copy)
 
 
+@pytest.mark.slow
 def test_a_project_imported_twice_is_deleted_into_an_archive(original, tmp_path):
     data, told, _ = original
     site = shutil.copytree(data, tmp_path / "site")

@@ -67,6 +67,7 @@ def test_a_deleted_projects_files_go_after_a_day_but_not_those_that_another_shar
     assert describe(project.api, project.id) == told
 
 
+@pytest.mark.slow
 def test_every_mask_that_shows_an_erased_persons_outlines_goes(project, memo):
     study, (first, second) = project.study("marking", annotators=2, min_votes=1)
     for number, scene in enumerate(project.scenes.values()):

@@ -26,6 +26,7 @@ from tests.support.server import manage
 ONLY_THE_ONE_WHO_STAYS = {"missed": [], "left": ["quirino"], "pictures": [], "jobs": []}
 
 
+@pytest.mark.slow
 def test_nothing_of_the_erased_is_in_the_data_folder_and_its_backup_still_restores(tmp_path):
     assert printed_by("erasing", tmp_path / "data", "named") == ONLY_THE_ONE_WHO_STAYS
     (backup,) = (tmp_path / "data" / "backups").glob("saliency-web-*.zip")
@@ -46,6 +47,7 @@ def test_nor_is_anything_in_postgresqls_tables_or_the_s3_store(tmp_path, postgre
     assert found_in(*tables, wanted={"quirino", "zelinda", *PROLIFIC.values()}) == {"quirino"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", ["0.1.0", pytest.param("0.2.0", marks=pytest.mark.long)])
 def test_the_backup_from_before_an_upgrade_loses_only_them(tmp_path, release):
     data = tmp_path / "data"

@@ -112,6 +112,7 @@ def test_mos_prints_students_half_width_or_null():
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "cause"),
     [("mos gone.csv", "gone.csv: the file cannot be read"), ("score --truth gt", "--maps")],

@@ -32,6 +32,7 @@ def test_a_bad_file_is_one_line_and_leaves_no_project(tmp_path):
     assert not (tmp_path / "data").exists()
 
 
+@pytest.mark.slow
 def test_a_folder_and_its_zip_go_to_the_project_of_that_name(tmp_path):
     folder = write_rooms(tmp_path / "rooms")
     (tmp_path / "rooms.zip").write_bytes(zipped(folder))
@@ -42,6 +43,7 @@ def test_a_folder_and_its_zip_go_to_the_project_of_that_name(tmp_path):
     assert said[1].startswith("Project rooms. Scenes: 3 already there.")
 
 
+@pytest.mark.slow
 def test_predict_takes_an_archive_of_sets_and_can_leave_bad_files_out(tmp_path):
     depths = {"up_1": object_mask(), "up_2": object_mask(), "down_1": ~object_mask()}
     files = {f"{name}_depth.png": near * np.uint8(200) for name, near in depths.items()}

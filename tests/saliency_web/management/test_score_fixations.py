@@ -33,6 +33,7 @@ def like_pysaliency(method="blob", sigma=None):
     return pytest.approx({"images": 4, **PYSALIENCY[str(sigma)][method]}, abs=1e-9)
 
 
+@pytest.mark.slow
 def test_it_prints_pysaliencys_means_without_a_site():
     assert run_as_user(SCORE).json() == like_pysaliency()
 

@@ -165,6 +165,7 @@ def leftovers(data):
     return unfinished + scratch.left_behind(data / "scratch")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rounds", [4, pytest.param(100, marks=pytest.mark.long)])
 def test_kills_lose_no_answer_change_no_figure_and_leave_nothing_behind(tmp_path, rounds):
     archive = zipped(write_rooms(tmp_path / "rooms", NAMES[:SCENES], parts=("rgb", "depth")))

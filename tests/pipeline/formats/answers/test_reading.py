@@ -352,6 +352,7 @@ def spoilt(value):
                 yield changed
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:overflow", "ignore:invalid value")
 def test_no_misplaced_value_gets_past_as_a_crash_or_a_broken_region(tmp_path):
     outcomes = Counter()

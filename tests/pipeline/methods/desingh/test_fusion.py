@@ -70,6 +70,7 @@ def test_the_control_never_looks_at_depth():
         assert {picture.shape for picture in stages.values()} == {(*awkward.shape, 3)}, name
 
 
+@pytest.mark.slow
 def test_the_seed_decides_the_model(model):
     support = model.arrays["support"]
     assert np.array_equal(trained().arrays["support"], support)
@@ -127,12 +128,14 @@ def test_training_that_cannot_work_names_the_cause():
         FUSION.predict(frame_of(frame.rgb))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 def test_awkward_scenes_and_empty_masks_can_be_among_the_training_scenes():
     awkward = [(frame, np.zeros(frame.shape, bool)) for frame in awkward_frames().values()]
     assert unseen_auc(trained(rooms=ROOMS + awkward[-8:] + awkward[:1])) > 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("method", FUSIONS, ids=lambda method: method.name)
 def test_default_models_give_awkward_scenes_stages_that_end_in_the_map(method):

@@ -77,6 +77,7 @@ def test_rbd_finds_what_differs_from_the_border(noise):
     assert saliency[~BALL].mean() < 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "depth",
     [np.where(BALL, 1, 4), np.where(BALL, 1, 4 - ROWS / 90), np.full(BALL.shape, 2)],

@@ -22,6 +22,7 @@ def room_with_a_ball(seed):
     return frame_of(np.where(ball[..., None], np.uint8(230), frame.rgb), depth), ball
 
 
+@pytest.mark.slow
 def test_a_bulky_object_is_kept_and_flat_surfaces_are_not():
     frame, ball = room_with_a_ball(0)
     assert fbeta_score(ball.ravel(), METHOD.predict(frame).ravel() > 0, beta=1) > 0.9
@@ -37,6 +38,7 @@ def test_the_parameter_tau_overrides_the_models():
     assert METHOD.predict(frame, {"tau": 1e-14}).all()
 
 
+@pytest.mark.slow
 def test_the_search_finds_the_tau_whose_maps_scikit_learn_scores_best():
     scenes = [room_with_a_ball(seed) for seed in range(2)]
     model = METHOD.fit([METHOD.sample(*scene, seed=0) for scene in scenes], ["a", "b"], seed=0)
@@ -61,6 +63,7 @@ def test_training_refuses_what_it_cannot_learn_from():
         METHOD.fit([METHOD.sample(frame, labels == BOX, 0)], ["a"], 0, {"tau": 0.2})
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", awkward_frames())
 @pytest.mark.parametrize("superpixels", [1, 200, 2000])

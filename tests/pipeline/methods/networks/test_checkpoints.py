@@ -74,6 +74,7 @@ def test_other_methods_take_no_checkpoint(file):
         add_checkpoint("ft", file)
 
 
+@pytest.mark.slow
 def test_d3net_is_ready_once_it_has_three_parts(file, data_folder):
     assert add_checkpoint("d3net", saved(RGB, file)) == (
         "Stored 66 tensors as d3net's RgbNet; it still needs RgbdNet.pth and DepthNet.pth."
@@ -241,6 +242,7 @@ def test_a_negative_variance_is_refused(file):
     assert "bn1.running_var holds a negative variance" in refusal(saved(weights, file), "c2dfnet")
 
 
+@pytest.mark.slow
 def test_tensors_that_only_training_uses_are_left_out(file):
     weights = constant_weights(shapes_of("c2dfnet"))
     extras = {

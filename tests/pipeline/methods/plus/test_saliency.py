@@ -41,6 +41,7 @@ def room_with_a_poster(seed):
     return frame_of(rgb.astype(np.uint8), room.depth), poster
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.usefixtures("_quick_features")
 @pytest.mark.parametrize("name", AWKWARD)
@@ -62,6 +63,7 @@ def test_bad_input_is_named():
         PLUS.fit([Sample(HEAD_ALONE[None], np.zeros(1))], ["a"], 0)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("_quick_features")
 @pytest.mark.parametrize("groups", ["aabbcc", "aaaaaa"])
 def test_adapting_follows_a_study_of_posters(groups):
@@ -76,6 +78,7 @@ def test_adapting_follows_a_study_of_posters(groups):
     assert model.scenes == PLUS.shipped_model.scenes
 
 
+@pytest.mark.slow
 def test_the_shipped_model_stays_when_only_noise_is_left_to_learn():
     rng = np.random.default_rng(0)
     samples = []
