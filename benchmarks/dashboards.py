@@ -89,7 +89,7 @@ def _timed(fetch: Callable[[str], str], page: str) -> float:
 
 def _answer(project: Any) -> int:
     """Completes a scene with outlines that change its mask. Gives how many scenes were scored."""
-    from annotation.studies.task.answers import submit_marking
+    from annotation.studies.marking.answers import submit_marking
     from evaluation.models import Score
 
     truth = project.studies.get(kind="marking").specific.truths.filter(state="provisional").first()

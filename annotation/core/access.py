@@ -3,16 +3,13 @@
 Someone outside the project gets 404, and a member who lacks the right gets 403.
 """
 
-import re
 from typing import Any, TypeVar
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest
-from django.shortcuts import get_object_or_404
 
-from annotation.core import prepared
-from annotation.models import Membership, Participant, Project, Study, Upload
+from annotation.models import Membership, Project, Study, Upload
 from annotation.models.uploads import PURPOSES_WITH_NAMES
 
 Owned = TypeVar("Owned", bound=Model)
@@ -53,21 +50,6 @@ def fetch(model: type[Owned], request: HttpRequest, pk: object, *, edit: bool = 
     if (edit or names_people) and role != Membership.Role.RESEARCHER:
         raise PermissionDenied("Only the project's researchers may do this.")
     return found
-
-
-def participant_with(token: str, visitor: Any) -> Participant:
-    """A preview's token is worth nothing without a member's sign-in, so it cannot be sent out."""
-    if previewed := re.fullmatch(r"preview-([0-9]{1,18})", token):
-        own = projects_of(visitor) if visitor.is_authenticated else []
-        study = get_object_or_404(Study, pk=previewed[1], project__in=own)
-        if not study.specific.has_links:
-            raise Http404("This study has no task.")
-        return Participant(study=study, token=token, seed=token, label="Preview")
-    has_link = {"is_simulated": False, "is_imported": False}
-    if found := prepared.find(Participant, without=["held"], token=token, **has_link):
-        found.study = prepared.get(Study, pk=found.study_id)
-        return found
-    raise Http404("This link no longer works.")
 
 
 def study_open_to(token: str) -> Study:

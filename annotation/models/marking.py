@@ -1,12 +1,10 @@
 """What one-click selection works out. All of it can be made again."""
 
-from collections.abc import Collection
-
 from django.db import models
 
 from annotation.core import blobs
 from annotation.models.scenes import Scene
-from annotation.models.studies import Answer, Participant, Study, answered_scenes, between
+from annotation.models.studies import Answer, Study, between
 from pipeline.errors import InputError
 
 ONE_TO_HUNDRED = between(1, 100)
@@ -38,6 +36,10 @@ class MarkingStudy(Study):
     allows_selection = models.BooleanField(default=False)
 
     @property
+    def answer_model(self) -> type[Answer]:
+        return Marking
+
+    @property
     def people_per_scene(self) -> int:
         return self.annotators
 
@@ -58,11 +60,6 @@ class MarkingStudy(Study):
                 f"{self.min_votes} of {self.annotators} annotators can never agree: "
                 "ask for fewer votes or more annotators."
             )
-
-    def finished_scenes(
-        self, person: Participant | None = None, among: Collection[int] | None = None
-    ) -> dict[int, set[int]]:
-        return answered_scenes(self.current_answers(Marking), person, among)
 
 
 class Marking(Answer):

@@ -1,19 +1,20 @@
 import uuid
-from collections import Counter, defaultdict
-from collections.abc import Collection
 
 from django.db import models
 
 from annotation.core import blobs
 from annotation.models.jobs import Job
 from annotation.models.scenes import Scene
-from annotation.models.studies import Answer, Participant, Study, between, narrowed
+from annotation.models.studies import Answer, Study, between
 
 SCALE = {1: "Bad", 2: "Poor", 3: "Fair", 4: "Good", 5: "Excellent"}
 
 
 class RatingStudy(Study):
+    """Viewers score summaries of each scene, without knowing which method made them."""
+
     role = "Viewer"
+    scale = SCALE
 
     # The job that makes its pictures.
     job = models.ForeignKey(Job, models.SET_NULL, null=True, editable=False, related_name="+")
@@ -27,6 +28,10 @@ class RatingStudy(Study):
     has_checks = models.BooleanField(default=True)
 
     @property
+    def answer_model(self) -> type[Answer]:
+        return Vote
+
+    @property
     def people_per_scene(self) -> int:
         return self.viewers
 
@@ -34,26 +39,6 @@ class RatingStudy(Study):
     def scenes(self) -> models.QuerySet[Scene]:
         has_summaries = models.Exists(self.stimuli.filter(scene=models.OuterRef("pk")))
         return Scene.objects.filter(has_summaries, project=self.project_id)
-
-    def finished_scenes(
-        self, person: Participant | None = None, among: Collection[int] | None = None
-    ) -> dict[int, set[int]]:
-        """By participant: the scenes of which they have scored every summary."""
-        role = Stimulus.Role.SUMMARY
-        votes = self.current_answers(Vote).filter(stimulus__role=role).order_by()
-        votes = narrowed(votes, person, among, "stimulus__scene")
-        summaries = self.stimuli.filter(role=role, scene__in=votes.values("stimulus__scene"))
-        sizes = Counter(summaries.order_by().values_list("scene", flat=True))
-        scored = votes.values_list("participant", "stimulus__scene")
-        done = defaultdict(set)
-        for viewer, scene, count in scored.annotate(models.Count("stimulus", distinct=True)):
-            if count == sizes[scene]:
-                done[viewer].add(scene)
-        return done
-
-    def begun_scenes(self, participant: Participant) -> set[int]:
-        votes = self.current_answers(Vote).filter(participant=participant.pk or 0)
-        return set(votes.values_list("stimulus__scene", flat=True))
 
 
 class Stimulus(models.Model):
@@ -93,6 +78,10 @@ class Stimulus(models.Model):
 
 
 class Vote(Answer):
+    """One viewer's score for one picture."""
+
+    scene_lookup = "stimulus__scene"
+
     stimulus = models.ForeignKey(Stimulus, models.PROTECT, related_name="votes")
     score = models.PositiveSmallIntegerField(choices=SCALE)
 

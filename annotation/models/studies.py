@@ -1,14 +1,13 @@
 """What every kind of study shares."""
 
 import secrets
-from collections import defaultdict
-from collections.abc import Collection
 from typing import Any, ClassVar
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from annotation.models.projects import Project
 from annotation.studies.participants.identities import pseudonym
@@ -20,28 +19,6 @@ def new_token() -> str:
 
 def between(low: float, high: float) -> list[Any]:
     return [MinValueValidator(low), MaxValueValidator(high)]
-
-
-def narrowed(
-    answers: models.QuerySet[Any],
-    person: "Participant | None",
-    among: Collection[int] | None,
-    scene: str = "scene",
-) -> models.QuerySet[Any]:
-    if person is not None:
-        answers = answers.filter(participant=person.pk or 0)
-    return answers if among is None else answers.filter(**{f"{scene}__in": among})
-
-
-def answered_scenes(
-    answers: models.QuerySet[Any], person: "Participant | None", among: Collection[int] | None
-) -> dict[int, set[int]]:
-    """By participant. `person` and `among` narrow it to one of them, and to some scenes."""
-    scenes = defaultdict(set)
-    rows = narrowed(answers, person, among).order_by().values_list("participant", "scene")
-    for participant, scene in rows:
-        scenes[participant].add(scene)
-    return scenes
 
 
 class Study(models.Model):
@@ -113,26 +90,19 @@ class Study(models.Model):
     def has_simulated_answers(self) -> bool:
         return self.participants.filter(is_simulated=True, exclusion_reason="").exists()
 
-    @property
-    def has_answers(self) -> bool:
-        return any(self.current_answers(kind).exists() for kind in Answer.__subclasses__())
-
     def has_answers_by(self, participant: "Participant") -> bool:
         theirs = (
             self.answers(kind).filter(participant=participant) for kind in Answer.__subclasses__()
         )
         return any(answers.exists() for answers in theirs)
 
+    @property
+    def answer_model(self) -> type["Answer"]:
+        """The model of the answers that the study collects on each scene."""
+        raise NotImplementedError
+
     def check_settings(self) -> None:
         """Raises if settings that are each right do not go together."""
-
-    def begun_scenes(self, participant: "Participant") -> set[int]:
-        """Those of which they have answered a part, where a scene takes several answers."""
-        return set()
-
-    def spoilt_scenes(self, among: Collection[int] | None = None) -> dict[int, set[int]]:
-        """By participant: scenes that are over for them, but still need someone else's answer."""
-        return {}
 
     def disposable_participants(self) -> models.QuerySet["Participant"]:
         """Those whose answers go with the study: made up, copied from a file, or a demo's."""
@@ -148,17 +118,9 @@ class Study(models.Model):
     def scene_ids(self) -> list[int]:
         return list(self.specific.scenes.values_list("id", flat=True))
 
-    def answers(self, kind: type["Answer"]) -> models.QuerySet[Any]:
-        return kind._default_manager.filter(participant__study=self)
-
-    def current_answers(self, kind: type["Answer"]) -> models.QuerySet[Any]:
-        """The answers to the study as it is now, without those to an earlier edition."""
-        return self.answers(kind).filter(is_outdated=False)
-
-    def usable_answers(self, kind: type["Answer"]) -> models.QuerySet[Any]:
-        """In the order that they came."""
-        usable = self.current_answers(kind).filter(participant__exclusion_reason="", is_late=False)
-        return usable.order_by("id")
+    def answers(self, model: type["Answer"]) -> models.QuerySet[Any]:
+        """Returns all of the study's stored answers, whether or not they count."""
+        return model._default_manager.filter(participant__study=self)
 
 
 class Participant(models.Model):
@@ -210,6 +172,11 @@ class Participant(models.Model):
         return self.pk is None
 
     @property
+    def is_present(self) -> bool:
+        """Whether their lease on their scenes is still running."""
+        return bool(self.held_until and self.held_until > timezone.now())
+
+    @property
     def has_link(self) -> bool:
         return not (self.is_simulated or self.is_imported)
 
@@ -245,7 +212,12 @@ class Refusal(models.Model):
 
 
 class Answer(models.Model):
-    """What was said never changes. Of a person's answers to one item, the first counts."""
+    """A stored answer, whose content never changes. `studies/counting.py` says if it counts."""
+
+    # The lookup that leads from an answer to its scene.
+    scene_lookup: ClassVar[str] = "scene"
+    # True if it only announces the answer that follows, and so is left out of totals.
+    is_announcement: ClassVar[bool] = False
 
     participant = models.ForeignKey(Participant, models.PROTECT, related_name="%(class)ss")
     key = models.UUIDField(help_text="Chosen by the sender: sending twice stores once.")

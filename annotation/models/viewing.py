@@ -1,13 +1,11 @@
 """Where people looked: by an eye tracker or by a pointer. A study is of one or the other."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from django.db import models
 
 from annotation.models.scenes import Scene
-from annotation.models.studies import Answer, Participant, Study, answered_scenes, between, narrowed
+from annotation.models.studies import Answer, Study, between
 
 
 class ViewingStudy(Study):
@@ -43,49 +41,9 @@ class ViewingStudy(Study):
     class Meta:
         abstract = True
 
-    def finished_scenes(
-        self, person: Participant | None = None, among: Collection[int] | None = None
-    ) -> dict[int, set[int]]:
-        """By participant: the scenes that they have seen, which are never shown to them again."""
-        seen = answered_scenes(self.answers(Showing), person, among)
-        for viewer, scenes in answered_scenes(self.answers(Viewing), person, among).items():
-            seen[viewer] |= scenes
-        return seen
-
-    def spoilt_scenes(self, among: Collection[int] | None = None) -> dict[int, set[int]]:
-        spoilt = self.finished_scenes(among=among)
-        for person, scene in self._first_looks(self.current_answers(Viewing), among):
-            spoilt[person].discard(scene)
-        return spoilt
-
-    def seen_twice(self, among: Collection[int] | None = None) -> set[tuple[int, int]]:
-        """Participant and scene. Offline, either look may arrive first, so neither counts."""
-        showings = narrowed(self.answers(Showing), None, among)
-        times = Counter(showings.values_list("participant", "scene"))
-        return {look for look, count in times.items() if count > 1}
-
-    def counted_viewings(self, among: Collection[int] | None = None) -> dict[int, list[int]]:
-        """By scene: the first viewers' whole first looks, as many as the study needs."""
-        counted: dict[int, list[int]] = defaultdict(list)
-        needed = self.specific.people_per_scene
-        looks = self._first_looks(self.usable_answers(Viewing), among)
-        for (_, scene), viewing in looks.items():
-            if len(counted[scene]) < needed:
-                counted[scene].append(viewing)
-        return dict(counted)
-
-    def _first_looks(
-        self, viewings: models.QuerySet[Any], among: Collection[int] | None = None
-    ) -> dict[tuple[int, int], int]:
-        seen, looks = self.seen_twice(among), {}
-        rows = narrowed(viewings, None, among).values_list(
-            "id", "participant", "scene", "is_interrupted"
-        )
-        for viewing, person, scene, is_interrupted in rows:
-            if (person, scene) not in seen and not is_interrupted:
-                looks[person, scene] = viewing
-            seen.add((person, scene))
-        return looks
+    @property
+    def answer_model(self) -> type[Answer]:
+        return Viewing
 
 
 class PointerStudy(ViewingStudy):
@@ -155,6 +113,8 @@ class GazeStudy(ViewingStudy):
 
 class Showing(Answer):
     """Sent as a scene appears, so that a look is known of even if its end never is."""
+
+    is_announcement = True
 
     scene = models.ForeignKey(Scene, models.PROTECT, related_name="showings")
 

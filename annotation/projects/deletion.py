@@ -9,7 +9,7 @@ from django.db.models import Count, ProtectedError, QuerySet
 
 from annotation.core.signals import scenes_changed
 from annotation.imports import uploads
-from annotation.models import Answer, Participant, Project, Scene, Showing, Study
+from annotation.models import Answer, Participant, Project, Scene, Study
 from pipeline.errors import InputError
 
 # How many of each thing would be deleted, by a plural noun that ends in "s".
@@ -37,7 +37,7 @@ def count_answers(people: QuerySet[Participant]) -> Counts:
     """Counts the real and the simulated answers of these participants."""
     counts = Counter({ANSWERS: 0, SIMULATED_ANSWERS: 0})
     for kind in Answer.__subclasses__():
-        if kind is not Showing:  # it only records that a scene appeared
+        if not kind.is_announcement:
             theirs = kind._default_manager.filter(participant__in=people).order_by()
             for is_simulated, count in theirs.values_list("participant__is_simulated").annotate(
                 Count("id")
@@ -91,8 +91,10 @@ def require_no_collected_answers(owner: Project | Study) -> None:
 
 
 def require_no_answers_on(scene: Scene) -> None:
-    answered = (scene.markings, scene.pointings, scene.showings, scene.viewings)
-    if any(each.exists() for each in (*answered, scene.stimuli.filter(votes__isnull=False))):
+    models = Answer.__subclasses__()
+    if any(
+        model._default_manager.filter(**{model.scene_lookup: scene}).exists() for model in models
+    ):
         raise InputError(f"People have answered on {scene.name}, so it cannot be removed.")
 
 

@@ -7,25 +7,9 @@ from django.db.models import F
 
 from annotation.models import Answer, Participant, Study
 from annotation.models.studies import new_token
-from annotation.studies.marking.click_segmentation import queue_encodings
-from annotation.studies.marking.ground_truth import refresh_truth
+from annotation.studies import counting
+from annotation.studies.kind import kind_of
 from pipeline.errors import InputError
-
-# Each of these would make later answers mean something else than earlier ones.
-LOCKED_BY_ANSWERS = {
-    "consent": "The consent text",
-    "instructions": "The instructions",
-    "has_practice": "The practice round",
-    "question": "The question",
-    "max_regions": "The limit on regions",
-    "shows_depth": "The depth view",
-    "allows_selection": "One-click selection",
-    "asks_pointing": "Pointing out objects",
-    "has_checks": "The hidden checks",
-    "viewing_seconds": "The time for each scene",
-    "window_percent": "The sharp window",
-    "blur_percent": "The blur",
-}
 
 
 @transaction.atomic
@@ -38,7 +22,7 @@ def create_study(
     study.save()
     if not study.open_places:
         add_participants(study, study.people_needed(scene_count), is_simulated=simulated)
-    _follow_settings(study)
+    kind_of(study).apply_settings()
     return study
 
 
@@ -46,13 +30,15 @@ def create_study(
 def change_study(study: Any, **fields: Any) -> None:
     study.refresh_from_db(from_queryset=type(study).objects.select_for_update())
     changed = {name for name, value in fields.items() if value != getattr(study, name)}
-    if (locked := changed & LOCKED_BY_ANSWERS.keys()) and study.has_answers:
-        raise InputError(f"{LOCKED_BY_ANSWERS[min(locked)]} cannot change after the first answer.")
+    lockable = kind_of(study).locked_settings
+    if (locked := changed & lockable.keys()) and counting.has_answers(study):
+        raise InputError(f"{lockable[min(locked)]} cannot change after the first answer.")
     if "state" in changed and fields["state"] == Study.State.DRAFT:
         raise InputError("A study that has been open cannot be a draft again: pause it instead.")
     for name in changed:
         setattr(study, name, fields[name])
-    study.edition += bool(locked)
+    if locked:
+        study.edition += 1
     study.check_settings()
     study.save(update_fields=[*changed, "edition"])
     if "consent" in changed:  # nobody has answered yet, and they agreed to another text
@@ -60,13 +46,7 @@ def change_study(study: Any, **fields: Any) -> None:
     if "state" in changed and study.state != Study.State.CLOSED:
         for kind in Answer.__subclasses__():
             study.answers(kind).update(is_late=False)
-    _follow_settings(study)
-
-
-def _follow_settings(study: Study) -> None:
-    if study.kind == Study.Kind.MARKING:
-        refresh_truth(study.pk)
-        queue_encodings(study.project)
+    kind_of(study).apply_settings()
 
 
 @transaction.atomic
@@ -88,7 +68,7 @@ def change_participant(participant: Participant, **fields: str) -> None:
     """An `exclusion_reason` hides their answers and frees their scenes; emptying it undoes that."""
     Participant.objects.filter(pk=participant.pk).update(**fields)
     participant.refresh_from_db()
-    _follow_settings(participant.study)
+    kind_of(participant.study).update_results()
 
 
 @transaction.atomic

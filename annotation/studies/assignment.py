@@ -10,9 +10,9 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from annotation.core import prepared
 from annotation.core.keys import key_of
 from annotation.models import Participant, Study
+from annotation.studies import counting
 from annotation.studies.actions import add_participants
 from pipeline.errors import InputError
 
@@ -29,7 +29,7 @@ def place_in_order(participant: Participant, item: object) -> str:
     return key_of(participant.seed, str(item))
 
 
-def _renewed() -> datetime:
+def lease_end() -> datetime:
     return timezone.now() + LEASE
 
 
@@ -44,7 +44,7 @@ def assign(participant: Participant) -> tuple[set[int], set[int], bool]:
         in_order = sorted(study.scene_ids(), key=lambda scene: place_in_order(participant, scene))
         return set(), set(in_order[: study.scenes_per_person]), False
     participant.refresh_from_db(fields=["exclusion_reason", *HOLDING])
-    done = study.finished_scenes(participant).get(participant.pk, set())
+    done = counting.finished_scenes(study, participant).get(participant.pk, set())
     has_done_share = participant.has_finished or 0 < participant.share <= len(done)
     # Whoever has earned the completion code is through; others also get what was added since.
     is_through = participant.exclusion_reason or (has_done_share and study.completion_code)
@@ -56,7 +56,7 @@ def assign(participant: Participant) -> tuple[set[int], set[int], bool]:
     has_run_out = bool(done) and not may_get_more and not participant.exclusion_reason
     participant.has_finished = not held and (has_done_share or has_run_out)
     participant.share = max(participant.share, len(done) + len(held))
-    participant.held, participant.held_until = sorted(held), None if has_lost_place else _renewed()
+    participant.held, participant.held_until = sorted(held), None if has_lost_place else lease_end()
     participant.save(update_fields=HOLDING)
     return done, held, may_get_more
 
@@ -66,7 +66,7 @@ def _choose(
 ) -> tuple[set[int], bool]:
     """Up to `room` scenes, and whether any that they have not done still lacks answers."""
     needed = study.people_per_scene
-    kept = set(participant.held) - done if is_present(participant) else set()
+    kept = set(participant.held) - done if participant.is_present else set()
     if len(kept) == room <= FEW_SCENES:  # coming back needs no look at the other scenes
         answered = Counter(chain(*_counted(study, participant, kept).values()))
         are_in_study = study.scenes.filter(pk__in=kept).count() == room
@@ -75,7 +75,7 @@ def _choose(
     answered, taken = _slots_used(study, participant)
     wanted = [s for s in study.scene_ids() if s not in done and answered[s] < needed]
     free = [scene for scene in wanted if scene in kept or taken[scene] < needed]
-    begun = study.begun_scenes(participant)
+    begun = counting.begun_scenes(study, participant)
     random.Random(participant.seed).shuffle(free)
     free.sort(key=lambda scene: (scene not in kept, scene not in begun, taken[scene]))
     return set(free[:room]), bool(wanted)
@@ -99,7 +99,10 @@ def _counted(
     study: Any, apart_from: Participant | None, among: set[int] | None = None
 ) -> dict[int, set[int]]:
     """By participant: the scenes on which they have filled a slot."""
-    done_by, spoilt = study.finished_scenes(among=among), study.spoilt_scenes(among)
+    done_by, spoilt = (
+        counting.finished_scenes(study, among=among),
+        counting.spoilt_scenes(study, among),
+    )
     return {
         person: done_by[person] - spoilt.get(person, set())
         for person in _others(study, apart_from).values_list("id", flat=True)
@@ -122,21 +125,11 @@ def _slots_used(
 
 def note_finishing(participant: Participant) -> bool:
     """Whether they have done their share. Their last answer may have come as the study stopped."""
-    done = participant.study.specific.finished_scenes(participant).get(participant.pk, ())
+    done = counting.finished_scenes(participant.study.specific, participant).get(participant.pk, ())
     if 0 < participant.share <= len(done):
         participant.has_finished = True
         participant.save(update_fields=["has_finished"])
     return participant.has_finished
-
-
-def is_present(participant: Participant) -> bool:
-    return bool(participant.held_until and participant.held_until > timezone.now())
-
-
-def keep_holding(participant: Participant) -> bool:
-    """False if their time ran out, and their scenes may have gone to someone else."""
-    present = {"pk": participant.pk, "held_until__gt": timezone.now()}
-    return bool(prepared.update(Participant, present, held_until=_renewed()))
 
 
 def places_taken(study: Study) -> QuerySet[Participant]:

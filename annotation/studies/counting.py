@@ -1,47 +1,260 @@
-"""Whether each answer counts, and why not."""
+"""The rule that decides which answers count. All other code asks this module.
 
-from collections.abc import Hashable
+A study's answers are taken in the order in which they arrived:
 
-COUNTED = "counted"
-STATUS_FIELDS = ("participant__exclusion_reason", "is_late", "is_outdated")
+1. An answer that meets a condition in `DISQUALIFIED` does not count.
+2. Of one person's other answers to one item, the first is used and the rest are repeats.
+3. That first answer does not count if it is a hidden check, or a viewing that was interrupted.
+4. A person takes a place on a scene when they have answered all of its items. Until then their
+   answers are unfinished.
+5. The answers of the first `people_per_scene` people count. Those of later people are surplus.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.db.models import Case, Count, Q, QuerySet, Value, When
+
+from annotation.models import Answer, Participant, Showing, Stimulus, Study, Viewing, Vote
+
+COUNTED, EXCLUDED, OUTDATED, LATE, REPEAT = "counted", "excluded", "outdated", "late", "repeat"
+CHECK, INTERRUPTED, UNFINISHED, SURPLUS = "check", "interrupted", "unfinished", "surplus"
+
+# The statuses that an answer has whatever the other answers are. The first match applies.
+DISQUALIFIED = {
+    EXCLUDED: ~Q(participant__exclusion_reason=""),
+    OUTDATED: Q(is_outdated=True),
+    LATE: Q(is_late=True),
+}
+# Those of them after which the participant is asked for the item again.
+ASKED_AGAIN = (OUTDATED,)
+
+# How a download's README explains each status.
 MEANINGS = {
-    COUNTED: "It is part of the study's figures.",
-    "excluded": "A researcher excluded the person.",
-    "late": "It came while the study was closed.",
-    "outdated": "It was given on a page from before the study's question or task was changed.",
-    "repeat": "The person had answered this before, and their first answer counts.",
-    "surplus": "Enough other people had answered the scene.",
+    COUNTED: "It is part of the study's results.",
+    EXCLUDED: "A researcher excluded the person.",
+    LATE: "It came while the study was closed.",
+    OUTDATED: "It was given on a page from before the study's question or task was changed.",
+    REPEAT: "The person had answered this before, and their first answer counts.",
+    SURPLUS: "Enough other people had answered the scene.",
 }
 VOTE_MEANINGS = MEANINGS | {
-    "unfinished": "The person did not score all of the scene's summaries.",
-    "check": "A hidden check of the viewer's attention, and no score of a method.",
+    UNFINISHED: "The person did not score all of the scene's summaries.",
+    CHECK: "A hidden check of the viewer's attention, and no score of a method.",
 }
+# What the rule reads of an answer whose item is a whole scene.
+COLUMNS = ("id", "participant", "scene", "reason")
+
+# The ids of the scenes to look at, or None for all of them.
+Among = Collection[int] | None
 
 
-class Standings:
-    """Is shown a study's answers in the order that they came."""
+class Row(NamedTuple):
+    """What the rule needs of one answer. `reason` is why it cannot count, if that is known."""
 
-    def __init__(self) -> None:
-        self.answered: set[Hashable] = set()
-
-    def why_unusable(
-        self, person_and_item: Hashable, exclusion_reason: str, is_late: bool, is_outdated: bool
-    ) -> str:
-        """Empty for the first answer in time of a person who is not excluded."""
-        if exclusion_reason:
-            return "excluded"
-        if is_outdated or is_late:
-            return "outdated" if is_outdated else "late"
-        if person_and_item in self.answered:
-            return "repeat"
-        self.answered.add(person_and_item)
-        return ""
+    pk: int
+    person: int
+    scene: int
+    reason: str
+    # Only votes have these. For other answers, the item is the scene.
+    stimulus: Any = None
+    score: int = 0
 
 
-def legend(meanings: dict[str, str]) -> list[str]:
-    return [f"  {status}: {meaning}" for status, meaning in meanings.items()]
+class CountedVote(NamedTuple):
+    stimulus: UUID
+    viewer: int
+    score: int
 
 
-def readme(title: str, lines: list[str], is_simulated: bool = False) -> tuple[str, bytes]:
-    warning = ["SIMULATED: some or all of the answers behind these files are no person's.", ""]
-    return "README.txt", "\n".join([title, "", *warning * is_simulated, *lines, ""]).encode()
+def statuses(study: Any, model: type[Answer], among: Among = None) -> dict[int, str]:
+    """Returns the status of each stored answer, by its id."""
+    return {row.pk: status for row, status in _classify(study, model, among)}
+
+
+def counted_ids(study: Any, among: Among = None) -> dict[int, list[int]]:
+    """Returns the ids of the answers that count, by scene, in the order in which they arrived."""
+    return _counted_by_scene(_classify(study, study.answer_model, among))
+
+
+def counted_ids_in(rows: Iterable[Sequence[Any]], places: int) -> dict[int, list[int]]:
+    """Like `counted_ids`, for a caller that has itself read the `COLUMNS` of `with_reasons`."""
+    return _counted_by_scene(_apply_rule((Row(*values) for values in rows), places))
+
+
+def counted_votes(study: Any) -> list[CountedVote]:
+    """Returns the votes that count. All of a scene's summaries have those of the same viewers."""
+    rows = (row for row, status in _classify(study, Vote) if status == COUNTED)
+    return [CountedVote(row.stimulus, row.person, row.score) for row in rows]
+
+
+def first_votes(study: Any) -> list[Row]:
+    """Returns each viewer's first current vote on each picture, whether or not it counts."""
+    classified = _classify(study, Vote, reasons=ASKED_AGAIN)
+    return [row for row, status in classified if status not in (*ASKED_AGAIN, REPEAT)]
+
+
+def with_reasons(answers: QuerySet[Any], reasons: Iterable[str] = DISQUALIFIED) -> QuerySet[Any]:
+    """Annotates each answer with `reason`: the first of these statuses that it has, or ""."""
+    cases = (When(DISQUALIFIED[reason], then=Value(reason)) for reason in reasons)
+    return answers.annotate(reason=Case(*cases, default=Value(""))).order_by("id")
+
+
+def usable_answers(study: Study, model: type[Answer]) -> QuerySet[Any]:
+    """Returns the answers that are not disqualified, oldest first. Repeats and surplus remain."""
+    return _without(study.answers(model), DISQUALIFIED).order_by("id")
+
+
+def current_answers(study: Study, model: type[Answer]) -> QuerySet[Any]:
+    """Returns the answers that will not be asked for again, whether or not they count."""
+    return _without(study.answers(model), ASKED_AGAIN)
+
+
+def disqualified_answers(study: Study, model: type[Answer], reason: str) -> QuerySet[Any]:
+    """Returns the answers that meet one of the conditions in `DISQUALIFIED`."""
+    return study.answers(model).filter(DISQUALIFIED[reason])
+
+
+def has_answers(study: Study) -> bool:
+    """Whether the study has a current answer of any kind."""
+    return any(current_answers(study, model).exists() for model in Answer.__subclasses__())
+
+
+def finished_scenes(
+    study: Any, person: Participant | None = None, among: Among = None
+) -> dict[int, set[int]]:
+    """Returns, by participant, the scenes that they have done and will not be given again."""
+    model = study.answer_model
+    if model is Vote:
+        pairs = _fully_scored(study, _only(current_answers(study, Vote), among, person))
+    elif model is Viewing:  # only a first look is of use, so any sight of a scene ends it
+        seen = (_only(study.answers(each), among, person) for each in (Showing, Viewing))
+        pairs = [pair for answers in seen for pair in _people_and_scenes(answers)]
+    else:
+        pairs = _people_and_scenes(_only(current_answers(study, model), among, person))
+    finished = defaultdict(set)
+    for participant, scene in pairs:
+        finished[participant].add(scene)
+    return finished
+
+
+def spoilt_scenes(study: Any, among: Among = None) -> dict[int, set[int]]:
+    """Returns, by participant, their finished scenes that need someone else's answer instead."""
+    if study.answer_model is not Viewing:
+        return {}
+    spoilt = finished_scenes(study, among=among)
+    for row, status in _classify(study, Viewing, among, ASKED_AGAIN):
+        if status in (COUNTED, SURPLUS):
+            spoilt[row.person].discard(row.scene)
+    return spoilt
+
+
+def begun_scenes(study: Any, person: Participant) -> set[int]:
+    """Returns the scenes on which the person has at least one current answer."""
+    answers = _only(current_answers(study, study.answer_model), None, person)
+    return {scene for _, scene in _people_and_scenes(answers)}
+
+
+def seen_twice(study: Study, among: Among = None) -> set[tuple[int, int]]:
+    """Returns the (participant, scene) pairs that were shown more than once.
+
+    A browser that was offline may send either viewing first, so neither counts.
+    """
+    times = Counter(_people_and_scenes(_only(study.answers(Showing), among)))
+    return {pair for pair, count in times.items() if count > 1}
+
+
+def _apply_rule(
+    rows: Iterable[Row], places: float, sizes: Mapping[int, int] | None = None
+) -> Iterator[tuple[Row, str]]:
+    """Yields each row with its status. `sizes` is each scene's number of items, if not 1."""
+    answered, taken = set(), Counter[int]()
+    unfinished: dict[tuple[int, int], list[Row]] = defaultdict(list)
+    for row in rows:
+        item = row.person, row.stimulus or row.scene
+        if row.reason in DISQUALIFIED:
+            yield row, row.reason
+            continue
+        reason = REPEAT if item in answered else row.reason
+        answered.add(item)
+        if reason:
+            yield row, reason
+            continue
+        theirs = unfinished[row.person, row.scene]
+        theirs.append(row)
+        if len(theirs) == (sizes[row.scene] if sizes else 1):
+            taken[row.scene] += 1
+            for each in unfinished.pop((row.person, row.scene)):
+                yield each, COUNTED if taken[row.scene] <= places else SURPLUS
+    for theirs in unfinished.values():
+        for row in theirs:
+            yield row, UNFINISHED
+
+
+def _classify(
+    study: Any, model: type[Answer], among: Among = None, reasons: Iterable[str] = DISQUALIFIED
+) -> Iterator[tuple[Row, str]]:
+    """Reads a study's answers of one model, and yields each with its status."""
+    answers = with_reasons(_only(study.answers(model), among), reasons)
+    # Answers that only accompany the main ones, such as pointings, are never surplus.
+    places = study.people_per_scene if model is study.answer_model else float("inf")
+    if model is Vote:
+        scene_of = dict(_summaries(study).values_list("id", "scene"))
+        return _apply_rule(_vote_rows(answers, scene_of), places, Counter(scene_of.values()))
+    if model is Viewing:
+        return _apply_rule(_viewing_rows(answers, seen_twice(study, among)), places)
+    return _apply_rule((Row(*values) for values in answers.values_list(*COLUMNS)), places)
+
+
+def _vote_rows(votes: QuerySet[Any], scene_of: Mapping[UUID, int]) -> Iterator[Row]:
+    values = votes.values_list("id", "participant", "reason", "stimulus", "score")
+    for pk, person, reason, stimulus, score in values:
+        scene = scene_of.get(stimulus, 0)
+        yield Row(pk, person, scene, reason or ("" if scene else CHECK), stimulus, score)
+
+
+def _viewing_rows(viewings: QuerySet[Any], twice: Collection[tuple[int, int]]) -> Iterator[Row]:
+    values = viewings.values_list(*COLUMNS, "is_interrupted")
+    for pk, person, scene, reason, is_interrupted in values:
+        own_reason = REPEAT if (person, scene) in twice else INTERRUPTED if is_interrupted else ""
+        yield Row(pk, person, scene, reason or own_reason)
+
+
+def _counted_by_scene(classified: Iterable[tuple[Row, str]]) -> dict[int, list[int]]:
+    counted = defaultdict(list)
+    for row, status in classified:
+        if status == COUNTED:
+            counted[row.scene].append(row.pk)
+    return dict(counted)
+
+
+def _fully_scored(study: Any, votes: QuerySet[Any]) -> list[tuple[int, int]]:
+    """Returns the (viewer, scene) pairs for which `votes` cover all of the scene's summaries."""
+    votes = votes.filter(stimulus__role=Stimulus.Role.SUMMARY).order_by()
+    summaries = _summaries(study).filter(scene__in=votes.values("stimulus__scene"))
+    sizes = Counter(summaries.values_list("scene", flat=True))
+    scored = votes.values_list("participant", "stimulus__scene")
+    counts = scored.annotate(Count("stimulus", distinct=True))
+    return [(viewer, scene) for viewer, scene, count in counts if count == sizes[scene]]
+
+
+def _summaries(study: Any) -> QuerySet[Stimulus]:
+    return study.stimuli.filter(role=Stimulus.Role.SUMMARY).order_by()
+
+
+def _people_and_scenes(answers: QuerySet[Any]) -> list[tuple[int, int]]:
+    return list(answers.order_by().values_list("participant", answers.model.scene_lookup))
+
+
+def _without(answers: QuerySet[Any], reasons: Iterable[str]) -> QuerySet[Any]:
+    return answers.filter(*(~DISQUALIFIED[reason] for reason in reasons))
+
+
+def _only(answers: QuerySet[Any], among: Among, person: Participant | None = None) -> QuerySet[Any]:
+    if person is not None:
+        answers = answers.filter(participant=person.pk or 0)  # a preview has no row
+    if among is not None:
+        answers = answers.filter(**{f"{answers.model.scene_lookup}__in": among})
+    return answers

@@ -39,5 +39,20 @@ def person_stems(names: dict[int, str]) -> dict[int, str]:
 
 def download_name(*parts: str, extension: str = "zip", is_simulated: bool = False) -> str:
     """The mark of simulated answers comes first, where shortening cannot cut it off."""
-    words = ["simulated"] * is_simulated + [plain_text(part) for part in parts]
+    words = [plain_text(part) for part in parts]
+    if is_simulated:
+        words.insert(0, "simulated")
     return f"{file_stem(' - '.join(words))}.{extension}"
+
+
+def legend(meanings: dict[str, str]) -> list[str]:
+    """Returns the lines of a README that explain the answers' statuses."""
+    return [f"  {status}: {meaning}" for status, meaning in meanings.items()]
+
+
+def readme(title: str, lines: list[str], is_simulated: bool = False) -> tuple[str, bytes]:
+    """Returns the name and the content of a download's README."""
+    if is_simulated:
+        warning = "SIMULATED: some or all of the answers behind these files are no person's."
+        lines = [warning, "", *lines]
+    return "README.txt", "\n".join([title, "", *lines, ""]).encode()

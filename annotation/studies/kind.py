@@ -1,14 +1,22 @@
+"""The base class of the kinds of study, and the registry through which shared code finds them.
+
+Each value of `Study.Kind` has a folder of that name, whose `kind.py` sets `KIND` to its class.
+"""
+
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from importlib import import_module
 from statistics import median
 from typing import Any, ClassVar, Generic, TypeVar
 
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest
 from django.templatetags.static import static
 from django.urls import reverse
+from rest_framework.serializers import ModelSerializer
 
-from annotation.models import Answer, Participant, Scene, Study
-from annotation.studies.assignment import is_present
+from annotation.models import Participant, Scene, Study
 
 Item = dict[str, Any]
 Own = TypeVar("Own", bound=Study)
@@ -16,6 +24,12 @@ Own = TypeVar("Own", bound=Study)
 PRACTICE_ROOM = "practice/room.jpg"
 # A flag rests on at least this many answers.
 FEWEST_ANSWERS = 5
+SCENES_PER_PAGE = 48
+LOCKED_SETTINGS = {
+    "consent": "The consent text",
+    "instructions": "The instructions",
+    "has_practice": "The practice round",
+}
 
 
 @dataclass
@@ -39,16 +53,24 @@ class Record:
             return "imported"
         if person.has_finished or person.is_simulated:
             return "finished"
-        if is_present(person):
+        if person.is_present:
             return "working"
         return "away" if person.started or self.scenes else "not started"
 
 
 class Kind(Generic[Own]):
-    # The answers whose times the monitor shows.
-    answer: ClassVar[type[Answer]]
-    # Neither applies where the study sets the pace, and answers are not compared.
+    """The behaviour of one kind of study. Its templates are in `templates/studies/KIND/`."""
+
+    model: ClassVar[type[Study]]
+    serializer: ClassVar[type[ModelSerializer]]
+    # Its addresses in the API, as {name: (route, view)}.
+    routes: ClassVar[dict[str, tuple[str, Any]]]
+    # The settings that change what an answer means, and so are locked by the first answer.
+    # Each has the words by which an error message names it.
+    locked_settings: ClassVar[dict[str, str]] = LOCKED_SETTINGS
+    # The monitor flags a median time per answer below this. 0 if the study sets the pace.
     hasty_seconds: ClassVar[float] = 0
+    # The name of the monitor's measure of agreement. Empty if answers are not compared.
     agreement: ClassVar[str] = ""
 
     def __init__(self, study: Own) -> None:
@@ -57,19 +79,53 @@ class Kind(Generic[Own]):
     def items(
         self, person: Participant, scenes: list[Scene], done: Collection[int]
     ) -> Iterable[Item]:
-        """In order, each with `is_answered`, and `may_trail` if it can outlast its scene."""
+        """Returns what the person is asked on these scenes, in order.
+
+        Each item has `is_answered`, and `may_trail` if it may be left when its scene is done.
+        """
         return ()
 
     def practice(self, person: Participant) -> list[Item]:
-        """On a rendered room that is in no study, so that no real scene is seen twice."""
+        """Returns the practice items. They show a rendered room, so no real scene is seen twice."""
         return []
 
     def prepare(self) -> None:
-        """Someone is about to work."""
+        """Called when a participant is about to work, to start anything that loads slowly."""
+
+    def update_results(self) -> None:
+        """Updates what is stored from the answers, after a change to which of them count."""
+
+    def apply_settings(self) -> None:
+        """Called when the study has been created or changed, in the same transaction."""
+        self.update_results()
 
     def review(self, records: dict[int, Record]) -> Counter[int]:
-        """Adds agreement and flags to the records. By scene, how many people's answers count."""
+        """Adds agreement and flags to the monitor's records.
+
+        Returns, by scene, how many people's answers count.
+        """
         raise NotImplementedError
+
+    def page_context(self, request: HttpRequest) -> dict[str, Any]:
+        """Returns what the kind's `study.html` needs beyond the shared context."""
+        return {}
+
+    def page_of_scenes(self, request: HttpRequest) -> Page:
+        scenes = self.study.specific.scenes
+        return Paginator(scenes, SCENES_PER_PAGE).get_page(request.GET.get("page"))
+
+
+def kind_class(name: str) -> type[Kind[Any]]:
+    return import_module(f"annotation.studies.{name}.kind").KIND
+
+
+def all_kinds() -> dict[str, type[Kind[Any]]]:
+    return {name: kind_class(name) for name in Study.Kind.values}
+
+
+def kind_of(study: Study) -> Kind[Any]:
+    """Returns the object with the behaviour of this study's kind."""
+    return kind_class(study.kind)(study.specific)
 
 
 def scene_item(person: Participant, scene: Scene, step: str) -> Item:

@@ -1,102 +1,33 @@
-from collections import defaultdict
-from typing import Any
+"""The researchers' page of a study of any kind."""
 
-from django.core.paginator import Page, Paginator
-from django.db.models import Avg, Count
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from rest_framework.serializers import ModelSerializer
 
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
-from annotation.models import (
-    GazeStudy,
-    GroundTruth,
-    MarkingStudy,
-    PointerStudy,
-    Pointing,
-    RatingStudy,
-    Stimulus,
-)
-from annotation.studies.actions import LOCKED_BY_ANSWERS
+from annotation.studies import counting
 from annotation.studies.assignment import places_taken
-from annotation.studies.gaze.api import GazeStudySerializer
-from annotation.studies.kind import Kind
-from annotation.studies.marking.api import MarkingStudySerializer
+from annotation.studies.kind import all_kinds, kind_class, kind_of
 from annotation.studies.participants.monitor import monitor
-from annotation.studies.pointer.api import PointerStudySerializer
-from annotation.studies.rating.api import RatingStudySerializer
-from annotation.studies.rating.kind import RatingKind
-from annotation.studies.rating.votes import model_opinions
-from annotation.studies.registry import kind_of
-from pipeline.opinion.mos import mean_opinion
 
 PROLIFIC_QUERY = (
     "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 )
-SCENES_PER_PAGE = 48
 PEOPLE_PER_PAGE = 100
 
 
-def marking_study(request: HttpRequest, pk: int) -> HttpResponse:
-    study = fetch(MarkingStudy, request, pk)
-    page = _page_of_scenes(request, study)
-    truths = {truth.scene_id: truth for truth in study.truths.filter(scene__in=list(page))}
-    complete = study.truths.filter(state=GroundTruth.State.COMPLETE)
-    return _study_page(
-        request,
-        kind_of(study),
-        MarkingStudySerializer,
-        page=page,
-        scenes=[(scene, truths.get(scene.pk)) for scene in page],
-        **complete.aggregate(mean_kappa=Avg("kappa"), kappa_scenes=Count("kappa")),
-        unencoded=study.allows_selection and study.scenes.filter(encoding=None).count(),
-    )
+def new_study_forms() -> dict[str, ModelSerializer]:
+    """Returns, by kind, a form with the default settings of a new study."""
+    kinds = all_kinds().items()
+    return {name: kind.serializer(kind.model(name=name.capitalize())) for name, kind in kinds}
 
 
-def rating_study(request: HttpRequest, pk: int) -> HttpResponse:
-    kind = RatingKind(study := fetch(RatingStudy, request, pk))
-    page = _page_of_scenes(request, study)
-    scores, pointings, by_scene = defaultdict(list), defaultdict(list), defaultdict(list)
-    for vote in kind.counted:
-        scores[vote.stimulus].append(vote.score)
-    for pointing in study.usable_answers(Pointing).filter(scene__in=list(page)):
-        pointings[pointing.scene_id].append(pointing)
-    stimuli = list(study.stimuli.filter(role=Stimulus.Role.SUMMARY, scene__in=list(page)))
-    for stimulus in stimuli:
-        given = scores[stimulus.pk]
-        by_scene[stimulus.scene_id].append((stimulus, mean_opinion(given) if given else None))
-    models = model_opinions(study, kind.counted)
-    return _study_page(
-        request,
-        kind,
-        RatingStudySerializer,
-        page=page,
-        scenes=[(scene, pointings[scene.pk], by_scene[scene.pk]) for scene in page],
-        rule=stimuli[0].rule if stimuli else "",
-        models=models,
-        conditions=[
-            (name, [m.scores[name] for m in models])
-            for name in (models[0].scores if models else ())
-        ],
-    )
-
-
-def pointer_study(request: HttpRequest, pk: int) -> HttpResponse:
-    return _study_page(request, kind_of(fetch(PointerStudy, request, pk)), PointerStudySerializer)
-
-
-def gaze_study(request: HttpRequest, pk: int) -> HttpResponse:
-    return _study_page(request, kind_of(fetch(GazeStudy, request, pk)), GazeStudySerializer)
-
-
-def _page_of_scenes(request: HttpRequest, study: MarkingStudy | RatingStudy) -> Page:
-    return Paginator(study.scenes, SCENES_PER_PAGE).get_page(request.GET.get("page"))
-
-
-def _study_page(
-    request: HttpRequest, kind: Kind[Any], serializer: type[ModelSerializer], **own: Any
-) -> HttpResponse:
+def study_page(request: HttpRequest, pk: int, kind_name: str) -> HttpResponse:
+    """Shows a study's settings, progress and participants, and its kind's own results."""
+    kind = kind_of(fetch(kind_class(kind_name).model, request, pk))
     study, progress = kind.study, monitor(kind)
+    locked = kind.locked_settings if counting.has_answers(study) else {}
     open_link = request.build_absolute_uri(study.open_link)
     scene_count = sum(progress.coverage)
     people = [r.participant for r in progress.records if not r.participant.exclusion_reason]
@@ -104,12 +35,12 @@ def _study_page(
     listed = Paginator(progress.records, PEOPLE_PER_PAGE).get_page(request.GET.get("people"))
     return project_page(
         request,
-        f"studies/{study.kind}.html",
+        f"studies/{study.kind}/study.html",
         study.project,
         section="studies",
         study=study,
         kind=kind,
-        form=serializer(study, context={"locked": LOCKED_BY_ANSWERS if study.has_answers else ()}),
+        form=kind.serializer(study, context={"locked": locked}),
         progress=progress,
         scene_count=scene_count,
         share=min(scene_count, study.scenes_per_person or scene_count),
@@ -123,5 +54,5 @@ def _study_page(
         prolific_link=open_link + PROLIFIC_QUERY,
         is_everyone_through=sum(person.has_finished for person in people) >= allowed,
         places_taken=places_taken(study).count(),
-        **own,
+        **kind.page_context(request),
     )

@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from annotation.core import blobs
 from annotation.core.api import OwnedView, picture_schema, send_picture
 from annotation.models import Viewing
+from annotation.studies.counting import counted_ids
 from annotation.studies.export_names import person_names
 from evaluation.exports.api import IdentitiesChoice, download_choice
 from evaluation.reports.api import file_schema, send_file
@@ -36,7 +37,7 @@ class HeatMap(OwnedView):
         """Returns a scene's picture under a heat map of the points that count."""
         study, side = self.subject, self.validated(HeatChoice)["side"]
         shown = get_object_or_404(study.scenes, pk=scene)
-        viewings = study.counted_viewings([scene]).get(scene, [])
+        viewings = counted_ids(study, [scene]).get(scene, [])
         sigma = or_a_degree(study.density_sigma, (shown.height, shown.width))
 
         def render() -> bytes:
@@ -57,7 +58,7 @@ class Points(OwnedView):
     def get(self, request: Request, pk: int) -> Any:
         """Downloads the points that count, as the CSV that `score --fixations` reads."""
         study = self.subject
-        counted = {viewing for some in study.counted_viewings().values() for viewing in some}
+        counted = {viewing for some in counted_ids(study).values() for viewing in some}
         names = person_names(study, **download_choice(self, IdentitiesChoice))
         fields = ("id", "participant", "participant__is_simulated", "scene__name", "points")
         rows = [

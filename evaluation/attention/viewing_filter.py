@@ -8,6 +8,7 @@ import numpy as np
 
 from annotation.core.keys import key_of
 from annotation.models import Blur, Project, Scene, Study, Viewing, ViewingStudy
+from annotation.studies.counting import counted_ids
 from pipeline.attention import as_points
 from pipeline.errors import ChoiceError, InapplicableChoice
 
@@ -39,7 +40,7 @@ class ViewingFilter:
 
     def __init__(self, study: ViewingStudy, tag: str = "") -> None:
         self.study, self.tag = study, tag
-        self.viewings = study.counted_viewings()
+        self.viewings = counted_ids(study)
         scenes = list(study.specific.scenes)
         tags = (each for scene in scenes if scene.pk in self.viewings for each in scene.tags)
         self.tag_counts = sorted(Counter(tags).items())

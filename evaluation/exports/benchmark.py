@@ -8,8 +8,7 @@ from PIL import Image
 
 from annotation.core import blobs
 from annotation.models import GroundTruth
-from annotation.studies.counting import readme
-from annotation.studies.export_names import download_name, scene_stems
+from annotation.studies.export_names import download_name, readme, scene_stems
 from annotation.studies.participants.identities import public_name
 from evaluation.exports.maps import SceneMap, salient_files
 from evaluation.results.truth_sources import TruthSource

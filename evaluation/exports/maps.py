@@ -7,8 +7,7 @@ import numpy as np
 
 from annotation.core import blobs
 from annotation.models import Scene
-from annotation.studies.counting import readme
-from annotation.studies.export_names import download_name, scene_stems
+from annotation.studies.export_names import download_name, readme, scene_stems
 from evaluation.models import Run
 from evaluation.runs.configuration import Outputs
 from evaluation.runs.files import load_map

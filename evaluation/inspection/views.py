@@ -9,8 +9,9 @@ from rest_framework import serializers
 
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
-from annotation.models import Scene
+from annotation.models import Marking, Scene
 from annotation.scenes.api import SceneSerializer
+from annotation.studies import counting
 from evaluation.dashboard.page import chosen, explains_choices
 from evaluation.inspection.api import CLOUD_SIDE, ErrorsChoice
 from evaluation.inspection.comparison import Comparison, Result, compare
@@ -40,7 +41,6 @@ def scene_page(request: HttpRequest, pk: int) -> HttpResponse:
     (comparison,) = compare(Outputs(project, shown, [scene]), [scene], source, profile)
     results = comparison.results
     _ask_for_scores(comparison, profile)
-    markings = scene.markings.filter(participant__study=source.study) if source else None
     return project_page(
         request,
         "scenes/scene.html",
@@ -59,7 +59,7 @@ def scene_page(request: HttpRequest, pk: int) -> HttpResponse:
         offers=[_inspection_data(result, comparison, source, profile) for result in results],
         geometry=_geometry(scene),
         stages=_stages(comparison),
-        markings=markings.select_related("participant") if markings is not None else [],
+        markings=_markings(scene, source),
         previous=project.scenes.filter(name__lt=scene.name).last(),
         following=project.scenes.filter(name__gt=scene.name).first(),
     )
@@ -111,3 +111,12 @@ def _stages(comparison: Comparison) -> list[tuple[Run, Finding | None, bool]]:
         and (configuration := result.output.configuration)
         and configuration.method.has_stages
     ]
+
+
+def _markings(scene: Scene, source: TruthSource | None) -> list[tuple[Marking, str]]:
+    """Returns the source's markings of the scene, each with the status that says if it counts."""
+    if not (source and source.study):
+        return []
+    markings = source.study.answers(Marking).filter(scene=scene).select_related("participant")
+    status_of = counting.statuses(source.study, Marking, [scene.pk])
+    return [(marking, status_of[marking.pk]) for marking in markings if marking.pk in status_of]

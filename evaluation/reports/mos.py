@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotation.models.rating import SCALE
-from annotation.studies.rating.votes import counted_votes, model_opinions
+from annotation.studies.counting import counted_votes
+from annotation.studies.rating.votes import model_opinions
 from evaluation.reports import charts
 from evaluation.reports.common import (
     basis,

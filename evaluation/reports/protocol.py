@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from annotation.core.keys import key_of
 from annotation.models import Marking, Stimulus
+from annotation.studies.counting import usable_answers
 from evaluation.models import Run
 from evaluation.reports.assumptions import Assumptions
 from evaluation.reports.blanks import set_aside_notes, without_cause
@@ -68,7 +69,7 @@ def _mask_sentences(masks: MaskScores) -> Iterator[str]:
             if study.consensus == study.Consensus.STAPLE
             else f"a pixel is salient where {study.rule} marked it"
         )
-        answers = study.usable_answers(Marking)
+        answers = usable_answers(study, Marking)
         has_imported = answers.filter(participant__is_imported=True).exists()
         if not answers.filter(participant__is_imported=False).exists():
             yield f"Outlines were imported from another tool; {rule}."

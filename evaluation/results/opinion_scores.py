@@ -10,7 +10,7 @@ from django.db.models import Count, Max, Sum
 from annotation.core.keys import key_of
 from annotation.models import RatingStudy, Stimulus, Vote
 from annotation.models.rating import SCALE
-from annotation.studies.rating.votes import counted_votes
+from annotation.studies.counting import counted_votes, usable_answers
 from evaluation.models import Run
 from evaluation.results.matrix import Coverage, ResultMatrix, cover
 from evaluation.results.statistics_cache import StatisticsCache, key_of_arrays
@@ -73,7 +73,7 @@ def rating_studies(cache: StatisticsCache) -> list[RatingStudy]:
 
 def votes_key(study: RatingStudy) -> str:
     """Returns a key that changes with the usable votes. Votes never change, so ids are enough."""
-    ids = study.usable_answers(Vote).aggregate(Count("id"), Max("id"), Sum("id"))
+    ids = usable_answers(study, Vote).aggregate(Count("id"), Max("id"), Sum("id"))
     return key_of(study.viewers, [int(number or 0) for number in ids.values()])
 
 

@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse
 
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
-from annotation.models import MarkingStudy, Project, RatingStudy
-from annotation.studies.marking.api import MarkingStudySerializer
+from annotation.models import Project, RatingStudy
+from annotation.studies.views import new_study_forms
 from evaluation.models import Run
 from evaluation.results.matrix import ResultMatrix
 from evaluation.results.statistics_cache import StatisticsCache
@@ -105,8 +105,7 @@ def studies(request: HttpRequest, pk: int) -> HttpResponse:
         project,
         section="studies",
         studies=project.studies.all(),
-        marking_form=MarkingStudySerializer(MarkingStudy(name="Marking")),
-        rating_form=NewRatingStudySerializer(RatingStudy(name="Rating")),
+        forms=new_study_forms() | {"rating": NewRatingStudySerializer(RatingStudy(name="Rating"))},
         ratable=[status.run for status in _statuses(project) if status.can_be_rated],
         scenes=project.scenes.values("pk", "name"),
     )

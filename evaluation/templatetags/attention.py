@@ -12,7 +12,7 @@ register = template.Library()
 MOST_TO_TICK = 500
 
 
-@register.inclusion_tag("studies/_new_pointer.html")
+@register.inclusion_tag("studies/pointer/_new.html")
 def new_pointer_dialog(project: Project) -> dict[str, Any]:
     scenes = list(project.scenes.only("project", "name")[: MOST_TO_TICK + 1])
     return {

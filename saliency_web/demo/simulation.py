@@ -8,7 +8,8 @@ from django.db import transaction
 
 from annotation.core import blobs
 from annotation.models import GroundTruth, MarkingStudy, RatingStudy, Scene, Stimulus
-from annotation.studies.task.answers import submit_marking, submit_vote
+from annotation.studies.marking.answers import submit_marking
+from annotation.studies.rating.answers import submit_vote
 from pipeline.summary import kept_pixels
 
 SEED = 2013

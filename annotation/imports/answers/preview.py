@@ -8,6 +8,7 @@ from django.db.models import Count
 
 from annotation.imports.answers.plan import Plan, in_natural_order, people_per_scene
 from annotation.models import Marking, MarkingStudy
+from annotation.studies.counting import usable_answers
 from annotation.studies.marking.exported_settings import describe
 from pipeline.formats.answers.scan import ScannedAnswer
 from pipeline.outlines import rasterise
@@ -145,7 +146,7 @@ def _duplicate_people_notes(plan: Plan) -> list[str]:
 def _study_limit_notes(study: MarkingStudy, plan: Plan) -> list[str]:
     """Warns of answers that exceed the study's number of annotators or of regions."""
     answers = [found for found in plan.new if not found.is_blank]
-    usable = study.usable_answers(Marking).order_by().values_list("scene")
+    usable = usable_answers(study, Marking).order_by().values_list("scene")
     there = dict(usable.annotate(Count("participant", distinct=True)))
     surplus = sum(
         min(count, max(0, there.get(plan.scene_ids[scene], 0) + count - study.annotators))

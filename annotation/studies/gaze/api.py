@@ -166,3 +166,12 @@ class GazeViewings(Answers):
 
     model = GazeStudy
     serializer_class = ViewingSerializer
+
+
+ROUTES = {
+    "gaze-studies": ("projects/<int:pk>/gaze-studies/", GazeStudies),
+    "gaze-study": ("gaze-studies/<int:pk>/", GazeStudyDetail),
+    "gaze-viewings": ("gaze-studies/<int:pk>/viewings/", GazeViewings),
+    "upload-fixations": ("uploads/<int:pk>/fixations/", Fixations),
+    "upload-fixations-accept": ("uploads/<int:pk>/fixations/accept/", AcceptFixations),
+}

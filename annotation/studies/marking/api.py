@@ -2,12 +2,19 @@ from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
+from rest_framework.response import Response
 
 from annotation.core.api import OwnedView, picture_schema, send_picture
 from annotation.core.form_fields import labelled
-from annotation.models import Marking, MarkingStudy, Study
+from annotation.models import (
+    Marking,
+    MarkingStudy,
+    Study,
+)
+from annotation.scenes.api import send_depth
 from annotation.studies import actions
 from annotation.studies.api import (
     ANSWER_FIELDS,
@@ -17,8 +24,14 @@ from annotation.studies.api import (
     StudyDetail,
     StudySerializer,
 )
+from annotation.studies.marking import answers
+from annotation.studies.marking.click_segmentation import request_selection
+from annotation.studies.task.api import AnswerSerializer, AnswerView, TaskView, answering, tuples
+from pipeline.errors import InputError
 from pipeline.formats.pictures import encode_png
 from pipeline.outlines import RASTERISER_VERSION, rasterise
+
+SHAPE_KEYS = {"tool", "points", "radius", "erase", "edits"}
 
 
 class MarkingStudySerializer(StudySerializer):
@@ -95,3 +108,62 @@ class MarkingMask(OwnedView):
             return encode_png(mask.astype(np.uint8) * 255)
 
         return send_picture(request, f"{marking.key} {RASTERISER_VERSION}", render)
+
+
+class MarkingAnswerSerializer(AnswerSerializer):
+    item = serializers.IntegerField()
+    regions = serializers.JSONField(help_text='See docs/api.md. None is "nothing stands out".')
+
+    def validate_regions(self, regions: Any) -> Any:
+        """Only the keys: the shapes are checked against their scene."""
+        for shape in regions if isinstance(regions, list) else ():
+            if isinstance(shape, dict):
+                if unknown := shape.keys() - SHAPE_KEYS:
+                    raise serializers.ValidationError(f"A shape has no field {min(unknown)!r}.")
+                self.validate_regions(shape.get("edits"))
+        return regions
+
+
+class ClicksSerializer(serializers.Serializer):
+    item = serializers.IntegerField()
+    clicks = tuples(3, "x, y, and 1 inside the object or 0 outside.", allow_empty=False)
+
+
+class SelectionSerializer(serializers.Serializer):
+    region = serializers.JSONField(allow_null=True)
+
+
+@answering(MarkingAnswerSerializer)
+class TaskMarkings(AnswerView):
+    submit, form = answers.submit_marking, MarkingAnswerSerializer
+
+
+class TaskSelections(TaskView):
+    @extend_schema(request=ClicksSerializer, responses={200: SelectionSerializer, 202: None})
+    def post(self, request: Request, token: str) -> Response:
+        """The object under the clicks. While the answer is 202, ask again."""
+        self.require("allows_selection")
+        data = self.validated(ClicksSerializer)
+        selection = request_selection(self.scene(data["item"]), data["clicks"])
+        if selection.error:
+            raise InputError("One-click selection failed here: use another tool.")
+        return Response({"region": selection.region}) if selection.is_done else Response(status=202)
+
+
+class TaskDepth(TaskView):
+    @picture_schema
+    def get(self, request: Request, token: str, pk: int) -> Any:
+        """Its depth in false colours, if the study shows that."""
+        self.require("shows_depth")
+        return send_depth(request, self.scene(pk))
+
+
+ROUTES = {
+    "marking-studies": ("projects/<int:pk>/marking-studies/", MarkingStudies),
+    "marking-study": ("marking-studies/<int:pk>/", MarkingStudyDetail),
+    "markings": ("marking-studies/<int:pk>/markings/", Markings),
+    "marking-mask": ("markings/<int:pk>/mask/", MarkingMask),
+    "task-selections": ("tasks/<slug:token>/selections/", TaskSelections),
+    "task-depth": ("tasks/<slug:token>/scenes/<int:pk>/depth/", TaskDepth),
+    "task-markings": ("tasks/<slug:token>/markings/", TaskMarkings),
+}

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from annotation.core import blobs
 from annotation.models import Marking, MarkingStudy
-from annotation.studies.counting import COUNTED, MEANINGS, STATUS_FIELDS, Standings, legend, readme
+from annotation.studies.counting import COUNTED, MEANINGS, statuses
 from annotation.studies.export_names import (
     download_name,
+    legend,
     person_names,
     person_stems,
+    readme,
     scene_stems,
     study_name,
 )
@@ -47,18 +49,17 @@ def export_markings(
 
 
 def _entries(study: MarkingStudy) -> list[Entry]:
-    fields = ("id", "participant", "scene", "seconds", *STATUS_FIELDS)
-    rows = list(study.answers(Marking).order_by("id").values_list(*fields))
-    # Read second, so that it knows of every answer above.
-    counted = {pk for ids in study.truths.values_list("marking_ids", flat=True) for pk in ids}
-    standings, entries = Standings(), []
+    status_of, entries = statuses(study, Marking), []
+    rows = (
+        study.answers(Marking).order_by("id").values_list("id", "participant", "scene", "seconds")
+    )
     copies: Counter[tuple[int, int, str]] = Counter()
-    for pk, person, scene, seconds, *flags in rows:
-        why_not = standings.why_unusable((person, scene), *flags)
-        status = COUNTED if pk in counted else why_not or "surplus"
+    for pk, person, scene, seconds in rows:
+        if (status := status_of.get(pk)) is None:  # it arrived after the statuses were read
+            continue
         copies[person, scene, status] += 1
         number = copies[person, scene, status]
-        aside = f"{NOT_COUNTED}/{status}" + f"-{number}" * (number > 1)
+        aside = f"{NOT_COUNTED}/{status}-{number}" if number > 1 else f"{NOT_COUNTED}/{status}"
         folder = "answers" if status == COUNTED else aside
         entries.append(Entry(pk, person, scene, seconds, status, folder))
     return entries

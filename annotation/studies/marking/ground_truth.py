@@ -1,19 +1,20 @@
 """Ground truth from outlines: a pixel is salient when k of the first n annotators marked it."""
 
 import time
-from collections import defaultdict
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from annotation.core import blobs, prepared
+from annotation.core import blobs
 from annotation.core.keys import key_of
 from annotation.core.signals import truth_changed
 from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.models import GroundTruth, Marking, MarkingStudy, Project
+from annotation.studies import counting
 from pipeline.consensus.agreement import (
     AGREEMENT_VERSION,
     agreement_with_others,
@@ -44,43 +45,38 @@ def truth_key(study: MarkingStudy, marking_ids: list[int]) -> str:
     )
 
 
-@transaction.atomic(savepoint=False)
-def refresh_truth(study_id: int, scene_id: int | None = None) -> None:
-    """Withdraws each mask that no longer follows from the answers, and has it drawn again.
+def truth_fields(study: MarkingStudy, marking_ids: list[int], old_key: str) -> dict[str, Any]:
+    """Returns a GroundTruth's fields for these markings. A new key also empties its pictures."""
+    key = truth_key(study, marking_ids)
+    fields = {"key": key, "state": _state(study, len(marking_ids)), "marking_ids": marking_ids}
+    return fields if key == old_key else fields | UNDRAWN
 
-    Called in the transaction that changes answers or settings, so no stale mask is ever read.
+
+@transaction.atomic(savepoint=False)
+def refresh_truth(study_id: int) -> None:
+    """Empties each mask that no longer follows from the answers, and queues its rasterising.
+
+    Call it in the transaction that changes answers or settings, so no stale mask is ever read.
     """
-    study = prepared.get(MarkingStudy, pk=study_id)
-    only = {"scene": scene_id} if scene_id else {}
-    columns = ["scene", "id", "key", "state", "mask"]
-    truths = {
-        row[0]: row[1:] for row in prepared.rows(GroundTruth, columns, study=study_id, **only)
-    }
-    new, is_drawn = [], True
-    for scene, marking_ids in _counted_markings(study, only).items():
-        pk, old_key, old_state, mask = truths.pop(scene, (None, "", "", ""))
-        key, state = truth_key(study, marking_ids), _state(study, len(marking_ids))
-        now = {"key": key, "state": state, "marking_ids": marking_ids}
+    study = MarkingStudy.objects.get(pk=study_id)
+    stored = study.truths.values_list("scene", "id", "key", "state", "mask")
+    truths = {row[0]: row[1:] for row in stored}
+    new, has_masks = [], True
+    for scene, marking_ids in counting.counted_ids(study).items():
+        pk, key, state, mask = truths.pop(scene, (None, "", "", ""))
+        fields = truth_fields(study, marking_ids, key)
         if pk is None:
-            new.append(GroundTruth(scene_id=scene, study_id=study_id, **now))
-        elif (key, state) != (old_key, old_state):
-            prepared.update(GroundTruth, {"pk": pk}, **now, **(UNDRAWN if key != old_key else {}))
-        is_drawn &= bool(mask) and key == old_key
+            new.append(GroundTruth(scene_id=scene, study_id=study_id, **fields))
+        elif (fields["key"], fields["state"]) != (key, state):
+            GroundTruth.objects.filter(pk=pk).update(**fields)
+        has_masks &= bool(mask) and fields["key"] == key
     if new:
         GroundTruth.objects.bulk_create(new)
     unanswered = [pk for pk, *_ in truths.values()]
     for start in range(0, len(unanswered), 500):
         GroundTruth.objects.filter(pk__in=unanswered[start : start + 500]).delete()
-    if not is_drawn:
+    if not has_masks:
         draw_newest.start(Project(pk=study.project_id), TITLE)
-
-
-def _counted_markings(study: MarkingStudy, only: dict[str, int]) -> dict[int, list[int]]:
-    usable = prepared.Subset(Marking, ("usable", study.pk), lambda: study.usable_answers(Marking))
-    first: dict[int, dict[int, int]] = defaultdict(dict)
-    for pk, scene, person in prepared.rows(usable, ["id", "scene", "participant"], **only):
-        first[scene].setdefault(person, pk)
-    return {scene: list(ids.values())[: study.annotators] for scene, ids in first.items()}
 
 
 def _state(study: MarkingStudy, answers: int) -> str:

@@ -1,18 +1,40 @@
+"""What a marking study asks, shows and flags."""
+
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from statistics import fmean
+from typing import Any
 
+from django.db.models import Avg, Count
+from django.http import HttpRequest
 from django.templatetags.static import static
 from django.urls import reverse
 
-from annotation.models import Marking, MarkingStudy, Participant, Scene
-from annotation.studies.kind import FEWEST_ANSWERS, Item, Kind, Record, practice_item, scene_item
-from annotation.studies.marking.click_segmentation import queue_warm_up
+from annotation.models import GroundTruth, Marking, MarkingStudy, Participant, Scene
+from annotation.studies.kind import (
+    FEWEST_ANSWERS,
+    LOCKED_SETTINGS,
+    Item,
+    Kind,
+    Record,
+    practice_item,
+    scene_item,
+)
+from annotation.studies.marking import api
+from annotation.studies.marking.click_segmentation import queue_encodings, queue_warm_up
+from annotation.studies.marking.ground_truth import refresh_truth
 from pipeline.consensus.agreement import is_low_agreement, usual_agreement
 
 
 class MarkingKind(Kind[MarkingStudy]):
-    answer, hasty_seconds, agreement = Marking, 3.0, "Dice"
+    model, serializer, routes = MarkingStudy, api.MarkingStudySerializer, api.ROUTES
+    locked_settings = LOCKED_SETTINGS | {
+        "question": "The question",
+        "max_regions": "The limit on regions",
+        "shows_depth": "The depth view",
+        "allows_selection": "One-click selection",
+    }
+    hasty_seconds, agreement = 3.0, "Dice"
 
     def items(
         self, person: Participant, scenes: list[Scene], done: Collection[int]
@@ -30,6 +52,24 @@ class MarkingKind(Kind[MarkingStudy]):
     def prepare(self) -> None:
         if self.study.allows_selection:
             queue_warm_up(self.study.project)
+
+    def update_results(self) -> None:
+        refresh_truth(self.study.pk)
+
+    def apply_settings(self) -> None:
+        self.update_results()
+        queue_encodings(self.study.project)
+
+    def page_context(self, request: HttpRequest) -> dict[str, Any]:
+        study, page = self.study, self.page_of_scenes(request)
+        truths = {truth.scene_id: truth for truth in study.truths.filter(scene__in=list(page))}
+        complete = study.truths.filter(state=GroundTruth.State.COMPLETE)
+        return {
+            "page": page,
+            "scenes": [(scene, truths.get(scene.pk)) for scene in page],
+            "unencoded": study.allows_selection and study.scenes.filter(encoding=None).count(),
+            **complete.aggregate(mean_kappa=Avg("kappa"), kappa_scenes=Count("kappa")),
+        }
 
     def review(self, records: dict[int, Record]) -> Counter[int]:
         truths = list(self.study.truths.values_list("scene", "marking_ids", "agreement"))
@@ -50,3 +90,6 @@ class MarkingKind(Kind[MarkingStudy]):
             if record.scenes >= FEWEST_ANSWERS and empty[person] > record.scenes / 2:
                 record.flags.append(f"Said that nothing stands out {empty[person]} times.")
         return Counter({scene: len(counted) for scene, counted, _ in truths})
+
+
+KIND = MarkingKind

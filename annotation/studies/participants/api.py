@@ -10,9 +10,9 @@ from annotation.core.api import DeletableView, OwnedView
 from annotation.models import Participant, Study
 from annotation.projects import deletion
 from annotation.studies import actions
+from annotation.studies.kind import kind_of
 from annotation.studies.participants.erasure import erase_participant
 from annotation.studies.participants.monitor import monitor
-from annotation.studies.registry import kind_of
 
 FOR_RESEARCHERS = ("link", "prolific_id", "prolific_study", "prolific_session")
 

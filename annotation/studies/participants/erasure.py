@@ -8,7 +8,7 @@ from annotation.core.signals import erasing_participant
 from annotation.imports import uploads
 from annotation.models import Participant, Study
 from annotation.models.uploads import JOBS_WITH_NAMES, PURPOSES_WITH_NAMES
-from annotation.studies.marking.ground_truth import refresh_truth
+from annotation.studies.kind import kind_of
 from annotation.studies.participants.identities import mentions, public_imports, public_name
 from pipeline.errors import InputError
 
@@ -28,8 +28,7 @@ def erase_participant(participant: Participant) -> None:
         uploads.abandon(upload)
     erasing_participant.send(Participant, project=person.study.project, participant=person)
     delete_rows(person)
-    if person.study.kind == Study.Kind.MARKING:
-        refresh_truth(person.study_id)
+    kind_of(person.study).update_results()
 
 
 def uploads_about(person: Any) -> list[Any]:

@@ -8,7 +8,8 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef
 
-from annotation.models import Answer, Refusal, Showing
+from annotation.models import Answer, Refusal
+from annotation.studies import counting
 from annotation.studies.kind import FEWEST_ANSWERS, Kind, Record
 
 
@@ -24,8 +25,8 @@ class Monitor:
 
 def monitor(kind: Kind[Any]) -> Monitor:
     study = kind.study
-    done_by, seconds_by = study.finished_scenes(), defaultdict(list)
-    answers = study.answers(kind.answer)
+    done_by, seconds_by = counting.finished_scenes(study), defaultdict(list)
+    answers = study.answers(study.answer_model)
     for person, seconds in answers.exclude(seconds=None).values_list("participant", "seconds"):
         seconds_by[person].append(seconds)
     records = {
@@ -46,7 +47,7 @@ def monitor(kind: Kind[Any]) -> Monitor:
         list(records.values()),
         [by_count[count] for count in range(study.people_per_scene + 1)],
         median(times) if times else None,
-        answers.filter(is_late=True).count(),
+        counting.disqualified_answers(study, study.answer_model, counting.LATE).count(),
     )
 
 
@@ -57,8 +58,8 @@ def _uncounted(kind: Kind[Any]) -> Iterator[tuple[int, str]]:
     for model in Answer.__subclasses__():
         stored = model._default_manager.filter(participant=OuterRef("participant"))
         refusals = refusals.exclude(Exists(stored.filter(key=OuterRef("key"))))
-        if model is not Showing:
-            theirs = study.answers(model).filter(is_outdated=True)
+        if not model.is_announcement:
+            theirs = counting.disqualified_answers(study, model, counting.OUTDATED)
             outdated.update(theirs.values_list("participant", flat=True))
     for person, count in outdated.items():
         yield person, f"Answers from before the study was changed, kept but not counted: {count}."

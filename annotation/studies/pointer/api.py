@@ -22,7 +22,7 @@ from annotation.studies.api import (
     StudySerializer,
 )
 from annotation.studies.kind import PRACTICE_ROOM
-from annotation.studies.pointer import actions
+from annotation.studies.pointer import actions, answers
 from annotation.studies.task.api import AnswerSerializer, AnswerView, TaskView, answering
 from pipeline.attention.stimuli import blur_all
 from pipeline.formats.pictures import encode_png, read_rgb
@@ -138,13 +138,13 @@ class ViewingAnswerSerializer(ShowingAnswerSerializer):
 
 @answering(ShowingAnswerSerializer)
 class TaskShowings(AnswerView):
-    submit, form = actions.submit_showing, ShowingAnswerSerializer
+    submit, form = answers.submit_showing, ShowingAnswerSerializer
     reports_refusals = False  # it only announces the viewing that follows
 
 
 @answering(ViewingAnswerSerializer)
 class TaskViewings(AnswerView):
-    submit, form = actions.submit_viewing, ViewingAnswerSerializer
+    submit, form = answers.submit_viewing, ViewingAnswerSerializer
 
 
 class TaskBlurred(TaskView):
@@ -165,3 +165,14 @@ class TaskBlurred(TaskView):
 @extend_schema_view(get=extend_schema(operation_id="tasks_blurred_practice"))
 class TaskBlurredPractice(TaskBlurred):
     """The same for the practice round's room."""
+
+
+ROUTES = {
+    "pointer-studies": ("projects/<int:pk>/pointer-studies/", PointerStudies),
+    "pointer-study": ("pointer-studies/<int:pk>/", PointerStudyDetail),
+    "pointer-viewings": ("pointer-studies/<int:pk>/viewings/", PointerViewings),
+    "task-showings": ("tasks/<slug:token>/showings/", TaskShowings),
+    "task-viewings": ("tasks/<slug:token>/viewings/", TaskViewings),
+    "task-blurred": ("tasks/<slug:token>/scenes/<int:pk>/blurred/", TaskBlurred),
+    "task-blurred-practice": ("tasks/<slug:token>/practice/blurred/", TaskBlurredPractice),
+}

@@ -1,23 +1,33 @@
+"""What a pointer study asks and flags."""
+
 from collections import Counter
 from collections.abc import Collection, Iterator
 
 from django.urls import reverse
 
-from annotation.models import Participant, Scene, Viewing, ViewingStudy
-from annotation.studies.kind import FEWEST_ANSWERS, Item, Kind, Record, practice_item, scene_item
+from annotation.models import Participant, PointerStudy, Scene, Viewing, ViewingStudy
+from annotation.studies import counting
+from annotation.studies.kind import (
+    FEWEST_ANSWERS,
+    LOCKED_SETTINGS,
+    Item,
+    Kind,
+    Record,
+    practice_item,
+    scene_item,
+)
+from annotation.studies.pointer import api
 
 
 class ViewingKind(Kind[ViewingStudy]):
-    """By itself it is gaze, which has no task."""
-
-    answer = Viewing
+    """The monitor's flags, which pointer studies and gaze studies share."""
 
     def review(self, records: dict[int, Record]) -> Counter[int]:
         study = self.study
         viewings = study.answers(Viewing).filter(is_interrupted=False)
         empty = Counter(viewings.filter(points=[]).values_list("participant", flat=True))
-        twice = Counter(person for person, _ in study.seen_twice())
-        spoilt = study.spoilt_scenes()
+        twice = Counter(person for person, _ in counting.seen_twice(study))
+        spoilt = counting.spoilt_scenes(study)
         for person, record in records.items():
             # The scene that is on their screen just now has no end yet.
             broken = len(spoilt.get(person, ())) - twice[person] - (record.status == "working")
@@ -30,10 +40,17 @@ class ViewingKind(Kind[ViewingStudy]):
             record.flags += [
                 f"{what} ({n} of {record.scenes})." for what, n in counts.items() if n > 0
             ]
-        return Counter({scene: len(found) for scene, found in study.counted_viewings().items()})
+        return Counter({scene: len(found) for scene, found in counting.counted_ids(study).items()})
 
 
 class PointerKind(ViewingKind):
+    model, serializer, routes = PointerStudy, api.PointerStudySerializer, api.ROUTES
+    locked_settings = LOCKED_SETTINGS | {
+        "viewing_seconds": "The time for each scene",
+        "window_percent": "The sharp window",
+        "blur_percent": "The blur",
+    }
+
     def items(
         self, person: Participant, scenes: list[Scene], done: Collection[int]
     ) -> Iterator[Item]:
@@ -46,3 +63,6 @@ class PointerKind(ViewingKind):
     def practice(self, person: Participant) -> list[Item]:
         blurred = reverse("api:task-blurred-practice", args=[person.token])
         return [practice_item("viewings") | {"blurred": blurred}]
+
+
+KIND = PointerKind

@@ -1,14 +1,22 @@
 from typing import Any
 
+from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.core import blobs
 from annotation.core.api import OwnedView, picture_schema, send_picture
 from annotation.core.form_fields import labelled
 from annotation.jobs.api import JobSerializer
-from annotation.models import Pointing, RatingStudy, Stimulus, Vote
+from annotation.models import (
+    Pointing,
+    RatingStudy,
+    Stimulus,
+    Vote,
+)
+from annotation.models.rating import SCALE
 from annotation.studies.api import (
     ANSWER_FIELDS,
     STUDY_FIELDS,
@@ -17,7 +25,10 @@ from annotation.studies.api import (
     StudyDetail,
     StudySerializer,
 )
-from annotation.studies.rating.votes import counted_votes, model_opinions
+from annotation.studies.counting import counted_votes
+from annotation.studies.rating import answers
+from annotation.studies.rating.votes import model_opinions
+from annotation.studies.task.api import AnswerSerializer, AnswerView, TaskView, answering, tuples
 
 
 class RatingStudySerializer(StudySerializer):
@@ -110,3 +121,46 @@ class StimulusPicture(OwnedView):
     def get(self, request: Request, pk: str) -> Any:
         """The picture as viewers saw it."""
         return send_picture(request, self.subject.picture)
+
+
+class PointingAnswerSerializer(AnswerSerializer):
+    item = serializers.IntegerField()
+    points = tuples(2, "x and y, in pixels from the top-left corner.")
+    names = serializers.CharField(max_length=300, allow_blank=True, default="")
+
+
+class VoteAnswerSerializer(AnswerSerializer):
+    item = serializers.UUIDField()
+    score = serializers.ChoiceField(list(SCALE.items()))
+
+
+@answering(PointingAnswerSerializer)
+class TaskPointings(AnswerView):
+    submit, form = answers.submit_pointing, PointingAnswerSerializer
+
+
+@answering(VoteAnswerSerializer)
+class TaskVotes(AnswerView):
+    submit, form = answers.submit_vote, VoteAnswerSerializer
+
+
+class TaskSummary(TaskView):
+    @picture_schema
+    def get(self, request: Request, token: str, pk: str) -> Any:
+        """A summary to rate."""
+        stimulus = get_object_or_404(Stimulus, study=self.participant.study_id, pk=pk)
+        # Tagged by its id: a tag from its content would show which ones are repeats.
+        return send_picture(request, str(pk), lambda: blobs.load(stimulus.picture).getvalue())
+
+
+ROUTES = {
+    "rating-study": ("rating-studies/<int:pk>/", RatingStudyDetail),
+    "votes": ("rating-studies/<int:pk>/votes/", Votes),
+    "stimuli": ("rating-studies/<int:pk>/stimuli/", Stimuli),
+    "stimulus-picture": ("stimuli/<uuid:pk>/picture/", StimulusPicture),
+    "pointings": ("rating-studies/<int:pk>/pointings/", Pointings),
+    "opinions": ("rating-studies/<int:pk>/opinions/", Opinions),
+    "task-pointings": ("tasks/<slug:token>/pointings/", TaskPointings),
+    "task-votes": ("tasks/<slug:token>/votes/", TaskVotes),
+    "task-summary": ("tasks/<slug:token>/summaries/<uuid:pk>/", TaskSummary),
+}

@@ -8,16 +8,15 @@ from uuid import UUID
 
 from annotation.core import blobs
 from annotation.models import Pointing, RatingStudy, Stimulus, Vote
-from annotation.studies.counting import (
-    COUNTED,
-    STATUS_FIELDS,
-    VOTE_MEANINGS,
-    Standings,
+from annotation.studies.counting import COUNTED, VOTE_MEANINGS, statuses
+from annotation.studies.export_names import (
+    download_name,
     legend,
+    person_names,
     readme,
+    scene_stems,
+    study_name,
 )
-from annotation.studies.export_names import download_name, person_names, scene_stems, study_name
-from annotation.studies.rating.votes import counted_votes
 from pipeline.formats.packing import Download, File, distinct, plain_text
 from pipeline.opinion import BEST
 from pipeline.reporting.spreadsheets import csv_of
@@ -55,23 +54,10 @@ def export_votes(
     return Download(name, [(name, write())])
 
 
-def _entries(study: RatingStudy, stimuli: dict[UUID, Stimulus]) -> Iterator[Entry]:
-    fields = ("stimulus", "participant", "score", "seconds")
-    votes = study.answers(Vote).order_by("id")
-    rows = list(votes.values_list(*fields, *STATUS_FIELDS))
-    counted = {(vote.stimulus, vote.viewer) for vote in counted_votes(study)}
-    finished, standings = study.finished_scenes(), Standings()
-    for stimulus, viewer, score, seconds, *flags in rows:
-        if why_not := standings.why_unusable((viewer, stimulus), *flags):
-            status = why_not
-        elif (stimulus, viewer) in counted:
-            status = COUNTED
-        elif stimuli[stimulus].role != Stimulus.Role.SUMMARY:
-            status = "check"
-        else:
-            is_finished = stimuli[stimulus].scene_id in finished.get(viewer, ())
-            status = "surplus" if is_finished else "unfinished"
-        yield Entry(stimulus, viewer, score, seconds, status)
+def _entries(study: RatingStudy) -> list[Entry]:
+    status_of = statuses(study, Vote)
+    votes = study.answers(Vote).values_list("id", "stimulus", "participant", "score", "seconds")
+    return [Entry._make([*vote, status_of[pk]]) for pk, *vote in votes if pk in status_of]
 
 
 def _condition(stimulus: Stimulus) -> str:
@@ -91,7 +77,7 @@ class _Export:
         ordered = study.stimuli.order_by("scene__name", "condition", "role")
         self.stimuli = {stimulus.pk: stimulus for stimulus in ordered}
         places = {pk: place for place, pk in enumerate(self.stimuli)}
-        entries = [e for e in _entries(study, self.stimuli) if everything or e.status == COUNTED]
+        entries = [e for e in _entries(study) if everything or e.status == COUNTED]
         self.people, self.stems = person_names(study, identities), scene_stems(study.project)
         self.entries = sorted(
             (entry for entry in entries if entry.viewer in self.people),
@@ -134,7 +120,7 @@ class _Export:
         # sureal takes these for positions in a list.
         contents = {pk: n for n, pk in enumerate(dict.fromkeys(s.scene_id for s in scores))}
         dataset = {
-            "dataset_name": self.title + " (simulated)" * self.is_simulated,
+            "dataset_name": f"{self.title} (simulated)" if self.is_simulated else self.title,
             "ref_score": float(BEST),
             "ref_videos": [
                 {"content_id": n, "content_name": self.scenes[pk], "path": f"{self.stems[pk]}.png"}
@@ -146,9 +132,9 @@ class _Export:
                     "content_id": contents[stimulus.scene_id],
                     "path": self._path(stimulus),
                     "condition": stimulus.condition,
-                    "os": given,
+                    "os": by_viewer,
                 }
-                for number, (stimulus, given) in enumerate(scores.items())
+                for number, (stimulus, by_viewer) in enumerate(scores.items())
             ],
         }
         return json.dumps(dataset, indent=1).encode()
@@ -158,16 +144,13 @@ class _Export:
         rows: list[tuple] = [
             ("scene", "subject", "x", "y", "names", "status", "simulated", "seconds")
         ]
-        standings = Standings()
-        for said in self.study.answers(Pointing).select_related("participant").order_by("id"):
-            person = said.participant
-            key = person.pk, said.scene_id
-            flags = person.exclusion_reason, said.is_late, said.is_outdated
-            status = standings.why_unusable(key, *flags) or COUNTED
-            if (self.everything or status == COUNTED) and person.pk in self.people:
-                who = self.scenes[said.scene_id], self.people[person.pk]
-                about = said.names, status, _yes(person.is_simulated), said.seconds
-                rows += [(*who, *point, *about) for point in said.points or [(None, None)]]
+        status_of = statuses(self.study, Pointing)
+        for pointing in self.study.answers(Pointing).select_related("participant").order_by("id"):
+            person, status = pointing.participant, status_of.get(pointing.pk)
+            if status and (self.everything or status == COUNTED) and person.pk in self.people:
+                who = self.scenes[pointing.scene_id], self.people[person.pk]
+                about = pointing.names, status, _yes(person.is_simulated), pointing.seconds
+                rows += [(*who, *point, *about) for point in pointing.points or [(None, None)]]
         return csv_of(rows)
 
     def pictures(self) -> Iterator[File]:

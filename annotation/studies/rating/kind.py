@@ -1,25 +1,47 @@
+"""What a rating study asks, shows and flags."""
+
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from typing import Any
 from uuid import UUID
 
+from django.http import HttpRequest
 from django.templatetags.static import static
 from django.urls import reverse
 
 from annotation.models import Participant, Pointing, RatingStudy, Scene, Stimulus, Vote
+from annotation.studies import counting
 from annotation.studies.assignment import place_in_order
-from annotation.studies.kind import FEWEST_ANSWERS, Item, Kind, Record, practice_item, scene_item
-from annotation.studies.rating.votes import CountedVote, VoteTable, counted_votes
+from annotation.studies.counting import CountedVote, counted_votes
+from annotation.studies.kind import (
+    FEWEST_ANSWERS,
+    LOCKED_SETTINGS,
+    Item,
+    Kind,
+    Record,
+    practice_item,
+    scene_item,
+)
+from annotation.studies.rating import api
+from annotation.studies.rating.votes import VoteTable, model_opinions
 from pipeline.opinion.models import agreement_with_panel, screen_bt500
+from pipeline.opinion.mos import mean_opinion
 
 SCENES_PER_QUERY = 900
 LOW_CORRELATION = 0.3
+CHECKS = (Stimulus.Role.GOOD, Stimulus.Role.BAD, Stimulus.Role.REPEAT)
 # By role, and then by scene and condition.
 Scores = dict[str, dict[tuple[int, str], int]]
 
 
 class RatingKind(Kind[RatingStudy]):
-    answer, hasty_seconds, agreement = Vote, 1.0, "correlation"
+    model, serializer, routes = RatingStudy, api.RatingStudySerializer, api.ROUTES
+    locked_settings = LOCKED_SETTINGS | {
+        "asks_pointing": "Pointing out objects",
+        "has_checks": "The hidden checks",
+    }
+    hasty_seconds, agreement = 1.0, "correlation"
 
     @cached_property
     def counted(self) -> list[CountedVote]:
@@ -29,19 +51,17 @@ class RatingKind(Kind[RatingStudy]):
         self, person: Participant, scenes: list[Scene], done: Collection[int]
     ) -> Iterator[Item]:
         """Scene by scene, in blocks of even size. Each block hides one check of each kind."""
-        study, mine = self.study, {"participant": person.pk or 0, "is_outdated": False}
-        pointed = set(Pointing.objects.filter(**mine).values_list("scene", flat=True))
-        voted = set(Vote.objects.filter(**mine).values_list("stimulus", flat=True))
+        study = self.study
+        pointings = counting.current_answers(study, Pointing).filter(participant=person.pk or 0)
+        votes = counting.current_answers(study, Vote).filter(participant=person.pk or 0)
+        pointed = set(pointings.values_list("scene", flat=True))
+        voted = set(votes.values_list("stimulus", flat=True))
         stimuli = self._shuffled_stimuli(person, scenes)
         blocks = -(-len(scenes) // study.block_scenes)
         for number in range(blocks):
             block = scenes[number * len(scenes) // blocks : (number + 1) * len(scenes) // blocks]
             hosts = sorted(block, key=lambda scene: place_in_order(person, f"check {scene.pk}"))
-            checks = [
-                Stimulus.Role.GOOD,
-                Stimulus.Role.BAD,
-                Stimulus.Role.REPEAT,
-            ] * study.has_checks
+            checks = CHECKS if study.has_checks else ()
             wanted = {(role, hosts[place % len(hosts)].pk) for place, role in enumerate(checks)}
             for scene in block:
                 about = scene_item(person, scene, "votes") | {"block": number}
@@ -68,19 +88,40 @@ class RatingKind(Kind[RatingStudy]):
         return stimuli
 
     def practice(self, person: Participant) -> list[Item]:
-        return [practice_item("pointings")] * self.study.asks_pointing + [
+        pointing = [practice_item("pointings")] if self.study.asks_pointing else []
+        return pointing + [
             practice_item("votes", name) | {"summary": static(f"practice/{name}.jpg")}
             for name in ("summary-1", "summary-2")
         ]
+
+    def page_context(self, request: HttpRequest) -> dict[str, Any]:
+        study, page = self.study, self.page_of_scenes(request)
+        scores, pointings, by_scene = defaultdict(list), defaultdict(list), defaultdict(list)
+        for vote in self.counted:
+            scores[vote.stimulus].append(vote.score)
+        for pointing in counting.usable_answers(study, Pointing).filter(scene__in=list(page)):
+            pointings[pointing.scene_id].append(pointing)
+        stimuli = list(study.stimuli.filter(role=Stimulus.Role.SUMMARY, scene__in=list(page)))
+        for stimulus in stimuli:
+            votes = scores[stimulus.pk]
+            by_scene[stimulus.scene_id].append((stimulus, mean_opinion(votes) if votes else None))
+        models = model_opinions(study, self.counted)
+        conditions = models[0].scores if models else {}
+        return {
+            "page": page,
+            "scenes": [(scene, pointings[scene.pk], by_scene[scene.pk]) for scene in page],
+            "rule": stimuli[0].rule if stimuli else "",
+            "models": models,
+            "conditions": [(name, [model.scores[name] for model in models]) for name in conditions],
+        }
 
     def review(self, records: dict[int, Record]) -> Counter[int]:
         rows = self.study.stimuli.order_by().values_list("id", "role", "scene", "condition")
         stimuli: dict[UUID, tuple[str, int, str]] = {row[0]: row[1:] for row in rows}
         scores: dict[int, Scores] = {person: defaultdict(dict) for person in records}
-        votes = self.study.current_answers(Vote).values_list("participant", "stimulus", "score")
-        for person, stimulus, score in votes:
-            role, scene, condition = stimuli[stimulus]
-            scores[person][role].setdefault((scene, condition), score)
+        for vote in counting.first_votes(self.study):
+            role, scene, condition = stimuli[vote.stimulus]
+            scores[vote.person][role][scene, condition] = vote.score
         for person, record in records.items():
             record.flags += _flags_of_votes(scores[person])
         table = VoteTable.of(self.counted)
@@ -124,3 +165,6 @@ def _flags_of_votes(by_role: Scores) -> list[str]:
         if len(plain) >= 2 * FEWEST_ANSWERS and count >= 0.9 * len(plain):
             flags.append(f"Nearly always gives a {score}.")
     return flags
+
+
+KIND = RatingKind

@@ -1,44 +1,15 @@
-"""Which votes count, and what the opinion models make of them."""
+"""The votes that count as a table, and each condition's score under each opinion model."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
 
-from annotation.models import RatingStudy, Stimulus, Vote
+from annotation.models import RatingStudy
+from annotation.studies.counting import CountedVote
 from annotation.studies.export_names import person_names
 from pipeline.opinion.models import MODELS
-
-
-class CountedVote(NamedTuple):
-    stimulus: UUID
-    viewer: int
-    score: int
-
-
-def counted_votes(study: RatingStudy) -> list[CountedVote]:
-    """For each scene, the first votes of the first n viewers to have scored all of its summaries.
-
-    So all of a scene's summaries are judged by the same people, and equally many.
-    """
-    summaries = study.stimuli.filter(role=Stimulus.Role.SUMMARY)
-    scene_of = dict(summaries.values_list("id", "scene"))
-    sizes = Counter(scene_of.values())
-    given: dict[tuple[int, int], dict[UUID, CountedVote]] = defaultdict(dict)
-    panels: Counter[int] = Counter()
-    counted: list[CountedVote] = []
-    for row in study.usable_answers(Vote).values_list("stimulus", "participant", "score"):
-        vote = CountedVote(*row)
-        scene = scene_of.get(vote.stimulus)
-        if scene is None or vote.stimulus in (theirs := given[scene, vote.viewer]):
-            continue
-        theirs[vote.stimulus] = vote
-        if len(theirs) == sizes[scene] and panels[scene] < study.viewers:
-            panels[scene] += 1
-            counted += theirs.values()
-    return counted
 
 
 @dataclass(frozen=True)

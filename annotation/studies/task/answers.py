@@ -1,29 +1,26 @@
 """Stores what participants say: durably, and once however often it is sent."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import BigIntegerField
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
 
-from annotation.core import prepared
+from annotation.core.access import projects_of
 from annotation.models import (
     Answer,
-    Marking,
-    MarkingStudy,
     Participant,
-    Pointing,
     Scene,
-    Stimulus,
     Study,
-    Vote,
 )
-from annotation.models.marking import MOST_REGIONS
-from annotation.studies.assignment import keep_holding
-from annotation.studies.marking.ground_truth import refresh_truth
+from annotation.studies.assignment import lease_end
+from annotation.studies.task import prepared
 from pipeline.errors import InputError
-from pipeline.outlines import check_regions
 
 NO_CONSENT = "The study has a consent text that was not agreed to."
 REVOKED = "The link had been replaced: ask them to open the new one in the same browser."
@@ -40,6 +37,21 @@ class Receipt:
     is_outdated: bool = False
 
 
+def participant_with(token: str, visitor: Any) -> Participant:
+    """A preview's token is worth nothing without a member's sign-in, so it cannot be sent out."""
+    if previewed := re.fullmatch(r"preview-([0-9]{1,18})", token):
+        own = projects_of(visitor) if visitor.is_authenticated else []
+        study = get_object_or_404(Study, pk=previewed[1], project__in=own)
+        if not study.specific.has_links:
+            raise Http404("This study has no task.")
+        return Participant(study=study, token=token, seed=token, label="Preview")
+    has_link = {"is_simulated": False, "is_imported": False}
+    if found := prepared.find(Participant, without=["held"], token=token, **has_link):
+        found.study = prepared.get(Study, pk=found.study_id)
+        return found
+    raise Http404("This link no longer works.")
+
+
 def require_consent(participant: Participant) -> None:
     if participant.study.consent and not (participant.started or participant.is_preview):
         raise InputError(NO_CONSENT)
@@ -51,49 +63,6 @@ def record_refusal(participant_id: int, key: UUID, reason: str) -> None:
     person = Participant.objects.filter(pk=participant_id).first()
     if person and person.refusals.count() < MOST_REFUSALS:
         person.refusals.update_or_create(key=key, defaults={"reason": reason})
-
-
-def submit_marking(
-    participant: Participant, *, key: UUID, item: int, regions: object, seconds: float | None = None
-) -> Receipt:
-    scene = scene_in_task(participant, Study.Kind.MARKING, item)
-    ((limit, edition),) = prepared.rows(
-        MarkingStudy, ["max_regions", "edition"], pk=participant.study_id
-    )
-    if edition != participant.study.edition:  # the page may have had a higher limit
-        limit = MOST_REGIONS
-    checked = check_regions(regions, scene.width, scene.height, limit)
-    with transaction.atomic():
-        receipt = _store(Marking, participant, key, seconds, scene=scene, regions=checked)
-        if receipt.is_new:
-            refresh_truth(participant.study_id, scene.pk)
-    return receipt
-
-
-def submit_pointing(
-    participant: Participant,
-    *,
-    key: UUID,
-    item: int,
-    points: list[list[float]],
-    names: str = "",
-    seconds: float | None = None,
-) -> Receipt:
-    scene = scene_in_task(participant, Study.Kind.RATING, item)
-    if not all(0 <= x <= scene.width and 0 <= y <= scene.height for x, y in points):
-        raise InputError(f"A point is not within the {scene.width}x{scene.height} picture.")
-    return store_answer(
-        Pointing, participant, key, seconds, scene=scene, points=points, names=names
-    )
-
-
-def submit_vote(
-    participant: Participant, *, key: UUID, item: UUID, score: int, seconds: float | None = None
-) -> Receipt:
-    stimulus = prepared.find(Stimulus, pk=item, study=participant.study_id)
-    if stimulus is None:
-        raise InputError("This picture is not part of your task.")
-    return store_answer(Vote, participant, key, seconds, stimulus=stimulus, score=score)
 
 
 def scene_in_task(participant: Participant, kind: str, scene_id: int) -> Scene:
@@ -109,15 +78,16 @@ def scene_in_task(participant: Participant, kind: str, scene_id: int) -> Scene:
 
 @transaction.atomic
 def store_answer(
-    kind: type[Answer], participant: Participant, key: UUID, seconds: float | None, **said: Any
+    model: type[Answer], participant: Participant, key: UUID, seconds: float | None, **content: Any
 ) -> Receipt:
-    return _store(kind, participant, key, seconds, **said)
+    """Stores an answer in a transaction of its own. Sending the same `key` again stores nothing."""
+    return store_in_transaction(model, participant, key, seconds, **content)
 
 
-def _store(
-    kind: type[Answer], participant: Participant, key: UUID, seconds: float | None, **said: Any
+def store_in_transaction(
+    model: type[Answer], participant: Participant, key: UUID, seconds: float | None, **content: Any
 ) -> Receipt:
-    """Writers take turns, so within a transaction nobody comes between the look and the insert.
+    """Stores an answer in the caller's transaction, whose write lock keeps out a second copy.
 
     `participant.study.edition` is the edition that the participant saw. An answer to an earlier
     one than the stored edition is kept, but never counts.
@@ -127,17 +97,23 @@ def _store(
     ((state, edition),) = prepared.rows(Study, ["state", "edition"], pk=participant.study_id)
     if state == Study.State.DRAFT:
         raise InputError("This study has not opened yet.")
-    answer = prepared.find(kind, participant=participant.pk, key=key)
+    answer = prepared.find(model, participant=participant.pk, key=key)
     is_new = answer is None
     if answer is None:
-        answer = kind(participant=participant, key=key, seconds=seconds, **said)
+        answer = model(participant=participant, key=key, seconds=seconds, **content)
         answer.is_late = state == Study.State.CLOSED
         answer.is_outdated = edition != participant.study.edition
         if answer.is_outdated:  # the consent text may have changed while it waited for the lock
             require_consent(Participant.objects.get(pk=participant.pk))
         answer.save(force_insert=True)
-    elif any(getattr(answer, name) != value for name, value in said.items()):
+    elif any(getattr(answer, name) != value for name, value in content.items()):
         raise InputError("This key was already used for another answer.")
-    is_held = keep_holding(participant) and not participant.exclusion_reason
+    is_held = _renew_lease(participant) and not participant.exclusion_reason
     is_held = is_held and state == Study.State.OPEN and not answer.is_outdated
     return Receipt(key, is_new, is_held, answer.is_outdated)
+
+
+def _renew_lease(participant: Participant) -> bool:
+    """Returns False if the lease had run out, so that their scenes may now be someone else's."""
+    present = {"pk": participant.pk, "held_until__gt": timezone.now()}
+    return bool(prepared.update(Participant, present, held_until=lease_end()))

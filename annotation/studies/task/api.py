@@ -15,20 +15,15 @@ from rest_framework.exceptions import ParseError, UnsupportedMediaType, Validati
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.core import blobs
-from annotation.core.access import participant_with, study_open_to
+from annotation.core.access import study_open_to
 from annotation.core.api import ApiView, picture_schema, send_picture
-from annotation.models import Participant, RevokedLink, Scene, Stimulus, Study
-from annotation.models.rating import SCALE
-from annotation.scenes.api import send_depth
+from annotation.models import Participant, RevokedLink, Scene, Study
 from annotation.studies.assignment import join
-from annotation.studies.marking.click_segmentation import request_selection
 from annotation.studies.task import answers
 from annotation.studies.task.participant_task import take_task
 from pipeline.errors import InputError
 
 MOST_POINTS = 20
-SHAPE_KEYS = {"tool", "points", "radius", "erase", "edits"}
 # By which the open link knows a browser again. The study's id follows.
 RETURN_COOKIE = "saliency_participant"
 
@@ -83,31 +78,6 @@ def tuples(length: int, help_text: str, **limits: Any) -> serializers.ListField:
     )
 
 
-class MarkingAnswerSerializer(AnswerSerializer):
-    item = serializers.IntegerField()
-    regions = serializers.JSONField(help_text='See docs/api.md. None is "nothing stands out".')
-
-    def validate_regions(self, regions: Any) -> Any:
-        """Only the keys: the shapes are checked against their scene."""
-        for shape in regions if isinstance(regions, list) else ():
-            if isinstance(shape, dict):
-                if unknown := shape.keys() - SHAPE_KEYS:
-                    raise serializers.ValidationError(f"A shape has no field {min(unknown)!r}.")
-                self.validate_regions(shape.get("edits"))
-        return regions
-
-
-class PointingAnswerSerializer(AnswerSerializer):
-    item = serializers.IntegerField()
-    points = tuples(2, "x and y, in pixels from the top-left corner.")
-    names = serializers.CharField(max_length=300, allow_blank=True, default="")
-
-
-class VoteAnswerSerializer(AnswerSerializer):
-    item = serializers.UUIDField()
-    score = serializers.ChoiceField(list(SCALE.items()))
-
-
 class ReceiptSerializer(serializers.Serializer):
     key = serializers.UUIDField()
     is_held = serializers.BooleanField(help_text="If false, ask for the task again.")
@@ -118,15 +88,6 @@ class ReceiptSerializer(serializers.Serializer):
 
 class KeySerializer(serializers.Serializer):
     key = serializers.UUIDField()
-
-
-class ClicksSerializer(serializers.Serializer):
-    item = serializers.IntegerField()
-    clicks = tuples(3, "x, y, and 1 inside the object or 0 outside.", allow_empty=False)
-
-
-class SelectionSerializer(serializers.Serializer):
-    region = serializers.JSONField(allow_null=True)
 
 
 class JoinSerializer(EditionSerializer):
@@ -170,7 +131,7 @@ class TaskView(ApiView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         visitor = request._request.user  # before the API, which knows no users here, clears it
         super().initial(request, *args, **kwargs)
-        self.participant = participant_with(kwargs["token"], visitor)
+        self.participant = answers.participant_with(kwargs["token"], visitor)
 
     def scene(self, pk: int) -> Scene:
         """Pictures stay out of sight until the study has opened."""
@@ -199,11 +160,11 @@ class AnswerView(TaskView):
 
     def post(self, request: Request, token: str) -> Response:
         """Answers only once the answer is on the disk: 201 if it is new, else 200."""
-        given = self.validated(self.form)
+        data = self.validated(self.form)
         answers.require_consent(self.participant)
-        if (edition := given.pop("edition")) is not None:
+        if (edition := data.pop("edition")) is not None:
             self.participant.study.edition = edition
-        receipt = type(self).submit(self.participant, **given)
+        receipt = type(self).submit(self.participant, **data)
         return Response(ReceiptSerializer(receipt).data, status=201 if receipt.is_new else 200)
 
     def handle_exception(self, exc: Exception) -> Response:
@@ -229,52 +190,8 @@ def answering(form: type[AnswerSerializer]) -> Callable[[Any], Any]:
     return extend_schema_view(post=extend_schema(request=form, responses=receipts))
 
 
-@answering(MarkingAnswerSerializer)
-class TaskMarkings(AnswerView):
-    submit, form = answers.submit_marking, MarkingAnswerSerializer
-
-
-@answering(PointingAnswerSerializer)
-class TaskPointings(AnswerView):
-    submit, form = answers.submit_pointing, PointingAnswerSerializer
-
-
-@answering(VoteAnswerSerializer)
-class TaskVotes(AnswerView):
-    submit, form = answers.submit_vote, VoteAnswerSerializer
-
-
-class TaskSelections(TaskView):
-    @extend_schema(request=ClicksSerializer, responses={200: SelectionSerializer, 202: None})
-    def post(self, request: Request, token: str) -> Response:
-        """The object under the clicks. While the answer is 202, ask again."""
-        self.require("allows_selection")
-        given = self.validated(ClicksSerializer)
-        selection = request_selection(self.scene(given["item"]), given["clicks"])
-        if selection.error:
-            raise InputError("One-click selection failed here: use another tool.")
-        return Response({"region": selection.region}) if selection.is_done else Response(status=202)
-
-
 class TaskScene(TaskView):
     @picture_schema
     def get(self, request: Request, token: str, pk: int) -> Any:
         """The colour picture of a scene in the task."""
         return send_picture(request, self.scene(pk).rgb)
-
-
-class TaskDepth(TaskView):
-    @picture_schema
-    def get(self, request: Request, token: str, pk: int) -> Any:
-        """Its depth in false colours, if the study shows that."""
-        self.require("shows_depth")
-        return send_depth(request, self.scene(pk))
-
-
-class TaskSummary(TaskView):
-    @picture_schema
-    def get(self, request: Request, token: str, pk: str) -> Any:
-        """A summary to rate."""
-        stimulus = get_object_or_404(Stimulus, study=self.participant.study_id, pk=pk)
-        # Tagged by its id: a tag from its content would show which ones are repeats.
-        return send_picture(request, str(pk), lambda: blobs.load(stimulus.picture).getvalue())

@@ -5,9 +5,9 @@ from typing import Any
 from django.utils import timezone
 
 from annotation.models import Participant, Scene, Study
+from annotation.studies import counting
 from annotation.studies.assignment import assign, note_finishing, place_in_order
-from annotation.studies.kind import Item
-from annotation.studies.registry import kind_of
+from annotation.studies.kind import Item, kind_of
 
 PROLIFIC_EXIT = "https://app.prolific.com/submissions/complete?cc="
 
@@ -67,7 +67,9 @@ def _has_trailing_items(participant: Participant) -> bool:
     """Such as a hidden check after their last summary, which they can answer after a pause."""
     if not _is_working(participant):
         return False
-    done = participant.study.specific.finished_scenes(participant).get(participant.pk, set())
+    done = counting.finished_scenes(participant.study.specific, participant).get(
+        participant.pk, set()
+    )
     items = _items(participant, done, set())
     return any(item.get("may_trail") and not item["is_answered"] for item in items)
 

@@ -6,11 +6,11 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
-from annotation.core.access import can_edit, participant_with, role_in, study_open_to
+from annotation.core.access import can_edit, role_in, study_open_to
 from annotation.models import RevokedLink
-from annotation.models.rating import SCALE
 from annotation.studies.assignment import has_place, returning
 from annotation.studies.participants.identities import without_code
+from annotation.studies.task.answers import participant_with
 from annotation.studies.task.api import RETURN_COOKIE
 
 PROLIFIC = {
@@ -28,7 +28,10 @@ def task(request: HttpRequest, token: str) -> HttpResponse:
     except Http404:  # the browser may still hold answers that were given under this link
         is_replaced = RevokedLink.objects.filter(token=token).exists()
         return render(
-            request, "tasks/replaced.html", {"token": token, "is_replaced": is_replaced}, status=404
+            request,
+            "studies/task/replaced.html",
+            {"token": token, "is_replaced": is_replaced},
+            status=404,
         )
     study, user = participant.study.specific, request.user
     way_back = ""
@@ -44,11 +47,10 @@ def task(request: HttpRequest, token: str) -> HttpResponse:
         "former_urls": [reverse("api:task", args=[link.token]) for link in revoked],
         "participant": participant,
         "study": study,
-        "scale": SCALE,
         "way_back": way_back,
         "has_begun": not participant.is_preview and study.has_answers_by(participant),
     }
-    return render(request, f"tasks/{study.kind}.html", context)
+    return render(request, f"studies/{study.kind}/task.html", context)
 
 
 @login_not_required
@@ -63,14 +65,12 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         for name, parameter in PROLIFIC.items()
         if re.fullmatch(r"[\w-]{1,100}", value := request.GET.get(parameter, "").strip(), re.ASCII)
     }
-    # Browsers may still hold a cookie without the study's id, which was for this link alone.
-    cookies = request.COOKIES
-    remembered = cookies.get(f"{RETURN_COOKIE}_{study.pk}") or cookies.get(RETURN_COOKIE, "")
+    remembered = request.COOKIES.get(f"{RETURN_COOKIE}_{study.pk}", "")
     known = returning(study, prolific.get("prolific_id", ""), remembered)
     if revoked:  # it only leads back those whose browser already holds their own link
         if known and known.token == remembered:
             return redirect(known)
-        return render(request, "tasks/replaced.html", {"is_replaced": True}, status=404)
+        return render(request, "studies/task/replaced.html", {"is_replaced": True}, status=404)
     if known and known.prolific_id:
         return redirect(known)
     context = {
@@ -79,4 +79,4 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         "known": known,
         "has_place": has_place(study),
     }
-    return render(request, "tasks/join.html", context)
+    return render(request, "studies/task/join.html", context)

@@ -6,7 +6,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotation.models import Scene, Stimulus
-from annotation.studies.rating.votes import counted_votes
+from annotation.studies.counting import counted_votes
 from tests.support.client import Api, ParticipantClient
 from tests.support.rooms import box
 

@@ -3,6 +3,7 @@ import uuid
 import pytest
 
 from annotation.models import PointerStudy, Showing, Viewing
+from annotation.studies.counting import counted_ids
 from tests.support.client import ParticipantClient
 from tests.support.rooms import NAMES, read_picture
 from tests.support.viewers import look, pointer_study
@@ -69,7 +70,7 @@ def test_only_the_first_viewers_count_until_one_is_excluded_or_erased(project):
     look(second, scene, (5, 5))
 
     def counted():
-        viewings = PointerStudy.objects.get(pk=study).counted_viewings()[scene]
+        viewings = counted_ids(PointerStudy.objects.get(pk=study))[scene]
         return [Viewing.objects.get(pk=pk).participant_id for pk in viewings]
 
     assert counted() == [first.id]

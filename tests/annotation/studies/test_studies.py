@@ -2,10 +2,10 @@ import uuid
 
 import pytest
 
-from annotation.core.access import participant_with
 from annotation.models import GroundTruth, Marking, Participant, RatingStudy
-from annotation.studies.rating.votes import counted_votes
-from annotation.studies.task.answers import submit_marking
+from annotation.studies.counting import counted_votes
+from annotation.studies.marking.answers import submit_marking
+from annotation.studies.task.answers import participant_with
 from pipeline.errors import InputError
 from tests.support.client import Api, ParticipantClient, finish_jobs
 from tests.support.rooms import HEIGHT, NAMES, box

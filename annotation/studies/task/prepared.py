@@ -1,10 +1,14 @@
-"""Queries whose SQL is built once. Building it is most of what a small query costs, and each
-answer takes a dozen. Lookups are those of `filter`, with plain values other than None.
+"""Queries whose SQL is built once, for the code that saves a participant's answer.
+
+Building SQL is most of what a small query costs, and saving an answer takes a dozen queries. This
+module relies on private parts of Django, so only the `answers.py` modules may import it. All other
+code uses the ORM. Lookups are those of `filter`, with plain values other than None.
 """
 
 import threading
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -12,8 +16,8 @@ from django.db.models import Expression, Field, Model, QuerySet
 from django.db.models.sql import UpdateQuery
 
 Row = TypeVar("Row", bound=Model)
-# A compiler belongs to its thread's connection.
-_thread = threading.local()
+# For each thread. A study that is being answered adds one or two to the dozen that all share.
+CACHED_STATEMENTS = 128
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Subset(Generic[Row]):
 
 def rows(source: type[Row] | Subset[Row], columns: Sequence[str], **lookups: Any) -> list[Any]:
     """Like `values_list`, in the order of their primary keys."""
-    return _prepared(source, tuple(lookups), columns=tuple(columns)).rows([*lookups.values()])
+    return _statement(source, lookups, columns=columns).rows([*lookups.values()])
 
 
 def find(
@@ -47,7 +51,7 @@ def get(model: type[Row], **lookups: Any) -> Row:
 
 
 def update(model: type[Model], lookups: Mapping[str, Any], **changes: Any) -> int:
-    statement = _prepared(model, tuple(lookups), changes=tuple(changes))
+    statement = _statement(model, lookups, changes=changes)
     return statement.update([*lookups.values(), *changes.values()])
 
 
@@ -65,11 +69,14 @@ class _Slot(Expression):
 class _Statement:
     def __init__(
         self,
-        among: QuerySet[Any],
+        connection: object,
+        source: type[Model] | Subset[Any],
         lookups: Sequence[str],
         columns: Sequence[str],
         changes: Sequence[str],
     ) -> None:
+        """`connection` is only part of the cache's key: a compiler keeps the one it began with."""
+        among = source.build() if isinstance(source, Subset) else source._default_manager.all()
         model = among.model
         slots = {name: _Slot(place, _field(model, name)) for place, name in enumerate(lookups)}
         matches = among.filter(**slots).order_by("pk")
@@ -108,15 +115,21 @@ def _field(model: type[Model], lookup: str) -> Field:
     return query.names_to_path(lookup.split("__"), model._meta)[2][0]
 
 
-def _prepared(
-    source: type[Model] | Subset[Any],
-    lookups: tuple[str, ...],
-    columns: tuple[str, ...] = (),
-    changes: tuple[str, ...] = (),
+class _Cache(threading.local):
+    """The statements used most recently. Each thread has its own, as it has its own connection."""
+
+    def __init__(self) -> None:
+        self.statement = lru_cache(CACHED_STATEMENTS)(_Statement)
+
+
+_cache = _Cache()
+
+
+def _statement(
+    source: Any,
+    lookups: Collection[str],
+    columns: Collection[str] = (),
+    changes: Collection[str] = (),
 ) -> _Statement:
-    key = connections[DEFAULT_DB_ALIAS], source, lookups, columns, changes
-    statements = vars(_thread).setdefault("statements", {})
-    if key not in statements:
-        among = source.build() if isinstance(source, Subset) else source._default_manager.all()
-        statements[key] = _Statement(among, lookups, columns, changes)
-    return statements[key]
+    connection = connections[DEFAULT_DB_ALIAS]
+    return _cache.statement(connection, source, tuple(lookups), tuple(columns), tuple(changes))

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from annotation.core import prepared
 from annotation.models import Job, Participant, Scene
+from annotation.studies.task import prepared
 
 
 def test_rows_are_those_of_the_same_filter_whatever_the_values(make_project):

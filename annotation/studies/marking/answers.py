@@ -1,0 +1,67 @@
+"""Checks and saves a marking, and updates its scene's ground truth in the same transaction."""
+
+from uuid import UUID
+
+from django.db import transaction
+
+from annotation.models import (
+    GroundTruth,
+    Job,
+    Marking,
+    MarkingStudy,
+    Participant,
+    Project,
+    Study,
+)
+from annotation.models.marking import MOST_REGIONS
+from annotation.studies import counting
+from annotation.studies.marking.ground_truth import TITLE, draw_newest, truth_fields
+from annotation.studies.task import prepared
+from annotation.studies.task.answers import Receipt, scene_in_task, store_in_transaction
+from pipeline.outlines import check_regions
+
+
+def submit_marking(
+    participant: Participant, *, key: UUID, item: int, regions: object, seconds: float | None = None
+) -> Receipt:
+    scene = scene_in_task(participant, Study.Kind.MARKING, item)
+    ((limit, edition),) = prepared.rows(
+        MarkingStudy, ["max_regions", "edition"], pk=participant.study_id
+    )
+    if edition != participant.study.edition:  # the page may have had a higher limit
+        limit = MOST_REGIONS
+    checked = check_regions(regions, scene.width, scene.height, limit)
+    with transaction.atomic():
+        receipt = store_in_transaction(
+            Marking, participant, key, seconds, scene=scene, regions=checked
+        )
+        if receipt.is_new:
+            _update_truth(participant.study_id, scene.pk)
+    return receipt
+
+
+def _update_truth(study_id: int, scene_id: int) -> None:
+    """Does what `refresh_truth` does, for one scene and with prepared queries."""
+    study = prepared.get(MarkingStudy, pk=study_id)
+    stored = prepared.rows(
+        GroundTruth, ["id", "key", "state", "mask"], study=study_id, scene=scene_id
+    )
+    markings = prepared.Subset(
+        Marking, study_id, lambda: counting.with_reasons(study.answers(Marking))
+    )
+    rows = prepared.rows(markings, counting.COLUMNS, scene=scene_id)
+    marking_ids = counting.counted_ids_in(rows, study.annotators).get(scene_id)
+    pk, key, state, mask = stored[0] if stored else (None, "", "", "")
+    if not marking_ids:
+        if pk:
+            GroundTruth.objects.filter(pk=pk).delete()
+        return
+    fields = truth_fields(study, marking_ids, key)
+    if pk is None:
+        GroundTruth.objects.create(scene_id=scene_id, study_id=study_id, **fields)
+    elif (fields["key"], fields["state"]) != (key, state):
+        prepared.update(GroundTruth, {"pk": pk}, **fields)
+    if not mask or fields["key"] != key:
+        waiting = {"project": study.project_id, "state": Job.State.QUEUED, "kind": draw_newest.name}
+        if not prepared.rows(Job, ["id"], **waiting):
+            draw_newest.enqueue(Project(pk=study.project_id), TITLE)
