@@ -47,7 +47,7 @@ def main() -> None:
     _raise_open_file_limit()
     _clean_up_when_stopped()
     try:
-        _set_up_django()
+        set_up_django()
         execute_from_command_line([program, *arguments])
     except InputError as error:
         sys.exit(f"Error: {error}")
@@ -63,7 +63,7 @@ def main() -> None:
         sys.exit(130)
 
 
-def _set_up_django() -> None:
+def set_up_django() -> None:
     """Loads the apps, and keeps the garbage collector away from the objects that this makes.
 
     They stay to the end, and scanning them took a third of a short command's time.

@@ -1,7 +1,7 @@
 """What several test files share.
 
 - In this process: `client` (the API), `fixtures`, `rooms` (small scenes), and helpers for one
-  feature each: `answer_files`, `archives`, `exchange`, `identities`, `reports`, `viewers`.
+  feature each: `answer_files`, `answers`, `archives`, `identities`, `reports`, `viewers`.
 - Every route of the site: `route_fixtures`, `fuzzing_hooks`.
 - In other processes: `server` (the site), `services` (PostgreSQL, Redis, S3), `proxy` (nginx),
   `browser`, `erasing`.

@@ -11,8 +11,9 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-import django
 from django.test.utils import setup_test_environment
+
+from saliency_web.cli import set_up_django
 
 
 def contents_of_site():
@@ -51,8 +52,8 @@ def erase_named_people(folder):
     from annotation.jobs.progress import Progress
     from annotation.models import GroundTruth, Participant
     from saliency_web.backup import backups
+    from tests.support.answers import check
     from tests.support.client import ProjectClient, finish_jobs
-    from tests.support.exchange import check
     from tests.support.identities import CODE, SECRETS, found_in, with_named_people
     from tests.support.rooms import write_rooms
 
@@ -103,7 +104,7 @@ def erase_first_annotator():
 
 def main(action):
     os.environ["DJANGO_SETTINGS_MODULE"] = "saliency_web.settings"
-    django.setup()
+    set_up_django()
     setup_test_environment()
     from saliency_web.server.startup import prepare_site
 

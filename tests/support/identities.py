@@ -8,8 +8,8 @@ import zipfile
 from types import SimpleNamespace
 
 from annotation.models import Study
+from tests.support.answers import accept, check
 from tests.support.client import Api, ParticipantClient, finish_jobs
-from tests.support.exchange import accept, check
 from tests.support.rooms import HEIGHT, WIDTH, box
 from tests.support.viewers import HEADER, send_fixations
 

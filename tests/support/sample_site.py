@@ -30,10 +30,11 @@ def printed_by(module, data, action, root=ROOT, **environment):
 
 def main(action):
     os.environ["DJANGO_SETTINGS_MODULE"] = "saliency_web.settings"
-    import django
     from django.test.utils import setup_test_environment
 
-    django.setup()
+    from saliency_web.cli import set_up_django
+
+    set_up_django()
     setup_test_environment()
     from annotation.models import Project
     from evaluation.receivers import catch_up

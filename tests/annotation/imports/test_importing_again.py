@@ -8,7 +8,7 @@ from django.core.management import call_command
 from annotation.models import Project, Scene
 from tests.annotation.imports.test_previews import accepted, previewed
 from tests.pipeline.scene_files import scene, write
-from tests.support.exchange import download
+from tests.support.answers import download
 from tests.support.rooms import NAMES
 
 TABLE = "name,group,scene_type,split,tags\na,room 1,office,train,dim;glass\nb,room 2,{},test,"

@@ -1,7 +1,7 @@
 import pytest
 
+from tests.support.answers import ODD
 from tests.support.client import finish_jobs
-from tests.support.exchange import ODD
 from tests.support.rooms import NAMES, box, write_rooms
 
 RING = box(10, 10, 70, 60) | {"edits": [box(30, 25, 50, 40) | {"erase": True}]}

@@ -7,8 +7,8 @@ from pipeline.formats.answers import FORMATS
 from pipeline.formats.packing import zip_chunks
 from pipeline.formats.pictures import encode_png
 from tests.support.answer_files import block
+from tests.support.answers import ODD, accept, check, download, drawn_in, rows_of
 from tests.support.client import finish_jobs
-from tests.support.exchange import ODD, accept, check, download, drawn_in, rows_of
 from tests.support.rooms import HEIGHT, NAMES, WIDTH, box, read_picture
 
 LEFT, TOP = (block(0, 0, *corner, WIDTH, HEIGHT) for corner in ((50, HEIGHT), (WIDTH, 30)))

@@ -13,8 +13,8 @@ from pipeline.formats.votes import read_votes
 from pipeline.metrics.dataset import summarise
 from pipeline.metrics.folders import pair_folders, score_pairs
 from tests.support.answer_files import save
+from tests.support.answers import ODD, download, rows_of
 from tests.support.client import ParticipantClient, finish_jobs
-from tests.support.exchange import ODD, download, rows_of
 from tests.support.rooms import NAMES, box, read_picture, write_rooms
 
 

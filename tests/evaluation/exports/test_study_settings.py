@@ -6,8 +6,8 @@ from annotation.models import GroundTruth, MarkingStudy
 from pipeline.formats.answers import FORMATS
 from pipeline.formats.pictures import encode_png
 from tests.support.answer_files import block
+from tests.support.answers import accept, check, download
 from tests.support.client import finish_jobs
-from tests.support.exchange import accept, check, download
 from tests.support.rooms import HEIGHT, NAMES, WIDTH, box
 
 SETTINGS = {

@@ -25,7 +25,7 @@ from tests.support.rooms import NAMES, write_rooms
 
 @pytest.fixture
 def marked_project(make_project, monkeypatch, tmp_path):
-    """A project whose scenes each bring the method `shaky` the given mishap, or none."""
+    """A project whose scenes each bring the method `shaky` the given failure, or none."""
     model = tmp_path / "shipped.npz"
     Model({}, {}).save(model)
     shaky = Method(
@@ -38,9 +38,9 @@ def marked_project(make_project, monkeypatch, tmp_path):
             make_project(names=()),
             write_rooms(tmp_path / "rooms", NAMES[: len(marks)]),
         )
-        for name, mishap in zip(NAMES, marks, strict=False):
-            if mishap:
-                failing_methods.mark(folder / "rgb" / f"{name}.png", mishap)
+        for name, failure in zip(NAMES, marks, strict=False):
+            if failure:
+                failing_methods.mark(folder / "rgb" / f"{name}.png", failure)
         project.import_folder(folder)
         return project
 

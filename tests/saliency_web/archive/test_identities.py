@@ -12,9 +12,9 @@ from annotation.models import Marking, Participant, Project, Study
 from annotation.studies.participants.identities import mentions
 from pipeline.formats.answers import FORMATS
 from saliency_web.management.commands import export_project
+from tests.support.answers import accept, check, download
 from tests.support.archives import exported, imported, members_of, rows_in
 from tests.support.client import Api, finish_jobs
-from tests.support.exchange import accept, check, download
 from tests.support.identities import CODE, SECRETS, found_in, with_named_people
 from tests.support.viewers import send_fixations
 

@@ -15,9 +15,9 @@ from annotation.jobs.worker import perform
 from annotation.models import GroundTruth, Job, Marking, Participant, Project, Upload
 from saliency_web.cleanup import erasure
 from saliency_web.storage.locks import files_in_use
+from tests.support.answers import accept, check
 from tests.support.archives import STORED
 from tests.support.client import finish_jobs
-from tests.support.exchange import accept, check
 from tests.support.identities import PROLIFIC, coco_file, found_in
 from tests.support.sample_site import printed_by
 from tests.support.server import manage
