@@ -22,14 +22,20 @@ MANAGE = Path(__file__).parents[2] / "manage.py"
 
 
 def wait_for(condition, seconds=180):
+    """Calls `condition` until it returns something true, and returns that."""
     deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.1)
-    return found
+    while True:
+        asked = time.monotonic()
+        if found := condition():
+            return found
+        now = time.monotonic()
+        assert now < deadline, "gave up waiting"
+        # A costly question is asked less often, or it would take a core from the awaited work.
+        time.sleep(min(max(0.1, 3 * (now - asked)), 1))
 
 
 def manage(data, *arguments, within=(), **environment):
+    """Runs one of our commands on a data folder, to its end."""
     return subprocess.run(
         [*within, sys.executable, MANAGE, *map(str, arguments)],
         env=_environment(data) | environment,
