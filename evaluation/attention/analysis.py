@@ -11,8 +11,8 @@ from evaluation.attention.viewing_filter import ViewingFilter
 from evaluation.results.statistics_cache import Cost, StatisticsCache
 from pipeline.attention import analyses, or_a_degree
 from pipeline.attention.analyses import Effective, Level, Look, Period, Position
+from pipeline.attention.depth_levels import depths_under, level_edges
 from pipeline.attention.stimuli import position_in
-from pipeline.attention.tallies import level_edges, tally_scene
 from pipeline.stats.resampling import Estimate
 
 # Figure 4a has a bar for each scene, which stops being readable.
@@ -91,7 +91,7 @@ def _analyse(cache: StatisticsCache, selection: ViewingFilter) -> Analysis | Non
         edges=edges.tolist(),
         foreground_m=foreground_m,
         scenes_without_depth=len(selection.scenes) - len(spans),
-        points_without_depth=sum(look.tally.without_depth for look in looks),
+        points_without_depth=sum(look.depths.without_depth for look in looks),
         levels=analyses.by_level(looks),
         periods=analyses.over_time(looks),
         one_sided_scenes=len(spans) - len(by_scene),
@@ -112,7 +112,7 @@ def _looks_at(
 ) -> list[Look]:
     """Counts each viewer's points on one scene by depth level, time and foreground."""
     depth, seen = scene.load_frame().require_depth(), selection.seen(scene)
-    tallies = tally_scene(
+    all_depths = depths_under(
         depth,
         [each.points for each in seen],
         edges,
@@ -121,6 +121,6 @@ def _looks_at(
     )
     is_blurred, position = scene.pk in selection.blurs, position_in(scene.tags)
     return [
-        Look(each.viewer, scene.name, scene.group_key, tally, is_blurred, position)
-        for each, tally in zip(seen, tallies, strict=True)
+        Look(each.viewer, scene.name, scene.group_key, depths, is_blurred, position)
+        for each, depths in zip(seen, all_depths, strict=True)
     ]

@@ -47,7 +47,7 @@ def metric_column(metric: Metric, n: int | None = None, label: str = "") -> Colu
 def run_row(run: Run, cells: Sequence[Cell], is_binary: bool = False, **more: Any) -> Row:
     """Returns a run's table row, with its colour, link and badges."""
     badges = {
-        "baseline": bool(run.entry and run.entry.is_floor),
+        "baseline": bool(run.entry and run.entry.is_baseline),
         "binary": is_binary,
         "training overlap unknown": run.is_overlap_unknown,
     }

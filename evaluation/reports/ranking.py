@@ -22,7 +22,7 @@ from evaluation.reports.human_agreement import human_agreement_table
 from evaluation.results.leaderboard import COLUMNS, KEPT, MOS, Leaderboard, Tests
 from pipeline.metrics.dataset import METRICS, Metric
 from pipeline.reporting import Cell, Chart, Column, Paragraph, ReportItem, Row, Table
-from pipeline.stats.differences import LEVEL, TIE, Difference, can_hold
+from pipeline.stats.differences import LEVEL, TIE, Difference, can_be_significant
 
 VERDICTS = ("The row is better", "No significant difference", "The column is better")
 MOS_FIFTH = Column("MOS/5", 2, help="MOS divided by 5, for comparison with Meena et al.")
@@ -154,7 +154,7 @@ def _verdict(
     leader = tests.runs[pairs[0].first]
     value = next(row.value(metric.key) for row in leaderboard.rows if row.run == leader)
     against = {tests.runs[p.second]: p for p in pairs if p.first == pairs[0].first}
-    close = [run.label for run, pair in against.items() if not pair.holds]
+    close = [run.label for run, pair in against.items() if not pair.is_significant]
     shown = metric_column(metric).show(value or 0)
     level = [run for run, pair in against.items() if abs(pair.gap.value or 0) <= TIE]
     names = listed([run.label for run in (leader, *level)]) + (" share" if level else " has")
@@ -162,7 +162,7 @@ def _verdict(
     among = f" among {len(tests.runs)} of {len(leaderboard.chosen)} runs" if is_partial else ""
     words = [f"{names} the best {metric.label}{among}: {shown}, on {basis(tests.coverage)}."]
     groups = tests.coverage.group_count
-    if metric is not MOS and not can_hold(groups, len(pairs)):
+    if metric is not MOS and not can_be_significant(groups, len(pairs)):
         words.append(
             f"With so few groups, no difference among {len(tests.runs)} methods can be "
             "significant: add scenes, or compare fewer methods."
@@ -223,7 +223,7 @@ def _pair_chart(
             "column": tests.runs[seen.second].label,
             "gap": seen.gap.value,
             "holm": pair.holm,
-            "verdict": verdict if pair.holds else VERDICTS[1],
+            "verdict": verdict if pair.is_significant else VERDICTS[1],
         }
         for pair in pairs
         for seen, verdict in ((pair, VERDICTS[0]), (pair.reversed(), VERDICTS[2]))
@@ -248,7 +248,7 @@ def _pair_table(
             counting_scenes(pair.gap, tests.coverage),
             pair.p,
             pair.holm,
-            "yes" if pair.holds else "no",
+            "yes" if pair.is_significant else "no",
         ]
         return Row(better.label, cells, better.hue, better.dash)
 

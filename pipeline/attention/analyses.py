@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pipeline.attention.depth_levels import PointDepths
 from pipeline.attention.ratios import OneScene, Panel
 from pipeline.attention.stimuli import POSITIONS
-from pipeline.attention.tallies import Tally
 from pipeline.stats.resampling import Estimate
 
 MOST_PERIODS = 10
@@ -26,7 +26,7 @@ class Look:
     viewer: str
     scene: str
     group: str
-    tally: Tally
+    depths: PointDepths
     is_blurred: bool = False
     position: str = ""
 
@@ -82,10 +82,10 @@ class Position:
 
 def by_level(looks: Sequence[Look]) -> list[Level]:
     """Figures 3a and 3b: the unique and repeated points in each depth level."""
-    panel, tallies = _panel(looks), [look.tally for look in looks]
-    areas = np.array([tally.areas for tally in tallies])
-    unique = np.array([_count_levels(tally, ~tally.is_repeat) for tally in tallies])
-    repeated = np.array([_count_levels(tally, tally.is_repeat) for tally in tallies])
+    panel, all_depths = _panel(looks), [look.depths for look in looks]
+    areas = np.array([depths.areas for depths in all_depths])
+    unique = np.array([_count_levels(depths, ~depths.is_repeat) for depths in all_depths])
+    repeated = np.array([_count_levels(depths, depths.is_repeat) for depths in all_depths])
     chances = [counts.sum(axis=1, keepdims=True) * areas for counts in (unique, repeated)]
     columns = zip(
         panel.estimates(unique, np.ones(1)),
@@ -103,8 +103,8 @@ def over_time(looks: Sequence[Look]) -> list[Period]:
 
     The latest 1% of onsets count towards the last period, so that strays add no periods.
     """
-    panel, tallies = _panel(looks), [look.tally for look in looks]
-    onsets = np.concatenate([tally.onsets for tally in tallies])
+    panel, all_depths = _panel(looks), [look.depths for look in looks]
+    onsets = np.concatenate([depths.onsets for depths in all_depths])
     if not onsets.size:
         return []
     seconds = int(np.quantile(onsets, 0.99, method="higher") // 1000) + 1
@@ -114,7 +114,7 @@ def over_time(looks: Sequence[Look]) -> list[Period]:
         end = start + step
         until = math.inf if end >= seconds else end * 1000
         counts = np.array(
-            [_count_levels(t, (t.onsets >= start * 1000) & (t.onsets < until)) for t in tallies]
+            [_count_levels(t, (t.onsets >= start * 1000) & (t.onsets < until)) for t in all_depths]
         )
         shares = panel.estimates(100 * counts, counts.sum(axis=1, keepdims=True), PERCENT)
         has_strays = end >= seconds and onsets.max() >= end * 1000
@@ -124,7 +124,7 @@ def over_time(looks: Sequence[Look]) -> list[Period]:
 
 def has_both_grounds(look: Look) -> bool:
     """Whether the viewing's scene has both foreground and background pixels."""
-    return all(look.tally.pixels)
+    return all(look.depths.pixels)
 
 
 def effective(looks: Sequence[Look], *, of_one_scene: bool = False) -> Effective:
@@ -134,8 +134,8 @@ def effective(looks: Sequence[Look], *, of_one_scene: bool = False) -> Effective
     large foregrounds and many points would look like a preference for the foreground.
     """
     panel = OneScene([look.viewer for look in looks]) if of_one_scene else _panel(looks)
-    counts = np.array([[k.tally.is_near.sum(), (~k.tally.is_near).sum()] for k in looks])
-    rates = MILLION * counts / np.array([look.tally.pixels for look in looks])
+    counts = np.array([[k.depths.is_near.sum(), (~k.depths.is_near).sum()] for k in looks])
+    rates = MILLION * counts / np.array([look.depths.pixels for look in looks])
     near, far = panel.estimates(rates, np.ones(1))
     (share,) = panel.estimates(100 * rates[:, :1], rates.sum(axis=1, keepdims=True), PERCENT)
     return Effective(near, far, share)
@@ -146,9 +146,9 @@ def by_position(looks: Sequence[Look]) -> tuple[dict[str, Position], Estimate]:
     panel = _panel(looks)
     at = np.array([[look.position == position for position in POSITIONS] for look in looks])
     at = np.column_stack([at, at[:, 0] | at[:, 2]])
-    points = at * np.array([[len(look.tally.is_near)] for look in looks])
-    near = at * np.array([[100 * look.tally.is_near.sum()] for look in looks])
-    chance = points * np.array([[100 * k.tally.pixels[0] / sum(k.tally.pixels)] for k in looks])
+    points = at * np.array([[len(look.depths.is_near)] for look in looks])
+    near = at * np.array([[100 * look.depths.is_near.sum()] for look in looks])
+    chance = points * np.array([[100 * k.depths.pixels[0] / sum(k.depths.pixels)] for k in looks])
     shares, excesses = panel.estimates(near, points, PERCENT), panel.ratios(near - chance, points)
     positions = {
         position: Position(
@@ -167,5 +167,5 @@ def _panel(looks: Sequence[Look]) -> Panel:
     return Panel([look.viewer for look in looks], [look.group for look in looks])
 
 
-def _count_levels(tally: Tally, among: np.ndarray) -> np.ndarray:
-    return np.bincount(tally.levels[among], minlength=len(tally.areas))
+def _count_levels(depths: PointDepths, among: np.ndarray) -> np.ndarray:
+    return np.bincount(depths.levels[among], minlength=len(depths.areas))

@@ -30,7 +30,10 @@ Listings = list[tuple[Path, dict[str, Path]]]
 
 @dataclass(frozen=True)
 class FixationPairing:
-    """`maps` has each scene's file from every folder. `notes` tell what was left out."""
+    """Fixations paired with maps. `maps` has each scene's file from every folder.
+
+    `notes` say what was left out.
+    """
 
     source: str
     targets: Targets[str]
@@ -50,9 +53,10 @@ def pair_fixations(
     pictures: Path | None = None,
     common: bool = False,
 ) -> FixationPairing:
-    """`source` is a table, a folder of tables, or a folder of binary fixation maps.
+    """Reads the fixations, and pairs their scenes with the maps in each folder.
 
-    For tables without `pictures`, each scene is taken to have its map's size.
+    `source` is a table, a folder of tables, or a folder of binary fixation maps. For tables without
+    `pictures`, each scene is assumed to have its map's size.
     """
     if not source.exists():
         raise InputError(f"{source}: there is no such file or folder")
@@ -183,7 +187,7 @@ def _left_out_notes(listings: Listings, scored: Iterable[str], marked: set[str])
 
 
 def score_fixations(pairing: FixationPairing) -> Iterator[list[FixationScores]]:
-    """For each scene in turn, the scores of its maps."""
+    """Yields, for each scene in turn, the scores of its maps."""
     shapes = [pairing.targets.shapes[scene] for scene in pairing.maps]
     are_fixed = [has_fixed_size(maps, shapes) for maps in zip(*pairing.maps.values(), strict=True)]
     for scene, target in pairing.targets:
@@ -202,5 +206,6 @@ def score_fixations(pairing: FixationPairing) -> Iterator[list[FixationScores]]:
 
 
 def mean_scores(scenes: Sequence[FixationScores]) -> FixationScores:
+    """Returns each metric's mean over the scenes."""
     known = {key: [v for s in scenes if (v := s[key]) is not None] for key in METRICS}
     return {key: float(np.mean(values)) if values else None for key, values in known.items()}

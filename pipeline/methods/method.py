@@ -96,7 +96,7 @@ class Method:
     upstream: tuple[str, ...] = ()
     needs_depth: bool = False
     is_binary: bool = False
-    is_floor: bool = False
+    is_baseline: bool = False
     has_stages: bool = False
     # Pretrained networks that it downloads, by their publisher's name.
     weights: tuple[str, ...] = ()

@@ -41,9 +41,10 @@ class Pairing:
 
 
 def pair_folders(truth: Path, map_folders: Sequence[Path], common: bool = False) -> Pairing:
-    """Raises unless every folder has a map for every mask. `common` leaves out other masks.
+    """Pairs each mask with its map in every folder, and raises InputError if one is missing.
 
-    A scene whose map is marked as a training scene's is left out for every folder.
+    With `common`, such masks are left out instead. A scene whose map is marked as a training
+    scene's is left out for every folder.
     """
     masks = {name_of(path): path for path in require_pictures(truth).values()}
     try:
@@ -77,7 +78,7 @@ def pair_folders(truth: Path, map_folders: Sequence[Path], common: bool = False)
 def score_pairs(
     pairing: Pairing, profile: Profile = DEFAULT, masks: MaskValues | None = None
 ) -> Iterator[list[Scores]]:
-    """For each mask in turn, the scores of its maps."""
+    """Yields, for each mask in turn, the scores of its maps."""
     truths = [mask for mask, _ in pairing.scenes]
     by_method = zip(*(maps for _, maps in pairing.scenes), strict=True)
     are_fixed = [has_fixed_size(maps, map(stored_shape, truths)) for maps in by_method]
@@ -98,7 +99,7 @@ def score_pairs(
 
 
 def notes_on_masks(paths: Sequence[Path], masks: MaskValues | None = None) -> list[str]:
-    """How those that are not black and white were read."""
+    """Returns notes that say how the masks that are not black and white were read."""
     with ThreadPoolExecutor(THREADS) as pool:
         remarks = pool.map(lambda path: remark_on_mask(decode(read_bytes(path)), masks), paths)
         return notes_on(dict(zip((path.name for path in paths), remarks, strict=True)))

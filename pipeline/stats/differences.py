@@ -35,7 +35,7 @@ class Difference:
     holm: float
 
     @property
-    def holds(self) -> bool:
+    def is_significant(self) -> bool:
         return self.holm < LEVEL
 
     def reversed(self) -> "Difference":
@@ -110,7 +110,7 @@ def paired_differences(tables: Iterable[np.ndarray], groups: Sequence[str]) -> l
     return corrected(len(totals), gaps, as_extreme / tried)
 
 
-def can_hold(group_count: int, pair_count: int) -> bool:
+def can_be_significant(group_count: int, pair_count: int) -> bool:
     """Whether there are enough groups for any difference to be significant after correction."""
     return pair_count * 2.0 ** (1 - group_count) < LEVEL
 

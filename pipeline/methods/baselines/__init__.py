@@ -9,7 +9,7 @@ METHODS = (
         summary="A centred Gaussian that never looks at the scene.",
         citation="",
         module=f"{__name__}.centre_prior",
-        is_floor=True,
+        is_baseline=True,
     ),
     Method(
         name="nearness",
@@ -19,6 +19,6 @@ METHODS = (
         module=f"{__name__}.nearness",
         needs_depth=True,
         depends_on=("depth range",),
-        is_floor=True,
+        is_baseline=True,
     ),
 )

@@ -45,11 +45,11 @@ class Command(PlainCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         source, progress = options["folder"], Progress()
-        said = replace(import_options(options), overwrite_edits=options["overwrite_edits"])
+        reading = replace(import_options(options), overwrite_edits=options["overwrite_edits"])
         name = (options["project"] or name_of_source(source)).strip()[:100]
         project = _existing_project(name, options["user"], may_migrate=not options["dry_run"])
         with unpacked(source) as folder:
-            inspection = inspect(progress, folder, said, project, options["manifest"])
+            inspection = inspect(progress, folder, reading, project, options["manifest"])
             problems = [str(problem) for problem in inspection.problems]
             skipped = [f"Left out: {problem}" for problem in inspection.skipped]
             if options["json"]:
@@ -69,7 +69,7 @@ class Command(PlainCommand):
             user = account(options["user"])
             project = _project_named(name, user) or create_project(user, name=name)
             with files_in_use():  # its files are stored long before their rows
-                outcome = importer.import_scenes(progress, project, inspection, said)
+                outcome = importer.import_scenes(progress, project, inspection, reading)
         if not options["json"]:
             self.stdout.write("\n".join([*skipped, f"Project {project.name}. {outcome}"]))
 

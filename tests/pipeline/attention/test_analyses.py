@@ -5,8 +5,8 @@ import pytest
 
 from pipeline.attention import analyses, as_points
 from pipeline.attention.analyses import Look
+from pipeline.attention.depth_levels import depths_under, level_edges
 from pipeline.attention.stimuli import POSITIONS
-from pipeline.attention.tallies import level_edges, tally_scene
 
 EDGES = level_edges(0.5, 5.5, 5)
 ONSETS = np.arange(0, 6000, 250)
@@ -33,8 +33,8 @@ def experiment(weight, seed=0, viewers=8, side=lambda _: 30, count=lambda _: 24)
                 pull = weight(viewer, position, onset) * len(near)
                 pool = near if random.random() < pull / (pull + len(far)) else far
                 rows.append([*pool[random.integers(len(pool))][::-1], onset, 200])
-            (tally,) = tally_scene(depth, [as_points(rows)], EDGES, 1.5, 3)
-            looks.append(Look(f"v{viewer}", f"s{number}", f"g{number}", tally, position=position))
+            (depths,) = depths_under(depth, [as_points(rows)], EDGES, 1.5, 3)
+            looks.append(Look(f"v{viewer}", f"s{number}", f"g{number}", depths, position=position))
     return looks
 
 
@@ -52,13 +52,13 @@ def test_a_viewing_counted_by_hand():
         [90, 89, 1000, 1],
         [20, 40, 1500, 1],
     ]
-    (tally,) = tally_scene(depth, [as_points(points)], EDGES, 1.5, 3)
-    looks = [Look("v", "s", "g", tally, position="left")]
+    (depths,) = depths_under(depth, [as_points(points)], EDGES, 1.5, 3)
+    looks = [Look("v", "s", "g", depths, position="left")]
     levels = analyses.by_level(looks)
     assert [level.unique.value for level in levels] == [2, 0, 0, 0, 1]
     assert [level.repeated.value for level in levels] == [1, 0, 0, 0, 0]
     assert levels[0].unique_by_chance == pytest.approx(3 * 900 / 8999)
-    assert (tally.without_depth, levels[0].unique.low) == (1, None)
+    assert (depths.without_depth, levels[0].unique.low) == (1, None)
     assert [period.shares[0].value for period in analyses.over_time(looks)] == [100, 50]
     found = analyses.effective(looks)
     assert found.foreground.value == pytest.approx(3e6 / 900)
@@ -119,9 +119,9 @@ def test_many_rooms_at_the_sides_do_not_make_two_in_the_centre_surer():
         position = "centre" if number < 2 else "left"
         near = [{"centre": 50, "left": 10}[position], 40, 0, 1]
         points = as_points([near] * hits + [[90, 89, 0, 1]] * (10 - hits))
-        (tally,) = tally_scene(room(position), [points], EDGES, 1.5, 3)
+        (depths,) = depths_under(room(position), [points], EDGES, 1.5, 3)
         looks += [
-            Look(f"v{n}", f"s{number}", f"g{number}", tally, False, position) for n in range(8)
+            Look(f"v{n}", f"s{number}", f"g{number}", depths, False, position) for n in range(8)
         ]
     _, lead = analyses.by_position(looks)
     # Student's interval for 20 and 30 is 25 ± 63.5.
@@ -139,7 +139,7 @@ def test_one_odd_viewer_makes_no_finding():
 def test_a_stray_onset_joins_the_last_period_and_stretches_nothing():
     onsets = [*range(0, 2000, 10), 90_000]
     points = as_points([[90, 89, onset, 5] for onset in onsets[:-1]] + [[10, 40, onsets[-1], 5]])
-    (tally,) = tally_scene(room("left"), [points], EDGES, 1.5, 3)
-    first, last = analyses.over_time([Look("v", "s", "g", tally)])
+    (depths,) = depths_under(room("left"), [points], EDGES, 1.5, 3)
+    first, last = analyses.over_time([Look("v", "s", "g", depths)])
     assert (first.has_later, last.end_s, last.has_later) == (False, 2, True)
     assert last.shares[0].value == pytest.approx(100 / 101)

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from pipeline.opinion.mos import pooled_opinions
-from pipeline.stats.differences import can_hold, holm, paired_differences
+from pipeline.stats.differences import can_be_significant, holm, paired_differences
 
 
 def alone(count):
@@ -71,20 +71,20 @@ def test_maxima_find_their_threshold_anew_in_every_swap():
 def test_equal_methods_never_differ_and_one_group_gives_no_test():
     values = np.random.default_rng(3).random(20)
     (found,) = compare(values, values)
-    assert (found.p, found.gap.low, found.gap.high, found.holds) == (1, 0, 0, False)
+    assert (found.p, found.gap.low, found.gap.high, found.is_significant) == (1, 0, 0, False)
     assert compare(values, values + 1, groups=["one"] * 20) == compare(values) == []
 
 
 def test_a_clear_difference_survives_the_correction_among_forty_methods():
     found = compare(*(np.arange(40)[:, None] + np.random.default_rng(4).normal(0, 0.1, (40, 30))))
     assert len(found) == 780
-    assert all(pair.holds for pair in found)
+    assert all(pair.is_significant for pair in found)
 
 
 @pytest.mark.parametrize(("groups", "holds"), [(6, False), (7, True)])
 def test_too_few_groups_are_known_beforehand(groups, holds):
     found = compare(*np.ones((3, groups)) * np.arange(3)[:, None])
-    assert {pair.holds for pair in found} == {can_hold(groups, 3)} == {holds}
+    assert {pair.is_significant for pair in found} == {can_be_significant(groups, 3)} == {holds}
 
 
 def test_among_equal_methods_a_difference_holds_in_at_most_5_studies_of_100():
@@ -93,7 +93,7 @@ def test_among_equal_methods_a_difference_holds_in_at_most_5_studies_of_100():
     for _ in range(400):
         scores = random.normal(size=(3, 12))[:, room_of] + random.normal(0, 0.3, (3, 24))
         found = compare(*scores, groups=room_of.astype(str).tolist())
-        false_alarms += any(pair.holds for pair in found)
+        false_alarms += any(pair.is_significant for pair in found)
         covered += [pair.gap.low <= 0 <= pair.gap.high for pair in found]
     assert 0.015 <= false_alarms / 400 <= 0.07
     assert 0.92 <= np.mean(covered) <= 0.975
@@ -118,11 +118,11 @@ def test_mos_differences_allow_for_the_tastes_of_viewers_and_for_scenes():
             table = 3 + random.normal(0, 0.3, (2, 8, 1)) + random.normal(0, 0.4, (2, 1, 10))
             table = table + random.normal(0, 0.5, table.shape) + [[[lead]], [[0]]]
             found[lead] += opinions(table)
-    assert np.mean([pair.holds for pair in found[0]]) <= 0.06
+    assert np.mean([pair.is_significant for pair in found[0]]) <= 0.06
     assert 0.93 <= np.mean([pair.gap.low <= 0 <= pair.gap.high for pair in found[0]]) < 1
-    assert np.mean([pair.holds for pair in found[1]]) >= 0.8
+    assert np.mean([pair.is_significant for pair in found[1]]) >= 0.8
 
 
 def test_two_viewers_who_agree_exactly_prove_nothing():
     (found,) = opinions(np.array([[[4, 4], [4, 4]], [[2, 2], [2, 2]]], float))
-    assert (found.gap.value, found.holds) == (2, False)
+    assert (found.gap.value, found.is_significant) == (2, False)

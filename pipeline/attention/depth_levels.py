@@ -10,7 +10,7 @@ from pipeline.attention.stimuli import is_within
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class PointDepths:
     """The depth under one viewing's points.
 
     The first four fields have an entry for each point on a pixel with depth. `areas` is each
@@ -43,13 +43,13 @@ def repeats_in(points: np.ndarray, radius: float) -> np.ndarray:
     return np.array([(abs(places[:n] - at) <= radius).any() for n, at in enumerate(places)], bool)
 
 
-def tally_scene(
+def depths_under(
     depth: np.ndarray,
     viewings: Sequence[np.ndarray],
     edges: np.ndarray,
     foreground_m: float,
     repeat_radius: float,
-) -> list[Tally]:
+) -> list[PointDepths]:
     """Returns the depth under the points of each viewing of one scene.
 
     `depth` is in metres, NaN where it is missing, and not missing everywhere.
@@ -57,12 +57,12 @@ def tally_scene(
     measured = depth[~np.isnan(depth)]
     areas = np.bincount(levels_of(measured, edges), minlength=len(edges) - 1) / measured.size
     near = int(is_within(measured, foreground_m).sum())
-    tallies = []
+    all_depths = []
     for points in viewings:
         metres = depth[pixels_of(points)]
         has_depth = ~np.isnan(metres)
-        tallies.append(
-            Tally(
+        all_depths.append(
+            PointDepths(
                 levels_of(metres[has_depth], edges),
                 repeats_in(points, repeat_radius)[has_depth],
                 is_within(metres[has_depth], foreground_m),
@@ -72,4 +72,4 @@ def tally_scene(
                 (near, measured.size - near),
             )
         )
-    return tallies
+    return all_depths
