@@ -1,3 +1,5 @@
+"""The app's addresses. Those of each kind of study are in its own `api.py`."""
+
 from django.urls import path
 
 from annotation.imports.api import UploadDetail, UploadFiles, Uploads

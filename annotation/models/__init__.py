@@ -1,3 +1,5 @@
+"""The app's models, in one file for each subject. Import them from here."""
+
 from annotation.models.jobs import Job
 from annotation.models.marking import Encoding, GroundTruth, Marking, MarkingStudy, Selection
 from annotation.models.projects import Membership, Project

@@ -1,10 +1,12 @@
+"""The rows that record background work, and which worker is doing it."""
+
 from django.db import models
 
 from annotation.models.projects import Project
 
 
 class Job(models.Model):
-    """One piece of work for a worker. This row, not the queue, says whether it is still to do."""
+    """A piece of background work. This row, and not the queue, says whether it is still to do."""
 
     class State(models.TextChoices):
         QUEUED = "queued", "Waiting"
@@ -42,7 +44,7 @@ class Job(models.Model):
 
 
 class Claim(models.Model):
-    """A piece of work that one worker is doing, so that the others on the same job pass it by."""
+    """A worker's lock on one part of a job, so that other workers on the job skip that part."""
 
     key = models.CharField(max_length=64, unique=True)
     worker = models.CharField(max_length=32)

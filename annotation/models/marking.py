@@ -1,4 +1,4 @@
-"""What one-click selection works out. All of it can be made again."""
+"""The models of marking studies: outlines, ground truth and one-click selection."""
 
 from django.db import models
 
@@ -12,6 +12,8 @@ MOST_REGIONS = 100
 
 
 class MarkingStudy(Study):
+    """Annotators outline salient regions, and their consensus is the ground truth."""
+
     role = "Annotator"
 
     class Question(models.TextChoices):
@@ -45,11 +47,12 @@ class MarkingStudy(Study):
 
     @property
     def scenes(self) -> models.QuerySet[Scene]:
-        """Not the blurred variants, which would show annotators the same scene again."""
+        """The project's scenes without blurred variants, which would repeat a scene."""
         return Scene.objects.filter(project=self.project_id, blur=None)
 
     @property
     def rule(self) -> str:
+        """The consensus rule in words, such as "at least 2 of 8"."""
         if self.consensus == self.Consensus.STAPLE:
             return f"STAPLE over {self.annotators}"
         return f"at least {self.min_votes} of {self.annotators}"
@@ -85,7 +88,7 @@ class GroundTruth(models.Model):
     state = models.CharField(max_length=20, choices=State, default=State.COMPLETE)
     marking_ids = models.JSONField(default=list)
     key = models.CharField(max_length=64, blank=True)
-    # Emptied together with any change of `key`, until the worker has drawn them again.
+    # Emptied together with any change of `key`, until the worker has rasterised them again.
     mask = models.CharField(max_length=blobs.NAME_LENGTH, blank=True)
     votes = models.CharField(max_length=blobs.NAME_LENGTH, blank=True)
     staple = models.CharField(max_length=blobs.NAME_LENGTH, blank=True)
@@ -111,6 +114,8 @@ class GroundTruth(models.Model):
 
 
 class Encoding(models.Model):
+    """A scene's SAM image embedding, computed in advance for one-click selection."""
+
     scene = models.OneToOneField(Scene, models.CASCADE, related_name="encoding")
     file = models.CharField(max_length=blobs.NAME_LENGTH)
 
@@ -119,7 +124,10 @@ class Encoding(models.Model):
 
 
 class Selection(models.Model):
-    """Carries clicks to the worker and an outline back. It knows nothing of who clicked."""
+    """A request for one-click selection: the clicks, and then the outline found.
+
+    It does not record who clicked.
+    """
 
     scene = models.ForeignKey(Scene, models.CASCADE, related_name="selections")
     key = models.CharField(max_length=64, unique=True)

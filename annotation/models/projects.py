@@ -1,9 +1,13 @@
+"""Projects, and the users who are members of them."""
+
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
 
 class Project(models.Model):
+    """A set of scenes, with all the studies and runs on them."""
+
     name = models.CharField(max_length=100)
     description = models.TextField(blank=True, max_length=2000)
     is_demo = models.BooleanField(default=False, editable=False)
@@ -20,11 +24,13 @@ class Project(models.Model):
 
     @property
     def project_id(self) -> int:
-        """Like everything that belongs to a project, for the access check."""
+        """Its own id. The access check reads `project_id` from any object."""
         return self.pk
 
 
 class Membership(models.Model):
+    """A user's role in a project. Researchers can change it, and readers can only look."""
+
     class Role(models.TextChoices):
         RESEARCHER = "researcher"
         READER = "reader"

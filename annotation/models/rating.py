@@ -1,3 +1,5 @@
+"""The models of rating studies: the pictures to rate, the votes and the pointed-out objects."""
+
 import uuid
 
 from django.db import models
@@ -42,7 +44,7 @@ class RatingStudy(Study):
 
 
 class Stimulus(models.Model):
-    """A picture to rate, frozen when the study was made."""
+    """A picture to rate. It is rendered when the study is made, and never changes."""
 
     class Role(models.TextChoices):
         SUMMARY = "summary"
@@ -90,7 +92,7 @@ class Vote(Answer):
 
 
 class Pointing(Answer):
-    """What a viewer takes to define the scene, before they see its summaries."""
+    """The objects that a viewer says define a scene, before they see its summaries."""
 
     scene = models.ForeignKey(Scene, models.PROTECT, related_name="pointings")
     points = models.JSONField()

@@ -1,3 +1,5 @@
+"""The model of an RGB-D scene."""
+
 from django.db import models
 from django.urls import reverse
 
@@ -8,11 +10,13 @@ from pipeline.frame import Frame, Intrinsics
 
 
 def group_key(name: str, group: str) -> str:
-    """What splits and resampling keep together."""
+    """Returns the key shared by scenes that splits and resampling must keep together."""
     return f"group {group}" if group else f"scene {name}"
 
 
 class Scene(models.Model):
+    """A colour picture with its depth, camera and metadata. Picture fields name stored files."""
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="scenes")
     name = models.TextField()
     group = models.TextField(blank=True, help_text="The room. Empty: the scene stands alone.")
@@ -70,6 +74,7 @@ class Scene(models.Model):
         return Intrinsics.assumed(self.width, self.height)
 
     def load_frame(self) -> Frame:
+        """Reads the picture, the depth in metres and the camera, as methods take them."""
         metres = None
         if self.depth_settings:
             metres = to_metres(blobs.load_array(self.depth), DepthSettings(**self.depth_settings))

@@ -1,4 +1,4 @@
-"""What every kind of study shares."""
+"""The models that every kind of study shares: the study, its participants and their answers."""
 
 import secrets
 from typing import Any, ClassVar
@@ -18,10 +18,13 @@ def new_token() -> str:
 
 
 def between(low: float, high: float) -> list[Any]:
+    """Returns validators for a number from `low` to `high`, both included."""
     return [MinValueValidator(low), MaxValueValidator(high)]
 
 
 class Study(models.Model):
+    """The settings that all kinds of study share. Each kind's model inherits from this one."""
+
     # What its participants are called, and whether they answer on the site.
     role: ClassVar[str]
     has_links: ClassVar[bool] = True
@@ -75,7 +78,7 @@ class Study(models.Model):
 
     @property
     def specific(self) -> Any:
-        """This study as its own kind."""
+        """This study as an instance of its kind's model, such as `MarkingStudy`."""
         return getattr(self, f"{self.kind}study") if type(self) is Study else self
 
     @property
@@ -102,15 +105,19 @@ class Study(models.Model):
         raise NotImplementedError
 
     def check_settings(self) -> None:
-        """Raises if settings that are each right do not go together."""
+        """Raises InputError if settings that are valid alone conflict with each other."""
 
     def disposable_participants(self) -> models.QuerySet["Participant"]:
-        """Those whose answers go with the study: made up, copied from a file, or a demo's."""
+        """Returns the people whose answers may be deleted with the study.
+
+        They are simulated, imported from a file, or visitors to the demo.
+        """
         if self.project.is_demo:
             return self.participants.all()
         return self.participants.filter(models.Q(is_simulated=True) | models.Q(is_imported=True))
 
     def people_needed(self, scene_count: int) -> int:
+        """Returns how many participants it takes to complete this many scenes."""
         per_scene = self.specific.people_per_scene
         share = self.scenes_per_person or scene_count or 1
         return max(per_scene, -(-scene_count * per_scene // share))
@@ -124,7 +131,7 @@ class Study(models.Model):
 
 
 class Participant(models.Model):
-    """One that is not saved is a member's preview."""
+    """One person in one study. An unsaved instance stands for a member's preview."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="participants")
     label = models.CharField(max_length=100)
@@ -182,9 +189,9 @@ class Participant(models.Model):
 
 
 class RevokedLink(models.Model):
-    """A participant's earlier link, or (with none) a study's earlier open link.
+    """A link that was replaced: a participant's, or else the study's open link.
 
-    It opens nothing, but browsers keep unsent answers under it.
+    It no longer opens the task. It is kept because browsers store unsent answers under it.
     """
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="revoked_links")

@@ -1,3 +1,5 @@
+"""The models of files that have been uploaded but not yet imported."""
+
 from django.db import models
 from django.urls import reverse
 
@@ -10,8 +12,10 @@ JOBS_WITH_NAMES = ("check-answers", "import-answers", "read-fixations", "store-f
 
 
 class Upload(models.Model):
-    """Files that wait to be imported. They stay after a refusal, so that an answer to the
-    import's question needs no second upload.
+    """A set of files that wait to be imported.
+
+    They are kept when an import is refused, so that it can be tried with other options without a
+    second upload.
     """
 
     class Purpose(models.TextChoices):
@@ -40,6 +44,8 @@ class Upload(models.Model):
 
 
 class UploadedFile(models.Model):
+    """One file of an upload: its path as sent, and the name under which it is stored."""
+
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="files")
     path = models.TextField()
     stored = models.CharField(max_length=80)

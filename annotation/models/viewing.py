@@ -1,4 +1,4 @@
-"""Where people looked: by an eye tracker or by a pointer. A study is of one or the other."""
+"""The models of studies that record where people look, with an eye tracker or a pointer."""
 
 from typing import ClassVar
 
@@ -9,7 +9,10 @@ from annotation.models.studies import Answer, Study, between
 
 
 class ViewingStudy(Study):
-    """Its own settings are those of the analyses, and can change at any time."""
+    """The base of pointer and gaze studies.
+
+    Its settings only affect the analyses, so they can change at any time.
+    """
 
     role = "Viewer"
     # What its points are, and what one of them is called.
@@ -47,6 +50,8 @@ class ViewingStudy(Study):
 
 
 class PointerStudy(ViewingStudy):
+    """Viewers see each scene for a set time, blurred except around the pointer."""
+
     source, point = "pointer", "dwell point"
 
     viewers = models.PositiveSmallIntegerField(
@@ -112,7 +117,7 @@ class GazeStudy(ViewingStudy):
 
 
 class Showing(Answer):
-    """Sent as a scene appears, so that a look is known of even if its end never is."""
+    """A record that a scene appeared, so that a viewing that never arrives is noticed."""
 
     is_announcement = True
 

@@ -1,0 +1,12 @@
+"""Studies, in which participants answer questions about a project's scenes.
+
+- `counting.py`: the rule for which answers count.
+- `kind.py`: the base class of the kinds of study, and their registry.
+- `marking/`, `rating/`, `pointer/`, `gaze/`: all that is particular to each kind.
+- `actions.py`: creating and changing studies, participants and links.
+- `assignment.py`: which participant gets which scenes.
+- `task/`: the participant's page and API, and the saving of answers.
+- `participants/`: the monitor, pseudonyms and erasure.
+- `api.py`, `views.py`: the researchers' API and page, as far as all kinds share them.
+- `export_names.py`: names and READMEs in downloads.
+"""

@@ -1,4 +1,4 @@
-"""What researchers do with any kind of study."""
+"""Creating and changing studies of any kind, their participants and their links."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ from pipeline.errors import InputError
 def create_study(
     model: type[Study], scene_count: int, *, simulated: bool = False, **fields: Any
 ) -> Any:
-    """Without an open link, it comes with a private link for each person that it needs."""
+    """Creates a study. Unless it has an open link, each person it needs gets a private one."""
     study: Any = model(**fields)
     study.check_settings()
     study.save()
@@ -28,6 +28,12 @@ def create_study(
 
 @transaction.atomic
 def change_study(study: Any, **fields: Any) -> None:
+    """Changes a study's settings or state.
+
+    Settings that change what an answer means are refused once there is an answer. Before that,
+    changing one raises the study's `edition`. Reopening a closed study makes its late answers
+    count.
+    """
     study.refresh_from_db(from_queryset=type(study).objects.select_for_update())
     changed = {name for name, value in fields.items() if value != getattr(study, name)}
     lockable = kind_of(study).locked_settings
@@ -51,6 +57,7 @@ def change_study(study: Any, **fields: Any) -> None:
 
 @transaction.atomic
 def add_participants(study: Study, count: int, **fields: Any) -> list[Participant]:
+    """Adds participants with numbered labels, each with a private link."""
     if not study.specific.has_links:
         raise InputError(f"The participants of {study.name} come from files, and have no links.")
     role = study.specific.role
@@ -65,7 +72,11 @@ def add_participants(study: Study, count: int, **fields: Any) -> list[Participan
 
 @transaction.atomic
 def change_participant(participant: Participant, **fields: str) -> None:
-    """An `exclusion_reason` hides their answers and frees their scenes; emptying it undoes that."""
+    """Renames, excludes or includes a participant.
+
+    Setting `exclusion_reason` stops their answers from counting and frees their scenes. Emptying it
+    undoes that.
+    """
     Participant.objects.filter(pk=participant.pk).update(**fields)
     participant.refresh_from_db()
     kind_of(participant.study).update_results()
@@ -73,7 +84,7 @@ def change_participant(participant: Participant, **fields: str) -> None:
 
 @transaction.atomic
 def replace_link(participant: Participant) -> None:
-    """Their answers, scenes and order stay theirs."""
+    """Revokes a participant's link and makes a new one. They keep their answers and scenes."""
     participant.refresh_from_db(from_queryset=Participant.objects.select_for_update())
     if not participant.has_link:
         raise InputError(f"{participant.label} has no link.")
@@ -84,7 +95,7 @@ def replace_link(participant: Participant) -> None:
 
 @transaction.atomic
 def replace_open_link(study: Study) -> None:
-    """Those who came by it carry on, each by their own link."""
+    """Revokes the open link and makes a new one. Those who joined keep their own links."""
     study.refresh_from_db(from_queryset=Study.objects.select_for_update())
     study.revoked_links.create(token=study.open_token)
     study.open_token = new_token()

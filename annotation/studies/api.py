@@ -1,3 +1,5 @@
+"""The base serializer and views for the API of each kind of study."""
+
 from typing import Any
 
 from django.db.models import QuerySet
@@ -37,6 +39,7 @@ class StudySerializer(serializers.ModelSerializer):
     open_link = serializers.SerializerMethodField(help_text="While it is on; for researchers.")
 
     def get_open_link(self, study: Study) -> str | None:
+        """Returns the open link if it is switched on and the user is a researcher."""
         request = self.context["request"]
         is_shown = study.open_places and can_edit(study.project_id, request.user)
         return request.build_absolute_uri(study.open_link) if is_shown else None

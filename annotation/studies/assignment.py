@@ -1,4 +1,4 @@
-"""Hands each scene to as many people as its study needs, and takes it back from those who leave."""
+"""Assigns each scene to as many people as its study needs, and frees those of people who leave."""
 
 import random
 from collections import Counter
@@ -25,19 +25,22 @@ FEW_SCENES = 5000
 
 
 def place_in_order(participant: Participant, item: object) -> str:
-    """A sort key that shuffles per person, and keeps its order when items are added."""
+    """Returns a sort key that shuffles items per person, and is stable when more are added."""
     return key_of(participant.seed, str(item))
 
 
 def lease_end() -> datetime:
+    """Returns when a lease that is taken or renewed now runs out."""
     return timezone.now() + LEASE
 
 
 @transaction.atomic
 def assign(participant: Participant) -> tuple[set[int], set[int], bool]:
-    """The scenes that this person has done, those now kept for them, and whether more may come.
+    """Reserves scenes for a participant.
 
-    They get their whole share at once, the least covered scenes first, so coverage stays even.
+    Returns the scenes that they have done, those now reserved for them, and whether more may become
+    free. They get their whole share at once, the least covered scenes first, so that coverage stays
+    even.
     """
     study = Study.objects.get(pk=participant.study_id).specific
     if participant.is_preview:
@@ -64,7 +67,7 @@ def assign(participant: Participant) -> tuple[set[int], set[int], bool]:
 def _choose(
     study: Any, participant: Participant, done: set[int], room: int
 ) -> tuple[set[int], bool]:
-    """Up to `room` scenes, and whether any that they have not done still lacks answers."""
+    """Returns up to `room` scenes, and whether any that they have not done lacks answers."""
     needed = study.people_per_scene
     kept = set(participant.held) - done if participant.is_present else set()
     if len(kept) == room <= FEW_SCENES:  # coming back needs no look at the other scenes
@@ -89,42 +92,45 @@ def _has_lost_place(study: Study, participant: Participant) -> bool:
     return not taken.contains(participant) and taken.count() >= study.open_places
 
 
-def _others(study: Study, apart_from: Participant | None) -> QuerySet[Participant]:
+def _others(study: Study, except_for: Participant | None) -> QuerySet[Participant]:
     # The demo's simulated people leave room for its visitors.
     people = study.participants.filter(exclusion_reason="", is_simulated=False)
-    return people.exclude(pk=apart_from.pk) if apart_from else people
+    return people.exclude(pk=except_for.pk) if except_for else people
 
 
 def _counted(
-    study: Any, apart_from: Participant | None, among: set[int] | None = None
+    study: Any, except_for: Participant | None, among: set[int] | None = None
 ) -> dict[int, set[int]]:
-    """By participant: the scenes on which they have filled a slot."""
+    """Returns, by participant, the scenes on which they have filled one of the places."""
     done_by, spoilt = (
         counting.finished_scenes(study, among=among),
         counting.spoilt_scenes(study, among),
     )
     return {
         person: done_by[person] - spoilt.get(person, set())
-        for person in _others(study, apart_from).values_list("id", flat=True)
+        for person in _others(study, except_for).values_list("id", flat=True)
         if person in done_by
     }
 
 
 def _slots_used(
-    study: Study, apart_from: Participant | None = None
+    study: Study, except_for: Participant | None = None
 ) -> tuple[Counter[int], Counter[int]]:
-    """By scene: how many people have answered it, and how many have answered or hold it."""
-    counted = _counted(study, apart_from)
+    """Returns, by scene, how many people have answered it, and how many answered or hold it."""
+    counted = _counted(study, except_for)
     answered = Counter(chain(*counted.values()))
     taken = answered.copy()
-    present = _others(study, apart_from).filter(held_until__gt=timezone.now())
+    present = _others(study, except_for).filter(held_until__gt=timezone.now())
     for person, held in present.values_list("id", "held"):
         taken.update(set(held) - counted.get(person, set()))
     return answered, taken
 
 
 def note_finishing(participant: Participant) -> bool:
-    """Whether they have done their share. Their last answer may have come as the study stopped."""
+    """Marks the participant as finished if they have done their share, and returns that.
+
+    It is for a study that is no longer open, as their last answer may have come just as it stopped.
+    """
     done = counting.finished_scenes(participant.study.specific, participant).get(participant.pk, ())
     if 0 < participant.share <= len(done):
         participant.has_finished = True
@@ -133,7 +139,10 @@ def note_finishing(participant: Participant) -> bool:
 
 
 def places_taken(study: Study) -> QuerySet[Participant]:
-    """Of the open link. Walking away or being excluded gives a place back."""
+    """Returns the people who occupy the open link's places.
+
+    Someone who leaves without finishing, or is excluded, gives their place back.
+    """
     people = study.participants.filter(came_by_open_link=True, exclusion_reason="")
     return people.filter(Q(has_finished=True) | Q(held_until__gt=timezone.now()))
 
@@ -147,13 +156,17 @@ def has_place(study: Study) -> bool:
 
 
 def returning(study: Study, prolific_id: str, token: str) -> Participant | None:
-    """Prolific's id comes first, since two people may share a browser."""
+    """Returns the participant who joined before with this Prolific id or token, if any.
+
+    The Prolific id takes precedence, since two people may share a browser.
+    """
     people = study.participants.filter(came_by_open_link=True, prolific_id=prolific_id)
     return (people if prolific_id else people.filter(token=token)).first()
 
 
 @transaction.atomic
 def join(study: Study, edition: int | None = None, **prolific: str) -> Participant:
+    """Adds a participant through the open link, or raises InputError if there is no place."""
     study = Study.objects.get(pk=study.pk)
     if known := returning(study, prolific.get("prolific_id", ""), ""):
         return known

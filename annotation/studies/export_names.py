@@ -1,4 +1,4 @@
-"""What scenes and people are called in files."""
+"""The names of scenes, people and files in downloads, and the downloads' README."""
 
 import re
 
@@ -12,14 +12,14 @@ SIMULATED = re.compile(r"simulated\b", re.I)
 
 
 def scene_stems(project: Project) -> dict[int, str]:
-    """By scene."""
+    """Returns, by scene id, a distinct file name without an extension."""
     return distinct(dict(sorted(project.scenes.values_list("id", "name"), key=lambda row: row[1])))
 
 
 def person_names(study: Study, identities: bool = False) -> dict[int, str]:
-    """By participant: their pseudonyms, or with `identities` their labels.
+    """Returns, by participant id, their pseudonym, or with `identities` their label.
 
-    Two with one name stay two, and a simulated one says so.
+    Equal names are made distinct, and a simulated person's name says that they are simulated.
     """
     names = {}
     rows = study.participants.values_list("id", "label", "seed", "is_simulated")
@@ -30,15 +30,17 @@ def person_names(study: Study, identities: bool = False) -> dict[int, str]:
 
 
 def study_name(study: Study, identities: bool) -> str:
+    """Returns the study's title in a download. Without `identities` it names nobody."""
     return f"{study.name} (with identities)" if identities else public_name(study)
 
 
 def person_stems(names: dict[int, str]) -> dict[int, str]:
+    """Returns, by participant id, a distinct name for their file or folder."""
     return distinct(names, reserved=(*PHOTO_FOLDERS, NOT_COUNTED))
 
 
 def download_name(*parts: str, extension: str = "zip", is_simulated: bool = False) -> str:
-    """The mark of simulated answers comes first, where shortening cannot cut it off."""
+    """Returns a download's file name. "simulated" comes first, so it is never cut off."""
     words = [plain_text(part) for part in parts]
     if is_simulated:
         words.insert(0, "simulated")

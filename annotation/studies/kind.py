@@ -34,7 +34,7 @@ LOCKED_SETTINGS = {
 
 @dataclass
 class Record:
-    """What the monitor says of one participant."""
+    """One participant's row in the monitor."""
 
     participant: Participant
     scenes: int
@@ -116,10 +116,12 @@ class Kind(Generic[Own]):
 
 
 def kind_class(name: str) -> type[Kind[Any]]:
+    """Returns the class of the kind with this name, such as "marking"."""
     return import_module(f"annotation.studies.{name}.kind").KIND
 
 
 def all_kinds() -> dict[str, type[Kind[Any]]]:
+    """Returns every kind's class by its name."""
     return {name: kind_class(name) for name in Study.Kind.values}
 
 
@@ -129,11 +131,13 @@ def kind_of(study: Study) -> Kind[Any]:
 
 
 def scene_item(person: Participant, scene: Scene, step: str) -> Item:
+    """Returns a task's item that shows a scene. `step` is where its answer is posted."""
     picture = reverse("api:task-scene", args=[person.token, scene.pk])
     size = {"width": scene.width, "height": scene.height}
     return {"step": step, "id": scene.pk, "scene": scene.pk, "picture": picture, **size}
 
 
 def practice_item(step: str, name: str = "practice") -> Item:
+    """Returns a task's item that shows the practice room."""
     room = {"picture": static(PRACTICE_ROOM), "width": 640, "height": 480}
     return {"step": step, "id": name, "is_practice": True, **room}

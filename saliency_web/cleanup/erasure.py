@@ -28,7 +28,7 @@ from annotation.jobs.progress import Progress
 from annotation.jobs.recovery import recover
 from annotation.models import Job, Participant, Project, Selection
 from annotation.models.uploads import PURPOSES_WITH_NAMES
-from annotation.studies.marking.ground_truth import UNDRAWN
+from annotation.studies.marking.ground_truth import EMPTY_RESULTS
 from annotation.studies.participants.erasure import delete_import_jobs, delete_rows, uploads_about
 from evaluation.models import Memo
 from pipeline.errors import InputError
@@ -196,7 +196,9 @@ def _erase_rows(registry: Any, alias: str, erased: Erased) -> None:
         theirs = set(person.markings.values_list("id", flat=True))
         truths = rows("GroundTruth").filter(study=person.study_id)
         # Without its key, a mask is rasterised again when the restored site starts.
-        undrawn = {name: value for name, value in UNDRAWN.items() if hasattr(truths.model, name)}
+        undrawn = {
+            name: value for name, value in EMPTY_RESULTS.items() if hasattr(truths.model, name)
+        }
         for pk, marking_ids in list(truths.values_list("id", "marking_ids")):
             if theirs.intersection(marking_ids):
                 truths.filter(pk=pk).update(key="", **undrawn)

@@ -12,7 +12,7 @@ from annotation.jobs.progress import Progress
 from annotation.models import MarkingStudy, Project, RatingStudy, Study
 from annotation.projects.actions import create_project
 from annotation.studies.actions import change_study, create_study
-from annotation.studies.marking.ground_truth import draw_missing
+from annotation.studies.marking.ground_truth import rasterise_missing
 from evaluation.runs.actions import make_maps, start_run
 from evaluation.runs.summaries import create_rating_study
 from pipeline.formats.depth import DepthOptions
@@ -48,7 +48,7 @@ def fill_demo(progress: Progress, project: Project) -> None:
         importer.import_scenes(progress, project, inspect(progress, ROOMS, options), options)
     if not MarkingStudy.objects.filter(project=project).exists():
         _add_marking_study(project)
-    draw_missing(progress, project)
+    rasterise_missing(progress, project)
     runs = [start_run(project, method) for method in RATED]
     for run in runs:
         make_maps(progress, project, run.pk)

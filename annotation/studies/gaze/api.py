@@ -1,3 +1,5 @@
+"""The API for importing an eye tracker's fixations, and for the gaze studies that hold them."""
+
 from typing import Any
 
 from django.db.models import QuerySet

@@ -15,7 +15,7 @@ from annotation.models import (
 )
 from annotation.models.marking import MOST_REGIONS
 from annotation.studies import counting
-from annotation.studies.marking.ground_truth import TITLE, draw_newest, truth_fields
+from annotation.studies.marking.ground_truth import TITLE, rasterise_newest, truth_fields
 from annotation.studies.task import prepared
 from annotation.studies.task.answers import Receipt, scene_in_task, store_in_transaction
 from pipeline.outlines import check_regions
@@ -24,6 +24,7 @@ from pipeline.outlines import check_regions
 def submit_marking(
     participant: Participant, *, key: UUID, item: int, regions: object, seconds: float | None = None
 ) -> Receipt:
+    """Saves one person's outlines on the scene whose id is `item`."""
     scene = scene_in_task(participant, Study.Kind.MARKING, item)
     ((limit, edition),) = prepared.rows(
         MarkingStudy, ["max_regions", "edition"], pk=participant.study_id
@@ -62,6 +63,10 @@ def _update_truth(study_id: int, scene_id: int) -> None:
     elif (fields["key"], fields["state"]) != (key, state):
         prepared.update(GroundTruth, {"pk": pk}, **fields)
     if not mask or fields["key"] != key:
-        waiting = {"project": study.project_id, "state": Job.State.QUEUED, "kind": draw_newest.name}
+        waiting = {
+            "project": study.project_id,
+            "state": Job.State.QUEUED,
+            "kind": rasterise_newest.name,
+        }
         if not prepared.rows(Job, ["id"], **waiting):
-            draw_newest.enqueue(Project(pk=study.project_id), TITLE)
+            rasterise_newest.enqueue(Project(pk=study.project_id), TITLE)

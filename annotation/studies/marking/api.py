@@ -1,3 +1,5 @@
+"""The API of marking studies, for researchers and for annotators."""
+
 from typing import Any
 
 import numpy as np
@@ -64,7 +66,7 @@ class MarkingSerializer(serializers.ModelSerializer):
 
 
 class MarkingStudies(OwnedView, generics.ListCreateAPIView):
-    """A new study is a draft unless its `state` is given."""
+    """The project's marking studies. A new one is a draft unless its `state` is given."""
 
     serializer_class = MarkingStudySerializer
 
@@ -82,7 +84,10 @@ class MarkingStudies(OwnedView, generics.ListCreateAPIView):
 
 
 class MarkingStudyDetail(StudyDetail):
-    """Changing the vote redraws the ground truth. Answers given here prevent deleting."""
+    """One marking study. Changing its consensus settings updates the ground truth.
+
+    It cannot be deleted once people have answered on this site.
+    """
 
     model = MarkingStudy
     serializer_class = MarkingStudySerializer
@@ -115,7 +120,7 @@ class MarkingAnswerSerializer(AnswerSerializer):
     regions = serializers.JSONField(help_text='See docs/api.md. None is "nothing stands out".')
 
     def validate_regions(self, regions: Any) -> Any:
-        """Only the keys: the shapes are checked against their scene."""
+        """Refuses unknown keys. The coordinates are checked later, against the scene."""
         for shape in regions if isinstance(regions, list) else ():
             if isinstance(shape, dict):
                 if unknown := shape.keys() - SHAPE_KEYS:
@@ -153,7 +158,7 @@ class TaskSelections(TaskView):
 class TaskDepth(TaskView):
     @picture_schema
     def get(self, request: Request, token: str, pk: int) -> Any:
-        """Its depth in false colours, if the study shows that."""
+        """The scene's depth as a colour map, if the study offers that."""
         self.require("shows_depth")
         return send_depth(request, self.scene(pk))
 

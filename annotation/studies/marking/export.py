@@ -1,4 +1,4 @@
-"""A marking study's answers, in another tool's format."""
+"""Exports a marking study's answers in another tool's format."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -26,6 +26,8 @@ ROWS_AT_ONCE = 200
 
 
 class Entry(NamedTuple):
+    """One marking in a download, with its status and the folder that it goes in."""
+
     pk: int
     person: int
     scene: int
@@ -42,7 +44,10 @@ def export_markings(
     pictures: bool = False,
     identities: bool = False,
 ) -> Download:
-    """The answers that count; with `everything`, the others too, in a folder of their own."""
+    """Returns a zip of the answers that count.
+
+    With `everything`, the others are included too, in a folder of their own.
+    """
     export = _Export(study, everything, identities)
     name = download_name(export.title, format, is_simulated=export.is_simulated)
     return Download(name, export.files(FORMATS[format], pictures))

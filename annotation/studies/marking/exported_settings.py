@@ -1,4 +1,4 @@
-"""A marking study's settings as lines of a download's README.txt, from which an import reads them.
+"""Writes a marking study's settings into a download's README.txt, and reads them on import.
 
 A JSON file among the answers would be taken for one of them by other tools.
 """
@@ -20,6 +20,7 @@ MOST_CHARACTERS_READ = 10_000
 
 
 def settings_lines(study: MarkingStudy) -> list[str]:
+    """Returns the lines of the README that state the study's settings."""
     lines = [f"Question: {study.get_question_display()}", f"Ground truth: {study.rule}"]
     if study.consensus == study.Consensus.STAPLE:  # its rule leaves these unsaid
         lines.append(f"{NUMBERS['min_votes']}: {study.min_votes}")
@@ -30,7 +31,10 @@ def settings_lines(study: MarkingStudy) -> list[str]:
 
 
 def read_settings(root: Path, answer_files: Iterable[Path]) -> tuple[Settings, list[str]]:
-    """The settings on which the READMEs above these files agree, and notes for the preview."""
+    """Returns the settings in the READMEs above these files, and notes for the preview.
+
+    The settings are empty unless all of those READMEs agree.
+    """
     folders = {root / above for file in answer_files for above in file.relative_to(root).parents}
     found = list(filter(None, (_read(folder / "README.txt") for folder in sorted(folders))))
     if not found:
@@ -44,22 +48,23 @@ def read_settings(root: Path, answer_files: Iterable[Path]) -> tuple[Settings, l
 
 
 def describe(settings: Settings) -> str:
+    """Returns the consensus rule and the question in words."""
     study = MarkingStudy(**settings)
     return f"{study.rule}, “{study.get_question_display()}”"
 
 
 def _read(path: Path) -> Settings:
-    """Empty for a README that is missing, or is not a marking study's."""
+    """Returns one README's settings, or none if it is missing or is not a marking study's."""
     if not path.is_file():
         return {}
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = file.read(MOST_CHARACTERS_READ).splitlines()
-    said = {title: text.strip() for title, _, text in (line.partition(": ") for line in lines)}
+    stated = {title: text.strip() for title, _, text in (line.partition(": ") for line in lines)}
     questions = {label: value for value, label in MarkingStudy.Question.choices}
-    rule = RULE.fullmatch(said.get("Ground truth", ""))
-    if not (rule and said.get("Question") in questions):
+    rule = RULE.fullmatch(stated.get("Ground truth", ""))
+    if not (rule and stated.get("Question") in questions):
         return {}
-    numbers = {field: said[title] for field, title in NUMBERS.items() if title in said}
+    numbers = {field: stated[title] for field, title in NUMBERS.items() if title in stated}
     numbers["annotators"] = rule["annotators"]
     if rule["votes"]:
         numbers["min_votes"] = rule["votes"]
@@ -67,8 +72,8 @@ def _read(path: Path) -> Settings:
         raise InputError(f"The study's numbers in {path.name} must be from 1 to 100.")
     consensus = MarkingStudy.Consensus.VOTE if rule["votes"] else MarkingStudy.Consensus.STAPLE
     return {
-        "question": questions[said["Question"]],
+        "question": questions[stated["Question"]],
         "consensus": consensus.value,
         **{field: int(number) for field, number in numbers.items()},
-        **{field: said[title] == "yes" for field, title in SWITCHES.items() if title in said},
+        **{field: stated[title] == "yes" for field, title in SWITCHES.items() if title in stated},
     }

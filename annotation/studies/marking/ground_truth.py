@@ -29,7 +29,7 @@ TITLE = "Update ground truth"
 FEW_MASKS = 10
 RUSH_ANSWERS, RUSH_WITHIN = 25, timedelta(seconds=0.5)
 LONGEST_HOLD_SECONDS = 5
-UNDRAWN: dict[str, object] = {
+EMPTY_RESULTS: dict[str, object] = {
     "mask": "",
     "votes": "",
     "staple": "",
@@ -40,6 +40,7 @@ UNDRAWN: dict[str, object] = {
 
 
 def truth_key(study: MarkingStudy, marking_ids: list[int]) -> str:
+    """Returns the content key of the mask that these markings and settings give."""
     return key_of(
         marking_ids, study.min_votes, study.consensus, RASTERISER_VERSION, AGREEMENT_VERSION
     )
@@ -49,7 +50,7 @@ def truth_fields(study: MarkingStudy, marking_ids: list[int], old_key: str) -> d
     """Returns a GroundTruth's fields for these markings. A new key also empties its pictures."""
     key = truth_key(study, marking_ids)
     fields = {"key": key, "state": _state(study, len(marking_ids)), "marking_ids": marking_ids}
-    return fields if key == old_key else fields | UNDRAWN
+    return fields if key == old_key else fields | EMPTY_RESULTS
 
 
 @transaction.atomic(savepoint=False)
@@ -76,7 +77,7 @@ def refresh_truth(study_id: int) -> None:
     for start in range(0, len(unanswered), 500):
         GroundTruth.objects.filter(pk__in=unanswered[start : start + 500]).delete()
     if not has_masks:
-        draw_newest.start(Project(pk=study.project_id), TITLE)
+        rasterise_newest.start(Project(pk=study.project_id), TITLE)
 
 
 def _state(study: MarkingStudy, answers: int) -> str:
@@ -88,38 +89,43 @@ def _state(study: MarkingStudy, answers: int) -> str:
 
 
 @job_handler("draw-truth", "quick", is_automatic=True)
-def draw_newest(progress: Progress, project: Project) -> None:
-    answered = _undrawn(project).alias(newest=Max("scene__markings")).order_by("-newest", "id")
+def rasterise_newest(progress: Progress, project: Project) -> None:
+    """Rasterises the missing masks of the scenes answered last, and queues any others."""
+    answered = _without_mask(project).alias(newest=Max("scene__markings")).order_by("-newest", "id")
     newest = list(answered.values_list("id", flat=True)[: FEW_MASKS + 1])
-    _draw_each(progress, project, newest[:FEW_MASKS])
+    _rasterise_each(progress, project, newest[:FEW_MASKS])
     if len(newest) > FEW_MASKS:
-        draw_missing.start(project, TITLE)
+        rasterise_missing.start(project, TITLE)
 
 
 @job_handler("draw-all-truth", "quick-bulk", is_automatic=True)
-def draw_missing(progress: Progress, project: Project) -> None:
-    _draw_each(progress, project, list(_undrawn(project).values_list("id", flat=True)))
+def rasterise_missing(progress: Progress, project: Project) -> None:
+    """Rasterises all of the project's missing masks."""
+    _rasterise_each(progress, project, list(_without_mask(project).values_list("id", flat=True)))
 
 
-def _undrawn(project: Project) -> QuerySet[GroundTruth]:
+def _without_mask(project: Project) -> QuerySet[GroundTruth]:
     return GroundTruth.objects.filter(scene__project=project, mask="")
 
 
-def _draw_each(progress: Progress, project: Project, truth_ids: list[int]) -> None:
+def _rasterise_each(progress: Progress, project: Project, truth_ids: list[int]) -> None:
     for pk in progress.track(truth_ids, "Counting votes"):
-        _hold_off_in_a_rush(progress)
-        truth = _undrawn(project).filter(pk=pk).select_related("scene", "study").first()
-        if truth is None:  # drawn meanwhile
+        _wait_for_burst(progress)
+        truth = _without_mask(project).filter(pk=pk).select_related("scene", "study").first()
+        if truth is None:  # rasterised meanwhile
             continue
-        drawn = _draw(truth)
+        fields = _rasterise(truth)
         with transaction.atomic():
             # An answer that came meanwhile has changed the key, and queued this job again.
-            if GroundTruth.objects.filter(pk=pk, key=truth.key).update(**drawn):
+            if GroundTruth.objects.filter(pk=pk, key=truth.key).update(**fields):
                 truth_changed.send(GroundTruth, project=project, scene_id=truth.scene_id)
 
 
-def _hold_off_in_a_rush(progress: Progress) -> None:
-    """Answers that pour in need the processor, and would withdraw the mask again at once."""
+def _wait_for_burst(progress: Progress) -> None:
+    """Waits a few seconds at most while answers arrive in a burst.
+
+    Saving them needs the processor, and they would make the new mask stale at once.
+    """
     deadline = time.monotonic() + LONGEST_HOLD_SECONDS
     times = Marking.objects.order_by("-id").values_list("created", flat=True)
     while time.monotonic() < deadline:
@@ -130,7 +136,8 @@ def _hold_off_in_a_rush(progress: Progress) -> None:
         time.sleep(0.1)
 
 
-def _draw(truth: GroundTruth) -> dict[str, object]:
+def _rasterise(truth: GroundTruth) -> dict[str, object]:
+    """Returns a GroundTruth's masks and agreement, computed from its markings."""
     study, scene = truth.study, truth.scene
     assert study, "imported masks are stored with their row"
     markings = list(Marking.objects.filter(pk__in=truth.marking_ids))

@@ -1,3 +1,5 @@
+"""The researchers' API for participants, their links and the monitor."""
+
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -93,7 +95,10 @@ class Participants(OwnedView, generics.ListAPIView):
 
 
 class ParticipantDetail(DeletableView, generics.RetrieveUpdateAPIView):
-    """An `exclusion_reason` hides their answers, until it is emptied. Deleting erases them."""
+    """One participant. While `exclusion_reason` is set, their answers do not count.
+
+    Deleting a participant erases them and all of their answers.
+    """
 
     model = Participant
     serializer_class = ParticipantSerializer

@@ -1,4 +1,4 @@
-"""Erases a participant who withdrew consent: the only way in which one person's answers go."""
+"""Erases a participant who withdrew consent. Nothing else deletes one person's answers."""
 
 from typing import Any
 
@@ -15,7 +15,10 @@ from pipeline.errors import InputError
 
 @transaction.atomic
 def erase_participant(participant: Participant) -> None:
-    """Deletes their rows. The job that `erasing_participant` queues clears the disk."""
+    """Deletes the person's rows and any waiting upload that may name them.
+
+    The `erasing_participant` signal queues a job that removes their files from the disk.
+    """
     # A second click may have come first.
     if (person := Participant.objects.filter(pk=participant.pk).first()) is None:
         return
@@ -32,7 +35,10 @@ def erase_participant(participant: Participant) -> None:
 
 
 def uploads_about(person: Any) -> list[Any]:
-    """The waiting uploads that may hold their answers. Files may spell an imported name anyhow."""
+    """Returns the waiting uploads that may hold the person's answers.
+
+    For an imported person that is all of them, since files may spell a name in any way.
+    """
     waiting = person.study.project.uploads.filter(purpose__in=PURPOSES_WITH_NAMES)
     if getattr(person, "is_imported", False):
         return list(waiting)
@@ -63,6 +69,9 @@ def delete_rows(person: Any) -> None:
 
 
 def delete_import_jobs(project: Any) -> None:
-    """Their titles, arguments and messages may name people. A waiting upload keeps its job."""
+    """Deletes the jobs that imported answers, because their texts may name people.
+
+    The job of an upload that still waits is kept.
+    """
     of_uploads = project.uploads.exclude(job=None).values("job")
     project.jobs.filter(kind__in=JOBS_WITH_NAMES).exclude(pk__in=of_uploads).delete()

@@ -1,4 +1,4 @@
-"""What stands in for people's names in downloads and archives, and for a project's readers.
+"""Hides people's names in downloads and archives, and from a project's readers.
 
 These functions use only models' fields, so they also work on the rows of an older backup.
 """
@@ -12,7 +12,7 @@ SITE_LABEL = re.compile(r"(simulated )?(annotator|viewer|participant) (\d{1,6}|[
 
 
 def pseudonym(label: str, seed: str) -> str:
-    """The label if the site made it. Otherwise a code, which outlasts renaming and archives."""
+    """Returns the label if the site made it, or else a code that survives renaming."""
     return label if SITE_LABEL.fullmatch(label) else f"Participant {seed[:8]}"
 
 
@@ -27,12 +27,13 @@ def mentions(text: str, names: Iterable[str]) -> bool:
 
 
 def private_labels(study: Any) -> list[str]:
+    """Returns the labels that were typed or imported, and so may be real names."""
     labels = study.participants.values_list("label", flat=True)
     return [label for label in labels if not SITE_LABEL.fullmatch(label)]
 
 
 def public_name(study: Any, labels: Iterable[str] | None = None) -> str:
-    """The study's name, unless it is that of an imported file or has a participant's in it.
+    """Returns the study's name, or a neutral one if it is a file's or names a participant.
 
     `labels` are the names to look for; by default, all of its participants'.
     """
@@ -45,7 +46,7 @@ def public_name(study: Any, labels: Iterable[str] | None = None) -> str:
 
 
 def without_code(study: Any) -> dict[str, str]:
-    """The study's fields that may hold its completion code, with the code taken out."""
+    """Returns the study's fields that may hold its completion code, with the code removed."""
     if not study.completion_code:
         return {}
     code = re.compile(rf"(?<!\w){re.escape(study.completion_code)}(?!\w)")
@@ -54,7 +55,7 @@ def without_code(study: Any) -> dict[str, str]:
 
 
 def public_imports(imports: list[dict[str, Any]], labels: list[str]) -> list[dict[str, Any]]:
-    """A gaze study's `imports`, without the files' names or any note that has one of the labels."""
+    """Returns a gaze study's `imports` without file names, or notes that name a person."""
     return [
         {
             "name": f"Import {number}",

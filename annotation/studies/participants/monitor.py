@@ -1,4 +1,4 @@
-"""How a study is going, and what stands out about each participant, in plain words."""
+"""The monitor: a study's progress, and flags on participants whose answers look doubtful."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from annotation.studies.kind import FEWEST_ANSWERS, Kind, Record
 
 @dataclass(frozen=True)
 class Monitor:
-    """`coverage` counts the scenes by how many people's answers count there, from none to all."""
+    """A study's progress. `coverage[n]` is the number of scenes where n people's answers count."""
 
     records: list[Record]
     coverage: list[int]
@@ -24,6 +24,7 @@ class Monitor:
 
 
 def monitor(kind: Kind[Any]) -> Monitor:
+    """Returns the study's coverage and timing, with a record for each participant."""
     study = kind.study
     done_by, seconds_by = counting.finished_scenes(study), defaultdict(list)
     answers = study.answers(study.answer_model)
@@ -52,7 +53,7 @@ def monitor(kind: Kind[Any]) -> Monitor:
 
 
 def _uncounted(kind: Kind[Any]) -> Iterator[tuple[int, str]]:
-    """A flag for each participant with outdated answers, or refused ones that never came again."""
+    """Yields (participant, flag) for outdated answers, and refused ones never sent again."""
     study, outdated = kind.study, Counter[int]()
     refusals = Refusal.objects.filter(participant__study=study)
     for model in Answer.__subclasses__():

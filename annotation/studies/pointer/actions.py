@@ -1,4 +1,4 @@
-"""Pointer studies: each scene is shown once, for a set time, and sharp only round the pointer."""
+"""Creates a pointer study, and fixes the scenes that it shows."""
 
 from collections.abc import Collection
 from typing import Any
@@ -20,7 +20,7 @@ from pipeline.errors import InputError
 def create_pointer_study(
     project: Project, scene_ids: Collection[int] = (), tag: str = "", **fields: Any
 ) -> PointerStudy:
-    """Of the project's scenes as they are now: those named, or else all. A `tag` narrows either.
+    """Creates a study of the named scenes, or else of all. `tag` narrows either set.
 
     Unless scenes are named, a blurred variant among them takes the place of its original.
     """

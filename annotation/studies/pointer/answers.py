@@ -18,6 +18,7 @@ LEEWAY_SECONDS = 1.0
 def submit_showing(
     participant: Participant, *, key: UUID, item: int, seconds: float | None = None
 ) -> Receipt:
+    """Records that the scene whose id is `item` has appeared."""
     scene = scene_in_task(participant, Study.Kind.POINTER, item)
     return store_answer(Showing, participant, key, seconds, scene=scene)
 
@@ -33,6 +34,7 @@ def submit_viewing(
     device: str = "",
     shown_width: int | None = None,
 ) -> Receipt:
+    """Saves the pointer's path over a scene, with the dwell points found in it."""
     scene = scene_in_task(participant, Study.Kind.POINTER, item)
     check_path(path, scene.width, scene.height)
     planned = participant.study.specific.viewing_seconds

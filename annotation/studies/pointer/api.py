@@ -1,4 +1,4 @@
-"""Pointer studies, for researchers and for participants."""
+"""The API of pointer studies, for researchers and for viewers."""
 
 from pathlib import Path
 from typing import Any
@@ -92,7 +92,7 @@ class ViewingSerializer(serializers.ModelSerializer):
 
 
 class PointerStudies(OwnedView, generics.ListCreateAPIView):
-    """A new study is a draft unless its `state` is given."""
+    """The project's pointer studies. A new one is a draft unless its `state` is given."""
 
     serializer_class = NewPointerStudySerializer
 
@@ -106,14 +106,14 @@ class PointerStudies(OwnedView, generics.ListCreateAPIView):
 
 
 class PointerStudyDetail(StudyDetail):
-    """A study with answers cannot be deleted."""
+    """One pointer study. It cannot be deleted once it has answers."""
 
     model = PointerStudy
     serializer_class = PointerStudySerializer
 
 
 class PointerViewings(Answers):
-    """Every stored look, whether or not it counts. Its points are a pointer's, not gaze."""
+    """Every stored viewing, whether or not it counts. The points are a pointer's, not gaze."""
 
     model = PointerStudy
     serializer_class = ViewingSerializer
@@ -150,7 +150,7 @@ class TaskViewings(AnswerView):
 class TaskBlurred(TaskView):
     @picture_schema
     def get(self, request: Request, token: str, pk: int | None = None) -> Any:
-        """What a pointer study shows outside its window, to be stretched to the scene's size."""
+        """The blurred scene that is shown outside the sharp window. Stretch it to full size."""
         self.require("blur_percent")
         percent = self.participant.study.specific.blur_percent
         blob = PRACTICE_ROOM if pk is None else self.scene(pk).rgb
@@ -164,7 +164,7 @@ class TaskBlurred(TaskView):
 
 @extend_schema_view(get=extend_schema(operation_id="tasks_blurred_practice"))
 class TaskBlurredPractice(TaskBlurred):
-    """The same for the practice round's room."""
+    """The blurred picture of the practice room."""
 
 
 ROUTES = {

@@ -23,6 +23,7 @@ def submit_pointing(
     names: str = "",
     seconds: float | None = None,
 ) -> Receipt:
+    """Saves the points at which a viewer saw the objects that define a scene."""
     scene = scene_in_task(participant, Study.Kind.RATING, item)
     if not all(0 <= x <= scene.width and 0 <= y <= scene.height for x, y in points):
         raise InputError(f"A point is not within the {scene.width}x{scene.height} picture.")
@@ -34,6 +35,7 @@ def submit_pointing(
 def submit_vote(
     participant: Participant, *, key: UUID, item: UUID, score: int, seconds: float | None = None
 ) -> Receipt:
+    """Saves a viewer's score for the stimulus whose id is `item`."""
     stimulus = prepared.find(Stimulus, pk=item, study=participant.study_id)
     if stimulus is None:
         raise InputError("This picture is not part of your task.")

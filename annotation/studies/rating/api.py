@@ -1,3 +1,5 @@
+"""The API of rating studies, for researchers and for viewers."""
+
 from typing import Any
 
 from django.shortcuts import get_object_or_404
@@ -76,7 +78,7 @@ class ModelOpinionSerializer(serializers.Serializer):
 
 
 class RatingStudyDetail(StudyDetail):
-    """A study with answers cannot be deleted."""
+    """One rating study. It cannot be deleted once it has answers."""
 
     model = RatingStudy
     serializer_class = RatingStudySerializer

@@ -1,4 +1,4 @@
-"""A rating study's votes, and the pictures that they were given to."""
+"""Exports a rating study's votes, and the pictures that were rated."""
 
 import json
 from collections import defaultdict
@@ -40,7 +40,7 @@ class Entry(NamedTuple):
 def export_votes(
     study: RatingStudy, format: str, *, everything: bool = False, identities: bool = False
 ) -> Download:
-    """The votes that count; with `everything`, the others too, each with its status.
+    """Returns a download of the votes that count, or with `everything` of all votes.
 
     sureal's format has no place for a status, and so never holds the others.
     """
@@ -140,7 +140,7 @@ class _Export:
         return json.dumps(dataset, indent=1).encode()
 
     def pointings(self) -> bytes:
-        """A row for each point, and one without a place for an answer that has none."""
+        """Returns a CSV with a row for each point. An answer with none gets one row."""
         rows: list[tuple] = [
             ("scene", "subject", "x", "y", "names", "status", "simulated", "seconds")
         ]

@@ -50,7 +50,7 @@ class RatingKind(Kind[RatingStudy]):
     def items(
         self, person: Participant, scenes: list[Scene], done: Collection[int]
     ) -> Iterator[Item]:
-        """Scene by scene, in blocks of even size. Each block hides one check of each kind."""
+        """Yields the items scene by scene, in blocks of even size, each with its hidden checks."""
         study = self.study
         pointings = counting.current_answers(study, Pointing).filter(participant=person.pk or 0)
         votes = counting.current_answers(study, Vote).filter(participant=person.pk or 0)
@@ -137,7 +137,10 @@ class RatingKind(Kind[RatingStudy]):
 
 
 def _with_checks(shuffled: list[Stimulus], checks: Collection[str]) -> list[Stimulus]:
-    """A repeat is of the summary seen first, and comes last: never before it or right after."""
+    """Returns a scene's summaries with the wanted hidden checks among them.
+
+    The repeat shows the first summary again. It comes last, and never straight after the original.
+    """
     roles = {Stimulus.Role.SUMMARY, *checks} - {Stimulus.Role.REPEAT}
     shown = [stimulus for stimulus in shuffled if stimulus.role in roles]
     first = next(stimulus for stimulus in shown if stimulus.role == Stimulus.Role.SUMMARY)
@@ -148,6 +151,7 @@ def _with_checks(shuffled: list[Stimulus], checks: Collection[str]) -> list[Stim
 
 
 def _flags_of_votes(by_role: Scores) -> list[str]:
+    """Returns flags for failed hidden checks, and for nearly always giving one score."""
     plain, again = by_role[Stimulus.Role.SUMMARY], by_role[Stimulus.Role.REPEAT]
     misses = {
         "Scored an obviously bad summary 3 or more": [

@@ -14,7 +14,7 @@ from pipeline.opinion.models import MODELS
 
 @dataclass(frozen=True)
 class VoteTable:
-    """`votes` is stimuli x viewers, NaN where there is none."""
+    """Votes as an array of stimuli by viewers, with NaN where there is no vote."""
 
     stimuli: list[UUID]
     viewers: list[int]
@@ -32,7 +32,10 @@ class VoteTable:
 
 @dataclass(frozen=True)
 class ModelOpinion:
-    """`scores` is by condition: the mean over its summaries, or None if the model lacks one."""
+    """One opinion model's result.
+
+    `scores` has each condition's mean over its summaries, or None if the model gives none.
+    """
 
     key: str
     title: str
@@ -43,6 +46,7 @@ class ModelOpinion:
 
 
 def model_opinions(study: RatingStudy, counted: list[CountedVote]) -> list[ModelOpinion]:
+    """Fits each opinion model (plain MOS, BT.500 and the others) to the votes."""
     table = VoteTable.of(counted)
     if not table.stimuli:
         return []

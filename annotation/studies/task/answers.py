@@ -1,4 +1,4 @@
-"""Stores what participants say: durably, and once however often it is sent."""
+"""Stores participants' answers durably, and only once however often they are sent."""
 
 import re
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ MOST_REFUSALS = 500
 
 @dataclass(frozen=True)
 class Receipt:
-    """`is_held` is false when the page should ask for the task again before going on."""
+    """The result of saving an answer. If `is_held` is false, the page asks for the task again."""
 
     key: UUID
     is_new: bool
@@ -38,7 +38,10 @@ class Receipt:
 
 
 def participant_with(token: str, visitor: Any) -> Participant:
-    """A preview's token is worth nothing without a member's sign-in, so it cannot be sent out."""
+    """Returns the participant whose link has this token, or raises Http404.
+
+    A preview's token works only for a signed-in member, so it is of no use if it is sent out.
+    """
     if previewed := re.fullmatch(r"preview-([0-9]{1,18})", token):
         own = projects_of(visitor) if visitor.is_authenticated else []
         study = get_object_or_404(Study, pk=previewed[1], project__in=own)
@@ -53,6 +56,7 @@ def participant_with(token: str, visitor: Any) -> Participant:
 
 
 def require_consent(participant: Participant) -> None:
+    """Raises InputError if the study has a consent text that they have not agreed to."""
     if participant.study.consent and not (participant.started or participant.is_preview):
         raise InputError(NO_CONSENT)
 
@@ -66,6 +70,7 @@ def record_refusal(participant_id: int, key: UUID, reason: str) -> None:
 
 
 def scene_in_task(participant: Participant, kind: str, scene_id: int) -> Scene:
+    """Returns the scene, or raises InputError unless it is in their study of this kind."""
     study = participant.study
     name = study.kind, study.pk, study.project_id
     scenes = prepared.Subset(Scene, name, lambda: study.specific.scenes)

@@ -1,4 +1,4 @@
-"""All that a participant can reach. The token in the address is their only credential."""
+"""The participants' API that all kinds share. The token in the address is the only credential."""
 
 import math
 from collections.abc import Callable
@@ -70,6 +70,7 @@ class AnswerSerializer(EditionSerializer):
 
 
 def tuples(length: int, help_text: str, **limits: Any) -> serializers.ListField:
+    """Returns a field for a list of points, each of which is a list of `length` numbers."""
     numbers = serializers.ListField(
         child=serializers.FloatField(), min_length=length, max_length=length
     )
@@ -134,13 +135,14 @@ class TaskView(ApiView):
         self.participant = answers.participant_with(kwargs["token"], visitor)
 
     def scene(self, pk: int) -> Scene:
-        """Pictures stay out of sight until the study has opened."""
+        """Returns one of the study's scenes. In a draft, only a preview gets them."""
         study = self.participant.study
         if study.state == Study.State.DRAFT and not self.participant.is_preview:
             raise Http404("This study has not opened yet.")
         return get_object_or_404(study.specific.scenes, pk=pk)
 
     def require(self, setting: str) -> None:
+        """Raises Http404 unless the study has this setting switched on."""
         if not getattr(self.participant.study.specific, setting, False):
             raise Http404("This study does not offer that.")
 
@@ -159,7 +161,7 @@ class AnswerView(TaskView):
     reports_refusals: ClassVar[bool] = True
 
     def post(self, request: Request, token: str) -> Response:
-        """Answers only once the answer is on the disk: 201 if it is new, else 200."""
+        """Saves an answer, and replies once it is on the disk: 201 if it is new, else 200."""
         data = self.validated(self.form)
         answers.require_consent(self.participant)
         if (edition := data.pop("edition")) is not None:
@@ -168,7 +170,7 @@ class AnswerView(TaskView):
         return Response(ReceiptSerializer(receipt).data, status=201 if receipt.is_new else 200)
 
     def handle_exception(self, exc: Exception) -> Response:
-        """The sender reads why an answer is refused, and the researchers see it in the monitor."""
+        """Also records why an answer was refused, for the researchers' monitor."""
         response = super().handle_exception(exc)
         if not (self.reports_refusals and isinstance(exc, InputError | ValidationError | Http404)):
             return response
@@ -186,6 +188,7 @@ class AnswerView(TaskView):
 
 
 def answering(form: type[AnswerSerializer]) -> Callable[[Any], Any]:
+    """Returns a decorator that describes an `AnswerView` in the API's schema."""
     receipts = {200: ReceiptSerializer, 201: ReceiptSerializer}
     return extend_schema_view(post=extend_schema(request=form, responses=receipts))
 

@@ -1,4 +1,4 @@
-"""A participant's task, with nothing in it of other people, ground truth or methods."""
+"""Builds a participant's task. It reveals nothing of other people, ground truth or methods."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ PROLIFIC_EXIT = "https://app.prolific.com/submissions/complete?cc="
 def take_task(
     participant: Participant, agrees: bool = False, edition: int | None = None
 ) -> dict[str, Any]:
-    """Keeps their share of the scenes for them, once they have agreed to any consent text.
+    """Reserves the person's scenes once they have consented, and returns what is left to answer.
 
     The status is a state of the study other than open, or "changed" (since the page's `edition`),
     "consent", "work", "waiting" (what is left is with other people) or "finished".
@@ -64,7 +64,7 @@ def _is_working(participant: Participant) -> bool:
 
 
 def _has_trailing_items(participant: Participant) -> bool:
-    """Such as a hidden check after their last summary, which they can answer after a pause."""
+    """Whether they still owe an item on a finished scene, such as a hidden check."""
     if not _is_working(participant):
         return False
     done = counting.finished_scenes(participant.study.specific, participant).get(
@@ -75,7 +75,7 @@ def _has_trailing_items(participant: Participant) -> bool:
 
 
 def _reward(participant: Participant) -> dict[str, str]:
-    """Only for those who have done their share. Being excluded does not take it away."""
+    """Returns the completion code if they have done their share, even if they are excluded."""
     code = participant.study.completion_code
     if not (code and participant.has_finished):
         return {}

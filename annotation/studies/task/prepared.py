@@ -22,7 +22,7 @@ CACHED_STATEMENTS = 128
 
 @dataclass(frozen=True)
 class Subset(Generic[Row]):
-    """Some of a model's rows. `name` holds all that the query from `build` depends on."""
+    """A queryset to prepare. `name` is its cache key, and must cover all that `build` uses."""
 
     model: type[Row]
     name: Hashable
@@ -30,14 +30,14 @@ class Subset(Generic[Row]):
 
 
 def rows(source: type[Row] | Subset[Row], columns: Sequence[str], **lookups: Any) -> list[Any]:
-    """Like `values_list`, in the order of their primary keys."""
+    """Returns the matching rows as `values_list` would, ordered by primary key."""
     return _statement(source, lookups, columns=columns).rows([*lookups.values()])
 
 
 def find(
     source: type[Row] | Subset[Row], *, without: Collection[str] = (), **lookups: Any
 ) -> Row | None:
-    """The first match. The fields in `without` are read only when they are used."""
+    """Returns the first match, or None. The fields in `without` are deferred."""
     model = source.model if isinstance(source, Subset) else source
     names = [f.attname for f in model._meta.concrete_fields if f.name not in without]
     found = rows(source, names, **lookups)
@@ -51,12 +51,13 @@ def get(model: type[Row], **lookups: Any) -> Row:
 
 
 def update(model: type[Model], lookups: Mapping[str, Any], **changes: Any) -> int:
+    """Updates the matching rows, and returns how many there were."""
     statement = _statement(model, lookups, changes=changes)
     return statement.update([*lookups.values(), *changes.values()])
 
 
 class _Slot(Expression):
-    """Stands in the compiled parameters for the value that comes at `place`."""
+    """A placeholder in the compiled SQL's parameters for the value at index `place`."""
 
     def __init__(self, place: int, kind: Field) -> None:
         super().__init__(kind)

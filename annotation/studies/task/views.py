@@ -1,3 +1,5 @@
+"""The pages that participants open: their task, and the open link's welcome."""
+
 import re
 
 from django.contrib.auth.decorators import login_not_required
@@ -23,6 +25,7 @@ PROLIFIC = {
 @login_not_required
 @never_cache
 def task(request: HttpRequest, token: str) -> HttpResponse:
+    """Shows the task's page, whose script then asks the API for the items."""
     try:
         participant = participant_with(token, request.user)
     except Http404:  # the browser may still hold answers that were given under this link
@@ -56,7 +59,10 @@ def task(request: HttpRequest, token: str) -> HttpResponse:
 @login_not_required
 @never_cache
 def join(request: HttpRequest, token: str) -> HttpResponse:
-    """Takes no place by itself, since mail and chat programs open links too."""
+    """Shows the open link's page.
+
+    Opening it takes no place in the study, since mail and chat programs open links too.
+    """
     revoked = RevokedLink.objects.filter(token=token, participant=None).first()
     study = revoked.study if revoked else study_open_to(token)
     # A placeholder that Prolific did not fill in is no one's id.

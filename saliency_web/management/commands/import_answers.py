@@ -14,7 +14,7 @@ from annotation.imports.answers.plan import MOST_ANNOTATORS, make_plan, read_fol
 from annotation.imports.answers.preview import AnswersPreview, build_preview
 from annotation.jobs.progress import Progress
 from annotation.models import MarkingStudy, Project
-from annotation.studies.marking.ground_truth import draw_missing
+from annotation.studies.marking.ground_truth import rasterise_missing
 from annotation.studies.participants.identities import mentions
 from pipeline.errors import InputError
 from pipeline.formats.answers.scan import Options, Scan
@@ -101,7 +101,8 @@ class Command(PlainCommand):
             listed = some_of(progress.problems, 3, "; ")
             raise InputError(f"{error} {listed}".strip()) from None
         with files_in_use():
-            draw_missing(progress, project)  # so that `export` can follow with no worker running
+            # So that `export` can follow without a worker.
+            rasterise_missing(progress, project)
         (self.stderr if options["json"] else self.stdout).write(outcome)
 
 

@@ -1,4 +1,4 @@
-/** What has been drawn on one picture, in its own pixels, with its history. Knows no screen. */
+/** The regions drawn on one picture and their undo history, in the picture's pixels and not the screen's. */
 import { isEmpty, touches } from "./shapes.js";
 
 /**
@@ -7,8 +7,8 @@ import { isEmpty, touches } from "./shapes.js";
  * @typedef {import("./shapes.js").Region} Region
  * @typedef {object} State
  * @property {Region[]} regions
- * @property {Point[]} corners Of an unfinished polygon.
- * @property {number[][]} clicks That selected the last region, while more can refine it.
+ * @property {Point[]} corners The corners of an unfinished polygon.
+ * @property {number[][]} clicks The clicks that selected the last region, while more can refine it.
  */
 
 // The server's limits.

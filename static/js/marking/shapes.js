@@ -1,4 +1,4 @@
-/** What a region covers. Mirrors the server's rasteriser, which has the last word. */
+/** Computes what a region covers, for display. The stored mask comes from the server's rasteriser. */
 
 /**
  * @typedef {[number, number]} Point In the picture's pixels.

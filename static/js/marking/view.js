@@ -1,4 +1,4 @@
-/** Which part of the picture is where on the screen. The one place where the two coordinates meet. */
+/** Zoom and pan. All conversion between the screen's and the picture's coordinates is here. */
 
 /** @typedef {import("./shapes.js").Point} Point */
 
@@ -17,7 +17,7 @@ export class View {
     new ResizeObserver(() => frame.clientWidth && this.pan(0, 0)).observe(frame);
   }
 
-  /** Screen pixels to one of the picture's. */
+  /** The number of screen pixels per pixel of the picture. */
   get scale() {
     const { clientWidth, clientHeight } = this.frame;
     return this.#zoom * Math.min(clientWidth / this.#size.width, clientHeight / this.#size.height);

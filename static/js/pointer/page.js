@@ -1,4 +1,4 @@
-/** A cross, then the scene for a set time: blurred, but for a window round the pointer. */
+/** Shows a fixation cross, then the scene for a set time, blurred except around the pointer. */
 import { find } from "../dom.js";
 import { Session, settings } from "../task/session.js";
 import { Trail } from "./trail.js";
@@ -89,7 +89,7 @@ function track(event) {
 cross.addEventListener("click", begin);
 addEventListener("pointerdown", track);
 addEventListener("pointermove", track);
-// A lifted finger leaves too.
+// Lifting a finger also counts as leaving the picture.
 document.documentElement.addEventListener("pointerleave", (event) => event.isPrimary && look && leave());
 stage.addEventListener("contextmenu", (event) => event.preventDefault());
 document.addEventListener("visibilitychange", () => document.hidden && end(true));

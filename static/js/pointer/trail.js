@@ -1,4 +1,4 @@
-/** Some mice report a thousand times a second. */
+/** Limits the sampling rate, because some mice report a thousand times a second. */
 const CLOSEST_MS = 8;
 
 /** Where the pointer was: each sample is a time with x and y, or a time alone where it left. */

@@ -2,7 +2,7 @@
 import { find } from "../dom.js";
 
 const MOST_POINTS = 20;
-/** As shares of the picture's longer side. */
+/** These sizes are fractions of the picture's longer side. */
 const [MARK_RADIUS, KEY_STEP] = [0.02, 0.025];
 /** @type {Record<string, [number, number]>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };

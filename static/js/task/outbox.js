@@ -6,7 +6,7 @@ import { draftName, forget, recall, remember } from "./storage.js";
 
 /**
  * @typedef {object} Entry
- * @property {string} step Where it goes.
+ * @property {string} step The address under the task to which it is posted.
  * @property {{key: string, item: string}} answer
  * @property {number} given
  * @property {boolean} [isOnlyCopy] The browser's storage did not take it.
@@ -45,13 +45,13 @@ export class Outbox {
   add(step, answer) {
     /** @type {Entry} */
     const entry = { step, answer: { ...answer, key: newKey() }, given: Date.now() };
-    // One record an answer, so that two tabs cannot overwrite each other's.
+    // One record for each answer, so that two tabs cannot overwrite each other's.
     entry.isOnlyCopy = !remember(this.#name(entry.answer.key), entry);
     this.#take(entry);
     this.send();
   }
 
-  /** Settles once the site has had its last word on the link, or on every answer that any tab has kept. */
+  /** Resolves once the server has revoked the link, or accepted or refused every answer of every tab. */
   async send() {
     const kept = recall(this.#name(""));
     for (const entry of kept.sort((a, b) => a.given - b.given)) this.#take(entry);
@@ -65,7 +65,7 @@ export class Outbox {
     return this.unsent.some((entry) => entry.isOnlyCopy);
   }
 
-  /** How many answers are unsent. To the participant, announcing a scene is no answer. */
+  /** How many answers are unsent. Messages that only announce a scene are left out. */
   get count() {
     return this.unsent.filter(({ answer }) => "seconds" in answer).length;
   }

@@ -15,7 +15,7 @@ const urlsOf = (item) => [item.picture, item.summary ?? item.depth ?? item.blurr
 function load(src) {
   const attempt = () => {
     const image = Object.assign(new Image(), { src });
-    // One that is no longer wanted counts as come, which ends the trying.
+    // A picture that is no longer wanted counts as loaded, which ends the retries.
     return image.decode().then(() => image, () => (loading.has(src) ? null : image));
   };
   const image = loading.get(src) ?? persist(attempt, () => {});

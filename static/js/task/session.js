@@ -39,7 +39,7 @@ export class Session {
   #remaining = [];
   #done = 0;
   #isStale = true;
-  /** The site gives no more items, though the share is not done. */
+  /** Whether the server has no more items, although the participant's share is not done. */
   #isHalted = false;
   /** Answers given here in a preview, which the site does not remember. @type {Set<string>} */
   #tried = new Set();
@@ -106,7 +106,7 @@ export class Session {
     else this.#advance();
   }
 
-  /** Offline, the items at hand will do: their answers are kept whatever has changed. */
+  /** While offline, the page uses the items that it has. Their answers are kept whatever has changed. */
   get #needsTask() {
     return !this.#remaining.length || (this.#isStale && !this.outbox.isOffline);
   }
@@ -158,7 +158,7 @@ export class Session {
     excuse.hidden = Boolean(task.code) || !excuse.textContent;
     find("#code", HTMLElement).textContent = task.code;
     Object.assign(find("#exit", HTMLAnchorElement), { href: task.exit ?? "", hidden: !task.exit });
-    // Only a preview has work that is all done. New texts and settings come with a fresh page.
+    // Only a preview still gets items when all are answered. New texts and settings come with a fresh page.
     const screens = new Map([["work", "finished"], ["consent", "resumed"], ["changed", "resumed"]]);
     this.#switchTo(screens.get(task.status) ?? task.status);
     if (["waiting", "paused", "draft"].includes(task.status)) this.#awaitChange(task.status);

@@ -1,4 +1,4 @@
-/** Counts only the time for which the page is in view. */
+/** A stopwatch that counts only the time for which the page is in view. */
 export class Stopwatch {
   #earlier = 0;
   #since = 0;

@@ -1,4 +1,4 @@
-/** The browser's storage can be forbidden or full; the page then holds the only copy. */
+/** Wraps the browser's storage. If that is blocked or full, the page's memory holds the only copy. */
 
 /** @template T @param {() => T} use */
 function attempt(use) {

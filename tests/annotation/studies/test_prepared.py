@@ -1,10 +1,13 @@
 """The expected values are those of the ORM's own queries."""
 
+import re
 from datetime import timedelta
+from pathlib import Path
 
 from django.utils import timezone
 
-from annotation.models import Job, Participant, Scene
+from annotation.models import Job, Marking, MarkingStudy, Participant, Scene
+from annotation.studies import counting
 from annotation.studies.task import prepared
 
 
@@ -32,3 +35,32 @@ def test_an_update_changes_only_its_matches(project):
     assert prepared.update(Participant, {"pk": people[1].id}, held=[7], held_until=later) == 1
     assert list(Participant.objects.values_list("held", "held_until")) == [([], None), ([7], later)]
     assert prepared.find(Participant, without=["held"], held_until__gt=timezone.now()).held == [7]
+
+
+def test_the_save_paths_annotated_rows_are_the_orms(project):
+    pk, people = project.study("marking", annotators=2)
+    study, scene = MarkingStudy.objects.get(pk=pk), people[0].scenes[0]
+    for person in people:
+        person.mark(scene)
+    project.api.patch(f"participants/{people[0].id}", exclusion_reason="Careless")
+    answers = counting.with_reasons(study.answers(Marking))
+    found = prepared.rows(prepared.Subset(Marking, pk, answers.all), counting.COLUMNS, scene=scene)
+    assert list(map(tuple, found)) == list(answers.values_list(*counting.COLUMNS))
+    assert [row[-1] for row in found] == ["excluded", ""]
+
+
+def test_the_cache_is_bounded(project):
+    for number in range(prepared.CACHED_STATEMENTS + 5):
+        assert len(prepared.rows(prepared.Subset(Scene, number, Scene.objects.all), ["id"])) == 3
+    assert prepared._cache.statement.cache_info().currsize == prepared.CACHED_STATEMENTS
+
+
+def test_only_the_modules_that_save_answers_use_it():
+    root = Path(prepared.__file__).parents[3]
+    files = (
+        f
+        for app in ("annotation", "evaluation", "saliency_web")
+        for f in (root / app).rglob("*.py")
+    )
+    importing = re.compile(r"^\s*(from|import) .*\bprepared\b", re.M)
+    assert {f.name for f in files if importing.search(f.read_text("utf-8"))} == {"answers.py"}
