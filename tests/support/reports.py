@@ -1,14 +1,14 @@
-"""Reads the dashboards' exhibits through the API, letting the worker do what they wait for."""
+"""Reads the dashboards' report items through the API, letting the worker do what they wait for."""
 
 from tests.support.client import finish_jobs
 
 
-def exhibits(project, report, **query):
+def report_items(project, report, **query):
     for _ in range(3):
         finish_jobs()
         found = project.api.get(f"{project.at}/reports/{report}", **query)
         if found["is_whole"]:
-            return {exhibit["key"]: exhibit for exhibit in found["exhibits"]}
+            return {item["key"]: item for item in found["exhibits"]}
     raise AssertionError("the report never became whole")
 
 

@@ -22,7 +22,7 @@ def report(project, **query):
     finish_jobs()
     found = project.api.get(f"{project.at}/reports/attention", **query)
     assert found["is_whole"]
-    return {exhibit["key"]: exhibit for exhibit in found["exhibits"]}
+    return {item["key"]: item for item in found["exhibits"]}
 
 
 def column(table, place):

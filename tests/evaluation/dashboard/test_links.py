@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from tests.support.client import finish_jobs
-from tests.support.reports import download, exhibits
+from tests.support.reports import download, report_items
 from tests.support.rooms import HEIGHT, NAMES, WIDTH
 from tests.support.viewers import gaze_study
 
@@ -76,7 +76,7 @@ def test_a_choice_that_does_not_apply_is_named_on_a_page_and_refused_by_the_api(
 ):
     project.run("ft")
     gaze_study(project)
-    exhibits(project, report)
+    report_items(project, report)
     shown = project.api.page(f"/{project.at}/{page}", **query)
     assert cause in re.search('<p class="banner warn ignored"[^>]*>([^<]*)', shown)[1]
     project.api.get(link_called("CSV", shown))
@@ -116,5 +116,5 @@ def test_a_run_is_binary_on_every_page_when_most_of_its_maps_are(
     gaze_study(project)
     finish_jobs()
     for report, table in (("ranking", "ranking"), ("attention", "fixation-scores")):
-        (row,) = exhibits(project, report)[table]["rows"]
+        (row,) = report_items(project, report)[table]["rows"]
         assert ("binary" in row["badges"], bool(row["flagged"])) == (is_flagged, is_flagged)

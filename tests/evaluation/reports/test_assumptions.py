@@ -12,7 +12,7 @@ from pipeline.formats.depth import DepthSettings, to_metres
 from pipeline.frame import Frame, Intrinsics
 from pipeline.methods.registry import METHODS
 from tests.support.client import finish_jobs
-from tests.support.reports import download, exhibits
+from tests.support.reports import download, report_items
 from tests.support.rooms import HEIGHT, NAMES, WIDTH, read_picture, write_rooms
 from tests.support.viewers import gaze_study
 
@@ -27,7 +27,7 @@ def test_the_ranking_its_files_the_protocol_and_snapshots_count_the_scenes(make_
     project.run("ft", "nearness", "depth3d")
     camera = vars(Intrinsics.assumed(WIDTH, HEIGHT))
     Scene.objects.update(intrinsics=camera, depth_unit_assumed=False)
-    assert "assumed" not in str(exhibits(project, "everything"))
+    assert "assumed" not in str(report_items(project, "everything"))
 
     Scene.objects.filter(name__in=NAMES[:2]).update(intrinsics=None)
     Scene.objects.filter(name=NAMES[2]).update(intrinsics_assumed=True)
@@ -42,7 +42,7 @@ def test_the_ranking_its_files_the_protocol_and_snapshots_count_the_scenes(make_
     texts = [
         project.api.page(f"/{project.at}/"),
         *(project.api.page(f"{snapshot}/{file}") for file in ("ranking.tex", "protocol.txt")),
-        exhibits(project, "ranking")["verdict"]["text"],
+        report_items(project, "ranking")["verdict"]["text"],
     ]
     for text in texts:
         assert "the maps of depth3d rest on an assumed camera in 3 of 4 scenes and" in text
@@ -61,7 +61,7 @@ def test_the_ranking_its_files_the_protocol_and_snapshots_count_the_scenes(make_
     gaze_study(project)
     project.api.get(f"{project.at}/reports/attention")
     finish_jobs()
-    attention = exhibits(project, "attention")
+    attention = report_items(project, "attention")
     notes = " ".join(attention["fixation-scores"]["notes"])
     assert "depth3d rest on an assumed camera in 3 of 4 scenes" in notes
     assert "The depth's unit is assumed for 2 scenes." in attention["depth-levels"]["notes"]

@@ -2,7 +2,7 @@
 
 from evaluation.models import SaliencyMap
 from tests.support.client import finish_jobs
-from tests.support.reports import download, exhibits
+from tests.support.reports import download, report_items
 from tests.support.rooms import NAMES
 
 
@@ -18,7 +18,7 @@ def test_no_mos_is_the_best_while_a_run_is_unrated(project):
     assert bold(project, "mos") == 1
     project.run("lc")
     assert (bold(project, "mos"), bold(project, "mae")) == (0, 1)
-    found = exhibits(project, "everything", sort="mos")
+    found = report_items(project, "everything", sort="mos")
     assert "No MOS for lc: not in the rating study." in found["ranking"]["notes"]
     assert "ft has the best MOS among 2 of 3 runs" in found["verdict"]["text"]
     assert "Not in the rating study: lc." in found["mos"]["notes"]

@@ -5,7 +5,7 @@ import io
 
 from annotation.models import Participant
 from tests.support.client import finish_jobs
-from tests.support.reports import download, exhibits
+from tests.support.reports import download, report_items
 from tests.support.rooms import HEIGHT, NAMES, WIDTH, box, write_rooms
 
 
@@ -24,14 +24,14 @@ def test_equal_methods_share_the_best_figure(project):
     project.run("ft")
     for name in ("one", "two"):
         upload_masks_as_maps(project, name)
-    verdict = exhibits(project, "ranking")["verdict"]["text"]
+    verdict = report_items(project, "ranking")["verdict"]["text"]
     assert verdict.startswith("one and two share the best Adaptive F: 1.000,")
 
 
 def test_a_breakdown_names_its_metric_and_flags_binary_maps(project):
     upload_masks_as_maps(project, "binary")
     project.api.patch(f"scenes/{project.scenes[NAMES[0]]}", tags=["dim"])
-    by_auc, by_s = (exhibits(project, "curves", sort=key)["by-tag"] for key in ("auc", "s"))
+    by_auc, by_s = (report_items(project, "curves", sort=key)["by-tag"] for key in ("auc", "s"))
     assert (by_auc["rows"][0]["flagged"], by_s["rows"][0]["flagged"]) == ([0], [])
     assert ["†" in table["notes"][-1] for table in (by_auc, by_s)] == [True, False]
     assert first_row(project, "curves", "by-tag.csv", sort="auc")["AUC by method"] == "binary"
@@ -44,11 +44,11 @@ def test_a_verdict_on_auc_counts_only_the_scenes_that_have_one(make_project):
     answers = [[box(10, 10, 60, 60)], [box(50, 40, 120, 100)], [], [box(0, 0, WIDTH, HEIGHT)]]
     for name, regions in zip(NAMES, answers, strict=False):
         person.mark(project.scenes[name], *regions)
-    verdict = exhibits(project, "ranking", truth=study, sort="auc")["verdict"]["text"]
+    verdict = report_items(project, "ranking", truth=study, sort="auc")["verdict"]["text"]
     assert "on 2 scenes in 2 groups" in verdict
     assert (
         "1 full mask did not count"
-        in exhibits(project, "protocol", truth=study)["protocol"]["text"]
+        in report_items(project, "protocol", truth=study)["protocol"]["text"]
     )
 
 
@@ -59,7 +59,7 @@ def test_files_of_mos_count_scenes_and_hold_only_the_chosen_runs(project):
         for viewer in viewers if shown["role"] == "summary" else ():
             viewer.vote(shown["id"], 1 + number % 5)
     choice = {"runs": runs[:2], "sort": "mos"}
-    corrected = exhibits(project, "viewers", **choice)["opinion-models"]
+    corrected = report_items(project, "viewers", **choice)["opinion-models"]
     assert {row["label"] for row in corrected["rows"]} == {"ft", "lc"}
     assert first_row(project, "ranking", "ranking.csv", **choice)["MOS n"] == "3"
     assert first_row(project, "viewers", "mos.csv", **choice)["MOS n"] == "3"
@@ -72,10 +72,10 @@ def test_the_protocol_and_the_figure_say_what_their_masks_are(project):
     for person, name in ((0, NAMES[0]), (1, NAMES[0]), (0, NAMES[1])):
         people[person].mark(scenes[name], box(10, 10, 60, 60))
     for name, caveats in ((NAMES[0], []), (NAMES[1], ["Provisional"])):
-        found = exhibits(project, "comparison", truth=study, scenes=scenes[name])
+        found = report_items(project, "comparison", truth=study, scenes=scenes[name])
         assert found["comparison"]["caveats"] == caveats
     Participant.objects.filter(pk=people[0].id).update(is_imported=True)
-    text = exhibits(project, "protocol", truth=study)["protocol"]["text"]
+    text = report_items(project, "protocol", truth=study)["protocol"]["text"]
     assert "Annotators outlined" in text
     assert "Some of the outlines were imported" in text
 
@@ -83,7 +83,9 @@ def test_the_protocol_and_the_figure_say_what_their_masks_are(project):
 def test_the_provenance_keeps_the_servers_errors_to_itself(project, tmp_path):
     project.import_folder(write_rooms(tmp_path / "flat", NAMES[3:4], parts=("rgb", "gt")))
     project.run("ft", "nearness")
-    assert "Left out (1): nearness failed." in exhibits(project, "protocol")["provenance"]["notes"]
+    assert (
+        "Left out (1): nearness failed." in report_items(project, "protocol")["provenance"]["notes"]
+    )
 
 
 def test_a_snapshot_waits_for_scenes_that_are_being_scored(project):

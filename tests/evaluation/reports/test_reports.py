@@ -6,7 +6,7 @@ from scipy import stats
 
 from tests.support.client import finish_jobs
 from tests.support.definitions import figures, mean_figures
-from tests.support.reports import cells, exhibits
+from tests.support.reports import cells, report_items
 from tests.support.rooms import NAMES
 
 LABELS = {"auc": "AUC", "f_adaptive": "Adaptive F", "e_adaptive": "Adaptive E", "s": "S"}
@@ -20,7 +20,7 @@ def by_scene(marked, method, key, masks=None):
 @pytest.mark.slow
 @pytest.mark.parametrize("key", ["s", "mae"])
 def test_paired_tests_are_scipys_with_the_better_method_first(marked, key):
-    found = exhibits(marked.project, "ranking", sort=key)
+    found = report_items(marked.project, "ranking", sort=key)
     scores = {method: by_scene(marked, method, key) for method in marked.METHODS}
     rows = found["differences"]["rows"]
     assert len(rows) == 3
@@ -55,7 +55,7 @@ def test_few_scenes_get_a_plain_warning_and_the_floor_is_offered(project):
 
 
 def test_people_and_methods_are_scored_against_the_other_annotators(marked):
-    shown = cells(exhibits(marked.project, "ranking")["ceiling"])
+    shown = cells(report_items(marked.project, "ranking")["ceiling"])
     others = marked.drawn.sum(axis=1, keepdims=True) - marked.drawn >= 2
     places = list(np.ndindex(8, 4))
     people = mean_figures([(marked.drawn[at] * 255, others[at]) for at in places])
@@ -70,20 +70,20 @@ def test_people_and_methods_are_scored_against_the_other_annotators(marked):
 @pytest.mark.slow
 def test_the_ceiling_follows_an_exclusion_and_a_pilot_has_one_too(marked):
     project = marked.project
-    before = exhibits(project, "ranking")["ceiling"]
+    before = report_items(project, "ranking")["ceiling"]
     project.api.patch(f"participants/{marked.people[0].id}", exclusion_reason="Careless")
-    after = exhibits(project, "ranking")["ceiling"]
+    after = report_items(project, "ranking")["ceiling"]
     rest = marked.drawn[:, 1:]
     others = rest.sum(axis=1, keepdims=True) - rest >= 1  # half of the two others
     people = mean_figures([(rest[at] * 255, others[at]) for at in np.ndindex(8, 3)])
     assert cells(after)["Annotators"]["S"] == pytest.approx(people["s"])
     assert (before["caveats"], after["caveats"]) == ([], ["Provisional"])
-    assert exhibits(project, "choices") == {}
+    assert report_items(project, "choices") == {}
 
 
 @pytest.mark.slow
 def test_the_ranking_is_shown_for_other_votes_and_fewer_annotators(marked):
-    found = exhibits(marked.project, "choices", sort="s")
+    found = report_items(marked.project, "choices", sort="s")
     votes, sizes = cells(found["by-votes"]), cells(found["by-annotators"])
     assert list(sizes["ft"]) == ["2 of 2", "2 of 3", "2 of 4"]
 
@@ -107,18 +107,18 @@ def test_breakdowns_are_of_each_tags_own_scenes(marked):
     ):
         project.api.patch(f"scenes/{marked.scenes[name]}", tags=tags)
     scores = by_scene(marked, "ft", "auc")
-    shown = cells(exhibits(project, "curves", sort="auc")["by-tag"])["ft"]
+    shown = cells(report_items(project, "curves", sort="auc")["by-tag"])["ft"]
     assert shown == pytest.approx({"dim": scores[1:4].mean(), "near": scores[:2].mean()})
     for name in marked.names:
         project.api.patch(f"scenes/{marked.scenes[name]}", tags=["all"])
-    peak = cells(exhibits(project, "curves", sort="f_max")["by-tag"])["ft"]["all"]
+    peak = cells(report_items(project, "curves", sort="f_max")["by-tag"])["ft"]["all"]
     assert peak == pytest.approx(project.board()["by_name"]["ft"]["f_max"]["value"])
 
 
 def test_the_four_charts_draw_the_apis_curves(marked):
     project = marked.project
     found, curves = (
-        exhibits(project, "curves"),
+        report_items(project, "curves"),
         project.api.get(f"{project.at}/curves")[0]["curves"],
     )
     drawn = {key: chart["spec"]["data"]["values"][0] for key, chart in found.items()}
@@ -138,7 +138,7 @@ def test_each_metrics_correlation_with_mos_is_scipys(marked):
             given = votes[place[shown["scene"]], marked.METHODS.index(shown["condition"])]
             for viewer, score in zip(viewers, given, strict=True):
                 viewer.vote(shown["id"], int(score))
-    found, mos = exhibits(project, "viewers"), votes.mean(axis=2)
+    found, mos = report_items(project, "viewers"), votes.mean(axis=2)
     assert cells(found["correlations"])["MAE (negated)"] == pytest.approx(
         {
             "All summaries": stats.spearmanr(-errors.ravel(), mos.ravel()).statistic,
@@ -151,7 +151,7 @@ def test_each_metrics_correlation_with_mos_is_scipys(marked):
     counts = [(votes[:, 0] == score).sum() for score in range(1, 6)]
     of_ft = [votes[:, 0].mean(), votes[:, 0].mean() / 5, *counts]
     assert list(cells(found["mos"])["ft"].values()) == pytest.approx(of_ft)
-    assert len(exhibits(project, "ranking", sort="mos")["differences"]["rows"]) == 3
+    assert len(report_items(project, "ranking", sort="mos")["differences"]["rows"]) == 3
 
 
 def test_the_explorer_orders_scenes_by_a_score_or_a_gap(marked):
@@ -188,8 +188,11 @@ def test_jis_profile_is_scored_when_it_is_asked_for(project):
     assert set(theirs) == {"f_adaptive", "f_weighted", "e_adaptive", "s", "mae"}
     assert theirs["mae"] == ours["mae"]
     assert theirs["s"]["value"] != pytest.approx(ours["s"]["value"], abs=1e-6)
-    assert exhibits(project, "ranking", **choice)["ranking"]["caveats"] == ["Ji's toolbox"]
-    assert "Ji's Saliency Evaluation" in exhibits(project, "protocol", **choice)["protocol"]["text"]
+    assert report_items(project, "ranking", **choice)["ranking"]["caveats"] == ["Ji's toolbox"]
+    assert (
+        "Ji's Saliency Evaluation"
+        in report_items(project, "protocol", **choice)["protocol"]["text"]
+    )
 
 
 def test_choices_lead_from_imported_masks_to_a_study(project):

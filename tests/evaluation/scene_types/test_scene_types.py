@@ -5,7 +5,7 @@ from evaluation.models import Finding, Memo
 from pipeline import isolation
 from pipeline.errors import InputError
 from pipeline.scene_types import CLASSIFIERS, bag_of_words
-from tests.support.reports import cells, download, exhibits
+from tests.support.reports import cells, download, report_items
 from tests.support.rooms import NAMES, read_picture, write_rooms
 
 TYPED = [(name, "", name.rsplit("-", 1)[0]) for name in NAMES[:6]]
@@ -114,7 +114,7 @@ def always_answer(monkeypatch, scene_type):
 
 
 def accuracy_column(project):
-    ranking = exhibits(project, "ranking")["ranking"]
+    ranking = report_items(project, "ranking")["ranking"]
     return next(column for column in ranking["columns"] if column["key"] == COLUMN)
 
 
@@ -125,7 +125,7 @@ def test_an_accuracy_that_is_only_the_share_of_bedrooms_is_shown_as_chance(
     project = make_project(NAMES[:5], manifest=TYPED[:5])  # three bedrooms and two dining rooms
     project.run("ft", "centre-prior")
     assert project.board()["types"][0]["chance"] == 3 / 5
-    found = exhibits(project, "everything", sort=COLUMN)
+    found = report_items(project, "everything", sort=COLUMN)
     assert [row["Chance accuracy"] for row in cells(found["ranking"]).values()] == [3 / 5] * 2
     assert rb"\textbf{0.600}" not in download(project, "ranking", "ranking.tex")
     assert "is above chance" in found["verdict"]["text"]

@@ -10,7 +10,7 @@ from openpyxl import load_workbook
 from tests.pipeline.reporting.test_reporting import compiled
 from tests.support.client import Api, finish_jobs
 from tests.support.definitions import figures
-from tests.support.reports import download, exhibits
+from tests.support.reports import download, report_items
 from tests.support.rooms import NAMES, box, read_picture, write_rooms
 
 NAME = r"=1+1 <img src=x> \bye 5% & a_b 场"
@@ -35,27 +35,25 @@ def rate(marked):
 
 
 @pytest.mark.slow
-def test_every_exhibit_comes_in_every_format_with_names_as_text(marked, tmp_path):
+def test_every_item_comes_in_every_format_with_names_as_text(marked, tmp_path):
     project, maps = marked.project, tmp_path / "maps"
     rate(marked)
     upload = project.upload(write_rooms(maps, marked.names, ["gt"]) / "gt", "maps")
     project.finished(project.api.post(f"{upload}/pairing"))
     project.api.post(f"{upload}/accept", name=NAME)
     project.api.patch(f"scenes/{marked.scenes[NAMES[0]]}", tags=[NAME], group=NAME)
-    found, sources = exhibits(project, "everything"), []
+    found, sources = report_items(project, "everything"), []
     assert len(found) >= 22
-    for key, exhibit in found.items():
-        if exhibit["kind"] == "chart":
+    for key, item in found.items():
+        if item["kind"] == "chart":
             assert (
                 ElementTree.fromstring(download(project, "everything", f"{key}.svg")).tag[-3:]
                 == "svg"
             )
             continue
         sources.append(download(project, "everything", f"{key}.tex") + rb"\clearpage")
-        if exhibit["kind"] == "table":
-            assert len(rows_of(download(project, "everything", f"{key}.csv"))) == len(
-                exhibit["rows"]
-            )
+        if item["kind"] == "table":
+            assert len(rows_of(download(project, "everything", f"{key}.csv"))) == len(item["rows"])
     assert "=1+1<imgsrc=x>\\bye5%&a" in "".join(compiled(tmp_path, *sources).split())
     sheet = load_workbook(io.BytesIO(download(project, "ranking", "ranking.xlsx")))["Scores"]
     assert (NAME, "s") in {(cell.value, cell.data_type) for cell in sheet["A"]}
@@ -108,7 +106,7 @@ def test_the_comparison_figure_shows_the_chosen_scenes_masks(marked):
 
 def test_the_protocol_states_what_was_done(marked):
     rate(marked)
-    text = exhibits(marked.project, "protocol")["protocol"]["text"]
+    text = report_items(marked.project, "protocol")["protocol"]["text"]
     for words in (
         "3 methods on the same 8 scenes in 8 groups",
         "at least 2 of 4 marked it",
@@ -123,7 +121,7 @@ def test_the_protocol_states_what_was_done(marked):
 
 def test_files_claim_no_ratings_or_tests_where_there_are_none(project):
     project.run("ft")
-    text = exhibits(project, "protocol")["protocol"]["text"]
+    text = report_items(project, "protocol")["protocol"]["text"]
     assert text.startswith("We scored one method on 3 scenes")
     assert "tested" not in text
     assert b"MOS" not in download(project, "ranking", "ranking.tex")

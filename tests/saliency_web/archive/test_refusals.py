@@ -88,14 +88,14 @@ def test_rows_that_do_not_fit_or_reach_outside_are_refused(project, make_project
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "exhibit",
+    "item",
     [
         Chart(key="a", title="", spec={"layer": [{"data": {"url": "rows.csv"}}]}),
         Table(key="a", title="", columns=[], rows=[Row("ft", [], link="/account/")]),
     ],
 )
-def test_a_snapshot_loads_and_links_to_nothing(project, exhibit):
-    Project.objects.get().snapshots.create(sections=[["", [to_json(exhibit)]]], scene_scores=b"")
+def test_a_snapshot_loads_and_links_to_nothing(project, item):
+    Project.objects.get().snapshots.create(sections=[["", [to_json(item)]]], scene_scores=b"")
     with pytest.raises(InputError, match="a snapshot refers to something outside it"):
         import_project(Progress(), project.api.user, io.BytesIO(exported(project.api, project.id)))
 
