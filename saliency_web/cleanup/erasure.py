@@ -116,9 +116,7 @@ def finish_erasure(progress: Progress, project: Project, erased: dict[str, Any])
 
 @contextmanager
 def _exclusive_files(progress: Progress) -> Iterator[None]:
-    """Waits for backups, exports and imports. The block must let no other job run, which could
-    wait for this lock.
-    """
+    """Waits for backups, exports and imports to end, and keeps new ones out during the block."""
     while True:
         with files_unused() as is_free:
             if is_free:
