@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any, Literal
 
 from django.conf import settings
+from django.dispatch import Signal
 from huey import Huey
 from huey.serializer import JSONSerializer
 from huey.storage import BaseStorage, PriorityRedisStorage, SqliteStorage
@@ -92,12 +93,13 @@ class RedisQueue(TolerantStorage, PriorityRedisStorage):
         super().__init__(name, blocking=False, connection_pool=pool)
 
 
+# Sent with `job_id` when a consumer takes a message. `worker`, which imports this module, listens.
+delivered = Signal()
+
+
 def deliver(job_id: int) -> None:
     """The huey task. Queued messages name it by its module and name, so both must stay."""
-    from annotation.jobs import worker  # it queues jobs, so it imports this module
-
-    with worker.surviving_outages():
-        worker.perform(job_id)
+    delivered.send(None, job_id=job_id)
 
 
 @cache

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 
 from django.db import Error, connection, transaction
 from django.db.models import F, QuerySet
+from django.dispatch import receiver
 from django.utils import timezone
 
 from annotation.core.outages import DATABASE_AWAY, outage
@@ -14,6 +15,7 @@ from annotation.core.signals import job_starting
 from annotation.jobs.claims import heartbeat, own_claims, own_jobs, this_worker
 from annotation.jobs.kinds import KINDS, kinds_on
 from annotation.jobs.progress import ClaimLost, HelperProgress, JobProgress, pause_if_bulk
+from annotation.jobs.queues import delivered
 from annotation.jobs.recovery import MAX_ATTEMPTS
 from annotation.models import Job
 from pipeline.errors import InputError
@@ -35,6 +37,12 @@ def surviving_outages() -> Iterator[None]:
         logger.error("The worker will try again: %s", error)
         connection.close()
         time.sleep(OUTAGE_SECONDS)
+
+
+@receiver(delivered)
+def _perform_delivered(job_id: int, **_: object) -> None:
+    with surviving_outages():
+        perform(job_id)
 
 
 def perform(job_id: int) -> None:
