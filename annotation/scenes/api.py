@@ -15,7 +15,7 @@ from annotation.core.form_fields import labelled
 from annotation.models import GroundTruth, Scene
 from annotation.projects import deletion
 from annotation.scenes import actions, blurring
-from pipeline.attention.stimuli import PAPER_KERNEL, POSITIONS
+from pipeline.attention.blurring import PAPER_KERNEL, POSITIONS
 from pipeline.formats.depth import colourise
 from pipeline.formats.manifest import tags_in
 from pipeline.formats.pictures import encode_png

@@ -7,7 +7,7 @@ from annotation.core.signals import scenes_changed
 from annotation.imports.scenes.saving import content_key_of, picture_fields
 from annotation.models import Blur, Scene
 from annotation.scenes.actions import change_scene
-from pipeline.attention.stimuli import PAPER_KERNEL, as_position, blur_outside, sharp_part
+from pipeline.attention.blurring import PAPER_KERNEL, as_position, blur_outside, sharp_part
 from pipeline.errors import InputError
 
 BLURRED_TAG = "blurred"

@@ -11,8 +11,8 @@ from evaluation.attention.viewing_filter import ViewingFilter
 from evaluation.results.statistics_cache import Cost, StatisticsCache
 from pipeline.attention import analyses, or_a_degree
 from pipeline.attention.analyses import Effective, Level, Look, Period, Position
+from pipeline.attention.blurring import position_in
 from pipeline.attention.depth_levels import depths_under, level_edges
-from pipeline.attention.stimuli import position_in
 from pipeline.stats.resampling import Estimate
 
 # Figure 4a has a bar for each scene, which stops being readable.

@@ -20,7 +20,7 @@ from evaluation.attention.viewing_filter import ViewingFilter, choose_study, vie
 from evaluation.dashboard.page import chosen, explains_choices
 from evaluation.reports.catalogue import REPORTS
 from evaluation.results.statistics_cache import StatisticsCache
-from pipeline.attention.stimuli import PAPER_KERNEL, POSITIONS, position_in
+from pipeline.attention.blurring import PAPER_KERNEL, POSITIONS, position_in
 from pipeline.formats.fixations import COLUMNS, FILE_NAME
 
 ATTENTION = REPORTS["attention"]

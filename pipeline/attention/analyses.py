@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pipeline.attention.blurring import POSITIONS
 from pipeline.attention.depth_levels import PointDepths
 from pipeline.attention.ratios import OneScene, Panel
-from pipeline.attention.stimuli import POSITIONS
 from pipeline.stats.resampling import Estimate
 
 MOST_PERIODS = 10

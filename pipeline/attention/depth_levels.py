@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipeline.attention import pixels_of
-from pipeline.attention.stimuli import is_within
+from pipeline.attention.blurring import is_within
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,3 +1,5 @@
+"""Builds the demo project: its scenes, a marking study, runs and a rating study."""
+
 import json
 from pathlib import Path
 from typing import Any
@@ -28,6 +30,7 @@ READY_TO_TRY: dict[str, Any] = {"state": Study.State.OPEN, "has_practice": False
 
 @transaction.atomic
 def start_demo(user: Any) -> Project:
+    """Returns the user's demo project. If there is none, creates it and queues its filling."""
     project = projects_of(user, edit=True).filter(is_demo=True).first()
     if project is None:
         project = create_project(
@@ -42,7 +45,7 @@ def start_demo(user: Any) -> Project:
 
 @job_handler("demo", "heavy")
 def fill_demo(progress: Progress, project: Project) -> None:
-    """Each step is skipped if an earlier attempt finished it."""
+    """Adds the demo's scenes, studies and runs, skipping what an earlier attempt finished."""
     options = DepthOptions()
     if not project.scenes.exists():
         importer.import_scenes(progress, project, inspect(progress, ROOMS, options), options)
@@ -72,6 +75,7 @@ def fill_demo(progress: Progress, project: Project) -> None:
 
 @job_handler("demo-votes", "heavy")
 def add_votes(progress: Progress, project: Project, study_id: int) -> None:
+    """Simulates the votes of the demo's rating study, once its summaries have been made."""
     for study in RatingStudy.objects.filter(project=project, pk=study_id):
         simulate_votes(study)
 

@@ -24,7 +24,7 @@ from annotation.studies.api import (
 from annotation.studies.kind import PRACTICE_ROOM
 from annotation.studies.pointer import actions, answers
 from annotation.studies.task.api import AnswerSerializer, AnswerView, TaskView, answering
-from pipeline.attention.stimuli import blur_all
+from pipeline.attention.blurring import blur_all
 from pipeline.formats.pictures import encode_png, read_rgb
 
 ANALYSIS_FIELDS = ["depth_levels", "foreground_m", "density_sigma", "repeat_radius"]

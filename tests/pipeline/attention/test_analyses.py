@@ -5,8 +5,8 @@ import pytest
 
 from pipeline.attention import analyses, as_points
 from pipeline.attention.analyses import Look
+from pipeline.attention.blurring import POSITIONS
 from pipeline.attention.depth_levels import depths_under, level_edges
-from pipeline.attention.stimuli import POSITIONS
 
 EDGES = level_edges(0.5, 5.5, 5)
 ONSETS = np.arange(0, 6000, 250)

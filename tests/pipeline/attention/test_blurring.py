@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from pipeline.attention.stimuli import blur_all, blur_outside, position_in, sharp_part
+from pipeline.attention.blurring import blur_all, blur_outside, position_in, sharp_part
 from pipeline.errors import InputError
 
 NOISE = np.random.default_rng(0).integers(0, 256, (60, 80, 3), np.uint8)
