@@ -94,7 +94,7 @@ def test_a_page_that_has_too_much_to_read_says_so_and_fills_in(marked, monkeypat
         assert "Computing statistics" in project.api.page(f"/{project.at}/{page}")
     finish_jobs()
     assert shown(project)[0] == expected(marked, range(8))
-    assert "Adding up" not in project.api.page(f"/{project.at}/curves/")
+    assert "Computing statistics" not in project.api.page(f"/{project.at}/curves/")
 
 
 def test_a_score_that_goes_while_it_is_read_has_the_scores_read_again(marked, monkeypatch):
