@@ -56,9 +56,8 @@ def ask(client, method, address):
 def callers(fixtures, make_project):
     project, participant, reader = fixtures.project, APIClient(), Api("reader")
     participant.get(f"/task/{fixtures.participant.token}/")
-    participant.cookies[f"{RETURN_COOKIE}_{fixtures.participant.study_id}"] = (
-        fixtures.participant.token
-    )
+    person = Participant.objects.get(token=fixtures.participant.token)
+    participant.cookies[f"{RETURN_COOKIE}_{person.study_id}"] = person.token
     project.api.post(f"{project.at}/members", username="reader", role="reader")
     members = [make_project(NAMES[3:4], "outsider").api, Api("admin"), reader, project.api]
     return [APIClient(), participant, *(api.client for api in members)]
