@@ -5,19 +5,27 @@ from django.urls import reverse
 
 from annotation.core import blobs
 from annotation.models.projects import Project
+from pipeline.formats.datasets import full_name
 from pipeline.formats.depth import DepthSettings, to_metres
 from pipeline.frame import Frame, Intrinsics
 
 
-def group_key(name: str, group: str) -> str:
-    """Returns the key shared by scenes that splits and resampling must keep together."""
-    return f"group {group}" if group else f"scene {name}"
+def group_key(name: str, group: str, dataset: str) -> str:
+    """Returns the key shared by scenes that splits and resampling must keep together.
+
+    Trained models store these keys, and folds are drawn from them, so their form is fixed.
+    """
+    key = f"group {group}" if group else f"scene {name}"
+    return f"dataset {dataset}/{key}" if dataset else key
 
 
 class Scene(models.Model):
     """A colour picture with its depth, camera and metadata. Picture fields name stored files."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="scenes")
+    dataset = models.TextField(
+        blank=True, default="", help_text="Names and groups are unique within it. May be empty."
+    )
     name = models.TextField()
     group = models.TextField(blank=True, help_text="The room. Empty: the scene stands alone.")
     scene_type = models.TextField(blank=True)
@@ -27,7 +35,8 @@ class Scene(models.Model):
     imported_details = models.JSONField(default=dict, blank=True)
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
-    rgb = models.CharField(max_length=blobs.NAME_LENGTH)
+    # Empty if only a mask was imported.
+    rgb = models.CharField(max_length=blobs.NAME_LENGTH, blank=True)
     thumbnail = models.CharField(max_length=blobs.NAME_LENGTH)
     # As the file held it; `depth_settings` turns it into metres.
     depth = models.CharField(max_length=blobs.NAME_LENGTH, blank=True)
@@ -50,18 +59,25 @@ class Scene(models.Model):
     fingerprint = models.CharField(max_length=64)
 
     class Meta:
-        ordering = ["name"]
-        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_scene_name")]
+        ordering = ["dataset", "name"]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "dataset", "name"], name="one_scene_name")
+        ]
 
     def __str__(self) -> str:
-        return self.name
+        return self.full_name
 
     def get_absolute_url(self) -> str:
         return reverse("scene", args=[self.pk])
 
     @property
+    def full_name(self) -> str:
+        """The name with its dataset, such as `DES/1`. No other scene of the project has it."""
+        return full_name(self.dataset, self.name)
+
+    @property
     def group_key(self) -> str:
-        return group_key(self.name, self.group)
+        return group_key(self.name, self.group, self.dataset)
 
     @property
     def is_camera_assumed(self) -> bool:

@@ -63,7 +63,7 @@ class ViewingFilter:
             [
                 (
                     s.pk,
-                    s.name,
+                    s.full_name,
                     s.group,
                     s.content_key,
                     s.tags,

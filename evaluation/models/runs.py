@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from annotation.core import blobs
 from annotation.models import Job, Project, Scene
+from pipeline.formats.datasets import dataset_key
 from pipeline.methods.method import Method
 from pipeline.methods.registry import METHODS
 from pipeline.metrics.dataset import CURVES, THRESHOLDS, Scores
@@ -29,6 +30,11 @@ class Run(models.Model):
     parameters = models.JSONField(default=dict)
     # Null for a method as it ships. Otherwise scheme, seed, folds and {scene id: mask}.
     training = models.JSONField(null=True)
+    trained_on = models.JSONField(
+        null=True,
+        default=None,
+        help_text="The datasets that its uploader says it was trained on. Null: not declared.",
+    )
     is_listed = models.BooleanField(
         default=True, help_text="False: made only for a paper's figure."
     )
@@ -90,10 +96,23 @@ class Run(models.Model):
         return self.upload_key if self.is_uploaded else ""
 
     @property
-    def is_overlap_unknown(self) -> bool:
-        """Whether it may have been trained on these scenes without the site knowing."""
+    def is_from_elsewhere(self) -> bool:
+        """Whether its maps, weights or code came from outside, without a record of training."""
         entry = self.entry
         return entry is None or bool(entry.checkpoint or entry.package)
+
+    @property
+    def is_overlap_unknown(self) -> bool:
+        """Whether it may have been trained on these scenes without the site knowing."""
+        return self.is_from_elsewhere and self.trained_on is None
+
+    def was_trained_on(self, dataset: str) -> bool:
+        """Whether it is declared trained on this dataset, so that its scores there must be marked.
+
+        Scenes without a dataset go by the project's name.
+        """
+        declared = {dataset_key(name) for name in self.trained_on or ()}
+        return bool(declared) and dataset_key(dataset or self.project.name) in declared
 
 
 class TrainedModel(models.Model):

@@ -25,6 +25,7 @@ from evaluation.results.statistics_cache import Cost, NotReady, StaleRead, Stati
 from evaluation.results.truth_sources import TruthSource
 from evaluation.runs.configuration import MapState, expected_maps
 from evaluation.runs.overlap import has_training_scenes, scene_landmarks, scenes_without_landmarks
+from pipeline.formats.datasets import full_name
 from pipeline.metrics.dataset import METRICS
 from pipeline.metrics.profiles import DEFAULT, Profile
 
@@ -56,6 +57,7 @@ class SceneRow(NamedTuple):
     pk: int
     name: str
     group: str
+    dataset: str
     scene_type: str
     fingerprint: str
     content_key: str
@@ -63,7 +65,11 @@ class SceneRow(NamedTuple):
     group_key: str
 
     def __str__(self) -> str:
-        return self.name
+        return self.full_name
+
+    @property
+    def full_name(self) -> str:
+        return full_name(self.dataset, self.name)
 
     def get_absolute_url(self) -> str:
         return reverse("scene", args=[self.pk])
@@ -88,7 +94,7 @@ class ResultMatrix:
     """The maps and scores of some runs on all scenes of a project, against one ground truth.
 
     `entries[run]` (of ENTRY) and `states[run]` (of MapState) have one element for each of `scenes`,
-    which are in order of name. A run that cannot make maps (untrained, or no longer installed) is
+    in order of dataset and name. A run that cannot make maps (untrained, or no longer installed) is
     in neither. Without a `source` there are no scores.
 
     A page that only counts maps sets `can_wait` to False. A trained model's scenes then all count
@@ -106,8 +112,8 @@ class ResultMatrix:
         self.cache, self.project, self.source, self.profile = cache, cache.project, source, profile
         self.runs = list(runs)
         scenes = self.project.scenes.order_by("id").values_list(*SceneRow._fields[:-1])
-        by_id = [SceneRow._make((*row, group_key(row[1], row[2]))) for row in scenes]
-        self.scenes = sorted(by_id, key=attrgetter("name"))
+        by_id = [SceneRow._make((*row, group_key(*row[1:4]))) for row in scenes]
+        self.scenes = sorted(by_id, key=attrgetter("dataset", "name"))
         self.place = {scene.pk: place for place, scene in enumerate(self.scenes)}
         truths = source.truths.order_by().values_list(*TruthRow._fields) if source else ()
         self.truths = {row[0]: TruthRow(*row) for row in truths}

@@ -93,7 +93,7 @@ def opinion_scores(
         [run.label for run in rated],
         matrix.table(rated, "map"),
         matrix.missing_maps(rated),
-        [(scene.pk, scene.group) for scene in matrix.scenes],
+        [(scene.pk, scene.group_key) for scene in matrix.scenes],
     )
     slot = ["opinion", study.pk, [run.pk for run in rated]]
     if (statistics := matrix.cache.get(slot, key, lambda: _count(matrix, rated, study))) is None:

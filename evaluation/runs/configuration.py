@@ -136,7 +136,7 @@ class Outputs:
         if scenes is not None:
             stored = stored.filter(scene__in=self.scenes)
             related = project.scenes.filter(group__in={s.group for s in self.scenes} - {""})
-            same_groups = list(related.only("project", "name", "group", "fingerprint"))
+            same_groups = list(related.only("project", "dataset", "name", "group", "fingerprint"))
         expected = {
             run: found
             for run in self.runs
