@@ -42,7 +42,7 @@ def fetch(model: type[Owned], request: HttpRequest, pk: object, *, edit: bool = 
 
     The model must have a `project_id`.
     """
-    found: Any = model._default_manager.filter(pk=pk).first()
+    found: Any = model._base_manager.filter(pk=pk).first()
     role = role_in(found.project_id, request.user) if found else None
     if role is None:
         raise Http404("Not found.")

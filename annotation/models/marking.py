@@ -46,9 +46,9 @@ class MarkingStudy(Study):
         return self.annotators
 
     @property
-    def scenes(self) -> models.QuerySet[Scene]:
+    def all_scenes(self) -> models.QuerySet[Scene]:
         """The project's scenes without blurred variants, which would repeat a scene."""
-        return Scene.objects.filter(project=self.project_id, blur=None)
+        return Scene.all_objects.filter(project=self.project_id, blur=None)
 
     @property
     def rule(self) -> str:

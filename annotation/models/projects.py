@@ -1,5 +1,7 @@
 """Projects, and the users who are members of them."""
 
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
@@ -21,6 +23,11 @@ class Project(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("dashboard", args=[self.pk])
+
+    @property
+    def all_scenes(self) -> models.QuerySet[Any]:
+        """Its scenes, including those that are set aside."""
+        return self.scenes(manager="all_objects").all()
 
     @property
     def project_id(self) -> int:

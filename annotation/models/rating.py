@@ -38,9 +38,9 @@ class RatingStudy(Study):
         return self.viewers
 
     @property
-    def scenes(self) -> models.QuerySet[Scene]:
+    def all_scenes(self) -> models.QuerySet[Scene]:
         has_summaries = models.Exists(self.stimuli.filter(scene=models.OuterRef("pk")))
-        return Scene.objects.filter(has_summaries, project=self.project_id)
+        return Scene.all_objects.filter(has_summaries, project=self.project_id)
 
 
 class Stimulus(models.Model):
@@ -82,7 +82,7 @@ class Stimulus(models.Model):
 class Vote(Answer):
     """One viewer's score for one picture."""
 
-    scene_lookup = "stimulus__scene"
+    item_field, scene_lookup = "stimulus", "stimulus__scene"
 
     stimulus = models.ForeignKey(Stimulus, models.PROTECT, related_name="votes")
     score = models.PositiveSmallIntegerField(choices=SCALE)

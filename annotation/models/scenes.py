@@ -19,8 +19,19 @@ def group_key(name: str, group: str, dataset: str) -> str:
     return f"dataset {dataset}/{key}" if dataset else key
 
 
+class ScenesInUse(models.Manager["Scene"]):
+    """Leaves out the scenes that are set aside."""
+
+    def get_queryset(self) -> models.QuerySet["Scene"]:
+        return super().get_queryset().filter(is_set_aside=False)
+
+
 class Scene(models.Model):
-    """A colour picture with its depth, camera and metadata. Picture fields name stored files."""
+    """A colour picture with its depth, camera and metadata. Picture fields name stored files.
+
+    `Scene.objects` and `project.scenes` leave out the scenes that are set aside, and so does all
+    that is built on them. `Scene.all_objects` and `project.all_scenes` have every scene.
+    """
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="scenes")
     dataset = models.TextField(
@@ -57,6 +68,12 @@ class Scene(models.Model):
     # Of all that a method sees: pixels, depth, depth settings and intrinsics.
     content_key = models.CharField(max_length=64)
     fingerprint = models.CharField(max_length=64)
+    is_set_aside = models.BooleanField(
+        default=False, help_text="It is kept with its answers, but is in no study, run or score."
+    )
+
+    objects = ScenesInUse()
+    all_objects = models.Manager()  # noqa: DJ012 (the first manager is the default)
 
     class Meta:
         ordering = ["dataset", "name"]

@@ -122,6 +122,11 @@ class Study(models.Model):
         share = self.scenes_per_person or scene_count or 1
         return max(per_scene, -(-scene_count * per_scene // share))
 
+    @property
+    def scenes(self) -> models.QuerySet[Any]:
+        """Its kind's `all_scenes`, without those that are set aside."""
+        return self.specific.all_scenes.filter(is_set_aside=False)
+
     def scene_ids(self) -> list[int]:
         return list(self.specific.scenes.values_list("id", flat=True))
 
@@ -221,7 +226,8 @@ class Refusal(models.Model):
 class Answer(models.Model):
     """A stored answer, whose content never changes. `studies/counting.py` says if it counts."""
 
-    # The lookup that leads from an answer to its scene.
+    # The field that says what was answered, and the lookup that leads to its scene.
+    item_field: ClassVar[str] = "scene"
     scene_lookup: ClassVar[str] = "scene"
     # True if it only announces the answer that follows, and so is left out of totals.
     is_announcement: ClassVar[bool] = False
@@ -236,6 +242,9 @@ class Answer(models.Model):
         default=False,
         help_text="It was given to an earlier edition of the study, and never counts.",
     )
+    # A key and no foreign key, since a correction may arrive before the answer that it corrects.
+    replaces = models.UUIDField(null=True, help_text="The key of the answer that it corrects.")
+    voided = models.DateTimeField(null=True, help_text="When a researcher voided it.")
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -74,8 +74,8 @@ class PointerStudy(ViewingStudy):
         return self.viewers
 
     @property
-    def scenes(self) -> models.QuerySet[Scene]:
-        return Scene.objects.filter(pointer_studies__study=self)
+    def all_scenes(self) -> models.QuerySet[Scene]:
+        return Scene.all_objects.filter(pointer_studies__study=self)
 
     @property
     def tag_choices(self) -> list[str]:
@@ -112,8 +112,8 @@ class GazeStudy(ViewingStudy):
         return self.participants.filter(exclusion_reason="").count()
 
     @property
-    def scenes(self) -> models.QuerySet[Scene]:
-        return Scene.objects.filter(pk__in=self.answers(Viewing).values("scene"))
+    def all_scenes(self) -> models.QuerySet[Scene]:
+        return Scene.all_objects.filter(pk__in=self.answers(Viewing).values("scene"))
 
 
 class Showing(Answer):

@@ -3,8 +3,9 @@
 A study's answers are taken in the order in which they arrived:
 
 1. An answer that meets a condition in `DISQUALIFIED` does not count.
-2. Of one person's other answers to one item, the first is used and the rest are repeats.
-3. That first answer does not count if it is a hidden check, or a viewing that was interrupted.
+2. Of one person's other answers to one item, the first is used and the rest are repeats. If they
+   corrected it, their latest correction is used instead, in the first answer's place.
+3. That answer does not count if it is a hidden check, or a viewing that was interrupted.
 4. A person takes a place on a scene when they have answered all of its items. Until then their
    answers are unfinished.
 5. The answers of the first `people_per_scene` people count. Those of later people are surplus.
@@ -15,21 +16,26 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Case, Count, Q, QuerySet, Value, When
+from django.db.models import Case, Count, F, Q, QuerySet, Value, When
 
 from annotation.models import Answer, Participant, Showing, Stimulus, Study, Viewing, Vote
 
 COUNTED, EXCLUDED, OUTDATED, LATE, REPEAT = "counted", "excluded", "outdated", "late", "repeat"
 CHECK, INTERRUPTED, UNFINISHED, SURPLUS = "check", "interrupted", "unfinished", "surplus"
+REPLACED, VOID, SET_ASIDE = "replaced", "void", "set-aside"
 
 # The statuses that an answer has whatever the other answers are. The first match applies.
 DISQUALIFIED = {
     EXCLUDED: ~Q(participant__exclusion_reason=""),
     OUTDATED: Q(is_outdated=True),
+    VOID: Q(voided__isnull=False),
+    SET_ASIDE: Q(scene__is_set_aside=True),
     LATE: Q(is_late=True),
 }
-# Those of them after which the participant is asked for the item again.
-ASKED_AGAIN = (OUTDATED,)
+# A vote reaches its scene through its stimulus.
+DISQUALIFIED_VOTES = DISQUALIFIED | {SET_ASIDE: Q(stimulus__scene__is_set_aside=True)}
+# Those statuses that leave the item undone: the participant is asked for it again, or for another.
+ASKED_AGAIN = (OUTDATED, VOID, SET_ASIDE)
 
 # How a download's README explains each status.
 MEANINGS = {
@@ -38,14 +44,17 @@ MEANINGS = {
     LATE: "It came while the study was closed.",
     OUTDATED: "It was given on a page from before the study's question or task was changed.",
     REPEAT: "The person had answered this before, and their first answer counts.",
+    REPLACED: "The person corrected it, and their correction took its place.",
+    SET_ASIDE: "A researcher set the scene aside, or replaced its picture.",
     SURPLUS: "Enough other people had answered the scene.",
+    VOID: "A researcher voided it.",
 }
 VOTE_MEANINGS = MEANINGS | {
     UNFINISHED: "The person did not score all of the scene's summaries.",
     CHECK: "A hidden check of the viewer's attention, and no score of a method.",
 }
 # What the rule reads of an answer whose item is a whole scene.
-COLUMNS = ("id", "participant", "scene", "reason")
+COLUMNS = ("id", "participant", "scene", "reason", "replaces", "correction_key")
 
 # The ids of the scenes to look at, or None for all of them.
 Among = Collection[int] | None
@@ -58,9 +67,16 @@ class Row(NamedTuple):
     person: int
     scene: int
     reason: str
+    # Only corrections have these: the key of the answer that it corrects, and its own.
+    replaces: UUID | None = None
+    key: UUID | None = None
     # Only votes have these. For other answers, the item is the scene.
     stimulus: Any = None
     score: int = 0
+
+    @property
+    def item(self) -> tuple[int, Any]:
+        return self.person, self.stimulus or self.scene
 
 
 class CountedVote(NamedTuple):
@@ -91,15 +107,41 @@ def counted_votes(study: Any) -> list[CountedVote]:
 
 
 def first_votes(study: Any) -> list[Row]:
-    """Returns each viewer's first current vote on each picture, whether or not it counts."""
+    """Returns each viewer's vote on each picture, as corrected, whether or not it counts."""
     classified = _classify(study, Vote, reasons=ASKED_AGAIN)
-    return [row for row, status in classified if status not in (*ASKED_AGAIN, REPEAT)]
+    return [row for row, status in classified if status not in (*ASKED_AGAIN, REPEAT, REPLACED)]
+
+
+def latest_ids(study: Study, model: type[Answer], person: Participant | None = None) -> list[int]:
+    """Returns the id of each person's answer to each item, as corrected, whether or not it counts.
+
+    They are in the order of the first answers.
+    """
+    answers = with_reasons(_only(study.answers(model), None, person), ASKED_AGAIN)
+    found = own_statuses(answers.values_list(*item_columns(model)))
+    return [pk for pk, status in found.items() if status == COUNTED]
+
+
+def item_columns(model: type[Answer]) -> tuple[str, ...]:
+    """Returns `COLUMNS` with the model's item in place of the scene."""
+    return tuple(model.item_field if name == "scene" else name for name in COLUMNS)
+
+
+def own_statuses(rows: Iterable[Sequence[Any]]) -> dict[int, str]:
+    """Applies steps 1 and 2 alone, to the `item_columns` of `with_reasons`. Returns them by id."""
+    classified = _apply_rule((Row(*values) for values in rows), float("inf"))
+    return {row.pk: status for row, status in classified}
 
 
 def with_reasons(answers: QuerySet[Any], reasons: Iterable[str] = DISQUALIFIED) -> QuerySet[Any]:
     """Annotates each answer with `reason`: the first of these statuses that it has, or ""."""
-    cases = (When(DISQUALIFIED[reason], then=Value(reason)) for reason in reasons)
-    return answers.annotate(reason=Case(*cases, default=Value(""))).order_by("id")
+    conditions = _conditions(answers.model)
+    cases = (When(conditions[reason], then=Value(reason)) for reason in reasons)
+    return answers.annotate(
+        reason=Case(*cases, default=Value("")),
+        # Parsing every answer's key would take longer than all the rest.
+        correction_key=Case(When(replaces__isnull=False, then=F("key"))),
+    ).order_by("id")
 
 
 def usable_answers(study: Study, model: type[Answer]) -> QuerySet[Any]:
@@ -114,12 +156,13 @@ def current_answers(study: Study, model: type[Answer]) -> QuerySet[Any]:
 
 def disqualified_answers(study: Study, model: type[Answer], reason: str) -> QuerySet[Any]:
     """Returns the answers that meet one of the conditions in `DISQUALIFIED`."""
-    return study.answers(model).filter(DISQUALIFIED[reason])
+    return study.answers(model).filter(_conditions(model)[reason])
 
 
 def has_answers(study: Study) -> bool:
-    """Whether the study has a current answer of any kind."""
-    return any(current_answers(study, model).exists() for model in Answer.__subclasses__())
+    """Whether the study has an answer of any kind that counts, or could come to count."""
+    kinds = (study.answers(model) for model in Answer.__subclasses__())
+    return any(_without(answers, [OUTDATED]).exists() for answers in kinds)
 
 
 def finished_scenes(
@@ -130,8 +173,8 @@ def finished_scenes(
     if model is Vote:
         pairs = _fully_scored(study, _only(current_answers(study, Vote), among, person))
     elif model is Viewing:  # only a first look is of use, so any sight of a scene ends it
-        seen = (_only(study.answers(each), among, person) for each in (Showing, Viewing))
-        pairs = [pair for answers in seen for pair in _people_and_scenes(answers)]
+        seen = (_without(study.answers(each), [SET_ASIDE]) for each in (Showing, Viewing))
+        pairs = [pair for some in seen for pair in _people_and_scenes(_only(some, among, person))]
     else:
         pairs = _people_and_scenes(_only(current_answers(study, model), among, person))
     finished = defaultdict(set)
@@ -172,11 +215,11 @@ def _apply_rule(
     """Yields each row with its status. `sizes` is each scene's number of items, if not 1."""
     answered, taken = set(), Counter[int]()
     unfinished: dict[tuple[int, int], list[Row]] = defaultdict(list)
-    for row in rows:
-        item = row.person, row.stimulus or row.scene
-        if row.reason in DISQUALIFIED:
+    for row in _corrected(list(rows)):
+        if row.reason in DISQUALIFIED or row.reason == REPLACED:
             yield row, row.reason
             continue
+        item = row.item
         reason = REPEAT if item in answered else row.reason
         answered.add(item)
         if reason:
@@ -191,6 +234,34 @@ def _apply_rule(
     for theirs in unfinished.values():
         for row in theirs:
             yield row, UNFINISHED
+
+
+def _corrected(rows: list[Row]) -> Iterator[Row]:
+    """Yields the rows with each item's latest correction moved to its first answer's place."""
+    corrections = defaultdict(list)
+    for row in rows:
+        if row.replaces and row.reason not in DISQUALIFIED:
+            corrections[row.item].append(row)
+    latest = {item: _latest(found) for item, found in corrections.items()}
+    placed, has_original = set(), set()
+    for row in rows:
+        if not latest or row.item not in latest or row.reason in DISQUALIFIED:
+            yield row
+            continue
+        if row.item not in placed:
+            placed.add(row.item)
+            yield latest[row.item]
+        if row is not latest[row.item]:
+            is_repeat = not row.replaces and row.item in has_original
+            yield row if is_repeat else row._replace(reason=REPLACED)
+        if not row.replaces:
+            has_original.add(row.item)
+
+
+def _latest(corrections: list[Row]) -> Row:
+    """Returns the last to arrive of the corrections that were not themselves corrected."""
+    replaced = {row.replaces for row in corrections}
+    return max(corrections, key=lambda row: (row.key not in replaced, row.pk))
 
 
 def _classify(
@@ -209,14 +280,15 @@ def _classify(
 
 
 def _vote_rows(votes: QuerySet[Any], scene_of: Mapping[UUID, int]) -> Iterator[Row]:
-    values = votes.values_list("id", "participant", "reason", "stimulus", "score")
-    for pk, person, reason, stimulus, score in values:
+    values = votes.values_list(*item_columns(Vote), "score")
+    for pk, person, stimulus, reason, replaces, key, score in values:
         scene = scene_of.get(stimulus, 0)
-        yield Row(pk, person, scene, reason or ("" if scene else CHECK), stimulus, score)
+        reason = reason or ("" if scene else CHECK)
+        yield Row(pk, person, scene, reason, replaces, key, stimulus, score)
 
 
 def _viewing_rows(viewings: QuerySet[Any], twice: Collection[tuple[int, int]]) -> Iterator[Row]:
-    values = viewings.values_list(*COLUMNS, "is_interrupted")
+    values = viewings.values_list("id", "participant", "scene", "reason", "is_interrupted")
     for pk, person, scene, reason, is_interrupted in values:
         own_reason = REPEAT if (person, scene) in twice else INTERRUPTED if is_interrupted else ""
         yield Row(pk, person, scene, reason or own_reason)
@@ -249,7 +321,11 @@ def _people_and_scenes(answers: QuerySet[Any]) -> list[tuple[int, int]]:
 
 
 def _without(answers: QuerySet[Any], reasons: Iterable[str]) -> QuerySet[Any]:
-    return answers.filter(*(~DISQUALIFIED[reason] for reason in reasons))
+    return answers.filter(*(~_conditions(answers.model)[reason] for reason in reasons))
+
+
+def _conditions(model: type[Answer]) -> Mapping[str, Q]:
+    return DISQUALIFIED_VOTES if model is Vote else DISQUALIFIED
 
 
 def _only(answers: QuerySet[Any], among: Among, person: Participant | None = None) -> QuerySet[Any]:

@@ -46,7 +46,7 @@ def test_the_save_paths_annotated_rows_are_the_orms(project):
     answers = counting.with_reasons(study.answers(Marking))
     found = prepared.rows(prepared.Subset(Marking, pk, answers.all), counting.COLUMNS, scene=scene)
     assert list(map(tuple, found)) == list(answers.values_list(*counting.COLUMNS))
-    assert [row[-1] for row in found] == ["excluded", ""]
+    assert [row[counting.COLUMNS.index("reason")] for row in found] == ["excluded", ""]
 
 
 def test_the_cache_is_bounded(project):
