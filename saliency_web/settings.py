@@ -88,6 +88,7 @@ TEMPLATES = [
                 "django.templatetags.static",
                 "annotation.core.form_fields",
                 "annotation.core.template_tags",
+                "annotation.scenes.template_tags",
             ],
         },
     }

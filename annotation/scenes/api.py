@@ -15,6 +15,7 @@ from annotation.core.form_fields import labelled
 from annotation.models import GroundTruth, Scene
 from annotation.projects import deletion
 from annotation.scenes import actions, blurring
+from annotation.scenes.filters import SceneFilter, SceneFilterSerializer, size_in_words
 from pipeline.attention.blurring import PAPER_KERNEL, POSITIONS
 from pipeline.formats.depth import colourise
 from pipeline.formats.manifest import tags_in
@@ -51,7 +52,35 @@ class Scenes(OwnedView, generics.ListAPIView):
     """The project's scenes. To add some, make an upload and import it."""
 
     serializer_class = SceneSerializer
-    related = "scenes"
+
+    @extend_schema(parameters=[SceneFilterSerializer], responses=SceneSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        scene_filter, scenes = requested_filter(self), self.subject.scenes.all()
+        selected = set(scene_filter.select(scenes))
+        return Response(SceneSerializer([s for s in scenes if s.pk in selected], many=True).data)
+
+
+def requested_filter(view: OwnedView) -> SceneFilter:
+    """Returns the filter in a request about a project, and refuses what the project lacks."""
+    scene_filter = SceneFilter.of(view.validated(SceneFilterSerializer))
+    scene_filter.require_known(view.subject)
+    return scene_filter
+
+
+class SceneCountSerializer(serializers.Serializer):
+    selected = serializers.IntegerField()
+    total = serializers.IntegerField()
+    summary = serializers.CharField()
+
+
+class SceneCount(OwnedView):
+    @extend_schema(parameters=[SceneFilterSerializer], responses=SceneCountSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """How many of the project's scenes a filter selects."""
+        scene_filter, scenes = requested_filter(self), self.subject.scenes.order_by()
+        selected, total = len(scene_filter.select(scenes)), scenes.count()
+        summary = size_in_words(selected, total) + (f" ({scene_filter})" if scene_filter else "")
+        return Response({"selected": selected, "total": total, "summary": summary})
 
 
 class SceneDetail(DeletableView, generics.RetrieveUpdateAPIView):

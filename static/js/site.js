@@ -3,6 +3,7 @@ import { find, on } from "./dom.js";
 import "./forms.js";
 import "./live.js";
 import "./review.js";
+import "./scene_filter.js";
 
 on("click", "[data-open]", (button) => find(`#${button.dataset.open}`, HTMLDialogElement).showModal());
 on("click", "[data-close]", (button) => button.closest("dialog").close());

@@ -99,6 +99,7 @@ TABLE = """
 /api/v1/projects/*/reports/*/                  GET:members
 /api/v1/projects/*/reports/*/*.*               GET:members
 /api/v1/projects/*/runs/                       GET:members  POST:researchers
+/api/v1/projects/*/scene-count/                GET:members
 /api/v1/projects/*/scenes/                     GET:members
 /api/v1/projects/*/snapshots/                  GET:members  POST:researchers
 /api/v1/projects/*/truth-files/                GET:members

@@ -1,0 +1,92 @@
+"""The `{% scene_filter %}` template tag, which renders the inputs of a scene filter."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from django import template
+from django.http import HttpRequest
+from django.utils.html import format_html_join
+from django.utils.http import urlencode
+
+from annotation.models import Project
+from annotation.scenes.filters import (
+    DETAILS,
+    NONE,
+    SceneFilter,
+    SceneFilterSerializer,
+    detail_counts,
+    filter_in,
+    size_in_words,
+)
+
+register = template.Library()
+# Of each detail, only the commonest values get a checkbox. The search finds the others.
+MOST_VALUES = 60
+
+
+@register.inclusion_tag("parts/scene_filter.html", takes_context=True)
+def scene_filter(
+    context: template.RequestContext, form: str = "", prefix: str = "", **options: Any
+) -> dict[str, Any]:
+    """Renders the filter, starting as the page's address has it.
+
+    With `form`, the id of a form that reloads the page, the inputs belong to that form. Without it
+    they are part of the surrounding form, which posts them to the API under `prefix`. The options
+    are a `hint`, `is_open`, and `has_own_search` for a form with its own search box.
+    """
+    request, project = context.request, context["project"]
+    chosen, counts, size = _read(request, project)
+    return options | {
+        "project": project,
+        "form": form,
+        "prefix": prefix,
+        "many": "" if form else "[]",
+        "chosen": chosen,
+        "limits": SceneFilterSerializer().fields,
+        "details": [
+            (name, noun, offered, len(counts[name]) - len(offered))
+            for name, noun in DETAILS.items()
+            if (offered := _offered(counts[name], getattr(chosen, name)))
+        ],
+        "size": size,
+        "rest": urlencode(
+            [
+                (name, values)
+                for name, values in request.GET.lists()
+                if name not in vars(chosen) and name != "page"
+            ],
+            doseq=True,
+        ),
+    }
+
+
+@register.simple_tag(takes_context=True)
+def scene_filter_inputs(context: template.RequestContext) -> str:
+    """Renders the address's filter as hidden inputs, for a form that passes it on unchanged."""
+    chosen = filter_in(context.request.GET)
+    pairs = [
+        (name, value)
+        for name, values in chosen.query.items()
+        for value in (values if isinstance(values, list) else [values])
+    ]
+    return format_html_join("", '<input type="hidden" name="{}" value="{}">', pairs)
+
+
+def _read(request: HttpRequest, project: Project) -> tuple[SceneFilter, dict[str, Counter], str]:
+    """Reads the filter and counts scenes once for a request, however many dialogs its page has."""
+    if "scene_filter" not in vars(request):
+        chosen, counts = filter_in(request.GET), detail_counts(project)
+        selected = len(chosen.select(project.scenes.order_by()))
+        size = size_in_words(selected, counts["dataset"].total())
+        vars(request)["scene_filter"] = chosen, counts, size
+    return vars(request)["scene_filter"]
+
+
+def _offered(counts: Counter[str], chosen: Sequence[str]) -> list[tuple[str, int, bool]]:
+    """Returns each checkbox's value, its number of scenes, and whether it is ticked."""
+    if counts.keys() <= {NONE} and not chosen:
+        return []
+    commonest = sorted(counts, key=lambda value: (-counts[value], value))[:MOST_VALUES]
+    values = sorted({*commonest, *chosen}, key=lambda value: (value == NONE, value.casefold()))
+    return [(value, counts[value], value in chosen) for value in values]

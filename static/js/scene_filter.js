@@ -1,0 +1,29 @@
+/** Shows how many scenes a scene filter selects while it is being filled in. */
+import { call } from "./api.js";
+import { find, on } from "./dom.js";
+
+const TYPING_PAUSE_MS = 200;
+/** The timer of each filter's latest request. @type {WeakMap<HTMLElement, number>} */
+const latest = new WeakMap();
+
+/** Returns the filter's inputs as a query. @param {HTMLElement} filter */
+function queryOf(filter) {
+  const inputs = [...filter.querySelectorAll("input")];
+  const search = inputs[0].form?.elements.namedItem("search");
+  if (search instanceof HTMLInputElement && !inputs.includes(search)) inputs.push(search);
+  const used = inputs.filter((input) => (input.type === "checkbox" ? input.checked : input.value));
+  return new URLSearchParams(used.map((input) => [input.name.replace(/^.*\/|\[\]$/g, ""), input.value]));
+}
+
+on("input", ".scene-filter", (filter) => {
+  clearTimeout(latest.get(filter));
+  const timer = window.setTimeout(async () => {
+    const summary = await call("GET", `${filter.dataset.count}?${queryOf(filter)}`).then(
+      (answer) => answer.summary,
+      (error) => error.message,
+    );
+    const isApplied = !filter.querySelector("[form]");
+    if (latest.get(filter) === timer) find("output", HTMLOutputElement, filter).value = isApplied ? summary : `${summary}, once applied`;
+  }, TYPING_PAUSE_MS);
+  latest.set(filter, timer);
+});
