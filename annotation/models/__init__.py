@@ -1,7 +1,14 @@
 """The app's models, in one file for each subject. Import them from here."""
 
 from annotation.models.jobs import Job
-from annotation.models.marking import Encoding, GroundTruth, Marking, MarkingStudy, Selection
+from annotation.models.marking import (
+    Encoding,
+    GoldScene,
+    GroundTruth,
+    Marking,
+    MarkingStudy,
+    Selection,
+)
 from annotation.models.projects import Membership, Project
 from annotation.models.rating import Pointing, RatingStudy, Stimulus, Vote
 from annotation.models.scenes import Scene
@@ -22,6 +29,7 @@ __all__ = [
     "Blur",
     "Encoding",
     "GazeStudy",
+    "GoldScene",
     "GroundTruth",
     "Job",
     "Marking",

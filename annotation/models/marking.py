@@ -36,6 +36,14 @@ class MarkingStudy(Study):
     # Both are off by default, since each changes what people choose.
     shows_depth = models.BooleanField(default=False)
     allows_selection = models.BooleanField(default=False)
+    pass_mark = models.FloatField(
+        default=0.5,
+        validators=between(0.01, 1),
+        help_text="The mean Dice with the gold scenes' masks that passes.",
+    )
+    checks_corners = models.BooleanField(
+        default=False, help_text="Withhold the answers of someone who always marks one corner."
+    )
 
     @property
     def answer_model(self) -> type[Answer]:
@@ -49,6 +57,16 @@ class MarkingStudy(Study):
     def all_scenes(self) -> models.QuerySet[Scene]:
         """The project's scenes without blurred variants, which would repeat a scene."""
         return Scene.all_objects.filter(project=self.project_id, blur=None)
+
+    @property
+    def scenes(self) -> models.QuerySet[Scene]:
+        """Those that get ground truth. Gold scenes are only among `all_scenes`."""
+        gold = GoldScene.objects.filter(study=self.pk or 0, scene=models.OuterRef("pk"))
+        return super().scenes.exclude(models.Exists(gold))
+
+    @property
+    def question_text(self) -> str:
+        return self.own_question or self.get_question_display()
 
     @property
     def rule(self) -> str:
@@ -70,9 +88,37 @@ class Marking(Answer):
 
     scene = models.ForeignKey(Scene, models.PROTECT, related_name="markings")
     regions = models.JSONField()
+    gold_dice = models.FloatField(null=True, help_text="On a gold scene, the Dice with its mask.")
+    # The quarter of the picture that holds all of the regions, from 1 to 4. 0 if none does.
+    corner = models.PositiveSmallIntegerField(default=0)
 
     def __str__(self) -> str:
         return f"{self.participant} on {self.scene}"
+
+
+class GoldScene(models.Model):
+    """A scene with a known mask, on which a study tests its annotators."""
+
+    class Role(models.TextChoices):
+        QUALIFICATION = "qualification", "Qualification round"
+        HIDDEN = "hidden", "Hidden among the rest"
+
+    study = models.ForeignKey(MarkingStudy, models.CASCADE, related_name="gold_scenes")
+    scene = models.ForeignKey(Scene, models.CASCADE, related_name="gold_scenes")
+    role = models.CharField(max_length=20, choices=Role)
+    # As it was when the scene was chosen, so that everyone is judged by the same mask.
+    mask = models.CharField(max_length=blobs.NAME_LENGTH)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["study", "scene"], name="one_gold_scene")]
+
+    def __str__(self) -> str:
+        return f"Gold scene {self.scene}"
+
+    @property
+    def project_id(self) -> int:
+        return self.study.project_id
 
 
 class GroundTruth(models.Model):

@@ -12,6 +12,8 @@ class Project(models.Model):
 
     name = models.CharField(max_length=100)
     description = models.TextField(blank=True, max_length=2000)
+    licence = models.TextField(blank=True, max_length=50000, help_text="For benchmark downloads.")
+    citation = models.TextField(blank=True, max_length=5000, help_text="For benchmark downloads.")
     is_demo = models.BooleanField(default=False, editable=False)
     created = models.DateTimeField(auto_now_add=True)
 

@@ -12,6 +12,8 @@ from django.utils import timezone
 from annotation.models.projects import Project
 from annotation.studies.participants.identities import pseudonym
 
+CODE_ALONE = RegexValidator(r"\A[\w-]*\Z", "Give the code alone, not its address.")
+
 
 def new_token() -> str:
     return secrets.token_hex(16)
@@ -46,7 +48,23 @@ class Study(models.Model):
     name = models.CharField(max_length=100)
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     consent = models.TextField(blank=True, max_length=20000, help_text="To agree to before all.")
-    instructions = models.TextField(blank=True, max_length=20000)
+    own_question = models.CharField(
+        max_length=200, blank=True, help_text="Asked in place of the standard question."
+    )
+    instructions = models.TextField(
+        blank=True, max_length=20000, help_text="Shown after those on how the task works."
+    )
+    # False only where people answered while `instructions` still replaced the standard ones.
+    has_standard_instructions = models.BooleanField(default=True, editable=False)
+    asks_age = models.BooleanField(default=False)
+    asks_gender = models.BooleanField(default=False)
+    asks_vision = models.BooleanField(default=False)
+    questionnaire = models.TextField(
+        blank=True, max_length=5000, help_text='Further questions, each as "Question | A | B".'
+    )
+    needs_approval = models.BooleanField(
+        default=False, help_text="A person's answers count only once they are approved."
+    )
     farewell = models.TextField(blank=True, max_length=5000, help_text="For the end page.")
     has_practice = models.BooleanField(default=True)
     scenes_per_person = models.PositiveIntegerField(
@@ -56,10 +74,12 @@ class Study(models.Model):
         default=0, validators=between(0, 100_000), help_text="The open link's cap; 0 turns it off."
     )
     open_token = models.CharField(max_length=32, unique=True, default=new_token, editable=False)
-    completion_code = models.CharField(
+    completion_code = models.CharField(max_length=60, blank=True, validators=[CODE_ALONE])
+    screen_out_code = models.CharField(
         max_length=60,
         blank=True,
-        validators=[RegexValidator(r"\A[\w-]*\Z", "Give the code alone, not its address.")],
+        validators=[CODE_ALONE],
+        help_text="For those who fail a qualification round.",
     )
     # Rises with each change to what answers mean, so that a page from before it is noticed.
     edition = models.PositiveIntegerField(default=1, editable=False)
@@ -110,11 +130,15 @@ class Study(models.Model):
     def disposable_participants(self) -> models.QuerySet["Participant"]:
         """Returns the people whose answers may be deleted with the study.
 
-        They are simulated, imported from a file, or visitors to the demo.
+        They are simulated, imported from a file, previews on Prolific, or visitors to the demo.
         """
         if self.project.is_demo:
             return self.participants.all()
-        return self.participants.filter(models.Q(is_simulated=True) | models.Q(is_imported=True))
+        return self.participants.filter(
+            models.Q(is_simulated=True)
+            | models.Q(is_imported=True)
+            | models.Q(withheld=Participant.Withheld.PREVIEW)
+        )
 
     def people_needed(self, scene_count: int) -> int:
         """Returns how many participants it takes to complete this many scenes."""
@@ -138,6 +162,16 @@ class Study(models.Model):
 class Participant(models.Model):
     """One person in one study. An unsaved instance stands for a member's preview."""
 
+    class Withheld(models.TextChoices):
+        """Why a person's answers do not count. `studies/quality.py` decides it."""
+
+        PENDING = "pending", "Has gold scenes left to do"
+        APPROVAL = "approval", "Awaits approval"
+        SCREENED_OUT = "screened-out", "Failed the qualification round"
+        FAILED = "failed", "Failed the hidden gold scenes"
+        CORNER = "corner", "Marks the same corner of every scene"
+        PREVIEW = "preview", "Looks like a preview on Prolific"
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="participants")
     label = models.CharField(max_length=100)
     token = models.CharField(max_length=32, unique=True, default=new_token, editable=False)
@@ -151,7 +185,21 @@ class Participant(models.Model):
     prolific_id = models.CharField(max_length=100, blank=True, editable=False)
     prolific_study = models.CharField(max_length=100, blank=True, editable=False)
     prolific_session = models.CharField(max_length=100, blank=True, editable=False)
+    is_prolific_preview = models.BooleanField(default=False, editable=False)
     started = models.DateTimeField(null=True, editable=False, help_text="And gave any consent.")
+    has_declined = models.BooleanField(default=False, editable=False)
+    # Their choice for each question of the questionnaire. Null until they have answered it.
+    demographics = models.JSONField(null=True, editable=False)
+    withheld = models.CharField(
+        max_length=20,
+        choices=Withheld,
+        blank=True,
+        editable=False,
+        help_text="Why their answers do not count, unless a researcher approves them.",
+    )
+    is_approved = models.BooleanField(
+        default=False, help_text="Their answers count, whatever the quality checks say."
+    )
     # The scenes that are kept for this person, for as long as they keep answering.
     held = models.JSONField(default=list, editable=False)
     held_until = models.DateTimeField(null=True, editable=False)

@@ -5,7 +5,8 @@ A study's answers are taken in the order in which they arrived:
 1. An answer that meets a condition in `DISQUALIFIED` does not count.
 2. Of one person's other answers to one item, the first is used and the rest are repeats. If they
    corrected it, their latest correction is used instead, in the first answer's place.
-3. That answer does not count if it is a hidden check, or a viewing that was interrupted.
+3. That answer does not count if it is a hidden check, is on a gold scene, or is a viewing that was
+   interrupted.
 4. A person takes a place on a scene when they have answered all of its items. Until then their
    answers are unfinished.
 5. The answers of the first `people_per_scene` people count. Those of later people are surplus.
@@ -18,11 +19,11 @@ from uuid import UUID
 
 from django.db.models import Case, Count, F, Q, QuerySet, Value, When
 
-from annotation.models import Answer, Participant, Showing, Stimulus, Study, Viewing, Vote
+from annotation.models import Answer, Marking, Participant, Showing, Stimulus, Study, Viewing, Vote
 
 COUNTED, EXCLUDED, OUTDATED, LATE, REPEAT = "counted", "excluded", "outdated", "late", "repeat"
 CHECK, INTERRUPTED, UNFINISHED, SURPLUS = "check", "interrupted", "unfinished", "surplus"
-REPLACED, VOID, SET_ASIDE = "replaced", "void", "set-aside"
+REPLACED, VOID, SET_ASIDE, WITHHELD = "replaced", "void", "set-aside", "withheld"
 
 # The statuses that an answer has whatever the other answers are. The first match applies.
 DISQUALIFIED = {
@@ -31,6 +32,7 @@ DISQUALIFIED = {
     VOID: Q(voided__isnull=False),
     SET_ASIDE: Q(scene__is_set_aside=True),
     LATE: Q(is_late=True),
+    WITHHELD: ~Q(participant__withheld=""),  # decided in `quality.py`
 }
 # A vote reaches its scene through its stimulus.
 DISQUALIFIED_VOTES = DISQUALIFIED | {SET_ASIDE: Q(stimulus__scene__is_set_aside=True)}
@@ -40,6 +42,7 @@ ASKED_AGAIN = (OUTDATED, VOID, SET_ASIDE)
 # How a download's README explains each status.
 MEANINGS = {
     COUNTED: "It is part of the study's results.",
+    CHECK: "It is on a gold scene, which tests the annotator and gets no ground truth.",
     EXCLUDED: "A researcher excluded the person.",
     LATE: "It came while the study was closed.",
     OUTDATED: "It was given on a page from before the study's question or task was changed.",
@@ -48,6 +51,7 @@ MEANINGS = {
     SET_ASIDE: "A researcher set the scene aside, or replaced its picture.",
     SURPLUS: "Enough other people had answered the scene.",
     VOID: "A researcher voided it.",
+    WITHHELD: "The person has not passed the study's quality checks, or is not approved.",
 }
 VOTE_MEANINGS = MEANINGS | {
     UNFINISHED: "The person did not score all of the scene's summaries.",
@@ -160,8 +164,12 @@ def disqualified_answers(study: Study, model: type[Answer], reason: str) -> Quer
 
 
 def has_answers(study: Study) -> bool:
-    """Whether the study has an answer of any kind that counts, or could come to count."""
-    kinds = (study.answers(model) for model in Answer.__subclasses__())
+    """Whether the study has an answer of any kind that counts, or could come to count.
+
+    Those of a researcher's preview on Prolific are left out.
+    """
+    is_preview = Q(participant__withheld=Participant.Withheld.PREVIEW)
+    kinds = (study.answers(model).exclude(is_preview) for model in Answer.__subclasses__())
     return any(_without(answers, [OUTDATED]).exists() for answers in kinds)
 
 
@@ -175,8 +183,9 @@ def finished_scenes(
     elif model is Viewing:  # only a first look is of use, so any sight of a scene ends it
         seen = (_without(study.answers(each), [SET_ASIDE]) for each in (Showing, Viewing))
         pairs = [pair for some in seen for pair in _people_and_scenes(_only(some, among, person))]
-    else:
-        pairs = _people_and_scenes(_only(current_answers(study, model), among, person))
+    else:  # gold scenes come on top of a person's share
+        markings = current_answers(study, Marking).filter(gold_dice=None)
+        pairs = _people_and_scenes(_only(markings, among, person))
     finished = defaultdict(set)
     for participant, scene in pairs:
         finished[participant].add(scene)
@@ -276,7 +285,15 @@ def _classify(
         return _apply_rule(_vote_rows(answers, scene_of), places, Counter(scene_of.values()))
     if model is Viewing:
         return _apply_rule(_viewing_rows(answers, seen_twice(study, among)), places)
+    if model is Marking:
+        return _apply_rule(_marking_rows(answers), places)
     return _apply_rule((Row(*values) for values in answers.values_list(*COLUMNS)), places)
+
+
+def _marking_rows(markings: QuerySet[Any]) -> Iterator[Row]:
+    for *values, gold_dice in markings.values_list(*COLUMNS, "gold_dice"):
+        row = Row(*values)
+        yield row if row.reason or gold_dice is None else row._replace(reason=CHECK)
 
 
 def _vote_rows(votes: QuerySet[Any], scene_of: Mapping[UUID, int]) -> Iterator[Row]:

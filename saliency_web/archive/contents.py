@@ -20,6 +20,7 @@ CARRIED = {
     "annotation.PointerStudy": "project",
     "annotation.GazeStudy": "project",
     "annotation.PointerScene": "study__project",
+    "annotation.GoldScene": "study__project",
     "annotation.Participant": "study__project",
     "annotation.Stimulus": "study__project",
     "annotation.Marking": "participant__study__project",

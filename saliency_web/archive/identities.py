@@ -46,5 +46,6 @@ def _of_participant(person: Participant) -> Row:
         "prolific_id": "",
         "prolific_study": "",
         "prolific_session": "",
+        "demographics": None,
         "exclusion_reason": EXCLUDED if person.exclusion_reason else "",
     }
