@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
-from evaluation.models.runs import PALETTE
+from pipeline.reporting.chart_specs import PALETTE
 from pipeline.stats.resampling import Estimate
 
 Spec = dict[str, Any]

@@ -12,13 +12,10 @@ from pipeline.formats.datasets import dataset_key
 from pipeline.methods.method import Method
 from pipeline.methods.registry import METHODS
 from pipeline.metrics.dataset import CURVES, THRESHOLDS, Scores
+from pipeline.reporting.chart_specs import Series
 
 # `Run.method` for uploaded maps. No real method may have a colon in its name.
 UPLOADED = ":uploaded"
-# Okabe and Ito's colours for colour-blind readers: those that read on light and on dark pages.
-# They cannot tell more colours apart, so further runs differ by their dashes.
-PALETTE = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7")
-DASHES = ("", "8 4", "2 3", "10 3 2 3", "16 4")
 
 
 class Run(models.Model):
@@ -61,14 +58,18 @@ class Run(models.Model):
         return reverse("run", args=[self.pk])
 
     @property
+    def series(self) -> Series:
+        return Series(self.label, self.colour)
+
+    @property
     def hue(self) -> str:
         """The run's colour in charts."""
-        return PALETTE[self.colour % len(PALETTE)]
+        return self.series.hue
 
     @property
     def dash(self) -> str:
         """The run's line pattern in charts, as SVG's stroke-dasharray."""
-        return DASHES[self.colour // len(PALETTE) % len(DASHES)]
+        return self.series.dash
 
     @property
     def entry(self) -> Method | None:

@@ -6,12 +6,11 @@ from typing import Any
 
 from evaluation.models import Run
 from evaluation.papers import desingh, meena, tables
-from evaluation.reports import charts
 from evaluation.reports.common import interval_note
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.statistics_cache import StatisticsCache
 from evaluation.scene_types.accuracy import ClassifierScores
-from pipeline.reporting import Cell, Chart, Column, ReportItem, Row, Table
+from pipeline.reporting import Cell, Chart, Column, ReportItem, Row, Table, chart_specs
 
 REPRODUCTIONS = {table.key: table for paper in (desingh, meena) for table in paper.REPRODUCTIONS}
 
@@ -52,7 +51,7 @@ def reproduced(about: tables.Reproduction, found: tables.Table) -> list[ReportIt
             key=f"{about.key}-chart-{column + 1}",
             title=f"{about.title}: {about.columns[column]}",
             caveats=found.caveats,
-            spec=charts.intervals(lines, about.columns[column]),
+            spec=chart_specs.intervals(lines, about.columns[column]),
         )
         for column in about.charted
         if (lines := [(line.label, c, "") for line in found.lines if (c := line.cells[column])])

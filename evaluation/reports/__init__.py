@@ -12,5 +12,5 @@ another, such as MOS/5, is one `yield` in `ranking._columns`.
 - ranking.py, curves.py, sensitivity.py, mos.py, protocol.py, scene_scores.py and
   comparison_figure.py: one report each. `attention` and `papers` each have a report.py too.
 - human_agreement.py, assumptions.py and blanks.py: a table and notes of the ranking.
-- common.py and charts.py: the rows, notes and Vega-Lite charts that reports share.
+- common.py: the rows and notes that reports share. Their charts are in `pipeline.reporting`.
 """

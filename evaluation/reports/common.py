@@ -13,6 +13,7 @@ from evaluation.results.matrix import Coverage
 from pipeline.metrics.dataset import Metric
 from pipeline.metrics.profiles import DEFAULT
 from pipeline.reporting import Cell, Column, Row
+from pipeline.reporting.datasets import score_column
 from pipeline.stats.intervals import Estimate
 
 # The method that ignores the picture, which any other should beat.
@@ -33,14 +34,13 @@ def listed(words: Sequence[str], most: int = 6) -> str:
 
 
 def metric_column(metric: Metric, n: int | None = None, label: str = "") -> Column:
-    """Returns the table column for a metric that was measured on `n` scenes."""
-    return Column(
-        label or metric.label,
-        digits=2 if metric is MOS else 3,
-        best="" if metric in (KEPT, SECONDS) else "high" if metric.higher_is_better else "low",
-        basis="" if n is None else f"n = {n:,}",
-        help=metric.help,
-        key=metric.key,
+    """Returns the table column for any of the leaderboard's metrics, measured on `n` scenes."""
+    column = score_column(metric, n)
+    return replace(
+        column,
+        label=label or column.label,
+        digits=2 if metric is MOS else column.digits,
+        best="" if metric in (KEPT, SECONDS) else column.best,
     )
 
 

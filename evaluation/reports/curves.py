@@ -2,12 +2,8 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from evaluation.reports import charts
 from evaluation.reports.common import (
     caveats,
-    counted,
     dagger_note,
     interval_note,
     metric_column,
@@ -15,25 +11,9 @@ from evaluation.reports.common import (
 )
 from evaluation.results.leaderboard import Leaderboard, sort_key
 from evaluation.results.mask_scores import TAG, MaskScores, scene_subsets
-from pipeline.metrics.dataset import THRESHOLDS
 from pipeline.reporting import Chart, ReportItem, Table
+from pipeline.reporting.curves import CURVES, curve_chart
 
-AXES = {
-    "threshold": "Threshold",
-    "fpr": "False positive rate",
-    "tpr": "True positive rate",
-    "recall": "Recall",
-    "precision": "Precision",
-    "f": "F",
-    "e": "E",
-}
-# By key: the two axes, the title, and how to read it.
-CURVES = {
-    "roc": ("fpr", "tpr", "ROC", "Top left is best."),
-    "precision-recall": ("recall", "precision", "Precision and recall", "Top right is best."),
-    "f-curve": ("threshold", "f", "F by threshold", "Its peak is max F."),
-    "e-curve": ("threshold", "e", "E by threshold", "Its peak is max E."),
-}
 MAX_SUBSETS = 40
 
 
@@ -47,32 +27,11 @@ def items(leaderboard: Leaderboard) -> Iterator[ReportItem]:
 
 
 def _curves(leaderboard: Leaderboard, masks: MaskScores) -> Iterator[Chart]:
-    for key, (x, y, title, about) in CURVES.items():
-        lines = []
-        for run, curves in masks.curves.items():
-            points = {"threshold": np.arange(THRESHOLDS), **curves}
-            # No threshold keeps nothing, so a ROC curve's origin is added.
-            origin = {"threshold": [THRESHOLDS], x: [0], y: [0]} if key == "roc" else {}
-            shown = {
-                n: points[n].round(4).tolist() + origin.get(n, []) for n in ("threshold", x, y)
-            }
-            lines.append({"run": run.label, **shown})
-        if not len(masks.curves[masks.runs[0]][y]):
-            continue
-        scale = {"domain": [0, THRESHOLDS - 1], "nice": False} if x == "threshold" else {}
-        tips = [
-            charts.tip(name, AXES[name], "d" if name == "threshold" else ".3f")
-            for name in dict.fromkeys(("threshold", x, y))
-        ]
-        across, up = charts.number(x, AXES[x], scale=scale), charts.number(y, AXES[y])
-        n = masks.values("auc" if key == "roc" else "mae")[0].n
-        yield Chart(
-            key=key,
-            title=title,
-            about=f"The mean of {counted(n, 'scene')}. {about}",
-            caveats=caveats(leaderboard),
-            spec=charts.run_lines(masks.runs, lines, across, up, tips, every=5),
-        )
+    counts = {"roc": masks.values("auc")[0].n}
+    by_run = {run.series: curves for run, curves in masks.curves.items()}
+    for key in CURVES:
+        if n := counts.get(key, len(masks.places)):
+            yield curve_chart(key, by_run, n, caveats=caveats(leaderboard))
 
 
 def _breakdowns(leaderboard: Leaderboard, masks: MaskScores) -> Iterator[Table]:

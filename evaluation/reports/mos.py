@@ -8,7 +8,6 @@ import numpy as np
 from annotation.models.rating import SCALE
 from annotation.studies.counting import counted_votes
 from annotation.studies.rating.votes import model_opinions
-from evaluation.reports import charts
 from evaluation.reports.common import (
     basis,
     caveats,
@@ -24,7 +23,7 @@ from evaluation.results.mask_scores import MaskScores
 from evaluation.results.opinion_scores import OpinionScores
 from evaluation.results.statistics_cache import key_of_arrays
 from pipeline.metrics.dataset import CURVE_MAXIMA, METRICS, Metric
-from pipeline.reporting import Cell, Chart, Column, ReportItem, Row, Table
+from pipeline.reporting import Cell, Chart, Column, ReportItem, Row, Table, chart_specs
 from pipeline.stats.correlation import spearman, spearman_estimate
 from pipeline.stats.intervals import mean_estimate
 
@@ -74,7 +73,7 @@ def _opinion_charts(
         about=f"From 1 to 5, by {counted(opinion.viewers, 'viewer')} on {basis(opinion.coverage)}. "
         "The 95% intervals resample both viewers and groups.",
         caveats=item_caveats,
-        spec=charts.half(charts.intervals(lines, MOS.label)),
+        spec=chart_specs.half(chart_specs.intervals(lines, MOS.label)),
     )
     votes = [
         {"run": runs[n].label, "score": name, "rank": rank, "votes": int(count)}
@@ -86,7 +85,7 @@ def _opinion_charts(
         title="How viewers voted",
         about="The same MOS can come from agreement or from a split.",
         caveats=item_caveats,
-        spec=charts.half(charts.stacked_shares(votes, SCORE_NAMES)),
+        spec=chart_specs.half(chart_specs.stacked_shares(votes, SCORE_NAMES)),
     )
 
 
@@ -197,7 +196,7 @@ def _agreement(
         title=f"MOS against {metric.label}",
         about=f"One point for each summary{sampled}.",
         caveats=item_caveats,
-        spec=charts.run_points(opinion.runs, points, metric.label),
+        spec=chart_specs.run_points([run.series for run in opinion.runs], points, metric.label),
     )
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from evaluation.reports import charts
 from evaluation.reports.assumptions import Assumptions
 from evaluation.reports.blanks import blank_notes, blanks, set_aside_notes
 from evaluation.reports.common import (
@@ -21,7 +20,7 @@ from evaluation.reports.common import (
 from evaluation.reports.human_agreement import human_agreement_table
 from evaluation.results.leaderboard import COLUMNS, KEPT, MOS, Leaderboard, Tests
 from pipeline.metrics.dataset import METRICS, Metric
-from pipeline.reporting import Cell, Chart, Column, Paragraph, ReportItem, Row, Table
+from pipeline.reporting import Cell, Chart, Column, Paragraph, ReportItem, Row, Table, chart_specs
 from pipeline.stats.differences import LEVEL, TIE, Difference, can_be_significant
 
 VERDICTS = ("The row is better", "No significant difference", "The column is better")
@@ -200,13 +199,13 @@ def _interval_chart(leaderboard: Leaderboard, metric: Metric, item_caveats: list
     mark = None if baseline is None else ("baseline", baseline)
     if (classified := leaderboard.types_of(metric.key)) and classified.chance:
         mark = "chance", classified.chance
-    spec = charts.intervals(lines, metric.label, mark)
+    spec = chart_specs.intervals(lines, metric.label, mark)
     return Chart(
         key="intervals",
         title=f"{metric.label} with 95% intervals",
         about="Overlapping intervals do not show significance: the paired tests do.",
         caveats=item_caveats,
-        spec=charts.half(spec),
+        spec=chart_specs.half(spec),
     )
 
 
@@ -234,7 +233,7 @@ def _pair_chart(
         title=f"Significant differences in {metric.label}",
         about=f"Paired tests, at {LEVEL:.0%} after Holm's correction.",
         caveats=item_caveats,
-        spec=charts.half(charts.verdict_grid(labels, cells, VERDICTS)),
+        spec=chart_specs.half(chart_specs.verdict_grid(labels, cells, VERDICTS)),
     )
 
 

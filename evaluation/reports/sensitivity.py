@@ -9,7 +9,6 @@ import numpy as np
 
 from annotation.core.keys import key_of
 from annotation.models import MarkingStudy
-from evaluation.reports import charts
 from evaluation.reports.common import caveats, dagger_note, interval_note, metric_column, scored_row
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.mask_scores import MaskScores
@@ -24,7 +23,7 @@ from evaluation.results.statistics_cache import Cost
 from pipeline.consensus.panels import Panel, by_size, by_votes
 from pipeline.metrics.dataset import Metric
 from pipeline.opinion.tables import mean
-from pipeline.reporting import Cell, Chart, ReportItem, Row, Table
+from pipeline.reporting import Cell, Chart, ReportItem, Row, Table, chart_specs
 from pipeline.stats.correlation import kendall
 from pipeline.stats.differences import TIE
 from pipeline.stats.intervals import METRIC_LIMITS, Estimate, mean_estimates
@@ -144,14 +143,22 @@ def _chart(
     ]
     # Vega would otherwise drop every second tick of a short series.
     ticks = {"values": lines[0]["position"], "format": "d", "tickCount": 12, "tickMinStep": 0.5}
-    x = charts.number("position", factor.axis, axis=ticks, scale={"zero": False, "nice": False})
-    tips = [charts.tip("rule", "Rule"), charts.tip("value", metric.label, ".3f")]
+    x = chart_specs.number(
+        "position", factor.axis, axis=ticks, scale={"zero": False, "nice": False}
+    )
+    tips = [chart_specs.tip("rule", "Rule"), chart_specs.tip("value", metric.label, ".3f")]
     return Chart(
         key=f"by-{factor.key}-chart",
         title=f"{metric.label} by {factor.title}",
         about="Where lines cross, the ranking changes.",
         caveats=caveats(leaderboard),
-        spec=charts.run_lines(masks.runs, lines, x, charts.number("value", metric.label), tips),
+        spec=chart_specs.run_lines(
+            [run.series for run in masks.runs],
+            lines,
+            x,
+            chart_specs.number("value", metric.label),
+            tips,
+        ),
     )
 
 

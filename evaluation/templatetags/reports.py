@@ -12,6 +12,7 @@ from pipeline.stats.resampling import Estimate
 
 register = template.Library()
 FORMAT_NAMES = {"tex": "LaTeX", "txt": "Text"}
+PLACE_CLASSES = {None: "", 1: "best", 2: "second"}
 
 
 @register.inclusion_tag("reports/_downloads.html", takes_context=True)
@@ -53,13 +54,15 @@ def swatch(colour: str, dash: str) -> str:
 
 def table_rows(table: Table, is_waiting: bool) -> list[tuple[Row, str]]:
     """Returns each row with its cells as HTML. A template is ten times slower on large tables."""
-    best = table.best_cells()
+    places, starts = table.places(), {group.places.start for group in table.groups}
 
     def cell(number: int, place: int, row: Row, column: Column) -> str:
-        content, style = row.cells[place], "best" if (number, place) in best else ""
+        content, style = row.cells[place], PLACE_CLASSES[places.get((number, place))]
         if isinstance(content, str):
             return f'<td class="words">{escape(content)}</td>'
-        shown = _number_html(content, column, place in row.flagged, is_waiting)
+        shown = _number_html(content, column, row.marks(place), is_waiting)
+        if place in starts:
+            style = f"{style} opens".lstrip()
         return f'<td data-metric="{escape(column.key)}" class="{style}">{shown}</td>'
 
     return [
@@ -68,12 +71,12 @@ def table_rows(table: Table, is_waiting: bool) -> list[tuple[Row, str]]:
     ]
 
 
-def _number_html(cell: Cell, column: Column, is_flagged: bool, is_waiting: bool) -> str:
+def _number_html(cell: Cell, column: Column, marks: str, is_waiting: bool) -> str:
     if (value := number_in(cell)) is None:
         return '<span class="muted">–</span>'
     shown = f'<span class="value">{escape(column.show(value))}</span>'
-    if is_flagged:
-        shown += "<sup>†</sup>"
+    if marks:
+        shown += f"<sup>{marks}</sup>"
     if not isinstance(cell, Estimate):
         return shown
     interval = "on its way" if is_waiting else "no interval"

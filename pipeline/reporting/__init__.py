@@ -1,15 +1,20 @@
 """Report items: tables, charts and paragraphs as plain data, for pages, files and snapshots.
 
 files.py writes an item in any of its formats, using spreadsheets.py, latex.py and charts.py.
+datasets.py builds the table of methods by datasets and curves.py the curves, for the dashboard and
+the `score` command alike. chart_specs.py has the charts' Vega-Lite.
 """
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import groupby
 from typing import Any, ClassVar, Literal
 
 from pipeline.stats.resampling import Estimate
 
 Cell = str | int | float | Estimate | None
+# What can be left out of a table for a paper. Its caveats cannot.
+OPTIONAL_PARTS = {"intervals": "Intervals", "badges": "Badges", "notes": "Notes"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,7 +22,8 @@ class ReportItem:
     """The base of tables, charts and paragraphs.
 
     `key` identifies the item in addresses and file names. `caveats` are labels such as "Simulated",
-    which are shown wherever its title is.
+    which are shown wherever its title is. `part_of` is the key of an item that shows the same
+    thing: a page then offers this one only as files, beside that item.
     """
 
     kind: ClassVar[str]
@@ -28,6 +34,7 @@ class ReportItem:
     about: str = ""
     caveats: Sequence[str] = ()
     notes: Sequence[str] = ()
+    part_of: str = ""
 
     @property
     def caption(self) -> str:
@@ -42,7 +49,7 @@ class Column:
     """A table's column.
 
     `best` says whether the highest or the lowest value is set in bold. `basis` is the sample size
-    under the heading, such as "n = 18".
+    under the heading, such as "n = 18". Neighbours with the same `group` stand under that heading.
     """
 
     label: str
@@ -55,6 +62,11 @@ class Column:
     is_chance: bool = False
     # False where naming a best would mislead, as when some rows have no score yet.
     marks_best: bool = True
+    group: str = ""
+
+    @property
+    def full_label(self) -> str:
+        return f"{self.group} {self.label}" if self.group else self.label
 
     def show(self, number: float) -> str:
         """Formats a number with this column's digits."""
@@ -65,7 +77,11 @@ class Column:
 
 @dataclass(frozen=True)
 class Row:
-    """A table's row. `flagged` has the indices of the cells that get a dagger and a footnote."""
+    """A table's row.
+
+    `flagged` has the indices of the cells that get a dagger and a footnote, and `trained` of those
+    that get a double dagger, because the method was trained on that dataset.
+    """
 
     label: str
     cells: Sequence[Cell]
@@ -78,6 +94,20 @@ class Row:
     competes: bool = True
     # What the table's notes say of this row, for spreadsheets, whose rows are read alone.
     notes: Sequence[str] = ()
+    trained: Sequence[int] = ()
+
+    def marks(self, place: int) -> str:
+        """Returns the footnote marks of a cell."""
+        return ("†" if place in self.flagged else "") + ("‡" if place in self.trained else "")
+
+
+@dataclass(frozen=True)
+class ColumnGroup:
+    """The heading over some columns. `basis` is their sample size, if they all have the same."""
+
+    label: str
+    places: range
+    basis: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,10 +118,31 @@ class Table(ReportItem):
     columns: Sequence[Column]
     rows: Sequence[Row]
     heading: str = "Method"
+    marks_second: bool = False
 
-    def best_cells(self) -> set[tuple[int, int]]:
-        """Returns the (row, column) of each column's best cells. Ties are judged after rounding."""
-        cells = set()
+    @property
+    def groups(self) -> list[ColumnGroup]:
+        """The headings over the columns, or none if no column is in a group."""
+        groups, start = [], 0
+        for label, members in groupby(self.columns, lambda column: column.group):
+            bases = [column.basis for column in members]
+            shared = bases[0] if len(set(bases)) == 1 else ""
+            groups.append(ColumnGroup(label, range(start, start + len(bases)), shared))
+            start += len(bases)
+        return groups if any(group.label for group in groups) else []
+
+    @property
+    def bases(self) -> list[str]:
+        """What stands under each column's heading: its basis, unless its group's heading has it."""
+        stated = {place for group in self.groups if group.basis for place in group.places}
+        return ["" if n in stated else column.basis for n, column in enumerate(self.columns)]
+
+    def places(self) -> dict[tuple[int, int], int]:
+        """Returns 1 for the best cells and 2 for the second best, by (row, column).
+
+        Ties are judged after rounding, so cells that read the same are marked the same.
+        """
+        found = {}
         for place, column in enumerate(self.columns):
             rivals = {
                 number: float(column.show(value))
@@ -99,9 +150,24 @@ class Table(ReportItem):
                 if row.competes and (value := number_in(row.cells[place])) is not None
             }
             if len(rivals) > 1:
-                best = (max if column.best == "high" else min)(rivals.values())
-                cells |= {(number, place) for number, value in rivals.items() if value == best}
-        return cells
+                ordered = sorted(set(rivals.values()), reverse=column.best == "high")
+                marked = ordered[: 2 if self.marks_second else 1]
+                found |= {(n, place): marked.index(v) + 1 for n, v in rivals.items() if v in marked}
+        return found
+
+    def without(self, parts: Collection[str]) -> "Table":
+        """Returns the table without these OPTIONAL_PARTS. Daggers go with the badges."""
+        rows, columns, notes = self.rows, self.columns, self.notes
+        if "intervals" in parts:
+            rows = [replace(row, cells=list(map(_value_alone, row.cells))) for row in rows]
+        if "badges" in parts:
+            rows = [replace(row, badges=(), flagged=()) for row in rows]
+            notes = [note for note in notes if not note.startswith("†")]
+        if "notes" in parts:
+            rows = [replace(row, notes=()) for row in rows]
+            columns = [replace(column, basis="") for column in columns]
+            notes = [note for note in notes if note.startswith(("†", "‡"))]
+        return replace(self, rows=rows, columns=columns, notes=notes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,6 +178,15 @@ class Chart(ReportItem):
     formats = ("svg", "pdf", "png")
 
     spec: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Curves(Chart):
+    """A chart whose data comes as CSV too. `points` has each run's unrounded columns, by name."""
+
+    formats = (*Chart.formats, "csv")
+
+    points: dict[str, dict[str, list[float]]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,6 +204,10 @@ def number_in(cell: Cell) -> float | None:
     return None if isinstance(cell, str) else cell
 
 
+def _value_alone(cell: Cell) -> Cell:
+    return cell.value if isinstance(cell, Estimate) else cell
+
+
 def to_json(item: ReportItem) -> dict[str, Any]:
     return {"kind": item.kind, **asdict(item)}
 
@@ -143,4 +222,4 @@ def from_json(stored: dict[str, Any]) -> ReportItem:
             Row(**row | {"cells": [Estimate(**c) if type(c) is dict else c for c in row["cells"]]})
             for row in fields["rows"]
         ]
-    return kind(**fields)
+    return (Curves if "points" in fields else kind)(**fields)

@@ -1,6 +1,7 @@
 """Charts as files for print: on white, whatever the page's theme."""
 
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 from pipeline import isolation
@@ -16,17 +17,19 @@ THEME: dict[str, Any] = {
     "font": "Liberation Sans, Arial, Helvetica, sans-serif",
     "view": {"stroke": None},
     "mark": {"color": INK},
-    "axis": {"gridColor": "#e4e6ec", "labelFontSize": 11, "titleFontSize": 12, "labelLimit": 320},
-    "legend": {"labelFontSize": 11, "labelLimit": 320, "symbolLimit": 0},
+    "axis": {"gridColor": "#e4e6ec", "labelFontSize": 11, "titleFontSize": 12, "labelLimit": 0},
+    "legend": {"labelFontSize": 11, "labelLimit": 0, "symbolLimit": 0},
     "title": {"anchor": "start", "fontSize": 12},
 }
 # A chart that takes half of the site's page takes one column of a paper, at under half its size.
 COLUMN_THEME = THEME | {
     "axis": THEME["axis"] | {"labelFontSize": 17, "titleFontSize": 18},
-    "legend": THEME["legend"] | {"labelFontSize": 17, "orient": "bottom", "columns": 3},
+    "legend": THEME["legend"] | {"labelFontSize": 17, "orient": "bottom"},
     "title": THEME["title"] | {"fontSize": 18},
     "text": {"fontSize": 17},
 }
+# How many letters of a legend fit under such a chart, and how many a line's symbol takes.
+LEGEND_LETTERS, SYMBOL_LETTERS = 60, 6
 TIME_LIMIT_SECONDS = 120
 # One chart at a time, so that many requests share one child process and its memory.
 _renderer = threading.Lock()
@@ -39,7 +42,8 @@ def render_chart(chart: Chart, extension: str) -> bytes:
     """
     # A paper gives its own caption, but a caveat must not get lost on the way there.
     spec = {"width": WIDTH, **chart.spec, **({"title": chart.caption} if chart.caveats else {})}
-    theme = COLUMN_THEME if chart.spec.get("usermeta", {}).get("is_half") else THEME
+    meta = chart.spec.get("usermeta", {})
+    theme = _column_theme(meta.get("legend", ())) if meta.get("is_half") else THEME
     try:
         with _renderer:
             return isolation.call(
@@ -48,6 +52,13 @@ def render_chart(chart: Chart, extension: str) -> bytes:
     except isolation.Fault as fault:
         cause = str(fault).partition("\n")[0]
         raise ChildProcessError(f"The chart renderer failed: {cause}.") from fault
+
+
+def _column_theme(legend: Sequence[dict[str, str]]) -> dict[str, Any]:
+    """Returns COLUMN_THEME with as many columns in its legend as the longest label allows."""
+    longest = max((len(entry["label"]) for entry in legend), default=0)
+    columns = min(3, max(1, LEGEND_LETTERS // (longest + SYMBOL_LETTERS)))
+    return COLUMN_THEME | {"legend": COLUMN_THEME["legend"] | {"columns": columns}}
 
 
 def _with_xml_text(value: Any) -> Any:

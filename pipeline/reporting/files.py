@@ -1,10 +1,10 @@
 """Writes a report item in any of its file formats."""
 
 from pipeline.errors import InputError
-from pipeline.reporting import Chart, Paragraph, ReportItem, Table
+from pipeline.reporting import Chart, Curves, Paragraph, ReportItem, Table
 from pipeline.reporting.charts import render_chart
 from pipeline.reporting.latex import paragraph_tex, table_tex
-from pipeline.reporting.spreadsheets import table_csv, table_xlsx
+from pipeline.reporting.spreadsheets import curves_csv, table_csv, table_xlsx
 
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -28,5 +28,7 @@ def write(item: ReportItem, extension: str) -> bytes:
         if extension == "tex":
             return paragraph_tex(text)
         return f"{text}\n".encode(errors="backslashreplace")
+    if isinstance(item, Curves) and extension == "csv":
+        return curves_csv(item)
     assert isinstance(item, Chart)
     return render_chart(item, extension)

@@ -19,7 +19,7 @@ function theme(hasOwnLegend) {
     mark: { color: accent },
     rule: { color: accent, strokeWidth: 2 },
     text: { color: muted },
-    legend: { disable: hasOwnLegend, labelColor: muted, titleColor: muted, labelFontSize: 12 },
+    legend: { disable: hasOwnLegend, labelColor: muted, titleColor: muted, labelFontSize: 12, labelLimit: 0 },
     axis: {
       labelColor: muted,
       titleColor: muted,
@@ -27,7 +27,7 @@ function theme(hasOwnLegend) {
       domainColor: line,
       tickColor: line,
       labelFontSize: 12,
-      labelLimit: Math.min(220, innerWidth / 3),
+      labelLimit: 0,
       titleFontSize: 12,
       titleFontWeight: 500,
       titlePadding: 10,

@@ -5,7 +5,7 @@ import pytest
 from skimage.color import deltaE_ciede2000, rgb2lab
 
 from evaluation.models import Run
-from evaluation.models.runs import PALETTE
+from pipeline.reporting.chart_specs import PALETTE
 
 # Machado, Oliveira and Fernandes 2009, at full severity, on linear RGB.
 VISIONS = {

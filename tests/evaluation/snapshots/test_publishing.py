@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from openpyxl import load_workbook
 
-from tests.pipeline.reporting.test_reporting import compiled
 from tests.support.client import Api, finish_jobs
 from tests.support.definitions import figures
+from tests.support.latex import compiled
 from tests.support.reports import download, report_items
 from tests.support.rooms import NAMES, box, read_picture, write_rooms
 

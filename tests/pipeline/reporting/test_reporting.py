@@ -1,8 +1,6 @@
 import csv
 import io
 import json
-import shutil
-import subprocess
 import sys
 from dataclasses import replace
 from xml.etree import ElementTree
@@ -16,7 +14,7 @@ from pipeline.errors import InputError
 from pipeline.reporting import Chart, Column, Paragraph, Row, Table, from_json, to_json
 from pipeline.reporting.files import write
 from pipeline.stats.intervals import Estimate
-from tests.support.fixtures import missing
+from tests.support.latex import compiled
 
 NAMES = [
     "=HYPERLINK(A1)",
@@ -51,7 +49,7 @@ CHART = Chart(
 
 
 def test_the_best_of_each_column_goes_by_what_is_shown_and_passes_over_references():
-    assert TABLE.best_cells() == {(0, 0), (1, 1), (2, 1)}
+    assert TABLE.places() == {(0, 0): 1, (1, 1): 1, (2, 1): 1}
 
 
 def test_csv_keeps_every_digit_and_runs_no_formula():
@@ -69,18 +67,6 @@ def test_xlsx_holds_numbers_as_numbers_and_names_as_text():
     assert {cell.data_type for cell in sheet["A"]} == {"s"}
     assert [cell.font.b for cell in sheet["F"][1:]] == [False, True, True, False]
     assert book["About"]["A1"].value == "Ranking of 100% [x] (Simulated)"
-
-
-def compiled(folder, *parts):
-    """The text of the PDF."""
-    if not shutil.which("pdflatex"):
-        missing("needs pdflatex and booktabs")
-    opening = rb"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
-    (folder / "paper.tex").write_bytes(b"\n".join([opening, *parts, rb"\end{document}"]))
-    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "paper.tex"]
-    ended = subprocess.run(command, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL)
-    assert ended.returncode == 0, ended.stdout.decode(errors="replace")[-1500:]
-    return "".join(page.extract_text() for page in PdfReader(folder / "paper.pdf").pages)
 
 
 def test_latex_compiles_with_names_as_text_and_the_best_in_bold(tmp_path):

@@ -4,20 +4,42 @@ The page or the file adds its own theme. Axes follow the data, so that no curve 
 chart.
 """
 
-from collections.abc import Sequence
-from typing import Any
+import re
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
-from evaluation.models import Run
-from evaluation.models.runs import DASHES
 from pipeline.stats.intervals import Estimate
 
 Spec = dict[str, Any]
 ROW_HEIGHT = 26
+# A long label is broken into lines, after a word if it can be, and never cut short.
+LINE_END, LINE_HEIGHT = "(?=.{29})(.{8,27}[ _-]|.{28})", 17
+PLACE = "(indexof(domain('y'), datum.value) + 1)"
+# Okabe and Ito's colours for colour-blind readers: those that read on light and on dark pages.
+# They cannot tell more colours apart, so further runs differ by their dashes.
+PALETTE = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7")
+DASHES = ("", "8 4", "2 3", "10 3 2 3", "16 4")
 # Blue against orange, which every kind of colour vision tells apart.
 AHEAD, BEHIND, UNDECIDED = "#0072b2", "#e69f00", "#aab0c0"
 # Points have these where lines have dashes.
 SHAPES = ("circle", "square", "triangle-up", "diamond", "cross")
 SCORE_COLOURS = ("#b35806", "#f1a340", "#c4c8d4", "#67a9cf", "#2166ac")
+
+
+class Series(NamedTuple):
+    """A run as charts show it. `colour` is its place in the palette."""
+
+    label: str
+    colour: int
+
+    @property
+    def hue(self) -> str:
+        return PALETTE[self.colour % len(PALETTE)]
+
+    @property
+    def dash(self) -> str:
+        """The line pattern, as SVG's stroke-dasharray."""
+        return DASHES[self.colour // len(PALETTE) % len(DASHES)]
 
 
 def number(field: str, title: str, **more: Any) -> Spec:
@@ -32,7 +54,7 @@ def tip(field: str, title: str, format: str = "") -> Spec:
     return {"field": field, "title": title, **shown}
 
 
-def by_run(runs: Sequence[Run], spec: Spec, is_half: bool = True) -> Spec:
+def by_run(runs: Sequence[Series], spec: Spec, is_half: bool = True) -> Spec:
     """Gives each run its colour in `spec`, whose data must have a `run` field.
 
     The page's legend hides runs by listing them in the `hidden` parameter.
@@ -48,8 +70,25 @@ def by_run(runs: Sequence[Run], spec: Spec, is_half: bool = True) -> Spec:
     }
 
 
+def without_runs(spec: Spec, labels: Collection[str]) -> Spec:
+    """Returns a chart of `by_run` without these runs, in its data and in its legends."""
+
+    def prune(part: Any) -> Any:
+        if isinstance(part, list):
+            kept = (p for p in part if not (isinstance(p, dict) and p.get("run") in labels))
+            return list(map(prune, kept))
+        if not isinstance(part, dict):
+            return part
+        if part.get("field") == "run" and (scale := part.get("scale")):
+            places = [n for n, label in enumerate(scale["domain"]) if label not in labels]
+            return part | {"scale": {name: [scale[name][n] for n in places] for name in scale}}
+        return {name: prune(value) for name, value in part.items()}
+
+    return prune(spec)
+
+
 def run_lines(
-    runs: Sequence[Run], lines: list[Spec], x: Spec, y: Spec, tips: list[Spec], every: int = 1
+    runs: Sequence[Series], lines: list[Spec], x: Spec, y: Spec, tips: list[Spec], every: int = 1
 ) -> Spec:
     """Returns a line chart with one line for each run.
 
@@ -94,7 +133,7 @@ def run_lines(
     return by_run(runs, spec)
 
 
-def run_points(runs: Sequence[Run], points: list[Spec], title: str) -> Spec:
+def run_points(runs: Sequence[Series], points: list[Spec], title: str) -> Spec:
     """Returns a scatter plot of MOS against a metric.
 
     Each of `points` has a `run`, a `scene`, the metric's `value` and a `mos`.
@@ -124,7 +163,8 @@ def intervals(
     `mark` is a (label, value) to show as a dashed reference line.
     """
     values = [{"line": label, "colour": colour, **vars(found)} for label, found, colour in lines]
-    rows: Spec = {"y": {"field": "line", "sort": None, "title": None}}
+    axis, row_height = _label_axis([label for label, _, _ in lines])
+    rows: Spec = {"y": {"field": "line", "sort": None, "title": None, "axis": axis}}
     if all(colour for _, _, colour in lines):
         rows["color"] = {"field": "colour", "type": "nominal", "scale": None}
     ends = [tip("low", "From", ".3f"), tip("high", "To", ".3f")]
@@ -147,26 +187,28 @@ def intervals(
             at | {"mark": {"type": "rule", "strokeDash": [4, 4], "strokeWidth": 1}, "encoding": x},
             at | {"mark": words, "encoding": x | {"text": {"field": "name"}}},
         ]
-    return {"data": {"values": values}, "height": ROW_HEIGHT * len(values) + 64, "layer": layers}
+    return {"data": {"values": values}, "height": row_height * len(values) + 64, "layer": layers}
 
 
 def verdict_grid(labels: list[str], cells: list[Spec], verdicts: Sequence[str]) -> Spec:
     """Returns a grid that shows which of each pair of runs is significantly better.
 
     Each of `cells` has a `row`, a `column`, their difference `gap`, the corrected p-value `holm`,
-    and one of the three `verdicts`.
+    and one of the three `verdicts`. The rows are numbered, and the columns have only the numbers.
     """
+    rows, row_height = _label_axis(labels, is_numbered=True)
+    columns = {"labelAngle": 0, "labelExpr": PLACE, "orient": "top"}
     colours = {"domain": list(verdicts), "range": [AHEAD, UNDECIDED, BEHIND]}
     side = {"type": "nominal", "scale": {"domain": labels}, "title": None}
     legend = {"orient": "bottom", "direction": "vertical", "columns": 1, "title": None}
     tips = [tip("row", "Row"), tip("column", "Column"), tip("gap", "Row minus column", "+.3f")]
     return {
         "data": {"values": cells},
-        "height": 22 * len(labels) + 170,
+        "height": row_height * len(labels) + 100,
         "mark": {"type": "rect", "cornerRadius": 2},
         "encoding": {
-            "y": {"field": "row", **side},
-            "x": {"field": "column", **side, "axis": {"labelAngle": -45, "labelLimit": 110}},
+            "y": {"field": "row", **side, "axis": rows},
+            "x": {"field": "column", **side, "axis": columns},
             "color": {"field": "verdict", "scale": colours, "legend": legend},
             "tooltip": [*tips, tip("holm", "Corrected p", ".4f")],
         },
@@ -181,12 +223,13 @@ def stacked_shares(values: list[Spec], names: Sequence[str]) -> Spec:
     """
     colours = {"domain": list(names), "range": SCORE_COLOURS}
     share = {"stack": "normalize", "axis": {"format": "%", "tickCount": 5}, "scale": {}}
+    axis, row_height = _label_axis([value["run"] for value in values[:: len(names)]])
     return {
         "data": {"values": values},
-        "height": ROW_HEIGHT * len(values) // len(names) + 100,
+        "height": row_height * len(values) // len(names) + 100,
         "mark": "bar",
         "encoding": {
-            "y": {"field": "run", "sort": None, "title": None},
+            "y": {"field": "run", "sort": None, "title": None, "axis": axis},
             "x": number("votes", "Share of the votes", **share),
             "order": {"field": "rank"},
             "color": {
@@ -197,6 +240,21 @@ def stacked_shares(values: list[Spec], names: Sequence[str]) -> Spec:
             "tooltip": [tip("run", "Method"), tip("score", "Score"), tip("votes", "Votes", "d")],
         },
     }
+
+
+def _label_axis(labels: Sequence[str], is_numbered: bool = False) -> tuple[Spec, int]:
+    """Returns a y axis that shows these labels whole, and the height that each row then needs."""
+    # Vega's expressions do the breaking, so that no user's text becomes part of one.
+    number = f"{PLACE} + '. ' + " if is_numbered else ""
+    lines = f"split({number}replace(datum.label, regexp('{LINE_END}', 'g'), '$1\\n'), '\\n')"
+    most = max((len(re.findall(LINE_END, label)) + 1 for label in labels), default=1)
+    axis = {
+        "labelExpr": lines,
+        "labelLineHeight": LINE_HEIGHT,
+        # Vega would set a label's first line at its tick.
+        "labelOffset": {"expr": f"(1 - length({lines})) * {LINE_HEIGHT / 2}"},
+    }
+    return axis, ROW_HEIGHT + LINE_HEIGHT * (most - 1)
 
 
 def half(spec: Spec) -> Spec:
