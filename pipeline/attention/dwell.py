@@ -8,6 +8,8 @@ from itertools import pairwise
 from pipeline.errors import InputError
 
 SHORTEST_MS = 100
+# The time that a viewer may take to see the scene and leave the starting cross.
+START_MS = 1000
 # Of the picture's longer side.
 RADIUS = 0.015
 
@@ -46,7 +48,8 @@ def dwell_points(path: Path, end_ms: float, width: int, height: int) -> list[lis
     """Returns the points at which the pointer rested.
 
     The pointer stays where a sample puts it until the next one, since a resting pointer sends none.
-    A rest that begins at time 0 is left out: it is on the starting cross, which nobody chose.
+    A rest that begins at time 0 is on the starting cross, which nobody chose, so it counts only
+    from `START_MS` on. It does not count at all if the pointer never moves: nobody may be looking.
     """
     radius = RADIUS * max(width, height)
     rests: list[_Rest] = []
@@ -62,10 +65,14 @@ def dwell_points(path: Path, end_ms: float, width: int, height: int) -> list[lis
         else:
             current = _Rest(place[0], place[1], time, duration)
             rests.append(current)
+    if rests and rests[0].onset == 0:
+        first = rests.pop(0)
+        if len({tuple(sample[1:]) for sample in path if len(sample) == 3}) > 1:
+            rests.insert(0, _Rest(first.x, first.y, START_MS, first.duration - START_MS))
     return [
         [_within(rest.x, width), _within(rest.y, height), rest.onset, round(rest.duration, 1)]
         for rest in rests
-        if rest.duration >= SHORTEST_MS and rest.onset > 0
+        if rest.duration >= SHORTEST_MS
     ]
 
 

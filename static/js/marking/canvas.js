@@ -30,9 +30,13 @@ export class Canvas {
     this.stage.add(this.#backdrop, this.#regions, this.#overlay);
   }
 
-  /** @param {HTMLImageElement} image */
-  showPicture(image) {
-    this.#picture.setAttrs({ image, width: image.naturalWidth, height: image.naturalHeight });
+  /**
+   * A large picture arrives reduced, and is stretched to its own size, in which outlines are stored.
+   * @param {HTMLImageElement} image
+   * @param {{width: number, height: number}} size
+   */
+  showPicture(image, { width, height }) {
+    this.#picture.setAttrs({ image, width, height });
   }
 
   /** @param {import("./view.js").View} view */

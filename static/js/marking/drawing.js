@@ -1,5 +1,5 @@
 /** The regions drawn on one picture and their undo history, in the picture's pixels and not the screen's. */
-import { isEmpty, touches } from "./shapes.js";
+import { isEmpty, isFlat, touches } from "./shapes.js";
 
 /**
  * @typedef {import("./shapes.js").Point} Point
@@ -89,7 +89,8 @@ export class Drawing {
     /** @param {Region} region */
     const edited = (region) => ({ ...region, edits: [...(region.edits ?? []), { ...shape, erase }] });
     const touched = erase || shape.radius ? regions.filter((region) => touches(region, shape)) : [];
-    if (erase) {
+    if (isFlat(shape)) this.tell("That shape is too thin to mark anything.");
+    else if (erase) {
       const cut = regions.map((region) => (touched.includes(region) ? edited(region) : region));
       this.replace(cut.filter((region) => !isEmpty(region)));
       if (!touched.length) this.tell("There was no region there to cut.");
@@ -119,6 +120,23 @@ export class Drawing {
   /** Closes the unfinished polygon, if it has the corners for it. */
   close() {
     if (this.state.corners.length >= 3) this.apply({ tool: "polygon", points: this.state.corners });
+  }
+
+  /** An unfinished polygon is closed as what it was begun as. A hole in nothing goes on as a region. */
+  toggleCutting() {
+    const { regions, corners } = this.state;
+    const isHole = corners.length > 0 && regions.some((region) => touches(region, { tool: "polygon", points: corners }));
+    if (!this.isCutting || isHole) this.close();
+    this.isCutting = !this.isCutting;
+  }
+
+  /** Ends what a tool left unfinished, and keeps saying why if a polygon came to nothing. */
+  finish() {
+    this.notice = "";
+    this.close();
+    const { notice } = this;
+    this.settle();
+    this.notice = notice;
   }
 
   /** Drops an unfinished polygon, and stops refining a selection. */

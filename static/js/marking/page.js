@@ -57,7 +57,7 @@ const TOOLS = { polygon, box, ellipse, freehand, brush, eraser, adjust, select: 
 const ACTIONS = {
   ...Object.fromEntries(Object.keys(TOOLS).map((name) => [name, () => chooseTool(name)])),
   cut() {
-    drawing.isCutting = !drawing.isCutting;
+    drawing.toggleCutting();
     listed = null;
     refresh();
   },
@@ -68,7 +68,10 @@ const ACTIONS = {
   "zoom-out": () => view.zoom(1 / ZOOM_STEP),
   fit: () => view.fit(),
   depth: () => showDepth(button("depth").ariaPressed !== "true"),
-  help: () => help.showModal(),
+  help() {
+    help.showModal();
+    help.scrollTop = 0;
+  },
   nothing: () => save(false),
   save: () => save(true),
 };
@@ -123,8 +126,7 @@ function remover(index) {
 /** @param {string} name */
 function chooseTool(name) {
   if (name === tool) return;
-  drawing.close();
-  drawing.settle();
+  drawing.finish();
   button(tool).ariaPressed = "false";
   button((tool = name)).ariaPressed = "true";
   const isBrush = name === "brush" || name === "eraser";
@@ -132,13 +134,12 @@ function chooseTool(name) {
   find("#brush-option", HTMLElement).hidden = !isBrush;
   button("cut").hidden = !makesShapes;
   drawing.isCutting &&= makesShapes;
-  drawing.notice = "";
   drawing.showSketch(null);
 }
 
 /** @param {boolean} isShown */
 function showDepth(isShown) {
-  canvas.showPicture(pictures[Number(isShown)]);
+  canvas.showPicture(pictures[Number(isShown)], drawing.size);
   Object.assign(button("depth"), { ariaPressed: `${isShown}`, hidden: pictures.length < 2 });
 }
 

@@ -25,6 +25,24 @@ export function boundsOf(points) {
   return { left: Math.min(...xs), top: Math.min(...ys), right: Math.max(...xs), bottom: Math.max(...ys) };
 }
 
+/**
+ * Whether a shape is too thin to cover anything: under `least` across, or under one pixel.
+ * @param {Shape} shape
+ * @param {number} [least]
+ */
+export function isFlat(shape, least = 0) {
+  if (shape.radius) return false;
+  const corners = cornersOf(shape);
+  /** @param {Point} from */
+  const farthest = (from) => corners.reduce((best, at) => (distance(from, at) > distance(from, best) ? at : best));
+  const a = farthest(corners[0]);
+  const b = farthest(a);
+  const offsets = corners.map(([x, y]) => (x - a[0]) * (b[1] - a[1]) - (y - a[1]) * (b[0] - a[0]));
+  const { left, top, right, bottom } = boundsOf(corners);
+  const across = (Math.max(...offsets) - Math.min(...offsets)) / (distance(a, b) || 1);
+  return Math.min(across, right - left, bottom - top) < Math.max(least, 1);
+}
+
 /** @param {Shape} shape */
 function pathOf(shape) {
   const path = new Path2D();
@@ -81,6 +99,12 @@ function coverage(region, shape) {
 export function touches(region, shape) {
   const own = coverage({ ...shape, erase: false }, shape);
   return coverage(region, shape).some((pixel, index) => pixel !== 0 && own[index] !== 0);
+}
+
+/** The share of `region` that `other` covers too. @param {Region} region @param {Region} other */
+export function shareCovered(region, other) {
+  const [own, covered] = [coverage(region, region), coverage(other, region)];
+  return own.filter((pixel, index) => pixel && covered[index]).length / own.filter(Boolean).length;
 }
 
 /** @param {Region} region */

@@ -15,18 +15,31 @@ let layers = [];
 /** The look that is going on. @type {{item: import("../task/session.js").Item, trail: Trail, timer: number} | null} */
 let look = null;
 let device = "";
+let size = { width: 1, height: 1 };
+/** The last event of a pointer that is still over the page. @type {PointerEvent | null} */
+let hovering = null;
 
 const session = new Session((item, [sharp, blurred]) => {
   hide();
   layers = [blurred, sharp].map((layer) => Object.assign(layer, { alt: "", draggable: false }));
-  stage.style.setProperty("--shape", String(item.width / item.height));
-  const radius = (Number(settings.windowPercent) * Math.max(item.width, item.height)) / item.width;
-  picture.style.setProperty("--window", `${radius}cqw`);
+  size = item;
+  fit();
   cross.focus();
 });
 
-/** @param {MouseEvent} press */
-function begin(press) {
+/** Makes the picture as large as the stage lets it be. Container units would, but iOS 15 lacks them. */
+function fit() {
+  const { paddingTop, paddingBottom, paddingLeft } = getComputedStyle(stage);
+  const across = stage.clientWidth - 2 * parseFloat(paddingLeft);
+  const down = stage.clientHeight - parseFloat(paddingTop) - parseFloat(paddingBottom);
+  const scale = Math.max(0, Math.min(across / size.width, down / size.height));
+  const radius = (Number(settings.windowPercent) / 100) * Math.max(size.width, size.height);
+  const lengths = { width: size.width, height: size.height, "--window": radius };
+  for (const [name, pixels] of Object.entries(lengths)) picture.style.setProperty(name, `${scale * pixels}px`);
+}
+
+/** @param {PointerEvent | null} pointer The mouse, pen or finger, if its place is known. */
+function begin(pointer) {
   const item = session.current;
   if (!item || look || !session.isSettled) return;
   session.announce("showings");
@@ -34,31 +47,23 @@ function begin(press) {
   stage.dataset.isShowing = "true";
   const timer = window.setTimeout(() => end(false), 1000 * Number(settings.viewingSeconds));
   look = { item, trail: new Trail(), timer };
-  moveWindow(null);
-  // A key or a tap leaves no pointer on the cross.
-  if (press.detail && device !== "touch") follow(press, 0);
+  follow((pointer && placeOf(pointer)) ?? [0.5, 0.5], 0);
 }
 
-/** @param {MouseEvent} event @param {number} [time] */
-function follow(event, time) {
-  if (!look) return;
+/** The window's place for this pointer, in shares of the picture, or null if it is outside. @param {PointerEvent} event */
+function placeOf(event) {
   const box = picture.getBoundingClientRect();
   const x = (event.clientX - box.left) / box.width;
   const y = (event.clientY - box.top - (device === "touch" ? ABOVE_FINGER : 0)) / box.height;
-  if (x < 0 || x >= 1 || y < 0 || y >= 1) return leave();
-  moveWindow([x, y]);
-  look.trail.add([x * look.item.width, y * look.item.height], time);
+  return x >= 0 && x < 1 && y >= 0 && y < 1 ? [x, y] : null;
 }
 
-function leave() {
-  moveWindow(null);
-  look?.trail.add([]);
-}
-
-/** @param {number[] | null} shares */
-function moveWindow(shares) {
+/** Moves the window, or closes it, and records that. @param {number[] | null} shares @param {number} [time] */
+function follow(shares, time) {
+  if (!look) return;
   layers[1].hidden = !shares;
   if (shares) picture.style.setProperty("--at", `${100 * shares[0]}% ${100 * shares[1]}%`);
+  look.trail.add(shares ? [shares[0] * look.item.width, shares[1] * look.item.height] : [], time);
 }
 
 /** @param {boolean} isInterrupted */
@@ -83,14 +88,23 @@ function hide() {
 function track(event) {
   if (!event.isPrimary) return;
   device = ["pen", "touch"].includes(event.pointerType) ? event.pointerType : "mouse";
-  follow(event);
+  hovering = event;
+  follow(placeOf(event));
 }
 
-cross.addEventListener("click", begin);
-addEventListener("pointerdown", track);
+new ResizeObserver(fit).observe(stage);
+// On the press, so that a finger or a held button can slide on from the cross.
+cross.addEventListener("pointerdown", (event) => event.isPrimary && event.button === 0 && begin(event));
+// A click that no pointer made comes from a key.
+cross.addEventListener("click", (event) => event.detail === 0 && begin(hovering));
+addEventListener("pointerdown", track, { capture: true });
 addEventListener("pointermove", track);
 // Lifting a finger also counts as leaving the picture.
-document.documentElement.addEventListener("pointerleave", (event) => event.isPrimary && look && leave());
+document.documentElement.addEventListener("pointerleave", (event) => {
+  if (!event.isPrimary) return;
+  hovering = null;
+  follow(null);
+});
 stage.addEventListener("contextmenu", (event) => event.preventDefault());
 document.addEventListener("visibilitychange", () => document.hidden && end(true));
 addEventListener("pagehide", () => end(true));

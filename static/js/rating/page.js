@@ -1,6 +1,7 @@
 /** For each scene the viewer first points out its objects, then scores each of its summaries. */
 import { find } from "../dom.js";
 import { Session } from "../task/session.js";
+import { enlarged } from "./enlarged.js";
 import { Pointing } from "./pointing.js";
 
 const voteForm = find("#vote", HTMLFormElement);
@@ -12,6 +13,7 @@ const session = new Session((item, [scene, summary]) => {
   const isPointing = item.step === "pointings";
   find("#pointing", HTMLElement).hidden = !isPointing;
   find("#scoring", HTMLElement).hidden = isPointing;
+  enlarged.close();
   find("#work", HTMLElement).style.setProperty("--shape", `${item.width} / ${item.height}`);
   scene.alt = "The scene";
   find(isPointing ? "#pointed-scene" : "#scene", HTMLElement).replaceChildren(scene);
@@ -43,14 +45,14 @@ pointForm.addEventListener("submit", (event) => {
 });
 
 addEventListener("keydown", (event) => {
-  if (!session.current || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!session.current || enlarged.open || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   const form = session.current.step === "votes" ? voteForm : pointForm;
   if (form === voteForm && /^[1-5]$/.test(event.key)) {
     const choice = find(`[value="${event.key}"]`, HTMLInputElement, form);
     choice.click();
     choice.focus();
   }
-  if (event.key === "Enter" && !(event.target instanceof HTMLAnchorElement)) {
+  if (event.key === "Enter" && !(event.target instanceof Element && event.target.matches("a, [type=button]"))) {
     event.preventDefault();
     find("button", HTMLButtonElement, form).click();
   }

@@ -1,23 +1,35 @@
 const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 5000;
 const PATIENCE_MS = 20000;
+/** What a Wi-Fi portal answers. */
+const PORTAL_STATUS = 511;
+
+/** Whether the last request reached the site and failed there, so that the connection is not at fault. */
+export let isSiteFailing = false;
 
 /**
- * What the site answered, or null if it could not be reached or something else answered.
+ * What the site answered, or null if it failed or could not be reached, or something else answered.
  * @param {string} url
  * @param {object} body
  * @returns {Promise<{status: number, reply: any} | null>}
  */
 export async function post(url, body) {
+  // Not AbortSignal.timeout, which iOS 15 lacks.
+  const patience = new AbortController();
+  const timer = setTimeout(() => patience.abort(), PATIENCE_MS);
   const response = await fetch(url, {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify(body),
-    signal: AbortSignal.timeout(PATIENCE_MS),
+    signal: patience.signal,
   }).catch(() => null);
   const reply = await response?.json().catch(() => null);
-  if (!response || !(reply || response.status === 202)) return null;
-  return response.ok || [400, 404].includes(response.status) ? { status: response.status, reply } : null;
+  clearTimeout(timer);
+  const status = response?.status ?? 0;
+  const isAnswer = Boolean(response?.ok) || [400, 404].includes(status);
+  isSiteFailing = !isAnswer && status > 400 && status !== PORTAL_STATUS;
+  for (const note of document.querySelectorAll("[data-site-failing]")) note.toggleAttribute("hidden", !isSiteFailing);
+  return isAnswer && (reply || status === 202) ? { status, reply } : null;
 }
 
 /** Ends early when the connection comes back. @param {number} milliseconds @returns {Promise<void>} */

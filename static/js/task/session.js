@@ -2,7 +2,7 @@
 import { find, on } from "../dom.js";
 import { Outbox } from "./outbox.js";
 import { picturesOf } from "./pictures.js";
-import { pause, persist, post } from "./requests.js";
+import { isSiteFailing, pause, persist, post } from "./requests.js";
 import { Stopwatch } from "./stopwatch.js";
 import { forget, inherit, recall, remember } from "./storage.js";
 
@@ -218,7 +218,8 @@ export class Session {
     find("#progress", HTMLProgressElement).value = total ? this.#done / total : 0;
     find("#count", HTMLElement).textContent = total ? `${this.#done} of ${total} done` : "";
     const { isOffline, isRevoked } = this.outbox;
-    const waiting = isRevoked ? `${unsent} to send` : isOffline ? `Offline: ${unsent} to send` : "Saving…";
+    const stuck = isSiteFailing ? `Site error: ${unsent} to send` : `Offline: ${unsent} to send`;
+    const waiting = isRevoked ? `${unsent} to send` : isOffline ? stuck : "Saving…";
     const saving = unsent ? waiting : this.#done ? "Saved" : "";
     find("#saving", HTMLElement).textContent = settings.isPreview ? "" : saving;
   }

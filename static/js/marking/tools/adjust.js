@@ -1,6 +1,6 @@
 /** Moves a region or its corners, adds a corner on an edge, and removes one by a double click. */
 import { MOST_POINTS_IN_SHAPE } from "../drawing.js";
-import { boundsOf, cornersOf, distance, hasTwoCorners, touches } from "../shapes.js";
+import { boundsOf, cornersOf, distance, hasTwoCorners, isFlat, touches } from "../shapes.js";
 import { SLIP } from "./tool.js";
 
 /**
@@ -14,7 +14,7 @@ const DOUBLE_CLICK_MS = 500;
 /** In screen pixels. Zooming in shows the handles that this hides. */
 const [HANDLE_GAP, EDGE_FOR_NEW] = [12, 50];
 
-/** @type {{from: Point, region: Region, handle?: Handle, move: (to: Point) => Region} | null} */
+/** @type {{from: Point, region: Region, handle?: Handle, move: (to: Point) => Region | null} | null} */
 let grip = null;
 /** @type {{point?: Point, at: number}} */
 let lastClick = { at: 0 };
@@ -43,17 +43,24 @@ export function handlesOf(regions, pixel) {
   return handles;
 }
 
-/** The handle's region with other points in the handle's shape. @param {Handle} handle @param {Point[]} points */
-function reshaped({ region, shape }, points) {
+/**
+ * The handle's region with other points in the handle's shape, or null if they would flatten it.
+ * @param {Handle} handle
+ * @param {Point[]} points
+ * @param {number} pixel
+ */
+function reshaped({ region, shape }, points, pixel) {
+  // What was drawn thin while zoomed in can still be adjusted.
+  if (isFlat({ ...shape, points }, isFlat(shape, SLIP * pixel) ? 0 : SLIP * pixel)) return null;
   if (shape === region) return { ...region, points };
   return { ...region, edits: region.edits?.map((edit) => (edit === shape ? { ...edit, points } : edit)) };
 }
 
-/** @param {Handle} handle @param {Point} to */
-function dragged(handle, to) {
+/** @param {Handle} handle @param {Point} to @param {number} pixel */
+function dragged(handle, to, pixel) {
   const { shape, index, isNew } = handle;
-  if (hasTwoCorners(shape)) return reshaped(handle, [cornersOf(shape)[(index + 2) % 4], to]);
-  return reshaped(handle, [...shape.points.slice(0, index), to, ...shape.points.slice(index + Number(!isNew))]);
+  if (hasTwoCorners(shape)) return reshaped(handle, [cornersOf(shape)[(index + 2) % 4], to], pixel);
+  return reshaped(handle, [...shape.points.slice(0, index), to, ...shape.points.slice(index + Number(!isNew))], pixel);
 }
 
 /** As far as the picture's edges let it go. @param {Region} region @param {number[]} by @param {{width: number, height: number}} size */
@@ -82,22 +89,24 @@ export const adjust = {
       .filter(({ point }) => distance(point, from) <= reach)
       .sort((a, b) => distance(a.point, from) - distance(b.point, from));
     const region = regions.filter((found) => touches(found, { tool: "brush", points: [from], radius: pixel })).at(-1);
-    if (handle) grip = { from, region: handle.region, handle, move: (to) => dragged(handle, to) };
+    if (handle) grip = { from, region: handle.region, handle, move: (to) => dragged(handle, to, pixel) };
     else if (region) grip = { from, region, move: ([x, y]) => shifted(region, [x - from[0], y - from[1]], drawing.size) };
     else grip = null;
   },
   drag(drawing, { point, pixel }) {
     if (!grip || (!drawing.adjusted && distance(point, grip.from) < SLIP * pixel)) return;
-    drawing.adjusted = swapped(drawing, grip.region, grip.move(point));
+    const moved = grip.move(point);
+    if (moved) drawing.adjusted = swapped(drawing, grip.region, moved);
     drawing.changed();
   },
-  release(drawing) {
+  release(drawing, { pixel }) {
     if (drawing.adjusted) return drawing.replace(drawing.adjusted);
     const handle = grip?.handle;
     const isDouble = handle?.point === lastClick.point && performance.now() - lastClick.at < DOUBLE_CLICK_MS;
     lastClick = { point: handle?.point, at: performance.now() };
     if (!handle || !isDouble || handle.shape.points.length <= 3) return;
     const fewer = handle.shape.points.filter((_, index) => index !== handle.index);
-    drawing.replace(swapped(drawing, handle.region, reshaped(handle, fewer)));
+    const region = reshaped(handle, fewer, pixel);
+    if (region) drawing.replace(swapped(drawing, handle.region, region));
   },
 };

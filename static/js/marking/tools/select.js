@@ -1,11 +1,18 @@
-/** One click selects a whole object; further clicks add to it or, inside it, take away. */
+/** One click selects a whole object; further clicks add to it, take away, or select the next one. */
 import { explain } from "../../api.js";
-import { pause, post } from "../../task/requests.js";
-import { touches } from "../shapes.js";
+import { isSiteFailing, pause, post } from "../../task/requests.js";
+import { shareCovered, touches } from "../shapes.js";
+
+/** @typedef {import("../shapes.js").Region} Region */
 
 const POLL_MS = 80;
 const PATIENCE_MS = 90000;
 const MOST_CLICKS = 20;
+/** Parts of one object lie at most this share of the picture's longer side apart. */
+const GAP = 0.01;
+/** The share of a selection that must stay when a click adds to it. Its edge always moves a little. */
+const LEAST_KEPT = 0.95;
+const FULL = "Remove a region to select another.";
 
 /** @param {string} url @param {object} asked @param {() => boolean} isWanted */
 async function outline(url, asked, isWanted) {
@@ -13,30 +20,60 @@ async function outline(url, asked, isWanted) {
   while (isWanted() && performance.now() < deadline) {
     const said = await post(url, asked);
     if (said?.status === 200) return { region: said.reply.region, why: "Nothing was found there." };
-    if (said?.status !== 202) return { why: said ? explain(said.reply) : "Offline: use another tool." };
+    if (!said) return { why: isSiteFailing ? "The site has a problem: use another tool." : "Offline: use another tool." };
+    if (said.status !== 202) return { why: explain(said.reply) };
     await pause(POLL_MS);
   }
   return { why: "That took too long: use another tool." };
 }
 
 /**
+ * Whether the regions touch, or nearly do.
+ * @param {Region} region
+ * @param {Region} other
+ * @param {{width: number, height: number}} size
+ */
+function adjoins(region, other, { width, height }) {
+  const rim = [...other.points, other.points[0]];
+  return touches(region, other) || touches(region, { tool: "brush", points: rim, radius: GAP * Math.max(width, height) });
+}
+
+/**
+ * A click outside the selection adds to it only if what was clicked adjoins it, and adding loses
+ * none of it. Otherwise the click selects another object.
  * @param {import("../../task/session.js").Session} session
  * @param {import("../drawing.js").Drawing} drawing
- * @param {number[]} click
+ * @param {[number, number, number]} click
  */
-async function refine(session, drawing, click) {
+async function select(session, drawing, click) {
   const { state } = drawing;
-  const refined = state.clicks.length ? state.regions.at(-1) : undefined;
-  if (!refined && drawing.isFull) return drawing.tell("Remove a region to select another.");
-  if (state.clicks.length >= MOST_CLICKS) return drawing.tell("Use the brush for the rest.");
-  const clicks = [...state.clicks, click];
+  const selected = state.clicks.length ? state.regions.at(-1) : undefined;
+  const [x, y, isInside] = click;
+  if (!selected && !isInside) return; // undone meanwhile
+  if (!selected && drawing.isFull) return drawing.tell(FULL);
+  const item = session.current?.id;
   const isWanted = () => drawing.state === state;
+  /** @param {number[][]} clicks @returns {Promise<Region | undefined>} */
+  const ask = async (clicks) => {
+    const { region, why } = await outline(`${session.url}selections/`, { item, clicks }, isWanted);
+    if (isWanted() && !region) drawing.tell(why);
+    return isWanted() && region;
+  };
   drawing.tell("Selecting…");
-  const asked = { item: session.current?.id, clicks };
-  const { region, why } = await outline(`${session.url}selections/`, asked, isWanted);
-  if (!isWanted()) return;
-  if (region) drawing.replace([...state.regions.filter((other) => other !== refined), region], clicks);
-  else drawing.tell(why);
+  const alone = isInside ? await ask([click]) : undefined;
+  if (isInside && !alone) return;
+  if (selected && (!alone || adjoins(selected, alone, drawing.size))) {
+    if (state.clicks.length >= MOST_CLICKS) return drawing.tell("Use the brush for the rest.");
+    const clicks = [...state.clicks, click];
+    const refined = await ask(clicks);
+    if (!refined) return;
+    const hasClick = touches(refined, { tool: "brush", points: [[x, y]], radius: 0.5 });
+    if (!alone || (hasClick && shareCovered(selected, refined) >= LEAST_KEPT)) {
+      return drawing.replace([...state.regions.slice(0, -1), refined], clicks);
+    }
+  }
+  if (drawing.isFull) drawing.tell(FULL);
+  else if (alone) drawing.replace([...state.regions, alone], [click]);
 }
 
 /** @param {import("../../task/session.js").Session} session @returns {import("./tool.js").Tool} */
@@ -44,7 +81,7 @@ export function selectTool(session) {
   /** Each click builds on the answer to the one before. */
   let queue = Promise.resolve();
   return {
-    hint: "Click an object. Then click what it missed, or what is too much.",
+    hint: "Click an object. Then click what it missed, what is too much, or the next object.",
     release(drawing, { point, pixel }) {
       if (session.current?.is_practice) return drawing.tell("This tool works only on the study's own pictures.");
       const shown = drawing.state.clicks.length ? drawing.state.regions.at(-1) : undefined;
@@ -52,7 +89,7 @@ export function selectTool(session) {
       drawing.pending += 1;
       drawing.changed();
       queue = queue.then(async () => {
-        await refine(session, drawing, [...point, isTooMuch ? 0 : 1]);
+        await select(session, drawing, [...point, isTooMuch ? 0 : 1]);
         drawing.pending -= 1;
         drawing.changed();
       });

@@ -1,6 +1,6 @@
 /** The tools that make one shape in one drag. */
 import { MOST_POINTS_IN_SHAPE } from "../drawing.js";
-import { boundsOf, distance } from "../shapes.js";
+import { distance, isFlat } from "../shapes.js";
 import { SLIP } from "./tool.js";
 
 /** @typedef {import("./tool.js").Handler} Handler @typedef {import("./tool.js").Tool} Tool */
@@ -34,8 +34,7 @@ function outliner(tool, drag, hint) {
       const { sketch } = drawing;
       drawing.showSketch(null);
       if (!sketch || sketch.points.length < (drag === trace ? 3 : 2)) return;
-      const { left, top, right, bottom } = boundsOf(sketch.points);
-      if (Math.min(right - left, bottom - top) >= SLIP * pixel) drawing.apply(sketch);
+      if (!isFlat(sketch, SLIP * pixel)) drawing.apply(sketch);
     },
   };
 }
