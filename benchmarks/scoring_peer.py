@@ -12,7 +12,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from py_sod_metrics import MAE, Emeasure, Fmeasure, Smeasure, WeightedFmeasure
+import py_sod_metrics as sod
 
 
 def read_pairs(truth: Path, maps: Path) -> Iterator[list[np.ndarray]]:
@@ -24,7 +24,7 @@ def read_pairs(truth: Path, maps: Path) -> Iterator[list[np.ndarray]]:
 def scores_of(pairs: Iterable[Sequence[np.ndarray]]) -> dict[str, float]:
     """Returns PySODMetrics' scores. Each pair is a map and its mask, both uint8."""
     warnings.filterwarnings("ignore", "This class will be removed")
-    metrics = [MAE(), Smeasure(), Emeasure(), Fmeasure(), WeightedFmeasure()]
+    metrics = [sod.MAE(), sod.Smeasure(), sod.Emeasure(), sod.Fmeasure(), sod.WeightedFmeasure()]
     for pred, gt in pairs:
         for metric in metrics:
             metric.step(pred=pred, gt=gt)
@@ -35,6 +35,24 @@ def scores_of(pairs: Iterable[Sequence[np.ndarray]]) -> dict[str, float]:
         scores[f"{letter}_adaptive"] = measure["adp"]
         scores[f"{letter}_mean"] = measure["curve"].mean()
         scores[f"{letter}_max"] = measure["curve"].max()
+    return scores
+
+
+def further_scores_of(pairs: Iterable[Sequence[np.ndarray]]) -> dict[str, float]:
+    """Returns IoU, Dice, BER and F along the mean PR curve, which no benchmark times."""
+    kinds = {"iou": sod.IOUHandler, "dice": sod.DICEHandler, "ber": sod.BERHandler}
+    kinds |= {"precision": sod.PrecisionHandler, "recall": sod.RecallHandler}
+    metric = sod.FmeasureV2({name: kind(True, True) for name, kind in kinds.items()})
+    for pred, gt in pairs:
+        metric.step(pred=pred, gt=gt)
+    results = metric.get_results()
+    precision, recall = (results.pop(name)["dynamic"] for name in ("precision", "recall"))
+    scores = {"f_max_pr": np.max(1.3 * precision * recall / (0.3 * precision + recall + 1e-300))}
+    for name, measure in results.items():
+        best = "min" if name == "ber" else "max"
+        scores[f"{name}_adaptive"] = measure["adaptive"]
+        scores[f"{name}_mean"] = measure["dynamic"].mean()
+        scores[f"{name}_{best}"] = getattr(measure["dynamic"], best)()
     return scores
 
 

@@ -11,6 +11,9 @@ from evaluation.runs.configuration import Output, Outputs
 from pipeline.metrics.dataset import METRICS
 from pipeline.metrics.profiles import DEFAULT, Profile
 
+# Left out under a map, to keep the list short. On one scene, max F (PR) is max F.
+NOT_LISTED = ("f_max_pr", "iou_mean", "iou_max", "dice_mean", "dice_max", "ber_mean", "ber_min")
+
 
 @dataclass(frozen=True)
 class Result:
@@ -22,7 +25,9 @@ class Result:
 
     @property
     def labelled_scores(self) -> list[tuple[str, float | None]]:
-        return [(METRICS[key].label, value) for key, value in self.scores.items()]
+        return [
+            (METRICS[k].label, value) for k, value in self.scores.items() if k not in NOT_LISTED
+        ]
 
 
 @dataclass(frozen=True)

@@ -122,7 +122,9 @@ class DifferenceSerializer(serializers.Serializer):
     gap = EstimateSerializer(help_text="The first run's score minus the second's.")
     p = serializers.FloatField()
     holm = serializers.FloatField(help_text="The p-value with Holm's correction over all pairs.")
-    holds = serializers.BooleanField(help_text="Whether the difference is significant.")
+    holds = serializers.BooleanField(
+        source="is_significant", help_text="Whether the difference is significant."
+    )
 
 
 class LeaderboardView(OwnedView):
@@ -150,7 +152,7 @@ class Ranking(LeaderboardView):
 class Curves(LeaderboardView):
     @extend_schema(parameters=[LeaderboardChoice], responses=CurvesSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
-        """Mean precision, recall, tpr, fpr, f and e at the thresholds 0 to 255."""
+        """Mean precision, recall, tpr, fpr, f, e, iou, dice and ber at the thresholds 0 to 255."""
 
         def read(leaderboard: Leaderboard) -> Any:
             by_run = (

@@ -14,18 +14,18 @@ from annotation.models import GroundTruth, Project
 from evaluation.models import Run, Score
 from evaluation.results.matrix import ResultMatrix, SceneRow, TruthRow, cover, rows_by_id
 from evaluation.results.statistics_cache import key_of_arrays
-from pipeline.metrics.dataset import CURVE_MAXIMA, CURVES, THRESHOLDS
+from pipeline.metrics.dataset import CURVE_MAXIMA, CURVES, THRESHOLDS, Peak, curve_of
 from pipeline.metrics.levels import is_binary_run
 from pipeline.stats.differences import Difference, paired_differences
-from pipeline.stats.intervals import METRIC_LIMITS, Estimate, highest_mean, mean_estimates
+from pipeline.stats.intervals import METRIC_LIMITS, Estimate, mean_estimates, peak_estimate
 
 # The reason given for leaving out a scene whose scores a worker has yet to store.
 BEING_SCORED = "Being scored"
 # What scenes can be divided by in a breakdown.
 TYPE, TAG, SPLIT = "scene type", "tag", "split"
 SCENES_PER_SUM = 128
-# The rows of stored curves that are averaged over all scenes, and over those with an AUC.
-OVER_ALL = {name: CURVES.index(name) for name in ("precision", "recall", "f", "e")}
+# The curves that are averaged over all scenes, and the stored rows for those with an AUC.
+OVER_ALL = ("precision", "recall", "f", "e", "iou", "dice", "ber")
 WITH_AUC = {"tpr": CURVES.index("recall"), "fpr": CURVES.index("fpr")}
 
 
@@ -99,15 +99,15 @@ class MaskScores:
         def add_up(block: int) -> np.ndarray:
             """Sums one block's curves, as runs x (OVER_ALL, then WITH_AUC) x thresholds."""
             curves = _stored_curves(self._score_ids[blocks[block]])
-            every = curves.sum(axis=0)
+            every = np.stack([curve_of(curves, name).sum(axis=0) for name in OVER_ALL], axis=1)
             some = curves.sum(axis=0, where=has_auc[blocks[block], None, None, None])
-            return np.hstack([every[:, [*OVER_ALL.values()]], some[:, [*WITH_AUC.values()]]])
+            return np.hstack([every, some[:, [*WITH_AUC.values()]]])
 
         def add_blocks() -> np.ndarray:
             keys = {block: key_of_arrays(self._score_ids[rows]) for block, rows in blocks.items()}
-            return reduce(np.add, cache.parts(["curve sums", self.slot], keys, add_up))
+            return reduce(np.add, cache.parts(["curve sums", OVER_ALL, self.slot], keys, add_up))
 
-        totals = cache.quick(["curves", self.slot], self.key, add_blocks)
+        totals = cache.quick(["curves", OVER_ALL, self.slot], self.key, add_blocks)
         counts = dict.fromkeys(OVER_ALL, len(has_auc)) | dict.fromkeys(WITH_AUC, int(has_auc.sum()))
         return {
             run: {
@@ -119,9 +119,9 @@ class MaskScores:
 
     def values(self, metric: str) -> list[Estimate]:
         """Returns each run's score in a metric, without its interval."""
-        if metric in CURVE_MAXIMA:
-            peaks = [self.curves[run][CURVE_MAXIMA[metric]].max() for run in self.runs]
-            return [Estimate(float(peak), None, None, len(self.places)) for peak in peaks]
+        if peak := CURVE_MAXIMA.get(metric):
+            means = (np.hstack([self.curves[run][c] for c in peak.curves]) for run in self.runs)
+            return [Estimate(float(peak.best(m)), None, None, len(self.places)) for m in means]
         known = [column[~np.isnan(column)] for column in self.table(metric).T]
         return [Estimate(float(k.mean()) if len(k) else None, None, None, len(k)) for k in known]
 
@@ -145,9 +145,9 @@ class MaskScores:
         """Returns a paired test of every two runs, or None until a worker has computed them."""
 
         def test() -> list[Difference]:
-            if metric in CURVE_MAXIMA:
-                tables = (self._scene_curves(place, metric) for place in range(len(self.runs)))
-                return paired_differences(tables, self.coverage.groups)
+            if peak := CURVE_MAXIMA.get(metric):
+                tables = (self._columns(place, peak) for place in range(len(self.runs)))
+                return paired_differences(tables, self.coverage.groups, peak.best)
             table = self.table(metric)
             known = np.flatnonzero(~np.isnan(table).any(axis=1))
             groups = [self.coverage.groups[row] for row in known]
@@ -165,9 +165,9 @@ class MaskScores:
         parts = [(rows, [self.coverage.groups[row] for row in rows]) for rows in subsets.values()]
 
         def compute() -> list[list[Estimate]]:
-            if metric in CURVE_MAXIMA:
-                each = (self._scene_curves(place, metric) for place in range(len(self.runs)))
-                return [[highest_mean(c[rows], groups) for rows, groups in parts] for c in each]
+            if peak := CURVE_MAXIMA.get(metric):
+                each = (self._columns(place, peak) for place in range(len(self.runs)))
+                return [[peak_estimate(peak, c[rows], g) for rows, g in parts] for c in each]
             table = self.table(metric)
             found = [mean_estimates(table[rows], groups, METRIC_LIMITS) for rows, groups in parts]
             return [list(row) for row in zip(*found, strict=True)]
@@ -177,29 +177,30 @@ class MaskScores:
 
     @cached_property
     def _mean_intervals(self) -> dict[str, list[Estimate]] | None:
+        metrics = [metric for metric in self.profile.metrics if metric not in CURVE_MAXIMA]
+
         def resample() -> dict[str, list[Estimate]]:
-            metrics = [metric for metric in self.profile.metrics if metric not in CURVE_MAXIMA]
             table = np.hstack([self.table(metric) for metric in metrics])
             found = iter(mean_estimates(table, self.coverage.groups, METRIC_LIMITS))
             return {metric: [next(found) for _ in self.runs] for metric in metrics}
 
-        return self.matrix.cache.get(["intervals", self.slot], self.key, resample)
+        return self.matrix.cache.get(["intervals", metrics, self.slot], self.key, resample)
 
     def _peak_intervals(self, metric: str) -> list[Estimate] | None:
         """Returns the intervals of a metric that is a curve's maximum, such as max F."""
 
         def resample() -> list[Estimate]:
             places = self.matrix.cache.track(range(len(self.runs)), "Resampling curves")
-            groups = self.coverage.groups
-            return [highest_mean(self._scene_curves(place, metric), groups) for place in places]
+            peak, groups = CURVE_MAXIMA[metric], self.coverage.groups
+            return [peak_estimate(peak, self._columns(place, peak), groups) for place in places]
 
         return self.matrix.cache.get(["intervals", metric, self.slot], self.key, resample)
 
-    def _scene_curves(self, run_place: int, metric: str) -> np.ndarray:
-        """Returns one run's curve for this metric, as an array of scenes x thresholds."""
-        row, ids = CURVES.index(CURVE_MAXIMA[metric]), self._score_ids[:, run_place]
+    def _columns(self, run_place: int, peak: Peak) -> np.ndarray:
+        """Returns one run's curves for this metric, with a row for each scene."""
+        ids = self._score_ids[:, run_place]
         batches = np.array_split(ids, len(ids) // 2000 + 1)
-        return np.vstack([_stored_curves(batch)[:, row].copy() for batch in batches])
+        return np.vstack([peak.columns(_stored_curves(batch)) for batch in batches])
 
 
 def _stored_curves(score_ids: np.ndarray) -> np.ndarray:

@@ -218,7 +218,7 @@ class ResultMatrix:
             pages[scene.pk // SCENES_PER_PAGE].append(
                 _SceneVersion(scene.pk, scene.content_key, scene.rgb_key, mask, *rows)
             )
-        slot = ["matrix", self.source and self.source.key, self.profile.protocol]
+        slot = ["matrix", ENTRY.names, self.source and self.source.key, self.profile.protocol]
         keys = {number: key_of(page) for number, page in pages.items()}
         found = self.cache.parts(slot, keys, lambda number: self._read_page(pages[number]))
         return np.frombuffer(b"".join([*found, NO_ENTRY.tobytes()]), ENTRY)

@@ -7,7 +7,8 @@ folders       scores folders of files, for the `score` command
 cuts          a map at each threshold, for pictures of its errors
 segmentation  VOI and BDE
 
-To add a metric:
+A metric that follows from the stored curves, as IoU does, needs only `dataset`: an entry in METRICS
+and its formula in `curve_of`. To add any other:
 
 1. In `dataset`, add an entry to METRICS, and a field with the same name to Scores. Give the
    field a default of None, so that the scores stored under other profiles still load.

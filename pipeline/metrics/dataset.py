@@ -3,18 +3,72 @@
 The docstring of `pipeline.metrics` has the steps for adding a metric.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 # Stored scores are keyed by this: raise the version whenever a change moves one.
 PROTOCOL = "pysodmetrics-1.6/v1"
-CURVES = ("precision", "recall", "fpr", "f", "e")
+BETA_SQUARED = 0.3
 THRESHOLDS = 256
-# These are maxima of the scenes' mean curve. Every other metric is a mean over scenes.
-CURVE_MAXIMA = {"f_max": "f", "e_max": "e"}
-CURVE_MEANS = {"f_mean": "f", "e_mean": "e"}
+# The curves that are stored for each map. Those of IoU, Dice and BER follow from them.
+CURVES = ("precision", "recall", "fpr", "f", "e")
+
+
+def f_measure(precision: np.ndarray, recall: np.ndarray, beta2: float = BETA_SQUARED) -> np.ndarray:
+    """The weighted harmonic mean of precision and recall, which is 0 without a true positive."""
+    balance = np.where(recall > 0, beta2 * precision + recall, 1)
+    return (1 + beta2) * precision * recall / balance
+
+
+def curve_of(curves: np.ndarray, name: str) -> np.ndarray:
+    """Returns one of CURVES, or "iou", "dice" or "ber", from ... x CURVES x thresholds."""
+    if name in CURVES:
+        return curves[..., CURVES.index(name), :]
+    precision, recall, fpr = (curves[..., row, :] for row in range(3))
+    if name == "ber":
+        # Threshold 0 keeps every pixel, so its fpr is 1, or 0 if the mask has no background.
+        return 1 - (recall + fpr[..., :1] - fpr) / 2
+    dice = f_measure(precision, recall, beta2=1)
+    return {"dice": dice, "iou": dice / (2 - dice)}[name]
+
+
+@dataclass(frozen=True)
+class Peak:
+    """A score that is read off the scenes' mean curves, at the best threshold for all of them.
+
+    `formula` gives the score at each threshold from the mean curves. `sign` is -1 if the lowest
+    score is the best.
+    """
+
+    curves: tuple[str, ...]
+    formula: Callable[..., np.ndarray] = np.asarray
+    sign: int = 1
+
+    def columns(self, curves: np.ndarray) -> np.ndarray:
+        """Returns what is averaged: its curves end to end, from ... x CURVES x thresholds."""
+        return np.concatenate([curve_of(curves, name) for name in self.curves], axis=-1)
+
+    def by_threshold(self, means: np.ndarray) -> np.ndarray:
+        """Returns the score at each threshold, given the mean of `columns` over scenes."""
+        return self.formula(*np.split(means, len(self.curves), axis=-1))
+
+    def best(self, means: np.ndarray) -> np.ndarray:
+        """Returns the score at the best threshold, given the mean of `columns` over scenes."""
+        scores = self.by_threshold(means)
+        return scores.max(axis=-1) if self.sign > 0 else scores.min(axis=-1)
+
+
+# These belong to a set of scenes. Every other metric is a mean of the scenes' own scores.
+CURVE_MAXIMA = {
+    "f_max": Peak(("f",)),
+    "f_max_pr": Peak(("precision", "recall"), f_measure),
+    "e_max": Peak(("e",)),
+    "iou_max": Peak(("iou",)),
+    "dice_max": Peak(("dice",)),
+    "ber_min": Peak(("ber",), sign=-1),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +76,9 @@ class Scores:
     """The scores of one map against one mask.
 
     `auc` is None for an empty or full mask, and `f_weighted` if it was not asked for. `curves` is
-    5x256 float64: rows as in CURVES, thresholds rising from 0. `s_departs` flags the cases in which
-    PySODMetrics' S is NaN or follows from rounding noise.
+    5x256 float64: rows as in CURVES, thresholds rising from 0. `adaptive_threshold` is the one of
+    them that adaptive F uses. `s_departs` flags the cases in which PySODMetrics' S is NaN or
+    follows from rounding noise.
     """
 
     auc: float | None
@@ -35,17 +90,27 @@ class Scores:
     is_binary: bool
     curves: np.ndarray
     s_departs: bool = False
+    adaptive_threshold: int | None = None
 
     def curve(self, name: str) -> np.ndarray:
-        return self.curves[CURVES.index(name)]
+        return curve_of(self.curves, name)
 
     def value(self, key: str) -> float | None:
         """Returns this map's score for a key of METRICS."""
-        if key in CURVE_MAXIMA:
-            return float(self.curve(CURVE_MAXIMA[key]).max())
-        if key in CURVE_MEANS:
-            return float(self.curve(CURVE_MEANS[key]).mean())
-        return getattr(self, key)
+        if key in vars(self):
+            return getattr(self, key)
+        if peak := CURVE_MAXIMA.get(key):
+            return float(peak.best(peak.columns(self.curves)))
+        name, variant = key.split("_")
+        curve = self.curve(name)
+        return float(curve.mean() if variant == "mean" else curve[self._adaptive_threshold()])
+
+    def _adaptive_threshold(self) -> int:
+        if self.adaptive_threshold is not None:
+            return self.adaptive_threshold
+        # Scores stored by 0.2.0 lack it. It is where both curves have their adaptive values.
+        misses = abs(self.curve("f") - self.f_adaptive) + abs(self.curve("e") - self.e_adaptive)
+        return int(misses.argmin())
 
 
 @dataclass(frozen=True)
@@ -68,6 +133,25 @@ def _metric(
     return Metric(key, label, higher_is_better, handicaps_binary, help)
 
 
+def _variants(name: str, label: str, measures: str, best: str = "max") -> list[Metric]:
+    """Returns the adaptive, mean and best variant of a measure that needs a threshold."""
+    variants = {
+        "adaptive": "with each map cut at twice its mean",
+        "mean": "averaged over all 256 thresholds",
+        best: "at the best threshold for all scenes",
+    }
+    return [
+        _metric(
+            f"{name}_{variant}",
+            f"{variant.title()} {label}",
+            f"{measures}, {how}.",
+            higher_is_better=best == "max",
+            handicaps_binary=variant == best,
+        )
+        for variant, how in variants.items()
+    ]
+
+
 METRICS: dict[str, Metric] = {
     metric.key: metric
     for metric in (
@@ -77,20 +161,11 @@ METRICS: dict[str, Metric] = {
             "The chance that the map rates a salient pixel above a background pixel.",
             handicaps_binary=True,
         ),
+        *_variants("f", "F", "Each scene's precision and recall, favouring precision"),
         _metric(
-            "f_adaptive",
-            "Adaptive F",
-            "Precision and recall, favouring precision, with each map cut at twice its mean.",
-        ),
-        _metric(
-            "f_mean",
-            "Mean F",
-            "Precision and recall, favouring precision, averaged over all 256 thresholds.",
-        ),
-        _metric(
-            "f_max",
-            "Max F",
-            "Precision and recall, favouring precision, at the best threshold for all scenes.",
+            "f_max_pr",
+            "Max F (PR)",
+            "The largest F along the mean precision-recall curve. Many papers print this as max F.",
             handicaps_binary=True,
         ),
         _metric(
@@ -98,22 +173,7 @@ METRICS: dict[str, Metric] = {
             "Weighted F",
             "Precision and recall without a threshold, where errors far from the object cost more.",
         ),
-        _metric(
-            "e_adaptive",
-            "Adaptive E",
-            "Agreement of pixels and of overall area, with each map cut at twice its mean.",
-        ),
-        _metric(
-            "e_mean",
-            "Mean E",
-            "Agreement of pixels and of overall area, averaged over all 256 thresholds.",
-        ),
-        _metric(
-            "e_max",
-            "Max E",
-            "Agreement of pixels and of overall area, at the best threshold for all scenes.",
-            handicaps_binary=True,
-        ),
+        *_variants("e", "E", "Agreement of pixels and of overall area"),
         _metric("s", "S", "How well the map keeps the structure of the objects and regions."),
         _metric(
             "mae",
@@ -121,6 +181,9 @@ METRICS: dict[str, Metric] = {
             "The mean difference between map and ground truth, so lower is better.",
             higher_is_better=False,
         ),
+        *_variants("iou", "IoU", "The overlap of map and ground truth over their union"),
+        *_variants("dice", "Dice", "The overlap of map and ground truth over their mean area"),
+        *_variants("ber", "BER", "The mean of the error rates on object and background", "min"),
     )
 }
 
@@ -129,13 +192,10 @@ def summarise(scores: Sequence[Scores]) -> dict[str, float | None]:
     """Returns every metric over a data set, scenes weighing equally. None if no scene has it."""
     summary: dict[str, float | None] = {}
     for key in METRICS:
-        if key in CURVE_MAXIMA and scores:
-            summary[key] = float(_mean_curve(scores, CURVE_MAXIMA[key]).max())
+        if (peak := CURVE_MAXIMA.get(key)) and scores:
+            total = sum(peak.columns(scene.curves) for scene in scores)
+            summary[key] = float(peak.best(np.divide(total, len(scores))))
         else:
             known = [value for scene in scores if (value := scene.value(key)) is not None]
             summary[key] = float(np.mean(known)) if known else None
     return summary
-
-
-def _mean_curve(scores: Sequence[Scores], name: str) -> np.ndarray:
-    return sum((scene.curve(name) for scene in scores), np.zeros(THRESHOLDS)) / len(scores)

@@ -9,13 +9,11 @@ import cv2
 import numpy as np
 
 from pipeline.matlab import resize_map
-from pipeline.metrics.dataset import THRESHOLDS, Scores
+from pipeline.metrics.dataset import THRESHOLDS, Scores, f_measure
 from pipeline.metrics.levels import Stretch, count_values, is_binary
 from pipeline.metrics.profiles import DEFAULT, Profile
 from pipeline.metrics.structure import EPSILON, quadrants, s_measure
 from pipeline.metrics.weighted import WeightedF
-
-BETA_SQUARED = 0.3
 
 
 class Truth:
@@ -43,7 +41,8 @@ class Truth:
         saliency = stretch.saliency()
 
         # The lowest value that passes each threshold, and then the adaptive ones of F and of E.
-        cuts = np.searchsorted(stretch.levels(), np.arange(THRESHOLDS))
+        levels = stretch.levels()
+        cuts = np.searchsorted(levels, np.arange(THRESHOLDS))
         for strict in (False, self._profile.strict_e):
             cuts = np.append(cuts, stretch.adaptive_value(grey, both, strict))
         at_least = np.zeros((2, 257))
@@ -65,6 +64,7 @@ class Truth:
             # Resizing blurs the edges of a binary map, but does not lift its handicap.
             is_binary=is_binary(count_values(grey_map) if resized else both),
             curves=curves[:, :THRESHOLDS].copy(),
+            adaptive_threshold=int(levels[cuts[-2]]),
             s_departs=s_departs,
         )
 
@@ -98,8 +98,7 @@ def _curves(hits: np.ndarray, false_alarms: np.ndarray, fore: int, back: int) ->
     """The rows of CURVES, from the true and false positives at each threshold."""
     precision = hits / np.maximum(hits + false_alarms, 1)
     recall = hits / max(fore, 1)
-    balance = np.where(hits > 0, BETA_SQUARED * precision + recall, 1)
-    f = (1 + BETA_SQUARED) * precision * recall / balance
+    f = f_measure(precision, recall)
     e = _e_measure(hits, false_alarms, fore, back)
     return np.array([precision, recall, false_alarms / max(back, 1), f, e])
 

@@ -1,6 +1,6 @@
 """Paired significance tests between methods that were scored on the same scenes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,11 +68,15 @@ def corrected(count: int, gaps: Sequence[Estimate], p_values: np.ndarray) -> lis
     return [Difference(int(a), int(b), gap, float(p), float(h)) for a, b, gap, p, h in columns]
 
 
-def paired_differences(tables: Iterable[np.ndarray], groups: Sequence[str]) -> list[Difference]:
+def paired_differences(
+    tables: Iterable[np.ndarray],
+    groups: Sequence[str],
+    score: Callable[[np.ndarray], np.ndarray] = lambda means: means.max(axis=-1),
+) -> list[Difference]:
     """Tests every pair of methods. With fewer than two groups it returns nothing.
 
-    A method's table has a row for each scene, and its score is the highest mean of a column: there
-    is one column for a plain mean, and one for each threshold for max F and max E.
+    A method's table has a row for each scene, and `score` turns the means of its columns into one
+    number. A plain mean has one column. A metric such as max F passes its `Peak.best`.
 
     The two-sided p-value is from a permutation test that swaps the two methods within groups.
     """
@@ -85,10 +89,10 @@ def paired_differences(tables: Iterable[np.ndarray], groups: Sequence[str]) -> l
         return []
     first, second = pairs_of(len(totals))
     means = np.array([each.sum(axis=0) for each in totals]) / len(groups)
-    observed = means.max(axis=1)[first] - means.max(axis=1)[second]
+    observed = score(means)[first] - score(means)[second]
     resampled = np.hstack(
         [
-            np.array([(taken @ each).max(axis=1) for each in totals]) / (taken @ sizes)
+            np.array([score(taken @ each / (taken @ sizes)[:, None]) for each in totals])
             for taken in draws(len(sizes))
         ]
     )
@@ -104,7 +108,7 @@ def paired_differences(tables: Iterable[np.ndarray], groups: Sequence[str]) -> l
         moved = [swaps @ each / len(groups) for each in totals]
         for place, (a, b) in enumerate(zip(first, second, strict=True)):
             change = moved[b] - moved[a]
-            gap = (means[a] + change).max(axis=1) - (means[b] - change).max(axis=1)
+            gap = score(means[a] + change) - score(means[b] - change)
             as_extreme[place] += np.count_nonzero(np.abs(gap) >= abs(observed[place]) - TIE)
         tried += len(swaps)
     return corrected(len(totals), gaps, as_extreme / tried)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pipeline.metrics.dataset import CURVE_MAXIMA, METRICS, Scores
+from pipeline.metrics.dataset import CURVE_MAXIMA, METRICS, Peak, Scores
 from pipeline.stats.resampling import Estimate, Limits, draws, group_totals, numbered, with_interval
 
 __all__ = ["Estimate", "estimate", "mean_estimate", "share_estimate"]
@@ -26,9 +26,9 @@ def estimate(scores: Sequence[Scores], groups: Sequence[str]) -> dict[str, Estim
     """
     estimates = {}
     for key in METRICS:
-        if key in CURVE_MAXIMA:
-            curves = np.array([scene.curve(CURVE_MAXIMA[key]) for scene in scores])
-            estimates[key] = highest_mean(curves, groups)
+        if peak := CURVE_MAXIMA.get(key):
+            columns = np.array([peak.columns(scene.curves) for scene in scores])
+            estimates[key] = peak_estimate(peak, columns, groups)
         else:
             values = [scene.value(key) for scene in scores]
             estimates[key] = mean_estimate(values, groups, METRIC_LIMITS)
@@ -106,17 +106,24 @@ def share_estimate(hits: Sequence[bool], groups: Sequence[str]) -> Estimate:
     return Estimate(found.value, float(low), float(high), found.n)
 
 
-def highest_mean(curves: np.ndarray, groups: Sequence[str]) -> Estimate:
-    """The peak of the mean of scenes x thresholds `curves`, found anew in every draw."""
-    if not len(curves):
+def peak_estimate(peak: Peak, columns: np.ndarray, groups: Sequence[str]) -> Estimate:
+    """A score at the best threshold, which is found anew in every draw.
+
+    `columns` has a row for each scene, from `peak.columns`.
+    """
+    if not (count := len(columns)):
         return NOTHING
-    means, group_of = curves.mean(axis=0), numbered(groups)
-    value, sizes = float(means.max()), np.bincount(group_of)
+    means, group_of = columns.mean(axis=0), numbered(groups)
+    value, sizes = float(peak.best(means)), np.bincount(group_of)
     if len(sizes) < 2:
-        return Estimate(value, None, None, len(curves))
-    totals = group_totals(curves, group_of)
-    residuals = totals - np.outer(sizes, means)
-    errors = np.linalg.norm(residuals - residuals[:, [means.argmax()]], axis=0) / len(curves)
-    totals = totals[:, value - means <= HOPELESS * errors]
-    resampled = [(taken @ totals).max(axis=1) / (taken @ sizes) for taken in draws(len(sizes))]
-    return with_interval(value, np.concatenate(resampled), len(sizes), len(curves), METRIC_LIMITS)
+        return Estimate(value, None, None, count)
+    totals, scores = group_totals(columns, group_of), peak.by_threshold(means)
+    behind = np.abs(scores - value)
+    # How far each group moves the score at each threshold.
+    moves = peak.by_threshold(means + (totals - np.outer(sizes, means)) / count) - scores
+    errors = np.linalg.norm(moves - moves[:, [behind.argmin()]], axis=0)
+    totals = totals[:, np.tile(behind <= HOPELESS * errors, len(peak.curves))]
+    resampled = [
+        peak.best(taken @ totals / (taken @ sizes)[:, None]) for taken in draws(len(sizes))
+    ]
+    return with_interval(value, np.concatenate(resampled), len(sizes), count, METRIC_LIMITS)

@@ -55,11 +55,19 @@ def made_pairs():
 
 
 def peer_figures(mask, grey):
-    from benchmarks.scoring_peer import scores_of
+    from benchmarks.scoring_peer import further_scores_of, scores_of
 
     # PySODMetrics refuses another size; its author's toolkit resizes like this.
     resized = cv2.resize(grey, mask.shape[::-1], interpolation=cv2.INTER_LINEAR)
-    return scores_of([(resized, mask.astype(np.uint8) * 255)])
+    pairs = [(resized, mask.astype(np.uint8) * 255)]
+    return scores_of(pairs) | further_scores_of(pairs)
+
+
+def peer_figures_together():
+    from benchmarks.scoring_peer import further_scores_of
+
+    pairs = [(grey, mask.astype(np.uint8) * 255) for mask, grey in made_pairs().values()]
+    return further_scores_of(pair for pair in pairs if pair[0].shape == pair[1].shape)
 
 
 if __name__ == "__main__":
@@ -67,4 +75,5 @@ if __name__ == "__main__":
         f"{json.dumps(name)}: {json.dumps(peer_figures(*pair))}"
         for name, pair in made_pairs().items()
     ]
+    lines.append(f'"all of one size": {json.dumps(peer_figures_together())}')
     STORED.write_text("{\n" + ",\n".join(lines) + "\n}\n")

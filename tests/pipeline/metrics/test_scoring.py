@@ -38,10 +38,30 @@ def test_real_maps_score_as_in_pysodmetrics(real_data, method):
     pairing = pair_folders(folder / "gt", [folder / "pred" / method])
     scenes = [scores for [scores] in score_pairs(pairing)]
     for (mask, _), scores in zip(pairing.scenes, scenes, strict=True):
-        expected = {key: float(stored[mask.stem][key]) for key in METRICS}
-        assert {key: scores.value(key) for key in METRICS} == pytest.approx(expected, abs=1e-6)
+        expected = {key: float(value) for key, value in stored[mask.stem].items() if key in METRICS}
+        assert len(expected) == 10
+        assert {key: scores.value(key) for key in expected} == pytest.approx(expected, abs=1e-6)
     whole = json.loads((folder / "dataset.json").read_text())[method]
-    assert {"images": len(scenes), **summarise(scenes)} == pytest.approx(whole, abs=1e-6)
+    found = {"images": len(scenes), **summarise(scenes)}
+    assert {key: found[key] for key in whole} == pytest.approx(whole, abs=1e-6)
+
+
+def test_iou_dice_ber_and_max_f_pr_of_a_set_are_pysodmetrics():
+    found = summarise([score(name) for name, (m, grey) in PAIRS.items() if m.shape == grey.shape])
+    expected = PYSODMETRICS["all of one size"]
+    assert {key: found[key] for key in expected} == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.slow
+def test_both_kinds_of_max_f_on_the_sod_benchmark(real_data):
+    """The expected values are PySODMetrics 1.6.2's, to four places."""
+    expected = {"AFNet": (0.9171, 0.9058), "PiCANet": (0.9127, 0.8998)}
+    expected |= {"DSS": (0.8997, 0.8779), "Amulet": (0.8818, 0.8621)}
+    folder = real_data / "sod-40"
+    scenes = score_pairs(pair_folders(folder / "gt", [folder / "pred" / name for name in expected]))
+    for values, scores in zip(expected.values(), zip(*scenes, strict=True), strict=True):
+        found = summarise(scores)
+        assert (found["f_max_pr"], found["f_max"]) == pytest.approx(values, abs=5e-5)
 
 
 @pytest.mark.parametrize("name", ["ordinary", "inverted", "map of 0 and 1", "flat 77"])

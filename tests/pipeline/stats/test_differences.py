@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from pipeline.metrics.dataset import CURVE_MAXIMA
 from pipeline.opinion.mos import pooled_opinions
 from pipeline.stats.differences import can_be_significant, holm, paired_differences
 
@@ -55,6 +56,20 @@ def test_a_rooms_scenes_are_swapped_together():
     (often,) = compare(np.tile(first, 9), np.tile(second, 9), groups=alone(6) * 9)
     assert often.p == once.p
     assert astuple(often.gap)[:3] == pytest.approx(astuple(once.gap)[:3])
+
+
+def test_max_f_along_the_pr_curve_gets_scipys_exact_p_value():
+    tables = np.random.default_rng(8).uniform(0.3, 1, (18, 2 * 5))  # precision, then recall
+
+    def max_f(rows):
+        precision, recall = tables[rows].mean(axis=0).reshape(2, 5)
+        return (1.3 * precision * recall / (0.3 * precision + recall)).max()
+
+    first, second = np.arange(18).reshape(2, 9)
+    best = CURVE_MAXIMA["f_max_pr"].best
+    (found,) = paired_differences([tables[first], tables[second]], alone(9), best)
+    assert found.gap.value == pytest.approx(max_f(first) - max_f(second))
+    assert found.p == pytest.approx(scipys_p(first, second, lambda a, b: max_f(a) - max_f(b)))
 
 
 def test_maxima_find_their_threshold_anew_in_every_swap():

@@ -5,15 +5,15 @@ import pytest
 from scipy import stats
 from scipy.stats import binomtest
 
-from pipeline.metrics.dataset import METRICS, summarise
+from pipeline.metrics.dataset import CURVE_MAXIMA, METRICS, summarise
 from pipeline.metrics.scoring import Truth
 from pipeline.stats.intervals import (
     Estimate,
     estimate,
-    highest_mean,
     mean_estimate,
     mean_estimates,
     median_estimates,
+    peak_estimate,
     share_estimate,
 )
 from tests.pipeline.metrics.made_pairs import made_pairs
@@ -118,8 +118,27 @@ def test_intervals_of_max_f_cover_the_true_peak():
         return peaks * np.exp(-8 * (thresholds - places) ** 2)
 
     true = curves(200_000).mean(axis=0).max()
-    found = [highest_mean(curves(18), alone(18)) for _ in range(400)]
+    found = [peak_estimate(CURVE_MAXIMA["f_max"], curves(18), alone(18)) for _ in range(400)]
     assert 0.92 <= np.mean([each.low <= true <= each.high for each in found]) <= 0.98
+
+
+@pytest.mark.parametrize("key", ["f_max_pr", "ber_min"])
+def test_the_interval_of_a_best_threshold_is_scipys_bootstrap_of_it(key):
+    random, rising = np.random.default_rng(6), np.linspace(0, 1, 16)
+    first, second = (random.beta(5, 2, (400, 1)) * ramp**0.3 for ramp in (rising, rising[::-1]))
+
+    def best(rows):
+        a, b = first[rows].mean(axis=0), second[rows].mean(axis=0)
+        return (1.3 * a * b / (0.3 * a + b)).max() if key == "f_max_pr" else (1 - a * b[0]).min()
+
+    if key == "ber_min":
+        second[:] = 1
+    columns = np.hstack([first, second]) if key == "f_max_pr" else 1 - first
+    found = peak_estimate(CURVE_MAXIMA[key], columns, alone(400))
+    theirs = stats.bootstrap([np.arange(400)], best, method="percentile", n_resamples=3000, rng=0)
+    low, high = theirs.confidence_interval
+    assert found.value == pytest.approx(best(np.arange(400)))
+    assert (found.low, found.high) == pytest.approx((low, high), abs=0.05 * (high - low))
 
 
 def test_the_median_ignores_a_slow_first_map_and_its_interval_covers():

@@ -18,7 +18,9 @@ from tests.pipeline.metrics.made_pairs import STORED, made_pairs
 from tests.pipeline.scene_files import millimetres, object_mask, photo, scene, write
 
 MANAGE = Path(__file__).parents[3] / "manage.py"
-KEYS = "images auc mae s e_adaptive e_mean e_max f_adaptive f_mean f_max f_weighted"
+KEYS = "images auc mae s e_adaptive e_mean e_max f_adaptive f_mean f_max f_weighted f_max_pr "
+KEYS += "iou_adaptive iou_mean iou_max dice_adaptive dice_mean dice_max "
+KEYS += "ber_adaptive ber_mean ber_min"
 MASK, GREY = made_pairs()["ordinary"]
 EXPECTED = json.loads(STORED.read_text())["ordinary"]  # PySODMetrics'
 VOTES = "stimulus,subject,score\nb,1,2\nb,2,4\na,1,5\n"
