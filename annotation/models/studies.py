@@ -305,3 +305,15 @@ class Answer(models.Model):
     @property
     def project_id(self) -> int:
         return self.participant.project_id
+
+    @property
+    def item_id(self) -> Any:
+        return getattr(self, f"{self.item_field}_id")
+
+    @property
+    def is_correction(self) -> bool:
+        return self.replaces is not None
+
+    @property
+    def is_void(self) -> bool:
+        return self.voided is not None

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import F
+from django.utils import timezone
 
 from annotation.models import Answer, Participant, Study
 from annotation.models.studies import new_token
@@ -80,6 +81,22 @@ def change_participant(participant: Participant, **fields: str) -> None:
     Participant.objects.filter(pk=participant.pk).update(**fields)
     participant.refresh_from_db()
     kind_of(participant.study).update_results()
+
+
+@transaction.atomic
+def void_answer(answer: Answer, is_void: bool = True) -> None:
+    """Voids an answer, which frees its place on the scene, or undoes that.
+
+    The person's corrections and repeats of it are voided with it, or one of them would count next.
+    """
+    answer.refresh_from_db()
+    if is_void == answer.is_void:
+        return
+    same_item = {"participant": answer.participant_id, answer.item_field: answer.item_id}
+    together = type(answer)._base_manager.filter(**same_item, voided=answer.voided)
+    answer.voided = timezone.now() if is_void else None
+    together.update(voided=answer.voided)
+    kind_of(answer.participant.study).update_results()
 
 
 @transaction.atomic

@@ -4,6 +4,8 @@ from typing import Any
 
 from django.db.models import QuerySet
 from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from annotation.core.access import can_edit
 from annotation.core.api import DeletableWithAnswersView, OwnedView
@@ -31,7 +33,9 @@ STUDY_LABELS = {
     "open_places": labelled("Maximum participants"),
     "scenes_per_person": labelled("Maximum scenes per person", placeholder="All"),
 }
-ANSWER_FIELDS = ["id", "participant", "seconds", "is_late", "is_outdated", "created"]
+ANSWER_FIELDS = [
+    "id", "participant", "seconds", "is_late", "is_outdated", "is_correction", "is_void", "created",
+]  # fmt: skip
 
 
 class StudySerializer(serializers.ModelSerializer):
@@ -66,3 +70,22 @@ class StudyDetail(DeletableWithAnswersView, generics.RetrieveUpdateAPIView):
 class Answers(OwnedView, generics.ListAPIView):
     def get_queryset(self) -> QuerySet[Any]:
         return self.subject.answers(self.get_serializer().Meta.model)
+
+
+class VoidingSerializer(serializers.Serializer):
+    id = serializers.IntegerField(read_only=True)
+    is_void = serializers.BooleanField()
+
+
+class AnswerDetail(OwnedView):
+    """The base of the address of one answer. Each answer model has its own."""
+
+    serializer_class = VoidingSerializer
+
+    def patch(self, request: Request, pk: int) -> Response:
+        """Voids the answer, so that it does not count and its scene is handed out again.
+
+        The person's other answers to the same item are voided with it. False undoes that.
+        """
+        actions.void_answer(self.subject, **self.validated(VoidingSerializer))
+        return Response(self.get_serializer(self.subject).data)

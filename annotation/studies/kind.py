@@ -72,6 +72,8 @@ class Kind(Generic[Own]):
     hasty_seconds: ClassVar[float] = 0
     # The name of the monitor's measure of agreement. Empty if answers are not compared.
     agreement: ClassVar[str] = ""
+    # The field of an answer that its participant may correct. Empty if only a first look counts.
+    correctable: ClassVar[str] = ""
 
     def __init__(self, study: Own) -> None:
         self.study = study
@@ -82,6 +84,7 @@ class Kind(Generic[Own]):
         """Returns what the person is asked on these scenes, in order.
 
         Each item has `is_answered`, and `may_trail` if it may be left when its scene is done.
+        One with `is_final` is not offered for correction.
         """
         return ()
 

@@ -72,6 +72,7 @@ TABLE = """
 /api/v1/marking-studies/*/                     GET:members  PATCH,DELETE:researchers
 /api/v1/marking-studies/*/files/               GET:members
 /api/v1/marking-studies/*/markings/            GET:members
+/api/v1/markings/*/                            PATCH:researchers
 /api/v1/markings/*/mask/                       GET:members
 /api/v1/members/*/                             DELETE:researchers
 /api/v1/methods/                               GET:signed-in
@@ -82,6 +83,7 @@ TABLE = """
 /api/v1/pointer-studies/*/points/              GET:members
 /api/v1/pointer-studies/*/scenes/*/heat-map/   GET:members
 /api/v1/pointer-studies/*/viewings/            GET:members
+/api/v1/pointings/*/                           PATCH:researchers
 /api/v1/projects/                              GET,POST:signed-in
 /api/v1/projects/*/                            GET:members  PATCH,DELETE:researchers
 /api/v1/projects/*/archive/                    GET:researchers
@@ -140,7 +142,7 @@ TABLE = """
 /api/v1/studies/*/link/                        POST:researchers
 /api/v1/studies/*/monitor/                     GET:members
 /api/v1/studies/*/participants/                GET:members  POST:researchers
-/api/v1/tasks/*/                               POST:link
+/api/v1/tasks/*/                               GET,POST:link
 /api/v1/tasks/*/markings/                      POST:link
 /api/v1/tasks/*/pointings/                     POST:link
 /api/v1/tasks/*/practice/blurred/              GET:link
@@ -170,4 +172,6 @@ TABLE = """
 /api/v1/uploads/*/preview/accept/              POST:researchers
 /api/v1/uploads/*/preview/picture/             GET:members
 /api/v1/uploads/*/preview/table/               POST:researchers
+/api/v1/viewings/*/                            PATCH:researchers
+/api/v1/votes/*/                               PATCH:researchers
 """

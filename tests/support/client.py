@@ -114,6 +114,10 @@ class ProjectClient:
             ParticipantClient(found) for found in self.api.get(f"studies/{study}/participants")
         ]
 
+    def add_people(self, study, count):
+        added = self.api.post(f"studies/{study}/participants", count=count)
+        return [ParticipantClient(found) for found in added]
+
     def board(self, **query):
         finish_jobs()
         board = self.api.get(f"{self.at}/leaderboard", **query)
@@ -142,10 +146,10 @@ class ParticipantClient:
         """The ids of the scenes that are still to do, in order."""
         return list(dict.fromkeys(int(item["picture"].split("/")[-2]) for item in self.items))
 
-    def mark(self, scene, *regions, key=None, status=None, seconds=None):
+    def mark(self, scene, *regions, key=None, status=None, seconds=None, **more):
         answer = {"key": key or uuid.uuid4(), "item": scene, "regions": regions, "seconds": seconds}
-        return self.api.post(f"{self.at}/markings", status, **answer)
+        return self.api.post(f"{self.at}/markings", status, **answer, **more)
 
-    def vote(self, stimulus, score, key=None, status=None):
+    def vote(self, stimulus, score, key=None, status=None, **more):
         answer = {"key": key or uuid.uuid4(), "item": stimulus, "score": score}
-        return self.api.post(f"{self.at}/votes", status, **answer)
+        return self.api.post(f"{self.at}/votes", status, **answer, **more)

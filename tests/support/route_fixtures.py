@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import uuid
 
 from django.urls import URLResolver, get_resolver
 
@@ -50,6 +51,7 @@ class RouteFixtures:
         for item in rater.items:
             if item["step"] == "votes":
                 rater.vote(item["id"], 4)
+        rater.api.post(f"{rater.at}/pointings", key=uuid.uuid4(), item=scene, points=[[5, 5]])
         # Links lead into studies of their own, which no request about the ones above disturbs.
         tasks, (annotator, *_) = project.study("marking", shows_depth=True)
         pointer, gaze = pointer_study(project)[0], gaze_study(project)
@@ -90,6 +92,9 @@ class RouteFixtures:
             "summaries": summary,
             "participants": marker.id,
             "markings": api.get(f"marking-studies/{marking}/markings")[0]["id"],
+            "votes": api.get(f"rating-studies/{rating}/votes")[0]["id"],
+            "pointings": api.get(f"rating-studies/{rating}/pointings")[0]["id"],
+            "viewings": api.get(f"gaze-studies/{gaze}/viewings")[0]["id"],
             "runs": run,
             "maps": SaliencyMap.objects.first().pk,
             "stages": 0,

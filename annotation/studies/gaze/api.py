@@ -14,8 +14,8 @@ from annotation.core.api import OwnedView
 from annotation.core.form_fields import labelled
 from annotation.core.validation import require_unset
 from annotation.jobs.api import JobSerializer
-from annotation.models import GazeStudy, Upload
-from annotation.studies.api import Answers, StudyDetail
+from annotation.models import GazeStudy, Upload, Viewing
+from annotation.studies.api import AnswerDetail, Answers, StudyDetail
 from annotation.studies.gaze import importer
 from annotation.studies.participants.identities import private_labels, public_imports
 from annotation.studies.pointer.api import ANALYSIS_FIELDS, ANALYSIS_LABELS, ViewingSerializer
@@ -170,7 +170,14 @@ class GazeViewings(Answers):
     serializer_class = ViewingSerializer
 
 
+class ViewingDetail(AnswerDetail):
+    """One viewing, of a gaze study or a pointer study."""
+
+    model = Viewing
+
+
 ROUTES = {
+    "viewing": ("viewings/<int:pk>/", ViewingDetail),
     "gaze-studies": ("projects/<int:pk>/gaze-studies/", GazeStudies),
     "gaze-study": ("gaze-studies/<int:pk>/", GazeStudyDetail),
     "gaze-viewings": ("gaze-studies/<int:pk>/viewings/", GazeViewings),

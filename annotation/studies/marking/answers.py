@@ -22,7 +22,13 @@ from pipeline.outlines import check_regions
 
 
 def submit_marking(
-    participant: Participant, *, key: UUID, item: int, regions: object, seconds: float | None = None
+    participant: Participant,
+    *,
+    key: UUID,
+    item: int,
+    regions: object,
+    seconds: float | None = None,
+    replaces: UUID | None = None,
 ) -> Receipt:
     """Saves one person's outlines on the scene whose id is `item`."""
     scene = scene_in_task(participant, Study.Kind.MARKING, item)
@@ -34,7 +40,7 @@ def submit_marking(
     checked = check_regions(regions, scene.width, scene.height, limit)
     with transaction.atomic():
         receipt = store_in_transaction(
-            Marking, participant, key, seconds, scene=scene, regions=checked
+            Marking, participant, key, seconds, scene=scene, regions=checked, replaces=replaces
         )
         if receipt.is_new:
             _update_truth(participant.study_id, scene.pk)

@@ -22,13 +22,20 @@ from annotation.studies.api import (
     ANSWER_FIELDS,
     STUDY_FIELDS,
     STUDY_LABELS,
+    AnswerDetail,
     Answers,
     StudyDetail,
     StudySerializer,
 )
 from annotation.studies.marking import answers
 from annotation.studies.marking.click_segmentation import request_selection
-from annotation.studies.task.api import AnswerSerializer, AnswerView, TaskView, answering, tuples
+from annotation.studies.task.api import (
+    AnswerView,
+    CorrectableSerializer,
+    TaskView,
+    answering,
+    tuples,
+)
 from pipeline.errors import InputError
 from pipeline.formats.pictures import encode_png
 from pipeline.outlines import RASTERISER_VERSION, rasterise
@@ -100,6 +107,10 @@ class Markings(Answers):
     serializer_class = MarkingSerializer
 
 
+class MarkingDetail(AnswerDetail):
+    model = Marking
+
+
 class MarkingMask(OwnedView):
     model = Marking
 
@@ -115,7 +126,7 @@ class MarkingMask(OwnedView):
         return send_picture(request, f"{marking.key} {RASTERISER_VERSION}", render)
 
 
-class MarkingAnswerSerializer(AnswerSerializer):
+class MarkingAnswerSerializer(CorrectableSerializer):
     item = serializers.IntegerField()
     regions = serializers.JSONField(help_text='See docs/api.md. None is "nothing stands out".')
 
@@ -167,6 +178,7 @@ ROUTES = {
     "marking-studies": ("projects/<int:pk>/marking-studies/", MarkingStudies),
     "marking-study": ("marking-studies/<int:pk>/", MarkingStudyDetail),
     "markings": ("marking-studies/<int:pk>/markings/", Markings),
+    "marking": ("markings/<int:pk>/", MarkingDetail),
     "marking-mask": ("markings/<int:pk>/mask/", MarkingMask),
     "task-selections": ("tasks/<slug:token>/selections/", TaskSelections),
     "task-depth": ("tasks/<slug:token>/scenes/<int:pk>/depth/", TaskDepth),

@@ -11,6 +11,7 @@ from django.templatetags.static import static
 from django.urls import reverse
 
 from annotation.models import GroundTruth, Marking, MarkingStudy, Participant, Scene
+from annotation.studies import counting
 from annotation.studies.kind import (
     FEWEST_ANSWERS,
     LOCKED_SETTINGS,
@@ -35,6 +36,7 @@ class MarkingKind(Kind[MarkingStudy]):
         "allows_selection": "One-click selection",
     }
     hasty_seconds, agreement = 3.0, "Dice"
+    correctable = "regions"
 
     def items(
         self, person: Participant, scenes: list[Scene], done: Collection[int]
@@ -75,7 +77,9 @@ class MarkingKind(Kind[MarkingStudy]):
         truths = list(self.study.truths.values_list("scene", "marking_ids", "agreement"))
         markings = self.study.answers(Marking)
         authors = dict(markings.values_list("id", "participant"))
-        empty = Counter(markings.filter(regions=[]).values_list("participant", flat=True))
+        latest = set(counting.latest_ids(self.study, Marking))
+        blank = markings.filter(regions=[]).values_list("id", "participant")
+        empty = Counter(person for pk, person in blank if pk in latest)
         own, usual = defaultdict(list), defaultdict(list)
         for _, _, agreement in truths:
             for marking, dice in agreement.items():

@@ -28,6 +28,9 @@ class ViewingKind(Kind[ViewingStudy]):
         empty = Counter(viewings.filter(points=[]).values_list("participant", flat=True))
         twice = Counter(person for person, _ in counting.seen_twice(study))
         spoilt = counting.spoilt_scenes(study)
+        voided = counting.disqualified_answers(study, Viewing, counting.VOID)
+        for person, scene in voided.values_list("participant", "scene"):
+            spoilt.get(person, set()).discard(scene)
         for person, record in records.items():
             # The scene that is on their screen just now has no end yet.
             broken = len(spoilt.get(person, ())) - twice[person] - (record.status == "working")

@@ -33,10 +33,18 @@ def submit_pointing(
 
 
 def submit_vote(
-    participant: Participant, *, key: UUID, item: UUID, score: int, seconds: float | None = None
+    participant: Participant,
+    *,
+    key: UUID,
+    item: UUID,
+    score: int,
+    seconds: float | None = None,
+    replaces: UUID | None = None,
 ) -> Receipt:
     """Saves a viewer's score for the stimulus whose id is `item`."""
     stimulus = prepared.find(Stimulus, pk=item, study=participant.study_id)
     if stimulus is None:
         raise InputError("This picture is not part of your task.")
-    return store_answer(Vote, participant, key, seconds, stimulus=stimulus, score=score)
+    return store_answer(
+        Vote, participant, key, seconds, stimulus=stimulus, score=score, replaces=replaces
+    )

@@ -23,6 +23,7 @@ from annotation.studies.api import (
     ANSWER_FIELDS,
     STUDY_FIELDS,
     STUDY_LABELS,
+    AnswerDetail,
     Answers,
     StudyDetail,
     StudySerializer,
@@ -30,7 +31,14 @@ from annotation.studies.api import (
 from annotation.studies.counting import counted_votes
 from annotation.studies.rating import answers
 from annotation.studies.rating.votes import model_opinions
-from annotation.studies.task.api import AnswerSerializer, AnswerView, TaskView, answering, tuples
+from annotation.studies.task.api import (
+    AnswerSerializer,
+    AnswerView,
+    CorrectableSerializer,
+    TaskView,
+    answering,
+    tuples,
+)
 
 
 class RatingStudySerializer(StudySerializer):
@@ -98,6 +106,14 @@ class Votes(Answers):
     serializer_class = VoteSerializer
 
 
+class VoteDetail(AnswerDetail):
+    model = Vote
+
+
+class PointingDetail(AnswerDetail):
+    model = Pointing
+
+
 class Stimuli(OwnedView, generics.ListAPIView):
     """The pictures that the study's viewers rate, hidden checks included."""
 
@@ -131,7 +147,7 @@ class PointingAnswerSerializer(AnswerSerializer):
     names = serializers.CharField(max_length=300, allow_blank=True, default="")
 
 
-class VoteAnswerSerializer(AnswerSerializer):
+class VoteAnswerSerializer(CorrectableSerializer):
     item = serializers.UUIDField()
     score = serializers.ChoiceField(list(SCALE.items()))
 
@@ -158,6 +174,8 @@ class TaskSummary(TaskView):
 ROUTES = {
     "rating-study": ("rating-studies/<int:pk>/", RatingStudyDetail),
     "votes": ("rating-studies/<int:pk>/votes/", Votes),
+    "vote": ("votes/<int:pk>/", VoteDetail),
+    "pointing": ("pointings/<int:pk>/", PointingDetail),
     "stimuli": ("rating-studies/<int:pk>/stimuli/", Stimuli),
     "stimulus-picture": ("stimuli/<uuid:pk>/picture/", StimulusPicture),
     "pointings": ("rating-studies/<int:pk>/pointings/", Pointings),

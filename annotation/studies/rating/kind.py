@@ -42,6 +42,7 @@ class RatingKind(Kind[RatingStudy]):
         "has_checks": "The hidden checks",
     }
     hasty_seconds, agreement = 1.0, "correlation"
+    correctable = "score"
 
     @cached_property
     def counted(self) -> list[CountedVote]:

@@ -18,6 +18,7 @@ from annotation.models import (
     Scene,
     Study,
 )
+from annotation.studies import counting
 from annotation.studies.assignment import lease_end
 from annotation.studies.task import prepared
 from pipeline.errors import InputError
@@ -25,16 +26,22 @@ from pipeline.errors import InputError
 NO_CONSENT = "The study has a consent text that was not agreed to."
 REVOKED = "The link had been replaced: ask them to open the new one in the same browser."
 MOST_REFUSALS = 500
+# The statuses that a participant is told of. Others would reveal what other people did.
+TOLD = (counting.OUTDATED, counting.REPEAT, counting.SET_ASIDE)
 
 
 @dataclass(frozen=True)
 class Receipt:
-    """The result of saving an answer. If `is_held` is false, the page asks for the task again."""
+    """The result of saving an answer. If `is_held` is false, the page asks for the task again.
+
+    `not_counted` is the answer's status if that is one of `TOLD`.
+    """
 
     key: UUID
     is_new: bool
     is_held: bool
     is_outdated: bool = False
+    not_counted: str = ""
 
 
 def participant_with(token: str, visitor: Any) -> Participant:
@@ -70,10 +77,13 @@ def record_refusal(participant_id: int, key: UUID, reason: str) -> None:
 
 
 def scene_in_task(participant: Participant, kind: str, scene_id: int) -> Scene:
-    """Returns the scene, or raises InputError unless it is in their study of this kind."""
+    """Returns the scene, or raises InputError unless it is in their study of this kind.
+
+    It may have been set aside since their page got it.
+    """
     study = participant.study
     name = study.kind, study.pk, study.project_id
-    scenes = prepared.Subset(Scene, name, lambda: study.specific.scenes)
+    scenes = prepared.Subset(Scene, name, lambda: study.specific.all_scenes)
     can_exist = study.kind == kind and 0 < scene_id <= BigIntegerField.MAX_BIGINT
     scene = can_exist and prepared.find(scenes, pk=scene_id)
     if not scene:
@@ -95,7 +105,8 @@ def store_in_transaction(
     """Stores an answer in the caller's transaction, whose write lock keeps out a second copy.
 
     `participant.study.edition` is the edition that the participant saw. An answer to an earlier
-    one than the stored edition is kept, but never counts.
+    one than the stored edition is kept, but never counts. A correction has `replaces` among its
+    `content`. It may arrive before the answer that it corrects.
     """
     if participant.is_preview:
         return Receipt(key, is_new=False, is_held=True)
@@ -106,6 +117,8 @@ def store_in_transaction(
     is_new = answer is None
     if answer is None:
         answer = model(participant=participant, key=key, seconds=seconds, **content)
+        if answer.replaces:
+            _check_correction(answer)
         answer.is_late = state == Study.State.CLOSED
         answer.is_outdated = edition != participant.study.edition
         if answer.is_outdated:  # the consent text may have changed while it waited for the lock
@@ -114,8 +127,30 @@ def store_in_transaction(
     elif any(getattr(answer, name) != value for name, value in content.items()):
         raise InputError("This key was already used for another answer.")
     is_held = _renew_lease(participant) and not participant.exclusion_reason
-    is_held = is_held and state == Study.State.OPEN and not answer.is_outdated
-    return Receipt(key, is_new, is_held, answer.is_outdated)
+    not_counted = _not_counted(answer)
+    is_held = is_held and state == Study.State.OPEN and not not_counted
+    return Receipt(key, is_new, is_held, answer.is_outdated, not_counted)
+
+
+def _check_correction(answer: Answer) -> None:
+    if answer.replaces == answer.key:
+        raise InputError("A correction needs a key of its own.")
+    lookups = {"participant": answer.participant_id, "key": answer.replaces}
+    named = prepared.rows(type(answer), [answer.item_field], **lookups)
+    if named and named[0][0] != answer.item_id:
+        raise InputError("The answer that this corrects is to another item.")
+
+
+def _not_counted(answer: Answer) -> str:
+    """Returns the answer's status if the participant is told of it, or else ""."""
+    model = type(answer)
+    answers = prepared.Subset(
+        model, "own", lambda: counting.with_reasons(model._base_manager.all(), counting.ASKED_AGAIN)
+    )
+    lookups = {"participant": answer.participant_id, model.item_field: answer.item_id}
+    theirs = prepared.rows(answers, counting.item_columns(model), **lookups)
+    status = counting.own_statuses(theirs)[answer.pk]
+    return status if status in TOLD else ""
 
 
 def _renew_lease(participant: Participant) -> bool:

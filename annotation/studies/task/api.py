@@ -20,7 +20,7 @@ from annotation.core.api import ApiView, picture_schema, send_picture
 from annotation.models import Participant, RevokedLink, Scene, Study
 from annotation.studies.assignment import join
 from annotation.studies.task import answers
-from annotation.studies.task.participant_task import take_task
+from annotation.studies.task.participant_task import answered_items, take_task
 from pipeline.errors import InputError
 
 MOST_POINTS = 20
@@ -43,10 +43,24 @@ class ItemSerializer(serializers.Serializer):
     is_practice = serializers.BooleanField(default=False, help_text="Its answer is not sent.")
 
 
+class EarlierItemSerializer(ItemSerializer):
+    key = serializers.UUIDField(help_text="Of their answer. A correction `replaces` it.")
+    answer = serializers.DictField(help_text="Their `regions` or `score`.")
+
+
+class AnsweredSerializer(serializers.Serializer):
+    answered = serializers.ListField(
+        child=serializers.CharField(), help_text="Each item's step and id, with a space between."
+    )
+
+
 class TaskSerializer(serializers.Serializer):
     status = serializers.CharField(help_text="work, or why there is none: see docs/api.md")
     done = serializers.IntegerField()
     items = ItemSerializer(many=True, help_text="Still to answer, in the order to show them.")
+    earlier = EarlierItemSerializer(
+        many=True, required=False, help_text="The last 100 items that they can correct, in order."
+    )
     code = serializers.CharField(required=False, help_text="The completion code.")
     exit = serializers.CharField(required=False, help_text="The way back to Prolific.")
 
@@ -69,6 +83,12 @@ class AnswerSerializer(EditionSerializer):
         return seconds if seconds is not None and math.isfinite(seconds) else None
 
 
+class CorrectableSerializer(AnswerSerializer):
+    replaces = serializers.UUIDField(
+        default=None, allow_null=True, help_text="The key of their answer that this corrects."
+    )
+
+
 def tuples(length: int, help_text: str, **limits: Any) -> serializers.ListField:
     """Returns a field for a list of points, each of which is a list of `length` numbers."""
     numbers = serializers.ListField(
@@ -84,6 +104,9 @@ class ReceiptSerializer(serializers.Serializer):
     is_held = serializers.BooleanField(help_text="If false, ask for the task again.")
     is_outdated = serializers.BooleanField(
         help_text="The study changed after this `edition`: the answer is kept, but does not count."
+    )
+    not_counted = serializers.ChoiceField(
+        answers.TOLD, allow_blank=True, help_text="Why it does not count, if they need to know."
     )
 
 
@@ -148,6 +171,11 @@ class TaskView(ApiView):
 
 
 class Task(TaskView):
+    @extend_schema(responses=AnsweredSerializer)
+    def get(self, request: Request, token: str) -> Response:
+        """What they have answered so far, on any device. This reserves nothing."""
+        return Response({"answered": answered_items(self.participant)})
+
     @extend_schema(request=ConsentSerializer, responses=TaskSerializer)
     def post(self, request: Request, token: str) -> Response:
         """Takes or resumes a share of the study's scenes."""

@@ -10,6 +10,8 @@ from annotation.studies.assignment import assign, note_finishing, place_in_order
 from annotation.studies.kind import Item, kind_of
 
 PROLIFIC_EXIT = "https://app.prolific.com/submissions/complete?cc="
+# How many answers a participant can go back.
+MOST_EARLIER = 100
 
 
 def take_task(
@@ -41,16 +43,42 @@ def take_task(
         and (item["scene"] in held or (was_working and item.get("may_trail")))
     ]
     answered = sum(item["is_answered"] for item in items)
+    earlier = _earlier(participant, items) if answered and not participant.exclusion_reason else []
+    so_far = {"done": answered} | ({"earlier": earlier} if earlier else {})
     if left:
         if participant.has_finished:
             Participant.objects.filter(pk=participant.pk).update(has_finished=False)
         kind = kind_of(study)
         kind.prepare()
         practice = kind.practice(participant) if study.has_practice and not answered else []
-        return {"status": "work", "done": answered, "items": practice + left}
+        return {"status": "work", **so_far, "items": practice + left}
     is_waiting = not participant.has_finished and (may_get_more or not study.scenes.exists())
     status = "waiting" if is_waiting else "finished"
-    return {"status": status, "done": answered, "items": [], **_reward(participant)}
+    return {"status": status, **so_far, "items": [], **_reward(participant)}
+
+
+def answered_items(participant: Participant) -> list[str]:
+    """Returns the step and id of each item that the person has answered, such as "markings 7"."""
+    study = participant.study.specific
+    done = counting.finished_scenes(study, participant).get(participant.pk, set())
+    items = _items(participant, done, counting.begun_scenes(study, participant))
+    return [f"{item['step']} {item['id']}" for item in items if item["is_answered"]]
+
+
+def _earlier(participant: Participant, items: list[Item]) -> list[Item]:
+    """Returns the last items that the person can correct, each with their present answer."""
+    study = participant.study.specific
+    if not (field := kind_of(study).correctable):
+        return []
+    model = study.answer_model
+    ids = counting.latest_ids(study, model, participant)[-MOST_EARLIER:]
+    found = model.objects.only(model.item_field, "key", field).in_bulk(ids)
+    item_of = {item["id"]: item for item in items if not item.get("is_final")}
+    return [
+        item | {"key": answer.key, "answer": {field: getattr(answer, field)}}
+        for answer in filter(None, map(found.get, ids))
+        if (item := item_of.get(answer.item_id))
+    ]
 
 
 def _items(participant: Participant, done: set[int], held: set[int]) -> list[Item]:

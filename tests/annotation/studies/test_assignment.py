@@ -56,7 +56,8 @@ def test_someone_who_comes_back_late_keeps_their_answer_but_not_their_scenes(pro
     walk_away(first)
     assert len(second.scenes) == 3
     assert first.mark(scene, status=201)["is_held"] is False
-    assert first.task == {"status": "waiting", "done": 1, "items": []}
+    assert first.task.items() >= {"status": "waiting", "done": 1}.items()
+    assert first.items == []
     assert len(project.api.get(f"marking-studies/{study}/markings")) == 1
     for scene in second.scenes:
         second.mark(scene)
