@@ -89,6 +89,11 @@ class SceneFilter:
         return self.values | ids
 
     @property
+    def notes(self) -> list[str]:
+        """The line that names it under a table or in a README, unless it is empty."""
+        return [f"Scene filter: {self}."] if self else []
+
+    @property
     def is_fixed(self) -> bool:
         """Whether it is ticked or sampled scenes, which a later scene cannot join."""
         return bool(self.scene_ids or self.sample)
@@ -148,13 +153,16 @@ class SceneFilter:
                 cause = f"This project has no scene {names}. It may have been deleted or set aside."
                 raise ChoiceError(cause, "scene_ids", present)
 
-    def require(self, project: Project, usable: QuerySet[Scene], lack: str) -> list[int]:
-        """Selects among the project's `usable` scenes, for work that is about to start.
+    def require(
+        self, project: Project, usable: QuerySet[Scene] | None = None, lack: str = ""
+    ) -> list[int]:
+        """Selects among the project's scenes, or its `usable` ones, for work that needs some.
 
         Raises InputError if that leaves none, or leaves out a ticked scene. `lack` says what is
         wrong with the other scenes, as in "has no picture".
         """
         self.require_known(project)
+        usable = project.scenes.all() if usable is None else usable
         unsampled = replace(self, sample=None)
         if self.scene_ids:
             fit = set(unsampled.select(usable))
@@ -250,9 +258,9 @@ class SceneFilterSerializer(serializers.Serializer):
 
 
 def filter_in(query: Mapping[str, Any]) -> SceneFilter:
-    """Returns the filter that an address's query holds."""
+    """Returns the filter in an address's query, or in a command's options."""
     form = SceneFilterSerializer(data=query)
     if not form.is_valid():
         name = next(iter(form.errors))
-        raise ChoiceError(f"The address has an invalid “{name}”.", name)
+        raise ChoiceError(f"The scene filter has an invalid “{name}”.", name)
     return SceneFilter.of(form.validated_data)

@@ -57,7 +57,7 @@ def analysis_of(cache: StatisticsCache, selection: ViewingFilter) -> Analysis | 
     """Returns the cached analysis, or None if it is not computed yet or no scene has depth."""
     study = selection.study
     key = key_of(selection.key, study.depth_levels, study.foreground_m, study.repeat_radius)
-    slot = ["attention", study.pk, selection.tag]
+    slot = ["attention", study.pk, selection.scene_filter.values]
     return cache.get(slot, key, lambda: _analyse(cache, selection), Cost.HEAVY)
 
 

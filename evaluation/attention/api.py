@@ -14,10 +14,12 @@ from annotation.core.api import OwnedView, picture_schema, send_picture
 from annotation.models import Viewing
 from annotation.studies.counting import counted_ids
 from annotation.studies.export_names import person_names
+from evaluation.attention.viewing_filter import ViewingFilter
 from evaluation.exports.api import IdentitiesChoice, download_choice
 from evaluation.reports.api import file_schema, send_file
 from pipeline.attention import as_points, or_a_degree
 from pipeline.attention.heat import heat_map
+from pipeline.errors import InputError
 from pipeline.formats.pictures import encode_png
 from pipeline.reporting.spreadsheets import csv_of
 
@@ -57,9 +59,12 @@ class Points(OwnedView):
     @file_schema
     def get(self, request: Request, pk: int) -> Any:
         """Downloads the points that count, as the CSV that `score --fixations` reads."""
-        study = self.subject
-        counted = {viewing for some in counted_ids(study).values() for viewing in some}
-        names = person_names(study, **download_choice(self, IdentitiesChoice))
+        study, options = self.subject, download_choice(self, IdentitiesChoice)
+        selection = ViewingFilter(study, options["scenes"])
+        if selection.scene_filter and not selection.scenes:
+            raise InputError(f"No scene that was viewed in {study.name} matches the filter.")
+        counted = {pk for scene in selection.scenes for pk in selection.viewings[scene.pk]}
+        names = person_names(study, options["identities"])
         fields = ("id", "participant", "participant__is_simulated", "scene__name", "points")
         rows = [
             [names[person], scene, *point, study.source, "Simulated" if is_simulated else ""]

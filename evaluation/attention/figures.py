@@ -16,9 +16,8 @@ CHANCE = "Chance is a viewer who looks at every pixel alike."
 
 
 def selection_notes(selection: ViewingFilter) -> list[str]:
-    """Returns notes that name the study and tag, and say if scenes still need viewers."""
-    tagged = f", on the scenes tagged {selection.tag}" if selection.tag else ""
-    notes = [f"From {public_name(selection.study)}{tagged}."]
+    """Returns notes that name the study and the filter, and say if scenes still need viewers."""
+    notes = [f"From {public_name(selection.study)}.", *selection.scene_filter.notes]
     if short := selection.short_scenes:
         notes.append(f"Provisional: {counted(short, 'scene')} with fewer viewers than planned.")
     return notes

@@ -4,6 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from annotation.scenes.filters import SceneFilter, SceneFilterSerializer
 from evaluation.attention.analysis import analysis_of
 from evaluation.attention.figures import Figures
 from evaluation.attention.scores import score_table
@@ -12,17 +13,16 @@ from evaluation.results.statistics_cache import StatisticsCache
 from pipeline.reporting import ReportItem
 
 
-class AttentionChoice(serializers.Serializer):
+class AttentionChoice(SceneFilterSerializer):
     study = serializers.IntegerField(
         default=None, help_text="A gaze or pointer study. Default: the newest with answers."
     )
-    tag = serializers.CharField(default="", allow_blank=True, help_text="Only scenes that have it.")
 
 
 def items(cache: StatisticsCache, choice: dict[str, Any]) -> list[ReportItem]:
-    """Returns the items that are ready for the chosen study and tag."""
+    """Returns the items that are ready for the chosen study and scenes."""
     study = choose_study(viewing_studies(cache.project), choice["study"])
-    if study is None or not (selection := ViewingFilter(study, choice["tag"])).scenes:
+    if study is None or not (selection := ViewingFilter(study, SceneFilter.of(choice))).scenes:
         return []
     found, scores = analysis_of(cache, selection), score_table(cache, selection)
     return [*(Figures(selection, found).all() if found else ()), *([scores] if scores else ())]

@@ -44,7 +44,7 @@ def score_table(cache: StatisticsCache, selection: ViewingFilter) -> Table | Non
     coverage, study = cover(selection.scenes, matrix.missing_maps(runs)), selection.study
     maps = matrix.table(runs, "map", matrix.places(coverage.scenes)).tolist()
     scored = cache.get(
-        ["fixation scores", study.pk, selection.tag],
+        ["fixation scores", study.pk, selection.scene_filter.values],
         key_of(PROTOCOL, selection.key, study.density_sigma, [run.pk for run in runs], maps),
         lambda: _score(
             cache, selection, coverage.scenes, {run: matrix.pictures(run) for run in runs}

@@ -1,6 +1,5 @@
 """Selects the viewings to analyse. They are of one study, so gaze and pointer are never mixed."""
 
-from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from annotation.core.keys import key_of
 from annotation.models import Blur, Project, Scene, Study, Viewing, ViewingStudy
+from annotation.scenes.filters import ALL_SCENES, SceneFilter
 from annotation.studies.counting import counted_ids
 from pipeline.attention import as_points
 from pipeline.errors import ChoiceError, InapplicableChoice
@@ -36,19 +36,18 @@ def choose_study(studies: list[ViewingStudy], pk: int | None) -> ViewingStudy | 
 
 
 class ViewingFilter:
-    """A study's viewings that count, on all of its scenes or on those that have `tag`."""
+    """A study's viewings that count, on those of its scenes that the filter selects."""
 
-    def __init__(self, study: ViewingStudy, tag: str = "") -> None:
-        self.study, self.tag = study, tag
+    def __init__(self, study: ViewingStudy, scene_filter: SceneFilter = ALL_SCENES) -> None:
+        self.study, self.scene_filter = study, scene_filter
+        try:
+            scene_filter.require_known(study.project)
+        except ChoiceError as error:
+            raise InapplicableChoice(str(error), error.parameter, error.valid) from None
         self.viewings = counted_ids(study)
-        scenes = list(study.specific.scenes)
-        tags = (each for scene in scenes if scene.pk in self.viewings for each in scene.tags)
-        self.tag_counts = sorted(Counter(tags).items())
-        self._planned = [scene for scene in scenes if not tag or tag in scene.tags]
+        selected = set(scene_filter.select(study.specific.scenes))
+        self._planned = [scene for scene in study.specific.scenes if scene.pk in selected]
         self.scenes: list[Scene] = [scene for scene in self._planned if scene.pk in self.viewings]
-        if tag and not self.scenes:
-            cause = f"No scene that was viewed in {study.name} has the tag “{tag}”."
-            raise InapplicableChoice(cause, "tag")
 
     @cached_property
     def blurs(self) -> dict[int, float]:

@@ -12,6 +12,8 @@ from annotation.core.pages import project_page
 from annotation.imports.importer import WaitingUpload
 from annotation.models import GazeStudy, Job, Project
 from annotation.scenes.api import BlurSerializer
+from annotation.scenes.filters import SceneFilter
+from annotation.scenes.views import page_of_scenes
 from annotation.studies.gaze.api import GazeStudySerializer, ReadingSerializer, StoringSerializer
 from annotation.studies.gaze.importer import FIXATIONS, GazeOptions, GazePreview, import_upload
 from evaluation.attention.figures import caveats_of
@@ -36,9 +38,9 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
     study = choose_study(studies, asked["study"])
     if study is None:
         return _page(request, project, "results")
-    selection = ViewingFilter(study, asked["tag"])
+    selection = ViewingFilter(study, SceneFilter.of(asked))
     cache = StatisticsCache.for_page(project)
-    choice: dict[str, Any] = {"study": study.pk, "tag": selection.tag}
+    choice: dict[str, Any] = {"study": study.pk, **selection.scene_filter.values}
     items = {item.key.replace("-", "_"): item for item in ATTENTION.ready_items(cache, choice)}
     heat_maps = Paginator(selection.scenes, HEAT_MAPS_PER_PAGE).get_page(request.GET.get("page"))
     return _page(
@@ -64,7 +66,8 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
         points_address=reverse(f"api:{study.kind}-points", args=[study.pk]),
         report_items=items,
         files=reverse("api:report", args=[pk, ATTENTION.key]),
-        files_query=urlencode(choice),
+        files_query=urlencode(choice | selection.scene_filter.query, doseq=True),
+        scene_query=urlencode(selection.scene_filter.query, doseq=True),
         is_working=bool(cache.deferred),
     )
 
@@ -73,7 +76,7 @@ def stimuli(request: HttpRequest, pk: int) -> HttpResponse:
     """Shows the scenes, for tagging their near object's position and blurring backgrounds."""
     project = fetch(Project, request, pk)
     scenes = project.scenes.select_related("blur")
-    page = Paginator(scenes, STIMULI_PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of_scenes(request, scenes, STIMULI_PER_PAGE)
     return _page(
         request,
         project,

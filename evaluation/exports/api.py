@@ -14,6 +14,7 @@ from annotation.core.access import require_researcher
 from annotation.core.api import OwnedView
 from annotation.core.validation import require_unset
 from annotation.models import MarkingStudy, RatingStudy
+from annotation.scenes.filters import SceneFilter, SceneFilterSerializer
 from annotation.studies.export_names import download_name
 from annotation.studies.marking.export import export_markings
 from annotation.studies.rating.export import VOTE_FORMATS, export_votes
@@ -51,15 +52,22 @@ def download_schema(choice: type[serializers.Serializer], *extensions: str) -> A
     )
 
 
-class IdentitiesChoice(serializers.Serializer):
+def download_options(view: OwnedView, choice: type[SceneFilterSerializer]) -> dict[str, Any]:
+    """Returns the validated options, with the scene filter as `scenes`."""
+    options = view.validated(choice)
+    options["scenes"] = SceneFilter.pop(options)
+    return options
+
+
+class IdentitiesChoice(SceneFilterSerializer):
     identities = serializers.BooleanField(
         default=False, help_text="Also what identifies participants. For researchers only."
     )
 
 
 def download_choice(view: OwnedView, choice: type[IdentitiesChoice]) -> dict[str, Any]:
-    """Returns the validated options, refusing `identities` to anyone but a researcher."""
-    options = view.validated(choice)
+    """Returns the `download_options`, refusing `identities` to anyone but a researcher."""
+    options = download_options(view, choice)
     if options["identities"]:
         require_researcher(view.subject.project_id, view.request.user)
     return options
@@ -80,7 +88,7 @@ class VoteFileChoice(AnswersChoice):
     format = serializers.ChoiceField(list(VOTE_FORMATS), default="csv")
 
 
-class TruthFilesChoice(TruthChoice):
+class TruthFilesChoice(TruthChoice, SceneFilterSerializer):
     content = serializers.ChoiceField(list(TRUTH_CONTENTS), default="benchmark")
     state = serializers.ChoiceField(STATES, default="complete")
 
@@ -104,7 +112,7 @@ class CutChoice(serializers.Serializer):
         return values
 
 
-class RunFilesChoice(CutChoice):
+class RunFilesChoice(CutChoice, SceneFilterSerializer):
     content = serializers.ChoiceField(list(RUN_CONTENTS), default="maps")
 
 
@@ -130,7 +138,7 @@ class TruthFiles(OwnedView):
     @download_schema(TruthFilesChoice, ".zip")
     def get(self, request: Request, pk: int) -> Any:
         """Downloads ground truth in the benchmarks' layout, or as summaries or point clouds."""
-        options = self.validated(TruthFilesChoice)
+        options = download_options(self, TruthFilesChoice)
         return send(export_truth(source_named(self.subject, options.pop("truth")), **options))
 
 
@@ -140,7 +148,7 @@ class RunFiles(OwnedView):
     @download_schema(RunFilesChoice, ".zip")
     def get(self, request: Request, pk: int) -> Any:
         """Downloads the run's maps, its summaries, or its salient points as PLY."""
-        return send(export_run(self.subject, **self.validated(RunFilesChoice)))
+        return send(export_run(self.subject, **download_options(self, RunFilesChoice)))
 
 
 class MapCloud(OwnedView):

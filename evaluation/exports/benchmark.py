@@ -8,6 +8,7 @@ from PIL import Image
 
 from annotation.core import blobs
 from annotation.models import GroundTruth
+from annotation.scenes.filters import ALL_SCENES, SceneFilter
 from annotation.studies.export_names import download_name, readme, scene_stems
 from annotation.studies.participants.identities import public_name
 from evaluation.exports.maps import SceneMap, salient_files
@@ -27,14 +28,23 @@ TRUTH_CONTENTS = {
 STATES = (GroundTruth.State.COMPLETE.value, GroundTruth.State.PROVISIONAL.value)
 
 
-def export_truth(source: TruthSource | None, content: str, state: str = "complete") -> Download:
+def export_truth(
+    source: TruthSource | None,
+    content: str,
+    state: str = "complete",
+    scenes: SceneFilter = ALL_SCENES,
+) -> Download:
     """Returns a ZIP of the ground truth in one `state`: provisional and complete never mix."""
     if source is None:
         raise InputError("This project has no ground truth yet.")
     project = source.project
     truths = list(source.truths.filter(state=state).select_related("scene").order_by("scene__name"))
+    if scenes:
+        selected = set(scenes.require(project))
+        truths = [truth for truth in truths if truth.scene_id in selected]
     if not truths:
-        raise InputError(f"{source.label} has no scene whose ground truth is {state}.")
+        which = "selected scene" if scenes else "scene"
+        raise InputError(f"{source.label} has no {which} whose ground truth is {state}.")
     if waiting := sum(not truth.mask for truth in truths):
         raise InputError(f"The votes on {waiting:,} scenes are being counted: try again shortly.")
     name = public_name(source.study) if source.study else source.label
@@ -42,6 +52,7 @@ def export_truth(source: TruthSource | None, content: str, state: str = "complet
     if state != GroundTruth.State.COMPLETE:
         title.insert(2, state)
     about = [f"Scenes with {state} ground truth: {len(truths):,} of {project.scenes.count():,}"]
+    about += scenes.notes
     if study := source.study:
         about += [f"Question: {study.get_question_display()}", f"Rule: {study.rule}"]
     stems = scene_stems(project)

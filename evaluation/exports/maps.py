@@ -7,6 +7,7 @@ import numpy as np
 
 from annotation.core import blobs
 from annotation.models import Scene
+from annotation.scenes.filters import ALL_SCENES, SceneFilter
 from annotation.studies.export_names import download_name, readme, scene_stems
 from evaluation.models import Run
 from evaluation.runs.configuration import Outputs
@@ -63,19 +64,27 @@ class SceneMap:
         return encode_ply(points, frame.rgb[kept], grey[kept] / 255, comments)
 
 
-def export_run(run: Run, content: str, rule: Rule = "adaptive", share: float = 0.3) -> Download:
+def export_run(
+    run: Run,
+    content: str,
+    rule: Rule = "adaptive",
+    share: float = 0.3,
+    scenes: SceneFilter = ALL_SCENES,
+) -> Download:
     """Returns a ZIP of a run's maps, summaries or point clouds, as `content` says."""
     project = run.project
     outputs, stems = Outputs(project, [run]), scene_stems(project)
-    made = outputs.of(run)
+    made, selected = outputs.of(run), set(scenes.require(project) if scenes else ())
     maps = [
         SceneMap(scene, stems[scene.pk], made[scene].picture, made[scene].absence, rule, share)
         if scene in made
         else SceneMap(scene, stems[scene.pk], "", "is not trained, or is no longer installed")
         for scene in outputs.scenes
+        if not scenes or scene.pk in selected
     ]
     lines = [
         f"Scenes with a map: {sum(bool(found.picture) for found in maps):,} of {len(maps):,}",
+        *scenes.notes,
         "contents.csv gives each scene's file, or the reason why it has none.",
     ]
     if content != "maps":

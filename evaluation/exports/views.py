@@ -1,36 +1,48 @@
 """The Files page, with every download and the import of answers."""
 
-from django.db.models import Count, Q
+from collections import Counter
+
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
+from django.utils.http import urlencode
 
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
 from annotation.imports.answers.api import CheckAnswersSerializer, ImportAnswersSerializer
 from annotation.imports.answers.importer import ANSWERS, import_upload
-from annotation.models import GroundTruth, Job, MarkingStudy, Project, RatingStudy
+from annotation.models import Job, MarkingStudy, Project, RatingStudy
+from annotation.scenes.filters import filter_in
 from annotation.studies.rating.export import VOTE_FORMATS
+from evaluation.dashboard.page import explains_choices
 from evaluation.exports.benchmark import TRUTH_CONTENTS
 from evaluation.exports.maps import RUN_CONTENTS
-from evaluation.results.truth_sources import truth_sources
+from evaluation.results.truth_sources import TruthSource, truth_sources
 from pipeline.formats.answers import FORMATS
 
 
+def _counts(source: TruthSource, selected: set[int]) -> Counter[str]:
+    """Counts the selected scenes' ground truth by its state, and as "waiting" if it has no mask."""
+    rows = source.truths.order_by().values_list("scene", "state", "mask")
+    own = [(state, mask) for scene, state, mask in rows if scene in selected]
+    return Counter((state for state, _ in own), waiting=sum(not mask for _, mask in own))
+
+
+@explains_choices
 def files(request: HttpRequest, pk: int) -> HttpResponse:
-    project = fetch(Project, request, pk)
+    project, scenes = fetch(Project, request, pk), filter_in(request.GET)
+    scenes.require_known(project)
+    selected = set(scenes.select(project.scenes.order_by()))
     marking = MarkingStudy.objects.filter(project=project).order_by("-id")
     rating = RatingStudy.objects.filter(project=project).order_by("-id")
-    counts = {
-        "complete": Count("id", filter=Q(state=GroundTruth.State.COMPLETE)),
-        "provisional": Count("id", filter=Q(state=GroundTruth.State.PROVISIONAL)),
-        "waiting": Count("id", filter=Q(mask="")),
-    }
-    truths = [(source, source.truths.aggregate(**counts)) for source in truth_sources(project)]
+    truths = [(source, _counts(source, selected)) for source in truth_sources(project)]
     return project_page(
         request,
         "exports/files.html",
         project,
         section="files",
         has_scenes=project.scenes.exists(),
+        scene_query=urlencode(scenes.query, doseq=True),
+        is_none_selected=not selected,
         uploads=ANSWERS.waiting(project),
         last_import=project.jobs.filter(kind=import_upload.name, state=Job.State.DONE).first(),
         check_form=CheckAnswersSerializer(),

@@ -8,6 +8,7 @@ from django.utils.deprecation import MiddlewareMixin
 from rest_framework import serializers
 
 from annotation.core.validation import query_errors
+from annotation.scenes.filters import SceneFilterSerializer
 from evaluation.attention.report import AttentionChoice
 from evaluation.inspection.views import SceneChoice
 from evaluation.results.queries import BoardChoice, ExplorerChoice, PaperChoice, RunChoice
@@ -32,7 +33,10 @@ QUERIES: dict[str, list[type[serializers.Serializer]]] = {
     "papers": [BoardChoice, PaperChoice],
     "scene-types": [BoardChoice, RunChoice],
     "scene": [SceneChoice],
-    "scenes": [PageNumber],
+    "scenes": [SceneFilterSerializer, PageNumber],
+    "studies": [SceneFilterSerializer],
+    "runs": [SceneFilterSerializer],
+    "files": [SceneFilterSerializer],
     "upload": [PageNumber],
     "run": [PageNumber],
     "marking-study": [PageNumber, PeoplePageNumber],
@@ -40,7 +44,7 @@ QUERIES: dict[str, list[type[serializers.Serializer]]] = {
     "pointer-study": [PeoplePageNumber],
     "gaze-study": [PeoplePageNumber],
     "attention": [AttentionChoice, PageNumber],
-    "attention-stimuli": [PageNumber],
+    "attention-stimuli": [SceneFilterSerializer, PageNumber],
 }
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from annotation.core import blobs
 from annotation.models import Marking, MarkingStudy
+from annotation.scenes.filters import ALL_SCENES, SceneFilter
 from annotation.studies.counting import COUNTED, MEANINGS, statuses
 from annotation.studies.export_names import (
     download_name,
@@ -43,12 +44,13 @@ def export_markings(
     everything: bool = False,
     pictures: bool = False,
     identities: bool = False,
+    scenes: SceneFilter = ALL_SCENES,
 ) -> Download:
     """Returns a zip of the answers that count.
 
     With `everything`, the others are included too, in a folder of their own.
     """
-    export = _Export(study, everything, identities)
+    export = _Export(study, everything, identities, scenes)
     name = download_name(export.title, format, is_simulated=export.is_simulated)
     return Download(name, export.files(FORMATS[format], pictures))
 
@@ -71,9 +73,14 @@ def _entries(study: MarkingStudy) -> list[Entry]:
 
 
 class _Export:
-    def __init__(self, study: MarkingStudy, everything: bool, identities: bool) -> None:
+    def __init__(
+        self, study: MarkingStudy, everything: bool, identities: bool, scenes: SceneFilter
+    ) -> None:
         self.study, self.title = study, study_name(study, identities)
-        entries = _entries(study)
+        entries, self.notes = _entries(study), scenes.notes
+        if scenes:
+            selected = set(scenes.require(study.project))
+            entries = [entry for entry in entries if entry.scene in selected]
         self.totals = Counter(entry.status for entry in entries)
         self.names, self.stems = person_names(study, identities), scene_stems(study.project)
         self.scenes = study.project.scenes.only(
@@ -129,6 +136,7 @@ class _Export:
         here = Counter(entry.status for entry in self.entries)
         lines = [
             *settings_lines(self.study),
+            *self.notes,
             "",
             f"answers/ holds the answers that count, and {NOT_COUNTED}/ any others.",
             'An answer without shapes, or a black mask, means "nothing stands out".',

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from annotation.core import blobs
 from annotation.models import Pointing, RatingStudy, Stimulus, Vote
+from annotation.scenes.filters import ALL_SCENES, SceneFilter
 from annotation.studies.counting import COUNTED, VOTE_MEANINGS, statuses
 from annotation.studies.export_names import (
     download_name,
@@ -38,13 +39,18 @@ class Entry(NamedTuple):
 
 
 def export_votes(
-    study: RatingStudy, format: str, *, everything: bool = False, identities: bool = False
+    study: RatingStudy,
+    format: str,
+    *,
+    everything: bool = False,
+    identities: bool = False,
+    scenes: SceneFilter = ALL_SCENES,
 ) -> Download:
     """Returns a download of the votes that count, or with `everything` of all votes.
 
     sureal's format has no place for a status, and so never holds the others.
     """
-    export = _Export(study, everything and format != "sureal", identities)
+    export = _Export(study, everything and format != "sureal", identities, scenes)
     extension = {"sureal": "json", "pictures": "zip"}.get(format, "csv")
     what = "votes" if format == "csv" else format
     name = download_name(export.title, what, extension=extension, is_simulated=export.is_simulated)
@@ -71,16 +77,25 @@ def _yes(is_so: bool) -> str:
 
 
 class _Export:
-    def __init__(self, study: RatingStudy, everything: bool, identities: bool) -> None:
+    def __init__(
+        self, study: RatingStudy, everything: bool, identities: bool, scenes: SceneFilter
+    ) -> None:
         self.title = study_name(study, identities)
         self.study, self.everything = study, everything
         ordered = study.stimuli.order_by("scene__name", "condition", "role")
-        self.stimuli = {stimulus.pk: stimulus for stimulus in ordered}
+        every = study.project.all_scenes.values_list("id", flat=True)
+        self.selected = set(scenes.require(study.project) if scenes else every)
+        self.stimuli = {each.pk: each for each in ordered if each.scene_id in self.selected}
+        self.notes = scenes.notes
         places = {pk: place for place, pk in enumerate(self.stimuli)}
         entries = [e for e in _entries(study) if everything or e.status == COUNTED]
         self.people, self.stems = person_names(study, identities), scene_stems(study.project)
         self.entries = sorted(
-            (entry for entry in entries if entry.viewer in self.people),
+            (
+                entry
+                for entry in entries
+                if entry.viewer in self.people and entry.stimulus in places
+            ),
             key=lambda entry: (places[entry.stimulus], entry.viewer),
         )
         self.scenes = dict(study.project.scenes.values_list("id", "name"))
@@ -147,6 +162,8 @@ class _Export:
         status_of = statuses(self.study, Pointing)
         for pointing in self.study.answers(Pointing).select_related("participant").order_by("id"):
             person, status = pointing.participant, status_of.get(pointing.pk)
+            if pointing.scene_id not in self.selected:
+                continue
             if status and (self.everything or status == COUNTED) and person.pk in self.people:
                 who = self.scenes[pointing.scene_id], self.people[person.pk]
                 about = pointing.names, status, _yes(person.is_simulated), pointing.seconds
@@ -158,6 +175,7 @@ class _Export:
         rules = ", ".join(sorted({stimulus.rule for stimulus in shown} - {""}))
         lines = [
             f"summaries/ holds the pictures as the viewers saw them, cut by: {rules}.",
+            *self.notes,
             "votes.csv has each vote with its status:",
             *legend(VOTE_MEANINGS),
         ]

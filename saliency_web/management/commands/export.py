@@ -7,6 +7,7 @@ from tqdm import tqdm
 
 from annotation.core.scratch import draft_of
 from annotation.models import MarkingStudy, Project, RatingStudy
+from annotation.scenes.filters import DETAILS, FILTER_FIELDS, filter_in
 from annotation.studies.marking.export import export_markings
 from annotation.studies.rating.export import export_votes
 from evaluation.exports.benchmark import export_truth
@@ -55,6 +56,13 @@ class Command(PlainCommand):
         parser.add_argument(
             "--share", type=float, help="keep this share of each map, not its adaptive threshold"
         )
+        scenes = parser.add_argument_group("scene filter (default: all scenes)")
+        for name, noun in DETAILS.items():
+            about = f"only scenes with this {noun}; may be repeated"
+            scenes.add_argument(f"--{noun}", dest=name, action="append", metavar="NAME", help=about)
+        scenes.add_argument("--search", metavar="WORDS", help="in a scene's name or details")
+        scenes.add_argument("--sample", type=int, metavar="N", help="this many scenes at random")
+        scenes.add_argument("--sample-seed", type=int, metavar="SEED", help="(default: 0)")
 
     def handle(self, *args: Any, **options: Any) -> None:
         out, what = options["out"], options["what"]
@@ -79,11 +87,12 @@ class Command(PlainCommand):
 
 def _download(project: Project, options: dict[str, Any]) -> Download:
     what, study = options["what"], options["study"]
-    of_answers = {name: options[name] for name in ("everything", "identities")}
+    scenes = filter_in({n: options[n] for n in FILTER_FIELDS if options.get(n) is not None})
+    of_answers = {name: options[name] for name in ("everything", "identities")} | {"scenes": scenes}
     if what in OF_TRUTH:
         source = choose(truth_sources(project), study, "ground truth", "study")
         state = "provisional" if options["provisional"] else "complete"
-        return export_truth(source, OF_TRUTH[what], state)
+        return export_truth(source, OF_TRUTH[what], state, scenes)
     if what in FORMATS:
         studies = MarkingStudy.objects.filter(project=project)
         marking = choose(studies, study, "marking study", "study")
@@ -93,10 +102,10 @@ def _download(project: Project, options: dict[str, Any]) -> Download:
         return export_votes(rating, OF_VOTES[what], **of_answers)
     run, share = choose(project.runs.all(), options["run"], "run"), options["share"]
     if share is None:
-        return export_run(run, what)
+        return export_run(run, what, scenes=scenes)
     if not 0 < share <= 1:
         raise InputError("--share must be above 0 and at most 1")
-    return export_run(run, what, "equal-area", share)
+    return export_run(run, what, "equal-area", share, scenes)
 
 
 def _write(path: Path, pieces: Iterable[bytes]) -> None:
