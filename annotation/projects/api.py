@@ -17,8 +17,16 @@ class ProjectSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Project
-        fields = ["id", "name", "description", "is_demo", "created", "page"]
-        extra_kwargs = {"description": labelled("Description (optional)", rows=2)}
+        fields = ["id", "name", "description", "licence", "citation", "is_demo", "created", "page"]
+        extra_kwargs = {
+            "description": labelled("Description (optional)", rows=2),
+            "licence": labelled(
+                "Licence of your benchmark",
+                rows=2,
+                hint="Its name and address, or its whole text. Downloads of ground truth carry it.",
+            ),
+            "citation": labelled("How to cite it", rows=2, hint="As text or BibTeX."),
+        }
 
 
 class MemberSerializer(serializers.ModelSerializer):

@@ -1,6 +1,7 @@
 """Ground truth in the layout of the salient-object benchmarks: `RGB/`, `depth/`, `GT/`."""
 
 import io
+import textwrap
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,12 +11,13 @@ from annotation.core import blobs
 from annotation.models import GroundTruth
 from annotation.scenes.filters import ALL_SCENES, SceneFilter
 from annotation.studies.export_names import download_name, readme, scene_stems
+from annotation.studies.participants.description import ground_truth_sentences
 from annotation.studies.participants.identities import public_name
 from evaluation.exports.maps import SceneMap, salient_files
 from evaluation.results.truth_sources import TruthSource
 from pipeline.errors import InputError
 from pipeline.formats.manifest import CAMERA_COLUMNS
-from pipeline.formats.packing import Download, File
+from pipeline.formats.packing import Download, File, with_checksums
 from pipeline.formats.pictures import encode_png
 from pipeline.reporting.spreadsheets import csv_of
 
@@ -54,8 +56,8 @@ def export_truth(
     about = [f"Scenes with {state} ground truth: {len(truths):,} of {project.scenes.count():,}"]
     about += scenes.notes
     if study := source.study:
-        about += [f"Question: {study.get_question_display()}", f"Rule: {study.rule}"]
-    stems = scene_stems(project)
+        about += [f"Question: {study.question_text}", f"Rule: {study.rule}"]
+    stems, protocol = scene_stems(project), " ".join(ground_truth_sentences(source.study))
 
     def files() -> Iterator[File]:
         heading = " - ".join(title)
@@ -65,13 +67,27 @@ def export_truth(
             yield from salient_files(masks, content)
             return
         yield readme(heading, [*about, "", *_legend(source, content)], source.is_simulated)
+        yield from _documents(source, protocol)
         yield "scenes.csv", csv_of(_manifest(truths, stems))
         for truth in truths:
             yield from _truth_files(truth, stems[truth.scene_id])
             if content == "benchmark":
                 yield from _scene_files(truth, stems[truth.scene_id])
 
-    return Download(download_name(*title, is_simulated=source.is_simulated), files())
+    is_documented = content in ("benchmark", "masks")
+    file_name = download_name(*title, is_simulated=source.is_simulated)
+    return Download(file_name, with_checksums(files()) if is_documented else files())
+
+
+def _documents(source: TruthSource, protocol: str) -> Iterator[File]:
+    """Yields the protocol, and the project's licence and citation if it has them."""
+    project = source.project
+    texts = {
+        "LICENSE.txt": project.licence,
+        "CITATION.txt": project.citation,
+        "PROTOCOL.txt": textwrap.fill(protocol, 100, break_on_hyphens=False),
+    }
+    return ((name, f"{text}\n".encode()) for name, text in texts.items() if text)
 
 
 def _legend(source: TruthSource, content: str) -> list[str]:
@@ -88,7 +104,11 @@ def _legend(source: TruthSource, content: str) -> list[str]:
             "per metre of metric depth, and near tells which way relative depth runs.",
             "The column assumed says where that unit, or the camera options, is an assumption.",
         ]
-    return lines
+    return [
+        *lines,
+        "PROTOCOL.txt says how the masks were made.",
+        "To check the files, run: sha256sum -c SHA256SUMS.txt",
+    ]
 
 
 def _manifest(truths: list[GroundTruth], stems: dict[int, str]) -> Iterator[list]:

@@ -1,5 +1,6 @@
 """Makes downloads: file names that every system accepts, and ZIP files that are streamed."""
 
+import hashlib
 import io
 import json
 import re
@@ -88,6 +89,16 @@ def joined(pieces: Iterable[bytes]) -> Iterator[bytes]:
     """Yields the pieces with commas between them, for the inside of a JSON list or object."""
     for number, piece in enumerate(pieces):
         yield b",\n" + piece if number else piece
+
+
+def with_checksums(files: Iterable[File]) -> Iterator[File]:
+    """Yields the files, and then SHA256SUMS.txt, which `sha256sum -c` reads."""
+    lines = []
+    for path, content in files:
+        whole = b"".join(pieces_of(content))
+        lines.append(f"{hashlib.sha256(whole).hexdigest()}  {path}\n")
+        yield path, whole
+    yield "SHA256SUMS.txt", "".join(lines).encode()
 
 
 def zip_chunks(files: Iterable[File]) -> Iterator[bytes]:

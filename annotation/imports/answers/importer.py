@@ -69,6 +69,8 @@ class Decisions:
         """
         chosen = {name: getattr(self, name) for name in ("question", "annotators", "min_votes")}
         settings = exported | {name: value for name, value in chosen.items() if value}
+        if self.question:
+            settings.pop("own_question", None)
         if self.min_votes:
             settings["consensus"] = MarkingStudy.Consensus.VOTE
         settings.setdefault("annotators", min(most_people, MOST_ANNOTATORS))

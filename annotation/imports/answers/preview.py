@@ -112,7 +112,7 @@ def _settings_notes(plan: Plan) -> list[str]:
     theirs = f"The files' study had these settings: {describe(settings)}."
     if not plan.study:
         return [f"{theirs} The new study gets them, unless you choose others."]
-    own = {name: getattr(plan.study, name) for name in settings}
+    own = {name: getattr(plan.study, name) for name in (*settings, "question", "own_question")}
     if describe(own) == describe(settings):
         return []
     return [f"{theirs} {plan.study.name} keeps its own: {describe(own)}."]

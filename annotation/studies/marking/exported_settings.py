@@ -17,11 +17,12 @@ NUMBERS = {"min_votes": "Votes needed", "max_regions": "Maximum regions per scen
 SWITCHES = {"shows_depth": "Depth shown", "allows_selection": "Click to select"}
 RULE = re.compile(r"(?:at least (?P<votes>\d{1,3}) of|STAPLE over) (?P<annotators>\d{1,3})")
 MOST_CHARACTERS_READ = 10_000
+LONGEST_QUESTION = 200
 
 
 def settings_lines(study: MarkingStudy) -> list[str]:
     """Returns the lines of the README that state the study's settings."""
-    lines = [f"Question: {study.get_question_display()}", f"Ground truth: {study.rule}"]
+    lines = [f"Question: {study.question_text}", f"Ground truth: {study.rule}"]
     if study.consensus == study.Consensus.STAPLE:  # its rule leaves these unsaid
         lines.append(f"{NUMBERS['min_votes']}: {study.min_votes}")
     lines.append(f"{NUMBERS['max_regions']}: {study.max_regions}")
@@ -50,7 +51,7 @@ def read_settings(root: Path, answer_files: Iterable[Path]) -> tuple[Settings, l
 def describe(settings: Settings) -> str:
     """Returns the consensus rule and the question in words."""
     study = MarkingStudy(**settings)
-    return f"{study.rule}, “{study.get_question_display()}”"
+    return f"{study.rule}, “{study.question_text}”"
 
 
 def _read(path: Path) -> Settings:
@@ -62,7 +63,7 @@ def _read(path: Path) -> Settings:
     stated = {title: text.strip() for title, _, text in (line.partition(": ") for line in lines)}
     questions = {label: value for value, label in MarkingStudy.Question.choices}
     rule = RULE.fullmatch(stated.get("Ground truth", ""))
-    if not (rule and stated.get("Question") in questions):
+    if not (rule and (asked := stated.get("Question"))):
         return {}
     numbers = {field: stated[title] for field, title in NUMBERS.items() if title in stated}
     numbers["annotators"] = rule["annotators"]
@@ -70,9 +71,13 @@ def _read(path: Path) -> Settings:
         numbers["min_votes"] = rule["votes"]
     if not all(re.fullmatch("[1-9][0-9]?|100", number) for number in numbers.values()):
         raise InputError(f"The study's numbers in {path.name} must be from 1 to 100.")
+    if len(asked) > LONGEST_QUESTION or not asked.isprintable():
+        raise InputError(
+            f"The question in {path.name} must be text of up to {LONGEST_QUESTION} characters."
+        )
     consensus = MarkingStudy.Consensus.VOTE if rule["votes"] else MarkingStudy.Consensus.STAPLE
     return {
-        "question": questions[stated["Question"]],
+        **({"question": questions[asked]} if asked in questions else {"own_question": asked}),
         "consensus": consensus.value,
         **{field: int(number) for field, number in numbers.items()},
         **{field: stated[title] == "yes" for field, title in SWITCHES.items() if title in stated},

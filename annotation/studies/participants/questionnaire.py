@@ -21,6 +21,11 @@ class Question(NamedTuple):
     text: object
     choices: Mapping[str, object]
 
+    @property
+    def options(self) -> list[tuple[str, object]]:
+        """For templates, where `choices.items` would find a choice that is called "items"."""
+        return list(self.choices.items())
+
 
 STANDARD = {
     "asks_age": Question(

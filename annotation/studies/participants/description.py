@@ -1,0 +1,119 @@
+"""Describes a study's participants in sentences for a paper. It gives totals, and names nobody."""
+
+from collections import Counter
+from collections.abc import Iterator
+from statistics import fmean
+from typing import Any
+
+from django.db.models import Exists, OuterRef
+from django.template.defaultfilters import pluralize
+
+from annotation.models import GoldScene, GroundTruth, Marking, MarkingStudy, Participant
+from annotation.studies import counting, quality
+from annotation.studies.participants import questionnaire
+
+Withheld = Participant.Withheld
+# With fewer people, the questionnaire's totals would come close to each person's answers.
+FEWEST_RESPONDENTS = 5
+EXCLUDED = "excluded"
+# What follows "the answers of 2 annotators".
+LEFT_OUT = {
+    EXCLUDED: "were excluded",
+    Withheld.SCREENED_OUT: "were left out for failing the qualification round",
+    Withheld.FAILED: "were left out for failing the hidden gold scenes",
+    Withheld.CORNER: "were left out for marking the same corner of nearly every scene",
+    Withheld.PENDING: "were left out because the gold scenes were not finished",
+    Withheld.APPROVAL: "were left out because they had not been approved",
+}
+
+
+def ground_truth_sentences(study: MarkingStudy | None) -> Iterator[str]:
+    """Yields how the study's ground truth was made, and by whom. None is the imported masks."""
+    if study is None:
+        yield "The ground truth is the masks that came with the scenes."
+        return
+    rule = (
+        f"the ground truth is the STAPLE consensus of {study.annotators}"
+        if study.consensus == study.Consensus.STAPLE
+        else f"a pixel is salient where {study.rule} marked it"
+    )
+    answers = counting.usable_answers(study, Marking)
+    if answers.filter(participant__is_imported=False).exists():
+        people = "Simulated annotators" if study.has_simulated_answers else "Annotators"
+        regions = f"{study.max_regions} region{pluralize(study.max_regions)}"
+        yield f"{people} outlined up to {regions} in answer to “{study.question_text}”, and {rule}."
+        if answers.filter(participant__is_imported=True).exists():
+            yield "Some of the outlines were imported from another tool."
+    else:
+        yield f"Outlines were imported from another tool; {rule}."
+    yield from participant_sentences(study)
+
+
+def participant_sentences(study: Any) -> Iterator[str]:
+    """Yields who took part, how they were checked, who was left out, and their agreement."""
+    answers = study.answers(study.answer_model).filter(participant=OuterRef("pk"))
+    everyone = study.participants.filter(Exists(answers)).exclude(withheld=Withheld.PREVIEW)
+    people, role = list(everyone.defer("held")), study.role.lower()
+    if not people:
+        return
+    kept = [person for person in people if not (person.exclusion_reason or person.withheld)]
+    yield from _recruitment(study, people)
+    if isinstance(study, MarkingStudy):
+        yield from _gold(study)
+    reasons = Counter(EXCLUDED if p.exclusion_reason else p.withheld for p in people)
+    given = "votes" if study.kind == study.Kind.RATING else "answers"
+    for reason, fate in LEFT_OUT.items():
+        if count := reasons[reason]:
+            yield f"The {given} of {count:,} {role}{pluralize(count)} {fate}."
+    if not study.needs_approval and (approved := sum(person.is_approved for person in kept)):
+        yield f"The researchers admitted {approved:,} {role}{pluralize(approved)} by hand."
+    yield from _demographics(study, kept)
+    if isinstance(study, MarkingStudy):
+        yield from _agreement(study)
+
+
+def _recruitment(study: Any, people: list[Participant]) -> Iterator[str]:
+    count, role = len(people), study.role.lower()
+    origins = {
+        "through Prolific": sum(bool(person.prolific_id) for person in people),
+        "simulated": sum(person.is_simulated for person in people),
+        "imported": sum(person.is_imported for person in people),
+    }
+    parts = ", ".join(f"{number:,} {origin}" for origin, number in origins.items() if number)
+    yield f"In all, {count:,} {role}{pluralize(count)} took part{f' ({parts})' if parts else ''}."
+    if study.consent and any(person.has_link for person in people):
+        yield "Everyone who answered on the site first agreed to a consent text."
+
+
+def _gold(study: MarkingStudy) -> Iterator[str]:
+    sizes = Counter(quality.gold_roles(study).values())
+    uses = {
+        GoldScene.Role.QUALIFICATION: "in a qualification round with feedback",
+        GoldScene.Role.HIDDEN: "hidden among the others",
+    }
+    for role, use in uses.items():
+        if size := sizes[role]:
+            yield (
+                f"Annotators had to reach a mean Dice of {study.pass_mark:g} with the known "
+                f"mask{pluralize(size)} of {size} gold scene{pluralize(size)} {use}."
+            )
+
+
+def _demographics(study: Any, people: list[Participant]) -> Iterator[str]:
+    answers = [person.demographics for person in people if person.demographics]
+    if len(answers) >= FEWEST_RESPONDENTS:
+        yield f"Of those who remained, {len(answers):,} answered a questionnaire."
+        for question, counts in questionnaire.totals(study, answers).items():
+            listed = ", ".join(f"{choice} ({count:,})" for choice, count in counts.items())
+            yield f"{question}{'' if question.endswith(('?', ':')) else ':'} {listed}."
+    elif answers:
+        yield f"The questionnaire is reported once {FEWEST_RESPONDENTS} people have answered it."
+
+
+def _agreement(study: MarkingStudy) -> Iterator[str]:
+    complete = study.truths.filter(state=GroundTruth.State.COMPLETE).exclude(kappa=None)
+    if kappas := list(complete.values_list("kappa", flat=True)):
+        yield (
+            f"Fleiss' kappa over pixels averaged {fmean(kappas):.2f} on the study's "
+            f"{len(kappas):,} complete scene{pluralize(len(kappas))}."
+        )
