@@ -9,12 +9,13 @@ class AnnotationConfig(AppConfig):
     name = "annotation"
 
     def ready(self) -> None:
-        # Importing these registers their job handlers. List any new module that has one.
+        # Importing these registers their job handlers and receivers. List any new such module.
         for module in (
             "imports.answers.importer",
             "imports.scenes.importer",
             "studies.gaze.importer",
             "studies.marking.click_segmentation",
             "studies.marking.ground_truth",
+            "studies.scene_lists",
         ):
             import_module(f"annotation.{module}")

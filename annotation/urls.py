@@ -26,6 +26,7 @@ from annotation.scenes.api import (
     Truths,
 )
 from annotation.scenes.views import scenes
+from annotation.studies.api import StudyScenes
 from annotation.studies.kind import all_kinds
 from annotation.studies.participants.api import (
     OpenLink,
@@ -64,6 +65,7 @@ ROUTES = {
     "scene-count": ("projects/<int:pk>/scene-count/", SceneCount),
     "scene": ("scenes/<int:pk>/", SceneDetail),
     "truths": ("scenes/<int:pk>/truths/", Truths),
+    "study-scenes": ("studies/<int:pk>/scenes/", StudyScenes),
     "participants": ("studies/<int:pk>/participants/", Participants),
     "participant": ("participants/<int:pk>/", ParticipantDetail),
     "participant-link": ("participants/<int:pk>/link/", ParticipantLink),

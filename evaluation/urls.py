@@ -29,6 +29,7 @@ FILE = "<slug:name>.<slug:extension>"
 api = [
     # Runs and their maps
     path("methods/", runs_api.Methods.as_view(), name="methods"),
+    path("studies/<int:pk>/duplicate/", runs_api.StudyDuplicate.as_view(), name="study-duplicate"),
     path(f"{PROJECT}/runs/", runs_api.Runs.as_view(), name="runs"),
     path(f"{PROJECT}/rating-studies/", runs_api.RatingStudies.as_view(), name="rating-studies"),
     path("runs/<int:pk>/", runs_api.RunDetail.as_view(), name="run"),

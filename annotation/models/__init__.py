@@ -12,12 +12,11 @@ from annotation.models.marking import (
 from annotation.models.projects import Membership, Project
 from annotation.models.rating import Pointing, RatingStudy, Stimulus, Vote
 from annotation.models.scenes import Scene
-from annotation.models.studies import Answer, Participant, Refusal, RevokedLink, Study
+from annotation.models.studies import Answer, Participant, Refusal, RevokedLink, Study, StudyScene
 from annotation.models.uploads import Upload, UploadedFile
 from annotation.models.viewing import (
     Blur,
     GazeStudy,
-    PointerScene,
     PointerStudy,
     Showing,
     Viewing,
@@ -36,7 +35,6 @@ __all__ = [
     "MarkingStudy",
     "Membership",
     "Participant",
-    "PointerScene",
     "PointerStudy",
     "Pointing",
     "Project",
@@ -48,6 +46,7 @@ __all__ = [
     "Showing",
     "Stimulus",
     "Study",
+    "StudyScene",
     "Upload",
     "UploadedFile",
     "Viewing",

@@ -33,6 +33,10 @@ class MarkingStudy(Study):
     )
     max_regions = models.PositiveSmallIntegerField(default=4, validators=between(1, MOST_REGIONS))
     consensus = models.CharField(max_length=10, choices=Consensus, default=Consensus.VOTE)
+    takes_later_scenes = models.BooleanField(
+        default=True,
+        help_text="Scenes that match its filter later join it. Not with ticked or sampled scenes.",
+    )
     # Both are off by default, since each changes what people choose.
     shows_depth = models.BooleanField(default=False)
     allows_selection = models.BooleanField(default=False)
@@ -55,8 +59,24 @@ class MarkingStudy(Study):
 
     @property
     def all_scenes(self) -> models.QuerySet[Scene]:
-        """The project's scenes without blurred variants, which would repeat a scene."""
-        return Scene.all_objects.filter(project=self.project_id, blur=None)
+        """Its listed and gold scenes. Without a filter, one that takes later scenes has all.
+
+        A blurred variant is never marked, since it would repeat its original.
+        """
+        scenes = Scene.all_objects.filter(project=self.project_id, blur=None).exclude(rgb="")
+        if self.pk is None:
+            return scenes
+        # Asked of the database, because the SQL that saves answers is kept for later requests.
+        own = MarkingStudy.objects.filter(pk=self.pk)
+        takes_all = own.filter(takes_later_scenes=True, scene_filter={})
+        is_listed = self.listed_scenes.filter(scene=models.OuterRef("pk"))
+        is_gold = self.gold_scenes.filter(scene=models.OuterRef("pk"))
+        reasons = models.Exists(takes_all) | models.Exists(is_listed) | models.Exists(is_gold)
+        return scenes.filter(reasons)
+
+    @property
+    def can_take_later_scenes(self) -> bool:
+        return self.scene_filter is not None and "sample" not in self.scene_filter
 
     @property
     def scenes(self) -> models.QuerySet[Scene]:
@@ -76,6 +96,8 @@ class MarkingStudy(Study):
         return f"at least {self.min_votes} of {self.annotators}"
 
     def check_settings(self) -> None:
+        if self.takes_later_scenes and not self.can_take_later_scenes:
+            raise InputError("A list of ticked or sampled scenes cannot take later ones.")
         if self.min_votes > self.annotators:
             raise InputError(
                 f"{self.min_votes} of {self.annotators} annotators can never agree: "

@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotation.models.projects import Project
+from annotation.models.scenes import Scene
 from annotation.studies.participants.identities import pseudonym
 
 CODE_ALONE = RegexValidator(r"\A[\w-]*\Z", "Give the code alone, not its address.")
@@ -81,6 +82,8 @@ class Study(models.Model):
         validators=[CODE_ALONE],
         help_text="For those who fail a qualification round.",
     )
+    # The SceneFilter's values by which its scenes were chosen. Null if they were ticked.
+    scene_filter = models.JSONField(default=dict, null=True, editable=False)
     # Rises with each change to what answers mean, so that a page from before it is noticed.
     edition = models.PositiveIntegerField(default=1, editable=False)
     # Numbers the participants, so that an erased person's label is never given again.
@@ -157,6 +160,19 @@ class Study(models.Model):
     def answers(self, model: type["Answer"]) -> models.QuerySet[Any]:
         """Returns all of the study's stored answers, whether or not they count."""
         return model._default_manager.filter(participant__study=self)
+
+
+class StudyScene(models.Model):
+    """A scene on the list of a marking or pointer study."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="listed_scenes")
+    scene = models.ForeignKey(Scene, models.CASCADE, related_name="study_lists")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "scene"], name="one_study_scene")]
+
+    def __str__(self) -> str:
+        return f"{self.scene} in {self.study}"
 
 
 class Participant(models.Model):

@@ -75,26 +75,7 @@ class PointerStudy(ViewingStudy):
 
     @property
     def all_scenes(self) -> models.QuerySet[Scene]:
-        return Scene.all_objects.filter(pointer_studies__study=self)
-
-    @property
-    def tag_choices(self) -> list[str]:
-        """The tags by which its scenes can be chosen."""
-        tagged = self.project.scenes.values_list("tags", flat=True)
-        return sorted({tag for tags in tagged for tag in tags})
-
-
-class PointerScene(models.Model):
-    """A scene that a pointer study shows."""
-
-    study = models.ForeignKey(PointerStudy, models.CASCADE, related_name="shown")
-    scene = models.ForeignKey(Scene, models.CASCADE, related_name="pointer_studies")
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "scene"], name="one_pointer_scene")]
-
-    def __str__(self) -> str:
-        return f"{self.scene} in {self.study}"
+        return Scene.all_objects.filter(study_lists__study=self)
 
 
 class GazeStudy(ViewingStudy):

@@ -5,7 +5,7 @@ Studies, runs, training, dashboards, exports and the list of scenes all take the
 
 import json
 from collections import Counter
-from collections.abc import Mapping, MutableMapping, Sequence
+from collections.abc import Mapping, MutableMapping, Sequence, Set
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
@@ -98,10 +98,11 @@ class SceneFilter:
         """Whether it is ticked or sampled scenes, which a later scene cannot join."""
         return bool(self.scene_ids or self.sample)
 
-    def select(self, scenes: QuerySet[Scene]) -> list[int]:
+    def select(self, scenes: QuerySet[Scene], without: Set[int] = frozenset()) -> list[int]:
         """Returns the ids of the selected ones among `scenes`, in the queryset's order.
 
-        The sample is drawn from `scenes`, so pass only those that the caller can use.
+        The sample is drawn from `scenes` less the ids in `without`, so that it has only those that
+        the caller can use.
         """
         for name in ("dataset", "split", "scene_type"):
             if chosen := getattr(self, name):
@@ -111,8 +112,8 @@ class SceneFilter:
             ids = self._with_tags_and_words(scenes)
         else:
             ids = list(scenes.values_list("id", flat=True))
-        if ticked := set(self.scene_ids):
-            ids = [pk for pk in ids if pk in ticked]
+        if (ticked := set(self.scene_ids)) or without:
+            ids = [pk for pk in ids if pk not in without and (not ticked or pk in ticked)]
         if not self.sample or self.sample >= len(ids):
             return ids
         # By name, since ids change when a project is moved. A larger sample holds the smaller one.
@@ -154,7 +155,11 @@ class SceneFilter:
                 raise ChoiceError(cause, "scene_ids", present)
 
     def require(
-        self, project: Project, usable: QuerySet[Scene] | None = None, lack: str = ""
+        self,
+        project: Project,
+        usable: QuerySet[Scene] | None = None,
+        lack: str = "",
+        without: Set[int] = frozenset(),
     ) -> list[int]:
         """Selects among the project's scenes, or its `usable` ones, for work that needs some.
 
@@ -165,11 +170,11 @@ class SceneFilter:
         usable = project.scenes.all() if usable is None else usable
         unsampled = replace(self, sample=None)
         if self.scene_ids:
-            fit = set(unsampled.select(usable))
+            fit = set(unsampled.select(usable, without))
             for pk in unsampled.select(project.scenes.all()):
                 if pk not in fit:
                     raise InputError(f"{project.scenes.get(pk=pk)} {lack}: leave it out.")
-        if ids := self.select(usable):
+        if ids := self.select(usable, without):
             return ids
         if unsampled.select(project.scenes.all()):
             raise InputError(f"Each of the scenes {lack}.")

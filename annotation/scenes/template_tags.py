@@ -1,4 +1,4 @@
-"""The `{% scene_filter %}` template tag, which renders the inputs of a scene filter."""
+"""The template tags that show a scene filter, such as `{% scene_filter %}` for its inputs."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -59,6 +59,13 @@ def scene_filter(
             doseq=True,
         ),
     }
+
+
+@register.inclusion_tag("parts/chosen_scenes.html", takes_context=True)
+def chosen_scenes(context: template.RequestContext, purpose: str) -> dict[str, Any]:
+    """Says which scenes the page's dialogs start with, if its address has a filter."""
+    chosen, _, size = _read(context.request, context["project"])
+    return {"chosen": chosen, "size": size, "purpose": purpose, "path": context.request.path}
 
 
 @register.simple_tag(takes_context=True)

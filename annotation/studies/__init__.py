@@ -4,6 +4,7 @@
 - `kind.py`: the base class of the kinds of study, and their registry.
 - `marking/`, `rating/`, `pointer/`, `gaze/`: all that is particular to each kind.
 - `actions.py`: creating and changing studies, participants and links.
+- `scene_lists.py`: which scenes a study has, and whether later ones join them.
 - `assignment.py`: which participant gets which scenes.
 - `task/`: the participant's page and API, and the saving of answers.
 - `participants/`: the monitor, pseudonyms and erasure.

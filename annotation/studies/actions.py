@@ -1,5 +1,6 @@
 """Creating and changing studies of any kind, their participants and their links."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
@@ -10,18 +11,28 @@ from annotation.models import Answer, Participant, Study
 from annotation.models.studies import new_token
 from annotation.studies import counting
 from annotation.studies.kind import kind_of
+from annotation.studies.scene_lists import list_scenes
 from pipeline.errors import InputError
 
 
 @transaction.atomic
 def create_study(
-    model: type[Study], scene_count: int, *, simulated: bool = False, **fields: Any
+    model: type[Study],
+    scene_count: int,
+    *,
+    scene_ids: Iterable[int] = (),
+    simulated: bool = False,
+    **fields: Any,
 ) -> Any:
-    """Creates a study. Unless it has an open link, each person it needs gets a private one."""
+    """Creates a study with `scene_ids` on its list.
+
+    Unless it has an open link, each person that it needs gets a private one.
+    """
     study: Any = model(**fields)
     study.check_settings()
     study.save()
-    if not study.open_places:
+    list_scenes(study, scene_ids)
+    if study.has_links and not study.open_places:
         add_participants(study, study.people_needed(scene_count), is_simulated=simulated)
     kind_of(study).apply_settings()
     return study
@@ -42,6 +53,8 @@ def change_study(study: Any, **fields: Any) -> None:
         raise InputError(f"{lockable[min(locked)]} cannot change after the first answer.")
     if "state" in changed and fields["state"] == Study.State.DRAFT:
         raise InputError("A study that has been open cannot be a draft again: pause it instead.")
+    if "takes_later_scenes" in changed and study.takes_later_scenes and not study.scene_filter:
+        list_scenes(study, study.all_scenes.values_list("id", flat=True))
     for name in changed:
         setattr(study, name, fields[name])
     if locked:

@@ -12,12 +12,13 @@ from annotation.core.api import DeletableWithAnswersView, OwnedView
 from annotation.core.form_fields import labelled
 from annotation.models import Study
 from annotation.projects import deletion
+from annotation.scenes.api import SceneSerializer
 from annotation.studies import actions
 from annotation.studies.participants.identities import without_code
 
 STUDY_FIELDS = [
     "id", "name", "state", "consent", "instructions", "farewell", "has_practice",
-    "scenes_per_person", "open_places", "open_link", "completion_code", "page",
+    "scenes_per_person", "open_places", "open_link", "completion_code", "page", "scene_filter",
 ]  # fmt: skip
 STUDY_LABELS = {
     "consent": labelled(
@@ -65,6 +66,16 @@ class StudyDetail(DeletableWithAnswersView, generics.RetrieveUpdateAPIView):
 
     def delete_subject(self, **confirmed: Any) -> None:
         deletion.delete_study(self.subject, **confirmed)
+
+
+class StudyScenes(OwnedView, generics.ListAPIView):
+    """The scenes that the study has now."""
+
+    model = Study
+    serializer_class = SceneSerializer
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return self.subject.specific.scenes
 
 
 class Answers(OwnedView, generics.ListAPIView):

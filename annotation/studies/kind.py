@@ -102,6 +102,9 @@ class Kind(Generic[Own]):
         """Called when the study has been created or changed, in the same transaction."""
         self.update_results()
 
+    def copy_parts(self, source: Own) -> None:
+        """Gives a duplicate those of its source's settings that are not fields of the model."""
+
     def review(self, records: dict[int, Record]) -> Counter[int]:
         """Adds agreement and flags to the monitor's records.
 

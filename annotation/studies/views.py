@@ -6,6 +6,7 @@ from rest_framework.serializers import ModelSerializer
 
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
+from annotation.scenes.filters import SceneFilter
 from annotation.studies import counting
 from annotation.studies.assignment import places_taken
 from annotation.studies.kind import all_kinds, kind_class, kind_of
@@ -43,6 +44,7 @@ def study_page(request: HttpRequest, pk: int, kind_name: str) -> HttpResponse:
         form=kind.serializer(study, context={"locked": locked}),
         progress=progress,
         scene_count=scene_count,
+        chosen_by=SceneFilter.of(study.scene_filter or {}),
         share=min(scene_count, study.scenes_per_person or scene_count),
         counted=sum(count * scenes for count, scenes in enumerate(progress.coverage)),
         needed=scene_count * study.people_per_scene,

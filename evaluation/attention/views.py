@@ -16,6 +16,7 @@ from annotation.scenes.filters import SceneFilter
 from annotation.scenes.views import page_of_scenes
 from annotation.studies.gaze.api import GazeStudySerializer, ReadingSerializer, StoringSerializer
 from annotation.studies.gaze.importer import FIXATIONS, GazeOptions, GazePreview, import_upload
+from annotation.studies.views import new_study_forms
 from evaluation.attention.figures import caveats_of
 from evaluation.attention.report import AttentionChoice
 from evaluation.attention.viewing_filter import ViewingFilter, choose_study, viewing_studies
@@ -37,7 +38,7 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
     studies, asked = viewing_studies(project), chosen(request, AttentionChoice)
     study = choose_study(studies, asked["study"])
     if study is None:
-        return _page(request, project, "results")
+        return _page(request, project, "results", form=new_study_forms()["pointer"])
     selection = ViewingFilter(study, SceneFilter.of(asked))
     cache = StatisticsCache.for_page(project)
     choice: dict[str, Any] = {"study": study.pk, **selection.scene_filter.values}

@@ -6,6 +6,7 @@
 - `training`: trains a method on the project's ground truth.
 - `uploaded_maps`: makes a run from maps that were computed elsewhere.
 - `summaries`: makes a rating study from runs.
+- `duplicates`: duplicates a study of any kind.
 - `files`: loads stored maps and models.
 - `api`, `maps_api`, `views`: the endpoints and the pages.
 """

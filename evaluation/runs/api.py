@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import transaction
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
@@ -12,12 +13,15 @@ from annotation.core.api import ApiView, DeletableView, OwnedView
 from annotation.core.form_fields import labelled
 from annotation.core.validation import require_unset
 from annotation.jobs.api import JobSerializer
-from annotation.models import RatingStudy
+from annotation.models import RatingStudy, Study
 from annotation.projects.deletion import Counts
+from annotation.scenes.filters import FILTER_FIELDS, SceneFilter, SceneFilterSerializer
+from annotation.studies.kind import kind_of
 from annotation.studies.rating.api import RatingStudySerializer
 from evaluation.models import Run, SaliencyMap, TrainedModel
 from evaluation.results.truth_sources import source_named
 from evaluation.runs import actions
+from evaluation.runs.duplicates import duplicate_study
 from evaluation.runs.summaries import create_rating_study
 from evaluation.runs.training import FOLDS, SPLIT, plan_training
 from pipeline.errors import InputError
@@ -120,9 +124,8 @@ class NewRunsSerializer(serializers.Serializer):
     training = TrainingSerializer(required=False, help_text="Without it, models run as they ship.")
 
 
-class NewRatingStudySerializer(RatingStudySerializer):
+class NewRatingStudySerializer(RatingStudySerializer, SceneFilterSerializer):
     run_ids = id_list("The runs whose summaries are rated.")
-    scene_ids = id_list("Default: every scene for which all of those runs have a map.")
     rule = serializers.ChoiceField(
         ["adaptive", "equal-area"],
         default="adaptive",
@@ -143,12 +146,29 @@ class NewRatingStudySerializer(RatingStudySerializer):
     )
 
     class Meta(RatingStudySerializer.Meta):
-        fields = [*RatingStudySerializer.Meta.fields, "run_ids", "scene_ids", "rule", "share"]
+        fields = [*RatingStudySerializer.Meta.fields, *FILTER_FIELDS, "run_ids", "rule", "share"]
 
     def validate(self, values: dict[str, Any]) -> dict[str, Any]:
         if values["rule"] != "equal-area":
             require_unset(self, values, ["share"], "This applies only to the rule equal-area.")
         return values
+
+
+class DuplicateSerializer(SceneFilterSerializer):
+    name = serializers.CharField(max_length=100)
+    scenes = serializers.ChoiceField(
+        ["same", "filter"],
+        required=False,
+        help_text="Default: the filter's if one is given, and otherwise the same as the study's.",
+    )
+    takes_later_scenes = serializers.BooleanField(required=False, help_text="For a marking study.")
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        chosen = SceneFilter.pop(values)
+        is_same = values.pop("scenes", "filter" if chosen else "same") == "same"
+        if is_same and chosen:
+            raise serializers.ValidationError({"scenes": ["The same scenes take no filter."]})
+        return values | {"scenes": None if is_same else chosen}
 
 
 class Methods(ApiView):
@@ -224,8 +244,19 @@ class RatingStudies(OwnedView, generics.ListAPIView):
     @extend_schema(request=NewRatingStudySerializer, responses={201: RatingStudySerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Freezes the runs' summaries, and makes a private link for each viewer."""
-        study = create_rating_study(self.subject, **self.validated(NewRatingStudySerializer))
+        fields = self.validated(NewRatingStudySerializer)
+        study = create_rating_study(self.subject, SceneFilter.pop(fields), **fields)
         return Response(self.get_serializer(study).data, status=201)
+
+
+class StudyDuplicate(OwnedView):
+    model = Study
+
+    @extend_schema(request=DuplicateSerializer, responses={201: OpenApiTypes.OBJECT})
+    def post(self, request: Request, pk: int) -> Response:
+        """Makes and returns a draft of the same kind, with the same settings and no answers."""
+        copy = duplicate_study(self.subject.specific, **self.validated(DuplicateSerializer))
+        return Response(kind_of(copy).serializer(copy, context={"request": request}).data, 201)
 
 
 class RunCancel(OwnedView):

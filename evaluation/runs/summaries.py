@@ -1,6 +1,7 @@
 """Makes a rating study from runs. The study keeps its own copy of each rendered summary."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,49 +12,50 @@ from annotation.core import blobs
 from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.models import GroundTruth, Project, RatingStudy, Scene, Stimulus, Study
+from annotation.scenes.filters import ALL_SCENES, SceneFilter
 from annotation.studies.actions import create_study
+from annotation.studies.scene_lists import as_stored
 from evaluation.results.truth_sources import source_named
 from evaluation.runs.configuration import Outputs
 from evaluation.runs.files import load_map
 from pipeline.errors import InputError
 from pipeline.summary import Rule, summarise_picture
 
+EQUAL_AREAS = "equal areas of "
+
 
 @transaction.atomic
 def create_rating_study(
     project: Project,
+    scenes: SceneFilter = ALL_SCENES,
     *,
     run_ids: Collection[int],
     rule: Rule = "adaptive",
     share: float = 0.3,
-    scene_ids: Collection[int] = (),
     **settings: Any,
 ) -> RatingStudy:
     """Creates the study and queues the rendering of its summaries.
 
-    It uses the scenes named, or else every scene for which all chosen runs have a map.
+    It uses the selected scenes for which all chosen runs have a map.
     """
     outputs = Outputs(project, project.runs.filter(pk__in=run_ids))
     if not run_ids or len(outputs.runs) != len(set(run_ids)):
         raise InputError("Choose one or more of this project's runs.")
-    if unknown := set(scene_ids) - {scene.pk for scene in outputs.scenes}:
-        raise InputError(f"This project has no scene {min(unknown)}.")
+    matching = set(replace(scenes, sample=None).require(project))
     for run in outputs.runs:
-        if not outputs.of(run) or any(output.is_waiting for output in outputs.of(run).values()):
+        waiting = (s.pk in matching and output.is_waiting for s, output in outputs.of(run).items())
+        if not outputs.of(run) or any(waiting):
             raise InputError(f"{run.label} has not made all of its maps yet.")
-    maps = {
-        str(scene.pk): {run.label: outputs.of(run)[scene].picture for run in outputs.runs}
+    pictures = {
+        scene.pk: {run.label: outputs.of(run)[scene].picture for run in outputs.runs}
         for scene in outputs.scenes
-        if (not scene_ids or scene.pk in scene_ids)
-        and all(outputs.of(run)[scene].picture for run in outputs.runs)
     }
-    if lacking := [s for s in outputs.scenes if s.pk in scene_ids and str(s.pk) not in maps]:
-        raise InputError(f"Not all of these runs have a map of {lacking[0].name}: leave it out.")
-    if not maps:
-        raise InputError("There is no scene for which all of these runs have a map.")
-    study = create_study(
-        RatingStudy, len(maps), project=project, kind=Study.Kind.RATING, **settings
-    )
+    lacking = {pk for pk, by_run in pictures.items() if not all(by_run.values())}
+    lack = "lacks a picture, or a map from one of these runs"
+    ids = scenes.require(project, project.scenes.exclude(rgb=""), lack, lacking)
+    maps = {str(pk): pictures[pk] for pk in ids}
+    settings |= {"project": project, "kind": Study.Kind.RATING, "scene_filter": as_stored(scenes)}
+    study = create_study(RatingStudy, len(maps), **settings)
     study.job = render_stimuli.start(
         project,
         f"Make summaries for {study.name}",
@@ -64,6 +66,20 @@ def create_rating_study(
     )
     study.save()
     return study
+
+
+def summary_options(study: RatingStudy) -> dict[str, Any]:
+    """Returns the `run_ids`, `rule` and `share` that the study's summaries were made with."""
+    summaries = study.stimuli.filter(role=Stimulus.Role.SUMMARY).order_by()
+    if not (rules := dict(summaries.values_list("condition", "rule").distinct())):
+        raise InputError(f"The summaries of {study.name} have not been made yet.")
+    runs = dict(study.project.runs.filter(label__in=rules).values_list("label", "id"))
+    if gone := sorted(rules.keys() - runs.keys()):
+        raise InputError(f"The run {gone[0]} is gone, so only the same scenes can be rated again.")
+    options: dict[str, Any] = {"run_ids": list(runs.values())}
+    if (wording := rules.popitem()[1]).startswith(EQUAL_AREAS):
+        options |= {"rule": "equal-area", "share": float(wording[len(EQUAL_AREAS) : -1]) / 100}
+    return options
 
 
 @job_handler("render-summaries", "heavy")
@@ -79,7 +95,7 @@ def render_stimuli(
 
     `maps` gives the file of each map by scene id and then by the run's label.
     """
-    wording = "adaptive threshold" if rule == "adaptive" else f"equal areas of {share:.0%}"
+    wording = "adaptive threshold" if rule == "adaptive" else f"{EQUAL_AREAS}{100 * share:g}%"
     source = source_named(project, None)
     complete = source.truths.filter(state=GroundTruth.State.COMPLETE) if source else ()
     masks = {truth.scene_id: truth.mask for truth in complete if truth.salient_share}

@@ -107,5 +107,5 @@ def studies(request: HttpRequest, pk: int) -> HttpResponse:
         studies=project.studies.all(),
         forms=new_study_forms() | {"rating": NewRatingStudySerializer(RatingStudy(name="Rating"))},
         ratable=[status.run for status in _statuses(project) if status.can_be_rated],
-        scenes=project.scenes.values("pk", "name"),
+        has_scenes=project.scenes.exists(),
     )

@@ -19,7 +19,7 @@ CARRIED = {
     "annotation.RatingStudy": "project",
     "annotation.PointerStudy": "project",
     "annotation.GazeStudy": "project",
-    "annotation.PointerScene": "study__project",
+    "annotation.StudyScene": "study__project",
     "annotation.GoldScene": "study__project",
     "annotation.Participant": "study__project",
     "annotation.Stimulus": "study__project",

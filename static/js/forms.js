@@ -138,12 +138,12 @@ async function send(form) {
 
 /** Shows each [data-when="name=value"] only while that field has that value; "name!=value", any other. */
 function showWhatApplies() {
-  for (const label of document.querySelectorAll("label[data-when]")) {
-    if (!(label instanceof HTMLLabelElement && label.control)) continue;
-    const [name, operator, value] = (label.dataset.when ?? "").split(/(!?=)/);
-    const isEqual = new FormData(label.form ?? undefined).get(name) === value;
-    label.hidden = operator === "=" ? !isEqual : isEqual;
-    label.control.toggleAttribute("disabled", label.hidden);
+  for (const part of document.querySelectorAll("[data-when]")) {
+    if (!(part instanceof HTMLFieldSetElement || part instanceof HTMLLabelElement)) continue;
+    const [name, operator, value] = (part.dataset.when ?? "").split(/(!?=)/);
+    const isEqual = new FormData(part.form ?? undefined).get(name) === value;
+    part.hidden = operator === "=" ? !isEqual : isEqual;
+    (part instanceof HTMLLabelElement ? part.control : part)?.toggleAttribute("disabled", part.hidden);
   }
 }
 

@@ -15,7 +15,18 @@ function queryOf(filter) {
   return new URLSearchParams(used.map((input) => [input.name.replace(/^.*\/|\[\]$/g, ""), input.value]));
 }
 
+/** Ticked or sampled scenes are a fixed list, so a study of them takes no later ones. @param {HTMLElement} filter */
+function offerLaterScenes(filter) {
+  const box = filter.closest("form")?.elements.namedItem("takes_later_scenes");
+  const query = queryOf(filter);
+  const isFixed = query.has("sample") || query.has("scene_ids");
+  if (box instanceof HTMLInputElement && box.disabled !== isFixed) Object.assign(box, { disabled: isFixed, checked: !isFixed });
+}
+
+for (const filter of /** @type {Iterable<HTMLElement>} */ (document.querySelectorAll(".scene-filter"))) offerLaterScenes(filter);
+
 on("input", ".scene-filter", (filter) => {
+  offerLaterScenes(filter);
   clearTimeout(latest.get(filter));
   const timer = window.setTimeout(async () => {
     const summary = await call("GET", `${filter.dataset.count}?${queryOf(filter)}`).then(

@@ -139,9 +139,11 @@ TABLE = """
 /api/v1/snapshots/*/                           GET:members  PATCH,DELETE:researchers
 /api/v1/snapshots/*/*.*                        GET:members
 /api/v1/stimuli/*/picture/                     GET:members
+/api/v1/studies/*/duplicate/                   POST:researchers
 /api/v1/studies/*/link/                        POST:researchers
 /api/v1/studies/*/monitor/                     GET:members
 /api/v1/studies/*/participants/                GET:members  POST:researchers
+/api/v1/studies/*/scenes/                      GET:members
 /api/v1/tasks/*/                               GET,POST:link
 /api/v1/tasks/*/markings/                      POST:link
 /api/v1/tasks/*/pointings/                     POST:link

@@ -63,7 +63,7 @@ def test_a_read_only_field_may_come_back_unchanged_only(project):
 
 def test_fields_are_refused_by_name_at_any_depth(project):
     api = project.api
-    assert "scene_ids" in api.post(f"{project.at}/marking-studies", 400, name="A", scene_ids=[1])
+    assert "run_ids" in api.post(f"{project.at}/marking-studies", 400, name="A", run_ids=[1])
     assert api.get(f"{project.at}/marking-studies") == []
     refusal = api.post(f"{project.at}/runs", 400, methods=["ft"], training={"fold": 3})
     assert "folds" in refusal["training"]["fold"][0]

@@ -72,6 +72,9 @@ def make_plan(progress: Progress, project: Project, scan: Scan, study_id: int | 
         raise InputError(f"Removed from the project while the files were read: {some_of(gone)}.")
     plan = Plan(project, scan, study, scene_ids)
     if study:
+        own = set(study.all_scenes.values_list("id", flat=True))
+        if others := sorted({a.scene for a in scan.answers if scene_ids[a.scene] not in own}):
+            raise InputError(f"{study.name} lacks {some_of(others)}: import into a new study.")
         _refuse(progress, _compare(plan, study))
     else:
         plan.new = scan.answers

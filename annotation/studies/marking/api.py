@@ -14,10 +14,9 @@ from annotation.core.form_fields import labelled
 from annotation.models import (
     Marking,
     MarkingStudy,
-    Study,
 )
 from annotation.scenes.api import send_depth
-from annotation.studies import actions
+from annotation.scenes.filters import FILTER_FIELDS, SceneFilter, SceneFilterSerializer
 from annotation.studies.api import (
     ANSWER_FIELDS,
     STUDY_FIELDS,
@@ -28,6 +27,7 @@ from annotation.studies.api import (
     StudySerializer,
 )
 from annotation.studies.marking import answers
+from annotation.studies.marking.actions import create_marking_study
 from annotation.studies.marking.click_segmentation import request_selection
 from annotation.studies.task.api import (
     AnswerView,
@@ -48,7 +48,7 @@ class MarkingStudySerializer(StudySerializer):
         model = MarkingStudy
         fields = [
             *STUDY_FIELDS, "question", "annotators", "min_votes", "max_regions", "consensus",
-            "shows_depth", "allows_selection",
+            "shows_depth", "allows_selection", "takes_later_scenes",
         ]  # fmt: skip
         extra_kwargs = STUDY_LABELS | {
             "annotators": labelled("Annotators per scene"),
@@ -58,12 +58,21 @@ class MarkingStudySerializer(StudySerializer):
                 "Ground truth",
                 option_labels={"staple": "STAPLE: weigh annotators by their reliability"},
             ),
+            "takes_later_scenes": labelled(
+                "Also take later scenes that match",
+                hint="Otherwise the list is fixed, as it always is for ticked or sampled scenes.",
+            ),
             "shows_depth": labelled("Offer a colour-mapped depth view"),
             "allows_selection": labelled(
                 "Offer one-click selection of a whole object",
                 hint="Downloads SAM 2.1, and takes a few seconds for each scene to prepare.",
             ),
         }
+
+
+class NewMarkingStudySerializer(MarkingStudySerializer, SceneFilterSerializer):
+    class Meta(MarkingStudySerializer.Meta):
+        fields = [*MarkingStudySerializer.Meta.fields, *FILTER_FIELDS]
 
 
 class MarkingSerializer(serializers.ModelSerializer):
@@ -75,19 +84,15 @@ class MarkingSerializer(serializers.ModelSerializer):
 class MarkingStudies(OwnedView, generics.ListCreateAPIView):
     """The project's marking studies. A new one is a draft unless its `state` is given."""
 
-    serializer_class = MarkingStudySerializer
+    serializer_class = NewMarkingStudySerializer
 
     def get_queryset(self) -> QuerySet[MarkingStudy]:
         return MarkingStudy.objects.filter(project=self.subject)
 
     def perform_create(self, serializer: Any) -> None:
-        fields = {"project": self.subject, "kind": Study.Kind.MARKING}
-        serializer.instance = actions.create_study(
-            MarkingStudy,
-            MarkingStudy(**fields).scenes.count(),
-            **fields,
-            **serializer.validated_data,
-        )
+        fields = dict(serializer.validated_data)
+        scenes = SceneFilter.pop(fields)
+        serializer.instance = create_marking_study(self.subject, scenes, **fields)
 
 
 class MarkingStudyDetail(StudyDetail):

@@ -2,9 +2,11 @@
 
 from datetime import timedelta
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.core import blobs
@@ -22,15 +24,21 @@ POOL = "clicks"
 KEPT_FOR = timedelta(hours=1)
 
 
+def _unencoded(project: Project) -> list[QuerySet[Scene]]:
+    """Returns, for each study that offers one-click selection, its scenes that are not prepared."""
+    studies = MarkingStudy.objects.filter(project=project, allows_selection=True)
+    return [study.all_scenes.filter(encoding=None, is_set_aside=False) for study in studies]
+
+
 def queue_encodings(project: Project) -> None:
-    is_wanted = MarkingStudy.objects.filter(project=project, allows_selection=True).exists()
-    if is_wanted and project.scenes.filter(encoding=None).exists():
+    if any(scenes.exists() for scenes in _unencoded(project)):
         encode_missing.start(project, "Prepare one-click selection")
 
 
 @job_handler("encode", "heavy")
 def encode_missing(progress: Progress, project: Project) -> None:
-    for scene in progress.track(list(project.scenes.filter(encoding=None)), "Encoding scenes"):
+    missing = dict.fromkeys(chain(*_unencoded(project)))
+    for scene in progress.track(list(missing), "Encoding scenes"):
         file = blobs.store_array(
             run_in_subprocess(progress, lazy_sam.encode, blobs.load_picture(scene.rgb))
         )

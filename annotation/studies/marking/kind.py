@@ -24,6 +24,7 @@ from annotation.studies.kind import (
 from annotation.studies.marking import api
 from annotation.studies.marking.click_segmentation import queue_encodings, queue_warm_up
 from annotation.studies.marking.ground_truth import refresh_truth
+from annotation.studies.scene_lists import take_later_scenes
 from pipeline.consensus.agreement import is_low_agreement, usual_agreement
 
 
@@ -59,8 +60,14 @@ class MarkingKind(Kind[MarkingStudy]):
         refresh_truth(self.study.pk)
 
     def apply_settings(self) -> None:
+        take_later_scenes(self.study)
         self.update_results()
         queue_encodings(self.study.project)
+
+    def copy_parts(self, source: MarkingStudy) -> None:
+        for gold in source.gold_scenes.values("scene_id", "role", "mask"):
+            self.study.gold_scenes.create(**gold)
+        self.apply_settings()
 
     def page_context(self, request: HttpRequest) -> dict[str, Any]:
         study, page = self.study, self.page_of_scenes(request)

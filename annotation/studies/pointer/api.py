@@ -13,6 +13,7 @@ from annotation.core import blobs
 from annotation.core.api import OwnedView, picture_schema, send_picture
 from annotation.core.form_fields import labelled
 from annotation.models import PointerStudy, Viewing
+from annotation.scenes.filters import FILTER_FIELDS, SceneFilter, SceneFilterSerializer
 from annotation.studies.api import (
     ANSWER_FIELDS,
     STUDY_FIELDS,
@@ -68,19 +69,9 @@ class PointerStudySerializer(StudySerializer):
         }
 
 
-class NewPointerStudySerializer(PointerStudySerializer):
-    scene_ids = serializers.ListField(
-        child=serializers.IntegerField(),
-        default=list,
-        write_only=True,
-        help_text="Default: all but blurred variants' originals.",
-    )
-    tag = serializers.CharField(
-        default="", allow_blank=True, write_only=True, help_text="Only the scenes that have it."
-    )
-
+class NewPointerStudySerializer(PointerStudySerializer, SceneFilterSerializer):
     class Meta(PointerStudySerializer.Meta):
-        fields = [*PointerStudySerializer.Meta.fields, "scene_ids", "tag"]
+        fields = [*PointerStudySerializer.Meta.fields, *FILTER_FIELDS]
 
 
 class ViewingSerializer(serializers.ModelSerializer):
@@ -100,9 +91,9 @@ class PointerStudies(OwnedView, generics.ListCreateAPIView):
         return PointerStudy.objects.filter(project=self.subject)
 
     def perform_create(self, serializer: Any) -> None:
-        serializer.instance = actions.create_pointer_study(
-            self.subject, **serializer.validated_data
-        )
+        fields = dict(serializer.validated_data)
+        scenes = SceneFilter.pop(fields)
+        serializer.instance = actions.create_pointer_study(self.subject, scenes, **fields)
 
 
 class PointerStudyDetail(StudyDetail):
