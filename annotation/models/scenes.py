@@ -1,13 +1,18 @@
 """The model of an RGB-D scene."""
 
+import numpy as np
 from django.db import models
 from django.urls import reverse
 
 from annotation.core import blobs
 from annotation.models.projects import Project
+from pipeline.errors import InputError
 from pipeline.formats.datasets import full_name
 from pipeline.formats.depth import DepthSettings, to_metres
 from pipeline.frame import Frame, Intrinsics
+
+# The `rgb_key` of a scene that has only a mask.
+NO_PICTURE = "no picture"
 
 
 def group_key(name: str, group: str, dataset: str) -> str:
@@ -106,9 +111,19 @@ class Scene(models.Model):
             return Intrinsics(**self.intrinsics)
         return Intrinsics.assumed(self.width, self.height)
 
+    @property
+    def has_picture(self) -> bool:
+        return bool(self.rgb)
+
+    def load_picture(self) -> np.ndarray:
+        """Reads the colour picture. Raises InputError for a scene that has only a mask."""
+        if not self.rgb:
+            raise InputError("the scene has a mask but no picture: import its picture first")
+        return blobs.load_picture(self.rgb)
+
     def load_frame(self) -> Frame:
         """Reads the picture, the depth in metres and the camera, as methods take them."""
         metres = None
         if self.depth_settings:
             metres = to_metres(blobs.load_array(self.depth), DepthSettings(**self.depth_settings))
-        return Frame(blobs.load_picture(self.rgb), metres, self.camera)
+        return Frame(self.load_picture(), metres, self.camera)

@@ -3,16 +3,21 @@
 The empty name stands for scenes whose files name no dataset.
 """
 
+import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pipeline.errors import InputError
 from pipeline.formats.folders import NOTES, entries, folder_name, some_of
+from pipeline.formats.packing import file_stem, plain_text
 from pipeline.formats.spellings import spelling_key
 
 MASK_FOLDERS = ("gt", "gts", "groundtruth", "masks", "mask", "trainmasks", "testmasks")
 MAP_FOLDERS = ("pred", "preds", "prediction", "predictions", "salmap", "salmaps", "saliencymaps")
+# Beside the folders of datasets, this one holds the scenes that have none.
+NO_DATASET = "no-dataset"
+MAX_NAME_LENGTH = 100
 DEEPEST = 8
 
 
@@ -25,6 +30,23 @@ def dataset_key(name: str) -> str:
     """Returns a key that is equal for `DUT-OMRON` and `dut_omron`."""
     key = spelling_key(name)
     return "".join(letter for letter in key if letter not in "-_ ") or key
+
+
+def dataset_of(folder: Path) -> str:
+    """Returns the dataset that a folder is named after."""
+    name = file_stem(plain_text(folder_name(folder))[:MAX_NAME_LENGTH])
+    return "" if name == NO_DATASET else name
+
+
+def checked_name(text: str) -> str:
+    """Returns a dataset's name as a user typed it, tidied. It must do as the name of a folder."""
+    name = plain_text(unicodedata.normalize("NFC", text))
+    if name and name != dataset_of(Path(file_stem(name))):
+        raise InputError(
+            f"{name[:MAX_NAME_LENGTH]!r} cannot name a dataset. Downloads use it for a folder, so "
+            f'give up to {MAX_NAME_LENGTH} characters, without <>:"/\\|?* or a dot at either end.'
+        )
+    return name
 
 
 def mask_folders(folder: Path) -> dict[str, Path]:
@@ -70,6 +92,8 @@ def map_folders(folder: Path, datasets: Collection[str]) -> MapFolders:
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder")
     known = {dataset_key(name): name for name in datasets if name}
+    if known:
+        known.setdefault(dataset_key(NO_DATASET), "")
     leaves = {path: path.relative_to(folder).parts for path in _picture_folders(folder, folder)}
     if not leaves:
         raise InputError(f"{folder}: the folder holds no pictures")

@@ -9,7 +9,8 @@ import numpy as np
 from PIL import Image
 
 from pipeline.formats import depth_files
-from pipeline.formats.depth import Near
+from pipeline.formats.datasets import full_name
+from pipeline.formats.depth import DepthOptions, Near
 from pipeline.formats.depth_sets import DepthSet
 from pipeline.formats.folders import some_of
 from pipeline.formats.options import ImportOptions
@@ -33,6 +34,11 @@ def picture_reader(convert: Callable[[Image.Image], np.ndarray]) -> Reader:
 read_picture = picture_reader(rgb_of)
 
 
+def blank_picture(width: int, height: int) -> np.ndarray:
+    """Returns the plain grey that stands in for the picture of a scene that has only a mask."""
+    return np.full((height, width, 3), 128, np.uint8)
+
+
 @dataclass(frozen=True)
 class SceneFiles:
     """The paths of one scene's files, the functions that read them, and its details.
@@ -43,6 +49,7 @@ class SceneFiles:
     `depth_set` has the files with which it shares its units. `is_disparity` says that the depth
     file's name calls it so. `is_along_rays` says that it holds distances from a camera that the
     layout does not know. `assumed` has "unit" or "camera" if the manifest marks that as assumed.
+    Unless it `has_picture`, `rgb` is the path of its mask, and is read as a blank picture.
     """
 
     name: str
@@ -50,6 +57,8 @@ class SceneFiles:
     depth: Path | None = None
     truth: Path | None = None
     labels: Path | None = None
+    has_picture: bool = True
+    dataset: str = ""
     group: str = ""
     scene_type: str = ""
     split: str = ""
@@ -69,6 +78,26 @@ class SceneFiles:
     read_depth: Reader = depth_files.read_depth
     read_labels: Reader = picture_reader(labels_of)  # noqa: RUF009
 
+    @property
+    def full_name(self) -> str:
+        return full_name(self.dataset, self.name)
+
+    @property
+    def set_names(self) -> list[str]:
+        """The names by which options may refer to its set, the most exact first.
+
+        `test:DES` is also `DES`, and is a part of `test`.
+        """
+        parts = self.set_name.split(":")
+        inner = [":".join(parts[start:]) for start in range(len(parts))]
+        outer = [":".join(parts[:end]) for end in range(len(parts) - 1, 0, -1)]
+        return [name for name in (*inner, *outer, self.dataset) if name]
+
+    def options_of_set(self, options: ImportOptions) -> DepthOptions:
+        """Returns the depth options that were given for its set or dataset."""
+        given = (options.sets[name] for name in self.set_names if name in options.sets)
+        return next(given, DepthOptions())
+
 
 @dataclass
 class Listing:
@@ -79,7 +108,7 @@ class Listing:
     and `columns` has the title that was found for each of our columns.
 
     `has_depth_kinds` says that both raw and filled depth are there. `is_a_set` marks a folder that
-    someone put together, whose name becomes a tag or split of its scenes.
+    someone put together, whose name becomes the dataset or split of its scenes.
     """
 
     scenes: list[SceneFiles] = field(default_factory=list)

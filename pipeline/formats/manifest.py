@@ -2,12 +2,14 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import cast
 
 from pipeline.errors import InputError
+from pipeline.formats.datasets import checked_name, dataset_key
 from pipeline.formats.depth import DepthOptions, Near
 from pipeline.formats.listing import SceneFiles
 from pipeline.formats.pictures import Source
@@ -16,6 +18,7 @@ from pipeline.frame import Intrinsics
 
 CAMERA_COLUMNS = ("fx", "fy", "cx", "cy")
 COLUMNS = (
+    "dataset",
     "group",
     "scene_type",
     "split",
@@ -63,6 +66,7 @@ class Details:
     scale: float | None = None
     near: Near | None = None
     assumed: frozenset[str] = frozenset()
+    dataset: str = ""
 
     def applied_to(self, scene: SceneFiles) -> SceneFiles:
         """Returns the scene with these details. An empty cell keeps what the layout gave."""
@@ -75,18 +79,23 @@ def open_manifest(source: Source, chosen: Mapping[str, str], *, of_paths: bool =
 
 
 def read_manifest(table: Table, names: Collection[str]) -> dict[str, Details]:
-    """Returns the details of those scene `names` (in lower case) that have a row.
+    """Returns the details of those scenes that have a row. `names` are full names in lower case.
 
     The table may list more scenes, or fewer. Both at once is refused as a misspelling, which would
     take a scene out of its group unnoticed.
     """
-    numbered: dict[str, list[str]] = {}
-    for name in filter(str.isdecimal, names):
-        numbered.setdefault(name.lstrip("0"), []).append(name)
+    spellings: dict[str, list[str]] = defaultdict(list)
+    numbered: dict[str, list[str]] = defaultdict(list)
+    for full in names:
+        name = full.rpartition("/")[2]
+        for spelling in {full, name, full.replace("/", "_")}:
+            spellings[spelling].append(full)
+        if name.isdecimal():
+            numbered[name.lstrip("0")].append(full)
     rows: dict[str, Row] = {}
     strays = []
     for row in table.rows(("name",), COLUMNS):
-        meant = _scene_meant(row, names, numbered)
+        meant = _scene_meant(row, spellings, numbered)
         if meant is None:
             strays.append(row)
         elif (first := rows.setdefault(meant, row)) is not row:
@@ -101,6 +110,7 @@ def read_manifest(table: Table, names: Collection[str]) -> dict[str, Details]:
 def details_of(rows: list[Row]) -> list[Details]:
     return [
         Details(
+            dataset=_dataset(row),
             group=row.label("group"),
             scene_type=row.label("scene_type"),
             split=row.label("split"),
@@ -123,16 +133,32 @@ def tags_in(texts: Iterable[str]) -> list[str]:
     return list(tags.values())
 
 
-def _scene_meant(row: Row, names: Collection[str], numbered: dict[str, list[str]]) -> str | None:
-    written = row.text("name").casefold()
-    for name in (written, PurePosixPath(written).stem):
-        if name in names:
-            return name
-    # A spreadsheet turns 0026 into 26.
-    padded = numbered.get(written.lstrip("0"), [])
-    if len(padded) > 1:
-        raise row.error(f"{written!r} could be {' or '.join(padded)}: write the name in full")
-    return padded[0] if padded else None
+def _scene_meant(
+    row: Row, spellings: dict[str, list[str]], numbered: dict[str, list[str]]
+) -> str | None:
+    written, dataset = row.text("name").casefold(), dataset_key(_dataset(row))
+    path = PurePosixPath(written)
+    readings = [
+        *(spellings.get(name, []) for name in (written, f"{path.parent.name}/{path.stem}")),
+        spellings.get(path.stem, []),
+        numbered.get(written.lstrip("0"), []),  # a spreadsheet turns 0026 into 26
+    ]
+    for fitting in readings:
+        own = [name for name in fitting if dataset_key(name.rpartition("/")[0]) == dataset]
+        # The row may give a dataset to a scene that has none, or leave out the one that it has.
+        fitting = own or [name for name in fitting if not (dataset and "/" in name)]
+        if len(fitting) > 1:
+            raise row.error(f"{written!r} could be {' or '.join(fitting)}: write the name in full")
+        if fitting:
+            return fitting[0]
+    return None
+
+
+def _dataset(row: Row) -> str:
+    try:
+        return checked_name(row.cells["dataset"])
+    except InputError as error:
+        raise row.error(str(error)) from None
 
 
 def _camera(row: Row) -> Intrinsics | None:

@@ -28,7 +28,8 @@ class ImportOptions(DepthOptions):
     raw and filled depth. `unknown_camera` allows a usual camera where depth cannot be computed
     without one. `masks` says whether masks hold classes or grey levels. `skip_bad` leaves out files
     with problems. `overwrite_edits` lets the files replace what was edited on the site. `columns`
-    gives the manifest's own title for any of its columns.
+    gives the manifest's own title for any of its columns. `dataset` puts all scenes in that
+    dataset, or in none if it is empty, whatever their folders are called.
     """
 
     sets: dict[str, DepthOptions] = field(default_factory=dict)
@@ -41,6 +42,7 @@ class ImportOptions(DepthOptions):
     skip_bad: bool = False
     overwrite_edits: bool = False
     columns: dict[str, str] = field(default_factory=dict)
+    dataset: str | None = None
 
     @classmethod
     def of(cls, options: DepthOptions) -> "ImportOptions":

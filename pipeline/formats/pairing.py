@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from pipeline.errors import InputError
+from pipeline.formats.datasets import MAX_NAME_LENGTH, NO_DATASET, dataset_key, full_name
 from pipeline.formats.folders import entries, name_of, require_pictures, some_of
 from pipeline.formats.packing import distinct
 
@@ -54,11 +55,82 @@ class Matches:
     def require_clear(self, label: str) -> None:
         """Raises if the label fits more than one scene."""
         if fitting := self.ambiguous.get(label):
-            raise InputError(f"{label} could be {some_of(fitting, between=' or ')}: rename it")
+            is_in_datasets = any("/" in name for name in fitting)
+            advice = "put its dataset's folder before it" if is_in_datasets else "rename it"
+            raise InputError(f"{label} could be {some_of(fitting, between=' or ')}: {advice}")
 
 
 class Matcher:
-    """Finds the scenes that labels mean. A label is a picture's name, path or address."""
+    """Finds the scenes that labels mean. A label is a picture's name, path or address.
+
+    Scenes go by their full names. A label is of the dataset that one of its folders is named after.
+    Without such a folder it may be of any, or have its dataset as a prefix, as in `DES_1`.
+    """
+
+    def __init__(self, names: Collection[str]) -> None:
+        members: dict[str, list[str]] = defaultdict(list)
+        self._namesakes: dict[str, list[str]] = defaultdict(list)
+        for full in sorted(names):
+            dataset, _, name = full.rpartition("/")
+            members[dataset].append(name)
+            self._namesakes[name].append(full)
+        self._in_any = _NameMatcher(self._namesakes)
+        self._in = {d: _NameMatcher(own) for d, own in members.items()} if any(members) else {}
+        self._by_folder = {dataset_key(dataset or NO_DATASET): dataset for dataset in self._in}
+
+    def is_dataset(self, folder: str) -> bool:
+        return dataset_key(folder) in self._by_folder
+
+    def find(self, label: str) -> tuple[int, list[str]]:
+        """Returns how loosely the label had to be read to match (0 is exactly), and its scenes."""
+        dataset, rest = self._split(label)
+        looseness, names = self._matcher(dataset).find(rest)
+        return looseness, self._in_full(dataset, names)
+
+    def match(self, labels: Iterable[str]) -> Matches:
+        """Matches labels with scenes, also past a prefix or suffix that a dataset's labels share.
+
+        Several labels may mean one scene. Raises if two different prefixes or suffixes fit.
+        """
+        parts: dict[str | None, dict[str, str]] = defaultdict(dict)
+        for label in dict.fromkeys(labels):
+            dataset, rest = self._split(label)
+            parts[dataset][label] = rest
+        whole = Matches()
+        for dataset, rests in parts.items():
+            found = self._matcher(dataset).match(rests.values())
+            whole.pattern = max(whole.pattern, found.pattern, key=len)
+            for label, rest in rests.items():
+                names = [found.names[rest]] if rest in found.names else found.ambiguous.get(rest)
+                whole.add(label, self._in_full(dataset, names or []))
+        return whole
+
+    def _matcher(self, dataset: str | None) -> "_NameMatcher":
+        return self._in_any if dataset is None else self._in[dataset]
+
+    def _split(self, label: str) -> tuple[str | None, str]:
+        """Returns the dataset that the label names, or None, and the text to match within it."""
+        if not self._in:
+            return None, label
+        for folder in re.split(r"[/\\=]", unquote(label))[-2::-1]:
+            if self.is_dataset(folder):
+                return self._by_folder[dataset_key(folder)], label
+        if not self._in_any.find(label)[1]:
+            stem = stem_of(label)
+            for gap in reversed(list(re.finditer("[-_. ]", stem[: MAX_NAME_LENGTH + 1]))):
+                if (dataset := self._by_folder.get(dataset_key(stem[: gap.start()]))) is not None:
+                    return dataset, stem[gap.end() :]
+        return None, label
+
+    def _in_full(self, dataset: str | None, names: list[str]) -> list[str]:
+        if dataset is not None:
+            return [full_name(dataset, name) for name in names]
+        namesakes = ([n] if n in self._namesakes[n] else self._namesakes[n] for n in names)
+        return [full for each in namesakes for full in each]
+
+
+class _NameMatcher:
+    """Does the Matcher's work on names without a dataset."""
 
     def __init__(self, names: Collection[str]) -> None:
         self.names = sorted(names)
@@ -74,14 +146,9 @@ class Matcher:
         self._by_own_part = self._index(lambda name: _joined(_words(name)[start : -end or None]))
 
     def find(self, label: str) -> tuple[int, list[str]]:
-        """Returns how loosely the label had to be read to match (0 is exactly), and its scenes."""
         return next(((n, found) for n, found in enumerate(self._readings(label)) if found), (0, []))
 
     def match(self, labels: Iterable[str]) -> Matches:
-        """Matches labels with scenes, also past a prefix or suffix that the labels share.
-
-        Several labels may mean one scene. Raises if two different prefixes or suffixes fit.
-        """
         labels, plain = list(dict.fromkeys(labels)), Matches()
         for label in labels:
             plain.add(label, self.find(label)[1])

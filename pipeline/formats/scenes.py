@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from pipeline.errors import InputError
+from pipeline.formats.datasets import full_name
 from pipeline.formats.depth import (
     ASK_SCALE,
     DepthOptions,
@@ -70,6 +71,11 @@ class LoadedScene:
     truth_remark: str = ""
     unit_assumed: bool = False
     intrinsics_assumed: bool = False
+    dataset: str = ""
+
+    @property
+    def full_name(self) -> str:
+        return full_name(self.dataset, self.name)
 
     @cached_property
     def frame(self) -> Frame:
@@ -91,7 +97,7 @@ class LoadedScene:
         """Adds how this scene's depth was read to the notes for the user."""
         if self.raw_depth is not None and self.depth_settings:
             median = self.median_depth_m if self.unit_assumed else None
-            notes.add(self.name, self.raw_depth, self.depth_settings, median)
+            notes.add(self.full_name, self.raw_depth, self.depth_settings, median)
 
 
 def read_scene(files: SceneFiles, depth_options: DepthOptions) -> LoadedScene:
@@ -142,6 +148,7 @@ def read_scene(files: SceneFiles, depth_options: DepthOptions) -> LoadedScene:
             labels = lined_up(files.read_labels(files.labels), "label picture")
     return LoadedScene(
         name=files.name,
+        dataset=files.dataset,
         group=files.group,
         scene_type=files.scene_type,
         rgb=rgb,
@@ -193,10 +200,7 @@ def _resolve_depth(
 ) -> tuple[DepthSettings, bool]:
     """Returns how the depth is read, and whether its unit was assumed."""
     own = DepthOptions(files.scale, files.near)
-    of_set, general = (
-        options.sets.get(files.set_name, DepthOptions()),
-        DepthOptions(options.scale, options.near),
-    )
+    of_set, general = files.options_of_set(options), DepthOptions(options.scale, options.near)
     if stored.array.ndim == 3:
         cause = "the colours do not tell which way depth runs (a map's warm end counts as bright)"
         return relative_settings([own, of_set, general], cause), False

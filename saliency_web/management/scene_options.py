@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, get_args
 
+from pipeline.errors import InputError
 from pipeline.formats.archive import bare_name, is_archive, unpack_named
+from pipeline.formats.datasets import checked_name
 from pipeline.formats.depth import DepthOptions, Near
 from pipeline.formats.options import (
     ColourMapped,
@@ -31,6 +33,12 @@ def add_scene_options(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--manifest", type=Path, help="a table to use in place of scenes.csv")
     add_column_option(parser, "group=Room")
+    parser.add_argument(
+        "--dataset",
+        type=_dataset,
+        metavar="NAME",
+        help='puts all scenes in this dataset, or with "" in none (default: by their folders)',
+    )
     group = parser.add_argument_group("what the files may leave open")
     group.add_argument(
         "--depth-scale",
@@ -79,6 +87,7 @@ def import_options(options: dict[str, Any]) -> ImportOptions:
         sets={name: DepthOptions(scales.get(name), nears.get(name)) for name in names},
         prefer=extensions_in(options["prefer"]),
         masks=options["masks"],
+        dataset=options["dataset"],
         columns=chosen_columns(options),
         **{
             name: options[name]
@@ -108,6 +117,13 @@ def unpacked(source: Path) -> Iterator[Path]:
 
 def _is_unnamed_zip(file: Path) -> bool:
     return file.suffix.casefold() != ".xlsx" and zipfile.is_zipfile(file)
+
+
+def _dataset(text: str) -> str:
+    try:
+        return checked_name(text)
+    except InputError as error:
+        raise ArgumentTypeError(str(error)) from None
 
 
 def _scale(text: str) -> tuple[str, float]:

@@ -23,6 +23,8 @@ from annotation.imports.scenes.importer import (
 from annotation.imports.scenes.preview import ScenesPreview
 from annotation.jobs.api import JobSerializer
 from annotation.models import Upload
+from pipeline.errors import InputError
+from pipeline.formats.datasets import MAX_NAME_LENGTH, checked_name
 from pipeline.formats.depth import DepthOptions, Near
 from pipeline.formats.manifest import TITLES
 from pipeline.formats.options import (
@@ -41,6 +43,19 @@ def _choice(kind: Any, help_text: str) -> serializers.ChoiceField:
     return serializers.ChoiceField(choices, default=None, allow_null=True, help_text=help_text)
 
 
+class DatasetField(serializers.CharField):
+    """The name of a dataset. It may be empty."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_blank=True, max_length=MAX_NAME_LENGTH, **options)
+
+    def to_internal_value(self, data: Any) -> str:
+        try:
+            return checked_name(super().to_internal_value(data))
+        except InputError as error:
+            raise serializers.ValidationError(str(error)) from None
+
+
 class DepthSerializer(serializers.Serializer):
     depth_scale = serializers.FloatField(
         default=None, allow_null=True, help_text="Units per metre of metric depth."
@@ -49,6 +64,11 @@ class DepthSerializer(serializers.Serializer):
 
 
 class ImportSerializer(DepthSerializer):
+    dataset = DatasetField(
+        default=None,
+        allow_null=True,
+        help_text="Puts all scenes in this dataset, or in none if empty. Default: by folder.",
+    )
     sets = serializers.DictField(
         child=DepthSerializer(), default=dict, help_text="By set, as the preview names them."
     )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from pipeline.formats.datasets import full_name
 from pipeline.formats.spellings import TEXT_DETAILS, Spellings, spelling_key
 
 UNITS = ("depth_settings", "depth_unit_assumed", "median_depth_m")
@@ -10,7 +11,7 @@ NAMES = {
     "group": "group", "scene_type": "scene type", "split": "split", "depth_settings": "depth units",
     "intrinsics": "camera",
 }  # fmt: skip
-FILES = ("depth", "labels", "mask")
+FILES = {"rgb": "picture", "depth": "depth", "labels": "labels", "mask": "mask"}
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,9 @@ def merge(
     """
     details = spellings.respell(fields)
     if not row:
-        return fields | details | {"imported_details": details}, []
+        # The dataset is recorded so that the scene is found again after it was moved.
+        imported = details | ({"dataset": fields["dataset"]} if "dataset" in fields else {})
+        return fields | details | {"imported_details": imported}, []
     last_imported = row["imported_details"]
     merged = row | fields | details | {"imported_details": last_imported | details}
     changes = []
@@ -55,7 +58,9 @@ def merge(
     def differs(part: str, old: str, new: str, is_edit: bool = False) -> bool:
         """Records the change, and tells whether the old value stays."""
         is_kept = is_edit and not overwrite_edits
-        changes.append(Change(row["name"], part, old, new, is_edit, is_kept))
+        changes.append(
+            Change(full_name(row["dataset"], row["name"]), part, old, new, is_edit, is_kept)
+        )
         return is_kept
 
     for name in (name for name in TEXT_DETAILS if name in details):
@@ -87,9 +92,9 @@ def merge(
 
     if merged["intrinsics"] != row["intrinsics"]:
         differs(NAMES["intrinsics"], _camera(row), _camera(merged))
-    for name in FILES:
+    for name, part in FILES.items():
         if merged.get(name) != row.get(name):
-            differs(name, "the stored one" if row.get(name) else "none", "a new one")
+            differs(part, "the stored one" if row.get(name) else "none", "a new one")
     return merged, changes
 
 

@@ -10,6 +10,7 @@ from annotation.core.signals import scenes_changed
 from annotation.imports import uploads
 from annotation.imports.importer import Importer
 from annotation.imports.scenes import saving
+from annotation.imports.scenes.datasets import list_scenes
 from annotation.imports.scenes.inspection import Inspection, describe, inspect
 from annotation.imports.scenes.preview import PreviewBuilder, ScenesPreview
 from annotation.jobs.progress import Progress
@@ -18,7 +19,7 @@ from annotation.studies.marking.click_segmentation import queue_encodings
 from pipeline.errors import InputError
 from pipeline.formats.depth import DepthOptions
 from pipeline.formats.options import ImportOptions
-from pipeline.formats.scenes import find_scenes, read_scene
+from pipeline.formats.scenes import read_scene
 
 SCENES = Importer(
     Upload.Purpose.SCENES,
@@ -48,7 +49,9 @@ def preview_upload(progress: Progress, upload: Upload, options: ImportOptions) -
     builder = PreviewBuilder(upload.project, options)
     with uploads.as_folder(upload, progress) as folder:
         manifest = _late_table(folder)
-        inspection = inspect(progress, folder, options, upload.project, manifest, builder.add)
+        inspection = inspect(
+            progress, folder, options, upload.project, manifest, builder.add, upload.name
+        )
     return builder.build(inspection)
 
 
@@ -81,13 +84,15 @@ def import_upload(
     checked: dict[str, list[str]] | None = None,
 ) -> str:
     with uploads.as_folder(upload, progress) as folder:
+        project, table = upload.project, _late_table(folder)
         if checked is None:
-            inspection = inspect(progress, folder, options, upload.project, _late_table(folder))
+            inspection = inspect(progress, folder, options, project, table, name=upload.name)
         else:
-            listing = find_scenes(folder, options, manifest=_late_table(folder), with_labels=True)
+            listing = list_scenes(folder, options, table, saving.present_rows(project), upload.name)
             left_out, listing.notes = {*checked["unreadable"]}, checked["notes"]
-            inspection = Inspection(listing, [f for f in listing.scenes if f.name not in left_out])
-        return import_scenes(progress, upload.project, inspection, options)
+            usable = [files for files in listing.scenes if files.full_name not in left_out]
+            inspection = Inspection(listing, usable)
+        return import_scenes(progress, project, inspection, options)
 
 
 def _late_table(folder: Path) -> Path | None:

@@ -1,13 +1,14 @@
 """Reads and checks every file of a folder of scenes, without storing anything."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from annotation.core.keys import key_of_pixels
 from annotation.imports.scenes import saving
 from annotation.imports.scenes.changes import Change
+from annotation.imports.scenes.datasets import list_scenes
 from annotation.jobs.progress import Progress
 from annotation.models import Project
 from pipeline.formats.depth import DepthOptions, unit_name
@@ -20,7 +21,6 @@ from pipeline.formats.scenes import (
     LoadedScene,
     Problem,
     SceneFiles,
-    find_scenes,
     read_scene,
 )
 from pipeline.formats.spellings import Spellings
@@ -50,25 +50,29 @@ def inspect(
     project: Project | None = None,
     manifest: Path | None = None,
     on_scene: Callable[[SceneFiles, LoadedScene | Problem], None] = lambda *_: None,
+    name: str = "",
 ) -> Inspection:
-    """Reads every file, and calls `on_scene` with each loaded scene or with its problem."""
+    """Reads every file, and calls `on_scene` with each loaded scene or with its problem.
+
+    `name` is what the user calls the source.
+    """
     options = ImportOptions.of(options)
-    found = Inspection(find_scenes(source, options, manifest=manifest, with_labels=True))
     rows = saving.present_rows(project) if project else {}
+    found = Inspection(list_scenes(source, options, manifest, rows, name))
     spellings, depth_notes = Spellings(rows.values()), DepthNotes(options)
     problems, remarks = list(found.listing.problems), {}
     for files in progress.track(found.listing.scenes, "Checking files"):
         try:
             scene = read_scene(files, options)
-            row = rows.get(scene.name, {})
-            if row and row["rgb_key"] != key_of_pixels(scene.rgb):
-                raise BadFile(Problem(scene.name, saving.NAME_IS_TAKEN))
+            row, shape = rows.get(files.full_name, {}), scene.rgb.shape
+            if row and not saving.is_same_scene(row, saving.rgb_key_of(files, scene), shape):
+                raise BadFile(Problem(files.full_name, saving.NAME_IS_TAKEN))
         except BadFile as bad:
             problems.append(bad.problem)
             on_scene(files, bad.problem)
             continue
         on_scene(files, scene)
-        remarks[scene.name] = scene.truth_remark
+        remarks[files.full_name] = scene.truth_remark
         changes = saving.changes_to(row, files, scene, spellings, options.overwrite_edits)
         if not any(change.keeps_units for change in changes):
             scene.note_depth(depth_notes)
@@ -90,6 +94,8 @@ def inspect(
 def _summary(scene: LoadedScene, changes: list[Change]) -> dict[str, Any]:
     height, width = scene.rgb.shape[:2]
     summary: dict[str, Any] = {"name": scene.name, "width": width, "height": height}
+    if scene.dataset:
+        summary["dataset"] = scene.dataset
     summary["median_depth_m"] = scene.median_depth_m
     if scene.unit_assumed and scene.depth_settings and scene.depth_settings.scale:
         summary["assumed_unit"] = unit_name(scene.depth_settings.scale)
@@ -119,6 +125,10 @@ def describe(inspection: Inspection, with_depth: int | None = None) -> str:
         counts["depth"] = with_depth
     gave = ", ".join(f"{word} for {count}" for word, count in counts.items())
     sentences = [f"The files gave {gave}.", *inspection.listing.notes]
+    sizes = Counter(files.dataset for files in inspection.files)
+    if any(sizes):
+        listed = [f"{name or 'none'} ({count})" for name, count in sizes.items()]
+        sentences.insert(0, f"Datasets: {some_of(listed, 20)}.")
     if left_out := len(inspection.listing.scenes) - len(inspection.files):
         sentences.append(f"Scenes left out for their problems: {left_out}.")
     if strays := len(inspection.listing.problems):

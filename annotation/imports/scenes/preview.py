@@ -13,6 +13,7 @@ from annotation.imports.scenes.inspection import Inspection
 from annotation.imports.scenes.questions import DepthSet, DepthSets, OptionQuestion, other_questions
 from annotation.imports.scenes.thumbnails import Sample, Thumbnails
 from annotation.models import Project
+from pipeline.formats.datasets import full_name
 from pipeline.formats.manifest import TITLES
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.scenes import LoadedScene, Problem, SceneFiles
@@ -21,17 +22,17 @@ from pipeline.formats.scenes import LoadedScene, Problem, SceneFiles
 COUNTED = {
     "scenes": "name", "new": "is_new", "depth": "depth", "relative": "near", "masks": "mask",
     "labels": "has_labels", "cameras": "has_camera", "types": "scene_type",
-    "assumed_units": "unit_assumed", "updated": "is_updated",
+    "assumed_units": "unit_assumed", "updated": "is_updated", "pictures": "rgb",
 }  # fmt: skip
 
 
 class SceneRow(TypedDict):
-    """One scene of a preview. `rgb`, `depth` and `mask` are the paths of its files."""
+    """One scene of a preview. `rgb`, `depth` and `mask` are the paths of its files, if any."""
 
     name: str
     width: int
     height: int
-    rgb: str
+    rgb: str | None
     depth: str | None
     mask: str | None
     group: str
@@ -50,6 +51,7 @@ class SceneRow(TypedDict):
     # Previews from version 0.2.0 lack these.
     unit_assumed: NotRequired[bool]
     is_updated: NotRequired[bool]
+    dataset: NotRequired[str]
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,12 @@ class ScenesPreview:
     unread: list[str] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     has_edits: bool = False
+    # The number of scenes in each dataset. Empty if none has a name.
+    datasets: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def dataset_sizes(self) -> list[tuple[str, int]]:
+        return sorted(self.datasets.items())
 
     @property
     def is_asking(self) -> bool:
@@ -119,7 +127,9 @@ class PreviewBuilder:
 
     def __init__(self, project: Project, options: ImportOptions) -> None:
         self.options = options
-        self.existing = set(project.scenes.values_list("name", flat=True))
+        self.existing = {
+            full_name(*row) for row in project.all_scenes.values_list("dataset", "name")
+        }
         self.thumbnails = Thumbnails()
         self.sets = DepthSets(options, self.thumbnails)
         self.rows: list[SceneRow] = []
@@ -128,16 +138,17 @@ class PreviewBuilder:
     def add(self, files: SceneFiles, found: LoadedScene | Problem) -> None:
         self.sets.add(files, found)
         if isinstance(found, Problem):
-            self.unreadable.append(files.name)
+            self.unreadable.append(files.full_name)
         else:
-            self.rows.append(_row(files, found, is_new=files.name not in self.existing))
+            self.rows.append(_row(files, found, is_new=files.full_name not in self.existing))
             self.thumbnails.consider(files, found)
 
     def build(self, inspection: Inspection) -> ScenesPreview:
         listing, options = inspection.listing, self.options
         updated = {change.scene for change in inspection.changes if not change.is_kept}
         for row in self.rows:
-            row["is_updated"] = row["name"] in updated
+            row["is_updated"] = full_name(row["dataset"], row["name"]) in updated
+        datasets = Counter(files.dataset for files in listing.scenes)
         problems = [*inspection.problems, *inspection.skipped]
         return ScenesPreview(
             options=options,
@@ -163,6 +174,7 @@ class PreviewBuilder:
                 for name in TITLES
             ],
             unread=listing.unread,
+            datasets=dict(datasets) if any(datasets) else {},
             changes=sorted(inspection.changes, key=lambda each: not each.is_edit),
             has_edits=any(each.is_edit for each in inspection.changes),
         )
@@ -178,7 +190,8 @@ def _row(files: SceneFiles, scene: LoadedScene, is_new: bool) -> SceneRow:
         name=scene.name,
         width=width,
         height=height,
-        rgb=shown(files.rgb),
+        dataset=files.dataset,
+        rgb=shown(files.rgb) if files.has_picture else None,
         depth=shown(files.depth) if settings and files.depth else None,
         mask=shown(files.truth) if files.truth else None,
         group=files.group,
@@ -201,7 +214,7 @@ def _row(files: SceneFiles, scene: LoadedScene, is_new: bool) -> SceneRow:
 
 def _counts(rows: list[SceneRow]) -> dict[str, int]:
     having = Counter(name for row in rows for name, value in row.items() if value)
-    groups = {row["group"] for row in rows} - {""}
+    groups = {(row["dataset"], row["group"]) for row in rows if row["group"]}
     return {word: having[name] for word, name in COUNTED.items()} | {"groups": len(groups)}
 
 

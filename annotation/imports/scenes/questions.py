@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from annotation.imports.scenes.thumbnails import DepthExample, Thumbnails
-from pipeline.formats.depth import DepthSettings, unit_name
+from pipeline.formats.depth import DepthOptions, DepthSettings, unit_name
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.scenes import Listing, LoadedScene, Problem, SceneFiles
 
@@ -78,7 +78,9 @@ class DepthSets:
             return
         if not options:
             return
-        entry = self.sets.setdefault(files.set_name, self._entry(files.set_name))
+        entry = self.sets.setdefault(
+            files.set_name, self._entry(files.set_name, files.options_of_set(self.options))
+        )
         entry.scenes += 1
         entry.has_near |= "near" in options
         entry.has_scale |= "scale" in options
@@ -99,7 +101,7 @@ class DepthSets:
                 each.near = None
         if not sets or self.options.sets or any(each.open or each.has_near for each in sets):
             return sets
-        joined = self._entry("")
+        joined = self._entry("", DepthOptions())
         joined.has_scale, joined.near = True, None
         joined.scenes = sum(each.scenes for each in sets)
         for each in sets:
@@ -107,8 +109,7 @@ class DepthSets:
                 _widen(joined.assumed, unit, *medians.values())
         return [joined]
 
-    def _entry(self, name: str) -> DepthSet:
-        own = self.options.sets.get(name, self.options)
+    def _entry(self, name: str, own: DepthOptions) -> DepthSet:
         return DepthSet(name, own.near or self.options.near, own.scale or self.options.scale)
 
 

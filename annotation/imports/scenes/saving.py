@@ -13,14 +13,21 @@ from annotation.core import blobs
 from annotation.core.keys import key_of, key_of_pixels
 from annotation.imports.scenes.changes import Change, merge
 from annotation.models import GroundTruth, Project, Scene
+from annotation.models.scenes import NO_PICTURE
 from pipeline.errors import InputError
+from pipeline.formats.datasets import full_name
 from pipeline.formats.scenes import LoadedScene, SceneFiles
 from pipeline.formats.spellings import TEXT_DETAILS, Spellings
 from pipeline.overlap.fingerprint import fingerprint
 
 THUMBNAIL_SIZE = (480, 480)
-NAME_IS_TAKEN = "the project already has another picture with this name"
+NAME_IS_TAKEN = (
+    "the project already has another picture with this name: give the new scenes a dataset of "
+    "their own (--dataset), replace the picture on the scene's page, or rename one of the two"
+)
 COLUMNS = [field.attname for field in Scene._meta.concrete_fields]
+NAMED = ("dataset", "name", *TEXT_DETAILS)
+PICTURE_FIELDS = ("rgb", "thumbnail", "rgb_key", "fingerprint")
 ROWS_PER_QUERY = 500
 
 
@@ -44,6 +51,30 @@ def picture_fields(rgb: np.ndarray) -> dict[str, Any]:
     }
 
 
+def _fields_without_picture(mask: np.ndarray) -> dict[str, Any]:
+    """Returns the same fields for a scene that has only a mask, which serves as its thumbnail."""
+    height, width = mask.shape
+    return {
+        "height": height,
+        "width": width,
+        "rgb": "",
+        "thumbnail": blobs.store(small_jpeg(mask * np.uint8(255), THUMBNAIL_SIZE), "jpg"),
+        "rgb_key": NO_PICTURE,
+        "fingerprint": "0" * 64,
+    }
+
+
+def is_same_scene(row: dict[str, Any], rgb_key: str, shape: tuple[int, ...]) -> bool:
+    """Whether files can be those of a present scene. Without a picture, only the size tells."""
+    if NO_PICTURE in (row["rgb_key"], rgb_key):
+        return (row["height"], row["width"]) == shape[:2]
+    return row["rgb_key"] == rgb_key
+
+
+def rgb_key_of(files: SceneFiles, scene: LoadedScene) -> str:
+    return key_of_pixels(scene.rgb) if files.has_picture else NO_PICTURE
+
+
 def small_jpeg(pixels: np.ndarray, size: tuple[int, int]) -> bytes:
     picture, buffer = Image.fromarray(pixels), io.BytesIO()
     picture.thumbnail(size)
@@ -58,7 +89,7 @@ def content_key_of(scene: Scene) -> str:
 
 def _plain_fields(files: SceneFiles, scene: LoadedScene) -> dict[str, Any]:
     """Returns the Scene fields that the files give, except stored pictures and arrays."""
-    fields = {name: text for name in ("name", *TEXT_DETAILS) if (text := getattr(files, name))}
+    fields = {name: text for name in NAMED if (text := getattr(files, name))}
     if files.tags:
         fields["tags"] = list(files.tags)
     if scene.intrinsics:
@@ -86,12 +117,18 @@ def changes_to(
             load = blobs.load_mask if name == "mask" else blobs.load_array
             is_same = row[name] and key_of_pixels(load(row[name])) == key_of_pixels(array)
             fields[name] = row[name] if is_same else "not stored yet"
+    if row and files.has_picture and not row["rgb"]:
+        fields["rgb"] = "not stored yet"
     return merge(row, fields, spellings, overwrite_edits)[1]
 
 
 def store_files(files: SceneFiles, scene: LoadedScene) -> StoredScene:
     """Stores the scene's picture, depth, labels and mask, but writes no row yet."""
-    fields = _plain_fields(files, scene) | picture_fields(scene.rgb)
+    fields = _plain_fields(files, scene)
+    if files.has_picture or scene.truth is None:
+        fields |= picture_fields(scene.rgb)
+    else:
+        fields |= _fields_without_picture(scene.truth)
     if scene.raw_depth is not None:
         fields["depth"] = blobs.store_array(scene.raw_depth)
     if scene.labels is not None:
@@ -122,15 +159,16 @@ def save_all(
 
 
 def present_rows(project: Project) -> dict[str, dict[str, Any]]:
-    """Returns the project's scenes as dicts by name, with their imported `mask` and `truth_id`."""
+    """Returns the project's scenes as dicts by full name, with their `mask` and `truth_id`."""
     truths = GroundTruth.objects.filter(scene__project=project, study=None)
     masks = {
         scene: {"truth_id": pk, "mask": mask}
         for scene, pk, mask in truths.values_list("scene", "pk", "mask")
     }
     return {
-        row["name"]: row | masks.get(row["id"], {"truth_id": None, "mask": ""})
-        for row in project.scenes.values(*COLUMNS)
+        full_name(row["dataset"], row["name"]): row
+        | masks.get(row["id"], {"truth_id": None, "mask": ""})
+        for row in project.all_scenes.values(*COLUMNS)
     }
 
 
@@ -140,11 +178,15 @@ def _changes(
     scenes, truths, outcomes = [], [], Counter[str]()
     spellings = Spellings(rows.values())
     for stored in stored_scenes:
-        row = rows.get(stored.fields["name"], {})
-        if row and row["rgb_key"] != stored.fields["rgb_key"]:  # another import got there first
-            raise InputError(f"{row['name']}: {NAME_IS_TAKEN}")
-        merged, changes = merge(row, stored.fields | stored.truth, spellings, overwrite_edits)
-        values = {name: merged[name] for name in COLUMNS if name in merged}
+        fields = stored.fields
+        name = full_name(fields.get("dataset", ""), fields["name"])
+        row, shape = rows.get(name, {}), (fields["height"], fields["width"])
+        if row and not is_same_scene(row, fields["rgb_key"], shape):  # another import came first
+            raise InputError(f"{name}: {NAME_IS_TAKEN}")
+        if row.get("rgb") and not fields["rgb"]:
+            fields = fields | {part: row[part] for part in PICTURE_FIELDS}
+        merged, changes = merge(row, fields | stored.truth, spellings, overwrite_edits)
+        values = {column: merged[column] for column in COLUMNS if column in merged}
         scene = Scene(**values | {"project_id": project.pk})
         if row | values != row:
             scene.content_key = content_key_of(scene)

@@ -48,7 +48,7 @@ class Thumbnails:
         """Keeps every n-th scene as a sample, doubling n whenever there are too many samples."""
         if self._seen % self._step == 0:
             parts = {part: small_jpeg(pixels, SIZE) for part, pixels in _parts(scene).items()}
-            self._samples.append((files.name, parts))
+            self._samples.append((files.full_name, parts))
             if len(self._samples) > MOST_SAMPLES:
                 self._samples, self._step = self._samples[::2], 2 * self._step
         self._seen += 1
@@ -74,7 +74,7 @@ class Thumbnails:
             values = (255 * (values / (values.max() or 1))).astype(np.uint8)
         shown = {"rgb": upright(picture.array, picture.orientation), "depth": values}
         numbers = {part: self._add(small_jpeg(pixels, SIZE)) for part, pixels in shown.items()}
-        return DepthExample(files.name, **numbers)
+        return DepthExample(files.full_name, **numbers)
 
     def _add(self, jpeg: bytes) -> int:
         self.pictures.append(base64.b64encode(jpeg).decode())

@@ -12,9 +12,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pipeline.formats.datasets import MAP_FOLDERS, dataset_key, dataset_of
 from pipeline.formats.depth_sets import DepthSet
 from pipeline.formats.folders import entries, folder_name, some_of
 from pipeline.formats.layouts import (
+    by_dataset,
     clouds,
     hypersim,
     listed,
@@ -24,6 +26,7 @@ from pipeline.formats.layouts import (
     sun_rgbd,
     tum,
 )
+from pipeline.formats.layouts.named_folders import NAMES, plain_name
 from pipeline.formats.layouts.unread import unread_in, unread_note
 from pipeline.formats.listing import Listing, SceneFiles, Search
 from pipeline.formats.manifest import open_manifest, read_manifest, tags_in
@@ -83,8 +86,9 @@ def find_scenes(
     not_read = unread_note(listing.unread) if listing.unread else None
     unwanted: dict[str, Any] = {part: None for part in wanted if part not in parts}
     scenes = [replace(scene, root=root, **unwanted) for scene in listing.scenes]
-    are_in_folders = any(scene.set_name for scene in scenes)
-    listing.scenes = scenes if are_in_folders else _in_sets(scenes)
+    are_in_folders = any(scene.set_name or scene.dataset for scene in scenes)
+    listing.scenes = _in_sets_within(scenes) if are_in_folders else _in_sets(scenes)
+    _name_datasets(listing, search.options.dataset)
     _join_depth_sets(listing, search.options, are_in_folders)
     _spell_alike(listing)
     if not listing.scenes:
@@ -92,7 +96,8 @@ def find_scenes(
         cause = f"{NOTHING}. {not_read}" if not_read else NOTHING
         listing.problems = listing.problems or [Problem.for_all(Path("rgb/"), cause)]
     sets = list(dict.fromkeys(scene.set_name for scene in listing.scenes if scene.set_name))
-    for name in sorted(search.options.sets.keys() - {*sets}) if listing.scenes else ():
+    known = {name for scene in listing.scenes for name in scene.set_names}
+    for name in sorted(search.options.sets.keys() - known) if listing.scenes else ():
         cause = f"no set has this name: the sets are {some_of(sets, MOST_SETS) or 'not told apart'}"
         listing.problems.append(Problem.for_all(Path(name), cause))
     if search.options.columns and not listing.titles and not listing.problems:
@@ -115,18 +120,30 @@ def _walk(
     for table in ours or tables:
         if listing := listed.find(table, folder, search):
             return listing
-    listing = next(filter(None, (layout.find(folder, inside, search) for layout in LAYOUTS)), None)
+    if datasets := by_dataset.find(folder, inside, search):
+        listing = _merged(datasets, search, are_datasets=True)
+    else:
+        found = (layout.find(folder, inside, search) for layout in LAYOUTS)
+        listing = next(filter(None, found), None)
     if listing is None:
         is_too_deep = len(folder.parts) - len(search.root.parts) >= DEEPEST
         below = [path for path in inside if path.is_dir() and not is_too_deep and not _loops(path)]
+        if any(plain_name(path) in NAMES["truth"] for path in below):
+            below = [path for path in below if plain_name(path) not in MAP_FOLDERS]
         # Loose pictures in one of several folders may as well be depth or masks.
         loose = suffixes.find_loose(folder, inside, search) if is_alone else None
         only_wraps = is_alone and len(below) == 1 and loose is None
         listing = _merged(
-            {path: _walk(path, entries(path), search, reads_tables, only_wraps) for path in below}
+            {path: _walk(path, entries(path), search, reads_tables, only_wraps) for path in below},
+            search,
         )
         if not listing.scenes and not listing.problems:
-            listing = clouds.find(folder, inside, search) or loose or listing
+            listing = (
+                clouds.find(folder, inside, search)
+                or loose
+                or by_dataset.find_masks(folder, inside, search, is_alone)
+                or listing
+            )
     if listing.scenes and reads_tables:
         _use_tables(listing, inside, search)
     return listing
@@ -153,7 +170,7 @@ def _use_tables(listing: Listing, inside: list[Path], search: Search) -> None:
 
 
 def _add_details(listing: Listing, table: Path, search: Search) -> None:
-    by_name = {scene.name.casefold(): scene for scene in listing.scenes}
+    by_name = {scene.full_name.casefold(): scene for scene in listing.scenes}
     with listing.collecting_problems(table, search.root, concerns_all=True):
         opened = open_manifest(table, search.options.columns)
         listing.note_columns(table, opened)
@@ -215,18 +232,57 @@ def _in_sets(scenes: list[SceneFiles]) -> list[SceneFiles]:
     ]
 
 
-def _merged(below: dict[Path, Listing]) -> Listing:
-    """Joins the listings of subfolders. If names clash, the scenes of those folders are prefixed
-    with the folder's name.
+def _in_sets_within(scenes: list[SceneFiles]) -> list[SceneFiles]:
+    """Gives each dataset a set, or several if it is a mix of benchmarks with names in capitals."""
+    members: dict[str, list[SceneFiles]] = defaultdict(list)
+    for scene in scenes:
+        members[scene.set_name or scene.dataset].append(scene)
+    found = []
+    for name, own in members.items():
+        words = [scene.set_name for scene in _in_sets([replace(s, set_name="") for s in own])]
+        is_mix = name and all(word.isupper() for word in words)
+        for scene, word in zip(own, words, strict=True):
+            found.append(replace(scene, set_name=f"{name}:{word}" if is_mix else name))
+    return found
+
+
+def _name_datasets(listing: Listing, chosen: str | None) -> None:
+    """Gives each dataset one spelling, or all scenes the `chosen` one, and refuses equal names."""
+    spellings: dict[str, str] = {}
+    firsts: dict[str, SceneFiles] = {}
+    for number, scene in enumerate(listing.scenes):
+        spelt = spellings.setdefault(dataset_key(scene.dataset), scene.dataset)
+        listing.scenes[number] = scene = replace(scene, dataset=spelt if chosen is None else chosen)
+        if (first := firsts.setdefault(scene.full_name.casefold(), scene)) is not scene:
+            listing.problems.append(_same_name(first, scene))
+    listing.problems = list(dict.fromkeys(listing.problems))
+
+
+def _same_name(first: SceneFiles, second: SceneFiles) -> Problem:
+    cause = f"{first.rgb.name} gives a scene of the same name: rename one of the two"
+    return Problem(second.full_name, cause, concerns_all=True)
+
+
+def _merged(below: dict[Path, Listing], search: Search, are_datasets: bool = False) -> Listing:
+    """Joins the listings of subfolders. Sets that lie side by side are datasets or splits.
+
+    If names clash within a dataset, the scenes of those folders start with the folder's name.
     """
     found = {path: each for path, each in below.items() if each.scenes or each.problems}
+    for path, each in found.items():
+        if are_datasets or (each.is_a_set and len(found) > 1):
+            name = folder_name(path)
+            each.scenes = [_as_part_of(name, s, is_tagged=not are_datasets) for s in each.scenes]
+            # Numbered folders, as in BOP, are recordings.
+            is_dataset = are_datasets or not (name.casefold() in SPLITS or name.isdecimal())
+            if is_dataset and search.options.dataset is None:
+                dataset = dataset_of(path)
+                each.scenes = [replace(s, dataset=s.dataset or dataset) for s in each.scenes]
     whole = Listing()
-    uses = Counter(scene.name.casefold() for each in found.values() for scene in each.scenes)
+    uses = Counter(scene.full_name.casefold() for each in found.values() for scene in each.scenes)
     for path, each in found.items():
         scenes, name = each.scenes, folder_name(path)
-        if each.is_a_set and len(found) > 1:
-            scenes = [_as_part_of(name, scene) for scene in scenes]
-        if any(uses[scene.name.casefold()] > 1 for scene in scenes):
+        if any(uses[scene.full_name.casefold()] > 1 for scene in scenes):
             scenes = [replace(scene, name=f"{name}_{scene.name}") for scene in scenes]
             whole.notes.append("Names that occur in several folders start with the folder's name.")
         whole.scenes += scenes
@@ -242,14 +298,13 @@ def _merged(below: dict[Path, Listing]) -> Listing:
     whole.notes = list(dict.fromkeys(whole.notes))
     firsts: dict[str, SceneFiles] = {}
     for scene in whole.scenes:
-        if (first := firsts.setdefault(scene.name.casefold(), scene)) is not scene:
-            cause = f"{first.rgb.name} gives a scene of the same name: rename one of the two"
-            whole.problems.append(Problem(scene.name, cause, concerns_all=True))
+        if (first := firsts.setdefault(scene.full_name.casefold(), scene)) is not scene:
+            whole.problems.append(_same_name(first, scene))
     return whole
 
 
-def _as_part_of(folder: str, scene: SceneFiles) -> SceneFiles:
+def _as_part_of(folder: str, scene: SceneFiles, is_tagged: bool) -> SceneFiles:
     scene = replace(scene, set_name=f"{folder}:{scene.set_name}".rstrip(":"))
     if split := SPLITS.get(folder.casefold()):
         return replace(scene, split=scene.split or split)
-    return replace(scene, tags=tuple(tags_in([folder, *scene.tags])))
+    return replace(scene, tags=tuple(tags_in([folder, *scene.tags]))) if is_tagged else scene

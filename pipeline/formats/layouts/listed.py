@@ -38,7 +38,7 @@ def find(path: Path, folder: Path, search: Search) -> Listing | None:
         for row, details in zip(rows, details_of(rows), strict=True):
             with listing.collecting_problems(path, search.root):
                 scene = details.applied_to(_scene(row, folder))
-                if (first := names.setdefault(scene.name.casefold(), row)) is not row:
+                if (first := names.setdefault(scene.full_name.casefold(), row)) is not row:
                     cause = f"{scene.name!r} is already in row {first.number}"
                     raise row.error(f"{cause}: give each its own name, in a column called name")
                 listing.scenes.append(scene)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from pipeline.formats.datasets import MASK_FOLDERS
 from pipeline.formats.folders import entries, name_of
 from pipeline.formats.layouts.matching import (
     PARTNERS,
@@ -29,7 +30,7 @@ NAMES = {
         "depth", "depths", "registereddepthdata", "traindepth", "testdepth",
         *RAW_DEPTH, *FILLED_DEPTH,
     ),
-    "truth": ("gt", "gts", "groundtruth", "masks", "mask", "trainmasks", "testmasks"),
+    "truth": MASK_FOLDERS,
     "labels": ("labels",),
 }  # fmt: skip
 

@@ -14,6 +14,7 @@ from annotation.jobs.progress import Progress
 from annotation.models import Project
 from annotation.projects.actions import create_project
 from pipeline.errors import InputError
+from pipeline.formats.datasets import full_name
 from pipeline.formats.layouts.unread import MOST_ALIKE
 from saliency_web.accounts.credentials import ADMINISTRATOR, account
 from saliency_web.management.plain_command import PlainCommand
@@ -49,7 +50,9 @@ class Command(PlainCommand):
         name = (options["project"] or name_of_source(source)).strip()[:100]
         project = _existing_project(name, options["user"], may_migrate=not options["dry_run"])
         with unpacked(source) as folder:
-            inspection = inspect(progress, folder, reading, project, options["manifest"])
+            inspection = inspect(
+                progress, folder, reading, project, options["manifest"], name=source.resolve().name
+            )
             problems = [str(problem) for problem in inspection.problems]
             skipped = [f"Left out: {problem}" for problem in inspection.skipped]
             if options["json"]:
@@ -89,7 +92,8 @@ def _describe(scene: dict[str, Any]) -> str:
     depth = "no metric depth" if median is None else f"median depth {median:.3f} m"
     if "assumed_unit" in scene:
         depth += f" (assumed {scene['assumed_unit']})"
-    return f"{scene['name']}: {scene['width']}x{scene['height']}, {depth}"
+    name = full_name(scene.get("dataset", ""), scene["name"])
+    return f"{name}: {scene['width']}x{scene['height']}, {depth}"
 
 
 def _existing_project(name: str, username: str, may_migrate: bool) -> Project | None:

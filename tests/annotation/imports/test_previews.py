@@ -174,13 +174,13 @@ def test_masks_of_class_indices_are_read_or_asked_about(empty, tmp_path):
     assert [np.array_equal(mask > 0, object_mask()) for mask in stored] == [True] * 3
 
 
-def test_several_archives_are_several_sets(empty, tmp_path):
+def test_several_archives_are_several_datasets(empty, tmp_path):
     upload = f"uploads/{empty.api.post(f'{empty.at}/uploads', name='two')['id']}"
     packed = zipped(write(tmp_path / "set", scene("a")))
     send(empty, upload, {"DES.zip": packed, "SSD.ZIP": packed})
     previewed(empty, upload)
     accepted(empty, upload)
-    assert [*Scene.objects.values_list("name", "tags")] == [("DES_a", ["DES"]), ("SSD_a", ["SSD"])]
+    assert [*Scene.objects.values_list("dataset", "name")] == [("DES", "a"), ("SSD", "a")]
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_FILES", 2), ("MAX_UNPACKED_BYTES", 20)])

@@ -9,7 +9,7 @@ def load(source, manifest=None, **options):
     scenes, problems = {}, list(listing.problems)
     for files in listing.scenes:
         try:
-            scenes[files.name] = read_scene(files, said)
+            scenes[files.full_name] = read_scene(files, said)
         except BadFile as bad:
             problems.append(bad.problem)
     return scenes, list(map(str, problems))

@@ -29,7 +29,7 @@ def folder(path, **depths):
 
 
 def medians(scenes):
-    return {name: each.median_depth_m for name, each in scenes.items()}
+    return {each.name: each.median_depth_m for each in scenes.values()}
 
 
 @pytest.mark.parametrize("stored", [millimetres, metres])

@@ -20,7 +20,8 @@ def kinect_sized(array):
 
 
 def details(source, *names):
-    return {s.name: tuple(getattr(s, name) for name in names) for s in find_scenes(source).scenes}
+    scenes = find_scenes(source).scenes
+    return {s.full_name: tuple(getattr(s, name) for name in names) for s in scenes}
 
 
 def test_nyus_file_gives_each_frame_with_its_room_type_split_and_labels(tmp_path):
@@ -246,12 +247,12 @@ def test_a_recording_that_is_only_named_like_tums_is_asked_for_its_units(tmp_pat
     assert (found.median_depth_m, found.group) == (0.6, "rgbd_dataset_freiburg2_desk")
 
 
-def test_several_benchmarks_become_sets_with_tags_and_splits(tmp_path):
+def test_several_benchmarks_become_datasets_with_tags_and_splits(tmp_path):
     for at, name in (("test/DES", "a"), ("test/SSD", "a"), ("train", "b")):
         write(tmp_path / at, scene(name))
     assert details(tmp_path, "set_name", "tags", "split") == {
-        "DES_a": ("test:DES", ("DES",), "test"),
-        "SSD_a": ("test:SSD", ("SSD",), "test"),
+        "DES/a": ("test:DES", ("DES",), "test"),
+        "SSD/a": ("test:SSD", ("SSD",), "test"),
         "b": ("train", (), "train"),
     }
     scenes = sound(tmp_path, sets={"test:SSD": DepthOptions(500)})
@@ -301,7 +302,6 @@ def test_all_real_sensors_at_once_leave_only_raw_disparity_out(real_data):
     assert problem.startswith("nyu-raw/depth/NYU.pgm: ")
     assert "raw disparity" in problem
     medians = {"desk_1_1": 0.925, "meeting_small_1_1": 1.181, "img_0063": 1.963, "TUM": 2.415}
-    assert {name: scenes[name].median_depth_m for name in medians} == pytest.approx(
-        medians, abs=5e-4
-    )
+    found = {each.name: each.median_depth_m for each in scenes.values() if each.name in medians}
+    assert found == pytest.approx(medians, abs=5e-4)
     assert len(scenes) == 8
