@@ -47,7 +47,11 @@ class Frame:
     def shape(self) -> tuple[int, int]:
         return self.rgb.shape[0], self.rgb.shape[1]
 
+    @property
+    def has_depth(self) -> bool:
+        return self.depth is not None and bool(np.isfinite(self.depth).any())
+
     def require_depth(self) -> np.ndarray:
-        if self.depth is None or not np.isfinite(self.depth).any():
+        if self.depth is None or not self.has_depth:
             raise InputError("this method needs depth, and the scene has none")
         return self.depth

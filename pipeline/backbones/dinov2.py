@@ -47,11 +47,26 @@ def describe(
     Returns the class token (C) and the patches (rows x columns x C). C is 384 for each of
     `blocks`, which count from 1; each block's output passes through the final normalisation.
     """
+    token, patches = describe_part(rgb, np.ones(grid, bool), blocks)
+    return token, patches.reshape(*grid, -1)
+
+
+def describe_part(
+    rgb: np.ndarray, chosen: np.ndarray, blocks: Sequence[int] = (LAST_BLOCK,)
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `describe`, but the network gets only the `chosen` patches (rows x columns bool).
+
+    They keep their places in the picture, and come back as N x C in reading order.
+    """
     model = network()
-    picture = resized(rgb, (grid[0] * PATCH, grid[1] * PATCH)).astype(np.float32) / 255
+    rows, columns = chosen.shape
+    picture = resized(rgb, (rows * PATCH, columns * PATCH)).astype(np.float32) / 255
     pixels = torch.from_numpy((picture - _IMAGENET_MEAN) / _IMAGENET_SPREAD).permute(2, 0, 1)
+    with_token = torch.from_numpy(np.append(True, chosen)).to(model.device)
     with torch.inference_mode():
-        states = model(pixels[None].to(model.device), output_hidden_states=True).hidden_states
+        states = [model.embeddings(pixels[None].to(model.device))[:, with_token]]
+        for layer in model.encoder.layer:
+            states.append(layer(states[-1]))
         tokens = torch.cat([model.layernorm(states[block][0]) for block in blocks], dim=1)
     features = tokens.float().cpu().numpy()
-    return features[0], features[1:].reshape(*grid, -1)
+    return features[0], features[1:]

@@ -46,11 +46,14 @@ class Observation:
 
     @classmethod
     def of(cls, frame: Frame, mirror: bool) -> "Observation":
-        view = View.of(frame)
+        """Without depth every cue is zero, which is about its mean, and the heads go by looks."""
+        view = View.of(frame) if frame.has_depth else View.without_depth(frame)
         room = Room.of(view)
         pictures = [frame.rgb, frame.rgb[:, ::-1]] if mirror else [frame.rgb]
         features = np.stack([dinov2.describe(rgb, view.grid, BLOCKS)[1] for rgb in pictures])
-        cues = patch_cues(view, room, features[0])
+        cues = np.zeros((*view.grid, len(CUES)), np.float32)
+        if frame.has_depth:
+            cues = patch_cues(view, room, features[0])
         return cls(view, room, features, cues, blank_margin(frame.rgb))
 
     def evidence(self, heads: Committee) -> np.ndarray:
@@ -70,6 +73,12 @@ class Observation:
             "features": _mean_of_looks(self.features[..., -dinov2.WIDTH :]),
         }
         return np.concatenate([kinds[kind] for kind in KINDS], axis=2, dtype=np.float32)
+
+
+def of_kind(evidence: np.ndarray, kind: str) -> np.ndarray:
+    """The columns of `evidence` that hold one of KINDS."""
+    start = sum(list(KINDS.values())[: list(KINDS).index(kind)])
+    return evidence[..., start : start + KINDS[kind]]
 
 
 def brightness(logits: np.ndarray) -> np.ndarray:

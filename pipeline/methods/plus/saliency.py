@@ -22,7 +22,7 @@ _SAMPLED_PATCHES = 400
 
 
 def compute(frame: Frame, model: Model, mirror: bool, snap: bool) -> np.ndarray:
-    return saliency_of(Observation.of(frame, mirror), Layers.of(model), snap)
+    return saliency_of(_observe(frame, mirror), Layers.of(model), snap)
 
 
 def saliency_of(seen: Observation, layers: Layers, snap: bool) -> np.ndarray:
@@ -41,7 +41,7 @@ def saliency_of(seen: Observation, layers: Layers, snap: bool) -> np.ndarray:
 
 
 def stages(frame: Frame, model: Model, mirror: bool, snap: bool) -> dict[str, np.ndarray]:
-    seen, layers = Observation.of(frame, mirror), Layers.of(model)
+    seen, layers = _observe(frame, mirror), Layers.of(model)
     chances = expit(seen.evidence(layers.heads) @ layers.weights)
     return pictures.stage_pictures(frame, seen, chances, saliency_of(seen, layers, snap))
 
@@ -49,7 +49,7 @@ def stages(frame: Frame, model: Model, mirror: bool, snap: bool) -> dict[str, np
 def sample(frame: Frame, truth: np.ndarray, seed: int, mirror: bool, snap: bool) -> Sample:
     if truth.shape != frame.shape:
         raise InputError("the ground truth must be the size of its scene")
-    return sample_of(Observation.of(frame, mirror), truth, seed)
+    return sample_of(_observe(frame, mirror), truth, seed)
 
 
 def sample_of(seen: Observation, truth: np.ndarray, seed: int) -> Sample:
@@ -80,6 +80,11 @@ def fit(
         "Seed": seed,
     }
     return Model(_shipped().arrays | {"weights": weights}, card, _shipped().scenes)
+
+
+def _observe(frame: Frame, mirror: bool) -> Observation:
+    frame.require_depth()  # the method's scores are for scenes with depth
+    return Observation.of(frame, mirror)
 
 
 def _shipped() -> Model:

@@ -33,15 +33,21 @@ class View:
 
     @classmethod
     def of(cls, frame: Frame) -> "View":
-        rows, columns = patch_grid(frame.shape, PATCHES)
-        shape = rows * CELLS, columns * CELLS
+        shape = _working_shape(frame)
         depth = _depth_at(frame.require_depth(), shape)
         measured = np.isfinite(depth)
         camera = frame.intrinsics.resized(frame.shape, shape)
         points = back_project(filled_from_nearest(depth, measured), camera)
         normals, _ = estimate_normals(points, camera, _NORMAL_RADIUS_M, depth_step(depth))
-        lab = cv2.cvtColor(resized(frame.rgb, shape).astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
-        return cls(lab, points, np.nan_to_num(normals), measured)
+        return cls(_lab_at(frame.rgb, shape), points, np.nan_to_num(normals), measured)
+
+    @classmethod
+    def without_depth(cls, frame: Frame) -> "View":
+        """The picture as a flat surface, of which nothing was measured."""
+        shape = _working_shape(frame)
+        camera = frame.intrinsics.resized(frame.shape, shape)
+        points = back_project(np.ones(shape, np.float32), camera)
+        return cls(_lab_at(frame.rgb, shape), points, np.zeros_like(points), np.zeros(shape, bool))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -51,6 +57,15 @@ class View:
     def grid(self) -> tuple[int, int]:
         """Rows and columns of patches."""
         return self.shape[0] // CELLS, self.shape[1] // CELLS
+
+
+def _working_shape(frame: Frame) -> tuple[int, int]:
+    rows, columns = patch_grid(frame.shape, PATCHES)
+    return rows * CELLS, columns * CELLS
+
+
+def _lab_at(rgb: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    return cv2.cvtColor(resized(rgb, shape).astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
 
 
 def _depth_at(depth: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
