@@ -28,9 +28,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="marking",
-            name="gold_dice",
+            name="gold_kappa",
             field=models.FloatField(
-                help_text="On a gold scene, the Dice with its mask.", null=True
+                help_text="On a gold scene, the kappa with its mask.", null=True
             ),
         ),
         migrations.AddField(
@@ -46,7 +46,7 @@ class Migration(migrations.Migration):
             name="pass_mark",
             field=models.FloatField(
                 default=0.5,
-                help_text="The mean Dice with the gold scenes' masks that passes.",
+                help_text="The mean kappa with the gold scenes' masks that passes.",
                 validators=[
                     django.core.validators.MinValueValidator(0.01),
                     django.core.validators.MaxValueValidator(1),

@@ -43,7 +43,7 @@ class MarkingStudy(Study):
     pass_mark = models.FloatField(
         default=0.5,
         validators=between(0.01, 1),
-        help_text="The mean Dice with the gold scenes' masks that passes.",
+        help_text="The mean kappa with the gold scenes' masks that passes.",
     )
     checks_corners = models.BooleanField(
         default=False, help_text="Withhold the answers of someone who always marks one corner."
@@ -110,7 +110,7 @@ class Marking(Answer):
 
     scene = models.ForeignKey(Scene, models.PROTECT, related_name="markings")
     regions = models.JSONField()
-    gold_dice = models.FloatField(null=True, help_text="On a gold scene, the Dice with its mask.")
+    gold_kappa = models.FloatField(null=True, help_text="On a gold scene, the kappa with its mask.")
     # The quarter of the picture that holds all of the regions, from 1 to 4. 0 if none does.
     corner = models.PositiveSmallIntegerField(default=0)
 

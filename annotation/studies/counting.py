@@ -184,7 +184,7 @@ def finished_scenes(
         seen = (_without(study.answers(each), [SET_ASIDE]) for each in (Showing, Viewing))
         pairs = [pair for some in seen for pair in _people_and_scenes(_only(some, among, person))]
     else:  # gold scenes come on top of a person's share
-        markings = current_answers(study, Marking).filter(gold_dice=None)
+        markings = current_answers(study, Marking).filter(gold_kappa=None)
         pairs = _people_and_scenes(_only(markings, among, person))
     finished = defaultdict(set)
     for participant, scene in pairs:
@@ -291,9 +291,9 @@ def _classify(
 
 
 def _marking_rows(markings: QuerySet[Any]) -> Iterator[Row]:
-    for *values, gold_dice in markings.values_list(*COLUMNS, "gold_dice"):
+    for *values, gold_kappa in markings.values_list(*COLUMNS, "gold_kappa"):
         row = Row(*values)
-        yield row if row.reason or gold_dice is None else row._replace(reason=CHECK)
+        yield row if row.reason or gold_kappa is None else row._replace(reason=CHECK)
 
 
 def _vote_rows(votes: QuerySet[Any], scene_of: Mapping[UUID, int]) -> Iterator[Row]:

@@ -21,14 +21,14 @@ FEWEST_CORNER_ANSWERS, CORNER_SHARE = 5, 0.8
 
 @dataclass
 class Evidence:
-    """What the checks know of one annotator: their Dice by gold scene, and their corners."""
+    """What the checks know of one annotator: their kappa by gold scene, and their corners."""
 
-    dice: dict[int, float] = field(default_factory=dict)
+    kappas: dict[int, float] = field(default_factory=dict)
     corners: list[int] = field(default_factory=list)
 
     @property
-    def mean_dice(self) -> float | None:
-        return fmean(self.dice.values()) if self.dice else None
+    def mean_kappa(self) -> float | None:
+        return fmean(self.kappas.values()) if self.kappas else None
 
     @property
     def marks_one_corner(self) -> bool:
@@ -49,19 +49,19 @@ def evidence_of(study: Study, people: Collection[Participant] | None = None) -> 
         answers = answers.filter(participant__in=people)
     # Late answers are left out, so that a closed study's results do not change.
     answers = counting.with_reasons(answers, [*counting.ASKED_AGAIN, counting.LATE])
-    rows = list(answers.values_list(*counting.COLUMNS, "gold_dice", "corner"))
+    rows = list(answers.values_list(*counting.COLUMNS, "gold_kappa", "corner"))
     statuses = counting.own_statuses(row[:-2] for row in rows)
     found: dict[int, Evidence] = defaultdict(Evidence)
-    for pk, person, scene, reason, *_, dice, corner in rows:
+    for pk, person, scene, reason, *_, kappa, corner in rows:
         is_latest = statuses[pk] == counting.COUNTED
         if is_latest:
             found[person].corners.append(corner)
-        if dice is None or reason or scene not in roles:
+        if kappa is None or reason or scene not in roles:
             continue
         if roles[scene] == Role.QUALIFICATION:  # after their first answer they saw the mask
-            found[person].dice.setdefault(scene, dice)
+            found[person].kappas.setdefault(scene, kappa)
         elif is_latest:
-            found[person].dice[scene] = dice
+            found[person].kappas[scene] = kappa
     return found
 
 
@@ -89,11 +89,11 @@ def _decide(study: Any, person: Participant, roles: dict[int, str], evidence: Ev
         (Role.HIDDEN, Withheld.FAILED),
     ):
         scenes = {scene for scene in roles if roles[scene] == role}
-        is_complete = scenes and scenes <= evidence.dice.keys()
-        if is_complete and fmean(evidence.dice[scene] for scene in scenes) < study.pass_mark:
+        is_complete = scenes and scenes <= evidence.kappas.keys()
+        if is_complete and fmean(evidence.kappas[scene] for scene in scenes) < study.pass_mark:
             return verdict
     if evidence.marks_one_corner and study.checks_corners:
         return Withheld.CORNER
-    if roles.keys() - evidence.dice.keys():
+    if roles.keys() - evidence.kappas.keys():
         return Withheld.PENDING
     return Withheld.APPROVAL if study.needs_approval else ""

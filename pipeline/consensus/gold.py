@@ -7,10 +7,15 @@ FEEDBACK_SIDE = 640
 DIMMED = 0.25
 
 
-def dice(marked: np.ndarray, known: np.ndarray) -> float:
-    """The Dice coefficient of two HxW bool masks. Two empty masks have 1."""
-    sizes = np.count_nonzero(marked) + np.count_nonzero(known)
-    return float(2 * np.count_nonzero(marked & known) / sizes) if sizes else 1.0
+def cohen_kappa(marked: np.ndarray, known: np.ndarray) -> float:
+    """Cohen's kappa over the pixels of two HxW bool masks. Equal masks have 1.
+
+    Marking all or nothing gets 0, where Dice would reward the former on a large object.
+    """
+    own, true = int(np.count_nonzero(marked)), int(np.count_nonzero(known))
+    by_chance = own * true / known.size
+    most = (own + true) / 2 - by_chance
+    return float((np.count_nonzero(marked & known) - by_chance) / most) if most else 1.0
 
 
 def corner_of(regions: list[dict], width: int, height: int) -> int:

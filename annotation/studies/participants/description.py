@@ -94,8 +94,8 @@ def _gold(study: MarkingStudy) -> Iterator[str]:
     for role, use in uses.items():
         if size := sizes[role]:
             yield (
-                f"Annotators had to reach a mean Dice of {study.pass_mark:g} with the known "
-                f"mask{pluralize(size)} of {size} gold scene{pluralize(size)} {use}."
+                f"Annotators had to reach a mean Cohen's kappa of {study.pass_mark:g} with the "
+                f"known mask{pluralize(size)} of {size} gold scene{pluralize(size)} {use}."
             )
 
 
