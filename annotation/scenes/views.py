@@ -8,15 +8,21 @@ from annotation.core.access import fetch
 from annotation.core.pages import project_page
 from annotation.imports.scenes.importer import import_upload
 from annotation.models import GroundTruth, Job, Project, Scene, Upload
-from annotation.scenes.filters import filter_in
+from annotation.scenes.filters import SceneFilter, filter_in
 from pipeline.formats.archive import MAX_FILES, MAX_UNPACKED_BYTES
 
 SCENES_PER_PAGE = 48
 
 
-def page_of_scenes(request: HttpRequest, scenes: QuerySet[Scene], size: int) -> Page:
-    """Returns the requested page of those of `scenes` that the address's filter selects."""
-    page = Paginator(filter_in(request.GET).select(scenes), size).get_page(request.GET.get("page"))
+def page_of_scenes(
+    request: HttpRequest,
+    scenes: QuerySet[Scene],
+    size: int,
+    scene_filter: SceneFilter | None = None,
+) -> Page:
+    """Returns the requested page of those of `scenes` that a filter, or the address's, selects."""
+    ids = (scene_filter or filter_in(request.GET)).select(scenes)
+    page = Paginator(ids, size).get_page(request.GET.get("page"))
     page.object_list = list(scenes.filter(pk__in=page.object_list))
     return page
 

@@ -19,7 +19,7 @@ UPLOADED = ":uploaded"
 
 
 class Run(models.Model):
-    """A method with its settings on all of a project's scenes: one row of the leaderboard."""
+    """A method with its settings on a project's scenes: one row of the leaderboard."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="runs")
     method = models.CharField(max_length=100)
@@ -31,6 +31,9 @@ class Run(models.Model):
         null=True,
         default=None,
         help_text="The datasets that its uploader says it was trained on. Null: not declared.",
+    )
+    scene_ids = models.JSONField(
+        null=True, default=None, help_text="Its scenes. Null: all, including those added later."
     )
     is_listed = models.BooleanField(
         default=True, help_text="False: made only for a paper's figure."

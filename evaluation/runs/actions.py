@@ -13,6 +13,7 @@ from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import ClaimLost, Progress, run_in_subprocess
 from annotation.jobs.worker import explain
 from annotation.models import Job, Project, Scene
+from annotation.scenes.filters import ALL_SCENES, SceneFilter
 from evaluation.models import Run, SaliencyMap
 from evaluation.results.matrix import ResultMatrix
 from evaluation.results.scoring import score_project
@@ -37,11 +38,13 @@ def start_run(
     parameters: Mapping[str, object] | None = None,
     plan: dict[str, Any] | None = None,
     *,
+    scenes: SceneFilter = ALL_SCENES,
     is_listed: bool = True,
 ) -> Run:
     """Creates and queues a run, trained according to `plan` if there is one.
 
-    Asking for the same run twice returns the existing one.
+    With a filter, it has a fixed list of the scenes that are selected now. Asking for the same run
+    twice returns the existing one, with these scenes added to its own.
     """
     if not project.scenes.exists():
         raise InputError("Add scenes before you run a method.")
@@ -51,6 +54,8 @@ def start_run(
     if not entry.is_ready:
         raise InputError(f"{method} needs its authors' weights first: see the Methods page.")
     resolved = entry.resolve_parameters(parameters)
+    with_pictures = project.scenes.exclude(rgb="")
+    ids = scenes.require(project, with_pictures, "has no picture") if scenes else None
     runs = list(project.runs.all())
     run = next(
         (r for r in runs if (r.method, r.parameters, r.training) == (method, resolved, plan)), None
@@ -60,10 +65,14 @@ def start_run(
             "method": method,
             "parameters": resolved,
             "training": plan,
+            "scene_ids": ids and sorted(ids),
             "is_listed": is_listed,
         }
         run = add_run(project, _label(entry, resolved, plan), **fields)
-    elif is_listed and not run.is_listed:
+    elif run.scene_ids is not None:
+        run.scene_ids = ids and sorted({*run.scene_ids, *ids})
+        run.save(update_fields=["scene_ids"])
+    if is_listed and not run.is_listed:
         run.is_listed, run.colour = True, _free_colour(project)
         run.save(update_fields=["is_listed", "colour"])
     retry(run)

@@ -78,6 +78,7 @@ class RunSerializer(serializers.ModelSerializer):
             "method",
             "label",
             "parameters",
+            "scene_ids",
             "is_listed",
             "is_cancelled",
             "job",
@@ -86,7 +87,9 @@ class RunSerializer(serializers.ModelSerializer):
         ]
 
 
-class TrainingSerializer(TruthChoice):
+class TrainingSerializer(TruthChoice, SceneFilterSerializer):
+    """Its scene filter selects the scenes to learn from."""
+
     scheme = serializers.ChoiceField(
         [FOLDS, SPLIT],
         default=FOLDS,
@@ -101,18 +104,17 @@ class TrainingSerializer(TruthChoice):
         help_text="Of the groups, for a fixed split.",
     )
     seed = serializers.IntegerField(min_value=0, max_value=2**31 - 1, default=0)
-    scene_ids = id_list("The scenes to learn from. Default: any with complete ground truth.")
 
     def validate(self, values: dict[str, Any]) -> dict[str, Any]:
         if values["scheme"] == SPLIT:
             require_unset(self, values, ["folds"], "This applies only to cross-validation.")
-        if values["scheme"] == FOLDS or values["scene_ids"]:
+        if values["scheme"] == FOLDS or SceneFilter.of(values):
             why = "This applies only to a fixed split whose scenes are not chosen."
             require_unset(self, values, ["share"], why)
         return values
 
 
-class NewRunsSerializer(serializers.Serializer):
+class NewRunsSerializer(SceneFilterSerializer):
     methods = serializers.ListField(
         child=serializers.CharField(),
         allow_empty=False,
@@ -179,14 +181,14 @@ class Methods(ApiView):
 
 
 class Runs(OwnedView, generics.ListAPIView):
-    """A run is a method with its settings, on all of the project's scenes."""
+    """A run is a method with its settings, on all of the project's scenes or on a filter's."""
 
     serializer_class = RunSerializer
     related = "runs"
 
     @extend_schema(request=NewRunsSerializer, responses={201: RunSerializer(many=True)})
     def post(self, request: Request, pk: int) -> Response:
-        """Starts a run of each method. If the same run exists already, that one is returned."""
+        """Starts a run of each method. If the same run exists, it gets these scenes too."""
         validated, plan = self.validated(NewRunsSerializer), None
         if unknown := validated["parameters"].keys() - METHODS.keys():
             raise InputError(f"There are parameters for {min(unknown)!r}, which is no method.")
@@ -197,10 +199,12 @@ class Runs(OwnedView, generics.ListAPIView):
             ):
                 raise InputError(f"There are parameters for {name}, which is not chosen to run.")
         if (training := validated.get("training")) is not None:
-            plan = plan_training(source_named(self.subject, training.pop("truth")), **training)
+            source = source_named(self.subject, training.pop("truth"))
+            plan = plan_training(source, SceneFilter.pop(training), **training)
+        scenes, parameters = SceneFilter.of(validated), validated["parameters"]
         with transaction.atomic():
             started = [
-                actions.start_run(self.subject, method, validated["parameters"].get(method), plan)
+                actions.start_run(self.subject, method, parameters.get(method), plan, scenes=scenes)
                 for method in validated["methods"]
             ]
         return Response(RunSerializer(started, many=True).data, status=201)

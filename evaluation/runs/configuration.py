@@ -28,6 +28,8 @@ from pipeline.methods.registry import METHODS
 
 # In `ExpectedMaps.indices`: every model of the run was trained on the scene's group.
 NO_MAP = -1
+# In `ExpectedMaps.indices`: the scene is not on the run's list.
+NOT_LISTED = -2
 
 
 class MapState(IntEnum):
@@ -38,6 +40,7 @@ class MapState(IntEnum):
     WAITING = 2
     SEEN = 3
     NOT_SENT = 4
+    NOT_RUN = 5
 
     def absence(self, error: str = "") -> str:
         """Returns why there is no map, worded to follow the run's name. Empty if there is one."""
@@ -47,6 +50,7 @@ class MapState(IntEnum):
             MapState.WAITING: "has no map yet",
             MapState.SEEN: "was trained on the same group",
             MapState.NOT_SENT: "has no uploaded map",
+            MapState.NOT_RUN: "was run on other scenes only",
         }[self]
 
 
@@ -77,8 +81,8 @@ class MethodConfiguration:
 class ExpectedMaps:
     """The keys under which one run's maps of a list of scenes are stored.
 
-    `indices` gives each scene's index in `keys`, or NO_MAP. `configurations` has one item for each
-    key, or is empty if the maps were made outside this site.
+    `indices` gives each scene's index in `keys`, NO_MAP or NOT_LISTED. `configurations` has one
+    item for each key, or is empty if the maps were made outside this site.
     """
 
     keys: list[str]
@@ -89,6 +93,7 @@ class ExpectedMaps:
         """Returns each scene's MapState, given whether its row exists and holds an error."""
         missing = MapState.WAITING if self.configurations else MapState.NOT_SENT
         states = np.where(self.indices == NO_MAP, MapState.SEEN, missing)
+        states[self.indices == NOT_LISTED] = MapState.NOT_RUN
         states[is_stored] = MapState.MADE
         states[has_failed] = MapState.FAILED
         return states
@@ -187,6 +192,8 @@ def expected_maps(
     for index, (_, seen) in enumerate(options):
         is_unseen = np.array([s.group_key not in seen for s in scenes], bool) if seen else True
         indices[(indices == NO_MAP) & is_unseen] = index
+    if run.scene_ids is not None:
+        indices[~np.isin([scene.pk for scene in scenes], run.scene_ids)] = NOT_LISTED
     configurations = [configuration for configuration, _ in options]
     return ExpectedMaps([each.key for each in configurations], configurations, indices)
 

@@ -1,6 +1,6 @@
 """Trains a method on a project's own ground truth. No group of scenes is split between folds."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from annotation.core import blobs
 from annotation.core.keys import key_of
 from annotation.jobs.progress import Progress, run_in_subprocess
 from annotation.models import GroundTruth, Scene
+from annotation.scenes.filters import ALL_SCENES, SceneFilter
 from evaluation.models import Run, TrainedModel
 from evaluation.results.truth_sources import TruthSource
 from evaluation.runs.files import store_model
@@ -29,36 +30,37 @@ SCENES_PER_TIME_LIMIT = 10
 
 def plan_training(
     source: TruthSource | None,
+    scenes: SceneFilter = ALL_SCENES,
     *,
     scheme: str = FOLDS,
     folds: int = 4,
     share: float = 0.25,
     seed: int = 0,
-    scene_ids: Collection[int] = (),
 ) -> dict[str, Any]:
     """Returns the plan for `Run.training`, which fixes the scenes and masks to learn from.
 
     They are fixed so that later answers do not change the model. A fixed split trains on the scenes
-    named, or else on a seeded `share` of the groups.
+    of a filter, or else on a seeded `share` of the groups.
     """
     if source is None:
         raise InputError("Training needs ground truth: import masks or run a marking study.")
     complete = source.truths.filter(state=GroundTruth.State.COMPLETE).exclude(mask="")
+    complete = complete.exclude(scene__rgb="")
     truths = list(complete.select_related("scene"))
-    if scene_ids:
-        if unusable := set(scene_ids) - {truth.scene_id for truth in truths}:
-            scene = source.project.scenes.filter(pk__in=unusable).first()
-            raise InputError(f"{scene or 'A chosen scene'} has no complete ground truth to learn.")
-        truths = [truth for truth in truths if truth.scene_id in scene_ids]
+    if scenes:
+        usable = source.project.scenes.filter(pk__in=complete.values("scene"))
+        lack = "has no complete ground truth to learn, or no picture"
+        selected = set(scenes.require(source.project, usable, lack))
+        truths = [truth for truth in truths if truth.scene_id in selected]
     groups = sorted({t.scene.group_key for t in truths}, key=lambda group: key_of(seed, group))
-    is_chosen_split = scheme == SPLIT and scene_ids
+    is_chosen_split = scheme == SPLIT and scenes
     needed = FEWEST_TRAINING_GROUPS + (not is_chosen_split)
     if len(groups) < needed:
         raise InputError(
             f"Training needs complete ground truth in at least {needed} groups of scenes; "
             f"{source.label} has it in {len(groups)}."
         )
-    if scheme == SPLIT and not scene_ids:
+    if scheme == SPLIT and not scenes:
         count = min(max(FEWEST_TRAINING_GROUPS, round(share * len(groups))), len(groups) - 1)
         truths = [truth for truth in truths if truth.scene.group_key in groups[:count]]
     return {

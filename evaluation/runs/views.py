@@ -3,12 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
 from annotation.models import Project, RatingStudy
+from annotation.scenes.filters import SceneFilter
+from annotation.scenes.views import page_of_scenes
 from annotation.studies.views import new_study_forms
 from evaluation.models import Run
 from evaluation.results.matrix import ResultMatrix
@@ -69,8 +70,8 @@ def runs(request: HttpRequest, pk: int) -> HttpResponse:
         sources=truth_sources(project),
         maps_form=AcceptSerializer(),
         runs_form=NewRunsSerializer(),
-        scenes=project.scenes.values("pk", "name"),
-        # A poll for live updates leaves out the dialogs, one of which lists every scene.
+        has_scenes=project.scenes.exists(),
+        # A poll for live updates leaves out the dialogs, whose filters count the scenes.
         is_poll="Live-Digest" in request.headers,
     )
 
@@ -78,7 +79,8 @@ def runs(request: HttpRequest, pk: int) -> HttpResponse:
 def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     """One run: its settings, its model cards and a page of its maps."""
     run = fetch(Run, request, pk)
-    page = Paginator(run.project.scenes.all(), MAPS_PER_PAGE).get_page(request.GET.get("page"))
+    own = SceneFilter(scene_ids=run.scene_ids or ())
+    page = page_of_scenes(request, run.project.scenes.all(), MAPS_PER_PAGE, own)
     shipped = run.entry.shipped_model if run.entry and not run.training else None
     cards = [list(shipped.card.items())] if shipped else [m.card for m in run.trained_models.all()]
     return project_page(

@@ -59,11 +59,13 @@ def _in_truth(row: Row, ids: Ids) -> Row:
 
 
 def _in_run(row: Row, ids: Ids) -> Row:
+    own = row["scene_ids"]
+    scenes = {"scene_ids": own and sorted(ids.new(Scene, pk) for pk in own)}
     if not (plan := row["training"]):
-        return {}
+        return scenes
     source = IMPORTED if plan["source"] == IMPORTED else str(ids.new(Study, plan["source"]))
     masks = {str(ids.new(Scene, pk)): mask for pk, mask in plan["masks"].items()}
-    return {"training": plan | {"source": source, "masks": masks}}
+    return scenes | {"training": plan | {"source": source, "masks": masks}}
 
 
 def _in_map(row: Row, ids: Ids) -> Row:

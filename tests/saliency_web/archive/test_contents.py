@@ -12,6 +12,7 @@ CARRIED_FIELDS = [f for m in contents.carried_models() for f in contents.carried
 JSON_WITH_IDS = {
     "annotation.GroundTruth.agreement",
     "annotation.GroundTruth.marking_ids",
+    "evaluation.Run.scene_ids",
     "evaluation.Run.training",
 }
 # These hold neither a row's id nor a stored file's name.
@@ -23,6 +24,7 @@ PLAIN_JSON = {
     "annotation.Scene.imported_details",
     "annotation.Scene.intrinsics",
     "annotation.Scene.tags",
+    "annotation.Study.scene_filter",
     "annotation.Viewing.path",
     "annotation.Viewing.points",
     "evaluation.Run.parameters",
