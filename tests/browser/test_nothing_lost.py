@@ -174,14 +174,15 @@ def test_the_open_link_too_sends_what_was_left_unsent(new_page, server, project)
     assert [len(regions) for regions in study.regions] == [1, 0]
 
 
-def test_a_double_click_does_not_answer_the_next_scene(new_page, study):
+def test_a_slow_double_click_does_not_answer_the_next_scene(new_page, study):
     page = new_page()
     page.clock.install()
     person = Annotator(page, study.link)
     page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)
     person.save("Nothing stands out")
     person.wait_for_item()
-    press(page, "Nothing stands out")
+    page.clock.run_for(1200)
+    page.get_by_role("button", name="Nothing stands out").click(force=True)
     person.is_saved()
     assert study.regions == [[]]
 

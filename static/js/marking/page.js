@@ -26,6 +26,9 @@ let drawing = new Drawing({ width: 1, height: 1 }, 0, () => {});
 let pictures = [];
 /** @type {import("./drawing.js").State | null} */
 let listed = null;
+/** The drawing as it was when its scene was shown. */
+let opened = drawing.state;
+const isEdited = () => drawing.state !== opened;
 
 const canvas = new Canvas(find("#canvas", HTMLDivElement));
 const view = new View(find("#frame", HTMLElement), () => {
@@ -40,15 +43,18 @@ const pointers = new Pointers(view, (phase, gesture) => {
 });
 
 const session = new Session((item, loaded) => {
-  const [draft] = recall(draftName(session.url, item.id));
+  const earlier = item.answer && { regions: item.answer.regions, corners: [], clicks: [], isCutting: false };
+  const draft = earlier ?? recall(draftName(session.url, item.id))[0];
   drawing = new Drawing(item, Number(settings.maxRegions), refresh, draft);
+  opened = drawing.state;
   pictures = loaded;
   showDepth(false);
   view.fit(item);
   // With nothing drawn, these two would do nothing.
-  if (!draft && (tool === "adjust" || tool === "eraser")) chooseTool("polygon");
+  if (!opened.regions.length && (tool === "adjust" || tool === "eraser")) chooseTool("polygon");
   refresh();
-});
+  setTimeout(refresh, session.doubleClickMs + 20);
+}, isEdited);
 
 /** @type {Record<string, import("./tools/tool.js").Tool>} */
 const TOOLS = { polygon, box, ellipse, freehand, brush, eraser, adjust, select: selectTool(session) };
@@ -98,15 +104,16 @@ function refresh() {
   button("cut").ariaPressed = `${drawing.isCutting}`;
   // A corner or two are a stray click, and a hole is no region.
   const isBlank = !regions.length && (corners.length < 3 || drawing.isCutting);
-  button("nothing").disabled = !isBlank || corners.length >= 3 || drawing.pending > 0;
-  button("save").disabled = isBlank || regions.length > drawing.limit || drawing.pending > 0;
+  const mustWait = drawing.pending > 0 || (session.doubleClickMs > 0 && !isEdited());
+  button("nothing").disabled = !isBlank || corners.length >= 3 || mustWait;
+  button("save").disabled = isBlank || regions.length > drawing.limit || mustWait;
   if (listed === drawing.state) return;
   listed = drawing.state;
   button("undo").disabled = !drawing.canUndo;
   button("redo").disabled = !drawing.canRedo;
   button("new-object").hidden = !clicks.length;
   find("#regions", HTMLElement).replaceChildren(...regions.map((_, index) => remover(index)));
-  if (!session.current || session.current.is_practice || settings.isPreview) return;
+  if (!session.current || session.current.is_practice || session.current.answer || settings.isPreview) return;
   const draft = draftName(session.url, session.current.id);
   if (regions.length + corners.length) remember(draft, { ...drawing.state, isCutting: drawing.isCutting });
   else forget(draft);

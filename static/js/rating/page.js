@@ -19,19 +19,25 @@ const session = new Session((item, [scene, summary]) => {
   find(isPointing ? "#pointed-scene" : "#scene", HTMLElement).replaceChildren(scene);
   if (summary) find("#summary", HTMLElement).replaceChildren(Object.assign(summary, { alt: "The summary" }));
   voteForm.reset();
+  if (item.answer) find(`[value="${item.answer.score}"]`, HTMLInputElement, voteForm).checked = true;
   pointForm.reset();
   pointing.open(item);
   // From here, Tab reaches the picture or the scale, and a screen reader announces the new item.
   find(isPointing ? "#pointing h1" : "#scoring h1", HTMLElement).focus();
-});
+}, isEdited);
+
+/** @returns {boolean} */
+function isEdited() {
+  return score() !== session.current?.answer?.score;
+}
 
 function score() {
   return Number(new FormData(voteForm).get("score"));
 }
 
 function refresh() {
-  find("button", HTMLButtonElement, voteForm).disabled = !score();
-  find("button", HTMLButtonElement, pointForm).disabled = !pointing.points.length && !names.value.trim();
+  find(".primary", HTMLButtonElement, voteForm).disabled = !score();
+  find(".primary", HTMLButtonElement, pointForm).disabled = !pointing.points.length && !names.value.trim();
 }
 
 addEventListener("input", refresh);
@@ -54,6 +60,6 @@ addEventListener("keydown", (event) => {
   }
   if (event.key === "Enter" && !(event.target instanceof Element && event.target.matches("a, [type=button]"))) {
     event.preventDefault();
-    find("button", HTMLButtonElement, form).click();
+    find(".primary", HTMLButtonElement, form).click();
   }
 });

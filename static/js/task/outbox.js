@@ -12,6 +12,15 @@ import { draftName, forget, recall, remember } from "./storage.js";
  * @property {boolean} [isOnlyCopy] The browser's storage did not take it.
  */
 
+/**
+ * @typedef {object} Listener
+ * @property {() => void} changed
+ * @property {(why: string) => void} refused
+ * @property {(status: string) => void} [notCounted] The answer is stored, but is a repeat or its scene is set aside.
+ * @property {() => void} lapsed
+ * @property {() => void} revoked
+ */
+
 const OUTDATED = "The study was changed after this page was loaded, so your last answer is kept but does not count.";
 
 /** A random UUID. crypto.randomUUID is missing on plain HTTP, which a lab's network may use. */
@@ -33,7 +42,7 @@ export class Outbox {
 
   /**
    * @param {string} url The task's address.
-   * @param {{changed: () => void, refused: (why: string) => void, lapsed: () => void, revoked: () => void}} listener
+   * @param {Listener} listener
    */
   constructor(url, listener) {
     this.url = url;
@@ -41,7 +50,7 @@ export class Outbox {
     addEventListener("beforeunload", (event) => this.unsent.length && !this.isRevoked && event.preventDefault());
   }
 
-  /** @param {string} step @param {{item: string, edition?: string}} answer */
+  /** Returns the answer's key. @param {string} step @param {{item: string, edition?: string}} answer */
   add(step, answer) {
     /** @type {Entry} */
     const entry = { step, answer: { ...answer, key: newKey() }, given: Date.now() };
@@ -49,6 +58,7 @@ export class Outbox {
     entry.isOnlyCopy = !remember(this.#name(entry.answer.key), entry);
     this.#take(entry);
     this.send();
+    return entry.answer.key;
   }
 
   /** Resolves once the server has revoked the link, or accepted or refused every answer of every tab. */
@@ -130,7 +140,8 @@ export class Outbox {
     else if (reply.is_outdated) this.listener.refused(OUTDATED);
     else {
       forget(draftName(this.url, entry.answer.item));
-      if (!reply.is_held) this.listener.lapsed();
+      if (reply.not_counted) this.listener.notCounted?.(reply.not_counted);
+      else if (!reply.is_held) this.listener.lapsed();
     }
     this.listener.changed();
   }

@@ -2,6 +2,8 @@
 import { persist } from "./requests.js";
 
 const AHEAD = 6;
+/** How many answered items keep their pictures, so that going back works offline too. */
+const BEHIND = 10;
 
 /** @typedef {import("./session.js").Item} Item */
 
@@ -27,11 +29,13 @@ function load(src) {
  * The first item's pictures: the scene, then its summary, depth or blur. Waits for as long as it takes,
  * so that nobody answers without seeing them.
  * @param {Item[]} items
+ * @param {Item[]} earlier The items that they can go back to.
  */
-export async function picturesOf(items) {
+export async function picturesOf(items, earlier) {
   const pictures = await Promise.all(urlsOf(items[0]).map(load));
-  const wanted = new Set(items.slice(0, AHEAD).flatMap(urlsOf));
-  for (const src of loading.keys()) if (!wanted.has(src)) loading.delete(src);
+  const wanted = new Set([...items.slice(0, AHEAD), ...earlier.slice(-1)].flatMap(urlsOf));
+  const kept = new Set([...wanted, ...earlier.slice(-BEHIND).flatMap(urlsOf)]);
+  for (const src of loading.keys()) if (!kept.has(src)) loading.delete(src);
   wanted.forEach(load);
   return pictures;
 }

@@ -1,13 +1,17 @@
 /** Takes a participant through their items: what is next, what is saved, and when it is over. */
 import { find, on } from "../dom.js";
+import { Earlier } from "./earlier.js";
+import { watchOtherDevices } from "./elsewhere.js";
 import { Outbox } from "./outbox.js";
 import { picturesOf } from "./pictures.js";
 import { isSiteFailing, pause, persist, post } from "./requests.js";
 import { Stopwatch } from "./stopwatch.js";
 import { forget, inherit, recall, remember } from "./storage.js";
 
-/** A double click on "Save" must not answer the next item too. */
+/** Nobody has looked at an item that has been in view for less than this. */
 const SETTLING_SECONDS = 0.4;
+/** The slowest double click. Its second click must not answer the next item. */
+const DOUBLE_CLICK_MS = 1500;
 const SLOW_MS = 1500;
 const GIVE_UP_MS = 5000;
 const ASK_AGAIN_MS = 10000;
@@ -24,6 +28,9 @@ const ASK_AGAIN_MS = 10000;
  * @property {number} height
  * @property {number} [block]
  * @property {boolean} is_practice
+ * @property {boolean} [is_final] Its answer cannot be corrected.
+ * @property {Record<string, any>} [answer] What they answered, if they have gone back to it.
+ * @property {string} [key] That answer's key.
  */
 
 /** What the page was told about the study. */
@@ -32,11 +39,21 @@ export const settings = find(".task", HTMLElement).dataset;
 /** @param {Item} item */
 const nameOf = (item) => `${item.step} ${item.id}`;
 
+/** Returns one of the page's messages. @param {string} name */
+const textOf = (name) => find(`[data-text="${name}"]`, HTMLElement).textContent.replace(/\s+/g, " ").trim();
+
 export class Session {
   /** The item on screen; null between items. @type {Item | null} */
   current = null;
   /** @type {Item[]} */
   #remaining = [];
+  #earlier = new Earlier();
+  /** Rises with each move to another item, so that an earlier move that is still waiting gives way. */
+  #moves = 0;
+  #lastPress = -Infinity;
+  /** The item that this page has announced, which the site therefore lists as answered. */
+  #announced = "";
+  #isClosed = false;
   #done = 0;
   #isStale = true;
   /** Whether the server has no more items, although the participant's share is not done. */
@@ -48,21 +65,31 @@ export class Session {
   url = settings.url ?? "";
   #otherTabs = new BroadcastChannel(this.url);
 
-  /** @param {(item: Item, pictures: HTMLImageElement[]) => void} show */
-  constructor(show) {
+  /**
+   * @param {(item: Item, pictures: HTMLImageElement[]) => void} show
+   * @param {() => boolean} isEdited Whether the item on screen has been changed since it was shown.
+   */
+  constructor(show, isEdited = () => false) {
     this.show = show;
+    this.isEdited = isEdited;
     for (const former of settings.formerUrls?.match(/\S+/g) ?? []) inherit(former, this.url);
     this.outbox = new Outbox(this.url, {
       changed: () => this.#report(),
       lapsed: () => (this.#isStale = true),
       refused: (why) => this.#recover(why),
+      notCounted: (status) => this.#recover(textOf(status)),
       revoked: () => this.#startOver(),
     });
     this.#otherTabs.onmessage = ({ data }) => this.#answeredElsewhere(data);
     on("submit", "[data-screen] form[data-go-on]", (_, event) => {
       event.preventDefault();
+      this.#lastPress = performance.now();
       this.#advance();
     });
+    on("click", "[data-back]", () => this.#revisit(this.#earlier.previous));
+    on("click", "[data-forward]", () => this.#revisit(this.#earlier.previous + 2));
+    addEventListener("beforeunload", (event) => this.#hasUnsavedCorrection && event.preventDefault());
+    if (!settings.isPreview) watchOtherDevices(this.url, (names) => this.#skip(names));
     // Shows at once whether the browser can keep answers.
     if (!settings.isPreview && remember("check", {})) forget("check");
     this.outbox.send();
@@ -75,11 +102,16 @@ export class Session {
     return this.current !== null && this.#stopwatch.seconds >= SETTLING_SECONDS;
   }
 
+  /** For how many more milliseconds a press may be the second click of the one that led to this item. */
+  get doubleClickMs() {
+    return Math.max(0, this.#lastPress + DOUBLE_CLICK_MS - performance.now());
+  }
+
   /** Tells the site and any other tab that the current item is used up, even if no answer follows. @param {string} step */
   announce(step) {
     const item = this.current;
     if (!item || item.is_practice || settings.isPreview) return;
-    this.#otherTabs.postMessage(nameOf(item));
+    this.#otherTabs.postMessage((this.#announced = nameOf(item)));
     this.outbox.add(step, { item: item.id, edition: settings.edition });
   }
 
@@ -89,13 +121,14 @@ export class Session {
     if (!item) return;
     this.current = null;
     this.#trouble.hidden = true;
+    this.#lastPress = performance.now();
+    if (item.answer) return this.#correct(item, fields);
     this.#remaining.shift();
     if (!item.is_practice) {
       this.#done += 1;
       if (settings.isPreview) this.#tried.add(nameOf(item));
       else this.#otherTabs.postMessage(nameOf(item));
-      const answer = { item: item.id, edition: settings.edition, seconds: this.#stopwatch.seconds, ...fields };
-      this.outbox.add(item.step, answer);
+      this.#earlier.add({ ...item, answer: fields, key: this.#send(item, fields) });
     }
     const [next] = this.#remaining;
     if (next && item.is_practice && !next.is_practice) {
@@ -106,27 +139,75 @@ export class Session {
     else this.#advance();
   }
 
+  /** Returns the answer's key. @param {Item} item @param {object} fields */
+  #send(item, fields) {
+    const answer = { item: item.id, edition: settings.edition, seconds: this.#stopwatch.seconds, ...fields };
+    return this.outbox.add(item.step, answer);
+  }
+
+  /** Sends the new answer if it differs, and returns to where they were. @param {Item} item @param {object} fields */
+  #correct(item, fields) {
+    if (JSON.stringify(fields) !== JSON.stringify(item.answer)) {
+      Object.assign(item, { answer: fields, key: this.#send(item, { ...fields, replaces: item.key }) });
+    }
+    this.#advance();
+  }
+
+  get #hasUnsavedCorrection() {
+    return Boolean(this.current?.answer) && this.isEdited();
+  }
+
+  /** Opens an earlier answer again. Past the last one, it returns to where they were. @param {number} at */
+  async #revisit(at) {
+    if (at < 0 || (this.#hasUnsavedCorrection && !confirm(textOf("unsaved")))) return;
+    this.current = null;
+    this.#trouble.hidden = true;
+    this.#lastPress = performance.now();
+    const item = this.#earlier.items[at];
+    if (!item) return this.#advance();
+    const move = ++this.#moves;
+    this.#earlier.at = at;
+    const pictures = await this.#load([item, ...this.#remaining], move);
+    if (move !== this.#moves) return;
+    if (pictures) return this.#open(item, pictures);
+    this.#recover(textOf("no-picture"));
+  }
+
   /** While offline, the page uses the items that it has. Their answers are kept whatever has changed. */
   get #needsTask() {
     return !this.#remaining.length || (this.#isStale && !this.outbox.isOffline);
   }
 
   async #advance() {
+    const move = ++this.#moves;
+    this.#earlier.at = null;
     if (this.outbox.isAtRisk) {
       this.#switchTo("sending");
       await this.outbox.send();
     }
-    if (this.#needsTask) await this.#fetchTask();
+    if (move === this.#moves && this.#needsTask) await this.#fetchTask(move);
     const [item] = this.#remaining;
-    if (!item) return;
-    const work = find("#work", HTMLElement);
-    work.ariaBusy = "true";
-    const slow = setTimeout(() => this.#switchTo("loading"), SLOW_MS);
+    if (!item || move !== this.#moves) return;
+    const pictures = await this.#load(this.#remaining, move);
+    if (move !== this.#moves) return;
     // A picture that does not come may be of a scene that was removed: ask for the task again.
-    const pictures = await Promise.race([picturesOf(this.#remaining), pause(GIVE_UP_MS)]);
-    clearTimeout(slow);
     this.#isStale ||= !pictures;
     if (!pictures || item !== this.#remaining[0] || this.#needsTask) return void this.#advance();
+    this.#open(item, pictures);
+  }
+
+  /** Returns the first item's pictures, or nothing if they take too long. @param {Item[]} items @param {number} move */
+  async #load(items, move) {
+    find("#work", HTMLElement).ariaBusy = "true";
+    const slow = setTimeout(() => move === this.#moves && this.#switchTo("loading"), SLOW_MS);
+    const pictures = await Promise.race([picturesOf(items, this.#earlier.items), pause(GIVE_UP_MS)]);
+    clearTimeout(slow);
+    return pictures;
+  }
+
+  /** @param {Item} item @param {HTMLImageElement[]} pictures */
+  #open(item, pictures) {
+    const work = find("#work", HTMLElement);
     work.ariaBusy = null;
     this.current = item;
     find("#practice", HTMLElement).hidden = !item.is_practice;
@@ -136,18 +217,24 @@ export class Session {
     work.dataset.item = nameOf(item);
   }
 
-  /** Asks only once every answer has arrived, so that "finished" means that they are all stored. */
-  async #fetchTask() {
+  /** Asks only once every answer has arrived, so that "finished" means that they are all stored. @param {number} move */
+  async #fetchTask(move) {
     const sent = this.outbox.send();
     this.#switchTo(this.outbox.unsent.length ? "sending" : "loading");
     await sent;
     const agrees = document.querySelector("#agrees:checked") !== null;
     const { status, reply: task } = await persist(() => post(this.url, { agrees, edition: settings.edition }), () => {});
+    // They have gone back meanwhile, and this may lack their correction.
+    if (move !== this.#moves) return;
     this.#remaining = [];
+    this.#isClosed = status >= 400 || !["work", "finished", "waiting"].includes(task.status);
     this.#isHalted = status >= 400 || !["work", "finished"].includes(task.status);
     if (status >= 400) return this.#switchTo("gone");
     this.#isStale = false;
-    if (!settings.isPreview) this.#done = task.done;
+    if (!settings.isPreview) {
+      this.#done = task.done;
+      this.#earlier.restore(task.earlier ?? []);
+    }
     const hasPractised = this.#tried.has("practice") || recall(`practised ${this.url}`).length > 0;
     this.#remaining = task.items.filter((/** @type {Item} */ item) =>
       item.is_practice ? !hasPractised : !this.#tried.has(nameOf(item)),
@@ -155,23 +242,32 @@ export class Session {
     if (this.#remaining.length) return;
     find("#reward", HTMLElement).hidden = !task.code;
     const excuse = find("#no-reward", HTMLElement);
-    excuse.hidden = Boolean(task.code) || !excuse.textContent;
+    excuse.hidden = Boolean(task.code) || !excuse.textContent.trim();
     find("#code", HTMLElement).textContent = task.code;
     Object.assign(find("#exit", HTMLAnchorElement), { href: task.exit ?? "", hidden: !task.exit });
     // Only a preview still gets items when all are answered. New texts and settings come with a fresh page.
     const screens = new Map([["work", "finished"], ["consent", "resumed"], ["changed", "resumed"]]);
     this.#switchTo(screens.get(task.status) ?? task.status);
-    if (["waiting", "paused", "draft"].includes(task.status)) this.#awaitChange(task.status);
+    if (["waiting", "paused", "draft"].includes(task.status)) this.#awaitChange(task.status, move);
   }
 
-  /** @param {string} status */
-  async #awaitChange(status) {
+  /** @param {string} status @param {number} move */
+  async #awaitChange(status, move) {
     let said = null;
     while (!said || said.reply.status === status) {
       await pause(ASK_AGAIN_MS);
       said = document.hidden ? null : await post(this.url, {});
+      if (move !== this.#moves) return;
     }
     this.#switchTo(said.status >= 400 ? "gone" : "resumed");
+  }
+
+  /** Drops the items that were answered on another device. @param {string[]} names */
+  #skip(names) {
+    const answered = new Set(names.filter((name) => name !== this.#announced));
+    const skipped = this.#remaining.map(nameOf).filter((name) => answered.has(name));
+    this.#isStale ||= skipped.length > 0;
+    for (const name of skipped) this.#answeredElsewhere(name);
   }
 
   /** @param {string} name */
@@ -194,7 +290,7 @@ export class Session {
 
   #startOver() {
     this.#isStale = true;
-    if (!this.current) return;
+    if (!this.current && this.#earlier.at === null) return;
     this.current = null;
     this.#advance();
   }
@@ -213,6 +309,7 @@ export class Session {
 
   #report() {
     const unsent = this.outbox.count;
+    this.#earlier.render(this.#isClosed || this.outbox.isRevoked);
     find("#sent-later", HTMLElement).hidden = this.outbox.isAtRisk;
     const total = this.#isHalted ? 0 : this.#done + this.#remaining.filter((item) => !item.is_practice).length;
     find("#progress", HTMLProgressElement).value = total ? this.#done / total : 0;
@@ -220,7 +317,7 @@ export class Session {
     const { isOffline, isRevoked } = this.outbox;
     const stuck = isSiteFailing ? `Site error: ${unsent} to send` : `Offline: ${unsent} to send`;
     const waiting = isRevoked ? `${unsent} to send` : isOffline ? stuck : "Saving…";
-    const saving = unsent ? waiting : this.#done ? "Saved" : "";
+    const saving = unsent ? waiting : this.#done && this.#trouble.hidden ? "Saved" : "";
     find("#saving", HTMLElement).textContent = settings.isPreview ? "" : saving;
   }
 }
