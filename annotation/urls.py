@@ -33,6 +33,7 @@ from annotation.studies.participants.api import (
     ParticipantDetail,
     ParticipantLink,
     Participants,
+    Roster,
     StudyMonitor,
 )
 from annotation.studies.task.api import (
@@ -74,6 +75,7 @@ ROUTES = {
     "scene-depth-range": ("scenes/<int:pk>/depth-range/", DepthRange),
     "scene-position": ("scenes/<int:pk>/position/", Position),
     "monitor": ("studies/<int:pk>/monitor/", StudyMonitor),
+    "roster": ("studies/<int:pk>/roster/", Roster),
     "join": ("join/<slug:token>/", Join),
     "task": ("tasks/<slug:token>/", Task),
     "task-scene": ("tasks/<slug:token>/scenes/<int:pk>/", TaskScene),

@@ -9,8 +9,9 @@ from django.utils import timezone
 
 from annotation.models import Answer, Participant, Study
 from annotation.models.studies import new_token
-from annotation.studies import counting
+from annotation.studies import counting, quality
 from annotation.studies.kind import kind_of
+from annotation.studies.participants import questionnaire
 from annotation.studies.scene_lists import list_scenes
 from pipeline.errors import InputError
 
@@ -57,16 +58,26 @@ def change_study(study: Any, **fields: Any) -> None:
         list_scenes(study, study.all_scenes.values_list("id", flat=True))
     for name in changed:
         setattr(study, name, fields[name])
-    if locked:
-        study.edition += 1
     study.check_settings()
-    study.save(update_fields=[*changed, "edition"])
+    study.save(update_fields=changed)
+    if locked:
+        begin_edition(study)
+    if changed.intersection(questionnaire.SETTINGS):
+        study.participants.update(demographics=None)
     if "consent" in changed:  # nobody has answered yet, and they agreed to another text
         study.participants.update(started=None)
     if "state" in changed and study.state != Study.State.CLOSED:
         for kind in Answer.__subclasses__():
             study.answers(kind).update(is_late=False)
     kind_of(study).apply_settings()
+
+
+def begin_edition(study: Study) -> None:
+    """Records a change to what answers mean, in a study that has none but those of previews."""
+    Study.objects.filter(pk=study.pk).update(edition=F("edition") + 1)
+    study.refresh_from_db(fields=["edition"])
+    for kind in Answer.__subclasses__():
+        study.answers(kind).update(is_outdated=True)
 
 
 @transaction.atomic
@@ -78,22 +89,24 @@ def add_participants(study: Study, count: int, **fields: Any) -> list[Participan
     role = f"Simulated {role.lower()}" if fields.get("is_simulated") else role
     Study.objects.filter(pk=study.pk).update(people_ever=F("people_ever") + count)
     study.refresh_from_db(fields=["people_ever"])
-    return [
+    added = [
         study.participants.create(label=f"{role} {number + 1}", **fields)
         for number in range(study.people_ever - count, study.people_ever)
     ]
+    quality.update_withheld(study.specific, added)
+    return added
 
 
 @transaction.atomic
-def change_participant(participant: Participant, **fields: str) -> None:
-    """Renames, excludes or includes a participant.
+def change_participant(participant: Participant, **fields: Any) -> None:
+    """Renames, excludes, includes or approves a participant.
 
     Setting `exclusion_reason` stops their answers from counting and frees their scenes. Emptying it
     undoes that.
     """
     Participant.objects.filter(pk=participant.pk).update(**fields)
-    participant.refresh_from_db()
     kind_of(participant.study).update_results()
+    participant.refresh_from_db()
 
 
 @transaction.atomic

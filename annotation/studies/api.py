@@ -15,10 +15,14 @@ from annotation.projects import deletion
 from annotation.scenes.api import SceneSerializer
 from annotation.studies import actions
 from annotation.studies.participants.identities import without_code
+from annotation.studies.participants.questionnaire import parse_questions
+from pipeline.errors import InputError
+from pipeline.formats.packing import plain_text
 
 STUDY_FIELDS = [
     "id", "name", "state", "consent", "instructions", "farewell", "has_practice",
     "scenes_per_person", "open_places", "open_link", "completion_code", "page", "scene_filter",
+    "own_question", "asks_age", "asks_gender", "asks_vision", "questionnaire", "needs_approval",
 ]  # fmt: skip
 STUDY_LABELS = {
     "consent": labelled(
@@ -27,8 +31,20 @@ STUDY_LABELS = {
     "instructions": labelled(
         "Instructions",
         rows=4,
-        hint="In place of the standard ones. All three texts are shown as plain text.",
+        hint="They follow the standard ones on how the task works. All texts are plain text.",
     ),
+    "own_question": labelled("Your own question", hint="If you give one, it is asked instead."),
+    "asks_age": labelled("Ask for their age band"),
+    "asks_gender": labelled("Ask for their gender"),
+    "asks_vision": labelled("Ask about their vision"),
+    "questionnaire": labelled(
+        "Your own questions",
+        rows=3,
+        placeholder="Which hand do you write with? | Left | Right | Both",
+        hint="One to a line, with | before each choice. Every question also offers "
+        "“Prefer not to say”.",
+    ),
+    "needs_approval": labelled("Withhold each person's answers until I approve them"),
     "farewell": labelled("End page", rows=2),
     "has_practice": labelled("Begin with a practice round on a rendered room"),
     "open_places": labelled("Maximum participants"),
@@ -48,6 +64,16 @@ class StudySerializer(serializers.ModelSerializer):
         request = self.context["request"]
         is_shown = study.open_places and can_edit(study.project_id, request.user)
         return request.build_absolute_uri(study.open_link) if is_shown else None
+
+    def validate_questionnaire(self, text: str) -> str:
+        try:
+            parse_questions(text)
+        except InputError as error:
+            raise serializers.ValidationError(str(error)) from None
+        return text
+
+    def validate_own_question(self, text: str) -> str:
+        return plain_text(text)
 
     def to_representation(self, instance: Study) -> dict[str, Any]:
         data = super().to_representation(instance)

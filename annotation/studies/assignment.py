@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from itertools import chain
 from typing import Any
@@ -12,13 +13,19 @@ from django.utils import timezone
 
 from annotation.core.keys import key_of
 from annotation.models import Participant, Study
-from annotation.studies import counting
+from annotation.studies import counting, prolific
 from annotation.studies.actions import add_participants
+from annotation.studies.quality import REJECTED, Withheld
 from pipeline.errors import InputError
 
 # Someone who gives no answer for this long has walked away.
 LEASE = timedelta(minutes=20)
 NO_PLACE = "This study has no free place just now."
+NO_PLACE_ON_PROLIFIC = "This study has no free place. Please return your submission on Prolific."
+ALREADY_PAID = "You have already taken part. Please return this submission on Prolific."
+# Prolific sends a replacement as soon as someone leaves, long before their lease runs out. So its
+# people get reserved scenes if no others are free, up to this many times the answers needed.
+OVERBOOKING = 2
 HOLDING = ["held", "held_until", "share", "has_finished"]
 # As many as one query may name.
 FEW_SCENES = 5000
@@ -50,9 +57,9 @@ def assign(participant: Participant) -> tuple[set[int], set[int], bool]:
     done = counting.finished_scenes(study, participant).get(participant.pk, set())
     has_done_share = participant.has_finished or 0 < participant.share <= len(done)
     # Whoever has earned the completion code is through; others also get what was added since.
-    is_through = participant.exclusion_reason or (has_done_share and study.completion_code)
+    is_over = participant.exclusion_reason or (has_done_share and study.completion_code)
     share = study.scenes_per_person or study.scenes.count()
-    room = 0 if is_through else max(0, share - len(done))
+    room = 0 if is_over else max(0, share - len(done))
     free, may_get_more = _choose(study, participant, done, room) if room else (set(), False)
     has_lost_place = _has_lost_place(study, participant)
     held = set() if has_lost_place else free
@@ -78,6 +85,8 @@ def _choose(
     answered, taken = _slots_used(study, participant)
     wanted = [s for s in study.scene_ids() if s not in done and answered[s] < needed]
     free = [scene for scene in wanted if scene in kept or taken[scene] < needed]
+    if participant.prolific_id and not free:
+        free = [scene for scene in wanted if taken[scene] < OVERBOOKING * needed]
     begun = counting.begun_scenes(study, participant)
     random.Random(participant.seed).shuffle(free)
     free.sort(key=lambda scene: (scene not in kept, scene not in begun, taken[scene]))
@@ -95,6 +104,8 @@ def _has_lost_place(study: Study, participant: Participant) -> bool:
 def _others(study: Study, except_for: Participant | None) -> QuerySet[Participant]:
     # The demo's simulated people leave room for its visitors.
     people = study.participants.filter(exclusion_reason="", is_simulated=False)
+    left_unchecked = Q(withheld=Withheld.PENDING) & ~Q(held_until__gt=timezone.now())
+    people = people.exclude(Q(withheld__in=REJECTED) | left_unchecked)
     return people.exclude(pk=except_for.pk) if except_for else people
 
 
@@ -141,42 +152,63 @@ def note_finishing(participant: Participant) -> bool:
 def places_taken(study: Study) -> QuerySet[Participant]:
     """Returns the people who occupy the open link's places.
 
-    Someone who leaves without finishing, or is excluded, gives their place back.
+    Someone who leaves without finishing, or is excluded, gives their place back. So does someone
+    who fails the quality checks, once their task is over.
     """
     people = study.participants.filter(came_by_open_link=True, exclusion_reason="")
+    people = people.exclude(withheld__in=[Withheld.SCREENED_OUT, Withheld.PREVIEW])
+    people = people.exclude(withheld__in=REJECTED, has_finished=True)
     return people.filter(Q(has_finished=True) | Q(held_until__gt=timezone.now()))
 
 
-def has_place(study: Study) -> bool:
+def has_place(study: Study, is_from_prolific: bool = False) -> bool:
     """Whether the open link has a place, and a newcomer would get a scene."""
     if places_taken(study).count() >= study.open_places:
         return False
-    needed, (_, taken) = study.specific.people_per_scene, _slots_used(study.specific)
-    return any(taken[scene] < needed for scene in study.scene_ids())
+    needed, (answered, taken) = study.specific.people_per_scene, _slots_used(study.specific)
+    most = OVERBOOKING * needed if is_from_prolific else needed
+    return any(answered[scene] < needed and taken[scene] < most for scene in study.scene_ids())
 
 
-def returning(study: Study, prolific_id: str, token: str) -> Participant | None:
+def is_through(person: Participant) -> bool:
+    """Whether their task is over, so that another submission of theirs would be for no work."""
+    return person.has_finished or person.withheld == Withheld.SCREENED_OUT
+
+
+def returning(study: Study, ids: Mapping[str, str], token: str = "") -> Participant | None:
     """Returns the participant who joined before with this Prolific id or token, if any.
 
-    The Prolific id takes precedence, since two people may share a browser.
+    The Prolific id takes precedence, since two people may share a browser. Each of a researcher's
+    previews on Prolific starts afresh.
     """
-    people = study.participants.filter(came_by_open_link=True, prolific_id=prolific_id)
+    prolific_id, is_preview = ids.get("prolific_id", ""), prolific.is_preview(ids)
+    people = study.participants.filter(
+        came_by_open_link=True, prolific_id=prolific_id, is_prolific_preview=is_preview
+    )
+    if is_preview:
+        people = people.filter(prolific_session=ids["prolific_session"])
     return (people if prolific_id else people.filter(token=token)).first()
 
 
 @transaction.atomic
-def join(study: Study, edition: int | None = None, **prolific: str) -> Participant:
+def join(study: Study, edition: int | None = None, **ids: str) -> Participant:
     """Adds a participant through the open link, or raises InputError if there is no place."""
     study = Study.objects.get(pk=study.pk)
-    if known := returning(study, prolific.get("prolific_id", ""), ""):
+    if known := returning(study, ids):
+        if prolific.is_new_submission(known, ids):
+            if is_through(known):
+                raise InputError(ALREADY_PAID)
+            # The submission in which they finish is the one to pay.
+            Participant.objects.filter(pk=known.pk).update(**ids)
         return known
+    no_place = NO_PLACE_ON_PROLIFIC if ids.get("prolific_id") else NO_PLACE
     if study.state != Study.State.OPEN or places_taken(study).count() >= study.open_places:
-        raise InputError(NO_PLACE)
+        raise InputError(no_place)
     if edition not in (None, study.edition):
         raise InputError("The study has just been changed: please reload this page.")
-    arrival = {"came_by_open_link": True, "started": timezone.now(), **prolific}
-    (person,) = add_participants(study, 1, **arrival)
+    arrival = {"came_by_open_link": True, "started": timezone.now(), **ids}
+    (person,) = add_participants(study, 1, is_prolific_preview=prolific.is_preview(ids), **arrival)
     _, held, _ = assign(person)
     if not held:  # which undoes their arrival
-        raise InputError(NO_PLACE)
+        raise InputError(no_place)
     return person

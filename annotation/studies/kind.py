@@ -17,6 +17,8 @@ from django.urls import reverse
 from rest_framework.serializers import ModelSerializer
 
 from annotation.models import Participant, Scene, Study
+from annotation.studies import quality
+from annotation.studies.participants import questionnaire
 
 Item = dict[str, Any]
 Own = TypeVar("Own", bound=Study)
@@ -28,7 +30,9 @@ SCENES_PER_PAGE = 48
 LOCKED_SETTINGS = {
     "consent": "The consent text",
     "instructions": "The instructions",
+    "own_question": "The question",
     "has_practice": "The practice round",
+    **dict.fromkeys(questionnaire.SETTINGS, "The questionnaire"),
 }
 
 
@@ -40,6 +44,7 @@ class Record:
     scenes: int
     seconds: list[float] = field(default_factory=list)
     agreement: float | None = None
+    gold_kappa: float | None = None
     flags: list[str] = field(default_factory=list)
 
     @property
@@ -51,6 +56,10 @@ class Record:
         person = self.participant
         if person.is_imported:
             return "imported"
+        if person.withheld == Participant.Withheld.SCREENED_OUT:
+            return "screened out"
+        if person.has_declined:
+            return "declined"
         if person.has_finished or person.is_simulated:
             return "finished"
         if person.is_present:
@@ -68,6 +77,8 @@ class Kind(Generic[Own]):
     # The settings that change what an answer means, and so are locked by the first answer.
     # Each has the words by which an error message names it.
     locked_settings: ClassVar[dict[str, str]] = LOCKED_SETTINGS
+    # The settings with which the browser's form starts, where the API's default is another.
+    form_defaults: ClassVar[dict[str, Any]] = {}
     # The monitor flags a median time per answer below this. 0 if the study sets the pace.
     hasty_seconds: ClassVar[float] = 0
     # The name of the monitor's measure of agreement. Empty if answers are not compared.
@@ -84,7 +95,8 @@ class Kind(Generic[Own]):
         """Returns what the person is asked on these scenes, in order.
 
         Each item has `is_answered`, and `may_trail` if it may be left when its scene is done.
-        One with `is_final` is not offered for correction.
+        One with `is_final` is not offered for correction. One with `feedback` is of the
+        qualification round, which comes before all others are given out.
         """
         return ()
 
@@ -97,6 +109,7 @@ class Kind(Generic[Own]):
 
     def update_results(self) -> None:
         """Updates what is stored from the answers, after a change to which of them count."""
+        quality.update_withheld(self.study)
 
     def apply_settings(self) -> None:
         """Called when the study has been created or changed, in the same transaction."""

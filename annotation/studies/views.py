@@ -6,22 +6,28 @@ from rest_framework.serializers import ModelSerializer
 
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
+from annotation.models import Participant
 from annotation.scenes.filters import SceneFilter
-from annotation.studies import counting
+from annotation.studies import counting, prolific
 from annotation.studies.assignment import places_taken
 from annotation.studies.kind import all_kinds, kind_class, kind_of
 from annotation.studies.participants.monitor import monitor
+from annotation.studies.participants.questionnaire import totals
+from annotation.studies.participants.roster import prolific_ids_to_approve
+from annotation.studies.quality import REJECTED
+from pipeline.formats.packing import plain_text
+from pipeline.reporting.spreadsheets import as_text
 
-PROLIFIC_QUERY = (
-    "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
-)
 PEOPLE_PER_PAGE = 100
 
 
 def new_study_forms() -> dict[str, ModelSerializer]:
     """Returns, by kind, a form with the default settings of a new study."""
     kinds = all_kinds().items()
-    return {name: kind.serializer(kind.model(name=name.capitalize())) for name, kind in kinds}
+    return {
+        name: kind.serializer(kind.model(name=name.capitalize(), **kind.form_defaults))
+        for name, kind in kinds
+    }
 
 
 def study_page(request: HttpRequest, pk: int, kind_name: str) -> HttpResponse:
@@ -31,7 +37,8 @@ def study_page(request: HttpRequest, pk: int, kind_name: str) -> HttpResponse:
     locked = kind.locked_settings if counting.has_answers(study) else {}
     open_link = request.build_absolute_uri(study.open_link)
     scene_count = sum(progress.coverage)
-    people = [r.participant for r in progress.records if not r.participant.exclusion_reason]
+    everyone = [record.participant for record in progress.records]
+    people = [p for p in everyone if not (p.exclusion_reason or p.withheld in REJECTED)]
     allowed = study.open_places + sum(not person.came_by_open_link for person in people)
     listed = Paginator(progress.records, PEOPLE_PER_PAGE).get_page(request.GET.get("people"))
     return project_page(
@@ -53,8 +60,20 @@ def study_page(request: HttpRequest, pk: int, kind_name: str) -> HttpResponse:
         people_page=listed,
         people=[(r, request.build_absolute_uri(r.participant.get_absolute_url())) for r in listed],
         open_link=open_link,
-        prolific_link=open_link + PROLIFIC_QUERY,
+        prolific_link=open_link + prolific.QUERY,
+        private_links=_private_links(request, everyone),
+        ids_to_approve=prolific_ids_to_approve(everyone),
+        questionnaire_totals=totals(study, filter(None, (p.demographics for p in people))).items(),
         is_everyone_through=sum(person.has_finished for person in people) >= allowed,
         places_taken=places_taken(study).count(),
         **kind.page_context(request),
+    )
+
+
+def _private_links(request: HttpRequest, people: list[Participant]) -> str:
+    """Returns each label with its link, as the two columns that a spreadsheet makes of a paste."""
+    return "\n".join(
+        f"{as_text(plain_text(p.label))}\t{request.build_absolute_uri(p.get_absolute_url())}"
+        for p in people
+        if p.has_link and not p.came_by_open_link
     )

@@ -7,9 +7,10 @@ import "./scene_filter.js";
 
 on("click", "[data-open]", (button) => find(`#${button.dataset.open}`, HTMLDialogElement).showModal());
 on("click", "[data-close]", (button) => button.closest("dialog").close());
-on("click", "[data-copy]", async (button) => {
+on("click", "[data-copy], [data-copy-all]", async (button) => {
+  const { copy, copyAll } = button.dataset;
   // Browsers offer the clipboard only over HTTPS and on this machine.
-  if (!navigator.clipboard) return void prompt("Copy this link:", button.dataset.copy);
-  await navigator.clipboard.writeText(button.dataset.copy);
+  if (!navigator.clipboard) return void prompt(copy ? "Copy this link:" : "Copy these:", copy ?? copyAll);
+  await navigator.clipboard.writeText(copy ?? copyAll);
   button.textContent = "Copied";
 });

@@ -62,6 +62,8 @@ TABLE = """
 /api/v1/gaze-studies/*/points/                 GET:members
 /api/v1/gaze-studies/*/scenes/*/heat-map/      GET:members
 /api/v1/gaze-studies/*/viewings/               GET:members
+/api/v1/gold-scenes/*/                         DELETE:researchers
+/api/v1/gold-scenes/*/mask/                    GET:members
 /api/v1/invitations/*/                         DELETE:researchers
 /api/v1/jobs/*/                                GET:members  DELETE:researchers
 /api/v1/jobs/*/retry/                          POST:researchers
@@ -71,6 +73,7 @@ TABLE = """
 /api/v1/maps/*/summary/                        GET:members
 /api/v1/marking-studies/*/                     GET:members  PATCH,DELETE:researchers
 /api/v1/marking-studies/*/files/               GET:members
+/api/v1/marking-studies/*/gold-scenes/         GET:members  POST:researchers
 /api/v1/marking-studies/*/markings/            GET:members
 /api/v1/markings/*/                            PATCH:researchers
 /api/v1/markings/*/mask/                       GET:members
@@ -143,8 +146,10 @@ TABLE = """
 /api/v1/studies/*/link/                        POST:researchers
 /api/v1/studies/*/monitor/                     GET:members
 /api/v1/studies/*/participants/                GET:members  POST:researchers
+/api/v1/studies/*/roster/                      GET:researchers
 /api/v1/studies/*/scenes/                      GET:members
 /api/v1/tasks/*/                               GET,POST:link
+/api/v1/tasks/*/feedback/                      POST:link
 /api/v1/tasks/*/markings/                      POST:link
 /api/v1/tasks/*/pointings/                     POST:link
 /api/v1/tasks/*/practice/blurred/              GET:link

@@ -60,6 +60,7 @@ class RouteFixtures:
         _, (viewer,) = project.study("rating", run_ids=[run], viewers=1)
         summary = next(item["id"] for item in viewer.items if item["step"] == "votes")
         crowd = api.post(f"{project.at}/marking-studies", name="Crowd", state="open", open_places=5)
+        (gold,) = api.post(f"marking-studies/{crowd['id']}/gold-scenes", role="hidden", sample=1)
         api.post(f"runs/{run}/scenes/{scene}/stages")
         api.post(f"runs/{run}/scenes/{scene}/boxes")
         maps = shutil.copytree(project.folder / "gt", tmp_path / "maps")
@@ -88,6 +89,7 @@ class RouteFixtures:
             "rating-studies": rating,
             "pointer-studies": pointer,
             "gaze-studies": gaze,
+            "gold-scenes": gold["id"],
             "stimuli": summary,
             "summaries": summary,
             "participants": marker.id,

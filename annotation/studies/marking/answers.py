@@ -4,7 +4,9 @@ from uuid import UUID
 
 from django.db import transaction
 
+from annotation.core import blobs
 from annotation.models import (
+    GoldScene,
     GroundTruth,
     Job,
     Marking,
@@ -14,11 +16,17 @@ from annotation.models import (
     Study,
 )
 from annotation.models.marking import MOST_REGIONS
-from annotation.studies import counting
-from annotation.studies.marking.ground_truth import TITLE, rasterise_newest, truth_fields
+from annotation.studies import counting, quality
+from annotation.studies.marking.ground_truth import (
+    TITLE,
+    rasterise_newest,
+    refresh_truth,
+    truth_fields,
+)
 from annotation.studies.task import prepared
 from annotation.studies.task.answers import Receipt, scene_in_task, store_in_transaction
-from pipeline.outlines import check_regions
+from pipeline.consensus.gold import cohen_kappa, corner_of
+from pipeline.outlines import check_regions, rasterise
 
 
 def submit_marking(
@@ -32,19 +40,36 @@ def submit_marking(
 ) -> Receipt:
     """Saves one person's outlines on the scene whose id is `item`."""
     scene = scene_in_task(participant, Study.Kind.MARKING, item)
-    ((limit, edition),) = prepared.rows(
-        MarkingStudy, ["max_regions", "edition"], pk=participant.study_id
+    ((limit, edition, checks_corners),) = prepared.rows(
+        MarkingStudy, ["max_regions", "edition", "checks_corners"], pk=participant.study_id
     )
     if edition != participant.study.edition:  # the page may have had a higher limit
         limit = MOST_REGIONS
     checked = check_regions(regions, scene.width, scene.height, limit)
-    with transaction.atomic():
-        receipt = store_in_transaction(
-            Marking, participant, key, seconds, scene=scene, regions=checked, replaces=replaces
+    content = {"scene": scene, "regions": checked, "replaces": replaces}
+    corner, gold_kappa = corner_of(checked, scene.width, scene.height), None
+    for (mask,) in prepared.rows(GoldScene, ["mask"], study=participant.study_id, scene=scene.pk):
+        gold_kappa = cohen_kappa(
+            rasterise(checked, scene.width, scene.height), blobs.load_mask(mask)
         )
-        if receipt.is_new:
+    derived = {"corner": corner, "gold_kappa": gold_kappa}
+    with transaction.atomic():
+        receipt = store_in_transaction(Marking, participant, key, seconds, derived, **content)
+        if not receipt.is_new:
+            return receipt
+        is_doubted = participant.withheld == Participant.Withheld.CORNER
+        if gold_kappa is not None or (checks_corners and (corner or is_doubted)):
+            _review(participant)
+        if gold_kappa is None:
             _update_truth(participant.study_id, scene.pk)
     return receipt
+
+
+def _review(participant: Participant) -> None:
+    """Decides again whether their answers are withheld, and makes the ground truth follow."""
+    study = prepared.get(MarkingStudy, pk=participant.study_id)
+    if quality.update_withheld(study, [prepared.get(Participant, pk=participant.pk)]):
+        refresh_truth(study.pk)
 
 
 def _update_truth(study_id: int, scene_id: int) -> None:

@@ -49,6 +49,7 @@ class MarkingStudySerializer(StudySerializer):
         fields = [
             *STUDY_FIELDS, "question", "annotators", "min_votes", "max_regions", "consensus",
             "shows_depth", "allows_selection", "takes_later_scenes",
+            "checks_corners", "pass_mark", "screen_out_code",
         ]  # fmt: skip
         extra_kwargs = STUDY_LABELS | {
             "annotators": labelled("Annotators per scene"),
@@ -62,6 +63,11 @@ class MarkingStudySerializer(StudySerializer):
                 "Also take later scenes that match",
                 hint="Otherwise the list is fixed, as it always is for ticked or sampled scenes.",
             ),
+            "checks_corners": labelled(
+                "Withhold the answers of someone who marks the same corner of every scene"
+            ),
+            "pass_mark": labelled("Mean kappa that passes on gold scenes"),
+            "screen_out_code": labelled("Code for those who fail to qualify"),
             "shows_depth": labelled("Offer a colour-mapped depth view"),
             "allows_selection": labelled(
                 "Offer one-click selection of a whole object",
@@ -78,7 +84,7 @@ class NewMarkingStudySerializer(MarkingStudySerializer, SceneFilterSerializer):
 class MarkingSerializer(serializers.ModelSerializer):
     class Meta:
         model = Marking
-        fields = [*ANSWER_FIELDS, "scene", "regions"]
+        fields = [*ANSWER_FIELDS, "scene", "regions", "gold_kappa"]
 
 
 class MarkingStudies(OwnedView, generics.ListCreateAPIView):

@@ -2,12 +2,15 @@
 
 from typing import Any
 
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.core.access import can_edit
+from annotation.core.access import can_edit, require_researcher
 from annotation.core.api import DeletableView, OwnedView
 from annotation.models import Participant, Study
 from annotation.projects import deletion
@@ -15,13 +18,14 @@ from annotation.studies import actions
 from annotation.studies.kind import kind_of
 from annotation.studies.participants.erasure import erase_participant
 from annotation.studies.participants.monitor import monitor
+from annotation.studies.participants.roster import export_roster
 
-FOR_RESEARCHERS = ("link", "prolific_id", "prolific_study", "prolific_session")
+FOR_RESEARCHERS = ("link", "prolific_id", "prolific_study", "prolific_session", "demographics")
 
 
 class ParticipantSerializer(serializers.ModelSerializer):
-    """Readers get the pseudonym as the label, no reason for exclusion, and null for the link and
-    Prolific's ids.
+    """Readers get the pseudonym as the label, no reason for exclusion, and null for the link,
+    Prolific's ids and the answers to the questionnaire.
     """
 
     pseudonym = serializers.CharField(read_only=True, help_text="Their name in downloads.")
@@ -36,7 +40,10 @@ class ParticipantSerializer(serializers.ModelSerializer):
             "is_simulated",
             "is_imported",
             "started",
+            "has_declined",
             "exclusion_reason",
+            "withheld",
+            "is_approved",
             *FOR_RESEARCHERS,
         ]
         extra_kwargs = {name: {"allow_null": True} for name in FOR_RESEARCHERS[1:]}
@@ -66,6 +73,7 @@ class RecordSerializer(serializers.Serializer):
     agreement = serializers.FloatField(
         allow_null=True, help_text="With the others: mean Dice, or the correlation of scores."
     )
+    gold_kappa = serializers.FloatField(allow_null=True, help_text="The mean over gold scenes.")
     flags = serializers.ListField(child=serializers.CharField())
 
 
@@ -97,7 +105,8 @@ class Participants(OwnedView, generics.ListAPIView):
 class ParticipantDetail(DeletableView, generics.RetrieveUpdateAPIView):
     """One participant. While `exclusion_reason` is set, their answers do not count.
 
-    Deleting a participant erases them and all of their answers.
+    Nor do they while `withheld` is set, which `is_approved` overrules. Deleting a participant
+    erases them and all of their answers.
     """
 
     model = Participant
@@ -136,6 +145,27 @@ class OpenLink(OwnedView):
         """Revokes the study's open link and makes a new one. Those who came by it carry on."""
         actions.replace_open_link(self.subject)
         return Response({"open_link": request.build_absolute_uri(self.subject.open_link)})
+
+
+class RosterChoice(serializers.Serializer):
+    identities = serializers.BooleanField(
+        default=False,
+        help_text="Also labels, Prolific's ids, reasons for exclusion and the questionnaire.",
+    )
+
+
+class Roster(OwnedView):
+    model = Study
+
+    @extend_schema(parameters=[RosterChoice], responses={(200, "text/csv"): OpenApiTypes.BINARY})
+    def get(self, request: Request, pk: int) -> HttpResponse:
+        """Downloads each participant's status, consent time and time worked. For researchers."""
+        require_researcher(self.subject.project_id, request.user)
+        roster = export_roster(self.subject, **self.validated(RosterChoice))
+        response = HttpResponse(roster.chunks(), content_type="text/csv; charset=utf-8")
+        response["Content-Disposition"] = str(content_disposition_header(True, roster.name))
+        response["Cache-Control"] = "private, no-store"
+        return response
 
 
 class StudyMonitor(OwnedView):

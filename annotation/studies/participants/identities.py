@@ -9,6 +9,7 @@ from typing import Any
 
 # The labels that the site makes. Any other was typed or imported, and may be a real name.
 SITE_LABEL = re.compile(r"(simulated )?(annotator|viewer|participant) (\d{1,6}|[0-9a-f]{8})", re.I)
+CODES = ("completion_code", "screen_out_code")
 
 
 def pseudonym(label: str, seed: str) -> str:
@@ -46,12 +47,13 @@ def public_name(study: Any, labels: Iterable[str] | None = None) -> str:
 
 
 def without_code(study: Any) -> dict[str, str]:
-    """Returns the study's fields that may hold its completion code, with the code removed."""
-    if not study.completion_code:
+    """Returns the study's fields that may hold one of its codes, with the codes removed."""
+    codes = {name: code for name in CODES if (code := getattr(study, name, ""))}
+    if not codes:
         return {}
-    code = re.compile(rf"(?<!\w){re.escape(study.completion_code)}(?!\w)")
+    found = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, codes.values()))})(?!\w)")
     texts = ("consent", "instructions", "farewell")
-    return {"completion_code": ""} | {name: code.sub("…", getattr(study, name)) for name in texts}
+    return dict.fromkeys(codes, "") | {name: found.sub("…", getattr(study, name)) for name in texts}
 
 
 def public_imports(imports: list[dict[str, Any]], labels: list[str]) -> list[dict[str, Any]]:

@@ -100,13 +100,19 @@ def store_answer(
 
 
 def store_in_transaction(
-    model: type[Answer], participant: Participant, key: UUID, seconds: float | None, **content: Any
+    model: type[Answer],
+    participant: Participant,
+    key: UUID,
+    seconds: float | None,
+    derived: dict[str, Any] | None = None,
+    **content: Any,
 ) -> Receipt:
     """Stores an answer in the caller's transaction, whose write lock keeps out a second copy.
 
     `participant.study.edition` is the edition that the participant saw. An answer to an earlier
     one than the stored edition is kept, but never counts. A correction has `replaces` among its
-    `content`. It may arrive before the answer that it corrects.
+    `content`. It may arrive before the answer that it corrects. `derived` has the fields that the
+    site computed, in which a second copy may differ.
     """
     if participant.is_preview:
         return Receipt(key, is_new=False, is_held=True)
@@ -116,6 +122,7 @@ def store_in_transaction(
     answer = prepared.find(model, participant=participant.pk, key=key)
     is_new = answer is None
     if answer is None:
+        content |= derived or {}
         answer = model(participant=participant, key=key, seconds=seconds, **content)
         if answer.replaces:
             _check_correction(answer)

@@ -20,7 +20,7 @@ from annotation.core.api import ApiView, picture_schema, send_picture
 from annotation.models import Participant, RevokedLink, Scene, Study
 from annotation.studies.assignment import join
 from annotation.studies.task import answers
-from annotation.studies.task.participant_task import answered_items, take_task
+from annotation.studies.task.participant_task import answered_items, decline, take_task
 from pipeline.errors import InputError
 
 MOST_POINTS = 20
@@ -40,6 +40,9 @@ class ItemSerializer(serializers.Serializer):
     width = serializers.IntegerField()
     height = serializers.IntegerField()
     block = serializers.IntegerField(required=False, help_text="A break comes between blocks.")
+    feedback = serializers.CharField(
+        required=False, help_text="In a qualification round: where to ask once it is answered."
+    )
     is_practice = serializers.BooleanField(default=False, help_text="Its answer is not sent.")
 
 
@@ -73,6 +76,13 @@ class EditionSerializer(serializers.Serializer):
 
 class ConsentSerializer(EditionSerializer):
     agrees = serializers.BooleanField(default=False, help_text="To the study's consent text.")
+    declines = serializers.BooleanField(default=False, help_text="They do not agree to it.")
+    demographics = serializers.DictField(
+        child=serializers.CharField(),
+        default=None,
+        allow_null=True,
+        help_text="Their choice for each question of the study's questionnaire.",
+    )
 
 
 class AnswerSerializer(EditionSerializer):
@@ -162,7 +172,7 @@ class TaskView(ApiView):
         study = self.participant.study
         if study.state == Study.State.DRAFT and not self.participant.is_preview:
             raise Http404("This study has not opened yet.")
-        return get_object_or_404(study.specific.scenes, pk=pk)
+        return get_object_or_404(study.specific.all_scenes, pk=pk, is_set_aside=False)
 
     def require(self, setting: str) -> None:
         """Raises Http404 unless the study has this setting switched on."""
@@ -179,7 +189,13 @@ class Task(TaskView):
     @extend_schema(request=ConsentSerializer, responses=TaskSerializer)
     def post(self, request: Request, token: str) -> Response:
         """Takes or resumes a share of the study's scenes."""
-        task = take_task(self.participant, **self.validated(ConsentSerializer))
+        data = self.validated(ConsentSerializer)
+        if data.pop("declines"):
+            if data["agrees"] or data["demographics"]:
+                raise InputError("Someone who declines can neither agree nor answer questions.")
+            task = decline(self.participant)
+        else:
+            task = take_task(self.participant, **data)
         return Response(TaskSerializer(task).data)
 
 

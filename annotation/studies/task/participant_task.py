@@ -2,27 +2,36 @@
 
 from typing import Any
 
+from django.db import transaction
 from django.utils import timezone
 
 from annotation.models import Participant, Scene, Study
-from annotation.studies import counting
+from annotation.studies import counting, prolific, quality
 from annotation.studies.assignment import assign, note_finishing, place_in_order
 from annotation.studies.kind import Item, kind_of
+from annotation.studies.participants import questionnaire
+from pipeline.errors import InputError
 
-PROLIFIC_EXIT = "https://app.prolific.com/submissions/complete?cc="
 # How many answers a participant can go back.
 MOST_EARLIER = 100
 
 
 def take_task(
-    participant: Participant, agrees: bool = False, edition: int | None = None
+    participant: Participant,
+    agrees: bool = False,
+    edition: int | None = None,
+    demographics: dict[str, str] | None = None,
 ) -> dict[str, Any]:
     """Reserves the person's scenes once they have consented, and returns what is left to answer.
 
     The status is a state of the study other than open, or "changed" (since the page's `edition`),
-    "consent", "work", "waiting" (what is left is with other people) or "finished".
+    "consent", "questionnaire", "work", "waiting" (what is left is with other people), "finished" or
+    "screened-out" (by the qualification round).
     """
     study = participant.study.specific
+    if participant.withheld == Participant.Withheld.SCREENED_OUT and not participant.has_finished:
+        reward = _code(participant, study.screen_out_code)
+        return {"status": "screened-out", "done": 0, "items": [], **reward}
     if study.state != Study.State.OPEN and not participant.is_preview:
         is_owing = study.state == Study.State.PAUSED and _has_trailing_items(participant)
         status = "finished" if not is_owing and note_finishing(participant) else study.state
@@ -32,7 +41,13 @@ def take_task(
     if not (participant.is_preview or participant.started):
         if study.consent and not agrees:
             return {"status": "consent", "done": 0, "items": []}
-        Participant.objects.filter(pk=participant.pk).update(started=timezone.now())
+        Participant.objects.filter(pk=participant.pk).update(
+            started=timezone.now(), has_declined=False
+        )
+    if demographics is not None:
+        questionnaire.record_answers(participant, demographics)
+    if questionnaire.is_due(participant) and _is_working(participant):
+        return {"status": "questionnaire", "done": 0, "items": []}
     was_working = _is_working(participant)
     done, held, may_get_more = assign(participant)
     items = _items(participant, done, held)
@@ -42,6 +57,8 @@ def take_task(
         if not item["is_answered"]
         and (item["scene"] in held or (was_working and item.get("may_trail")))
     ]
+    if not participant.is_preview:
+        left = [item for item in left if "feedback" in item] or left
     answered = sum(item["is_answered"] for item in items)
     earlier = _earlier(participant, items) if answered and not participant.exclusion_reason else []
     so_far = {"done": answered} | ({"earlier": earlier} if earlier else {})
@@ -52,9 +69,28 @@ def take_task(
         kind.prepare()
         practice = kind.practice(participant) if study.has_practice and not answered else []
         return {"status": "work", **so_far, "items": practice + left}
+    if participant.withheld == Participant.Withheld.PENDING and done:
+        _catch_up(participant)
     is_waiting = not participant.has_finished and (may_get_more or not study.scenes.exists())
     status = "waiting" if is_waiting else "finished"
     return {"status": status, **so_far, "items": [], **_reward(participant)}
+
+
+def decline(participant: Participant) -> dict[str, Any]:
+    """Records that the person does not consent. They can still change their mind."""
+    if not participant.study.consent:
+        raise InputError("This study has no consent text to decline.")
+    unstarted = Participant.objects.filter(pk=participant.pk, started=None)
+    if not (participant.is_preview or unstarted.update(has_declined=True)):
+        raise InputError("You have already agreed. To withdraw, please tell the researchers.")
+    return {"status": "declined", "done": 0, "items": []}
+
+
+@transaction.atomic
+def _catch_up(participant: Participant) -> None:
+    """Judges someone with nothing left to do, as their last gold scene may have been deleted."""
+    if quality.update_withheld(participant.study.specific, [participant]):
+        kind_of(participant.study).update_results()
 
 
 def answered_items(participant: Participant) -> list[str]:
@@ -104,7 +140,10 @@ def _has_trailing_items(participant: Participant) -> bool:
 
 def _reward(participant: Participant) -> dict[str, str]:
     """Returns the completion code if they have done their share, even if they are excluded."""
-    code = participant.study.completion_code
-    if not (code and participant.has_finished):
+    return _code(participant, participant.study.completion_code) if participant.has_finished else {}
+
+
+def _code(participant: Participant, code: str) -> dict[str, str]:
+    if not code:
         return {}
-    return {"code": code} | ({"exit": PROLIFIC_EXIT + code} if participant.prolific_id else {})
+    return {"code": code} | ({"exit": prolific.EXIT + code} if participant.prolific_id else {})

@@ -1,6 +1,6 @@
 """The pages that participants open: their task, and the open link's welcome."""
 
-import re
+from collections import Counter
 
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
@@ -9,17 +9,14 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from annotation.core.access import can_edit, role_in, study_open_to
-from annotation.models import RevokedLink
-from annotation.studies.assignment import has_place, returning
+from annotation.models import GoldScene, RevokedLink
+from annotation.studies import prolific
+from annotation.studies.assignment import has_place, is_through, returning
 from annotation.studies.participants.identities import without_code
+from annotation.studies.participants.questionnaire import questions_of
+from annotation.studies.quality import gold_roles
 from annotation.studies.task.answers import participant_with
 from annotation.studies.task.api import RETURN_COOKIE
-
-PROLIFIC = {
-    "prolific_id": "PROLIFIC_PID",
-    "prolific_study": "STUDY_ID",
-    "prolific_session": "SESSION_ID",
-}
 
 
 @login_not_required
@@ -51,6 +48,10 @@ def task(request: HttpRequest, token: str) -> HttpResponse:
         "participant": participant,
         "study": study,
         "way_back": way_back,
+        "questions": questions_of(study),
+        "is_from_prolific": bool(participant.prolific_id),
+        "qualifying": Counter(gold_roles(study).values())[GoldScene.Role.QUALIFICATION],
+        "prolific_exit": prolific.EXIT,
         "has_begun": not participant.is_preview and study.has_answers_by(participant),
     }
     return render(request, f"studies/{study.kind}/task.html", context)
@@ -65,24 +66,25 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     """
     revoked = RevokedLink.objects.filter(token=token, participant=None).first()
     study = revoked.study if revoked else study_open_to(token)
-    # A placeholder that Prolific did not fill in is no one's id.
-    prolific = {
-        name: value
-        for name, parameter in PROLIFIC.items()
-        if re.fullmatch(r"[\w-]{1,100}", value := request.GET.get(parameter, "").strip(), re.ASCII)
-    }
+    ids = prolific.ids_in(request.GET)
+    is_member = request.user.is_authenticated and role_in(study.project_id, request.user)
+    if is_member and not revoked and prolific.PARAMETERS["prolific_id"] in request.GET:
+        return redirect(study.preview_link)  # they pressed Preview on Prolific
     remembered = request.COOKIES.get(f"{RETURN_COOKIE}_{study.pk}", "")
-    known = returning(study, prolific.get("prolific_id", ""), remembered)
+    known = returning(study, ids, remembered)
+    context = {"study": study, "prolific": ids.items(), "is_from_prolific": "prolific_id" in ids}
+    is_new_submission = known and prolific.is_new_submission(known, ids)
+    if known and is_new_submission and is_through(known):
+        return render(request, "studies/task/took_part.html", context)
     if revoked:  # it only leads back those whose browser already holds their own link
         if known and known.token == remembered:
             return redirect(known)
         return render(request, "studies/task/replaced.html", {"is_replaced": True}, status=404)
-    if known and known.prolific_id:
+    if is_new_submission:  # joining again records it, and finds their earlier work
+        context["has_place"] = True
+    elif known and known.prolific_id:
         return redirect(known)
-    context = {
-        "study": study,
-        "prolific": prolific.items(),
-        "known": known,
-        "has_place": has_place(study),
-    }
+    else:
+        context |= {"known": known, "has_place": has_place(study, "prolific_id" in ids)}
+    context["has_declined"] = "declined" in request.GET
     return render(request, "studies/task/join.html", context)
