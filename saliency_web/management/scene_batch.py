@@ -1,0 +1,158 @@
+"""Makes a PNG file of each scene in a folder, for `predict` and `summarise`."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from pipeline.errors import InputError
+from pipeline.formats.depth_sets import DepthNotes
+from pipeline.formats.folders import entries, some_of
+from pipeline.formats.layouts.matching import PICTURES, extension_of
+from pipeline.formats.layouts.named_folders import NAMES, plain_name
+from pipeline.formats.options import ImportOptions
+from pipeline.formats.scenes import (
+    BadFile,
+    Listing,
+    LoadedScene,
+    SceneFiles,
+    find_scenes,
+    read_scene,
+)
+from pipeline.methods.model import Model
+from pipeline.overlap.fingerprint import TrainingScenes, fingerprint
+from pipeline.overlap.landmarks import landmarks_of
+from saliency_web.management.scene_options import import_options, unpacked
+
+logger = logging.getLogger(__name__)
+
+
+class SceneBatch:
+    """The scenes that a command's options name, and what became of them.
+
+    `failed` has the files or scenes at fault, by cause. `left_out` is what --skip-bad passed over.
+    """
+
+    def __init__(self, listing: Listing, reading: ImportOptions, out: Path) -> None:
+        self.listing, self.reading, self.out = listing, reading, out
+        self.written = 0
+        self.failed: dict[str, list[str]] = {}
+        self.left_out = list(listing.problems)
+        self._depth_notes = DepthNotes(reading)
+
+    def write_each(self, make_png: Callable[[LoadedScene], bytes]) -> None:
+        """Writes NAME.png, or DATASET/NAME.png. Whatever one scene does, the rest are finished."""
+        for files in tqdm(self.listing.scenes, unit="scene", disable=None):
+            target = self.out / f"{files.full_name}.png"
+            target.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                scene = read_scene(files, self.reading)
+                scene.note_depth(self._depth_notes)
+                png = make_png(scene)
+            except Exception as error:
+                # A file left by an earlier run would be taken for this run's.
+                target.unlink(missing_ok=True)
+                problem = error.problem if isinstance(error, BadFile) else None
+                if problem and problem.can_be_skipped and self.reading.skip_bad:
+                    self.left_out.append(problem)
+                else:
+                    culprit, cause = _blame(files, error)
+                    self.failed.setdefault(cause, []).append(culprit)
+            else:
+                target.write_bytes(png)
+                self.written += 1
+
+    def seen_in_training(self, model: Model | None) -> set[str]:
+        """The full names of the scenes that the model has seen, and of the rest of their groups."""
+        if not (model and model.scenes):
+            return set()
+        scenes, seen = self.listing.scenes, []
+        training = TrainingScenes(model.scenes, model.landmarks)
+        for files in tqdm(scenes, "Looking for training scenes", unit="scene", disable=None):
+            with suppress(Exception):  # reported when the method is run on this scene
+                rgb = read_scene(replace(files, depth=None, labels=None), self.reading).rgb
+                if training.contain([(fingerprint(rgb), landmarks_of(rgb))])[0]:
+                    seen.append(files)
+        groups = {(files.dataset, files.group) for files in seen if files.group}
+        in_groups = [files for files in scenes if (files.dataset, files.group) in groups]
+        return {files.full_name for files in seen + in_groups}
+
+    def raise_failures(self) -> None:
+        if self.failed:
+            count = sum(map(len, self.failed.values()))
+            lines = [f"{some_of(names)}: {cause}" for cause, names in self.failed.items()]
+            causes = some_of(lines, between=" | ")
+            raise InputError(f"{count} of {len(self.listing.scenes)} scenes failed: {causes}")
+
+    def notes(self) -> list[str]:
+        """How the files were read, and which were left out."""
+        left_out = [f"Left out: {problem}" for problem in self.left_out]
+        return [*self.listing.notes, *self._depth_notes.sentences(), *left_out]
+
+
+@contextmanager
+def open_batch(options: dict[str, Any], with_depth: bool) -> Iterator[SceneBatch]:
+    """Finds the scenes. Raises InputError for problems that show before any picture is read."""
+    reading = import_options(options)
+    with unpacked(options["folder"]) as source:
+
+        def find(path: Path) -> Listing:
+            manifest = options["manifest"]
+            return find_scenes(
+                path, reading, manifest=manifest, with_depth=with_depth, with_truth=False
+            )
+
+        listing = _among_its_set(source, find) or find(source)
+        stops = [p for p in listing.problems if not (reading.skip_bad and p.can_be_skipped)]
+        if stops:
+            raise InputError(some_of(list(map(str, stops)), between=" | "))
+        _refuse_input_folder(options["out"], listing.scenes)
+        yield SceneBatch(listing, reading, options["out"])
+
+
+def _among_its_set(picture: Path, find: Callable[[Path], Listing]) -> Listing | None:
+    """Lists one picture with the depth and camera that its set gives it, if it is part of one."""
+    if not picture.is_file() or extension_of(picture) not in PICTURES:
+        return None
+    picture = picture.absolute()
+    folder = picture.parent
+    if plain_name(folder) in NAMES["rgb"]:
+        folder = folder.parent
+    elif not any("depth" in path.name.casefold() for path in entries(folder)):
+        return None
+    whole = find(folder)
+    own = [replace(scene, dataset="") for scene in whole.scenes if scene.rgb == picture]
+    problems = [
+        problem
+        for problem in whole.problems
+        if (own and problem.concerns_all) or Path(problem.file).stem == picture.stem
+    ]
+    return Listing(own, problems) if own or problems else None
+
+
+def _blame(files: SceneFiles, error: Exception) -> tuple[str, str]:
+    """Returns the file or scene at fault, and the cause in words."""
+    name = files.full_name
+    if isinstance(error, BadFile):
+        return error.problem.file, error.problem.cause
+    if isinstance(error, InputError):
+        return name, str(error)
+    if isinstance(error, MemoryError):
+        return name, "there is not enough memory"
+    logger.error("Unexpected failure on %s: %r", name, error)
+    return name, "the method failed unexpectedly, and the log above has the detail"
+
+
+def _refuse_input_folder(out: Path, scenes: list[SceneFiles]) -> None:
+    folders = {file.parent for scene in scenes for file in (scene.rgb, scene.depth) if file}
+    inputs = {folder.resolve() for folder in folders}
+    # Beside rgb/, a new gt/ would pass for ground truth.
+    sets = {folder.parent.resolve() for folder in folders if plain_name(folder) in NAMES["rgb"]}
+    for target in {out, *(out / scene.dataset for scene in scenes)}:
+        is_a_part = any(plain_name(target) in names for names in NAMES.values())
+        if target.resolve() in inputs or (is_a_part and target.parent.resolve() in sets):
+            raise InputError(f"{out}: the results would mix with the scenes; choose another --out")
