@@ -16,8 +16,8 @@ from pipeline.formats.answers.scan import ScannedAnswer
 # The ORM would parse each answer's JSON and write it out again, which takes many times as long.
 INSERT = (
     f"INSERT INTO {Marking._meta.db_table}"
-    ' (participant_id, scene_id, "key", regions, seconds, is_late, is_outdated, created)'
-    " VALUES (%s, %s, %s, %s, %s, false, false, %s)"
+    ' (participant_id, scene_id, "key", regions, seconds, is_late, is_outdated, corner, created)'
+    " VALUES (%s, %s, %s, %s, %s, false, false, 0, %s)"
 )
 
 

@@ -43,6 +43,7 @@ class ItemSerializer(serializers.Serializer):
     feedback = serializers.CharField(
         required=False, help_text="In a qualification round: where to ask once it is answered."
     )
+    is_final = serializers.BooleanField(required=False, help_text="It cannot be corrected.")
     is_practice = serializers.BooleanField(default=False, help_text="Its answer is not sent.")
 
 

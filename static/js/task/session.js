@@ -2,6 +2,7 @@
 import { find, on } from "../dom.js";
 import { Earlier } from "./earlier.js";
 import { watchOtherDevices } from "./elsewhere.js";
+import { loadFeedback } from "./feedback.js";
 import { Outbox } from "./outbox.js";
 import { picturesOf } from "./pictures.js";
 import { isSiteFailing, pause, persist, post } from "./requests.js";
@@ -24,6 +25,7 @@ const ASK_AGAIN_MS = 10000;
  * @property {string} [summary]
  * @property {string} [depth]
  * @property {string} [blurred]
+ * @property {string} [feedback]
  * @property {number} width
  * @property {number} height
  * @property {number} [block]
@@ -90,6 +92,7 @@ export class Session {
     on("click", "[data-forward]", () => this.#revisit(this.#earlier.previous + 2));
     addEventListener("beforeunload", (event) => this.#hasUnsavedCorrection && event.preventDefault());
     if (!settings.isPreview) watchOtherDevices(this.url, (names) => this.#skip(names));
+    on("click", "#decline", () => this.#decline());
     // Shows at once whether the browser can keep answers.
     if (!settings.isPreview && remember("check", {})) forget("check");
     this.outbox.send();
@@ -131,7 +134,8 @@ export class Session {
       this.#earlier.add({ ...item, answer: fields, key: this.#send(item, fields) });
     }
     const [next] = this.#remaining;
-    if (next && item.is_practice && !next.is_practice) {
+    if (item.feedback) this.#giveFeedback(item.feedback, { item: item.id, ...(settings.isPreview ? fields : {}) });
+    else if (next && item.is_practice && !next.is_practice) {
       if (settings.isPreview) this.#tried.add("practice");
       else remember(`practised ${this.url}`, {});
       this.#switchTo("practised");
@@ -171,6 +175,24 @@ export class Session {
     if (move !== this.#moves) return;
     if (pictures) return this.#open(item, pictures);
     this.#recover(textOf("no-picture"));
+  }
+
+  /** The site shows a mask only once it has the answer. @param {string} url @param {object} about */
+  async #giveFeedback(url, about) {
+    const move = ++this.#moves;
+    this.#switchTo("sending");
+    await this.outbox.send();
+    const isLoaded = await loadFeedback(url, about);
+    if (move !== this.#moves) return;
+    if (isLoaded) this.#switchTo("feedback");
+    else this.#advance();
+  }
+
+  async #decline() {
+    this.#switchTo("loading");
+    const { status, reply } = await persist(() => post(this.url, { declines: true }), () => {});
+    if (status === 400) Object.assign(this.#trouble, { textContent: reply.detail, hidden: false });
+    this.#switchTo(status === 400 ? "welcome" : status === 404 ? "gone" : "declined");
   }
 
   /** While offline, the page uses the items that it has. Their answers are kept whatever has changed. */
@@ -223,7 +245,10 @@ export class Session {
     this.#switchTo(this.outbox.unsent.length ? "sending" : "loading");
     await sent;
     const agrees = document.querySelector("#agrees:checked") !== null;
-    const { status, reply: task } = await persist(() => post(this.url, { agrees, edition: settings.edition }), () => {});
+    const filled = document.querySelector("#questionnaire:valid");
+    const demographics = filled instanceof HTMLFormElement ? Object.fromEntries(new FormData(filled)) : null;
+    const asked = { agrees, demographics, edition: settings.edition };
+    const { status, reply: task } = await persist(() => post(this.url, asked), () => {});
     // They have gone back meanwhile, and this may lack their correction.
     if (move !== this.#moves) return;
     this.#remaining = [];
@@ -241,12 +266,14 @@ export class Session {
     );
     if (this.#remaining.length) return;
     find("#reward", HTMLElement).hidden = !task.code;
+    find("#unrewarded", HTMLElement).hidden = Boolean(task.code);
+    find("#screened-out", HTMLElement).hidden = task.status !== "screened-out";
     const excuse = find("#no-reward", HTMLElement);
     excuse.hidden = Boolean(task.code) || !excuse.textContent.trim();
     find("#code", HTMLElement).textContent = task.code;
     Object.assign(find("#exit", HTMLAnchorElement), { href: task.exit ?? "", hidden: !task.exit });
     // Only a preview still gets items when all are answered. New texts and settings come with a fresh page.
-    const screens = new Map([["work", "finished"], ["consent", "resumed"], ["changed", "resumed"]]);
+    const screens = new Map([["work", "finished"], ["screened-out", "finished"], ["consent", "resumed"], ["changed", "resumed"]]);
     this.#switchTo(screens.get(task.status) ?? task.status);
     if (["waiting", "paused", "draft"].includes(task.status)) this.#awaitChange(task.status, move);
   }
