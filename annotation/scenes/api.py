@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from django.db import transaction
 from django.http import Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
@@ -15,8 +16,10 @@ from annotation.core.form_fields import labelled
 from annotation.models import GroundTruth, Scene
 from annotation.projects import deletion
 from annotation.scenes import actions, blurring
+from annotation.scenes.bulk_editing import change_scenes
 from annotation.scenes.filters import SceneFilter, SceneFilterSerializer, size_in_words
 from pipeline.attention.blurring import PAPER_KERNEL, POSITIONS
+from pipeline.errors import InputError
 from pipeline.formats.depth import colourise
 from pipeline.formats.manifest import tags_in
 from pipeline.formats.pictures import encode_png
@@ -48,23 +51,85 @@ class TruthSerializer(serializers.ModelSerializer):
         fields = ["id", "scene", "study", "state", "marking_ids", "salient_share", "kappa"]
 
 
+class ScenesChoice(SceneFilterSerializer):
+    is_set_aside = serializers.BooleanField(
+        default=False, help_text="The scenes that are set aside, in place of those in use."
+    )
+
+
+def _detail(label: str) -> serializers.CharField:
+    style = labelled(label, placeholder="Unchanged")
+    return serializers.CharField(required=False, allow_blank=True, max_length=200, **style)
+
+
+class BulkEditSerializer(serializers.Serializer):
+    count = serializers.IntegerField(
+        required=False, help_text="How many scenes you expect. Any other number is refused."
+    )
+    dataset = _detail("Dataset")
+    split = _detail("Split")
+    scene_type = _detail("Type")
+    group = _detail("Group")
+    add_tags = TagsField(required=False, **labelled("Add tags", placeholder="With commas between"))
+    remove_tags = TagsField(required=False, label="Remove tags")
+    clear = serializers.ListField(
+        child=serializers.ChoiceField(
+            [("dataset", "Dataset"), ("split", "Split"), ("scene_type", "Type"), ("group", "Group")]
+        ),
+        required=False,
+        help_text="The details to empty.",
+    )
+    is_set_aside = serializers.BooleanField(required=False, allow_null=True)
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        for name in values.pop("clear", ()):
+            if values.setdefault(name, ""):
+                raise serializers.ValidationError({name: ["Either set it or clear it."]})
+        if all(value in (None, []) for name, value in values.items() if name != "count"):
+            raise InputError("Give something to change.")
+        return values
+
+
+class EditedSerializer(serializers.Serializer):
+    count = serializers.IntegerField()
+
+
 class Scenes(OwnedView, generics.ListAPIView):
     """The project's scenes. To add some, make an upload and import it."""
 
     serializer_class = SceneSerializer
 
-    @extend_schema(parameters=[SceneFilterSerializer], responses=SceneSerializer(many=True))
+    def selected(self) -> list[int]:
+        """Returns the ids of the scenes that the query selects."""
+        query = ScenesChoice(data=self.request.query_params)
+        query.is_valid(raise_exception=True)
+        scene_filter, is_set_aside = (
+            SceneFilter.of(query.validated_data),
+            query.validated_data["is_set_aside"],
+        )
+        if not is_set_aside:
+            scene_filter.require_known(self.subject)
+        return scene_filter.select(self.subject.all_scenes.filter(is_set_aside=is_set_aside))
+
+    @extend_schema(parameters=[ScenesChoice], responses=SceneSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
-        scene_filter, scenes = requested_filter(self), self.subject.scenes.all()
-        selected = set(scene_filter.select(scenes))
-        return Response(SceneSerializer([s for s in scenes if s.pk in selected], many=True).data)
+        scenes = self.subject.all_scenes.in_bulk(ids := self.selected())
+        return Response(SceneSerializer([scenes[pk] for pk in ids if pk in scenes], many=True).data)
 
-
-def requested_filter(view: OwnedView) -> SceneFilter:
-    """Returns the filter in a request about a project, and refuses what the project lacks."""
-    scene_filter = SceneFilter.of(view.validated(SceneFilterSerializer))
-    scene_filter.require_known(view.subject)
-    return scene_filter
+    @extend_schema(
+        parameters=[ScenesChoice], request=BulkEditSerializer, responses=EditedSerializer
+    )
+    @transaction.atomic
+    def patch(self, request: Request, pk: int) -> Response:
+        """Edits all of the scenes that the query selects."""
+        changes, ids = self.validated(BulkEditSerializer), self.selected()
+        if (expected := changes.pop("count", len(ids))) != len(ids):
+            raise InputError(
+                f"Nothing was changed: the number of these scenes is now {len(ids):,}, and not "
+                f"{expected:,}. Reload the page."
+            )
+        change_scenes(self.subject, ids, **changes)
+        return Response({"count": len(ids)})
 
 
 class SceneCountSerializer(serializers.Serializer):
@@ -77,7 +142,9 @@ class SceneCount(OwnedView):
     @extend_schema(parameters=[SceneFilterSerializer], responses=SceneCountSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """How many of the project's scenes a filter selects."""
-        scene_filter, scenes = requested_filter(self), self.subject.scenes.order_by()
+        scene_filter = SceneFilter.of(self.validated(SceneFilterSerializer))
+        scene_filter.require_known(self.subject)
+        scenes = self.subject.scenes.order_by()
         selected, total = len(scene_filter.select(scenes)), scenes.count()
         summary = size_in_words(selected, total) + (f" ({scene_filter})" if scene_filter else "")
         return Response({"selected": selected, "total": total, "summary": summary})

@@ -230,9 +230,8 @@ def _texts(what: str) -> TextsField:
     return TextsField(default=list, write_only=True, max_length=500, help_text=about)
 
 
+# Inherit it, and pass the validated values to `SceneFilter.of`.
 class SceneFilterSerializer(serializers.Serializer):
-    """A scene filter's parameters. Inherit it, and pass the values to `SceneFilter.of`."""
-
     dataset = _texts("datasets")
     tag = _texts("tags")
     split = _texts("splits")

@@ -8,6 +8,7 @@ from django.utils.deprecation import MiddlewareMixin
 from rest_framework import serializers
 
 from annotation.core.validation import query_errors
+from annotation.scenes.api import ScenesChoice
 from annotation.scenes.filters import SceneFilterSerializer
 from evaluation.attention.report import AttentionChoice
 from evaluation.inspection.views import SceneChoice
@@ -33,7 +34,7 @@ QUERIES: dict[str, list[type[serializers.Serializer]]] = {
     "papers": [BoardChoice, PaperChoice],
     "scene-types": [BoardChoice, RunChoice],
     "scene": [SceneChoice],
-    "scenes": [SceneFilterSerializer, PageNumber],
+    "scenes": [ScenesChoice, PageNumber],
     "studies": [SceneFilterSerializer],
     "runs": [SceneFilterSerializer],
     "files": [SceneFilterSerializer],

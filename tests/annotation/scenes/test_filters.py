@@ -77,3 +77,42 @@ def test_a_sample_depends_on_the_seed_and_the_names_but_not_on_ids(db):
 def test_a_filter_that_names_what_the_project_lacks_is_refused(db, query, cause):
     project = with_scenes(ROWS)
     assert cause in str(project.api.get(f"{project.at}/scenes", 400, **query))
+
+
+def edit(project, query, status=None, **changes):
+    return project.api.patch(f"/api/v1/{project.at}/scenes/?{query}", status, **changes)
+
+
+def test_a_bulk_edit_changes_only_the_named_details_of_the_selected_scenes(db):
+    project = with_scenes(ROWS)
+    changes = {"scene_type": "Office", "add_tags": "DIM, new", "remove_tags": ["küche"]}
+    assert edit(project, "dataset=DES", clear=["split"], count=3, **changes) == {"count": 3}
+    details = "dataset", "name", "split", "scene_type", "group", "tags"
+    assert list(Scene.objects.order_by("id").values_list(*details)) == [
+        ("DES", "1", "", "office", "room1", ["dim", "new"]),
+        ("DES", "2", "", "office", "room1", ["dim", "new"]),
+        ("DES", "3", "", "office", "", ["dim", "new"]),
+        *ROWS[3:],
+    ]
+    edit(project, "scene_type=office", scene_type="Office")
+    assert len(listed(project, scene_type="Office")) == 4
+
+
+def test_a_bulk_edit_from_a_stale_page_or_with_nothing_to_do_is_refused(db):
+    project = with_scenes(ROWS)
+    assert "now 2, and not 3" in edit(project, "tag=dim", 400, split="val", count=3)["detail"]
+    edit(project, "tag=dim", 400, count=2, add_tags="")
+    edit(project, "tag=dim", 400, split="val", clear=["split"])
+    edit(project, "tags=dim", 400, split="val")
+    assert not Scene.objects.filter(split="val").exists()
+
+
+def test_scenes_are_set_aside_and_brought_back_in_bulk(db):
+    project = with_scenes(ROWS)
+    edit(project, "dataset=DUT", is_set_aside=True)
+    assert listed(project, search="1") == ["DES/1", "DES/2"]
+    assert "Set aside (2)" in project.api.page(f"/{project.at}/scenes/")
+    page = project.api.page(f"/{project.at}/scenes/", is_set_aside="true")
+    assert ("DUT/1" in page, "DES/1" in page) == (True, False)
+    assert edit(project, "is_set_aside=true", is_set_aside=False) == {"count": 2}
+    assert len(listed(project)) == 6
