@@ -27,14 +27,14 @@ def test_a_form_shows_why_it_was_refused_and_keeps_what_was_typed(researcher, pr
 
 
 def test_a_model_is_trained_from_the_page_and_shows_its_card_and_stages(researcher, project):
-    researcher.goto(f"/projects/{project}/runs/")
+    researcher.goto(f"/projects/{project}/scenes/")
+    for name in NAMES[::3][:3]:
+        researcher.get_by_label(f"Tick {name}").check()
+    researcher.get_by_role("link", name="New run").click()
     press(researcher, "Train on this project")
     researcher.locator("#train [value=fusion-rc]").check()
     researcher.get_by_label("Scheme").select_option("Fixed split")
-    researcher.get_by_label("Seed").fill("7")
-    researcher.get_by_text("Choose the scenes to learn from").click()
-    for name in NAMES[::3][:3]:
-        researcher.get_by_label(name).check()
+    researcher.get_by_label("Seed", exact=True).fill("7")
     press(researcher, "Train and run")
     researcher.get_by_role("link", name="fusion-rc (fixed split, seed 7)").click()
     expect(researcher.get_by_text("3 left out: used in training")).to_be_visible()
