@@ -4,9 +4,10 @@ from typing import Any
 
 from django.dispatch import receiver
 
-from annotation.core.signals import scenes_changed, truth_changed
+from annotation.core.signals import scenes_changed, scenes_moved, truth_changed
 from annotation.models import MarkingStudy, Project
 from annotation.studies.marking.ground_truth import refresh_truth
+from evaluation.models import TrainedModel
 from evaluation.reports.catalogue import RANKING
 from evaluation.results.scoring import project_scored, score_missing
 from evaluation.results.statistics_cache import Cost, StatisticsCache
@@ -24,6 +25,20 @@ def cover_scenes(project: Project, **_: Any) -> None:
     """Queues the maps, scores and predictions of new or changed scenes."""
     queue_missing_maps(project)
     announce_maps(project)
+
+
+@receiver(scenes_moved)
+def follow_training_scenes(
+    project: Project, groups: dict[str, str], sources: set[str], dataset: str, **_: Any
+) -> None:
+    """Keeps what models were trained on, and what runs were declared trained on, known as such."""
+    for model in TrainedModel.objects.filter(run__project=project).only("groups"):
+        model.groups = sorted({*model.groups, *(groups.get(key, key) for key in model.groups)})
+        model.save(update_fields=["groups"])
+    for run in project.runs.filter(trained_on__isnull=False):
+        if any(map(run.was_trained_on, sources)) and not run.was_trained_on(dataset):
+            run.trained_on = [*(run.trained_on or ()), dataset or project.name]
+            run.save(update_fields=["trained_on"])
 
 
 @receiver(project_scored)

@@ -28,7 +28,8 @@ def fields(form: serializers.Serializer, *names: str, **options: Any) -> str:
     """Renders a labelled input for each name. "a/b" is the field b of the nested serializer a.
 
     `when="name=value"` shows the inputs only while another has that value. `label` and `value`
-    replace the field's own, and any other option is an attribute of the input.
+    replace the field's own, and `within` is a path that is put before the input's name. Any other
+    option is an attribute of the input.
     """
     return format_html_join("\n", "{}", ([_render(form, name, **options)] for name in names))
 
@@ -39,7 +40,8 @@ def _render(
     field, value = _find(form, name)
     value = attributes.pop("value", value)
     attributes = {"disabled": name in form.context.get("locked", ())} | attributes
-    control = _widget(field).render(name, _as_shown(value), attributes)
+    path = attributes.pop("within", "") + name
+    control = _widget(field).render(path, _as_shown(value), attributes)
     label, hint = label or str(field.label), field.style.get("hint", "")
     if hint:
         hint = format_html('<span class="hint">{}</span>', hint)

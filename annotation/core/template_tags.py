@@ -7,6 +7,7 @@ from django.templatetags.static import static
 from django.utils.html import format_html
 
 from annotation.core.keys import key_of
+from pipeline.formats.folders import some_of
 
 register = template.Library()
 
@@ -35,6 +36,9 @@ def icon(name: str) -> str:
 def as_json(value: object) -> str:
     """Returns the value as JSON for an HTML attribute. The template escapes it."""
     return json.dumps(value, separators=(",", ":"))
+
+
+register.filter("some_of", lambda names: some_of(names, 6))
 
 
 @register.filter

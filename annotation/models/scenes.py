@@ -9,6 +9,7 @@ from annotation.models.projects import Project
 from pipeline.errors import InputError
 from pipeline.formats.datasets import full_name
 from pipeline.formats.depth import DepthSettings, to_metres
+from pipeline.formats.listing import blank_picture
 from pipeline.frame import Frame, Intrinsics
 
 # The `rgb_key` of a scene that has only a mask.
@@ -120,6 +121,10 @@ class Scene(models.Model):
         if not self.rgb:
             raise InputError("the scene has a mask but no picture: import its picture first")
         return blobs.load_picture(self.rgb)
+
+    def shown_picture(self) -> np.ndarray:
+        """Reads the picture to show things on, which is blank for a scene that has only a mask."""
+        return self.load_picture() if self.rgb else blank_picture(self.width, self.height)
 
     def load_frame(self) -> Frame:
         """Reads the picture, the depth in metres and the camera, as methods take them."""

@@ -8,6 +8,7 @@ from annotation.core.access import fetch, projects_of
 from annotation.core.pages import project_page
 from annotation.models import Project
 from annotation.projects.api import MemberSerializer, ProjectSerializer
+from annotation.scenes.datasets import RenamingSerializer, dataset_sizes
 
 
 def projects(request: HttpRequest) -> HttpResponse:
@@ -33,4 +34,6 @@ def project_settings(request: HttpRequest, pk: int) -> HttpResponse:
         members=project.memberships.select_related("user"),
         project_form=ProjectSerializer(project),
         member_form=MemberSerializer(),
+        datasets=list(dataset_sizes(project).items()),
+        dataset_form=RenamingSerializer(),
     )

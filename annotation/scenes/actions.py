@@ -6,6 +6,7 @@ from django.db import transaction
 
 from annotation.core.signals import scenes_changed
 from annotation.models import Scene
+from annotation.scenes.datasets import move_scenes
 from pipeline.formats.spellings import DETAILS, Spellings
 
 
@@ -16,6 +17,8 @@ def change_scene(scene: Scene, **fields: Any) -> None:
     As in an import, a group, type, split or tag is spelt the way that other scenes already spell
     it.
     """
+    if (dataset := fields.pop("dataset", scene.dataset)) != scene.dataset:
+        move_scenes(scene.project, [scene.pk], dataset)
     others = Scene.objects.filter(project=scene.project_id).exclude(pk=scene.pk)
     edited = {name: value for name, value in fields.items() if value != getattr(scene, name)}
     fields |= Spellings(others.values(*DETAILS)).respell(edited)

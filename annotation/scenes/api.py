@@ -13,6 +13,7 @@ from rest_framework.response import Response
 from annotation.core import blobs
 from annotation.core.api import DeletableView, OwnedView, picture_schema, send_picture
 from annotation.core.form_fields import labelled
+from annotation.imports.scenes.api import DatasetField
 from annotation.models import GroundTruth, Scene
 from annotation.projects import deletion
 from annotation.scenes import actions, blurring
@@ -35,6 +36,8 @@ class TagsField(serializers.ListField):
 class SceneSerializer(serializers.ModelSerializer):
     tags = TagsField(required=False, help_text="A list, or one text with commas between them.")
     page = serializers.CharField(source="get_absolute_url", read_only=True)
+    dataset = DatasetField(required=False, help_text="Names and groups are unique within it.")
+    has_picture = serializers.BooleanField(read_only=True, help_text="False: it has only a mask.")
 
     class Meta:
         model = Scene
@@ -42,7 +45,17 @@ class SceneSerializer(serializers.ModelSerializer):
             "name", "width", "height", "depth_settings", "depth_unit_assumed", "median_depth_m",
             "intrinsics", "intrinsics_assumed",
         ]  # fmt: skip
-        fields = ["id", *read_only_fields, "group", "scene_type", "tags", "split", "page"]
+        fields = [
+            "id",
+            "dataset",
+            *read_only_fields,
+            "has_picture",
+            "group",
+            "scene_type",
+            "tags",
+            "split",
+            "page",
+        ]
 
 
 class TruthSerializer(serializers.ModelSerializer):
@@ -172,10 +185,16 @@ class ScenePicture(OwnedView):
 
     @picture_schema
     def get(self, request: Request, pk: int, part: str) -> Any:
-        """The colour picture (`rgb`), a small JPEG of it, or the depth in false colours."""
+        """The colour picture (`rgb`), a small JPEG of it, or the depth in false colours.
+
+        The picture of a scene that has only a mask is plain grey.
+        """
         if part == "depth":
             return send_depth(request, self.subject)
-        return send_picture(request, getattr(self.subject, part))
+        if blob := getattr(scene := self.subject, part):
+            return send_picture(request, blob)
+        size = f"blank {scene.width} {scene.height}"
+        return send_picture(request, size, lambda: encode_png(scene.shown_picture()))
 
 
 def send_depth(request: Request, scene: Scene) -> Any:

@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from annotation.core import blobs
 from annotation.models import Job, Project, Scene
+from annotation.models.scenes import NO_PICTURE
 from pipeline.formats.datasets import dataset_key
 from pipeline.methods.method import Method
 from pipeline.methods.registry import METHODS
@@ -170,9 +171,12 @@ class SaliencyMap(models.Model):
         """Returns the maps whose scene has not changed since they were made.
 
         An uploaded map depends only on the colour picture, so a change of depth leaves it current.
+        So does the arrival of the picture, for a scene that had only a mask.
         """
         keys = [models.F("scene__content_key"), models.F("scene__rgb_key")]
-        current = cls.objects.filter(content_key__in=keys)
+        current = cls.objects.filter(
+            models.Q(content_key__in=keys) | models.Q(content_key=NO_PICTURE)
+        )
         return current.filter(scene__project=project) if project else current
 
     @property

@@ -4,7 +4,8 @@
 - `configuration`: decides which map a run has for a scene.
 - `overlap`: finds the scenes that a model was trained on.
 - `training`: trains a method on the project's ground truth.
-- `uploaded_maps`: makes a run from maps that were computed elsewhere.
+- `uploaded_maps`: makes runs from maps that were computed elsewhere.
+- `editing`: renames a run, and declares what it was trained on.
 - `summaries`: makes a rating study from runs.
 - `duplicates`: duplicates a study of any kind.
 - `files`: loads stored maps and models.

@@ -22,6 +22,7 @@ from evaluation.models import Run, SaliencyMap, TrainedModel
 from evaluation.results.truth_sources import source_named
 from evaluation.runs import actions
 from evaluation.runs.duplicates import duplicate_study
+from evaluation.runs.editing import TrainedOnField, change_run
 from evaluation.runs.summaries import create_rating_study
 from evaluation.runs.training import FOLDS, SPLIT, plan_training
 from pipeline.errors import InputError
@@ -70,9 +71,12 @@ class RunSerializer(serializers.ModelSerializer):
     job = JobSerializer(read_only=True, allow_null=True)
     trained_models = TrainedModelSerializer(many=True, read_only=True)
     page = serializers.CharField(source="get_absolute_url", read_only=True)
+    label = serializers.CharField(max_length=200, label="Name")  # type: ignore[assignment]
+    trained_on = TrainedOnField()
 
     class Meta:
         model = Run
+        read_only_fields = ["method", "parameters", "scene_ids", "is_listed", "is_cancelled"]
         fields = [
             "id",
             "method",
@@ -83,6 +87,7 @@ class RunSerializer(serializers.ModelSerializer):
             "is_cancelled",
             "job",
             "trained_models",
+            "trained_on",
             "page",
         ]
 
@@ -210,11 +215,14 @@ class Runs(OwnedView, generics.ListAPIView):
         return Response(RunSerializer(started, many=True).data, status=201)
 
 
-class RunDetail(DeletableView, generics.RetrieveAPIView):
+class RunDetail(DeletableView, generics.RetrieveUpdateAPIView):
     """Deleting a run also stops it. Votes on its summaries are kept."""
 
     model = Run
     serializer_class = RunSerializer
+
+    def perform_update(self, serializer: Any) -> None:
+        change_run(self.subject, **serializer.validated_data)
 
     def count_contents(self) -> Counts:
         """Counts what deleting loses. Maps that the site made are kept for a later run."""

@@ -9,7 +9,6 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.core import blobs
 from annotation.core.api import OwnedView, picture_schema, send_picture
 from annotation.jobs.api import JobSerializer
 from annotation.models import Upload
@@ -19,8 +18,9 @@ from evaluation.models.runs import UPLOADED
 from evaluation.results.truth_sources import source_named
 from evaluation.runs.api import RunSerializer, TruthChoice
 from evaluation.runs.configuration import Outputs
+from evaluation.runs.editing import TrainedOnField
 from evaluation.runs.files import load_map
-from evaluation.runs.uploaded_maps import MAPS, accept_maps, start_pairing
+from evaluation.runs.uploaded_maps import MAPS, MAX_NAME_LENGTH, accept_maps, start_pairing
 from pipeline.formats.pictures import encode_png
 from pipeline.summary import summarise_picture
 
@@ -45,7 +45,7 @@ class Maps(OwnedView):
         maps = [
             {
                 "scene": row.scene.pk,
-                "name": row.scene.name,
+                "name": row.scene.full_name,
                 "picture": reverse("api:map", args=[found.map.pk])
                 if found.map and found.picture
                 else None,
@@ -74,9 +74,7 @@ class MapPicture(OwnedView):
         def render() -> bytes:
             grey = load_map(picture, scene)
             if is_summary:
-                return encode_png(
-                    summarise_picture(blobs.load_picture(scene.rgb), grey, "adaptive")
-                )
+                return encode_png(summarise_picture(scene.shown_picture(), grey, "adaptive"))
             return encode_png(grey)
 
         return send_picture(request, f"{scene.rgb} {picture}", render)
@@ -87,9 +85,22 @@ class PairSerializer(serializers.Serializer):
     name = serializers.CharField()
     file = serializers.CharField()
     is_resized = serializers.BooleanField()
+    method = serializers.CharField()
+
+
+class DatasetCoverageSerializer(serializers.Serializer):
+    dataset = serializers.CharField()
+    maps = serializers.IntegerField()
+    scenes = serializers.IntegerField()
+
+
+class UploadedMethodSerializer(serializers.Serializer):
+    name = serializers.CharField(help_text="That of its folder, or else of the upload.")
+    datasets = DatasetCoverageSerializer(many=True)
 
 
 class PairingSerializer(serializers.Serializer):
+    methods = UploadedMethodSerializer(many=True)
     pairs = PairSerializer(many=True)
     pattern = serializers.CharField(help_text="How the files are named, such as NAME_sal.")
     spare_files = serializers.ListField(child=serializers.CharField())
@@ -98,13 +109,35 @@ class PairingSerializer(serializers.Serializer):
         default=list,
         help_text="Left out, since `predict` marked their maps as those of training scenes.",
     )
-    scenes_without = serializers.ListField(child=serializers.CharField())
-
-
-class AcceptSerializer(serializers.Serializer):
-    name = serializers.CharField(
-        max_length=60, help_text="Of the new run.", label="Name of the method"
+    scenes_without = serializers.ListField(
+        child=serializers.CharField(), help_text="In the datasets that a method has maps of."
     )
+    spare_folders = serializers.ListField(
+        child=serializers.CharField(), help_text="Of datasets that the project does not have."
+    )
+
+
+class MethodChoiceSerializer(serializers.Serializer):
+    name = serializers.CharField(
+        max_length=MAX_NAME_LENGTH,
+        required=False,
+        help_text="Of the run. Default: as the preview names the method.",
+        label="Name of the method",
+    )
+    trained_on = TrainedOnField()
+
+
+class AcceptSerializer(MethodChoiceSerializer):
+    methods = serializers.DictField(
+        child=MethodChoiceSerializer(), default=dict, help_text="By their names in the preview."
+    )
+
+
+class AcceptedSerializer(RunSerializer):
+    runs = RunSerializer(many=True, read_only=True, help_text="One for each method.")
+
+    class Meta(RunSerializer.Meta):
+        fields = [*RunSerializer.Meta.fields, "runs"]
 
 
 class Pairing(OwnedView):
@@ -119,15 +152,19 @@ class Pairing(OwnedView):
 
     @extend_schema(request=None, responses={202: JobSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        """Reads the upload's files as one method's maps, and pairs them with scenes by name."""
+        """Reads the upload's files as methods' maps, and pairs them with scenes by name."""
         return Response(JobSerializer(start_pairing(self.subject)).data, status=202)
 
 
 class Accept(OwnedView):
     model = Upload
 
-    @extend_schema(request=AcceptSerializer, responses={201: RunSerializer})
+    @extend_schema(request=AcceptSerializer, responses={201: AcceptedSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        """Makes a run of the paired maps."""
-        run = accept_maps(self.subject, **self.validated(AcceptSerializer))
-        return Response(RunSerializer(run).data, status=201)
+        """Makes a run of each method's maps, and returns the first with a list of all.
+
+        Maps of further datasets join the uploaded run that has their method's name.
+        """
+        runs = accept_maps(self.subject, **self.validated(AcceptSerializer))
+        described = RunSerializer(runs, many=True).data
+        return Response(described[0] | {"runs": described}, status=201)

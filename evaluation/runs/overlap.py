@@ -89,7 +89,12 @@ def _training_landmarks(
 
 
 def scenes_without_landmarks(project: Project) -> Collection[int]:
-    return list(project.scenes.filter(landmarks=None).order_by().values_list("pk", flat=True))
+    return list(
+        project.scenes.filter(landmarks=None)
+        .exclude(rgb="")
+        .order_by()
+        .values_list("pk", flat=True)
+    )
 
 
 def scene_landmarks(scene_ids: Iterable[int]) -> dict[int, bytes]:
@@ -98,12 +103,12 @@ def scene_landmarks(scene_ids: Iterable[int]) -> dict[int, bytes]:
     remaining = iter(scene_ids)
     while batch := list(islice(remaining, SCENES_PER_QUERY)):
         rows = Scene.objects.filter(pk__in=batch).values_list(
-            "pk", "thumbnail", "landmarks__points"
+            "pk", "rgb", "thumbnail", "landmarks__points"
         )
         found: dict[int, bytes] = {}
-        for pk, thumbnail, stored in rows:
-            if stored is not None:
-                landmarks[pk] = bytes(stored)
+        for pk, rgb, thumbnail, stored in rows:
+            if stored is not None or not rgb:  # without a picture, the thumbnail is of the mask
+                landmarks[pk] = bytes(stored or b"")
                 continue
             # A lost file is reported where the scene is shown or run. Its fingerprint still counts.
             with suppress(OSError):

@@ -15,7 +15,7 @@ from evaluation.models import Run
 from evaluation.results.matrix import ResultMatrix
 from evaluation.results.statistics_cache import StatisticsCache
 from evaluation.results.truth_sources import truth_sources
-from evaluation.runs.api import NewRatingStudySerializer, NewRunsSerializer
+from evaluation.runs.api import NewRatingStudySerializer, NewRunsSerializer, RunSerializer
 from evaluation.runs.configuration import Outputs
 from evaluation.runs.maps_api import AcceptSerializer
 from evaluation.runs.uploaded_maps import MAPS
@@ -95,6 +95,7 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
         page=page,
         outputs=list(Outputs(run.project, [run], page).of(run).items()),
         cards=cards,
+        run_form=RunSerializer(run),
     )
 
 

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from pipeline.errors import InputError
 from pipeline.formats.datasets import MAX_NAME_LENGTH, NO_DATASET, dataset_key, full_name
-from pipeline.formats.folders import entries, name_of, require_pictures, some_of
+from pipeline.formats.folders import name_of, require_pictures, some_of
 from pipeline.formats.packing import distinct
 
 EXTENSION = re.compile(r"\.(png|jpe?g|bmp|tiff?|webp|gif|p[bgpn]m)$", re.I)
@@ -344,20 +344,3 @@ def pair_folder(folder: Path, scenes: Collection[str], may_lack: bool = False) -
 
 class MissingNames(InputError):
     """A folder lacks the pictures of some scenes."""
-
-
-def maps_in(folder: Path) -> list[Path]:
-    """Returns the pictures in an upload of maps, looking inside any wrapping folders."""
-    while len(inner := [path for path in entries(folder) if path.is_dir()]) == 1:
-        if any(path.suffix.casefold() in (".png", ".jpg", ".jpeg") for path in entries(folder)):
-            break
-        folder = inner[0]
-    if inner:
-        raise InputError(
-            f"send each method's folder of maps by itself, with no folders in it (found: "
-            f"{some_of([path.name for path in inner])})"
-        )
-    try:
-        return list(require_pictures(folder).values())
-    except InputError as error:
-        raise InputError(str(error).replace(str(folder), "the upload")) from None

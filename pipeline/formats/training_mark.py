@@ -31,10 +31,10 @@ def is_marked(file: Path) -> bool:
         return False
 
 
-def marked_scenes(maps: Mapping[str, Iterable[Path]]) -> list[str]:
-    """Returns the names of the scenes with a marked map. Raises if that leaves none to score."""
+def marked_scenes(maps: Mapping[str, Iterable[Path]], may_be_all: bool = False) -> list[str]:
+    """Returns the names of the scenes with a marked map. Raises if all are, unless `may_be_all`."""
     marked = [name for name, files in maps.items() if any(map(is_marked, files))]
-    if marked and len(marked) == len(maps):
+    if marked and len(marked) == len(maps) and not may_be_all:
         raise InputError(
             f"no scene is left to score: a model was trained on all {len(marked)} of them or on "
             f"their groups, as its maps are marked ({some_of(marked)})"

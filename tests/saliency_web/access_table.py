@@ -115,7 +115,7 @@ TABLE = """
 /api/v1/rating-studies/*/pointings/            GET:members
 /api/v1/rating-studies/*/stimuli/              GET:members
 /api/v1/rating-studies/*/votes/                GET:members
-/api/v1/runs/*/                                GET:members  DELETE:researchers
+/api/v1/runs/*/                                GET:members  PATCH,DELETE:researchers
 /api/v1/runs/*/cancel/                         POST:researchers
 /api/v1/runs/*/files/                          GET:members
 /api/v1/runs/*/maps/                           GET:members

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from pipeline.errors import InputError
-from pipeline.formats.pairing import Matcher, maps_in, pair_by_name
+from pipeline.formats.datasets import map_folders
+from pipeline.formats.pairing import Matcher, pair_by_name
 
 
 def paired(files, scenes):
@@ -116,14 +117,14 @@ def test_wrapping_folders_and_clutter_are_passed(tmp_path):
     inner.mkdir(parents=True)
     for path in (inner / "a.png", inner / ".DS_Store", inner.parent / "README.txt"):
         path.touch()
-    assert maps_in(tmp_path) == [inner / "a.png"]
+    assert map_folders(tmp_path, []).methods == {"ours": {"": inner}}
 
 
-def test_several_methods_at_once_are_refused(tmp_path):
-    for method in ("ours", "theirs"):
-        (tmp_path / method).mkdir()
-    with pytest.raises(InputError, match="ours, theirs"):
-        maps_in(tmp_path)
+def test_maps_beside_a_folder_of_maps_are_refused(tmp_path):
+    (tmp_path / "theirs").mkdir()
+    (tmp_path / "a.png").touch()
+    with pytest.raises(InputError, match=r"both pictures \(a.png\) and folders \(theirs\)"):
+        map_folders(tmp_path, [])
 
 
 def test_a_signed_address_is_matched_by_its_file():
