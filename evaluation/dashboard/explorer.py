@@ -40,13 +40,15 @@ def order_scenes(
 ) -> Order:
     """Orders scenes by one run's score, by the mean of all, or by the gap between two runs.
 
-    Scenes without a score come last.
+    The mean is of the runs that have the scene's dataset. Scenes without a score come last.
     """
     matrix = leaderboard.matrix
     first = leaderboard.run_named(run, "run", matrix.entries)
     second = leaderboard.run_named(against, "against", matrix.entries)
-    table = matrix.table([first] if first else leaderboard.runs, metric.key)
-    values = table.mean(axis=1) if table.shape[1] else np.full(len(table), np.nan)
+    values = np.full(len(matrix.scenes), np.nan)
+    for part in leaderboard.parts:
+        if runs := [first] if first else part.runs:
+            values[matrix.places(part.matrix.scenes)] = part.matrix.table(runs, metric.key).mean(1)
     if second:
         values = values - matrix.entries[second][metric.key]
     rising = (order == "worst") == metric.higher_is_better
@@ -72,6 +74,12 @@ def explorer(request: HttpRequest, pk: int) -> HttpResponse:
         runs = list(
             dict.fromkeys(filter(None, [order.run, order.against, *leaderboard.matrix.entries]))
         )
+        # A run that lacks all of this page's datasets would be an empty column.
+        datasets = {leaderboard.matrix.scenes[place].dataset for place in page}
+        lacking = [set(part.lacking) for part in leaderboard.parts if part.dataset in datasets]
+        absent = set.intersection(*lacking) - {order.run, order.against} if lacking else set()
+        runs = [run for run in runs if run not in absent] or runs
+        lines = _lines(leaderboard, metric, order, runs, list(page), choice["show"])
         shown = {leaderboard.matrix.scenes[place].pk for place in page}
         scene_query = query_of({name: leaderboard.pinned[name] for name in ("truth", "profile")})
         return metric_choice(leaderboard) | {
@@ -79,7 +87,8 @@ def explorer(request: HttpRequest, pk: int) -> HttpResponse:
             "kinds": sorted(kinds),
             "runs": runs,
             "page": page,
-            "lines": _lines(leaderboard, metric, order, runs, list(page), choice["show"]),
+            "lines": lines,
+            "has_depth": any(line["scene"].depth for line in lines),
             "scene_query": scene_query.removeprefix("?"),
             "ticked_elsewhere": [scene.pk for scene in ticked if scene.pk not in shown],
         }

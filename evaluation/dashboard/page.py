@@ -13,14 +13,16 @@ from rest_framework.serializers import Serializer
 
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
-from annotation.models import Project
+from annotation.models import Project, Study
 from evaluation.reports.catalogue import Choice, Report
 from evaluation.reports.common import FEW_GROUPS, listed
+from evaluation.results.columns import COLUMNS
 from evaluation.results.leaderboard import CHOICES, Leaderboard
 from evaluation.results.matrix import overlapping_runs
 from evaluation.results.statistics_cache import Cost, NotReady, StatisticsCache, retry_stale_reads
 from pipeline.errors import ChoiceError, InapplicableChoice, InputError
 from pipeline.metrics.profiles import PROFILES
+from pipeline.reporting import OPTIONAL_PARTS
 
 # The dashboard's tabs: each one's URL name and label.
 PAGES = {
@@ -33,7 +35,8 @@ PAGES = {
     "publish": "Publish",
 }
 # Parameters that change only what is displayed. They are left out of jobs' arguments.
-DISPLAY_PARAMETERS = {"show", "order", "against", "kind", "scenes"}
+DISPLAY_PARAMETERS = {"show", "order", "against", "kind", "scenes", "hide", "sort_dataset"}
+PICKER_PARAMETERS = {"columns", "all", "hide"}
 Context = dict[str, Any]
 
 
@@ -56,7 +59,11 @@ def report_page(
     shared = query_of({name: request.GET.getlist(name) for name in CHOICES})
     context = fixed | {
         "section": "dashboard",
-        "pages": [(n, label, reverse(n, args=[pk]) + shared) for n, label in PAGES.items()],
+        "pages": [
+            (name, label, reverse(name, args=[pk]) + shared)
+            for name, label in PAGES.items()
+            if name == fixed.get("page_name") or _has_use(project, name)
+        ],
         "files": reverse("api:report", args=[pk, report.key]),
         "files_query": query_for(request, report.query),
         "choice": choice,
@@ -99,7 +106,10 @@ def leaderboard_page(
                 leaderboard.project.runs.filter(is_listed=True).only("project", "label")
             ),
             "profiles": PROFILES.values(),
-            "overlaps": _overlaps(request, leaderboard),
+            "overlaps": [
+                (part, found) for part in leaderboard.parts if (found := _overlaps(request, part))
+            ],
+            **_column_picker(request, leaderboard),
             "few_groups": FEW_GROUPS,
             "pinned_link": request.build_absolute_uri(settings.PUBLIC_URL + request.path + pinned),
         }
@@ -107,16 +117,40 @@ def leaderboard_page(
     return report_page(request, pk, template, report, with_leaderboard, query, **fixed)
 
 
+def _has_use(project: Project, page: str) -> bool:
+    """Whether the project has what a tab is about."""
+    if page == "papers":
+        return project.scenes.exclude(depth="", scene_type="").exists()
+    kind = {"choices": Study.Kind.MARKING, "viewers": Study.Kind.RATING}.get(page)
+    return not kind or project.studies.filter(kind=kind).exists()
+
+
+def _column_picker(request: HttpRequest, leaderboard: Leaderboard) -> Context:
+    """Returns the picker's options, and the rest of the query, which its form must keep."""
+    keys = [key for key in COLUMNS if key in leaderboard.offered or key in leaderboard.picked]
+    pairs = [(name, value) for name, values in request.GET.lists() for value in values]
+    return {
+        "column_options": [COLUMNS[key] for key in keys],
+        "optional_parts": OPTIONAL_PARTS.items(),
+        "picker_query": [pair for pair in pairs if pair[0] in PICKER_PARAMETERS],
+        "other_query": [pair for pair in pairs if pair[0] not in PICKER_PARAMETERS],
+    }
+
+
 def _overlaps(request: HttpRequest, leaderboard: Leaderboard) -> list[tuple[str, int, str]]:
-    """If the runs have no scene in common, returns sets of them that do.
+    """If a dataset's runs have no scene in common, returns sets of them that do.
 
     Each is (the runs' names, the number of shared scenes, the query that selects them).
     """
     if len(leaderboard.runs) < 2 or leaderboard.with_maps.scenes:
         return []
-    asked = dict(request.GET.lists())
+    asked, elsewhere = dict(request.GET.lists()), list(leaderboard.lacking)
     return [
-        (listed([r.label for r in runs]), count, query_of(asked | {"runs": [r.pk for r in runs]}))
+        (
+            listed([run.label for run in runs]),
+            count,
+            query_of(asked | {"runs": [run.pk for run in runs + elsewhere]}),
+        )
         for runs, count in overlapping_runs(leaderboard.matrix, leaderboard.runs)
     ]
 

@@ -7,9 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from annotation.models import Participant, Project
 from evaluation.dashboard.page import Context, explains_choices, leaderboard_page
 from evaluation.reports.catalogue import SECTIONS, Choice, Section
-from evaluation.reports.common import BASELINE
+from evaluation.reports.common import BASELINE, FEW_GROUPS
 from evaluation.reports.sensitivity import study_to_vary
-from evaluation.results.leaderboard import COLUMNS, Leaderboard
+from evaluation.results.columns import COLUMNS
+from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.panel_scores import PANEL_METRICS
 from pipeline.metrics.dataset import CURVE_MAXIMA, METRICS
 
@@ -18,10 +19,15 @@ from pipeline.metrics.dataset import CURVE_MAXIMA, METRICS
 def ranking(request: HttpRequest, pk: int) -> HttpResponse:
     def context(leaderboard: Leaderboard) -> Context:
         return {
-            "lacks_baseline": leaderboard.scored
+            "lacks_baseline": leaderboard.scored_parts
             and not leaderboard.project.runs.filter(method=BASELINE).exists(),
             "baseline": BASELINE,
-            "glossary": COLUMNS.values(),
+            "glossary": [COLUMNS[key] for key in leaderboard.offered],
+            "small_parts": [
+                part
+                for part in leaderboard.parts
+                if part.scored and part.scored.coverage.group_count < FEW_GROUPS
+            ],
             "sorted_by": leaderboard.ranked_by,
             "visitors": _visitors(leaderboard.project),
         }

@@ -10,7 +10,6 @@ from evaluation.models import Run
 from evaluation.papers.tables import Line, PaperSettings, Table
 from evaluation.reports.assumptions import Assumptions
 from evaluation.reports.common import counted
-from evaluation.results.leaderboard import HEADLINES
 from evaluation.results.mask_scores import MaskScores
 from evaluation.results.matrix import ResultMatrix, comparable_runs
 from evaluation.runs.actions import start_run
@@ -18,6 +17,7 @@ from evaluation.runs.training import describe
 from pipeline.errors import InputError
 from pipeline.methods.method import Value
 from pipeline.methods.registry import method_named
+from pipeline.reporting.datasets import HEADLINES
 from pipeline.stats.intervals import Estimate, mean_estimate
 
 

@@ -1,6 +1,6 @@
 """Every table, chart and paragraph of the dashboards, as data and as files."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from django.http import Http404, HttpResponse
@@ -15,9 +15,10 @@ from rest_framework.response import Response
 from annotation.core.api import VERSION, OwnedView
 from evaluation.attention.report import AttentionChoice
 from evaluation.reports.catalogue import REPORTS
-from evaluation.results.queries import FigureChoice, PaperChoice, RunChoice
+from evaluation.results.queries import FigureChoice, LegendChoice, PaperChoice, RunChoice
 from evaluation.results.statistics_cache import StatisticsCache
 from pipeline.reporting import ReportItem, to_json
+from pipeline.reporting.curves import without_runs
 from pipeline.reporting.files import MEDIA_TYPES, write
 
 # Between them, these have the query parameters of every report.
@@ -45,23 +46,34 @@ def send_file(content: bytes, name: str, extension: str) -> HttpResponse:
     return response
 
 
-def send_item(items: Iterable[ReportItem], name: str, extension: str) -> HttpResponse:
-    """Returns the item with the key `name` as a download, or raises Http404."""
+def send_item(
+    items: Iterable[ReportItem], name: str, extension: str, unticked: Collection[str]
+) -> HttpResponse:
+    """Returns the item with the key `name` as a download, or raises Http404.
+
+    `unticked` are the labels of runs to leave out of a chart.
+    """
     by_key = {item.key: item for item in items}
     if name not in by_key:
         raise Http404(f"Choose from {', '.join(by_key)}." if by_key else "There are no results.")
-    return send_file(write(by_key[name], extension), name, extension)
+    item = without_runs(by_key[name], unticked) if unticked else by_key[name]
+    return send_file(write(item, extension), name, extension)
 
 
 class ReportView(OwnedView):
     """The base of the views that serve the report named in the address."""
 
-    def items(self) -> tuple[list[ReportItem], bool]:
-        """Returns the report's items that are ready, and whether those are all of them."""
+    def items(self, *more: type[serializers.Serializer]) -> tuple[list[ReportItem], bool]:
+        """Returns the report's items that are ready, and whether those are all of them.
+
+        `more` has the query parameters that the view takes beside the report's.
+        """
         if (report := REPORTS.get(self.kwargs["report"])) is None:
             raise Http404(f"Choose a report from {', '.join(REPORTS)}.")
         cache = StatisticsCache(self.subject)
-        return report.ready_items(cache, self.validated(report.query)), not cache.deferred
+        validated = self.validated(type("Query", (report.query, *more), {}))
+        choice = {name: validated[name] for name in validated.keys() & report.query().fields}
+        return report.ready_items(cache, choice), not cache.deferred
 
 
 class ReportData(ReportView):
@@ -73,15 +85,15 @@ class ReportData(ReportView):
 
 
 class ReportFile(ReportView):
-    @extend_schema(operation_id="report_file", parameters=[*QUERIES, VERSION])
+    @extend_schema(operation_id="report_file", parameters=[*QUERIES, LegendChoice, VERSION])
     @file_schema
     def get(self, request: Request, pk: int, report: str, name: str, extension: str) -> Any:
         """Downloads one item of a report, by its key.
 
         A table comes as csv, xlsx or tex, a chart as svg, pdf or png, and a paragraph as txt or
-        tex.
+        tex. Curves come as csv too.
         """
-        items, is_whole = self.items()
+        items, is_whole = self.items(LegendChoice)
         if not is_whole and name not in {item.key for item in items}:
             raise StillComputing
-        return send_item(items, name, extension)
+        return send_item(items, name, extension, request.query_params.getlist("unticked"))

@@ -29,9 +29,9 @@ class Assumptions:
     def of(cls, leaderboard: Leaderboard) -> "Assumptions":
         """Returns the assumptions on every scene that is behind any column of the ranking."""
         parts = [
-            leaderboard.scored,
-            leaderboard.rated,
-            *(classified for classified in leaderboard.types if classified.by_run),
+            *leaderboard.scored_parts,
+            *(part.rated for part in leaderboard.parts),
+            *(classified for classified in leaderboard.shown_types if classified.by_run),
         ]
         scenes = {scene.pk for part in parts if part for scene in part.coverage.scenes}
         return cls(leaderboard.project, leaderboard.runs, scenes)
@@ -64,7 +64,9 @@ class Assumptions:
 
     @cached_property
     def _scenes(self) -> dict[str, set[int]]:
-        with_depth = self.project.scenes.exclude(depth="").order_by().values_list("id", flat=True)
+        ends = min(self.scenes, default=0), max(self.scenes, default=0)
+        near = self.project.scenes.filter(id__range=ends)  # a dataset's ids are close together
+        with_depth = near.exclude(depth="").order_by().values_list("id", flat=True)
         return {name: self.scenes & set(with_depth.filter(rule)) for name, rule in ASSUMED.items()}
 
 

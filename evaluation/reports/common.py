@@ -1,19 +1,20 @@
 """The rows, columns, notes and phrases that several reports share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from django.template.defaultfilters import pluralize
 
 from evaluation.models import Run
-from evaluation.results.leaderboard import KEPT, MOS, SECONDS, Leaderboard
+from evaluation.results.columns import KEPT, MOS, SECONDS
+from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.mask_scores import MaskScores
 from evaluation.results.matrix import Coverage
 from pipeline.metrics.dataset import Metric
 from pipeline.metrics.profiles import DEFAULT
-from pipeline.reporting import Cell, Column, Row
-from pipeline.reporting.datasets import score_column
+from pipeline.reporting import Cell, Column, ReportItem, Row
+from pipeline.reporting.datasets import for_dataset, score_column
 from pipeline.stats.intervals import Estimate
 
 # The method that ignores the picture, which any other should beat.
@@ -44,14 +45,35 @@ def metric_column(metric: Metric, n: int | None = None, label: str = "") -> Colu
     )
 
 
+def per_dataset(
+    leaderboard: Leaderboard, items: Callable[[Leaderboard], Iterable[ReportItem]]
+) -> Iterator[ReportItem]:
+    """Yields each dataset's items, named after it if there are several datasets."""
+    for part in leaderboard.parts:
+        for item in items(part):
+            yield for_dataset(item, part.dataset) if leaderboard.is_split else item
+
+
+def declared_training(run: Run) -> str:
+    """Returns what the uploader says that the run was trained on. Empty if not declared."""
+    if run.trained_on is None:
+        return ""
+    names = listed(run.trained_on, len(run.trained_on))
+    return f"trained on {names}" if names else "trained on no dataset"
+
+
+def training_badges(run: Run) -> list[str]:
+    badge = "training overlap unknown" if run.is_overlap_unknown else declared_training(run)
+    return [badge] if badge else []
+
+
 def run_row(run: Run, cells: Sequence[Cell], is_binary: bool = False, **more: Any) -> Row:
     """Returns a run's table row, with its colour, link and badges."""
     badges = {
         "baseline": bool(run.entry and run.entry.is_baseline),
         "binary": is_binary,
-        "training overlap unknown": run.is_overlap_unknown,
     }
-    shown = [badge for badge, applies in badges.items() if applies]
+    shown = [badge for badge, applies in badges.items() if applies] + training_badges(run)
     return Row(run.label, cells, run.hue, run.dash, run.get_absolute_url(), shown, **more)
 
 
@@ -64,13 +86,22 @@ def scored_row(
     """
     is_binary = masks.runs[place] in masks.binary_runs
     flagged = [n for n, metric in enumerate(metrics) if is_binary and metric.handicaps_binary]
-    return run_row(masks.runs[place], cells, is_binary, flagged=flagged)
+    is_trained = masks.runs[place].was_trained_on(masks.coverage.scenes[0].dataset)
+    trained = list(range(len(metrics))) if is_trained else []
+    return run_row(masks.runs[place], cells, is_binary, flagged=flagged, trained=trained)
 
 
 def dagger_note(rows: Sequence[Row]) -> list[str]:
-    """Returns the footnote that explains the dagger, if any row has one."""
-    note = "† A binary map has a single threshold, which lowers this score."
-    return [note] if any(row.flagged for row in rows) else []
+    """Returns the footnotes that explain the daggers, if any row has one."""
+    notes = {
+        "† A binary map has a single threshold, which lowers this score.": any(
+            row.flagged for row in rows
+        ),
+        "‡ The method was trained on this dataset, so it may have seen these scenes.": any(
+            row.trained for row in rows
+        ),
+    }
+    return [note for note, applies in notes.items() if applies]
 
 
 def counting_scenes(found: Estimate, coverage: Coverage) -> Estimate:
@@ -80,7 +111,8 @@ def counting_scenes(found: Estimate, coverage: Coverage) -> Estimate:
 
 def caveats(leaderboard: Leaderboard, *, masks: bool = True, votes: bool = False) -> list[str]:
     """Returns the labels, such as "Provisional", of an item that uses masks, votes or both."""
-    scored, rated = leaderboard.scored if masks else None, leaderboard.rated if votes else None
+    scored = next(iter(leaderboard.scored_parts), None) if masks else None
+    rated = votes and next((part.rated for part in leaderboard.parts if part.rated), None)
     found = {
         "Provisional": scored and scored.is_provisional,
         "Unfinished runs": leaderboard.is_unfinished,

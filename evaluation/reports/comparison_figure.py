@@ -31,7 +31,7 @@ def items(cache: StatisticsCache, choice: dict[str, Any]) -> Iterator[ReportItem
     if not (chosen and leaderboard.runs):
         return
     scenes = leaderboard.project.scenes.in_bulk([scene.pk for scene in chosen])
-    runs = [row.run for row in leaderboard.rows]
+    runs = leaderboard.ranked_runs
     map_ids = leaderboard.matrix.table(runs, "map", leaderboard.matrix.places(chosen)).tolist()
     maps = SaliencyMap.objects.in_bulk([pk for row in map_ids for pk in row])
     pictures = [
@@ -69,10 +69,11 @@ def _scenes(leaderboard: Leaderboard, scene_ids: Sequence[int]) -> list[SceneRow
         raise InputError(f"A figure takes at most {MOST_SCENES} scenes.")
     if scene_ids:
         return leaderboard.scenes_named(scene_ids)
-    scenes = leaderboard.with_maps.scenes
-    if masks := leaderboard.scored:
-        order = np.argsort(-masks.table("f_adaptive").mean(axis=1), kind="stable")
-        scenes = [masks.coverage.scenes[place] for place in order]
+    scenes = leaderboard.shared_scenes
+    if scored := leaderboard.scored_parts:
+        means = np.concatenate([masks.table("f_adaptive").mean(axis=1) for masks in scored])
+        used = [scene for masks in scored for scene in masks.coverage.scenes]
+        scenes = [used[place] for place in np.argsort(-means, kind="stable")]
     count = min(SCENES, len(scenes))
     return [scenes[(2 * step + 1) * len(scenes) // (2 * count)] for step in range(count)]
 

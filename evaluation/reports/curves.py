@@ -1,44 +1,56 @@
 """The Curves report: scores over thresholds, and scores by scene type, tag and split."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from evaluation.reports.common import (
     caveats,
     dagger_note,
     interval_note,
     metric_column,
+    per_dataset,
     scored_row,
 )
-from evaluation.results.leaderboard import Leaderboard, sort_key
+from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.mask_scores import TAG, MaskScores, scene_subsets
 from pipeline.reporting import Chart, ReportItem, Table
-from pipeline.reporting.curves import CURVES, curve_chart
+from pipeline.reporting.curves import CURVES, USUAL_CURVES, curve_chart
+from pipeline.reporting.datasets import sort_key
 
 MAX_SUBSETS = 40
+# The ids of scenes by a detail, such as their type, and then by its value.
+Subsets = dict[str, dict[str, list[int]]]
 
 
 def items(leaderboard: Leaderboard) -> Iterator[ReportItem]:
-    """Yields the ROC, precision-recall, F and E curves, and then a table for each breakdown."""
-    if masks := leaderboard.scored:
-        # Ji's toolbox has no such curves, so they are not shown under its profile.
-        if "f_max" in leaderboard.profile.metrics:
-            yield from _curves(leaderboard, masks)
-        yield from _breakdowns(leaderboard, masks)
+    """Yields each dataset's curves, and then a table for each breakdown of its scenes.
+
+    Of several datasets, each has only its precision-recall and F curves.
+    """
+    # Ji's toolbox has no such curves, so they are not shown under its profile.
+    if "f_max" in leaderboard.profile.metrics:
+        keys = USUAL_CURVES if leaderboard.is_split else CURVES
+        yield from per_dataset(leaderboard, lambda part: _curves(part, keys))
+    if leaderboard.scored_parts:
+        subsets = scene_subsets(leaderboard.project)
+        yield from per_dataset(leaderboard, lambda part: _breakdowns(part, subsets))
 
 
-def _curves(leaderboard: Leaderboard, masks: MaskScores) -> Iterator[Chart]:
-    counts = {"roc": masks.values("auc")[0].n}
+def _curves(leaderboard: Leaderboard, keys: Iterable[str]) -> Iterator[Chart]:
+    if not (masks := leaderboard.scored):
+        return
     by_run = {run.series: curves for run, curves in masks.curves.items()}
-    for key in CURVES:
-        if n := counts.get(key, len(masks.places)):
+    for key in keys:
+        if n := masks.values("auc")[0].n if key == "roc" else len(masks.places):
             yield curve_chart(key, by_run, n, caveats=caveats(leaderboard))
 
 
-def _breakdowns(leaderboard: Leaderboard, masks: MaskScores) -> Iterator[Table]:
+def _breakdowns(leaderboard: Leaderboard, by_detail: Subsets) -> Iterator[Table]:
+    if not (masks := leaderboard.scored):
+        return
     metric = leaderboard.mask_metric()
     overall = masks.values(metric.key)
     order = sorted(range(len(overall)), key=lambda run: sort_key(overall[run].value, metric))
-    for field, kinds in _kinds(leaderboard, masks):
+    for field, kinds in _kinds(masks, by_detail):
         largest = sorted(kinds, key=lambda kind: (-len(kinds[kind]), kind))[:MAX_SUBSETS]
         subsets = {kind: kinds[kind] for kind in sorted(largest)}
         if not (found := masks.breakdown(field, metric.key, subsets)):
@@ -59,12 +71,10 @@ def _breakdowns(leaderboard: Leaderboard, masks: MaskScores) -> Iterator[Table]:
         )
 
 
-def _kinds(
-    leaderboard: Leaderboard, masks: MaskScores
-) -> Iterator[tuple[str, dict[str, list[int]]]]:
+def _kinds(masks: MaskScores, by_detail: Subsets) -> Iterator[tuple[str, dict[str, list[int]]]]:
     """Yields each way to split the scenes, with the row numbers of the scenes in each subset."""
     place = {scene.pk: number for number, scene in enumerate(masks.coverage.scenes)}
-    for name, kinds in scene_subsets(leaderboard.project).items():
+    for name, kinds in by_detail.items():
         found = {
             kind: sorted(place[pk] for pk in ids if pk in place) for kind, ids in kinds.items()
         }

@@ -3,7 +3,7 @@
 import numpy as np
 
 from evaluation.reports.common import caveats, dagger_note, interval_note, metric_column, scored_row
-from evaluation.results.leaderboard import Leaderboard, sort_key
+from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.mask_scores import MaskScores
 from evaluation.results.panel_scores import PANEL_METRICS, panel_scores, panels_key
 from evaluation.results.statistics_cache import Cost
@@ -11,6 +11,7 @@ from pipeline.consensus.panels import leave_one_out
 from pipeline.metrics.dataset import METRICS
 from pipeline.opinion.tables import mean
 from pipeline.reporting import Column, Row, Table
+from pipeline.reporting.datasets import sort_key
 from pipeline.stats.intervals import METRIC_LIMITS, Estimate, mean_estimates
 
 # By metric: the score of each run and then of the annotators, and each run's difference from them.

@@ -18,7 +18,8 @@ from evaluation.reports.common import (
     run_row,
 )
 from evaluation.reports.ranking import MOS_FIFTH
-from evaluation.results.leaderboard import MOS, Leaderboard
+from evaluation.results.columns import MOS
+from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.mask_scores import MaskScores
 from evaluation.results.opinion_scores import OpinionScores
 from evaluation.results.statistics_cache import key_of_arrays
@@ -56,7 +57,10 @@ def items(leaderboard: Leaderboard) -> Iterator[ReportItem]:
     )
     item_caveats = caveats(leaderboard, masks=False, votes=True)
     yield from _opinion_charts(opinion, order, item_caveats)
-    if leaderboard.scored and (summaries := _summaries(leaderboard.scored, opinion)):
+    # A study can span datasets, which a run that was not rated may lack.
+    is_split = leaderboard.is_split and leaderboard.source
+    masks = leaderboard.masks_of(opinion.runs) if is_split else leaderboard.scored
+    if masks and (summaries := _summaries(masks, opinion)):
         yield from _agreement(leaderboard, opinion, summaries)
     yield _opinion_table(leaderboard, opinion, order, item_caveats)
     yield from _models(leaderboard, opinion, order, item_caveats)
@@ -185,7 +189,7 @@ def _agreement(
     metric = leaderboard.mask_metric(keys)
     table, step = summaries.table(metric.key), summaries.mos.size // MAX_POINTS + 1
     points = [
-        {"run": run.label, "scene": masks.coverage.scenes[row].name, "mos": mos, "value": value}
+        {"run": run.label, "scene": str(masks.coverage.scenes[row]), "mos": mos, "value": value}
         for row, *pair in list(zip(summaries.rows, table, summaries.mos, strict=True))[::step]
         for run, value, mos in zip(opinion.runs, *np.round(pair, 4).tolist(), strict=True)
         if not np.isnan(value)

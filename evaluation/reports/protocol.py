@@ -9,7 +9,7 @@ from annotation.studies.counting import usable_answers
 from evaluation.models import Run
 from evaluation.reports.assumptions import Assumptions
 from evaluation.reports.blanks import set_aside_notes, without_cause
-from evaluation.reports.common import basis, caveats, counted, listed
+from evaluation.reports.common import basis, caveats, counted, declared_training, listed
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.mask_scores import MaskScores
 from evaluation.results.opinion_scores import OpinionScores
@@ -34,10 +34,10 @@ PROFILE_DESCRIPTIONS = {
 
 def items(leaderboard: Leaderboard) -> Iterator[ReportItem]:
     """Yields the protocol paragraph, and then the table of provenance."""
-    if not (leaderboard.scored or leaderboard.rated):
+    if not (leaderboard.scored_parts or leaderboard.rated):
         return
     sentences = [
-        *(_mask_sentences(leaderboard.scored) if leaderboard.scored else ()),
+        *(_mask_sentences(leaderboard) if leaderboard.scored_parts else ()),
         *_method_sentences(leaderboard),
         *(_opinion_sentences(leaderboard.rated) if leaderboard.rated else ()),
         *_type_sentences(leaderboard),
@@ -54,14 +54,21 @@ def items(leaderboard: Leaderboard) -> Iterator[ReportItem]:
     yield _provenance(leaderboard, item_caveats)
 
 
-def _mask_sentences(masks: MaskScores) -> Iterator[str]:
-    coverage, study = masks.coverage, masks.source.study
-    left_out = coverage.left_out_count
-    count = len(masks.runs)
+def _sample(masks: MaskScores) -> str:
+    """Says how many methods were scored on how many scenes, to follow "We"."""
+    count, left_out = len(masks.runs), masks.coverage.left_out_count
     done = f"compared {count} methods on the same" if count > 1 else "scored one method on"
-    yield f"We {done} {basis(coverage)}" + (
-        f", leaving out {counted(left_out, 'further scene')}." if left_out else "."
-    )
+    more = f", leaving out {counted(left_out, 'further scene')}" if left_out else ""
+    return f"{done} {basis(masks.coverage)}{more}."
+
+
+def _mask_sentences(leaderboard: Leaderboard) -> Iterator[str]:
+    scored = leaderboard.scored_parts
+    masks, study = scored[0], scored[0].source.study
+    for part in leaderboard.parts:
+        if part.scored:
+            is_named = part.dataset or leaderboard.is_split
+            yield f"{f'On {part.heading}, we' if is_named else 'We'} {_sample(part.scored)}"
     if study:
         people = "Simulated annotators" if masks.source.is_simulated else "Annotators"
         rule = (
@@ -85,16 +92,19 @@ def _mask_sentences(masks: MaskScores) -> Iterator[str]:
     if masks.is_provisional:
         yield "These scores are provisional: the scenes do not yet have all of their answers."
     yield PROFILE_DESCRIPTIONS[masks.profile.key]
+    if "f_max_pr" in leaderboard.columns:
+        yield "Max F (PR) is the largest F along the mean of the scenes' precision-recall curves."
     yield "F uses β² = 0.3, weighted F β² = 1, and S weighs objects and regions equally."
-    if masks.empty_masks:
+    if empty := sum(each.empty_masks for each in scored):
         of_auc = ", and not for AUC" if masks.profile is DEFAULT else ""
-        yield f"{counted(masks.empty_masks, 'empty mask')} counted with F = 0{of_auc}."
-    full = sum(masks.matrix.truths[scene.pk].salient_share == 1 for scene in coverage.scenes)
+        yield f"{counted(empty, 'empty mask')} counted with F = 0{of_auc}."
+    truths = leaderboard.matrix.truths
+    full = sum(truths[s.pk].salient_share == 1 for each in scored for s in each.coverage.scenes)
     if full and masks.profile is DEFAULT:
         yield f"{counted(full, 'full mask')} did not count for AUC."
-    if masks.s_departures:
+    if departures := sum(each.s_departures for each in scored):
         yield (
-            f"On {counted(masks.s_departures, 'map')} with a flat or empty quadrant, S was "
+            f"On {counted(departures, 'map')} with a flat or empty quadrant, S was "
             "computed exactly, where the toolbox gives NaN or rounding noise."
         )
 
@@ -104,6 +114,10 @@ def _method_sentences(leaderboard: Leaderboard) -> Iterator[str]:
         yield "No trained model was scored on a group of scenes that it is known to have seen."
     if unknown := [run.label for run in leaderboard.runs if run.is_overlap_unknown]:
         yield f"Whether {listed(unknown, 99)} saw these scenes in training is unknown."
+    if declared := [
+        f"{r.label} was {how}" for r in leaderboard.runs if (how := declared_training(r))
+    ]:
+        yield f"As declared with their maps, {'; '.join(declared)}."
     yield from Assumptions.of(leaderboard).sentences("any metric")
     if leaderboard.is_unfinished:
         yield "The methods had not made all of their maps."
@@ -134,7 +148,8 @@ def _test_sentences(leaderboard: Leaderboard) -> Iterator[str]:
                 if leaderboard.rated
                 else ""
             )
-            + ", with Holm's correction over all pairs within each metric."
+            + ", with Holm's correction over all pairs within each metric"
+            + (" and dataset." if leaderboard.is_split else ".")
         )
 
 
@@ -165,19 +180,24 @@ def _provenance(leaderboard: Leaderboard, item_caveats: list[str]) -> Table:
             [
                 f"{method.name} v{method.version}" if method and recipes else "made elsewhere",
                 settings or "none",
-                "unknown" if run.is_overlap_unknown else model,
+                "unknown" if run.is_overlap_unknown else declared_training(run) or model,
                 key_of(recipes)[:12] if recipes else None,
             ],
         )
 
     notes = [f"Saliency Web {__version__}."]
-    if masks := leaderboard.scored:
-        truths = leaderboard.matrix.truths
-        data = key_of([(s.name, s.content_key, truths[s.pk].mask) for s in masks.coverage.scenes])
-        notes.append(f"Scores: {masks.profile.protocol}. Digest of scenes and masks: {data[:16]}.")
+    if scored := leaderboard.scored_parts:
+        truths, protocol = leaderboard.matrix.truths, leaderboard.profile.protocol
+        used = (scene for masks in scored for scene in masks.coverage.scenes)
+        data = key_of([(str(s), s.content_key, truths[s.pk].mask) for s in used])
+        notes.append(f"Scores: {protocol}. Digest of scenes and masks: {data[:16]}.")
         left_out: Counter[str] = Counter()
-        for why, scenes in masks.coverage.reasons:
-            left_out[without_cause(why)] += len(scenes)
+        for part in leaderboard.parts:
+            if not part.runs:
+                left_out[f"No run has a map of {part.heading}"] += len(part.matrix.scenes)
+            elif part.masks:
+                for why, scenes in part.masks.coverage.reasons:
+                    left_out[without_cause(why)] += len(scenes)
         notes += [f"Left out ({count}): {why}." for why, count in left_out.items()]
     notes += set_aside_notes(leaderboard)
     return Table(

@@ -3,57 +3,127 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from evaluation.reports import significance
 from evaluation.reports.assumptions import Assumptions
-from evaluation.reports.blanks import blank_notes, blanks, set_aside_notes
+from evaluation.reports.blanks import (
+    blank_notes,
+    blanks,
+    lacking_notes,
+    set_aside_notes,
+    why_left_out,
+)
 from evaluation.reports.common import (
-    BASELINE,
+    FEW_GROUPS,
     basis,
     caveats,
     counted,
     counting_scenes,
     dagger_note,
     interval_note,
-    listed,
     metric_column,
+    per_dataset,
     run_row,
 )
 from evaluation.reports.human_agreement import human_agreement_table
-from evaluation.results.leaderboard import COLUMNS, KEPT, MOS, Leaderboard, Tests
+from evaluation.results.columns import ACCURACIES, COLUMNS, MOS
+from evaluation.results.leaderboard import Leaderboard
 from pipeline.metrics.dataset import METRICS, Metric
-from pipeline.reporting import Cell, Chart, Column, Paragraph, ReportItem, Row, Table, chart_specs
-from pipeline.stats.differences import LEVEL, TIE, Difference, can_be_significant
+from pipeline.reporting import Cell, Column, ReportItem, Table
+from pipeline.reporting.datasets import side_by_side
 
-VERDICTS = ("The row is better", "No significant difference", "The column is better")
 MOS_FIFTH = Column("MOS/5", 2, help="MOS divided by 5, for comparison with Meena et al.")
+MAX_F_NOTES = {
+    "f_max": "Max F is the peak of the mean of the scenes' F curves.",
+    "f_max_pr": "Max F (PR) is the largest F along the mean precision-recall curve.",
+}
 CHANCE = Column("Chance accuracy", help="The accuracy of always answering the commonest type.")
 
 
 def items(leaderboard: Leaderboard) -> Iterator[ReportItem]:
     """Yields the verdict, the ranking, its intervals and paired tests, and human agreement."""
-    if not leaderboard.rows:
+    if not leaderboard.runs:
         return
-    metric, tests = COLUMNS[leaderboard.ranked_by], leaderboard.tests(leaderboard.ranked_by)
-    item_caveats = caveats(leaderboard, masks=metric.key in METRICS, votes=metric is MOS)
-    pairs = _best_first(leaderboard, tests) if tests else []
-    if tests and pairs:
-        text = " ".join(
-            [_verdict(leaderboard, metric, tests, pairs), *_limits(leaderboard, metric, tests)]
-        )
-        yield Paragraph(key="verdict", title="In short", text=text, caveats=item_caveats)
-    yield ranking_table(leaderboard)
-    if any(row.value(metric.key) is not None for row in leaderboard.rows):
-        yield _interval_chart(leaderboard, metric, item_caveats)
-    if tests and pairs:
-        yield _pair_chart(leaderboard, metric, tests, pairs, item_caveats)
-        yield _pair_table(metric, tests, pairs, item_caveats)
-    if agreement := human_agreement_table(leaderboard):
+    summary = [*significance.verdict(leaderboard), ranking_table(leaderboard)]
+    # A line for each dataset would push the table off the screen.
+    yield from reversed(summary) if leaderboard.is_split else summary
+    yield from per_dataset(leaderboard, _details)
+
+
+def _details(part: Leaderboard) -> Iterator[ReportItem]:
+    if len(part.runs) > 1 or not part.lacking:  # one run's interval is in the table
+        yield from significance.charts(part)
+    if agreement := human_agreement_table(part):
         yield agreement
 
 
 def ranking_table(leaderboard: Leaderboard) -> Table:
-    """Returns the table with a row for each run, the best first."""
-    columns, cells = zip(*_columns(leaderboard), strict=True)
+    """Returns the table with a row for each run, the best first.
+
+    With several datasets, each has the columns that it can fill.
+    """
+    if filled := _filled_parts(leaderboard):
+        tables = {part.dataset: _table(part, keys) for part, keys in filled}
+        first = next((p.dataset for p, _ in filled if p.heading == leaderboard.sort_dataset), None)
+        table = side_by_side(tables, first)
+        rows = {row.label: row for row in table.rows}
+        blank = [None] * len(table.columns)
+        unscored = [run_row(run, blank) for run in leaderboard.runs if run.label not in rows]
+        table = replace(table, rows=[*table.rows, *unscored])
+        own = [
+            f"{part.heading}: {note}"
+            for part in leaderboard.parts
+            for note in (
+                [*tables[part.dataset].notes, *lacking_notes(part)]
+                if part.dataset in tables
+                else [f"left out, since {why_left_out(part)}."]
+            )
+        ]
+    else:
+        table = _table(leaderboard, leaderboard.columns)
+        own = list(table.notes)
+    notes = [
+        *_truth_notes(leaderboard),
+        *(note for key, note in MAX_F_NOTES.items() if key in leaderboard.columns),
+        *own,
+        *set_aside_notes(leaderboard),
+        *dagger_note(table.rows),
+    ]
+    return replace(table, notes=notes).without(leaderboard.hidden)
+
+
+def _filled_parts(leaderboard: Leaderboard) -> list[tuple[Leaderboard, list[str]]]:
+    """Returns each of several datasets with the keys of its columns, if it has a score in any."""
+    found = []
+    for part in leaderboard.parts if leaderboard.is_split else ():
+        known = {key for row in part.rows for key in row.estimates}
+        if keys := [key for key in leaderboard.columns if key in known]:
+            found.append((part, keys))
+    return found
+
+
+def _truth_notes(leaderboard: Leaderboard) -> Iterator[str]:
+    if not (scored := leaderboard.scored_parts):
+        return
+    source, has_intervals = scored[0].source, "intervals" not in leaderboard.hidden
+    people = "simulated annotators" if source.is_simulated else "annotators"
+    truth = f"{source.study.rule} {people}" if source.study else "imported masks"
+    if not leaderboard.is_split:
+        coverage = scored[0].coverage
+        sample = interval_note(coverage) if has_intervals else f"{basis(coverage)}."
+    else:
+        sample = "Within a dataset, all methods are scored on the same n scenes."
+        if has_intervals:
+            sample += " 95% intervals by resampling groups."
+        if has_intervals and any(masks.coverage.group_count < FEW_GROUPS for masks in scored):
+            sample += f" With fewer than {FEW_GROUPS} groups they are rough."
+    yield f"Ground truth: {truth}. {sample}"
+
+
+def _table(leaderboard: Leaderboard, keys: Sequence[str]) -> Table:
+    """Returns the ranking of one dataset in these columns, with the notes that are its own."""
+    columns, cells = zip(*_columns(leaderboard, keys), strict=True)
     handicapped = [n for n, c in enumerate(columns) if c.key and COLUMNS[c.key].handicaps_binary]
+    on_masks = [n for n, c in enumerate(columns) if c.key in METRICS and leaderboard.scored]
     assumed = Assumptions.of(leaderboard)
     rows = [
         run_row(
@@ -61,57 +131,49 @@ def ranking_table(leaderboard: Leaderboard) -> Table:
             line,
             row.is_binary,
             flagged=handicapped if row.is_binary else [],
+            trained=on_masks if row.run.was_trained_on(leaderboard.dataset) else [],
             notes=[
                 *assumed.of_run(row.run),
-                *(f"no {what}: {why}" for what, why in blanks(leaderboard, row).items()),
+                *(f"no {what}: {why}" for what, why in blanks(leaderboard, row, keys).items()),
             ],
         )
         for row, *line in zip(leaderboard.rows, *cells, strict=True)
     ]
     notes = []
-    if masks := leaderboard.scored:
-        people = "simulated annotators" if masks.source.is_simulated else "annotators"
-        truth = f"{study.rule} {people}" if (study := masks.source.study) else "imported masks"
-        notes.append(f"Ground truth: {truth}. {interval_note(masks.coverage)}")
-    if leaderboard.rated:
+    if MOS.key in keys and leaderboard.rated:
         viewers = counted(leaderboard.rated.viewers, "viewer")
-        notes.append(f"MOS is from 1 to 5, by {viewers}, whom its intervals resample too.")
-    if classified := next(
-        (classified for classified in leaderboard.types if classified.by_run), None
-    ):
+        more = "" if "intervals" in leaderboard.hidden else ", whom its intervals resample too"
+        notes.append(f"MOS is from 1 to 5, by {viewers}{more}.")
+    if classified := next((each for each in leaderboard.shown_types if each.by_run), None):
         notes.append(
             f"{classified.chance_note} No scene accuracy is marked best unless it is higher."
         )
-    notes += [
-        *assumed.sentences("any metric"),
-        *blank_notes(leaderboard),
-        *set_aside_notes(leaderboard),
-    ]
     return Table(
         key="ranking",
-        title="Ranking",
-        caveats=caveats(leaderboard, votes=True),
+        title=f"Ranking on {leaderboard.dataset}" if leaderboard.dataset else "Ranking",
+        about="The best score is bold and the second best underlined.",
+        caveats=caveats(leaderboard, votes=MOS.key in keys),
         columns=columns,
         rows=rows,
-        notes=notes + dagger_note(rows),
+        notes=[*notes, *assumed.sentences("any metric"), *blank_notes(leaderboard, keys)],
+        marks_second=True,
     )
 
 
-def _columns(leaderboard: Leaderboard) -> Iterator[tuple[Column, Sequence[Cell]]]:
-    """Yields each column of the ranking, in the order of `COLUMNS`, with a cell for each run."""
-    filled = {key for row in leaderboard.rows for key in row.estimates}
-    shown = {*leaderboard.mask_columns, leaderboard.ranked_by, *(filled - METRICS.keys())}
-    if leaderboard.study:  # without a rating study, the column would be empty
-        shown.add(MOS.key)
-    for metric in (metric for key, metric in COLUMNS.items() if key in shown):
+def _columns(
+    leaderboard: Leaderboard, keys: Sequence[str]
+) -> Iterator[tuple[Column, Sequence[Cell]]]:
+    """Yields each column of the ranking, with a cell for each run."""
+    accuracies = [metric for metric in ACCURACIES.values() if metric.key in keys]
+    for metric in (COLUMNS[key] for key in keys):
         found = [row.estimates.get(metric.key) for row in leaderboard.rows]
         if metric is MOS and (rated := leaderboard.rated):
             found = [counting_scenes(mos, rated.coverage) if mos else None for mos in found]
-        if metric is KEPT and leaderboard.types:  # it follows the accuracies
-            yield CHANCE, [leaderboard.types[0].chance] * len(found)
         column = metric_column(metric, next((each.n for each in found if each), None))
         yield replace(column, marks_best=_has_best(leaderboard, metric)), found
-        if metric is MOS and any(found):
+        if metric in accuracies[-1:] and leaderboard.types:
+            yield CHANCE, [leaderboard.types[0].chance] * len(found)
+        if metric is MOS and any(found) and leaderboard.shows_all:
             yield MOS_FIFTH, [mos.value / 5 if mos and mos.value else None for mos in found]
 
 
@@ -121,157 +183,8 @@ def _has_best(leaderboard: Leaderboard, metric: Metric) -> bool:
     None is marked while a score is missing or a run unfinished, or if no accuracy is above chance.
     """
     is_filled = all(row.value(metric.key) is not None for row in leaderboard.rows)
-    return is_filled and not leaderboard.is_unfinished and not _is_at_chance(leaderboard, metric)
-
-
-def _is_at_chance(leaderboard: Leaderboard, metric: Metric) -> bool:
-    classified = leaderboard.types_of(metric.key)
-    if not (classified and classified.by_run):
-        return False
-    return all(
-        accuracy.hits.sum() <= classified.commonest[1] for accuracy in classified.by_run.values()
-    )
-
-
-def _best_first(leaderboard: Leaderboard, tests: Tests) -> list[Difference]:
-    """Returns the tested pairs in the order of the ranking, each with its better run first."""
-    rank = {row.run: number for number, row in enumerate(leaderboard.rows)}
-    ranks = [rank[run] for run in tests.runs]
-    pairs = [
-        pair if ranks[pair.first] < ranks[pair.second] else pair.reversed()
-        for pair in tests.differences or ()
-    ]
-    return sorted(pairs, key=lambda pair: (ranks[pair.first], ranks[pair.second]))
-
-
-def _verdict(
-    leaderboard: Leaderboard, metric: Metric, tests: Tests, pairs: list[Difference]
-) -> str:
-    """Says which run leads, and over which others its lead is significant."""
-    if _is_at_chance(leaderboard, metric):
-        return f"No method's {metric.label} is above chance, on {basis(tests.coverage)}."
-    leader = tests.runs[pairs[0].first]
-    value = next(row.value(metric.key) for row in leaderboard.rows if row.run == leader)
-    against = {tests.runs[p.second]: p for p in pairs if p.first == pairs[0].first}
-    close = [run.label for run, pair in against.items() if not pair.is_significant]
-    shown = metric_column(metric).show(value or 0)
-    level = [run for run, pair in against.items() if abs(pair.gap.value or 0) <= TIE]
-    names = listed([run.label for run in (leader, *level)]) + (" share" if level else " has")
-    is_partial = len(tests.runs) < len(leaderboard.chosen)
-    among = f" among {len(tests.runs)} of {len(leaderboard.chosen)} runs" if is_partial else ""
-    words = [f"{names} the best {metric.label}{among}: {shown}, on {basis(tests.coverage)}."]
-    groups = tests.coverage.group_count
-    if metric is not MOS and not can_be_significant(groups, len(pairs)):
-        words.append(
-            f"With so few groups, no difference among {len(tests.runs)} methods can be "
-            "significant: add scenes, or compare fewer methods."
-        )
-    elif level:
-        words.append("No one method leads.")
-    elif not close:
-        words.append("Its lead over every other method is significant in paired tests.")
-    elif len(close) == len(against):
-        words.append("None of its leads is significant in paired tests.")
-    else:
-        words.append(
-            f"Its lead over {listed(close)} is not significant; over the other "
-            f"{len(against) - len(close)} it is significant in paired tests."
-        )
-    if any(run.method == BASELINE for run in (leader, *level)):
-        words.append(f"{BASELINE} is the baseline, which never looks at the picture.")
-    return " ".join(words)
-
-
-def _limits(leaderboard: Leaderboard, metric: Metric, tests: Tests) -> Iterator[str]:
-    """Yields the qualifications that must go with the verdict when it is quoted alone."""
-    if classified := leaderboard.types_of(metric.key):
-        yield classified.chance_note
-    if others := [run.label for run in leaderboard.chosen if run not in tests.runs]:
-        yield f"Not compared, for lack of that score: {listed(others)}."
-    scenes = [scene.pk for scene in tests.coverage.scenes]
-    yield from Assumptions(leaderboard.project, tests.runs, scenes).sentences(metric.label)
-
-
-def _interval_chart(leaderboard: Leaderboard, metric: Metric, item_caveats: list[str]) -> Chart:
-    rows = [row for row in leaderboard.rows if row.value(metric.key) is not None]
-    baseline = next((row.value(metric.key) for row in rows if row.run.method == BASELINE), None)
-    lines = [(row.run.label, row.estimates[metric.key], row.run.hue) for row in rows]
-    mark = None if baseline is None else ("baseline", baseline)
-    if (classified := leaderboard.types_of(metric.key)) and classified.chance:
-        mark = "chance", classified.chance
-    spec = chart_specs.intervals(lines, metric.label, mark)
-    return Chart(
-        key="intervals",
-        title=f"{metric.label} with 95% intervals",
-        about="Overlapping intervals do not show significance: the paired tests do.",
-        caveats=item_caveats,
-        spec=chart_specs.half(spec),
-    )
-
-
-def _pair_chart(
-    leaderboard: Leaderboard,
-    metric: Metric,
-    tests: Tests,
-    pairs: list[Difference],
-    item_caveats: list[str],
-) -> Chart:
-    cells = [
-        {
-            "row": tests.runs[seen.first].label,
-            "column": tests.runs[seen.second].label,
-            "gap": seen.gap.value,
-            "holm": pair.holm,
-            "verdict": verdict if pair.is_significant else VERDICTS[1],
-        }
-        for pair in pairs
-        for seen, verdict in ((pair, VERDICTS[0]), (pair.reversed(), VERDICTS[2]))
-    ]
-    labels = [row.run.label for row in leaderboard.rows if row.run in tests.runs]
-    return Chart(
-        key="pairs",
-        title=f"Significant differences in {metric.label}",
-        about=f"Paired tests, at {LEVEL:.0%} after Holm's correction.",
-        caveats=item_caveats,
-        spec=chart_specs.half(chart_specs.verdict_grid(labels, cells, VERDICTS)),
-    )
-
-
-def _pair_table(
-    metric: Metric, tests: Tests, pairs: list[Difference], item_caveats: list[str]
-) -> Table:
-    def row(pair: Difference) -> Row:
-        better, worse = tests.runs[pair.first], tests.runs[pair.second]
-        cells: list[Cell] = [
-            worse.label,
-            counting_scenes(pair.gap, tests.coverage),
-            pair.p,
-            pair.holm,
-            "yes" if pair.is_significant else "no",
-        ]
-        return Row(better.label, cells, better.hue, better.dash)
-
-    test = (
-        "Student's t on differences resampled over viewers and groups"
-        if metric is MOS
-        else "swapping the two methods within groups"
-    )
-    return Table(
-        key="differences",
-        title=f"Paired differences in {metric.label}",
-        about=f"The better method's score minus the other's, for {counted(len(pairs), 'pair')}.",
-        caveats=item_caveats,
-        heading="Better",
-        columns=[
-            Column("Than"),
-            Column(f"Difference in {metric.label}", metric_column(metric).digits),
-            Column("p", 4, is_chance=True),
-            Column("Holm's p", 4, is_chance=True),
-            Column("Significant"),
-        ],
-        rows=list(map(row, pairs)),
-        notes=[
-            f"Two-sided p-values by {test}. Holm's correction is over all of these pairs; "
-            "the 95% intervals are not corrected."
-        ],
+    return (
+        is_filled
+        and not leaderboard.is_unfinished
+        and not significance.is_at_chance(leaderboard, metric)
     )

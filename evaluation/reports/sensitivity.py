@@ -9,7 +9,14 @@ import numpy as np
 
 from annotation.core.keys import key_of
 from annotation.models import MarkingStudy
-from evaluation.reports.common import caveats, dagger_note, interval_note, metric_column, scored_row
+from evaluation.reports.common import (
+    caveats,
+    dagger_note,
+    interval_note,
+    metric_column,
+    per_dataset,
+    scored_row,
+)
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.mask_scores import MaskScores
 from evaluation.results.panel_scores import (
@@ -81,13 +88,17 @@ def study_to_vary(leaderboard: Leaderboard) -> MarkingStudy | None:
 
     Provisional scenes are ruled out, because they differ in their number of answers.
     """
-    masks = leaderboard.scored
+    masks = next(iter(leaderboard.scored_parts), None)
     study = masks.source.study if masks and not masks.is_provisional else None
     return study if study and study.annotators > 1 else None
 
 
 def items(leaderboard: Leaderboard) -> Iterator[ReportItem]:
-    """Yields a chart and a table for each factor that a worker has computed."""
+    """Yields a chart and a table for each dataset and factor that a worker has computed."""
+    return per_dataset(leaderboard, _items)
+
+
+def _items(leaderboard: Leaderboard) -> Iterator[ReportItem]:
     if not ((study := study_to_vary(leaderboard)) and (masks := leaderboard.scored)):
         return
     metric = leaderboard.mask_metric(PANEL_METRICS)

@@ -14,5 +14,5 @@ annotators, `queries` validates the query parameters, and `api` serves the leade
 
 To add a metric that compares a map with a mask, follow the steps in `pipeline/metrics/__init__.py`.
 It is then stored, ranked, tested and exported with no change here. For a column of another kind,
-see `COLUMNS` in `leaderboard`.
+see `columns`.
 """

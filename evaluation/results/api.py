@@ -1,7 +1,6 @@
 """The API for the leaderboard, its curves and its significance tests."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from drf_spectacular.utils import extend_schema, extend_schema_field
@@ -11,7 +10,8 @@ from rest_framework.response import Response
 
 from annotation.core.api import OwnedView
 from evaluation.reports.assumptions import Assumptions
-from evaluation.results.leaderboard import SECONDS, Leaderboard, Row
+from evaluation.results.columns import SECONDS
+from evaluation.results.leaderboard import Leaderboard, Row
 from evaluation.results.matrix import Coverage
 from evaluation.results.queries import LeaderboardChoice
 from evaluation.results.statistics_cache import StatisticsCache, retry_stale_reads
@@ -30,7 +30,7 @@ class CoverageSerializer(serializers.Serializer):
     left_out = serializers.SerializerMethodField(help_text="Scenes by reason.")
 
     def get_left_out(self, coverage: Coverage) -> dict[str, list[str]]:
-        return {why: [scene.name for scene in scenes] for why, scenes in coverage.left_out.items()}
+        return {why: list(map(str, scenes)) for why, scenes in coverage.left_out.items()}
 
 
 class RowSerializer(serializers.Serializer):
@@ -39,6 +39,12 @@ class RowSerializer(serializers.Serializer):
     name = serializers.CharField(source="run.label")
     is_binary = serializers.BooleanField()
     is_overlap_unknown = serializers.BooleanField(source="run.is_overlap_unknown")
+    trained_on = serializers.ListField(
+        source="run.trained_on",
+        child=serializers.CharField(),
+        allow_null=True,
+        help_text="The datasets that its uploader declared. Null: not declared.",
+    )
     assumed = serializers.SerializerMethodField(
         help_text="How many scenes' maps rest on an assumed camera, depth unit or depth range."
     )
@@ -99,24 +105,44 @@ class TypesSerializer(serializers.Serializer):
         return {run.label: AccuracySerializer(found).data for run, found in scores.by_run.items()}
 
 
-class LeaderboardSerializer(serializers.Serializer):
+class DatasetSerializer(serializers.Serializer):
     ranked_by = serializers.CharField()
-    rows = RowSerializer(many=True)
+    rows = serializers.SerializerMethodField()
     set_aside = serializers.SerializerMethodField(help_text="Why a run has no row.")
     masks = MasksSerializer(allow_null=True)
     opinion = OpinionSerializer(allow_null=True)
     types = TypesSerializer(many=True)
 
+    @extend_schema_field(RowSerializer(many=True))
+    def get_rows(self, leaderboard: Leaderboard) -> Any:
+        context = {"assumed": Assumptions.of(leaderboard)}
+        return RowSerializer(leaderboard.rows, many=True, context=context).data
+
     def get_set_aside(self, leaderboard: Leaderboard) -> dict[str, str]:
-        return {run.label: reason for run, reason in leaderboard.set_aside.items()}
+        return {
+            run.label: why for run, why in (leaderboard.set_aside | leaderboard.lacking).items()
+        }
+
+
+class LeaderboardSerializer(DatasetSerializer):
+    datasets = serializers.SerializerMethodField(
+        help_text="The same within each dataset, by its name. Empty if no scene has a dataset."
+    )
+
+    @extend_schema_field(serializers.DictField(child=DatasetSerializer()))
+    def get_datasets(self, leaderboard: Leaderboard) -> dict[str, Any]:
+        parts = leaderboard.parts if leaderboard.is_split or leaderboard.dataset else []
+        return {part.dataset: DatasetSerializer(part).data for part in parts}
 
 
 class CurvesSerializer(serializers.Serializer):
+    dataset = serializers.CharField()
     run = serializers.IntegerField()
     curves = serializers.DictField(child=serializers.ListField(child=serializers.FloatField()))
 
 
 class DifferenceSerializer(serializers.Serializer):
+    dataset = serializers.CharField()
     first = serializers.IntegerField(help_text="A run.")
     second = serializers.IntegerField()
     gap = EstimateSerializer(help_text="The first run's score minus the second's.")
@@ -139,14 +165,12 @@ class LeaderboardView(OwnedView):
 class Ranking(LeaderboardView):
     @extend_schema(parameters=[LeaderboardChoice], responses=LeaderboardSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        """Every run's scores, with their 95% intervals and the scenes that they are based on."""
+        """Every run's scores, with their 95% intervals and the scenes that they are based on.
 
-        def read(leaderboard: Leaderboard) -> Any:
-            return LeaderboardSerializer(
-                leaderboard, context={"assumed": Assumptions.of(leaderboard)}
-            ).data
-
-        return self.respond(read)
+        With several datasets, `datasets` has the comparison within each. `rows` then pools them,
+        and a run that lacks one has no pooled scores against the ground truth.
+        """
+        return self.respond(lambda leaderboard: LeaderboardSerializer(leaderboard).data)
 
 
 class Curves(LeaderboardView):
@@ -155,12 +179,12 @@ class Curves(LeaderboardView):
         """Mean precision, recall, tpr, fpr, f, e, iou, dice and ber at the thresholds 0 to 255."""
 
         def read(leaderboard: Leaderboard) -> Any:
-            by_run = (
-                leaderboard.masks.curves
-                if leaderboard.masks and "f_max" in leaderboard.profile.metrics
-                else {}
-            )
-            curves = [{"run": run.pk, "curves": found} for run, found in by_run.items()]
+            curves = [
+                {"dataset": part.dataset, "run": run.pk, "curves": found}
+                for part in leaderboard.parts
+                if part.masks and "f_max" in leaderboard.profile.metrics
+                for run, found in part.masks.curves.items()
+            ]
             return CurvesSerializer(curves, many=True).data
 
         return self.respond(read)
@@ -169,20 +193,21 @@ class Curves(LeaderboardView):
 class Differences(LeaderboardView):
     @extend_schema(parameters=[LeaderboardChoice], responses=DifferenceSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
-        """Paired significance tests of every two runs, in the metric that `sort` names."""
+        """Paired significance tests of every two runs in a dataset, in the metric `sort`."""
 
         def read(leaderboard: Leaderboard) -> Any:
-            tests = leaderboard.tests(leaderboard.ranked_by)
-            pairs = (
-                [
-                    replace(
-                        pair, first=tests.runs[pair.first].pk, second=tests.runs[pair.second].pk
-                    )
-                    for pair in tests.differences or ()
-                ]
-                if tests
-                else []
-            )
+            pairs = [
+                vars(pair)
+                | {
+                    "dataset": part.dataset,
+                    "first": tests.runs[pair.first].pk,
+                    "second": tests.runs[pair.second].pk,
+                    "is_significant": pair.is_significant,
+                }
+                for part in leaderboard.parts
+                if (tests := part.tests(leaderboard.ranked_by))
+                for pair in tests.differences or ()
+            ]
             return DifferenceSerializer(pairs, many=True).data
 
         return self.respond(read)

@@ -1,6 +1,8 @@
 """The leaderboard: the chosen runs, ranked by their scores, MOS, scene accuracy or run time."""
 
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,6 +11,7 @@ import numpy as np
 
 from annotation.models import GroundTruth
 from evaluation.models import Run
+from evaluation.results.columns import ACCURACIES, CLASSIFIED, COLUMNS, KEPT, MOS, SECONDS
 from evaluation.results.mask_scores import BEING_SCORED, MaskScores
 from evaluation.results.matrix import (
     Coverage,
@@ -27,42 +30,23 @@ from pipeline.errors import ChoiceError, InapplicableChoice
 from pipeline.formats.folders import some_of
 from pipeline.metrics.dataset import METRICS, Metric
 from pipeline.metrics.profiles import DEFAULT, PROFILES
-from pipeline.scene_types import CLASSIFIERS
+from pipeline.reporting.datasets import HEADLINES, NO_DATASET, RANKED_BY, dataset_order, sort_key
 from pipeline.stats.differences import Difference, paired_differences
 from pipeline.stats.intervals import Estimate, median_estimates
 
-MOS = Metric("mos", "MOS", True, False, "Viewers' mean score for the summaries, from 1 to 5.")
-ACCURACIES = {
-    name: Metric(
-        f"accuracy_{name.replace('-', '_')}",
-        f"Scene accuracy ({classifier.title})",
-        True,
-        False,
-        f"How often the scene's type is recognised from its summary. {classifier.summary}",
-    )
-    for name, classifier in CLASSIFIERS.items()
-}
-KEPT = Metric(
-    "kept",
-    "Pixels kept",
-    False,
-    False,
-    "The share of the picture that a summary keeps. More makes its type easier to recognise.",
-)
-SECONDS = Metric(
-    "seconds",
-    "Run time (s)",
-    False,
-    False,
-    "The median time for one map, on the worker that made it and under its load at the time.",
-)
-# Every column that the leaderboard can show and rank by. A metric that compares a map with a mask
-# belongs in METRICS. Any other is added here, and gets its values in `Leaderboard.rows`.
-COLUMNS = METRICS | {m.key: m for m in (MOS, *ACCURACIES.values(), KEPT, SECONDS)}
 # The query parameters that a Leaderboard takes.
-CHOICES = ("truth", "provisional", "rating", "runs", "profile", "sort", "all")
-# The metrics that are shown unless all are asked for.
-HEADLINES = ("auc", "f_adaptive", "e_adaptive", "s", "mae")
+CHOICES = (
+    "truth",
+    "provisional",
+    "rating",
+    "runs",
+    "profile",
+    "sort",
+    "sort_dataset",
+    "all",
+    "columns",
+    "hide",
+)
 
 
 @dataclass(frozen=True)
@@ -93,8 +77,10 @@ class Tests:
 class Leaderboard:
     """The results of a project's runs, for one choice of ground truth and rating study.
 
-    Each part is computed when it is first read. `runs` are those compared, and `set_aside` gives
+    Each result is computed when it is first read. `runs` are those compared, and `set_aside` gives
     the reason for each chosen run that is not.
+
+    Runs are compared within each dataset, so the reports read `parts`: a leaderboard for each one.
     """
 
     def __init__(
@@ -108,9 +94,17 @@ class Leaderboard:
         sort: str | None = None,
         profile: str = DEFAULT.key,
         all: bool = False,
+        columns: Sequence[str] = (),
+        hide: Collection[str] = (),
+        sort_dataset: str | None = None,
     ) -> None:
         self.cache, self.project, self.profile = cache, cache.project, PROFILES[profile]
         self.sort, self.shows_all, self._provisional = sort, all, provisional
+        self.picked, self.hidden, self.sort_dataset = (
+            list(dict.fromkeys(columns)),
+            hide,
+            sort_dataset,
+        )
         self.sources, self.rating_studies = truth_sources(self.project), rating_studies(cache)
         self.source = choose_source(self.sources, truth)
         self.study = next((s for s in self.rating_studies if rating in (None, s.pk)), None)
@@ -119,8 +113,8 @@ class Leaderboard:
         every = self.project.runs.prefetch_related("trained_models")
         self.chosen = list(every.filter(pk__in=runs) if runs else every.filter(is_listed=True))
         _require_known("run", runs, {run.pk for run in self.chosen})
-        if sort in METRICS and sort not in self.profile.metrics:
-            raise InapplicableChoice(f"{self.profile.title} has no {COLUMNS[sort].label}.", "sort")
+        self._require_in_profile("sort", [sort] if sort else [])
+        self._require_in_profile("columns", self.picked)
         self.matrix = ResultMatrix(cache, self.chosen, self.source, self.profile)
         self.runs, self.set_aside = comparable_runs(self.matrix)
         if provisional:
@@ -128,6 +122,54 @@ class Leaderboard:
             if GroundTruth.State.COMPLETE in states and GroundTruth.State.PROVISIONAL not in states:
                 cause = "Provisional scenes were asked for, but this ground truth has none."
                 raise InapplicableChoice(cause, "provisional")
+        # In a dataset's leaderboard: why each of the runs without a map there has none.
+        self.lacking: dict[Run, str] = {}
+        self._parts: list[Leaderboard] = []
+        by_dataset = defaultdict(list)
+        for scene in self.matrix.scenes:
+            by_dataset[scene.dataset].append(scene.pk)
+        names = sorted(by_dataset, key=dataset_order)
+        # Empty if the scenes have no dataset, or several.
+        self.dataset = names[0] if len(names) == 1 else ""
+        if len(names) > 1:
+            self._parts = [self._within(name, by_dataset[name]) for name in names]
+        if sort_dataset and sort_dataset not in (part.heading for part in self.parts):
+            cause = f"No scene that is compared is in the dataset “{sort_dataset}”."
+            raise InapplicableChoice(cause, "sort_dataset")
+
+    def _require_in_profile(self, parameter: str, keys: list[str]) -> None:
+        if missing := [key for key in keys if key in METRICS and key not in self.profile.metrics]:
+            cause = f"{self.profile.title} has no {COLUMNS[missing[0]].label}."
+            raise InapplicableChoice(cause, parameter, [key for key in keys if key not in missing])
+
+    def _within(self, dataset: str, scene_ids: list[int]) -> "Leaderboard":
+        """Returns the leaderboard of one dataset. Call it before any result has been computed."""
+        part, matrix = copy(self), self.matrix.only(scene_ids, ["dataset", dataset])
+        part.dataset, part.matrix = dataset, matrix
+        part.lacking = {run: why for run in self.runs if (why := matrix.why_empty(run))}
+        part.runs = [run for run in self.runs if run not in part.lacking]
+        part.chosen = [run for run in self.chosen if run not in part.lacking]
+        return part
+
+    @property
+    def parts(self) -> list["Leaderboard"]:
+        """A leaderboard for each dataset, of the runs that have maps there. With one, itself."""
+        return self._parts or [self]
+
+    @property
+    def is_split(self) -> bool:
+        """Whether its scenes are from several datasets."""
+        return bool(self._parts)
+
+    @property
+    def heading(self) -> str:
+        """What stands over this dataset's columns."""
+        return self.dataset or NO_DATASET
+
+    @property
+    def scored_parts(self) -> list[MaskScores]:
+        """The scores against the ground truth, for each dataset that has some."""
+        return [part.scored for part in self.parts if part.scored]
 
     @classmethod
     def of(cls, cache: StatisticsCache, choice: Mapping[str, Any]) -> "Leaderboard":
@@ -139,7 +181,7 @@ class Leaderboard:
         """The query with every default filled in, so a later study or run cannot change it."""
         return {
             "truth": self.source and self.source.key,
-            "provisional": bool(self.masks and self.masks.is_provisional),
+            "provisional": self.is_provisional,
             "rating": self.study and self.study.pk,
             "runs": [run.pk for run in self.runs],
             "profile": self.profile.key,
@@ -162,10 +204,18 @@ class Leaderboard:
 
     @cached_property
     def masks(self) -> MaskScores | None:
-        """The scores against the ground truth, or None if the project has no ground truth."""
+        """The scores against the ground truth, or None if the project has no ground truth.
+
+        Over several datasets, only a run that has all of those with scores gets any.
+        """
         if not self.source:
             return None
-        masks = MaskScores(self.matrix, self.runs, provisional=self._provisional)
+        lacking = {run for part in self._parts if part.scored for run in part.lacking}
+        return self.masks_of([run for run in self.runs if run not in lacking])
+
+    def masks_of(self, runs: list[Run]) -> MaskScores:
+        """Returns the scores of some of the runs, on the scenes that those share."""
+        masks = MaskScores(self.matrix, runs, provisional=self._provisional)
         if BEING_SCORED in masks.coverage.left_out:
             ask_for(self.project, self.profile)
         return masks
@@ -177,7 +227,12 @@ class Leaderboard:
 
     @property
     def is_being_scored(self) -> bool:
-        return bool(self.masks and BEING_SCORED in self.masks.coverage.left_out)
+        return any(p.masks and BEING_SCORED in p.masks.coverage.left_out for p in self.parts)
+
+    @property
+    def is_provisional(self) -> bool:
+        """Whether provisional scenes are compared. That is the same in every dataset."""
+        return bool((masks := self.parts[0].masks) and masks.is_provisional)
 
     @cached_property
     def opinion(self) -> OpinionScores | None:
@@ -194,9 +249,15 @@ class Leaderboard:
         """The scene-type accuracies, for each classifier."""
         return classifier_scores(self.matrix, self.runs)
 
+    @property
+    def shown_types(self) -> list[ClassifierScores]:
+        """The same as `types`, if any of their columns is needed."""
+        return self.types if self._needed.intersection(CLASSIFIED) else []
+
     def types_of(self, metric: str) -> ClassifierScores | None:
         """Returns the scores behind a column of scene accuracy, or None for any other column."""
-        return next((t for t in self.types if ACCURACIES[t.classifier.name].key == metric), None)
+        types = self.types if metric in CLASSIFIED else []
+        return next((t for t in types if ACCURACIES[t.classifier.name].key == metric), None)
 
     @cached_property
     def unfinished(self) -> list[Run]:
@@ -226,38 +287,71 @@ class Leaderboard:
         """The scenes for which every compared run has a map."""
         return cover(self.matrix.scenes, self.matrix.missing_maps(self.runs))
 
+    @property
+    def shared_scenes(self) -> list[SceneRow]:
+        """The scenes for which every run that has their dataset has a map."""
+        return [scene for part in self.parts if part.runs for scene in part.with_maps.scenes]
+
     @cached_property
     def ranked_by(self) -> str:
         """The key of the column that orders the rows."""
-        return self.sort or ("f_adaptive" if self.scored else MOS.key)
+        if self.sort or self.picked:
+            return self.sort or (RANKED_BY if RANKED_BY in self.picked else self.picked[0])
+        return MOS.key if self.study and not self.scored_parts else RANKED_BY
 
     def mask_metric(self, among: Collection[str] = METRICS) -> Metric:
-        """Returns the metric chosen for sorting if it is in `among`, or else adaptive F."""
-        return METRICS[self.sort if self.sort and self.sort in among else "f_adaptive"]
+        """Returns the metric that orders the rows if it is in `among`, or else adaptive F."""
+        return METRICS[self.ranked_by if self.ranked_by in among else RANKED_BY]
+
+    @cached_property
+    def offered(self) -> list[str]:
+        """The keys of the columns that this project can fill."""
+        is_used = dict.fromkeys(self.profile.metrics, bool(self.source)) | {
+            MOS.key: bool(self.study),
+            SECONDS.key: not all(run.is_uploaded for run in self.runs),
+            **dict.fromkeys(CLASSIFIED, self.project.type_models.exists()),
+        }
+        return [key for key in COLUMNS if is_used.get(key)]
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The keys of the columns to show: those picked, or else the usual ones that have a use."""
+        if self.picked:
+            return self.picked
+        usual = {*(COLUMNS if self.shows_all else HEADLINES), MOS.key}.intersection(self.offered)
+        return [key for key in COLUMNS if key in usual or key == self.ranked_by]
 
     @property
-    def mask_columns(self) -> list[str]:
-        """The keys of the metrics to show, of those that compare a map with a mask."""
-        shown = METRICS if self.shows_all else (*HEADLINES, self.ranked_by)
-        return [key for key in METRICS if key in shown and key in self.profile.metrics]
+    def _needed(self) -> set[str]:
+        return {*self.columns, self.ranked_by}
 
     @cached_property
     def rows(self) -> list[Row]:
         """A row for each compared run, the best first."""
         by_run: dict[Run, dict[str, Estimate]] = {run: {} for run in self.runs}
-        by_run |= self.masks.estimates(self.mask_columns) if self.masks else {}
+        by_run |= (
+            self.masks.estimates([key for key in METRICS if key in self._needed])
+            if self.masks
+            else {}
+        )
         for run, estimate in self.opinion.by_run.items() if self.opinion else ():
             by_run[run][MOS.key] = estimate
-        for scores in self.types:
+        for scores in self.shown_types:
             for run, accuracy in scores.by_run.items():
                 by_run[run][ACCURACIES[scores.classifier.name].key] = accuracy.right
                 by_run[run][KEPT.key] = accuracy.kept
-        for run, estimate in self._run_times().items():
+        for run, estimate in self._run_times().items() if SECONDS.key in self._needed else ():
             by_run[run][SECONDS.key] = estimate
         binary = self.masks.binary_runs if self.masks else set()
         rows = [Row(run, estimates, run in binary) for run, estimates in by_run.items()]
         metric = COLUMNS[self.ranked_by]
         return sorted(rows, key=lambda row: sort_key(row.value(metric.key), metric))
+
+    @property
+    def ranked_runs(self) -> list[Run]:
+        """The runs in the table's order: by one dataset, and those that lack it by the next."""
+        parts = sorted(self.parts, key=lambda part: part.heading != self.sort_dataset)
+        return list(dict.fromkeys(row.run for part in parts for row in part.rows))
 
     def tests(self, metric: str) -> Tests | None:
         """Returns the tests in a column, or None if it is empty or does not measure quality."""
@@ -274,7 +368,7 @@ class Leaderboard:
         hits = np.array([accuracy.hits for accuracy in scores.by_run.values()], np.float64)
         groups = scores.coverage.groups
         differences = self.cache.get(
-            ["differences", metric, [run.pk for run in scores.by_run]],
+            ["differences", metric, self.matrix.scope, [run.pk for run in scores.by_run]],
             key_of_arrays(hits, groups),
             lambda: paired_differences(hits[..., None], groups),
         )
@@ -290,7 +384,7 @@ class Leaderboard:
             return {}
         table = table[:, is_timed]
         found = self.cache.get(
-            ["run times", [run.pk for run in runs]],
+            ["run times", self.matrix.scope, [run.pk for run in runs]],
             key_of_arrays(table, groups),
             lambda: median_estimates(table, groups),
         ) or [Estimate(float(value), None, None, len(table)) for value in np.median(table, axis=0)]
@@ -302,10 +396,3 @@ def _require_known(noun: str, ids: Collection[int], known: Collection[int]) -> N
         names = some_of(list(map(str, unknown)))
         cause = f"This project has no {noun} {names}. It may have been deleted."
         raise ChoiceError(cause, f"{noun}s", [pk for pk in ids if pk in known])
-
-
-def sort_key(value: float | None, metric: Metric) -> float:
-    """Returns a key that sorts the best score first and a missing one last."""
-    if value is None:
-        return float("inf")
-    return -value if metric.higher_is_better else value

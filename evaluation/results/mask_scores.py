@@ -57,7 +57,7 @@ class MaskScores:
         self._score_ids = self.table("score")
         self.key = key_of_arrays(self._score_ids, self.coverage.groups)
         runs_ids = [run.pk for run in self.runs]
-        self.slot = [self.source.key, self.profile.key, self.is_provisional, runs_ids]
+        self.slot = [self.source.key, self.profile.key, self.is_provisional, matrix.scope, runs_ids]
 
     @property
     def has_both_states(self) -> bool:

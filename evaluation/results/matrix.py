@@ -7,6 +7,7 @@ never changed, so `row_versions` shows which scenes differ, and only their pages
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -115,6 +116,8 @@ class ResultMatrix:
         by_id = [SceneRow._make((*row, group_key(*row[1:4]))) for row in scenes]
         self.scenes = sorted(by_id, key=attrgetter("dataset", "name"))
         self.place = {scene.pk: place for place, scene in enumerate(self.scenes)}
+        # `only` narrows `scenes` but not these, and says how in `scope`, for the cache's slots.
+        self.all_scenes, self.scope = self.scenes, list[object]()
         truths = source.truths.order_by().values_list(*TruthRow._fields) if source else ()
         self.truths = {row[0]: TruthRow(*row) for row in truths}
         self.entries: dict[Run, np.ndarray] = {}
@@ -122,6 +125,28 @@ class ResultMatrix:
         if self.scenes and self.runs:
             unchecked = self._find_landmarks(can_wait)
             self._sort_by_run(self._read(by_id), unchecked)
+
+    def only(self, scene_ids: Iterable[int], scope: object) -> "ResultMatrix":
+        """Returns the matrix on these of its scenes. `scope` is JSON that names the choice."""
+        places = sorted(self.place[pk] for pk in scene_ids if pk in self.place)
+        # A dataset's scenes are neighbours, and a slice of them copies nothing.
+        is_slice = places and places[-1] - places[0] + 1 == len(places)
+        taken = np.s_[places[0] : places[-1] + 1] if is_slice else np.array(places, np.intp)
+        part = copy(self)
+        part.scenes, part.scope = [self.scenes[place] for place in places], [*self.scope, scope]
+        part.place = {scene.pk: place for place, scene in enumerate(part.scenes)}
+        part.entries = {run: entries[taken] for run, entries in self.entries.items()}
+        part.states = {run: states[taken] for run, states in self.states.items()}
+        return part
+
+    def why_empty(self, run: Run) -> str:
+        """Returns why the run has no map at all, worded to follow its name. Empty if it has one."""
+        states = self.states[run]
+        if (states == MapState.SEEN).all():
+            return "was trained on all of these groups"
+        if (states == MapState.MADE).any():
+            return ""
+        return self.absence(run, int(np.argmax(states != MapState.SEEN)))
 
     def counts(self, run: Run) -> Counter[str]:
         """Counts the run's scenes by the lower-case name of their MapState."""
@@ -372,10 +397,8 @@ def comparable_runs(matrix: ResultMatrix) -> tuple[list[Run], dict[Run, str]]:
                 if run.training and run.entry
                 else "is no longer installed with these parameters"
             )
-        elif (states == MapState.SEEN).all():
-            set_aside[run] = "was trained on all of these groups"
-        elif not (states == MapState.MADE).any():
-            set_aside[run] = matrix.absence(run, int(np.argmax(states != MapState.SEEN)))
+        elif why := matrix.why_empty(run):
+            set_aside[run] = why
         elif (states == MapState.WAITING).any():
             unfinished.append(run)
     if len(set_aside) + len(unfinished) < len(matrix.runs):

@@ -95,7 +95,7 @@ def opinion_scores(
         matrix.missing_maps(rated),
         [(scene.pk, scene.group_key) for scene in matrix.scenes],
     )
-    slot = ["opinion", study.pk, [run.pk for run in rated]]
+    slot = ["opinion", study.pk, matrix.scope, [run.pk for run in rated]]
     if (statistics := matrix.cache.get(slot, key, lambda: _count(matrix, rated, study))) is None:
         return None
     coverage = cover(matrix.scenes, statistics.obstacles)

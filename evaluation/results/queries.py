@@ -3,10 +3,11 @@
 from rest_framework import serializers
 
 from evaluation.papers.tables import SHIPPED
-from evaluation.results.leaderboard import COLUMNS
+from evaluation.results.columns import COLUMNS
 from evaluation.runs.api import TruthChoice, id_list
 from evaluation.runs.training import FOLDS, SPLIT
 from pipeline.metrics.profiles import DEFAULT, PROFILES
+from pipeline.reporting import OPTIONAL_PARTS
 
 TRAININGS = {SHIPPED: "As they ship", FOLDS: "Cross-validated here", SPLIT: "Fixed split here"}
 
@@ -36,7 +37,33 @@ class LeaderboardChoice(TruthChoice):
 class BoardChoice(LeaderboardChoice):
     """Adds the parameters that only the dashboard's pages have."""
 
-    all = serializers.BooleanField(default=False, help_text="Every variant of F and E.")
+    columns = serializers.ListField(
+        child=serializers.ChoiceField(list(COLUMNS)),
+        default=list,
+        help_text="The ranking's columns. Default: AUC, adaptive F and E, S, MAE and MOS.",
+    )
+    all = serializers.BooleanField(default=False, help_text="Without `columns`: every column.")
+    hide = serializers.ListField(
+        child=serializers.ChoiceField(list(OPTIONAL_PARTS)),
+        default=list,
+        help_text="What to leave out of the ranking.",
+    )
+    sort_dataset = serializers.CharField(
+        default=None,
+        allow_null=True,
+        trim_whitespace=False,
+        help_text="The dataset whose scores order the rows. Default: the first.",
+    )
+
+
+class LegendChoice(serializers.Serializer):
+    """Chooses what a chart's file leaves out."""
+
+    unticked = serializers.ListField(
+        child=serializers.CharField(trim_whitespace=False),
+        default=list,
+        help_text="The names of runs to leave out of a chart that has a legend of runs.",
+    )
 
 
 class FigureChoice(BoardChoice):

@@ -72,9 +72,9 @@ def classifier_scores(matrix: ResultMatrix, runs: list[Run]) -> list[ClassifierS
     A run with no map of any scene that has a type is skipped, since it would leave no scene in
     common for the others.
     """
-    if not (found := cross_validations(matrix.scenes)):
+    if not (found := cross_validations(matrix.all_scenes)):
         return []
-    typed = matrix.places(found[0].scenes)
+    typed = matrix.places(scene for scene in matrix.scenes if scene.scene_type)
     runs = [run for run in runs if (matrix.states[run][typed] == MapState.MADE).any()]
     untyped = {scene.pk: "No scene type" for scene in matrix.scenes if not scene.scene_type}
     coverage = cover(matrix.scenes, matrix.missing_maps(runs) | untyped)
@@ -90,7 +90,7 @@ def classifier_scores(matrix: ResultMatrix, runs: list[Run]) -> list[ClassifierS
             each = map(matrix.pictures, matrix.cache.track(runs, "Counting predictions"))
             return [_accuracy(validation, coverage, maps) for maps in chain([whole], each)]
 
-        slot = ["types", validation.classifier.name, [run.pk for run in runs]]
+        slot = ["types", validation.classifier.name, matrix.scope, [run.pk for run in runs]]
         stored = matrix.cache.get(slot, key_of_arrays(validation.key, inputs), compute) or []
         whole, others = next(iter(stored), None), stored[1:]
         by_run = {run: accuracy for run, accuracy in zip(runs, others, strict=False) if accuracy}

@@ -8,7 +8,7 @@ from typing import Any
 from annotation.models import Project
 from annotation.models.studies import new_token
 from evaluation.models import Snapshot
-from evaluation.reports import scene_scores
+from evaluation.reports import ranking, scene_scores
 from evaluation.reports.catalogue import EVERYTHING, SECTIONS
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.statistics_cache import StatisticsCache, retry_stale_reads
@@ -21,21 +21,30 @@ WAIT_OR_LACK = "Try again when that has ended, or freeze without them."
 
 
 def take_snapshot(project: Project, name: str, may_lack: bool, **choice: Any) -> Snapshot:
-    """Stores every section of the reports as it is now, with each scene's scores.
+    """Stores every section of the reports as it is now, with all columns and each scene's scores.
 
     Raises InputError while a worker is still computing some, unless `may_lack` is true.
     """
     cache = StatisticsCache(project)
 
     def freeze() -> Snapshot:
-        leaderboard = Leaderboard.of(cache, choice | {"all": True})
+        leaderboard = Leaderboard.of(cache, choice)
         if not may_lack and (pending := leaderboard.pending):
             raise InputError(f"{pending} {WAIT_OR_LACK}")
-        if not (leaderboard.scored or leaderboard.rated):
+        if not (leaderboard.scored_parts or leaderboard.rated):
             raise InputError("There are no scores to freeze yet.")
         found = {
             section.question: list(section.items(leaderboard)) for section in SECTIONS.values()
         }
+        whole = Leaderboard.of(cache, choice | {"all": True, "columns": [], "hide": []})
+        found[SECTIONS["ranking"].question].append(
+            replace(
+                ranking.ranking_table(whole),
+                key="all-scores",
+                title="All columns",
+                part_of="ranking",
+            )
+        )
         if cache.deferred:
             text = f"{SLOW_PARTS} were not all ready when this snapshot was taken."
             lacking = Paragraph(key="left-out", title="Left out", text=text)

@@ -13,7 +13,7 @@ from annotation.core.api import DeletableView, OwnedView
 from annotation.projects.deletion import Counts
 from evaluation.models import Snapshot
 from evaluation.reports.api import file_schema, send_file, send_item
-from evaluation.results.queries import LeaderboardChoice
+from evaluation.results.queries import BoardChoice, LegendChoice
 from evaluation.snapshots.actions import sections_of, set_public, take_snapshot
 
 SCENE_SCORES = "scene-scores"
@@ -34,7 +34,7 @@ class SnapshotSerializer(serializers.ModelSerializer):
         return request.build_absolute_uri(snapshot.public_link) if snapshot.is_public else None
 
 
-class NewSnapshotSerializer(LeaderboardChoice):
+class NewSnapshotSerializer(BoardChoice):
     name = serializers.CharField(max_length=100, style={"placeholder": "As submitted"})
     may_lack = serializers.BooleanField(
         default=False,
@@ -81,18 +81,18 @@ class SnapshotDetail(DeletableView, generics.RetrieveUpdateAPIView):
 class SnapshotFile(OwnedView):
     model = Snapshot
 
-    @extend_schema(operation_id="snapshot_file")
+    @extend_schema(operation_id="snapshot_file", parameters=[LegendChoice])
     @file_schema
     def get(self, request: Request, pk: int, name: str, extension: str) -> Any:
         """Downloads one table, chart or paragraph by its key, or scene-scores.csv."""
-        return send_frozen(self.subject, name, extension)
+        return send_frozen(self.subject, name, extension, self.validated(LegendChoice)["unticked"])
 
 
-def send_frozen(snapshot: Snapshot, name: str, extension: str) -> HttpResponse:
+def send_frozen(snapshot: Snapshot, name: str, extension: str, unticked: list[str]) -> HttpResponse:
     """Returns one of a snapshot's items, or its scenes' scores, as a download."""
     if name == SCENE_SCORES:
         if extension != "csv" or not snapshot.scene_scores:
             raise Http404("The scenes' scores come as csv, where there is ground truth.")
         return send_file(gzip.decompress(snapshot.scene_scores), name, extension)
     items = [item for _, found in sections_of(snapshot) for item in found]
-    return send_item(items, name, extension)
+    return send_item(items, name, extension, unticked)

@@ -41,7 +41,7 @@ def publish(request: HttpRequest, pk: int) -> HttpResponse:
             "chart_formats": Chart.formats,
             "figure_query": query_for(request, FigureChoice),
             "figure_version": key_of(
-                leaderboard.masks and leaderboard.masks.key, leaderboard.pinned
+                [masks.key for masks in leaderboard.scored_parts], leaderboard.pinned
             )[:8],
         }
 
@@ -75,7 +75,8 @@ def public_snapshot(request: HttpRequest, token: str) -> HttpResponse:
 @never_cache
 @require_safe
 def public_file(request: HttpRequest, token: str, name: str, extension: str) -> HttpResponse:
-    return send_frozen(get_object_or_404(Snapshot, public_token=token), name, extension)
+    snapshot = get_object_or_404(Snapshot, public_token=token)
+    return send_frozen(snapshot, name, extension, request.GET.getlist("unticked"))
 
 
 def _frozen(snapshot: Snapshot, files: str) -> Context:

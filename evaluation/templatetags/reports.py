@@ -1,5 +1,6 @@
 """Template tags that show report items and their download buttons."""
 
+from collections.abc import Iterator, Sequence
 from html import escape
 from typing import Any
 
@@ -7,6 +8,7 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
+from evaluation.dashboard.page import query_of
 from pipeline.reporting import Cell, Column, ReportItem, Row, Table, number_in
 from pipeline.stats.resampling import Estimate
 
@@ -33,12 +35,41 @@ def downloads(context: template.RequestContext, item: ReportItem) -> dict[str, A
 
 
 @register.inclusion_tag("reports/_item.html", takes_context=True)
-def report_item(context: template.RequestContext, item: ReportItem) -> dict[str, Any]:
-    """Shows a table, chart or paragraph as a card, with its notes and downloads."""
-    rows = table_rows(item, bool(context.get("is_waiting"))) if isinstance(item, Table) else []
-    sorted_by = context.get("sorted_by") if item.key == "ranking" else None
-    page = {"request": context.request, "sorted_by": sorted_by}
-    return {"item": item, "rows": rows, **page, **downloads(context, item)}
+def report_item(
+    context: template.RequestContext, item: ReportItem, others: Sequence[ReportItem] = ()
+) -> dict[str, Any]:
+    """Shows a table, chart or paragraph as a card, with its notes and downloads.
+
+    Those of `others` that are part of it are offered as files.
+    """
+    shown = {
+        "item": item,
+        "files_of_parts": [downloads(context, each) for each in others if each.part_of == item.key],
+        **downloads(context, item),
+    }
+    if isinstance(item, Table):
+        is_sortable = item.key == "ranking" and "sorted_by" in context
+        shown |= {
+            "rows": table_rows(item, bool(context.get("is_waiting"))),
+            "headings": list(_headings(item, context if is_sortable else None)),
+            "is_sortable": is_sortable,
+        }
+    return shown
+
+
+def _headings(table: Table, page: template.RequestContext | None) -> Iterator[dict[str, Any]]:
+    """Yields what the template needs of each column. On the ranking's `page`, headings sort."""
+    starts, groups = {group.places.start for group in table.groups}, table.groups
+    first = page and page["leaderboard"].sort_dataset
+    if first not in (group.label for group in groups):
+        first = groups[0].label if groups else ""
+    for place, (column, basis) in enumerate(zip(table.columns, table.bases, strict=True)):
+        heading = {"column": column, "basis": basis, "opens": place in starts}
+        if page and column.key:
+            order = {"sort": column.key, "sort_dataset": column.group}
+            heading["link"] = query_of(dict(page.request.GET.lists()) | order)
+            heading["is_sorted"] = (column.key, column.group) == (page["sorted_by"], first)
+        yield heading
 
 
 @register.simple_tag

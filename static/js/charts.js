@@ -67,6 +67,16 @@ function tickLegends() {
   for (const box of document.querySelectorAll("input[data-shows]")) {
     if (box instanceof HTMLInputElement) box.checked = !hidden.has(box.dataset.shows ?? "");
   }
+  // A chart's files have the same runs as the chart.
+  for (const link of document.querySelectorAll(".report-item:has([data-shows]) a[download]")) {
+    if (!(link instanceof HTMLAnchorElement)) continue;
+    const query = new URLSearchParams(link.search);
+    query.delete("unticked");
+    for (const box of link.closest(".report-item")?.querySelectorAll("[data-shows]:not(:checked)") ?? []) {
+      query.append("unticked", box.getAttribute("data-shows") ?? "");
+    }
+    link.search = query.toString();
+  }
 }
 
 on("change", "input[data-shows]", (box) => {
