@@ -82,14 +82,15 @@ def _pictures(
     leaderboard: Leaderboard, scene: Scene, maps: list[SaliencyMap | None], as_summaries: bool
 ) -> list[np.ndarray | None]:
     """Returns one row of the figure: picture, depth, mask and maps, with None for any missing."""
-    frame, mask = scene.load_frame(), scored_mask(leaderboard.matrix.truths.get(scene.pk))
+    depth = scene.load_frame().depth if scene.depth else None
+    rgb, mask = scene.shown_picture(), scored_mask(leaderboard.matrix.truths.get(scene.pk))
 
     def shown(grey: np.ndarray) -> np.ndarray:
-        return summarise_picture(frame.rgb, grey, "adaptive") if as_summaries else grey
+        return summarise_picture(rgb, grey, "adaptive") if as_summaries else grey
 
     return [
-        frame.rgb,
-        None if frame.depth is None else colourise(frame.depth),
+        rgb if scene.rgb else None,
+        None if depth is None else colourise(depth),
         shown(load_map(mask, scene)) if mask else None,
         *(shown(load_map(m.picture, scene)) if m and m.picture else None for m in maps),
     ]

@@ -69,6 +69,8 @@ def _mask_sentences(leaderboard: Leaderboard) -> Iterator[str]:
         if part.scored:
             is_named = part.dataset or leaderboard.is_split
             yield f"{f'On {part.heading}, we' if is_named else 'We'} {_sample(part.scored)}"
+    if aside := leaderboard.project.all_scenes.filter(is_set_aside=True).count():
+        yield f"The project has {counted(aside, 'further scene')} set aside."
     if study:
         people = "Simulated annotators" if masks.source.is_simulated else "Annotators"
         rule = (

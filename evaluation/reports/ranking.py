@@ -173,7 +173,7 @@ def _columns(
         yield replace(column, marks_best=_has_best(leaderboard, metric)), found
         if metric in accuracies[-1:] and leaderboard.types:
             yield CHANCE, [leaderboard.types[0].chance] * len(found)
-        if metric is MOS and any(found) and leaderboard.shows_all:
+        if metric is MOS and any(found) and leaderboard.shows_all and not leaderboard.picked:
             yield MOS_FIFTH, [mos.value / 5 if mos and mos.value else None for mos in found]
 
 

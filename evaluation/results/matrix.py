@@ -20,7 +20,7 @@ from django.urls import reverse
 
 from annotation.core.keys import key_of
 from annotation.models import GroundTruth, Project, Scene
-from annotation.models.scenes import group_key
+from annotation.models.scenes import NO_PICTURE, group_key
 from evaluation.models import Run, SaliencyMap, Score
 from evaluation.results.statistics_cache import Cost, NotReady, StaleRead, StatisticsCache
 from evaluation.results.truth_sources import TruthSource
@@ -269,7 +269,10 @@ class ResultMatrix:
             scene__in=version_of
         ).values_list("id", "scene", "content_key", "recipe", "picture", "error", "seconds"):
             version = version_of[scene]
-            if content in (version.content_key, version.rgb_key) and pk <= version.maps[0]:
+            if (
+                content in (version.content_key, version.rgb_key, NO_PICTURE)
+                and pk <= version.maps[0]
+            ):
                 score, found = scored.get((scene, picture), (0, None))
                 metrics = (
                     (*map(found.value, METRICS), found.is_binary, found.s_departs)

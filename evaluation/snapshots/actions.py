@@ -28,7 +28,7 @@ def take_snapshot(project: Project, name: str, may_lack: bool, **choice: Any) ->
     cache = StatisticsCache(project)
 
     def freeze() -> Snapshot:
-        leaderboard = Leaderboard.of(cache, choice)
+        leaderboard = Leaderboard.of(cache, choice | {"all": True})
         if not may_lack and (pending := leaderboard.pending):
             raise InputError(f"{pending} {WAIT_OR_LACK}")
         if not (leaderboard.scored_parts or leaderboard.rated):
@@ -36,15 +36,12 @@ def take_snapshot(project: Project, name: str, may_lack: bool, **choice: Any) ->
         found = {
             section.question: list(section.items(leaderboard)) for section in SECTIONS.values()
         }
-        whole = Leaderboard.of(cache, choice | {"all": True, "columns": [], "hide": []})
-        found[SECTIONS["ranking"].question].append(
-            replace(
-                ranking.ranking_table(whole),
-                key="all-scores",
-                title="All columns",
-                part_of="ranking",
+        if leaderboard.picked or leaderboard.hidden:
+            whole = Leaderboard.of(cache, choice | {"all": True, "columns": [], "hide": []})
+            names = {"key": "all-scores", "title": "All columns", "part_of": "ranking"}
+            found[SECTIONS["ranking"].question].append(
+                replace(ranking.ranking_table(whole), **names)
             )
-        )
         if cache.deferred:
             text = f"{SLOW_PARTS} were not all ready when this snapshot was taken."
             lacking = Paragraph(key="left-out", title="Left out", text=text)

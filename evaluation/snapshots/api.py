@@ -35,6 +35,7 @@ class SnapshotSerializer(serializers.ModelSerializer):
 
 
 class NewSnapshotSerializer(BoardChoice):
+    all = None  # without `columns`, a snapshot's ranking has them all
     name = serializers.CharField(max_length=100, style={"placeholder": "As submitted"})
     may_lack = serializers.BooleanField(
         default=False,
