@@ -54,6 +54,9 @@ class Scene(models.Model):
     height = models.PositiveIntegerField()
     # Empty if only a mask was imported.
     rgb = models.CharField(max_length=blobs.NAME_LENGTH, blank=True)
+    source_bytes = models.PositiveBigIntegerField(
+        null=True, help_text="Of the picture's own file. Null if that was not recorded."
+    )
     thumbnail = models.CharField(max_length=blobs.NAME_LENGTH)
     # As the file held it; `depth_settings` turns it into metres.
     depth = models.CharField(max_length=blobs.NAME_LENGTH, blank=True)

@@ -59,6 +59,7 @@ LEFT_OUT = {
     },
     "Made again when needed": {
         "annotation.Encoding",
+        "annotation.Rendition",
         "annotation.Selection",
         "evaluation.Memo",
         "evaluation.SceneLandmarks",

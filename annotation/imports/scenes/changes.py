@@ -53,6 +53,8 @@ def merge(
         return fields | details | {"imported_details": imported}, []
     last_imported = row["imported_details"]
     merged = row | fields | details | {"imported_details": last_imported | details}
+    if row["rgb"]:  # the same pixels from another file are no change
+        merged["source_bytes"] = row["source_bytes"]
     changes = []
 
     def differs(part: str, old: str, new: str, is_edit: bool = False) -> bool:

@@ -39,9 +39,13 @@ class StoredScene:
     truth: dict[str, Any]
 
 
-def picture_fields(rgb: np.ndarray) -> dict[str, Any]:
-    """Stores the picture and its thumbnail, and returns the Scene fields that describe them."""
+def picture_fields(rgb: np.ndarray, source_bytes: int | None = None) -> dict[str, Any]:
+    """Stores the picture and its thumbnail, and returns the Scene fields that describe them.
+
+    `source_bytes` is the size of its file, which limits what participants are sent.
+    """
     return {
+        "source_bytes": source_bytes,
         "height": rgb.shape[0],
         "width": rgb.shape[1],
         "rgb": blobs.store_picture(rgb),
@@ -126,7 +130,7 @@ def store_files(files: SceneFiles, scene: LoadedScene) -> StoredScene:
     """Stores the scene's picture, depth, labels and mask, but writes no row yet."""
     fields = _plain_fields(files, scene)
     if files.has_picture or scene.truth is None:
-        fields |= picture_fields(scene.rgb)
+        fields |= picture_fields(scene.rgb, files.rgb.stat().st_size)
     else:
         fields |= _fields_without_picture(scene.truth)
     if scene.raw_depth is not None:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
+from django.http import Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
@@ -15,7 +16,6 @@ from annotation.models import (
     Marking,
     MarkingStudy,
 )
-from annotation.scenes.api import send_depth
 from annotation.scenes.filters import FILTER_FIELDS, SceneFilter, SceneFilterSerializer
 from annotation.studies.api import (
     ANSWER_FIELDS,
@@ -36,7 +36,9 @@ from annotation.studies.task.api import (
     answering,
     tuples,
 )
+from annotation.studies.task.pictures import send_rendition
 from pipeline.errors import InputError
+from pipeline.formats.depth import colourise
 from pipeline.formats.pictures import encode_png
 from pipeline.outlines import RASTERISER_VERSION, rasterise
 
@@ -182,7 +184,11 @@ class TaskDepth(TaskView):
     def get(self, request: Request, token: str, pk: int) -> Any:
         """The scene's depth as a colour map, if the study offers that."""
         self.require("shows_depth")
-        return send_depth(request, self.scene(pk))
+        if not (scene := self.scene(pk)).depth:
+            raise Http404("This scene has no depth.")
+        return send_rendition(
+            request, scene, "depth", lambda: colourise(scene.load_frame().require_depth())
+        )
 
 
 ROUTES = {

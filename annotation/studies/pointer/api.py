@@ -25,8 +25,10 @@ from annotation.studies.api import (
 from annotation.studies.kind import PRACTICE_ROOM
 from annotation.studies.pointer import actions, answers
 from annotation.studies.task.api import AnswerSerializer, AnswerView, TaskView, answering
+from annotation.studies.task.pictures import send_rendition
 from pipeline.attention.blurring import blur_all
-from pipeline.formats.pictures import encode_png, read_rgb
+from pipeline.formats.compression import jpeg_within
+from pipeline.formats.pictures import read_rgb
 
 ANALYSIS_FIELDS = ["depth_levels", "foreground_m", "density_sigma", "repeat_radius"]
 ANALYSIS_LABELS = {
@@ -144,13 +146,18 @@ class TaskBlurred(TaskView):
         """The blurred scene that is shown outside the sharp window. Stretch it to full size."""
         self.require("blur_percent")
         percent = self.participant.study.specific.blur_percent
-        blob = PRACTICE_ROOM if pk is None else self.scene(pk).rgb
-
-        def render() -> bytes:
-            source = Path(str(finders.find(blob))) if pk is None else blobs.load(blob)
-            return encode_png(blur_all(read_rgb(source), percent))
-
-        return send_picture(request, f"{blob} blurred by {percent}", render)
+        part = f"blurred by {percent}"
+        if pk is None:
+            room = Path(str(finders.find(PRACTICE_ROOM)))
+            return send_picture(
+                request,
+                f"{part} {PRACTICE_ROOM}",
+                lambda: jpeg_within(blur_all(read_rgb(room), percent), room.stat().st_size),
+            )
+        scene = self.scene(pk)
+        return send_rendition(
+            request, scene, part, lambda: blur_all(blobs.load_picture(scene.rgb), percent)
+        )
 
 
 @extend_schema_view(get=extend_schema(operation_id="tasks_blurred_practice"))

@@ -1,5 +1,6 @@
 """The API of rating studies, for researchers and for viewers."""
 
+from functools import partial
 from typing import Any
 
 from django.shortcuts import get_object_or_404
@@ -39,6 +40,7 @@ from annotation.studies.task.api import (
     answering,
     tuples,
 )
+from annotation.studies.task.pictures import send_rendition
 
 
 class RatingStudySerializer(StudySerializer):
@@ -137,7 +139,7 @@ class StimulusPicture(OwnedView):
 
     @picture_schema
     def get(self, request: Request, pk: str) -> Any:
-        """The picture as viewers saw it."""
+        """The picture that viewers rate, before it is compressed for them."""
         return send_picture(request, self.subject.picture)
 
 
@@ -167,8 +169,8 @@ class TaskSummary(TaskView):
     def get(self, request: Request, token: str, pk: str) -> Any:
         """A summary to rate."""
         stimulus = get_object_or_404(Stimulus, study=self.participant.study_id, pk=pk)
-        # Tagged by its id: a tag from its content would show which ones are repeats.
-        return send_picture(request, str(pk), lambda: blobs.load(stimulus.picture).getvalue())
+        render = partial(blobs.load_picture, stimulus.picture)
+        return send_rendition(request, stimulus.scene, "summary", render, stimulus)
 
 
 ROUTES = {

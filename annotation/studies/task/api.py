@@ -16,11 +16,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.core.access import study_open_to
-from annotation.core.api import ApiView, picture_schema, send_picture
+from annotation.core.api import ApiView, picture_schema
 from annotation.models import Participant, RevokedLink, Scene, Study
 from annotation.studies.assignment import join
 from annotation.studies.task import answers
 from annotation.studies.task.participant_task import answered_items, decline, take_task
+from annotation.studies.task.pictures import send_rendition
 from pipeline.errors import InputError
 
 MOST_POINTS = 20
@@ -241,5 +242,5 @@ def answering(form: type[AnswerSerializer]) -> Callable[[Any], Any]:
 class TaskScene(TaskView):
     @picture_schema
     def get(self, request: Request, token: str, pk: int) -> Any:
-        """The colour picture of a scene in the task."""
-        return send_picture(request, self.scene(pk).rgb)
+        """The colour picture of a scene in the task. Stretch it to the item's size."""
+        return send_rendition(request, self.scene(pk))

@@ -33,7 +33,9 @@ def send_rendition(
     It may have fewer pixels than the scene. Its ETag comes from no content, which would show which
     summaries are repeats.
     """
-    key = key_of(VERSION, scene.content_key, scene.source_bytes, part, str(stimulus and stimulus.pk))
+    key = key_of(
+        VERSION, scene.content_key, scene.source_bytes, part, str(stimulus and stimulus.pk)
+    )
     which = {"scene": scene, "stimulus": stimulus, "part": part}
     if found := Rendition.objects.filter(**which, key=key).first():
         tag = f"{key}.{found.file.rpartition('.')[2]}"

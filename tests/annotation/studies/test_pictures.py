@@ -1,0 +1,105 @@
+"""What participants download. Sizes and pixels are compared with the imported files'."""
+
+import errno
+import io
+
+import cv2
+import numpy as np
+import pytest
+from django.core.files.storage import default_storage
+from PIL import Image
+
+from annotation.core import blobs
+from annotation.models import Rendition, Scene
+from saliency_web.cleanup.collection import collect
+from tests.support.rooms import NAMES, ROOMS, read_picture
+
+ROOM = Image.open(ROOMS / "rgb" / f"{NAMES[0]}.jpg")
+
+
+def add_picture(project, folder, picture, name="a.jpg", **options):
+    """Imports one scene, and returns its file."""
+    (folder / "rgb").mkdir(parents=True)
+    picture.save(file := folder / "rgb" / name, **options)
+    assert project.import_folder(folder)["state"] == "done"
+    return file
+
+
+def download(person, part="picture", item=0):
+    return person.api.get(person.items[item][part])
+
+
+@pytest.fixture
+def empty(make_project):
+    return make_project(())
+
+
+@pytest.mark.parametrize("is_old", [False, True])
+def test_a_jpeg_grows_by_at_most_half_and_loses_only_its_metadata(empty, tmp_path, is_old):
+    tags = Image.Exif()
+    tags[0x013B] = "The photographer"
+    file = add_picture(empty, tmp_path / "a", ROOM, quality=70, exif=tags, comment="The address")
+    if is_old:  # earlier versions did not record it
+        Scene.objects.update(source_bytes=None)
+    _, (person, *_) = empty.study("pointer")
+    sent = download(person)
+    assert max(len(sent), len(download(person, "blurred"))) <= 1.5 * file.stat().st_size
+    assert cv2.PSNR(read_picture(sent), read_picture(file)) > 42
+    assert [marker for marker, _ in Image.open(io.BytesIO(sent)).applist] == ["APP0"]
+
+
+@pytest.mark.parametrize("colours", [None, 16])
+def test_a_png_arrives_without_any_loss(empty, tmp_path, colours):
+    picture = ROOM.reduce(2).quantize(colours) if colours else ROOM.reduce(2)
+    file = add_picture(empty, tmp_path / "a", picture, "a.png", optimize=True)
+    sent = download(empty.study("marking")[1][0])
+    assert len(sent) <= 1.5 * file.stat().st_size
+    assert Image.open(io.BytesIO(sent)).convert("RGB").tobytes() == picture.convert("RGB").tobytes()
+
+
+@pytest.mark.slow
+def test_a_large_photograph_is_sent_in_a_megabyte_and_marked_in_its_own_pixels(empty, tmp_path):
+    grain = np.random.default_rng(0).integers(0, 12, (2400, 3200, 1), np.uint8)
+    large = np.array(ROOM.resize((3200, 2400))).clip(0, 243) + grain
+    file = add_picture(empty, tmp_path / "a", Image.fromarray(large), quality=95)
+    _, (person, *_) = empty.study("marking")
+    sent = download(person)
+    assert len(sent) <= 1_000_000 < file.stat().st_size
+    assert (person.items[0]["width"], person.items[0]["height"]) == (3200, 2400)
+    assert read_picture(sent).shape == (1920, 2560, 3)
+    shown = [
+        cv2.resize(read_picture(f), (1280, 960), None, 0, 0, cv2.INTER_AREA) for f in (sent, file)
+    ]
+    assert cv2.PSNR(*shown) > 40
+
+
+@pytest.mark.slow
+def test_summaries_are_small_and_their_copies_go_with_their_study(empty, tmp_path):
+    file = add_picture(empty, tmp_path / "a", ROOM, quality=80)
+    study, (viewer, *_) = empty.study("rating", run_ids=empty.run("ft", "centre-prior"))
+    for item in viewer.items[1:]:
+        response = viewer.api.client.get(item["summary"])
+        assert response["Content-Type"] == "image/jpeg"
+        assert len(response.content) <= 1.5 * file.stat().st_size
+        exact = read_picture(empty.api.get(f"stimuli/{item['id']}/picture"))
+        assert cv2.PSNR(read_picture(response.content), exact) > 36
+    files = list(Rendition.objects.values_list("file", flat=True))
+    collect(at_once=True)
+    assert len(files) > 2
+    assert all(map(default_storage.exists, files))
+    empty.api.delete(f"rating-studies/{study}")
+    collect(at_once=True)
+    assert not any(map(default_storage.exists, files))
+
+
+def test_a_copy_is_made_once_and_a_full_disk_does_not_stop_the_study(project, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "full")
+
+    _, (person, *_) = project.study("marking")
+    first = person.api.client.get(url := person.items[0]["picture"])
+    monkeypatch.setattr(blobs, "store", fail)
+    assert read_picture(download(person, item=1)).any()
+    monkeypatch.setattr(blobs, "load_picture", fail)
+    assert download(person) == first.content
+    assert person.api.client.get(url, HTTP_IF_NONE_MATCH=first["ETag"]).status_code == 304
