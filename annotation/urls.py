@@ -17,6 +17,7 @@ from annotation.projects.views import activity, project_settings, projects
 from annotation.scenes.api import (
     Blurred,
     DepthRange,
+    PictureReplacement,
     Position,
     SceneCount,
     SceneDetail,
@@ -36,6 +37,7 @@ from annotation.studies.participants.api import (
     Roster,
     StudyMonitor,
 )
+from annotation.studies.participants.views import participant_page
 from annotation.studies.task.api import (
     Join,
     Task,
@@ -65,6 +67,7 @@ ROUTES = {
     "scenes": ("projects/<int:pk>/scenes/", Scenes),
     "scene-count": ("projects/<int:pk>/scene-count/", SceneCount),
     "scene": ("scenes/<int:pk>/", SceneDetail),
+    "scene-picture": ("scenes/<int:pk>/picture/", PictureReplacement),
     "truths": ("scenes/<int:pk>/truths/", Truths),
     "study-scenes": ("studies/<int:pk>/scenes/", StudyScenes),
     "participants": ("studies/<int:pk>/participants/", Participants),
@@ -104,6 +107,7 @@ pages = [
         path(f"{name}-studies/<int:pk>/", study_page, {"kind_name": name}, f"{name}-study")
         for name in all_kinds()
     ),
+    path("participants/<int:pk>/", participant_page, name="participant"),
     path("join/<slug:token>/", join, name="join"),
     path("task/<slug:token>/", task, name="task"),
 ]

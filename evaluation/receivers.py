@@ -4,8 +4,8 @@ from typing import Any
 
 from django.dispatch import receiver
 
-from annotation.core.signals import scenes_changed, scenes_moved, truth_changed
-from annotation.models import MarkingStudy, Project
+from annotation.core.signals import scene_replaced, scenes_changed, scenes_moved, truth_changed
+from annotation.models import MarkingStudy, Project, Scene
 from annotation.studies.marking.ground_truth import refresh_truth
 from evaluation.models import TrainedModel
 from evaluation.reports.catalogue import RANKING
@@ -39,6 +39,15 @@ def follow_training_scenes(
         if any(map(run.was_trained_on, sources)) and not run.was_trained_on(dataset):
             run.trained_on = [*(run.trained_on or ()), dataset or project.name]
             run.save(update_fields=["trained_on"])
+
+
+@receiver(scene_replaced)
+def list_new_scene(project: Project, old: Scene, new: Scene, **_: Any) -> None:
+    """Adds a scene to the runs that list the one whose place it takes."""
+    for run in project.runs.all():
+        if run.scene_ids and old.pk in run.scene_ids:
+            run.scene_ids.append(new.pk)
+            run.save(update_fields=["scene_ids"])
 
 
 @receiver(project_scored)

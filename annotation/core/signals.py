@@ -10,6 +10,8 @@ from django.dispatch import Signal
 scenes_changed = Signal()
 # Scenes went from the datasets `sources` to `dataset`. `groups` maps old group keys to new.
 scenes_moved = Signal()
+# The scene `new` took the place of `old`, whose picture was wrong.
+scene_replaced = Signal()
 # A scene's ground truth has a new mask. Also sent with `scene_id`.
 truth_changed = Signal()
 # Also sent with `participant`, just before their rows are deleted.

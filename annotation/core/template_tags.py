@@ -3,6 +3,7 @@
 import json
 
 from django import template
+from django.db.models import QuerySet
 from django.templatetags.static import static
 from django.utils.html import format_html
 
@@ -30,6 +31,11 @@ def icon(name: str) -> str:
     return format_html(
         '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name
     )
+
+
+@register.filter
+def count_set_aside(scenes: QuerySet) -> int:
+    return scenes.filter(is_set_aside=True).count()
 
 
 @register.filter

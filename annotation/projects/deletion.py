@@ -9,7 +9,8 @@ from django.db.models import Count, ProtectedError, QuerySet
 
 from annotation.core.signals import scenes_changed
 from annotation.imports import uploads
-from annotation.models import Answer, Participant, Project, Scene, Study
+from annotation.models import Answer, GroundTruth, Participant, Project, Scene, Study
+from annotation.scenes.corrections import retire
 from pipeline.errors import InputError
 
 # How many of each thing would be deleted, by a plural noun that ends in "s".
@@ -56,8 +57,8 @@ def count_project(project: Project) -> Counts:
     """Counts what would be deleted with the project."""
     people = Participant.objects.filter(study__project=project)
     return {
-        "scenes": project.scenes.count(),
-        "imported masks": project.scenes.filter(truths__isnull=False, truths__study=None).count(),
+        "scenes": project.all_scenes.count(),
+        "imported masks": GroundTruth.objects.filter(scene__project=project, study=None).count(),
         "studies": project.studies.count(),
         "participants": people.count(),
         **count_answers(people),
@@ -69,6 +70,8 @@ def count_project(project: Project) -> Counts:
 
 def count_scene(scene: Scene) -> Counts:
     """Counts what would be deleted with the scene."""
+    if _holders(scene) and not scene.is_set_aside:
+        return {}
     return {
         "imported masks": scene.truths.filter(study=None).count(),
         "maps": scene.maps.exclude(picture="").count(),
@@ -95,7 +98,9 @@ def require_no_answers_on(scene: Scene) -> None:
     if any(
         model._default_manager.filter(**{model.scene_lookup: scene}).exists() for model in models
     ):
-        raise InputError(f"People have answered on {scene.name}, so it cannot be removed.")
+        raise InputError(
+            f"People have answered on {scene.name}, so it cannot be removed: set it aside."
+        )
 
 
 def _require_confirmed(owner: Project | Study, counts: Counts, answers: int) -> None:
@@ -137,6 +142,28 @@ def _delete_with_answers(study: Any) -> None:
 
 @transaction.atomic
 def delete_scene(scene: Scene) -> None:
+    """Deletes a scene that has no answers.
+
+    One that people have been given is set aside instead, so that their answers can be stored. It
+    can then be deleted once none of them is at work.
+    """
     require_no_answers_on(scene)
+    holders = _holders(scene)
+    if holders and not scene.is_set_aside:
+        retire(scene, "removed")
+        return
+    if any(person.is_present for person in holders):
+        raise InputError(f"Someone may still be answering {scene}: remove it when they have left.")
     scene.delete()
     scenes_changed.send(Scene, project=scene.project)
+
+
+def _holders(scene: Scene) -> list[Participant]:
+    """Returns the participants whose page may still show the scene."""
+    people = Participant.objects.filter(study__project=scene.project_id, has_finished=False)
+    tested = set(scene.gold_scenes.values_list("study", flat=True))
+    return [
+        person
+        for person in people.exclude(held_until=None).only("study", "held", "held_until")
+        if scene.pk in person.held or person.study_id in tested
+    ]

@@ -1,6 +1,6 @@
 """The list of projects, and a project's settings page."""
 
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -12,7 +12,8 @@ from annotation.scenes.datasets import RenamingSerializer, dataset_sizes
 
 
 def projects(request: HttpRequest) -> HttpResponse:
-    found = projects_of(request.user).annotate(scene_count=Count("scenes")).order_by("-id")
+    in_use = Count("scenes", filter=Q(scenes__is_set_aside=False))
+    found = projects_of(request.user).annotate(scene_count=in_use).order_by("-id")
     cards = [(project, project.scenes.all()[:3]) for project in found]
     has_demo = any(project.is_demo for project in found)
     context = {"cards": cards, "has_demo": has_demo, "project_form": ProjectSerializer()}

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.http import Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -16,7 +17,7 @@ from annotation.core.form_fields import labelled
 from annotation.imports.scenes.api import DatasetField
 from annotation.models import GroundTruth, Scene
 from annotation.projects import deletion
-from annotation.scenes import actions, blurring
+from annotation.scenes import actions, blurring, corrections
 from annotation.scenes.bulk_editing import change_scenes
 from annotation.scenes.filters import SceneFilter, SceneFilterSerializer, size_in_words
 from pipeline.attention.blurring import PAPER_KERNEL, POSITIONS
@@ -36,24 +37,27 @@ class TagsField(serializers.ListField):
 class SceneSerializer(serializers.ModelSerializer):
     tags = TagsField(required=False, help_text="A list, or one text with commas between them.")
     page = serializers.CharField(source="get_absolute_url", read_only=True)
+    name = serializers.CharField(max_length=255)
     dataset = DatasetField(required=False, help_text="Names and groups are unique within it.")
     has_picture = serializers.BooleanField(read_only=True, help_text="False: it has only a mask.")
 
     class Meta:
         model = Scene
         read_only_fields = [
-            "name", "width", "height", "depth_settings", "depth_unit_assumed", "median_depth_m",
+            "width", "height", "depth_settings", "depth_unit_assumed", "median_depth_m",
             "intrinsics", "intrinsics_assumed",
         ]  # fmt: skip
         fields = [
             "id",
             "dataset",
+            "name",
             *read_only_fields,
             "has_picture",
             "group",
             "scene_type",
             "tags",
             "split",
+            "is_set_aside",
             "page",
         ]
 
@@ -164,7 +168,10 @@ class SceneCount(OwnedView):
 
 
 class SceneDetail(DeletableView, generics.RetrieveUpdateAPIView):
-    """One scene. It cannot be deleted once people have answered on it."""
+    """One scene. It cannot be deleted once people have answered on it.
+
+    Deleting one that participants have been given sets it aside instead.
+    """
 
     model = Scene
     serializer_class = SceneSerializer
@@ -178,6 +185,29 @@ class SceneDetail(DeletableView, generics.RetrieveUpdateAPIView):
 
     def delete_subject(self, **confirmed: Any) -> None:
         deletion.delete_scene(self.subject)
+
+
+class ReplacementSerializer(serializers.Serializer):
+    picture = serializers.FileField()
+    keeps_files = serializers.BooleanField(
+        default=False,
+        help_text="The scene's depth, camera, labels and imported mask belong to this picture.",
+        **labelled(
+            "The depth, camera, labels and imported mask belong to the new picture",
+            hint="Otherwise it starts without them, and an import can add the right ones.",
+        ),
+    )
+
+
+class PictureReplacement(OwnedView):
+    model = Scene
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=ReplacementSerializer, responses={201: SceneSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Adds a scene with this picture in the place of this one, which is set aside."""
+        new = corrections.replace_picture(self.subject, **self.validated(ReplacementSerializer))
+        return Response(SceneSerializer(new).data, status=201)
 
 
 class ScenePicture(OwnedView):

@@ -33,6 +33,8 @@ def add_blurred_scene(original: Scene, beyond_m: float, kernel: int = PAPER_KERN
     """Adds a blurred copy as a new scene in the original's group, or returns the existing copy."""
     if Blur.objects.filter(scene=original).exists():
         raise InputError(f"{original.name} is blurred already: start from its original.")
+    if original.is_set_aside:
+        raise InputError(f"{original.name} is set aside: bring it back first.")
     rgb, sharp = blurred_picture(original, beyond_m, kernel)
     if sharp.all() or not sharp.any():
         span = "{nearest_m:.2f} to {farthest_m:.2f} m".format(**depth_range(original))
@@ -44,7 +46,7 @@ def add_blurred_scene(original: Scene, beyond_m: float, kernel: int = PAPER_KERN
     # A model that was trained on the original has seen this one too.
     fields = picture_fields(rgb) | {"name": name, "fingerprint": original.fingerprint}
     with transaction.atomic():
-        if taken := original.project.scenes.filter(name=name).first():
+        if taken := original.project.all_scenes.filter(name=name).first():
             if taken.rgb_key != fields["rgb_key"]:
                 raise InputError(f"The project already has another picture called {name}.")
             return taken

@@ -12,6 +12,7 @@ from annotation.models.studies import new_token
 from annotation.studies import counting, quality
 from annotation.studies.kind import kind_of
 from annotation.studies.participants import questionnaire
+from annotation.studies.participants.erasure import forget_name
 from annotation.studies.scene_lists import list_scenes
 from pipeline.errors import InputError
 
@@ -104,6 +105,13 @@ def change_participant(participant: Participant, **fields: Any) -> None:
     Setting `exclusion_reason` stops their answers from counting and frees their scenes. Emptying it
     undoes that.
     """
+    if fields.get("label", participant.label) != participant.label:
+        others = participant.study.participants.exclude(pk=participant.pk)
+        if fields["label"].casefold() in map(str.casefold, others.values_list("label", flat=True)):
+            raise InputError(f"Another participant is called {fields['label']}.")
+        # Downloads and erasure look only for present labels, and would miss the former one.
+        if participant.label != participant.pseudonym:
+            forget_name(participant)
     Participant.objects.filter(pk=participant.pk).update(**fields)
     kind_of(participant.study).update_results()
     participant.refresh_from_db()

@@ -1,6 +1,7 @@
 """The names of scenes, people and files in downloads, and the downloads' README."""
 
 import re
+from typing import Any
 
 from annotation.models import Project, Study
 from annotation.studies.participants.identities import pseudonym, public_name
@@ -13,7 +14,9 @@ SIMULATED = re.compile(r"simulated\b", re.I)
 
 def scene_stems(project: Project) -> dict[int, str]:
     """Returns, by scene id, a distinct file name without an extension."""
-    return distinct(dict(sorted(project.scenes.values_list("id", "name"), key=lambda row: row[1])))
+    return distinct(
+        dict(sorted(project.all_scenes.values_list("id", "name"), key=lambda row: row[1]))
+    )
 
 
 def person_names(study: Study, identities: bool = False) -> dict[int, str]:
@@ -45,6 +48,12 @@ def download_name(*parts: str, extension: str = "zip", is_simulated: bool = Fals
     if is_simulated:
         words.insert(0, "simulated")
     return f"{file_stem(' - '.join(words))}.{extension}"
+
+
+def set_aside_notes(owner: Any) -> list[str]:
+    """Returns the README's line on the project's or study's scenes that are set aside, if any."""
+    count = owner.all_scenes.filter(is_set_aside=True).count()
+    return [f"Scenes that were set aside: {count:,}"] if count else []
 
 
 def legend(meanings: dict[str, str]) -> list[str]:

@@ -83,7 +83,7 @@ class RunOnSceneView(OwnedView):
     model = Run
 
     def scene(self) -> Scene:
-        return get_object_or_404(self.subject.project.scenes, pk=self.kwargs["scene"])
+        return get_object_or_404(self.subject.project.all_scenes, pk=self.kwargs["scene"])
 
     def stage_pictures(self) -> list[list[str]]:
         found = on_request.Stages.of(self.subject, self.scene()).stored()

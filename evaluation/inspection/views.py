@@ -10,7 +10,7 @@ from rest_framework import serializers
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
 from annotation.models import Marking, Scene
-from annotation.scenes.api import SceneSerializer
+from annotation.scenes.api import ReplacementSerializer, SceneSerializer
 from annotation.studies import counting
 from evaluation.dashboard.page import chosen, explains_choices
 from evaluation.inspection.api import CLOUD_SIDE, ErrorsChoice
@@ -48,6 +48,7 @@ def scene_page(request: HttpRequest, pk: int) -> HttpResponse:
         section="scenes",
         scene=scene,
         scene_form=SceneSerializer(scene),
+        replacement_form=ReplacementSerializer(),
         sources=sources,
         source=source,
         profiles=PROFILES.values(),

@@ -318,7 +318,7 @@ def row_versions(
 def _row_versions(
     model: Any, project: int, created: datetime, whole: object
 ) -> dict[int, tuple[int, int]]:
-    own = model.objects.filter(scene__in=Scene.objects.filter(project=project).values("id"))
+    own = model.objects.filter(scene__in=Scene.all_objects.filter(project=project).values("id"))
     counted = own.values_list("scene").annotate(Max("id"), count=Count("*")).order_by()
     return {scene: (last, count) for scene, last, count in counted}
 

@@ -32,7 +32,8 @@ class TruthSource:
 
     @property
     def truths(self) -> QuerySet[GroundTruth]:
-        return GroundTruth.objects.filter(scene__project=self.project, study=self.study)
+        in_use = GroundTruth.objects.filter(scene__project=self.project, scene__is_set_aside=False)
+        return in_use.filter(study=self.study)
 
     def count(self, state: str) -> int:
         return self.truths.filter(state=state).count()

@@ -50,6 +50,9 @@ def groups_seen(
     """
     if not (scenes and fingerprints):
         return set()
+    # A model has seen a room even if the picture that it saw has been set aside.
+    aside = Scene.all_objects.filter(project=project_id, is_set_aside=True).exclude(group="")
+    scenes = [*scenes, *aside.only("project", "dataset", "name", "group", "fingerprint")]
     is_seen = _seen_cache(tuple(fingerprints), model_file)
     answers = [(scene, is_seen.get((scene.pk, scene.fingerprint))) for scene in scenes]
     groups = {scene.group_key for scene, answer in answers if answer}
@@ -84,7 +87,7 @@ def _training_landmarks(
             return landmarks
     # The models of releases up to 0.2.0 hold none, but their project has their scenes.
     wanted = set(fingerprints)
-    rows = Scene.objects.filter(project=project_id).values_list("pk", "fingerprint")
+    rows = Scene.all_objects.filter(project=project_id).values_list("pk", "fingerprint")
     return list(scene_landmarks(pk for pk, own in rows if own in wanted).values())
 
 
@@ -102,7 +105,7 @@ def scene_landmarks(scene_ids: Iterable[int]) -> dict[int, bytes]:
     landmarks: dict[int, bytes] = {}
     remaining = iter(scene_ids)
     while batch := list(islice(remaining, SCENES_PER_QUERY)):
-        rows = Scene.objects.filter(pk__in=batch).values_list(
+        rows = Scene.all_objects.filter(pk__in=batch).values_list(
             "pk", "rgb", "thumbnail", "landmarks__points"
         )
         found: dict[int, bytes] = {}
@@ -121,6 +124,6 @@ def scene_landmarks(scene_ids: Iterable[int]) -> dict[int, bytes]:
 def _store(found: dict[int, bytes]) -> None:
     # With a full disk a page still shows its scores, and the landmarks are found again later.
     with suppress(DatabaseError), transaction.atomic():
-        present = Scene.objects.filter(pk__in=found).values_list("pk", flat=True)
+        present = Scene.all_objects.filter(pk__in=found).values_list("pk", flat=True)
         rows = [SceneLandmarks(scene_id=pk, points=found[pk]) for pk in present]
         SceneLandmarks.objects.bulk_create(rows, ignore_conflicts=True)

@@ -38,6 +38,7 @@ QUERIES: dict[str, list[type[serializers.Serializer]]] = {
     "studies": [SceneFilterSerializer],
     "runs": [SceneFilterSerializer],
     "files": [SceneFilterSerializer],
+    "participant": [PageNumber],
     "upload": [PageNumber],
     "run": [PageNumber],
     "marking-study": [PageNumber, PeoplePageNumber],

@@ -74,14 +74,14 @@ def _has_tags_of(row: dict[str, Any] | None, files: SceneFiles) -> bool:
 
 
 def _where_they_are(scenes: list[SceneFiles], listing: Listing, rows: Rows) -> list[SceneFiles]:
-    """Gives their present dataset to the scenes that were moved, or first imported with none.
+    """Gives their present dataset and name to scenes that were moved, renamed or first had none.
 
     New scenes of a dataset that was renamed follow the others.
     """
     by_origin, present = defaultdict(list), {row["dataset"] for row in rows.values()}
     for row in rows.values():
         first = dataset_key(row["imported_details"].get("dataset", ""))
-        by_origin[first, row["name"]].append(row)
+        by_origin[first, row["imported_details"].get("name", row["name"])].append(row)
     found, renamed = [], {}
     for files in scenes:
         earlier = by_origin[dataset_key(files.dataset), files.name]
@@ -89,7 +89,7 @@ def _where_they_are(scenes: list[SceneFiles], listing: Listing, rows: Rows) -> l
             earlier = earlier + by_origin["", files.name]
         is_there = files.full_name in rows and (not earlier or rows[files.full_name] in earlier)
         same = None if is_there else next((row for row in earlier if _is_there(files, row)), None)
-        found.append(replace(files, dataset=same["dataset"]) if same else None)
+        found.append(replace(files, dataset=same["dataset"], name=same["name"]) if same else None)
         if same and same["dataset"] and files.dataset not in present:
             renamed[files.dataset] = same["dataset"]
     placed = [

@@ -15,6 +15,7 @@ from annotation.studies.export_names import (
     person_stems,
     readme,
     scene_stems,
+    set_aside_notes,
     study_name,
 )
 from annotation.studies.marking.exported_settings import settings_lines
@@ -83,7 +84,7 @@ class _Export:
             entries = [entry for entry in entries if entry.scene in selected]
         self.totals = Counter(entry.status for entry in entries)
         self.names, self.stems = person_names(study, identities), scene_stems(study.project)
-        self.scenes = study.project.scenes.only(
+        self.scenes = study.project.all_scenes.only(
             "name", "width", "height", "rgb", "project"
         ).in_bulk()
         self.entries = sorted(
@@ -137,6 +138,7 @@ class _Export:
         lines = [
             *settings_lines(self.study),
             *self.notes,
+            *set_aside_notes(self.study),
             "",
             f"answers/ holds the answers that count, and {NOT_COUNTED}/ any others.",
             'An answer without shapes, or a black mask, means "nothing stands out".',

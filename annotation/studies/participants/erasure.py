@@ -56,6 +56,14 @@ def delete_rows(person: Any) -> None:
 
     This uses only models' fields, so it also works on the rows of an older backup.
     """
+    forget_name(person)
+    for relation in person._meta.related_objects:
+        getattr(person, relation.get_accessor_name()).all().delete()
+    person.delete()
+
+
+def forget_name(person: Any) -> None:
+    """Removes the person's label from the study's name, and from what imports recorded."""
     study = person.study
     study.name = public_name(study, [person.label])
     study.save(update_fields=["name"])
@@ -63,9 +71,6 @@ def delete_rows(person: Any) -> None:
         study.gazestudy.imports = public_imports(study.gazestudy.imports, [person.label])
         study.gazestudy.save(update_fields=["imports"])
     delete_import_jobs(study.project)
-    for relation in person._meta.related_objects:
-        getattr(person, relation.get_accessor_name()).all().delete()
-    person.delete()
 
 
 def delete_import_jobs(project: Any) -> None:

@@ -16,6 +16,7 @@ from annotation.studies.export_names import (
     person_names,
     readme,
     scene_stems,
+    set_aside_notes,
     study_name,
 )
 from pipeline.formats.packing import Download, File, distinct, plain_text
@@ -83,7 +84,7 @@ class _Export:
         self.title = study_name(study, identities)
         self.study, self.everything = study, everything
         ordered = study.stimuli.order_by("scene__name", "condition", "role")
-        every = study.project.all_scenes.values_list("id", flat=True)
+        every = (study.all_scenes if everything else study.scenes).values_list("id", flat=True)
         self.selected = set(scenes.require(study.project) if scenes else every)
         self.stimuli = {each.pk: each for each in ordered if each.scene_id in self.selected}
         self.notes = scenes.notes
@@ -98,7 +99,7 @@ class _Export:
             ),
             key=lambda entry: (places[entry.stimulus], entry.viewer),
         )
-        self.scenes = dict(study.project.scenes.values_list("id", "name"))
+        self.scenes = dict(study.project.all_scenes.values_list("id", "name"))
         names = {pk: f"{self.scenes[s.scene_id]}/{_condition(s)}" for pk, s in self.stimuli.items()}
         self.names = distinct(names, plain_text)
         conditions = sorted({_condition(stimulus) for stimulus in self.stimuli.values()})
@@ -176,6 +177,7 @@ class _Export:
         lines = [
             f"summaries/ holds the pictures as the viewers saw them, cut by: {rules}.",
             *self.notes,
+            *set_aside_notes(self.study),
             "votes.csv has each vote with its status:",
             *legend(VOTE_MEANINGS),
         ]
