@@ -26,6 +26,7 @@ from annotation.scenes.api import (
     TruthPicture,
     Truths,
 )
+from annotation.scenes.datasets import Datasets
 from annotation.scenes.views import scenes
 from annotation.studies.api import StudyScenes
 from annotation.studies.kind import all_kinds
@@ -66,6 +67,7 @@ ROUTES = {
     "preview-picture": ("uploads/<int:pk>/preview/picture/", PreviewPicture),
     "scenes": ("projects/<int:pk>/scenes/", Scenes),
     "scene-count": ("projects/<int:pk>/scene-count/", SceneCount),
+    "datasets": ("projects/<int:pk>/datasets/", Datasets),
     "scene": ("scenes/<int:pk>/", SceneDetail),
     "scene-picture": ("scenes/<int:pk>/picture/", PictureReplacement),
     "truths": ("scenes/<int:pk>/truths/", Truths),

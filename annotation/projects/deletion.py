@@ -99,7 +99,7 @@ def require_no_answers_on(scene: Scene) -> None:
         model._default_manager.filter(**{model.scene_lookup: scene}).exists() for model in models
     ):
         raise InputError(
-            f"People have answered on {scene.name}, so it cannot be removed: set it aside."
+            f"People have answered on {scene.full_name}, so it cannot be removed: set it aside."
         )
 
 

@@ -46,7 +46,7 @@ def add_blurred_scene(original: Scene, beyond_m: float, kernel: int = PAPER_KERN
     # A model that was trained on the original has seen this one too.
     fields = picture_fields(rgb) | {"name": name, "fingerprint": original.fingerprint}
     with transaction.atomic():
-        if taken := original.project.all_scenes.filter(name=name).first():
+        if taken := original.project.all_scenes.filter(dataset=original.dataset, name=name).first():
             if taken.rgb_key != fields["rgb_key"]:
                 raise InputError(f"The project already has another picture called {name}.")
             return taken

@@ -1,22 +1,33 @@
 """The names of scenes, people and files in downloads, and the downloads' README."""
 
 import re
+from collections import defaultdict
 from typing import Any
 
 from annotation.models import Project, Study
 from annotation.studies.participants.identities import pseudonym, public_name
 from pipeline.formats.answers.exported import NOT_COUNTED
 from pipeline.formats.answers.files import PHOTO_FOLDERS
+from pipeline.formats.datasets import NO_DATASET, full_name
 from pipeline.formats.packing import distinct, file_stem, plain_text
 
 SIMULATED = re.compile(r"simulated\b", re.I)
 
 
 def scene_stems(project: Project) -> dict[int, str]:
-    """Returns, by scene id, a distinct file name without an extension."""
-    return distinct(
-        dict(sorted(project.all_scenes.values_list("id", "name"), key=lambda row: row[1]))
-    )
+    """Returns, by scene id, a distinct path without an extension, such as `DES/1`.
+
+    In a project without datasets it is only a file's name.
+    """
+    datasets: dict[str, dict[int, str]] = defaultdict(dict)
+    for dataset, name, pk in sorted(project.all_scenes.values_list("dataset", "name", "id")):
+        datasets[dataset][pk] = name
+    unnamed = NO_DATASET if any(datasets) else ""
+    return {
+        pk: full_name(dataset or unnamed, stem)
+        for dataset, names in datasets.items()
+        for pk, stem in distinct(names).items()
+    }
 
 
 def person_names(study: Study, identities: bool = False) -> dict[int, str]:

@@ -121,6 +121,6 @@ def _looks_at(
     )
     is_blurred, position = scene.pk in selection.blurs, position_in(scene.tags)
     return [
-        Look(each.viewer, scene.name, scene.group_key, depths, is_blurred, position)
+        Look(each.viewer, scene.full_name, scene.group_key, depths, is_blurred, position)
         for each, depths in zip(seen, all_depths, strict=True)
     ]

@@ -65,9 +65,16 @@ class Points(OwnedView):
             raise InputError(f"No scene that was viewed in {study.name} matches the filter.")
         counted = {pk for scene in selection.scenes for pk in selection.viewings[scene.pk]}
         names = person_names(study, options["identities"])
-        fields = ("id", "participant", "participant__is_simulated", "scene__name", "points")
+        scenes = {scene.pk: scene.full_name for scene in selection.scenes}
+        fields = ("id", "participant", "participant__is_simulated", "scene", "points")
         rows = [
-            [names[person], scene, *point, study.source, "Simulated" if is_simulated else ""]
+            [
+                names[person],
+                scenes[scene],
+                *point,
+                study.source,
+                "Simulated" if is_simulated else "",
+            ]
             for pk, person, is_simulated, scene, points in study.answers(Viewing).values_list(
                 *fields
             )

@@ -127,7 +127,9 @@ def _upload_card(
         "form": ReadingSerializer(waiting.options),
         "columns": [(column, used.get(column, "")) for column in COLUMNS],
         "samples": [
-            (scene, places[scene.name]) for scene in project.scenes.filter(name__in=places)
+            (scene, places[scene.full_name])
+            for scene in project.scenes.filter(name__in=[n.rpartition("/")[2] for n in places])
+            if scene.full_name in places
         ],
     }
 

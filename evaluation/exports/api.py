@@ -160,6 +160,6 @@ class MapCloud(OwnedView):
         scene, picture = self.subject.scene, self.subject.picture
         if not picture:
             raise Http404("The method failed on this scene.")
-        name = download_name(scene.name, extension="ply")
+        name = download_name(scene.full_name, extension="ply")
         cloud = SceneMap(scene, name, picture, **self.validated(CutChoice)).cloud()
         return send(Download(name, [(name, cloud)]))

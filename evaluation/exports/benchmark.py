@@ -40,7 +40,7 @@ def export_truth(
     if source is None:
         raise InputError("This project has no ground truth yet.")
     project = source.project
-    truths = list(source.truths.filter(state=state).select_related("scene").order_by("scene__name"))
+    truths = list(source.truths.filter(state=state).select_related("scene").order_by("scene"))
     if scenes:
         selected = set(scenes.require(project))
         truths = [truth for truth in truths if truth.scene_id in selected]
@@ -113,15 +113,16 @@ def _legend(source: TruthSource, content: str) -> list[str]:
 
 def _manifest(truths: list[GroundTruth], stems: dict[int, str]) -> Iterator[list]:
     """Yields the header and rows of scenes.csv."""
+    has_datasets = any(truth.scene.dataset for truth in truths)
     yield [
         "name", "group", "scene_type", "split", "tags", *CAMERA_COLUMNS, "depth_scale", "near",
-        "answers", "original_name", "assumed",
+        "answers", "original_name", "assumed", *(["dataset"] if has_datasets else []),
     ]  # fmt: skip
     for truth in truths:
         scene = truth.scene
         assumed = {"unit": scene.depth_unit_assumed, "camera": scene.intrinsics_assumed}
         yield [
-            stems[scene.pk],
+            stems[scene.pk].rpartition("/")[2],
             scene.group,
             scene.scene_type,
             scene.split,
@@ -131,6 +132,7 @@ def _manifest(truths: list[GroundTruth], stems: dict[int, str]) -> Iterator[list
             len(truth.marking_ids) or None,
             scene.name,
             ", ".join(name for name, is_assumed in assumed.items() if is_assumed),
+            *([scene.dataset] if has_datasets else []),
         ]
 
 
@@ -145,7 +147,8 @@ def _truth_files(truth: GroundTruth, stem: str) -> Iterator[File]:
 
 def _scene_files(truth: GroundTruth, stem: str) -> Iterator[File]:
     scene = truth.scene
-    yield f"RGB/{stem}.png", blobs.load(scene.rgb).getvalue()
+    if scene.rgb:
+        yield f"RGB/{stem}.png", blobs.load(scene.rgb).getvalue()
     if scene.depth:
         depth = blobs.load_array(scene.depth)
         if depth.dtype.kind == "f":  # no PNG could hold it exactly

@@ -39,7 +39,7 @@ class SceneMap:
 
     def summary(self) -> bytes:
         """Returns the scene as a PNG in which all but the salient pixels are black."""
-        rgb, grey = blobs.load_picture(self.scene.rgb), load_map(self.picture, self.scene)
+        rgb, grey = self.scene.load_picture(), load_map(self.picture, self.scene)
         return encode_png(summarise_picture(rgb, grey, self.rule, self.share))
 
     def cloud(self) -> bytes:
@@ -111,8 +111,8 @@ def salient_files(maps: list[SceneMap], content: str) -> Iterator[File]:
             else:
                 data = found.cloud() if content == "clouds" else found.summary()
         except InputError as absence:
-            rows.append((found.scene.name, "", str(absence)))
+            rows.append((found.scene.full_name, "", str(absence)))
             continue
-        rows.append((found.scene.name, path, ""))
+        rows.append((found.scene.full_name, path, ""))
         yield path, data
     yield "contents.csv", csv_of(rows)

@@ -68,7 +68,7 @@ class SceneResult(ABC):
     def request(self) -> Job:
         """Queues the job, and deletes an earlier failure so that it is tried again."""
         self.scene.findings.filter(key=self.key).exclude(error="").delete()
-        title = f"{self.name.capitalize()} of {self.run.label} on {self.scene.name}"
+        title = f"{self.name.capitalize()} of {self.run.label} on {self.scene.full_name}"
         return KINDS[self.name].start(self.run.project, title, **self._job_arguments)
 
     @classmethod
@@ -107,9 +107,9 @@ class Stages(SceneResult):
     def of(cls, run: Run, scene: Scene) -> Self:
         output = Outputs(run.project, [run], [scene]).of(run).get(scene)
         if output and output.state == MapState.SEEN:
-            raise InputError(f"{run.label} {output.absence} as {scene.name}.")
+            raise InputError(f"{run.label} {output.absence} as {scene.full_name}.")
         if not (output and output.configuration and output.configuration.method.has_stages):
-            raise InputError(f"{run.label} has no stages to show for {scene.name}.")
+            raise InputError(f"{run.label} has no stages to show for {scene.full_name}.")
         return cls(run, scene, output.configuration)
 
     @property
@@ -137,7 +137,7 @@ class Boxes(SceneResult):
     @classmethod
     def of(cls, run: Run, scene: Scene) -> Self:
         if not scene.depth:
-            raise InputError(f"{scene.name} has no depth, so it has no boxes.")
+            raise InputError(f"{scene.full_name} has no depth, so it has no boxes.")
         output = made_output(run, scene)
         has_boxes = output.configuration and output.configuration.method.has_boxes
         return cls(run, scene, output.picture, output.configuration if has_boxes else None)

@@ -72,7 +72,7 @@ def _ask_for_scores(comparison: Comparison, profile: Profile) -> None:
     if profile is not DEFAULT and unscored and scored_mask(comparison.truth):
         scene = comparison.scene
         score_missing.ask_for(
-            scene.project, f"Score {scene.name}", scene_id=scene.pk, profile=profile.key
+            scene.project, f"Score {scene}", scene_id=scene.pk, profile=profile.key
         )
 
 

@@ -29,7 +29,7 @@ def items(leaderboard: Leaderboard) -> Iterator[Table]:
             for run, *values in zip(masks.runs, *by_metric, strict=True):
                 scores: list[Cell] = [None if math.isnan(value) else value for value in values]
                 notes = assumed.of_map(run, scene.pk)
-                rows.append(Row(scene.name, [*about, run.label, *scores], notes=notes))
+                rows.append(Row(scene.full_name, [*about, run.label, *scores], notes=notes))
     yield Table(
         key="scene-scores",
         title="Scores of each scene",

@@ -55,6 +55,8 @@ def start_run(
         raise InputError(f"{method} needs its authors' weights first: see the Methods page.")
     resolved = entry.resolve_parameters(parameters)
     with_pictures = project.scenes.exclude(rgb="")
+    if not with_pictures.exists():
+        raise InputError("The scenes have masks but no pictures: import those to run a method.")
     ids = scenes.require(project, with_pictures, "has no picture") if scenes else None
     runs = list(project.runs.all())
     run = next(
@@ -215,8 +217,8 @@ def make_maps(progress: Progress, project: Project, run_id: int) -> None:
 
 def _finish(progress: Progress, run: Run) -> None:
     """Reports the run's failures, including those of earlier attempts, and queues scoring."""
-    failures = _failures(run).order_by("scene__name").values_list("scene__name", "error")
-    progress.problems += [f"{name}: {error}" for name, error in failures[:MOST_PROBLEMS_SHOWN]]
+    failures = _failures(run).select_related("scene").order_by("scene")[:MOST_PROBLEMS_SHOWN]
+    progress.problems += [f"{failure.scene}: {failure.error}" for failure in failures]
     announce_maps(run.project)
 
 

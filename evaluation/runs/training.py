@@ -92,9 +92,9 @@ def train(progress: Progress, run: Run) -> None:
                 frame.require_depth()
             samples[scene] = run_in_subprocess(progress, method.sample, frame, mask, *settings)
         except InputError as error:
-            progress.problems.append(f"{scene.name} was left out of training: {error}")
+            progress.problems.append(f"{scene.full_name} was left out of training: {error}")
         except Fault as fault:  # leaving it out would make the model depend on chance
-            raise Fault(f"Training failed on {scene.name}: {fault}") from None
+            raise Fault(f"Training failed on {scene.full_name}: {fault}") from None
     if not samples:
         raise InputError("None of the training scenes could be used.")
     trained = []
@@ -121,7 +121,7 @@ def _training_sets(scenes: list[Scene], plan: dict[str, Any]) -> list[list[Scene
 def _record(run: Run, model: Model, scenes: list[Scene], tuned_on: Sequence[str]) -> TrainedModel:
     """Stores a model's file with the scenes that it was trained on, and returns its unsaved row."""
     fingerprints = (*model.scenes, *tuned_on, *(scene.fingerprint for scene in scenes))
-    names = {"Scenes of this project": ", ".join(scene.name for scene in scenes)}
+    names = {"Scenes of this project": ", ".join(scene.full_name for scene in scenes)}
     model = replace(
         model,
         card=model.card | names | split_warning(fingerprints),

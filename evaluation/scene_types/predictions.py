@@ -16,6 +16,7 @@ from annotation.core.keys import key_of
 from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress, run_in_subprocess
 from annotation.models import Project, Scene
+from annotation.models.scenes import NO_PICTURE
 from evaluation.models import Finding
 from evaluation.results.matrix import ResultMatrix
 from evaluation.results.statistics_cache import StatisticsCache, retry_stale_reads
@@ -59,7 +60,7 @@ class CrossValidation:
 
 def cross_validations(scenes: Iterable[Any]) -> list[CrossValidation]:
     """Returns one for each classifier, or none without two types and two groups of scenes."""
-    typed = [scene for scene in scenes if scene.scene_type]
+    typed = [scene for scene in scenes if scene.scene_type and scene.rgb_key != NO_PICTURE]
     if min(len({s.scene_type for s in typed}), len({s.group_key for s in typed})) < 2:
         return []
     return [CrossValidation(classifier, typed) for classifier in CLASSIFIERS.values()]

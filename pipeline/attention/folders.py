@@ -1,6 +1,6 @@
 """Scores folders of maps against tables or binary maps of fixations, paired by name."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +11,7 @@ from pipeline.attention import recordings
 from pipeline.attention.metrics import METRICS, FixationScores, Shape, Targets
 from pipeline.attention.screen import Screen
 from pipeline.errors import InputError
+from pipeline.formats.datasets import dataset_key
 from pipeline.formats.fixations import TABLES, files_in, read_fixation_map, read_fixations
 from pipeline.formats.folders import NOTES, name_of, require_pictures, some_of
 from pipeline.formats.pairing import Matcher, Matches, both_sides, pair_by_name, stem_of
@@ -75,7 +76,8 @@ def pair_fixations(
     rows = read_fixations(files, columns, ("scene", "x", "y"), scene=scene, scenes=listings[0][1])
     if len(rows.sources) > 1:
         raise InputError(f"{source.name}: gaze and pointer data are never pooled: score them apart")
-    matches, paths = _match(sorted(set(rows.scenes) - {""}), listings, common)
+    labels = _of_one_dataset(sorted(set(rows.scenes) - {""}), map_folders[0])
+    matches, paths = _match(labels, listings, common)
     found = recordings.gather(rows, matches, needs_times=False)
     recordings.set_clock(found, "scene")
     shapes = {}
@@ -136,6 +138,24 @@ def _pair_binary_maps(
         notes.append(f"Fixation maps without a map ({len(unmatched)}): {some_of(unmatched)}")
     notes += _left_out_notes(listings, maps, marked)
     return FixationPairing("gaze", targets, maps, True, notes)
+
+
+def _of_one_dataset(labels: list[str], maps: Path) -> list[str]:
+    """Of scenes written as `DES/1` and `DUT/1`, keeps those whose dataset `maps` is named for.
+
+    Raises if it is named for none, since their fixations would be taken for one scene's.
+    """
+    parts = [label.partition("/") for label in labels if label.count("/") == 1]
+    uses = Counter(name for _, _, name in parts if name == stem_of(name))
+    key = dataset_key(maps.resolve().name)
+    if own := ["".join(each) for each in parts if dataset_key(each[0]) == key]:
+        return own
+    if twice := ["".join(each) for each in parts if uses[each[2]] > 1]:
+        raise InputError(
+            f"{some_of(twice, 3)} are scenes of several datasets: score one at a time, with its "
+            "maps in a folder of its name"
+        )
+    return labels
 
 
 def _match(

@@ -151,7 +151,8 @@ def _refuse_input_folder(out: Path, scenes: list[SceneFiles]) -> None:
     folders = {file.parent for scene in scenes for file in (scene.rgb, scene.depth) if file}
     inputs = {folder.resolve() for folder in folders}
     # Beside rgb/, a new gt/ would pass for ground truth.
-    sets = {folder.parent.resolve() for folder in folders if plain_name(folder) in NAMES["rgb"]}
+    parts = folders | {folder.parent for folder in folders}  # as in rgb/DATASET/
+    sets = {part.parent.resolve() for part in parts if plain_name(part) in NAMES["rgb"]}
     for target in {out, *(out / scene.dataset for scene in scenes)}:
         is_a_part = any(plain_name(target) in names for names in NAMES.values())
         if target.resolve() in inputs or (is_a_part and target.parent.resolve() in sets):

@@ -91,6 +91,7 @@ TABLE = """
 /api/v1/projects/*/                            GET:members  PATCH,DELETE:researchers
 /api/v1/projects/*/archive/                    GET:researchers
 /api/v1/projects/*/curves/                     GET:members
+/api/v1/projects/*/datasets/                   GET:members  PATCH:researchers
 /api/v1/projects/*/differences/                GET:members
 /api/v1/projects/*/gaze-studies/               GET:members
 /api/v1/projects/*/invitations/                GET:members  POST:researchers
@@ -105,7 +106,7 @@ TABLE = """
 /api/v1/projects/*/reports/*/*.*               GET:members
 /api/v1/projects/*/runs/                       GET:members  POST:researchers
 /api/v1/projects/*/scene-count/                GET:members
-/api/v1/projects/*/scenes/                     GET:members
+/api/v1/projects/*/scenes/                     GET:members  PATCH:researchers
 /api/v1/projects/*/snapshots/                  GET:members  POST:researchers
 /api/v1/projects/*/truth-files/                GET:members
 /api/v1/projects/*/uploads/                    GET:members  POST:researchers

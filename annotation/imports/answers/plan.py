@@ -15,6 +15,7 @@ from annotation.studies.export_names import person_names, person_stems
 from annotation.studies.marking.exported_settings import read_settings
 from pipeline.errors import InputError
 from pipeline.formats.answers.scan import Options, Scan, ScannedAnswer, scan_folder
+from pipeline.formats.datasets import full_name
 from pipeline.formats.folders import some_of
 from pipeline.formats.pairing import both_sides
 from pipeline.formats.problems import Problem
@@ -45,8 +46,10 @@ def read_folder(
 
     `name` is the person's name when neither a file nor its path gives one.
     """
-    scenes = MarkingStudy(project=project).scenes.values_list("name", "width", "height")
-    sizes = {scene: (width, height) for scene, width, height in scenes}
+    rows = MarkingStudy(project=project).scenes.values_list("dataset", "name", "width", "height")
+    sizes = {full_name(dataset, scene): (width, height) for dataset, scene, width, height in rows}
+    if not sizes and project.scenes.filter(rgb="").exists():
+        raise InputError("The scenes have masks but no pictures: import those before the answers.")
     if not sizes:
         raise InputError("The project has no scenes yet: add them before the answers to them.")
     scan = scan_folder(
@@ -67,7 +70,8 @@ def read_folder(
 def make_plan(progress: Progress, project: Project, scan: Scan, study_id: int | None) -> Plan:
     """Compares the answers with the chosen study, or with one that already holds them all."""
     study = chosen_study(project, study_id) or _study_that_has(project, scan.answers)
-    scene_ids = dict(MarkingStudy(project=project).scenes.values_list("name", "id"))
+    rows = MarkingStudy(project=project).scenes.values_list("dataset", "name", "id")
+    scene_ids = {full_name(dataset, name): pk for dataset, name, pk in rows}
     if gone := sorted({found.scene for found in scan.answers} - scene_ids.keys()):
         raise InputError(f"Removed from the project while the files were read: {some_of(gone)}.")
     plan = Plan(project, scan, study, scene_ids)

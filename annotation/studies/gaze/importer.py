@@ -80,8 +80,8 @@ def preview_upload(progress: Progress, upload: Upload, options: GazeOptions) -> 
     places: dict[Scene, list[list[float]]] = defaultdict(list)
     for (_, scene), points in viewings.items():
         places[scene] += points[:, :2].tolist()
-    shown = sorted(places, key=lambda scene: (-len(places[scene]), scene.name))[:SCENES_SHOWN]
-    samples = [Sample(s.name, places[s][:: len(places[s]) // POINTS_SHOWN + 1]) for s in shown]
+    shown = sorted(places, key=lambda scene: (-len(places[scene]), scene.full_name))[:SCENES_SHOWN]
+    samples = [Sample(str(s), places[s][:: len(places[s]) // POINTS_SHOWN + 1]) for s in shown]
     return replace(preview, samples=samples)
 
 
@@ -123,7 +123,14 @@ def import_upload(
 
 def _read(progress: Progress, upload: Upload, options: GazeOptions) -> tuple[Viewings, GazePreview]:
     """Returns the fixations in pixels of their scenes, and a preview without samples."""
-    scenes = {scene.name: scene for scene in upload.project.scenes.only("name", "width", "height")}
+    scenes = {
+        scene.full_name: scene
+        for scene in upload.project.scenes.exclude(rgb="").only(
+            "project", "dataset", "name", "width", "height"
+        )
+    }
+    if not scenes and upload.project.scenes.exists():
+        raise InputError("The scenes have masks but no pictures: import those before fixations.")
     with uploads.as_folder(upload, progress) as folder:
         files = _tables_in(folder)
         preview = _preview_of_columns(files[0], options.columns)
@@ -196,13 +203,13 @@ def _add_viewings(study: GazeStudy, viewings: Viewings) -> int:
     rows = study.answers(Viewing).values_list("participant", "scene", "points")
     stored = {(person, scene): points for person, scene, points in rows}
     new = []
-    for label, scene in sorted(viewings, key=lambda viewing: (viewing[0], viewing[1].name)):
+    for label, scene in sorted(viewings, key=lambda viewing: (viewing[0], viewing[1].full_name)):
         person, points = people[label], viewings[label, scene].tolist()
         if (person.pk, scene.pk) not in stored:
             new.append(Viewing(participant=person, key=uuid.uuid4(), scene=scene, points=points))
         elif stored[person.pk, scene.pk] != points:
             raise InputError(
-                f"{study.name} already has other fixations of {label} on {scene.name}: "
+                f"{study.name} already has other fixations of {label} on {scene.full_name}: "
                 "import these as a new study, or erase that participant first."
             )
     Viewing.objects.bulk_create(new, batch_size=500)

@@ -85,7 +85,7 @@ class _Export:
         self.totals = Counter(entry.status for entry in entries)
         self.names, self.stems = person_names(study, identities), scene_stems(study.project)
         self.scenes = study.project.all_scenes.only(
-            "name", "width", "height", "rgb", "project"
+            "dataset", "name", "width", "height", "rgb", "project"
         ).in_bulk()
         self.entries = sorted(
             (e for e in entries if (everything or e.status == COUNTED) and e.person in self.names),
@@ -125,7 +125,7 @@ class _Export:
             for entry in entries:
                 yield (
                     self.names[entry.person],
-                    self.scenes[entry.scene].name,
+                    self.scenes[entry.scene].full_name,
                     entry.status,
                     "yes" if entry.person in self.simulated else "no",
                     entry.seconds,

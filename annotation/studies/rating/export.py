@@ -83,7 +83,7 @@ class _Export:
     ) -> None:
         self.title = study_name(study, identities)
         self.study, self.everything = study, everything
-        ordered = study.stimuli.order_by("scene__name", "condition", "role")
+        ordered = study.stimuli.order_by("scene__dataset", "scene__name", "condition", "role")
         every = (study.all_scenes if everything else study.scenes).values_list("id", flat=True)
         self.selected = set(scenes.require(study.project) if scenes else every)
         self.stimuli = {each.pk: each for each in ordered if each.scene_id in self.selected}
@@ -99,7 +99,10 @@ class _Export:
             ),
             key=lambda entry: (places[entry.stimulus], entry.viewer),
         )
-        self.scenes = dict(study.project.all_scenes.values_list("id", "name"))
+        self.scenes = {
+            scene.pk: scene.full_name
+            for scene in study.project.all_scenes.only("project", "dataset", "name")
+        }
         names = {pk: f"{self.scenes[s.scene_id]}/{_condition(s)}" for pk, s in self.stimuli.items()}
         self.names = distinct(names, plain_text)
         conditions = sorted({_condition(stimulus) for stimulus in self.stimuli.values()})

@@ -71,8 +71,8 @@ def _shape(shape: dict) -> dict | None:
 
 
 def write(path: str, answers: Iterable[ExportedAnswer]) -> Iterator[File]:
-    to_the_top = "../" * (path.count("/") + 1)
     for answer in answers:
+        to_the_top = "../" * f"{path}/{answer.stem}".count("/")
         document: dict = {
             "version": VERSION,
             "flags": {},

@@ -6,7 +6,8 @@ import uuid
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 from pathlib import Path
 
 import numpy as np
@@ -117,7 +118,7 @@ def scan_folder(
 ) -> Scan:
     """Reads every file of answers under `root`.
 
-    `sizes` has each scene's width and height by name. `fallback_name` is the person's name when
+    `sizes` has each scene's width and height by full name. `fallback_name` names the person when
     neither a file nor its path gives one. `track` wraps the list of files, to report progress.
     """
     listing = files.list_answers(root)
@@ -167,10 +168,14 @@ class _Reader:
         with file_errors(path, self.root):
             tool, found = files.read_answers(path, self.options.masks)
             place = files.place_of(path, self.root, tool)
+            # A folder or file that is named after a dataset says where its pictures belong.
+            within = "".join(f"{part}/" for part in place if self.matcher.is_dataset(part))
             for answer in found:
+                if within and answer.picture:
+                    answer = replace(answer, picture=within + answer.picture)
                 # Renaming a labelme file along with its picture leaves the old name inside.
                 renamed = [path.stem] if tool == labelme.TITLE else []
-                names = [answer.picture, *answer.aliases, *renamed]
+                names = [answer.picture, *(within + name for name in (*answer.aliases, *renamed))]
                 fits = [(*self.matcher.find(name), name) for name in names]
                 _, scenes, name = min(fits, key=lambda fit: (not fit[1], fit[0]))
                 if name:
@@ -256,7 +261,7 @@ class _Reader:
         """Names people after their file or folder, where the files give no name."""
         nameless = [found for found in self.scan.answers if not found.person]
         places = {
-            file: files.place_of(file, self.root, tool)
+            file: tuple(filterfalse(self.matcher.is_dataset, files.place_of(file, self.root, tool)))
             for file, tool in {(found.file, found.tool) for found in nameless}
         }
         names = files.names_of(set(places.values()), fallback)

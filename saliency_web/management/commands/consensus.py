@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ from tqdm import tqdm
 
 from pipeline.consensus.vote import consensus
 from pipeline.errors import InputError
+from pipeline.formats.datasets import dataset_key, full_name, mask_folders
 from pipeline.formats.folders import name_of, notes_on, require_pictures, some_of
 from pipeline.formats.pairing import pair_folder
 from pipeline.formats.pictures import MaskValues, encode_png, read_mask_with_remark, size_in_words
@@ -45,31 +47,50 @@ class Command(PlainCommand):
             raise InputError(f"--min-votes must be from 1 to {len(folders)}, the number of folders")
         if len({folder.resolve() for folder in [*folders, out]}) <= len(folders):
             raise InputError("a folder is given twice: each annotator and --out need their own")
-        # A missing file could be "nothing stands out" or no answer, and the two count differently.
-        annotators = [require_pictures(folder) for folder in folders]
-        if not options["partial"]:
-            names = [name_of(path) for path in max(annotators, key=len).values()]
-            annotators = [pair_folder(folder, names).files for folder in folders]
-        scenes = {key: path for masks in annotators for key, path in masks.items()}
+        scenes = _masks_by_scene(folders, options["partial"])
 
         # Nothing is written until every mask has been read.
         agreed, too_few = {}, []
         remarks: dict[str, str] = {}
-        for key in tqdm(scenes, unit="scene", disable=None):
-            paths = [masks[key] for masks in annotators if key in masks]
+        for name, paths in tqdm(scenes.items(), unit="scene", disable=None):
             if len(paths) < min_votes:
-                too_few.append(name_of(paths[0]))
+                too_few.append(name)
             else:
                 votes = _read_alike(paths, options["masks"], remarks)
-                agreed[name_of(paths[0])] = encode_png(consensus(votes, min_votes))
+                agreed[name] = encode_png(consensus(votes, min_votes))
         for note in notes_on(remarks):
             self.stderr.write(note)
         if too_few:
             self.stderr.write(f"Too few answers, left out ({len(too_few)}): {some_of(too_few)}")
         out.mkdir(parents=True, exist_ok=True)
         for name, png in agreed.items():
-            (out / f"{name}.png").write_bytes(png)
+            (target := out / f"{name}.png").parent.mkdir(exist_ok=True)
+            target.write_bytes(png)
         self.stdout.write(f"Wrote {len(agreed)} masks to {out}")
+
+
+def _masks_by_scene(annotators: list[Path], is_partial: bool) -> dict[str, list[Path]]:
+    """Returns each scene's masks, by its full name. An annotator may have a folder per dataset."""
+    datasets: dict[str, dict[Path, Path]] = defaultdict(dict)
+    spellings: dict[str, str] = {}
+    for annotator in annotators:
+        for dataset, folder in mask_folders(annotator).items():
+            datasets[spellings.setdefault(dataset_key(dataset), dataset)][annotator] = folder
+    if "" in datasets and len(datasets) > 1:
+        raise InputError(f"{min(datasets[''])} has no folders of datasets, unlike the others")
+    scenes = {}
+    for dataset, folders in datasets.items():
+        found = [require_pictures(folder) for folder in folders.values()]
+        # A missing file could be "nothing stands out" or no answer, and the two count differently.
+        if not is_partial:
+            if lacking := [annotator for annotator in annotators if annotator not in folders]:
+                raise InputError(f"{lacking[0]} lacks {dataset} (--partial counts the rest)")
+            names = [name_of(path) for path in max(found, key=len).values()]
+            found = [pair_folder(folder, names).files for folder in folders.values()]
+        for key in dict.fromkeys(key for masks in found for key in masks):
+            paths = [masks[key] for masks in found if key in masks]
+            scenes[full_name(dataset, name_of(paths[0]))] = paths
+    return scenes
 
 
 def _read_alike(

@@ -1,14 +1,21 @@
 """A project whose datasets DES and DUT each have a scene called 1, in a room called room."""
 
 import io
+import json
 import zipfile
 
 import numpy as np
 import pytest
+from django.core.management import CommandError, call_command
 from PIL import Image
 
-from annotation.models import Scene
+from annotation.core import blobs
+from annotation.models import GroundTruth, MarkingStudy, Scene, Viewing
 from evaluation.models import Run, TrainedModel
+from pipeline.attention.folders import pair_fixations
+from pipeline.attention.screen import Screen
+from pipeline.errors import InputError
+from pipeline.formats.answers import FORMATS
 from tests.pipeline.scene_files import HEIGHT, WIDTH, millimetres, object_mask, photo, write
 from tests.support.client import ProjectClient, finish_jobs
 
@@ -166,3 +173,75 @@ def test_renaming_and_moving_keep_training_known_and_imports_in_place(filled, be
     assert Run.objects.get().was_trained_on("RGBD135")
     assert "3 already there" in filled.import_folder(benchmark)["message"]
     assert "RGBD135" in filled.api.page(f"/{filled.at}/settings/")
+
+
+def test_downloads_have_the_fields_layout_and_import_again(filled, tmp_path):
+    filled.import_folder(write(tmp_path / "loose", {"rgb/1.png": 255 - photo()}), dataset="")
+    filled.import_folder(write(tmp_path / "loose", {"gt/1.png": ~object_mask()}), dataset="")
+    exact = MASKS | {"no-dataset/1": ~object_mask()}
+    upload, _ = paired(filled, write(tmp_path / "pred", files("Exact", exact)))
+    run = filled.api.post(f"{upload}/accept")["id"]
+    truth = unpacked(filled, f"{filled.at}/truth-files", tmp_path / "truth", content="benchmark")
+    assert (truth / "GT/DUT/1.png").is_file()
+
+    other = ProjectClient("bo", truth)
+    fields = "dataset", "name", "group", "content_key"
+    ours, theirs = (Scene.objects.filter(project=p.id).values(*fields) for p in (filled, other))
+    assert list(ours) == list(theirs)
+    upload, _ = paired(other, unpacked(filled, f"runs/{run}/files", tmp_path / "Exact"))
+    again = other.api.post(f"{upload}/accept")
+    assert errors(other, again["id"]) == dict.fromkeys(["1", *MASKS], 0)
+    assert again["label"] == "Exact"
+
+
+def test_answers_find_their_datasets_and_return_from_every_format(filled, tmp_path):
+    def preview(folder):
+        upload = filled.upload(folder, "answers")
+        assert filled.finished(filled.api.post(f"{upload}/answers"))["state"] == "done"
+        return upload, filled.api.get(f"{upload}/answers")["preview"]
+
+    upload, shown = preview(write(tmp_path / "pilot", files("Ann", MASKS) | files("Bo", MASKS)))
+    assert [(each["name"], each["answers"]) for each in shown["people"]] == [("Ann", 3), ("Bo", 3)]
+    filled.finished(filled.api.post(f"{upload}/answers/accept"))
+    study = MarkingStudy.objects.get()
+    for truth in GroundTruth.objects.filter(study=study):
+        assert blobs.load_mask(truth.mask).tolist() == MASKS[truth.scene.full_name].tolist()
+    for format in FORMATS:
+        query = {"format": format, "identities": True, "pictures": True}
+        folder = unpacked(filled, f"marking-studies/{study.pk}/files", tmp_path / format, **query)
+        _, shown = preview(folder)
+        assert (shown["scenes"], len(shown["people"]), shown["unknown"]) == (3, 2, []), format
+    labelme = tmp_path / "labelme/answers/Ann/DUT/1.json"
+    assert (labelme.parent / json.loads(labelme.read_text())["imagePath"]).is_file()
+
+    out = tmp_path / "agreed"
+    call_command("consensus", *(tmp_path / "masks/answers").iterdir(), min_votes=2, out=out)
+    for name, mask in MASKS.items():
+        assert (np.array(Image.open(out / f"{name}.png")) > 0).tolist() == mask.tolist()
+
+
+def test_fixations_find_their_datasets_on_the_site_and_in_a_download(filled, tmp_path):
+    table = "participant,scene,x,y,duration\nAnn,DES/1.png,5,6,200\nAnn,DUT_1,7,8,200"
+    upload = filled.upload(write(tmp_path / "gaze", {"gaze.csv": table}), "fixations")
+    filled.finished(filled.api.post(f"{upload}/fixations"))
+    assert "Fixations on DUT/1" in filled.api.page(f"/{filled.at}/attention/import/")
+    filled.finished(filled.api.post(f"{upload}/fixations/accept"))
+    places = {each.scene.full_name: each.points[0][:2] for each in Viewing.objects.all()}
+    assert places == {"DES/1": [5, 6], "DUT/1": [7, 8]}
+
+    points = tmp_path / "points.csv"
+    points.write_text(table.replace("DES/1.png", "DES/1").replace("DUT_1", "DUT/1"))
+    write(tmp_path, {"DUT/1.png": object_mask(), "ours/1.png": object_mask()})
+    scored = pair_fixations(points, [tmp_path / "DUT"], columns={}, screen=Screen()).targets.points
+    assert scored["1"][:, :2].tolist() == [[7, 8]]
+    with pytest.raises(InputError, match="DES/1, DUT/1 are scenes of several datasets"):
+        pair_fixations(points, [tmp_path / "ours"], columns={}, screen=Screen())
+
+
+def test_predict_writes_a_folder_for_each_dataset_and_never_over_the_scenes(benchmark, tmp_path):
+    call_command("predict", "centre-prior", benchmark, out=tmp_path / "ours")
+    written = (path.relative_to(tmp_path / "ours") for path in (tmp_path / "ours").rglob("*.png"))
+    assert sorted(path.as_posix() for path in written) == [f"{name}.png" for name in MASKS]
+    for part in ("rgb", "gt"):
+        with pytest.raises((InputError, CommandError), match="mix with the scenes"):
+            call_command("predict", "centre-prior", benchmark, out=benchmark / part)
