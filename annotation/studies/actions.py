@@ -105,13 +105,10 @@ def change_participant(participant: Participant, **fields: Any) -> None:
     Setting `exclusion_reason` stops their answers from counting and frees their scenes. Emptying it
     undoes that.
     """
-    if fields.get("label", participant.label) != participant.label:
-        others = participant.study.participants.exclude(pk=participant.pk)
-        if fields["label"].casefold() in map(str.casefold, others.values_list("label", flat=True)):
-            raise InputError(f"Another participant is called {fields['label']}.")
-        # Downloads and erasure look only for present labels, and would miss the former one.
-        if participant.label != participant.pseudonym:
-            forget_name(participant)
+    is_renamed = fields.get("label", participant.label) != participant.label
+    # Downloads and erasure look only for present labels, and would miss the former one.
+    if is_renamed and participant.label != participant.pseudonym:
+        forget_name(participant)
     Participant.objects.filter(pk=participant.pk).update(**fields)
     kind_of(participant.study).update_results()
     participant.refresh_from_db()

@@ -65,6 +65,9 @@ def participant_sentences(study: Any) -> Iterator[str]:
     for reason, fate in LEFT_OUT.items():
         if count := reasons[reason]:
             yield f"The {given} of {count:,} {role}{pluralize(count)} {fate}."
+    voided = counting.disqualified_answers(study, study.answer_model, counting.VOID).order_by()
+    if count := voided.values("participant", study.answer_model.item_field).distinct().count():
+        yield f"The researchers voided {count:,} of the {given}."
     if not study.needs_approval and (approved := sum(person.is_approved for person in kept)):
         yield f"The researchers admitted {approved:,} {role}{pluralize(approved)} by hand."
     yield from _demographics(study, kept)

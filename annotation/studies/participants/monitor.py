@@ -27,7 +27,7 @@ def monitor(kind: Kind[Any]) -> Monitor:
     """Returns the study's coverage and timing, with a record for each participant."""
     study = kind.study
     done_by, seconds_by = counting.finished_scenes(study), defaultdict(list)
-    answers = study.answers(study.answer_model)
+    answers = study.answers(study.answer_model).filter(replaces=None)
     for person, seconds in answers.exclude(seconds=None).values_list("participant", "seconds"):
         seconds_by[person].append(seconds)
     records = {

@@ -149,8 +149,7 @@ def test_a_renamed_scene_is_found_by_the_next_import_and_frees_its_name(project,
 
 
 def test_a_renamed_participants_former_name_does_not_stay_in_the_studys(project):
-    study, (first, second, *_) = project.study("marking", name="Pilot with Mira")
+    study, (first, *_) = project.study("marking", name="Pilot with Mira")
     project.api.patch(f"participants/{first.id}", label="Mira")
-    project.api.patch(f"participants/{second.id}", 400, label="mira")
     project.api.patch(f"participants/{first.id}", label="P1")
     assert "Mira" not in project.api.get(f"marking-studies/{study}")["name"]

@@ -7,6 +7,7 @@ import pytest
 
 from annotation.models import GazeStudy, Marking, MarkingStudy, Vote
 from annotation.studies import counting
+from annotation.studies.participants.description import participant_sentences
 from tests.support.answers import download, rows_of
 from tests.support.client import finish_jobs
 from tests.support.rooms import NAMES, box, read_picture
@@ -109,6 +110,7 @@ def test_a_voided_answer_takes_its_corrections_along_and_its_scene_is_asked_agai
     for _ in range(2):
         assert single.api.patch(corrected, is_void=True)["is_void"]
     assert statuses(single, study) == ["void", "void"]
+    assert "voided 1 of the answers" in " ".join(participant_sentences(MarkingStudy.objects.get()))
     assert [truth["study"] for truth in single.api.get(f"scenes/{scene}/truths")] == [None]
     assert single.api.get(f"studies/{study}/monitor")["coverage"] == [1, 0]
     assert (person.scenes, person.task.get("earlier")) == ([scene], None)
