@@ -23,7 +23,7 @@ class ProjectSerializer(serializers.ModelSerializer):
             "licence": labelled(
                 "Licence of your benchmark",
                 rows=2,
-                hint="Its name and address, or its whole text. Downloads of ground truth carry it.",
+                hint="Such as CC BY 4.0, or its whole text. Downloads of ground truth carry it.",
             ),
             "citation": labelled("How to cite it", rows=2, hint="As text or BibTeX."),
         }

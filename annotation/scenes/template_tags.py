@@ -33,7 +33,8 @@ def scene_filter(
 
     With `form`, the id of a form that reloads the page, the inputs belong to that form. Without it
     they are part of the surrounding form, which posts them to the API under `prefix`. The options
-    are a `hint`, `is_open`, and `has_own_search` for a form with its own search box.
+    are a `hint`, `is_open`, `has_own_search` for a form with its own search box, and
+    `takes_no_ticks` for a page to which ticked scenes cannot be brought.
     """
     request, project = context.request, context["project"]
     chosen, counts, size = _read(request, project)

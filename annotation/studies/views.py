@@ -11,10 +11,11 @@ from annotation.scenes.filters import SceneFilter
 from annotation.studies import counting, prolific
 from annotation.studies.assignment import places_taken
 from annotation.studies.kind import all_kinds, kind_class, kind_of
+from annotation.studies.participants.description import participant_sentences
 from annotation.studies.participants.monitor import monitor
 from annotation.studies.participants.questionnaire import totals
 from annotation.studies.participants.roster import prolific_ids_to_approve
-from annotation.studies.quality import REJECTED
+from annotation.studies.quality import REJECTED, Withheld
 from pipeline.formats.packing import plain_text
 from pipeline.reporting.spreadsheets import as_text
 
@@ -62,6 +63,8 @@ def study_page(request: HttpRequest, pk: int, kind_name: str) -> HttpResponse:
         open_link=open_link,
         prolific_link=open_link + prolific.QUERY,
         private_links=_private_links(request, everyone),
+        awaiting_approval=sum(p.withheld == Withheld.APPROVAL and bool(p.started) for p in people),
+        description=" ".join(participant_sentences(study)),
         ids_to_approve=prolific_ids_to_approve(everyone),
         questionnaire_totals=totals(study, filter(None, (p.demographics for p in people))).items(),
         is_everyone_through=sum(person.has_finished for person in people) >= allowed,

@@ -98,7 +98,7 @@ def test_a_study_shows_its_settings_and_disables_those_that_answers_lock(project
     person.mark(project.scenes[NAMES[0]], box(1, 1, 50, 50))
     assert disabled() == {
         "question", "max_regions", "shows_depth", "allows_selection", "consent", "instructions",
-        "has_practice",
+        "has_practice", "own_question", "asks_age", "asks_gender", "asks_vision", "questionnaire",
     }  # fmt: skip
 
 
