@@ -2,21 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from statistics import fmean
 
 from annotation.core.keys import key_of
-from annotation.models import Marking, Stimulus
-from annotation.studies.counting import usable_answers
+from annotation.models import RatingStudy, Stimulus
+from annotation.studies.counting import counted_votes
+from annotation.studies.participants.description import (
+    ground_truth_sentences,
+    participant_sentences,
+)
+from annotation.studies.rating.votes import VoteTable
 from evaluation.models import Run
 from evaluation.reports.assumptions import Assumptions
 from evaluation.reports.blanks import set_aside_notes, without_cause
 from evaluation.reports.common import basis, caveats, counted, declared_training, listed
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.mask_scores import MaskScores
-from evaluation.results.opinion_scores import OpinionScores
+from evaluation.results.opinion_scores import OpinionScores, votes_key
+from evaluation.results.statistics_cache import StatisticsCache
 from evaluation.runs.configuration import configurations_of
 from evaluation.runs.training import describe
 from pipeline import __version__
 from pipeline.metrics.profiles import DEFAULT
+from pipeline.opinion.models import agreement_with_panel
 from pipeline.reporting import Column, Paragraph, ReportItem, Row, Table
 from pipeline.stats.resampling import DRAWS
 
@@ -36,10 +44,11 @@ def items(leaderboard: Leaderboard) -> Iterator[ReportItem]:
     """Yields the protocol paragraph, and then the table of provenance."""
     if not (leaderboard.scored_parts or leaderboard.rated):
         return
+    rated = leaderboard.rated
     sentences = [
         *(_mask_sentences(leaderboard) if leaderboard.scored_parts else ()),
         *_method_sentences(leaderboard),
-        *(_opinion_sentences(leaderboard.rated) if leaderboard.rated else ()),
+        *(_opinion_sentences(rated, leaderboard.matrix.cache) if rated else ()),
         *_type_sentences(leaderboard),
         f"The 95% intervals are percentiles of {DRAWS:,} bootstrap draws of groups of scenes"
         + (" (for MOS, of viewers too)" if leaderboard.rated else "")
@@ -64,33 +73,14 @@ def _sample(masks: MaskScores) -> str:
 
 def _mask_sentences(leaderboard: Leaderboard) -> Iterator[str]:
     scored = leaderboard.scored_parts
-    masks, study = scored[0], scored[0].source.study
+    masks = scored[0]
     for part in leaderboard.parts:
         if part.scored:
             is_named = part.dataset or leaderboard.is_split
             yield f"{f'On {part.heading}, we' if is_named else 'We'} {_sample(part.scored)}"
     if aside := leaderboard.project.all_scenes.filter(is_set_aside=True).count():
         yield f"The project has {counted(aside, 'further scene')} set aside."
-    if study:
-        people = "Simulated annotators" if masks.source.is_simulated else "Annotators"
-        rule = (
-            f"the ground truth is the STAPLE consensus of {study.annotators}"
-            if study.consensus == study.Consensus.STAPLE
-            else f"a pixel is salient where {study.rule} marked it"
-        )
-        answers = usable_answers(study, Marking)
-        has_imported = answers.filter(participant__is_imported=True).exists()
-        if not answers.filter(participant__is_imported=False).exists():
-            yield f"Outlines were imported from another tool; {rule}."
-        else:
-            regions, question = counted(study.max_regions, "region"), study.get_question_display()
-            yield f"{people} outlined up to {regions} in answer to “{question}”, and {rule}."
-            if has_imported:
-                yield "Some of the outlines were imported from another tool."
-        if excluded := study.participants.exclude(exclusion_reason="").count():
-            yield f"The answers of {counted(excluded, 'annotator')} were excluded."
-    else:
-        yield "The ground truth is the masks that came with the scenes."
+    yield from ground_truth_sentences(masks.source.study)
     if masks.is_provisional:
         yield "These scores are provisional: the scenes do not yet have all of their answers."
     yield PROFILE_DESCRIPTIONS[masks.profile.key]
@@ -125,7 +115,7 @@ def _method_sentences(leaderboard: Leaderboard) -> Iterator[str]:
         yield "The methods had not made all of their maps."
 
 
-def _opinion_sentences(opinion: OpinionScores) -> Iterator[str]:
+def _opinion_sentences(opinion: OpinionScores, cache: StatisticsCache) -> Iterator[str]:
     study = opinion.study
     summaries = study.stimuli.filter(role=Stimulus.Role.SUMMARY).order_by()
     rule = summaries.values_list("rule", flat=True).first()
@@ -137,8 +127,21 @@ def _opinion_sentences(opinion: OpinionScores) -> Iterator[str]:
         f"{counted(len(opinion.coverage.scenes), 'scene')} from 1 to 5. MOS is the mean over "
         "scenes of each summary's mean vote, without screening."
     )
-    if excluded := study.participants.exclude(exclusion_reason="").count():
-        yield f"The votes of {counted(excluded, 'viewer')} were excluded."
+    if study.own_question:
+        yield f"They were asked: “{study.own_question}”"
+    yield from participant_sentences(study)
+    slot = ["viewer agreement", study.pk]
+    if found := cache.quick(slot, votes_key(study), lambda: _viewer_agreement(study)):
+        yield (
+            f"A viewer's scores had a mean correlation of {fmean(found):.2f} with the others' "
+            f"mean (n = {len(found):,})."
+        )
+
+
+def _viewer_agreement(study: RatingStudy) -> list[float]:
+    """Returns each viewer's correlation with the others, where there is one."""
+    correlations = agreement_with_panel(VoteTable.of(counted_votes(study)).votes)
+    return [value for value in correlations if value is not None]
 
 
 def _test_sentences(leaderboard: Leaderboard) -> Iterator[str]:
