@@ -10,7 +10,7 @@ from PIL import Image
 from annotation.core import blobs
 from annotation.models import GroundTruth
 from annotation.scenes.filters import ALL_SCENES, SceneFilter
-from annotation.studies.export_names import download_name, readme, scene_stems
+from annotation.studies.export_names import download_name, readme, scene_stems, set_aside_notes
 from annotation.studies.participants.description import ground_truth_sentences
 from annotation.studies.participants.identities import public_name
 from evaluation.exports.maps import SceneMap, salient_files
@@ -54,7 +54,7 @@ def export_truth(
     if state != GroundTruth.State.COMPLETE:
         title.insert(2, state)
     about = [f"Scenes with {state} ground truth: {len(truths):,} of {project.scenes.count():,}"]
-    about += scenes.notes
+    about += scenes.notes + set_aside_notes(project)
     if study := source.study:
         about += [f"Question: {study.question_text}", f"Rule: {study.rule}"]
     stems, protocol = scene_stems(project), " ".join(ground_truth_sentences(source.study))

@@ -8,7 +8,7 @@ import numpy as np
 from annotation.core import blobs
 from annotation.models import Scene
 from annotation.scenes.filters import ALL_SCENES, SceneFilter
-from annotation.studies.export_names import download_name, readme, scene_stems
+from annotation.studies.export_names import download_name, readme, scene_stems, set_aside_notes
 from evaluation.models import Run
 from evaluation.runs.configuration import Outputs
 from evaluation.runs.files import load_map
@@ -85,6 +85,7 @@ def export_run(
     lines = [
         f"Scenes with a map: {sum(bool(found.picture) for found in maps):,} of {len(maps):,}",
         *scenes.notes,
+        *set_aside_notes(project),
         "contents.csv gives each scene's file, or the reason why it has none.",
     ]
     if content != "maps":

@@ -25,6 +25,7 @@ TABLE = """
 /join/*/                                       GET:link
 /marking-studies/*/                            GET:members
 /methods/                                      GET:signed-in
+/participants/*/                               GET:members
 /pointer-studies/*/                            GET:members
 /projects/*/                                   GET:members
 /projects/*/activity/                          GET:members
@@ -132,6 +133,7 @@ TABLE = """
 /api/v1/scenes/*/depth-range/                  GET:members
 /api/v1/scenes/*/depth/                        GET:members
 /api/v1/scenes/*/metres/                       GET:members
+/api/v1/scenes/*/picture/                      POST:researchers
 /api/v1/scenes/*/position/                     POST:researchers
 /api/v1/scenes/*/rgb/                          GET:members
 /api/v1/scenes/*/thumbnail/                    GET:members

@@ -6,9 +6,12 @@ import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotation.models import Marking, Participant, Scene
+from annotation.models import Marking, MarkingStudy, Participant, Scene
+from annotation.studies import counting
+from evaluation.runs.overlap import groups_seen
 from pipeline.formats.pictures import encode_png
 from tests.support.answers import download, rows_of
+from tests.support.archives import exported, imported
 from tests.support.client import finish_jobs
 from tests.support.rooms import HEIGHT, NAMES, WIDTH, box, read_picture, write_rooms
 from tests.support.viewers import pointer_study
@@ -74,6 +77,31 @@ def test_a_scene_set_aside_leaves_everything_and_comes_back_as_it_was(project):
 
     project.api.patch(f"scenes/{aside}", is_set_aside=False)
     assert project.board()["by_name"] == before
+
+
+@pytest.mark.slow
+def test_an_archive_carries_corrections_voided_answers_and_scenes_set_aside(project):
+    study, (first, second) = project.study("marking", annotators=2)
+    kept, aside = project.scenes[FIRST], project.scenes[SECOND]
+    first.mark(kept, box(0, 0, 9, 9), replaces=first.mark(kept)["key"])
+    first.mark(aside)
+    second.mark(kept)
+    project.api.patch(f"markings/{Marking.objects.last().pk}", is_void=True)
+    project.api.patch(f"scenes/{aside}", is_set_aside=True)
+    finish_jobs()
+    copy = MarkingStudy.objects.get(
+        project=imported(project.api, exported(project.api, project.id))
+    )
+    found = counting.statuses(copy, Marking)
+    assert [found[pk] for pk in sorted(found)] == ["replaced", "counted", "set-aside", "void"]
+    assert copy.pk != study
+
+
+def test_a_model_has_seen_the_room_of_a_training_scene_that_is_set_aside(project):
+    Scene.objects.update(group="bedroom")
+    seen, other = Scene.objects.all()
+    project.api.patch(f"scenes/{seen.pk}", is_set_aside=True)
+    assert groups_seen(project.id, [other], [seen.fingerprint]) == {other.group_key}
 
 
 def test_deleting_a_scene_that_someone_holds_does_not_fail_their_answer(project):

@@ -1,4 +1,4 @@
-"""Participants change earlier answers, and a second device keeps up with the first."""
+"""Participants change earlier answers, two devices keep in step, and researchers correct too."""
 
 import pytest
 from playwright.sync_api import expect
@@ -130,3 +130,43 @@ def test_a_viewer_changes_the_scores_of_one_scene_only(new_page, server, project
         (v["stimulus"] == changed, v["score"], v["is_correction"]) for v in study.answers("votes")
     ]
     assert votes == [(True, 2, False), (False, 2, False), (True, 5, True)]
+
+
+def test_a_researcher_voids_renames_and_replaces_while_someone_works(
+    researcher, new_page, server, tmp_path
+):
+    page = researcher
+    study = Study(server, server.add_project(write_rooms(tmp_path / "own", NAMES[:2]), "Own"))
+    person = Annotator(new_page(), study.link)
+    first = person.scene
+    person.draw("box", BOX)
+    person.save()
+    person.wait_for_item()
+    person.is_saved()
+    page.on("dialog", lambda asked: asked.accept())
+    page.goto(f"/marking-studies/{study.id}/")
+    page.get_by_role("link", name="Annotator 1", exact=True).click()
+    press(page, "Void")
+    expect(page.get_by_text("Void: kept, not counted")).to_be_visible()
+    press(page, "Rename")
+    page.get_by_label("Name", exact=True).fill("Pilot")
+    press(page, "Save")
+    expect(page.get_by_role("heading", name="Pilot", exact=True)).to_be_visible()
+    assert faults_of(page) == []
+
+    page.goto(f"/scenes/{person.scene}/")
+    press(page, "Replace the picture")
+    right = write_rooms(tmp_path / "right", NAMES[3:4], ["rgb"]) / "rgb" / f"{NAMES[3]}.png"
+    page.get_by_label("The right picture").set_input_files(right)
+    press(page, "Replace")
+    page.wait_for_url(lambda url: f"/scenes/{person.scene}/" not in url)
+    new, old = int(page.url.split("/")[-2]), person.scene
+    person.save("Nothing stands out")
+    expect(person.page.get_by_role("alert")).to_contain_text("taken out of the study")
+    person.wait_for_item()
+    assert person.scene in (first, new)
+    expect(person.page.locator("#count")).to_have_text("0 of 2 done")
+
+    page.goto(f"/scenes/{old}/?truth={study.id}")
+    press(page, "Bring it back")
+    expect(page.get_by_role("button", name="Set aside")).to_be_visible()
