@@ -116,6 +116,30 @@ def test_a_finger_moves_a_window_above_itself(new_page, server, project):
     assert np.allclose(viewing["points"], [[40, 115, 1000, 1000]], atol=0.6)
 
 
+def test_space_opens_the_window_and_a_finger_slides_on_from_the_cross(new_page, server, project):
+    study = Study(server, project, "pointer", viewers=1, scenes_per_person=2)
+    viewer = Viewer(page := new_page(**PHONE), study.link)
+    expect(page.locator("#cross")).to_be_focused()
+    page.mouse.move(1, 1)
+    viewer.rest(500)
+    page.keyboard.press("Space")
+    expect(page.locator("#picture img:visible")).to_have_count(2)
+    viewer.rest(6000)
+    expect(page.locator("#work:not([aria-busy]) #cross")).to_be_visible()
+    touch = page.context.new_cdp_session(page)
+    for event, place, below in (("touchStart", (80, 60), 0), ("touchMove", (40, 100), 48)):
+        viewer.rest(500)
+        x, y = viewer.on_screen(*place)
+        fingers = [{"x": x, "y": y + below}]
+        touch.send("Input.dispatchTouchEvent", {"type": event, "touchPoints": fingers})
+        page.screenshot()  # a move is delivered with the next frame
+    viewer.rest(5500)
+    viewer.sees("Thank you")
+    by_key, by_finger = study.answers("viewings")
+    assert by_key["path"] == [[0, 80, 60]]
+    assert np.allclose(by_finger["points"], [[40, 100, 500, 5500]], atol=0.6)
+
+
 def test_answers_that_wait_offline_arrive_through_the_link_that_replaced_theirs(
     new_page, researcher, server, project
 ):

@@ -96,10 +96,57 @@ def test_a_stray_corner_does_not_stand_in_the_way_of_saving(person, study):
 
 
 def test_a_hole_in_nothing_cannot_be_saved_as_nothing_stands_out(person):
-    person.draw("polygon", TRIANGLE, close=False)
     press(person.page, "Cut a hole")
+    person.draw("polygon", TRIANGLE, close=False)
     for name in ("Save and go on", "Nothing stands out"):
         expect(person.page.get_by_role("button", name=name)).to_be_disabled()
+
+
+def test_no_later_gesture_loses_a_polygon_or_flattens_a_box(person, study):
+    unclosed = person.draw("polygon", TRIANGLE, close=False)
+    press(person.page, "Cut a hole")
+    person.draw("polygon", [(0.05, 0.8), (0.15, 0.8), (0.1, 0.9)], close=False)
+    press(person.page, "Box")
+    expect(person.page.locator("#hint")).to_contain_text("There was no region there to cut.")
+    press(person.page, "Cut a hole")
+    first, _ = person.draw("box", [(0.8, 0.5), (0.95, 0.9)])
+    _, last, _ = person.draw("adjust", [(0.95, 0.9), (0.95, 0.6), (0.95, 0.5)])
+    finish(person)
+    polygon, box = study.regions[0]
+    assert_drawn(polygon, "polygon", unclosed)
+    assert_drawn(box, "box", [first, last])
+
+
+def test_a_small_polygon_takes_its_fourth_tap_as_a_corner(new_page, study):
+    person = Annotator(new_page(**PHONE), study.link)
+    spots, shares = person.on_screen([(0.5, 0.5), (0.55, 0.5), (0.55, 0.56), (0.5, 0.56)])
+    for x, y in [*spots, (spots[0][0] + 3, spots[0][1] + 3)]:
+        person.page.touchscreen.tap(x, y)
+    expect(person.page.locator("#hint")).to_contain_text("1 of 4")
+    finish(person)
+    assert_drawn(study.regions[0][0], "polygon", shares)
+
+
+def test_select_adds_a_part_that_adjoins_and_keeps_other_objects_apart(new_page, server, project):
+    """The model's outlines are stood in for by rectangles, by the x of each click asked about."""
+    spans = {(20,): (10, 40), (50,): (40, 60), (20, 50): (10, 60), (70,): (60, 80)}
+    spans |= {(20, 50, 70): (30, 80), (130,): (120, 150)}
+
+    def select(route):
+        left, right = spans[tuple(round(x) for x, *_ in route.request.post_data_json["clicks"])]
+        points = [[left, 40], [right, 40], [right, 80], [left, 80]]
+        route.fulfill(json={"region": {"tool": "select", "points": points}})
+
+    study, page = Study(server, project), new_page()
+    page.route("**/selections/", select)
+    person = Annotator(page, study.link)
+    # The study does not offer the tool, which saves encoding the scene.
+    page.evaluate("""document.querySelector(".tools").insertAdjacentHTML(
+        "afterbegin", '<button data-do="select" data-key="s">Select</button>')""")
+    person.draw("select", [(x / WIDTH, 0.5) for x in (20, 50, 70, 130)], close=False)
+    finish(person)
+    found = [(region["points"][0][0], region["points"][1][0]) for region in study.regions[0]]
+    assert found == [(10, 60), (60, 80), (120, 150)]
 
 
 def test_an_unfinished_hole_is_still_a_hole_after_a_reload(person, study):

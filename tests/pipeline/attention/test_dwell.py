@@ -17,6 +17,15 @@ def test_the_rest_on_the_starting_cross_is_no_dwell_point():
     assert dwells(path) == [[100, 100, 700, 200], [500, 250, 900, 1100]]
 
 
+def test_a_long_rest_near_the_cross_counts_after_its_first_second():
+    path = [[0, 500, 250], [1500, 510, 250], [3000, 100, 100]]
+    assert dwells(path, end=4000) == [[505, 250, 1000, 2000], [100, 100, 3000, 1000]]
+
+
+def test_a_pointer_that_never_moves_has_no_dwell_point():
+    assert dwells([[0, 500, 250], [2500, 500, 250]], end=6000) == []
+
+
 def test_a_tremble_is_one_dwell_point_at_the_mean_over_time():
     assert dwells([[100, 100, 50], [400, 108, 50]], end=500) == [[102, 50, 100, 400]]
 
