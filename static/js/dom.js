@@ -27,6 +27,15 @@ export function on(type, selector, handle) {
   });
 }
 
+/**
+ * Returns a form's data attributes. `form.dataset` will not do: a field named "dataset" hides it.
+ * @param {HTMLFormElement} form
+ * @returns {DOMStringMap}
+ */
+export function dataOf(form) {
+  return Reflect.get(HTMLElement.prototype, "dataset", form);
+}
+
 /** Returns the value of a CSS variable from tokens.css. @param {string} name */
 export function token(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();

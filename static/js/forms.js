@@ -6,7 +6,7 @@
  * Such a form has method="dialog", so that the browser sends nothing itself before this has loaded.
  */
 import { call } from "./api.js";
-import { on } from "./dom.js";
+import { dataOf, on } from "./dom.js";
 
 // How long a form stays disabled after it has shown its result, so that a slow double click is one click.
 const DISABLED_MS = 1500;
@@ -101,12 +101,12 @@ function isConfirmed(form, consequence) {
     asked.value = prompt(unwrapped(asked.dataset.ask))?.trim() ?? "";
     return asked.value !== "";
   }
-  return !form.dataset.confirm || confirm([unwrapped(form.dataset.confirm), consequence].filter(Boolean).join("\n\n"));
+  return !dataOf(form).confirm || confirm([unwrapped(dataOf(form).confirm), consequence].filter(Boolean).join("\n\n"));
 }
 
 /** Does what `data-then` says with the API's response. @param {HTMLFormElement} form @param {any} answer */
 async function proceed(form, answer) {
-  const { then } = form.dataset;
+  const { then } = dataOf(form);
   const shown = form.querySelector("[data-show]");
   if (then === "show" && shown instanceof HTMLElement && shown.parentElement) {
     shown.textContent = answer[shown.dataset.show ?? ""];
@@ -126,8 +126,8 @@ async function disableBriefly(form) {
 
 /** @param {HTMLFormElement} form */
 async function send(form) {
-  const [method, url] = (form.dataset.api ?? "").split(" ");
-  if ("counted" in form.dataset) {
+  const [method, url] = (dataOf(form).api ?? "").split(" ");
+  if ("counted" in dataOf(form)) {
     const { summary, confirmation } = await call("DELETE", `${url}?dry_run=true`);
     if (isConfirmed(form, summary)) await proceed(form, await call("DELETE", url + confirmation));
   } else if (isConfirmed(form)) {

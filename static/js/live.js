@@ -36,7 +36,7 @@ function controlsOf(region) {
     const attributes = ["id", "name", "href", "data-copy", "data-shows", "aria-label"];
     if (control.matches("[type=checkbox], [type=radio]")) attributes.push("value");
     const what = JSON.stringify([
-      form?.dataset.api ?? form?.getAttribute("action"),
+      form?.getAttribute("data-api") ?? form?.getAttribute("action"),
       control.localName,
       attributes.map((name) => control.getAttribute(name)),
     ]);

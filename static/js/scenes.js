@@ -2,7 +2,7 @@
  * The ticks on the page of scenes. They last as long as the tab, across pages and searches. The
  * page's buttons act on the ticked scenes, or without ticks on all that match the filter.
  */
-import { find, on } from "./dom.js";
+import { dataOf, find, on } from "./dom.js";
 
 // Their ids travel in addresses, which proxies limit to about 8,000 characters.
 const MOST_TICKS = 1000;
@@ -30,7 +30,7 @@ function show() {
   find("#most-ticks", HTMLElement).hidden = ticks.size < MOST_TICKS;
   for (const link of all("a[data-takes-scenes]")) link.search = query;
   for (const form of all("form[data-takes-scenes]")) {
-    form.dataset.api = `${form.dataset.api.split("?")[0]}?${query}`;
+    dataOf(form).api = `${dataOf(form).api?.split("?")[0]}?${query}`;
     form.elements.count.value = count;
   }
 }

@@ -3,7 +3,7 @@
  * `data-step`. With `data-page-at` the upload's own page follows, and otherwise a reload.
  */
 import { call, explain } from "./api.js";
-import { find, on } from "./dom.js";
+import { dataOf, find, on } from "./dom.js";
 import { leave, submitting, valuesOf } from "./forms.js";
 
 const BATCH_FILES = 50;
@@ -84,7 +84,7 @@ function chosenFiles(form) {
     .flatMap((picker) => [...(picker.files ?? [])])
     .filter((file) => !SYSTEM_FILES.test(file.webkitRelativePath.replace(/^[^/]*/, "")));
   const size = files.reduce((sum, file) => sum + file.size, 0);
-  const [mostFiles, mostBytes] = [Number(form.dataset.mostFiles), Number(form.dataset.mostBytes)];
+  const [mostFiles, mostBytes] = [Number(dataOf(form).mostFiles), Number(dataOf(form).mostBytes)];
   if (!files.length) throw new Error("Choose a file, or a folder that holds files.");
   if (files.length > mostFiles) throw new Error(`Send at most ${formatted(mostFiles)} files at once.`);
   if (size > mostBytes) throw new Error(`Send at most ${formatted(mostBytes / 1e9)} GB at once.`);
@@ -98,10 +98,10 @@ const askBeforeLeaving = (event) => event.preventDefault();
 async function upload(form) {
   const { files, size } = chosenFiles(form);
   const name = (files[0].webkitRelativePath.split("/")[0] || files[0].name).slice(0, 255);
-  const { purpose, step = "pairing", pageAt } = form.dataset;
-  const { id } = await call("POST", form.dataset.upload ?? "", { name, purpose });
+  const { purpose, step = "pairing", pageAt } = dataOf(form);
+  const { id } = await call("POST", dataOf(form).upload ?? "", { name, purpose });
   const ofUpload = (template = "") => template.replace(/0\/$/, `${id}/`);
-  const address = ofUpload(form.dataset.uploadsAt);
+  const address = ofUpload(dataOf(form).uploadsAt);
   const progress = find("progress", HTMLProgressElement, form);
   const status = form.querySelector("[role=status]") ?? document.createElement("p");
   const dialog = form.closest("dialog");
