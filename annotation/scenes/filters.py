@@ -94,6 +94,11 @@ class SceneFilter:
         return [f"Scene filter: {self}."] if self else []
 
     @property
+    def caveats(self) -> list[str]:
+        """The label that names it beside the title of a table or chart, unless it is empty."""
+        return [f"Scenes: {self}"] if self else []
+
+    @property
     def is_fixed(self) -> bool:
         """Whether it is ticked or sampled scenes, which a later scene cannot join."""
         return bool(self.scene_ids or self.sample)

@@ -70,15 +70,15 @@ def chosen_scenes(context: template.RequestContext, purpose: str) -> dict[str, A
 
 
 @register.simple_tag(takes_context=True)
-def scene_filter_inputs(context: template.RequestContext) -> str:
+def scene_filter_inputs(context: template.RequestContext, for_api: bool = False) -> str:
     """Renders the address's filter as hidden inputs, for a form that passes it on unchanged."""
-    chosen = filter_in(context.request.GET)
-    pairs = [
-        (name, value)
-        for name, values in chosen.query.items()
-        for value in (values if isinstance(values, list) else [values])
-    ]
-    return format_html_join("", '<input type="hidden" name="{}" value="{}">', pairs)
+    inputs = []
+    for name, values in filter_in(context.request.GET).query.items():
+        many = "[]" if for_api and (name in DETAILS or name == "scene_ids") else ""
+        kind = "checkbox" if many else "hidden"
+        listed = values if isinstance(values, list) else [values]
+        inputs += [(kind, name + many, value, "checked" if many else "") for value in listed]
+    return format_html_join("", '<input type="{}" name="{}" value="{}" {} hidden>', inputs)
 
 
 def _read(request: HttpRequest, project: Project) -> tuple[SceneFilter, dict[str, Counter], str]:

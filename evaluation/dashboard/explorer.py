@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.urls import reverse
 
+from annotation.models import Project
 from evaluation.dashboard.page import Context, explains_choices, leaderboard_page, query_of
 from evaluation.dashboard.views import metric_choice
 from evaluation.models import Run
 from evaluation.reports.catalogue import RANKING, Choice
 from evaluation.results.leaderboard import Leaderboard
-from evaluation.results.mask_scores import scene_subsets
 from evaluation.results.queries import ExplorerChoice
-from pipeline.errors import ChoiceError
+from evaluation.results.statistics_cache import StatisticsCache, retry_stale_reads
+from pipeline.errors import InputError
 from pipeline.metrics.dataset import Metric
 
 SCENES_PER_PAGE = 12
@@ -61,15 +62,10 @@ def explorer(request: HttpRequest, pk: int) -> HttpResponse:
     """Shows one page of scenes in the chosen order, each with every run's map and score."""
 
     def read(leaderboard: Leaderboard, choice: Choice) -> Context:
-        metric, kinds = leaderboard.mask_metric(), _kinds(leaderboard)
+        metric = leaderboard.mask_metric()
         order = order_scenes(leaderboard, metric, choice["order"], choice["run"], choice["against"])
         places = order.places
         ticked = leaderboard.scenes_named(choice["scenes"])
-        if kind := choice["kind"]:
-            if kind not in kinds:
-                raise ChoiceError(f"No scene of this project is under “{kind}”.", "kind")
-            ids = np.array([scene.pk for scene in leaderboard.matrix.scenes])
-            places = places[np.isin(ids[places], kinds[kind])]
         page = Paginator(places.tolist(), SCENES_PER_PAGE).get_page(request.GET.get("page"))
         runs = list(
             dict.fromkeys(filter(None, [order.run, order.against, *leaderboard.matrix.entries]))
@@ -81,10 +77,13 @@ def explorer(request: HttpRequest, pk: int) -> HttpResponse:
         runs = [run for run in runs if run not in absent] or runs
         lines = _lines(leaderboard, metric, order, runs, list(page), choice["show"])
         shown = {leaderboard.matrix.scenes[place].pk for place in page}
-        scene_query = query_of({name: leaderboard.pinned[name] for name in ("truth", "profile")})
+        own = {**dict(request.GET.lists()), "order": choice["order"], "page": None, "scenes": None}
+        scene_query = query_of(
+            {name: leaderboard.pinned[name] for name in ("truth", "profile")}
+            | {"explorer": query_of(own).removeprefix("?")}
+        )
         return metric_choice(leaderboard) | {
             "order": order,
-            "kinds": sorted(kinds),
             "runs": runs,
             "page": page,
             "lines": lines,
@@ -99,13 +98,16 @@ def explorer(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
-def _kinds(leaderboard: Leaderboard) -> dict[str, list[int]]:
-    """Returns the ids of the scenes under each filter label, such as "Tag: dim"."""
-    return {
-        f"{name.capitalize()}: {kind}": ids
-        for name, kinds in scene_subsets(leaderboard.project).items()
-        for kind, ids in kinds.items()
-    }
+def explored_scenes(project: Project, query: str) -> list[int]:
+    """Returns the ids of the scenes that the Explorer shows for this query string, in its order."""
+    form = ExplorerChoice(data=QueryDict(query))
+    if not form.is_valid():
+        raise InputError(f"The Explorer's address has an invalid “{next(iter(form.errors))}”.")
+    choice, cache = form.validated_data, StatisticsCache(project)
+    leaderboard = retry_stale_reads(lambda: Leaderboard.of(cache, choice))
+    metric = leaderboard.mask_metric()
+    order = order_scenes(leaderboard, metric, choice["order"], choice["run"], choice["against"])
+    return [leaderboard.matrix.scenes[place].pk for place in order.places.tolist()]
 
 
 def _lines(

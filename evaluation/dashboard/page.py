@@ -14,6 +14,7 @@ from rest_framework.serializers import Serializer
 from annotation.core.access import fetch
 from annotation.core.pages import project_page
 from annotation.models import Project, Study
+from annotation.scenes.filters import FILTER_FIELDS, SceneFilter
 from evaluation.reports.catalogue import Choice, Report
 from evaluation.reports.common import FEW_GROUPS, listed
 from evaluation.results.columns import COLUMNS
@@ -35,7 +36,7 @@ PAGES = {
     "publish": "Publish",
 }
 # Parameters that change only what is displayed. They are left out of jobs' arguments.
-DISPLAY_PARAMETERS = {"show", "order", "against", "kind", "scenes", "hide", "sort_dataset"}
+DISPLAY_PARAMETERS = {"show", "order", "against", "scenes", "hide", "sort_dataset"}
 PICKER_PARAMETERS = {"columns", "all", "hide"}
 Context = dict[str, Any]
 
@@ -56,7 +57,7 @@ def report_page(
     """
     project = fetch(Project, request, pk)
     cache, choice = StatisticsCache.for_page(project), chosen(request, query or report.query)
-    shared = query_of({name: request.GET.getlist(name) for name in CHOICES})
+    shared = query_of({name: request.GET.getlist(name) for name in (*CHOICES, *FILTER_FIELDS)})
     context = fixed | {
         "section": "dashboard",
         "pages": [
@@ -67,6 +68,7 @@ def report_page(
         "files": reverse("api:report", args=[pk, report.key]),
         "files_query": query_for(request, report.query),
         "choice": choice,
+        "scene_filter_query": query_of(SceneFilter.of(choice).query),
         # The set itself, because it can still grow while the template is rendered.
         "is_waiting": cache.deferred,
     }
@@ -157,7 +159,8 @@ def _overlaps(request: HttpRequest, leaderboard: Leaderboard) -> list[tuple[str,
 
 def query_of(choice: Choice) -> str:
     """Returns a query string with its "?", leaving out empty values."""
-    query = urlencode({name: value for name, value in choice.items() if value}, doseq=True)
+    given = {name: value for name, value in choice.items() if value and value != [""]}
+    query = urlencode(given, doseq=True)
     return f"?{query}" if query else ""
 
 

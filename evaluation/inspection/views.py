@@ -1,6 +1,7 @@
 """The page of one scene."""
 
 from dataclasses import asdict
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
@@ -11,7 +12,11 @@ from annotation.core.access import fetch
 from annotation.core.pages import project_page
 from annotation.models import Marking, Scene
 from annotation.scenes.api import ReplacementSerializer, SceneSerializer
+from annotation.scenes.filters import ALL_SCENES, SceneFilter, SceneFilterSerializer
+from annotation.scenes.views import SCENES_PER_PAGE
 from annotation.studies import counting
+from evaluation.dashboard.explorer import SCENES_PER_PAGE as EXPLORED_PER_PAGE
+from evaluation.dashboard.explorer import explored_scenes
 from evaluation.dashboard.page import chosen, explains_choices
 from evaluation.inspection.api import CLOUD_SIDE, ErrorsChoice
 from evaluation.inspection.comparison import Comparison, Result, compare
@@ -22,10 +27,13 @@ from evaluation.results.matrix import scored_mask
 from evaluation.results.scoring import score_missing
 from evaluation.results.truth_sources import TruthSource, choose_source, truth_sources
 from evaluation.runs.configuration import Outputs
+from pipeline.errors import InapplicableChoice, InputError
 from pipeline.metrics.profiles import DEFAULT, PROFILES, Profile
 
 
-class SceneChoice(ErrorsChoice):
+class SceneChoice(ErrorsChoice, SceneFilterSerializer):
+    # The query string of the Explorer that led here. Previous and Next follow it.
+    explorer = serializers.CharField(default="", allow_blank=True)
     run = serializers.IntegerField(default=None, allow_null=True)
     threshold = serializers.IntegerField(min_value=0, max_value=255, default=None, allow_null=True)
 
@@ -61,9 +69,35 @@ def scene_page(request: HttpRequest, pk: int) -> HttpResponse:
         geometry=_geometry(scene),
         stages=_stages(comparison),
         markings=_markings(scene, source),
-        previous=project.scenes.filter(name__lt=scene.name).last(),
-        following=project.scenes.filter(name__gt=scene.name).first(),
+        # A poll for live updates has no use for them.
+        **({} if "Live-Digest" in request.headers else _neighbours(scene, choice)),
     )
+
+
+def _neighbours(scene: Scene, choice: dict[str, Any]) -> dict[str, Any]:
+    """Returns the scenes before and after this one, in the list that led here, and a way back."""
+    project, scene_filter = scene.project, SceneFilter.of(choice)
+    if query := choice["explorer"]:
+        try:
+            listed = order = explored_scenes(project, query)
+        except InputError as error:
+            raise InapplicableChoice(str(error), "explorer") from None
+        address, size = f"{reverse('gallery', args=[project.pk])}?{query}", EXPLORED_PER_PAGE
+    else:
+        # By name among all scenes, so that Next still works once an edit ends this one's match.
+        order = ALL_SCENES.select(project.all_scenes)
+        listed = scene_filter.select(project.scenes.all())
+        query = urlencode(scene_filter.query, doseq=True)
+        address, size = f"{reverse('scenes', args=[project.pk])}?{query}", SCENES_PER_PAGE
+    place, among = order.index(scene.pk) if scene.pk in order else -1, set(listed)
+    before = [pk for pk in order[: max(place, 0)] if pk in among]
+    following = next((pk for pk in order[place + 1 :] if pk in among), None)
+    return {
+        "previous": before[-1] if before else None,
+        "following": following,
+        "position": f"{len(before) + 1:,} of {len(listed):,}" if scene.pk in among else "",
+        "list_address": f"{address}{'&' if query else ''}page={len(before) // size + 1}",
+    }
 
 
 def _ask_for_scores(comparison: Comparison, profile: Profile) -> None:

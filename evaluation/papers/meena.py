@@ -33,13 +33,13 @@ PUBLISHED_ACCURACY = {"volumetric": (0.82,)}
 
 
 def _table_1(choice: PaperSettings) -> Table:
-    table = comparison_table(choice.project, SUPERPIXELS)
+    table = comparison_table(choice, SUPERPIXELS)
     paired = zip(table.lines, PUBLISHED_TABLE_1, strict=False)
     return replace(table, lines=[replace(line, published=theirs) for line, theirs in paired])
 
 
 def _table_6(choice: PaperSettings) -> Table:
-    leaderboard = Leaderboard(choice.cache)
+    leaderboard = Leaderboard(choice.cache, scenes=choice.scenes)
     runs, classified = leaderboard.runs, leaderboard.types
     if not classified:
         return Table([], notes=["This needs scenes of two or more types, in two or more groups."])
@@ -66,7 +66,7 @@ def _table_6(choice: PaperSettings) -> Table:
             classified[0].chance_note,
             *Assumptions(leaderboard.project, runs, scenes).sentences(),
         ]
-    return Table(lines, classified[0].coverage, notes=notes)
+    return Table(lines, classified[0].coverage, notes=notes, caveats=choice.scenes.caveats)
 
 
 def _table_7(choice: PaperSettings) -> Table:
@@ -97,7 +97,7 @@ REPRODUCTIONS = (
         columns=tuple(MEASURES.values()),
         published_on="NYU Depth v2",
         read=_table_1,
-        produce=lambda choice: start_comparison(choice.project, SUPERPIXELS),
+        produce=lambda choice: start_comparison(choice, SUPERPIXELS),
     ),
     Reproduction(
         key="meena-figure-4",
@@ -106,8 +106,8 @@ REPRODUCTIONS = (
         columns=tuple(MEASURES.values()),
         published_on="",
         charted=(0, 1),
-        read=lambda choice: comparison_table(choice.project, MERGING),
-        produce=lambda choice: start_comparison(choice.project, MERGING),
+        read=lambda choice: comparison_table(choice, MERGING),
+        produce=lambda choice: start_comparison(choice, MERGING),
     ),
     Reproduction(
         key="meena-table-6",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
+from annotation.scenes.filters import SceneFilter
 from evaluation.models import Run
 from evaluation.papers import desingh, meena, tables
 from evaluation.reports.common import interval_note
@@ -65,7 +66,7 @@ def confusion(
     """Returns a classifier's confusion matrix on a run's summaries, or on whole pictures."""
     if not (accuracy := classified.by_run.get(run) if run else classified.whole):
         return None
-    types = sorted({scene.scene_type for scene in leaderboard.matrix.scenes} - {""})
+    types = sorted({scene.scene_type for scene in leaderboard.matrix.all_scenes} - {""})
     counts = {true: [accuracy.confusion[true, predicted] for predicted in types] for true in types}
     pictures = f"summaries by {run.label}" if run else "whole pictures"
     return Table(
@@ -73,6 +74,7 @@ def confusion(
         title=f"{classified.classifier.title} on {pictures}",
         about="Scenes by their true type (rows) and the classifier's answer (columns).",
         notes=[classified.chance_note],
+        caveats=leaderboard.scene_filter.caveats,
         heading="True type",
         columns=list(map(Column, types)),
         rows=[Row(true, row) for true, row in counts.items() if any(row)],
@@ -81,7 +83,7 @@ def confusion(
 
 def confusion_matrices(cache: StatisticsCache, choice: dict[str, Any]) -> Iterator[ReportItem]:
     """Yields each classifier's confusion matrix for the chosen run."""
-    leaderboard = Leaderboard(cache)
+    leaderboard = Leaderboard(cache, scenes=SceneFilter.of(choice))
     run = leaderboard.run_named(choice["run"], "run", leaderboard.runs)
     yield from filter(
         None, (confusion(leaderboard, classified, run) for classified in leaderboard.types)

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db import transaction
 
+from annotation.scenes.filters import SceneFilter
 from evaluation.models import Run
 from evaluation.papers.tables import Line, PaperSettings, Table
 from evaluation.reports.assumptions import Assumptions
@@ -52,10 +53,15 @@ def start_run_set(choice: PaperSettings, entries: Sequence[MethodVariant]) -> No
     """Starts a run for each entry."""
     if choice.source is None:
         raise InputError("This needs ground truth: import masks or run a marking study.")
+    if choice.scenes and not choice.scene_ids:
+        raise InputError("The filter selects no scene that has a picture.")
+    scenes = SceneFilter(scene_ids=choice.scene_ids if choice.scenes else ())
     for entry in entries:
         plan = entry.plan(choice)
         is_listed = entry.parameters == MethodVariant(entry.method).parameters
-        start_run(choice.project, entry.method, entry.parameters, plan, is_listed=is_listed)
+        start_run(
+            choice.project, entry.method, entry.parameters, plan, scenes=scenes, is_listed=is_listed
+        )
 
 
 class RunSet:
@@ -64,8 +70,14 @@ class RunSet:
     def __init__(self, choice: PaperSettings, entries: Sequence[MethodVariant]) -> None:
         runs = list(choice.project.runs.prefetch_related("trained_models"))
         self.runs = {e: run for e in entries for run in runs if e.matches(run, choice)}
-        self.missing = len(set(entries) - self.runs.keys())
+        whole = {
+            entry
+            for entry, run in self.runs.items()
+            if run.scene_ids is None or set(run.scene_ids).issuperset(choice.scene_ids)
+        }
+        self.missing, self._caveats = len(set(entries) - whole), choice.scenes.caveats
         matrix = ResultMatrix(choice.cache, self.runs.values(), choice.source)
+        matrix = matrix.filtered(choice.scenes)
         compared, self.set_aside = comparable_runs(matrix)
         self.masks = MaskScores(matrix, compared) if choice.source and compared else None
         self._estimates = self.masks.estimates(HEADLINES) if self.masks else {}
@@ -94,7 +106,7 @@ class RunSet:
         if masks := self.masks:
             scenes = [scene.pk for scene in masks.coverage.scenes]
             notes += Assumptions(masks.matrix.project, masks.runs, scenes).sentences()
-        caveats = []
+        caveats = [*self._caveats]
         if self.masks and self.masks.is_provisional:
             notes.append("Provisional: no scene has all of its annotators' answers yet.")
             caveats.append("Provisional")

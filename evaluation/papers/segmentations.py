@@ -1,13 +1,16 @@
 """Compares ways to segment a scene against its imported label picture."""
 
+from typing import Any
+
 from annotation.core import blobs
 from annotation.core.keys import key_of
 from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress
 from annotation.jobs.worker import explain
 from annotation.models import Project, Scene
+from annotation.scenes.filters import SceneFilter
 from evaluation.models import Finding
-from evaluation.papers.tables import Line, Table
+from evaluation.papers.tables import Line, PaperSettings, Table
 from evaluation.reports.common import counted
 from evaluation.results.matrix import cover
 from pipeline.errors import InputError
@@ -19,23 +22,24 @@ SUPERPIXELS, MERGING = "superpixel_comparison", "merging_comparison"
 MEASURES = {"bde": "BDE (pixels)", "voi": "VOI (bits)", "segments": "Segments"}
 
 
-def start_comparison(project: Project, comparison: str) -> None:
+def start_comparison(choice: PaperSettings, comparison: str) -> None:
     """Queues the comparison SUPERPIXELS or MERGING, also for the scenes on which it failed."""
-    if not (keys := _keys(project, comparison)):
+    project, scenes = choice.project, choice.scenes
+    if not (keys := _keys(project, comparison, scenes)):
         raise InputError("This needs scenes with depth and a picture in labels/.")
     Finding.objects.filter(key__in=keys.values()).exclude(error="").delete()
-    compare_missing.start(project, "Compare segmentations", comparison=comparison)
+    compare_missing.start(project, "Compare segmentations", comparison=comparison, **scenes.values)
 
 
 @job_handler("segment", "heavy")
-def compare_missing(progress: Progress, project: Project, comparison: str) -> None:
-    """Segments and measures each scene that has no stored result for this comparison."""
+def compare_missing(progress: Progress, project: Project, comparison: str, **scenes: Any) -> None:
+    """Segments and measures each selected scene that has no stored result for this comparison."""
     from pipeline.methods.meena import ablations  # loads numba, which the web process must not
 
     compare = {SUPERPIXELS: ablations.superpixel_comparison, MERGING: ablations.merging_comparison}[
         comparison
     ]
-    keys = _keys(project, comparison)
+    keys = _keys(project, comparison, SceneFilter.of(scenes))
     for scene in progress.track(sorted(keys.keys() - Finding.of(keys), key=str), "Segmenting"):
         try:
             rows = compare(scene.load_frame(), blobs.load_array(scene.labels))
@@ -45,9 +49,10 @@ def compare_missing(progress: Progress, project: Project, comparison: str) -> No
             Finding.record(scene, keys[scene], list(rows.items()))
 
 
-def comparison_table(project: Project, comparison: str) -> Table:
+def comparison_table(choice: PaperSettings, comparison: str) -> Table:
     """Returns the mean measures of each segmentation over the scenes that are done."""
-    keys = _keys(project, comparison)
+    project = choice.project
+    keys = _keys(project, comparison, choice.scenes)
     found = Finding.of(keys)
 
     def obstacle(scene: Scene) -> str:
@@ -57,7 +62,8 @@ def comparison_table(project: Project, comparison: str) -> Table:
             return "Not segmented yet"
         return found[scene].error and f"Failed: {found[scene].error}"
 
-    scenes = list(project.scenes.all())
+    selected = set(choice.scenes.select(project.scenes.order_by()))
+    scenes = [scene for scene in project.scenes.all() if scene.pk in selected]
     coverage = cover(scenes, {scene.pk: obstacle(scene) for scene in scenes})
     rows = [dict(found[scene].value) for scene in coverage.scenes]
     lines = [
@@ -66,13 +72,17 @@ def comparison_table(project: Project, comparison: str) -> Table:
     ]
     left = len(keys) - len(rows)
     notes = [] if keys else ["This needs scenes with depth and a picture in labels/."]
-    return Table(lines, coverage, counted(left, "scene") if left else "", notes)
+    return Table(
+        lines, coverage, counted(left, "scene") if left else "", notes, choice.scenes.caveats
+    )
 
 
-def _keys(project: Project, comparison: str) -> dict[Scene, str]:
-    """Returns the key of the stored result for each scene that has depth and labels."""
+def _keys(project: Project, comparison: str, scenes: SceneFilter) -> dict[Scene, str]:
+    """Returns the key of the stored result for each selected scene with depth and labels."""
     version = method_named("volume-only").version
+    selected = set(scenes.select(project.scenes.order_by()))
     return {
         scene: key_of(comparison, version, scene.content_key, scene.labels)
         for scene in project.scenes.exclude(labels="").exclude(depth="")
+        if scene.pk in selected
     }

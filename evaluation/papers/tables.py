@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from annotation.models import Project
+from annotation.scenes.filters import ALL_SCENES, SceneFilter
 from evaluation.results.matrix import Coverage
 from evaluation.results.statistics_cache import StatisticsCache
 from evaluation.results.truth_sources import TruthSource, source_named
@@ -19,16 +20,25 @@ SHIPPED = "shipped"
 class PaperSettings:
     """The ground truth and the models with which to reproduce a table.
 
-    `training` is SHIPPED, or the scheme by which to train on `source`.
+    `training` is SHIPPED, or the scheme by which to train on `source`. `scenes` selects those
+    that are scored, and has no say in the training.
     """
 
     cache: StatisticsCache
     source: TruthSource | None
     training: str = SHIPPED
+    scenes: SceneFilter = ALL_SCENES
 
     @property
     def project(self) -> Project:
         return self.cache.project
+
+    @cached_property
+    def scene_ids(self) -> list[int]:
+        """The selected scenes that methods can run on."""
+        selected = set(self.scenes.select(self.project.scenes.order_by()))
+        with_pictures = self.project.scenes.exclude(rgb="").values_list("id", flat=True)
+        return [pk for pk in with_pictures if pk in selected]
 
     @cached_property
     def plan(self) -> dict[str, Any] | None:
@@ -82,4 +92,6 @@ class Reproduction:
 
 def paper_choice(cache: StatisticsCache, query: dict[str, Any]) -> PaperSettings:
     """Returns the settings that a validated query asks for."""
-    return PaperSettings(cache, source_named(cache.project, query["truth"]), query["training"])
+    source, scenes = source_named(cache.project, query["truth"]), SceneFilter.of(query)
+    scenes.require_known(cache.project)
+    return PaperSettings(cache, source, query["training"], scenes)

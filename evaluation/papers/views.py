@@ -5,6 +5,7 @@ from typing import cast
 
 from django.http import HttpRequest, HttpResponse
 
+from annotation.scenes.filters import SceneFilter
 from evaluation.dashboard.page import Context, explains_choices, report_page
 from evaluation.papers.report import REPRODUCTIONS, confusion, reproduced
 from evaluation.papers.tables import Reproduction, Table, paper_choice
@@ -41,7 +42,7 @@ def _shown(about: Reproduction, table: Table) -> Context:
 @explains_choices
 def scene_types(request: HttpRequest, pk: int) -> HttpResponse:
     def read(cache: StatisticsCache, choice: Choice) -> Context:
-        leaderboard = Leaderboard(cache)
+        leaderboard = Leaderboard(cache, scenes=SceneFilter.of(choice))
         run = leaderboard.run_named(choice["run"], "run", leaderboard.runs)
         matrices = [
             (

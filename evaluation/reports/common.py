@@ -119,6 +119,7 @@ def caveats(leaderboard: Leaderboard, *, masks: bool = True, votes: bool = False
         "Simulated answers": (scored and scored.source.is_simulated)
         or (rated and rated.is_simulated),
         leaderboard.profile.title: scored and leaderboard.profile is not DEFAULT,
+        **dict.fromkeys(leaderboard.scene_filter.caveats, True),
     }
     return [caveat for caveat, applies in found.items() if applies]
 

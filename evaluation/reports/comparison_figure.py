@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from annotation.models import Scene
+from annotation.scenes.filters import FILTER_FIELDS
 from evaluation.models import SaliencyMap
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.matrix import SceneRow, scored_mask
@@ -26,6 +27,8 @@ CELL_POINTS, CELL_PIXELS = 72, 320
 
 def items(cache: StatisticsCache, choice: dict[str, Any]) -> Iterator[ReportItem]:
     """Yields the figure for the chosen scenes, showing either maps or summaries."""
+    if choice["scenes"]:  # they may have been ticked under other filters
+        choice = {name: value for name, value in choice.items() if name not in FILTER_FIELDS}
     leaderboard, show = Leaderboard.of(cache, choice), choice["show"]
     chosen = _scenes(leaderboard, choice["scenes"])
     if not (chosen and leaderboard.runs):

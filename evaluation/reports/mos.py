@@ -7,7 +7,7 @@ import numpy as np
 
 from annotation.models.rating import SCALE
 from annotation.studies.counting import counted_votes
-from annotation.studies.rating.votes import model_opinions
+from annotation.studies.rating.votes import ModelOpinion, model_opinions
 from evaluation.reports.common import (
     basis,
     caveats,
@@ -123,14 +123,19 @@ def _models(
 ) -> Iterator[Table]:
     """Yields the table of MOS under the models that correct for viewers, once it is computed."""
     study, runs = opinion.study, [opinion.runs[place] for place in order]
-    models = leaderboard.cache.get(
-        ["models", study.pk], opinion.key, lambda: model_opinions(study, counted_votes(study))
-    )
+    matrix, which = leaderboard.matrix, "selected" if leaderboard.scene_filter else "rated"
+
+    def fit() -> list[ModelOpinion]:
+        scene_of = dict(study.stimuli.values_list("id", "scene"))
+        votes = [vote for vote in counted_votes(study) if scene_of[vote.stimulus] in matrix.place]
+        return model_opinions(study, votes)
+
+    models = leaderboard.cache.get(["models", study.pk, matrix.scope], opinion.key, fit)
     if models:
         yield Table(
             key="opinion-models",
             title="MOS corrected for viewers",
-            about="Over every rated scene of the study, with the summaries as they were shown.",
+            about=f"Over every {which} scene of the study, with the summaries as they were shown.",
             caveats=item_caveats,
             columns=[Column(model.title, 2, "high", help=model.about) for model in models],
             rows=[run_row(run, [m.scores[run.label] for m in models]) for run in runs],

@@ -44,9 +44,10 @@ def items(leaderboard: Leaderboard) -> Iterator[ReportItem]:
     """Yields the protocol paragraph, and then the table of provenance."""
     if not (leaderboard.scored_parts or leaderboard.rated):
         return
-    rated = leaderboard.rated
+    rated, chosen = leaderboard.rated, leaderboard.scene_filter
     sentences = [
         *(_mask_sentences(leaderboard) if leaderboard.scored_parts else ()),
+        *([f"The scenes were chosen by this filter: {chosen}."] if chosen else ()),
         *_method_sentences(leaderboard),
         *(_opinion_sentences(rated, leaderboard.matrix.cache) if rated else ()),
         *_type_sentences(leaderboard),

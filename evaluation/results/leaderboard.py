@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from annotation.models import GroundTruth
+from annotation.scenes.filters import ALL_SCENES, SceneFilter
 from evaluation.models import Run
 from evaluation.results.columns import ACCURACIES, CLASSIFIED, COLUMNS, KEPT, MOS, SECONDS
 from evaluation.results.mask_scores import BEING_SCORED, MaskScores
@@ -97,6 +98,7 @@ class Leaderboard:
         columns: Sequence[str] = (),
         hide: Collection[str] = (),
         sort_dataset: str | None = None,
+        scenes: SceneFilter = ALL_SCENES,
     ) -> None:
         self.cache, self.project, self.profile = cache, cache.project, PROFILES[profile]
         self.sort, self.shows_all, self._provisional = sort, all, provisional
@@ -115,7 +117,9 @@ class Leaderboard:
         _require_known("run", runs, {run.pk for run in self.chosen})
         self._require_in_profile("sort", [sort] if sort else [])
         self._require_in_profile("columns", self.picked)
-        self.matrix = ResultMatrix(cache, self.chosen, self.source, self.profile)
+        self.scene_filter = scenes
+        scenes.require_known(self.project)
+        self.matrix = ResultMatrix(cache, self.chosen, self.source, self.profile).filtered(scenes)
         self.runs, self.set_aside = comparable_runs(self.matrix)
         if provisional:
             states = {truth.state for truth in self.matrix.truths.values()}
@@ -173,8 +177,9 @@ class Leaderboard:
 
     @classmethod
     def of(cls, cache: StatisticsCache, choice: Mapping[str, Any]) -> "Leaderboard":
-        """Builds it from validated query parameters, ignoring those that are not in CHOICES."""
-        return cls(cache, **{name: choice[name] for name in CHOICES if name in choice})
+        """Builds it from validated query parameters: the scene filter and those in CHOICES."""
+        own = {name: choice[name] for name in CHOICES if name in choice}
+        return cls(cache, scenes=SceneFilter.of(choice), **own)
 
     @property
     def pinned(self) -> dict[str, Any]:
@@ -198,9 +203,10 @@ class Leaderboard:
         raise InapplicableChoice(f"{run.label} is not among the runs compared.", parameter)
 
     def scenes_named(self, ids: Collection[int]) -> list[SceneRow]:
-        """Returns the scenes with these ids, each once. Raises if one does not exist."""
-        _require_known("scene", ids, self.matrix.place)
-        return [self.matrix.scenes[self.matrix.place[pk]] for pk in dict.fromkeys(ids)]
+        """Returns these scenes, each once and whatever the filter. Raises if one is unknown."""
+        every = {scene.pk: scene for scene in self.matrix.all_scenes} if ids else {}
+        _require_known("scene", ids, every)
+        return [every[pk] for pk in dict.fromkeys(ids)]
 
     @cached_property
     def masks(self) -> MaskScores | None:

@@ -21,6 +21,7 @@ from django.urls import reverse
 from annotation.core.keys import key_of
 from annotation.models import GroundTruth, Project, Scene
 from annotation.models.scenes import NO_PICTURE, group_key
+from annotation.scenes.filters import SceneFilter
 from evaluation.models import Run, SaliencyMap, Score
 from evaluation.results.statistics_cache import Cost, NotReady, StaleRead, StatisticsCache
 from evaluation.results.truth_sources import TruthSource
@@ -139,6 +140,12 @@ class ResultMatrix:
         part.states = {run: states[taken] for run, states in self.states.items()}
         return part
 
+    def filtered(self, scenes: SceneFilter) -> "ResultMatrix":
+        """Returns the matrix on the scenes that a filter selects."""
+        if not scenes:
+            return self
+        return self.only(scenes.select(self.project.scenes.order_by()), scenes.values)
+
     def why_empty(self, run: Run) -> str:
         """Returns why the run has no map at all, worded to follow its name. Empty if it has one."""
         states = self.states[run]
@@ -146,7 +153,8 @@ class ResultMatrix:
             return "was trained on all of these groups"
         if (states == MapState.MADE).any():
             return ""
-        return self.absence(run, int(np.argmax(states != MapState.SEEN)))
+        is_left_out = np.isin(states, [MapState.SEEN, MapState.NOT_RUN])
+        return self.absence(run, int(np.argmin(is_left_out)))
 
     def counts(self, run: Run) -> Counter[str]:
         """Counts the run's scenes by the lower-case name of their MapState."""

@@ -2,6 +2,7 @@
 
 from rest_framework import serializers
 
+from annotation.scenes.filters import SceneFilterSerializer
 from evaluation.papers.tables import SHIPPED
 from evaluation.results.columns import COLUMNS
 from evaluation.runs.api import TruthChoice, id_list
@@ -16,7 +17,7 @@ def optional_id(help_text: str) -> serializers.IntegerField:
     return serializers.IntegerField(default=None, allow_null=True, help_text=help_text)
 
 
-class LeaderboardChoice(TruthChoice):
+class LeaderboardChoice(TruthChoice, SceneFilterSerializer):
     """Chooses the runs to compare, what they are judged against, and their order."""
 
     rating = optional_id("A rating study.")
@@ -74,21 +75,20 @@ class FigureChoice(BoardChoice):
 
 
 class ExplorerChoice(FigureChoice):
-    """Adds how the gallery of scenes is ordered and filtered."""
+    """Adds how the gallery of scenes is ordered."""
 
     order = serializers.ChoiceField(["worst", "best", "name"], default="worst")
     run = optional_id("Whose scores order the scenes. Default: the mean of all.")
     against = optional_id("Order by the gap between `run` and this one.")
-    kind = serializers.CharField(default="", allow_blank=True, trim_whitespace=False)
 
 
-class PaperChoice(TruthChoice):
+class PaperChoice(TruthChoice, SceneFilterSerializer):
     """Chooses the ground truth and the training behind a paper's tables."""
 
     training = serializers.ChoiceField(list(TRAININGS.items()), default=SHIPPED)
 
 
-class RunChoice(serializers.Serializer):
+class RunChoice(SceneFilterSerializer):
     """Chooses the run whose summaries the scene classifiers are judged on."""
 
     run = optional_id("Whose summaries. Default: whole pictures.")

@@ -169,7 +169,7 @@ def test_the_explorer_orders_scenes_by_a_score_or_a_gap(marked):
     mean = np.mean([by_scene(marked, method, "s") for method in marked.METHODS], axis=0)
     assert order(sort="s") == np.argsort(mean).tolist()
     project.api.patch(f"scenes/{marked.scenes[NAMES[2]]}", tags=["dim"])
-    assert order(kind="Tag: dim") == [2]
+    assert order(tag="dim") == [2]
 
 
 def test_jis_profile_is_scored_when_it_is_asked_for(project):
