@@ -14,7 +14,7 @@ from pipeline.errors import InputError
 from pipeline.formats.pictures import encode_png
 from pipeline.metrics.cuts import Cuts
 from pipeline.metrics.profiles import Profile
-from pipeline.metrics.scoring import Truth, fit_map
+from pipeline.metrics.scoring import fit_map, rates
 
 # Pictures for the browser are subsampled to this side. Scores always use every pixel.
 SHOWN_SIDE = 1280
@@ -53,12 +53,13 @@ class MapErrors:
         """Returns the pixel counts and the precision, recall and F at each threshold."""
         cuts = Cuts.of(self._grey)
         hits, salient = cuts.kept(self._salient), int(self._salient.sum())
-        scores = Truth(self._salient, self.profile).score(self._grey, weighted=False)
+        false_alarms = cuts.kept(~self._salient)
+        curves = rates(hits, false_alarms)
         by_threshold = {
             "hits": hits,
-            "false_alarms": cuts.kept(~self._salient),
+            "false_alarms": false_alarms,
             "misses": salient - hits,
-        } | {name: scores.curve(name) for name in ("precision", "recall", "f")}
+        } | {name: curves[name] for name in ("precision", "recall", "f")}
         return {
             "adaptive_threshold": cuts.adaptive,
             "pixels": self._grey.size,

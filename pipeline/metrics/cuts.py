@@ -22,7 +22,7 @@ class Cuts:
         counts = count_values(grey)
         stretch = Stretch.of(counts)
         # A stretch only spreads values apart, so no two of a map's share a level.
-        levels = stretch.levels()
+        levels = stretch.levels
         return cls(levels[grey], int(levels[stretch.adaptive_value(grey, counts)]))
 
     def kept(self, within: np.ndarray) -> np.ndarray:

@@ -3,8 +3,9 @@
 The docstring of `pipeline.metrics` has the steps for adding a metric.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ import numpy as np
 PROTOCOL = "pysodmetrics-1.6/v1"
 BETA_SQUARED = 0.3
 THRESHOLDS = 256
+SCENES_AT_ONCE = 32
 # The curves that are stored for each map. Those of IoU, Dice and BER follow from them.
 CURVES = ("precision", "recall", "fpr", "f", "e")
 
@@ -99,13 +101,10 @@ class Scores:
         """Returns this map's score for a key of METRICS."""
         if key in vars(self):
             return getattr(self, key)
-        if peak := CURVE_MAXIMA.get(key):
-            return float(peak.best(peak.columns(self.curves)))
-        name, variant = key.split("_")
-        curve = self.curve(name)
-        return float(curve.mean() if variant == "mean" else curve[self._adaptive_threshold()])
+        return float(score_table([self], [key])[0, 0])
 
-    def _adaptive_threshold(self) -> int:
+    def adaptive_place(self) -> int:
+        """Returns the adaptive threshold, which is a place along the curves."""
         if self.adaptive_threshold is not None:
             return self.adaptive_threshold
         # Scores stored by 0.2.0 lack it. It is where both curves have their adaptive values.
@@ -188,14 +187,80 @@ METRICS: dict[str, Metric] = {
 }
 
 
-def summarise(scores: Sequence[Scores]) -> dict[str, float | None]:
-    """Returns every metric over a data set, scenes weighing equally. None if no scene has it."""
-    summary: dict[str, float | None] = {}
-    for key in METRICS:
-        if (peak := CURVE_MAXIMA.get(key)) and scores:
-            total = sum(peak.columns(scene.curves) for scene in scores)
-            summary[key] = float(peak.best(np.divide(total, len(scores))))
+def score_table(scores: Sequence[Scores], keys: Collection[str] = METRICS) -> np.ndarray:
+    """Returns each map's own scores, as maps x `keys`, with NaN for one that it lacks."""
+    table = np.empty((len(scores), len(keys)))
+    curves = np.array([each.curves for each in scores]).reshape(-1, len(CURVES), THRESHOLDS)
+    curve = cache(partial(curve_of, curves))
+    adaptive = range(len(scores)), [each.adaptive_place() for each in scores]
+    for column, key in zip(table.T, keys, strict=True):
+        name, _, variant = key.partition("_")
+        if key in Scores.__annotations__:
+            column[:] = [getattr(each, key) for each in scores]
+        elif peak := CURVE_MAXIMA.get(key):
+            column[:] = peak.best(np.hstack([curve(name) for name in peak.curves]))
         else:
-            known = [value for scene in scores if (value := scene.value(key)) is not None]
-            summary[key] = float(np.mean(known)) if known else None
-    return summary
+            column[:] = curve(name).mean(axis=1) if variant == "mean" else curve(name)[adaptive]
+    return table
+
+
+class Totals:
+    """One method's scores on a growing set of scenes. It keeps only the sum of their curves."""
+
+    def __init__(self) -> None:
+        self._tables = [np.empty((0, len(METRICS)))]
+        self._sums = {
+            name: np.zeros(THRESHOLDS) for p in CURVE_MAXIMA.values() for name in p.curves
+        }
+        # Scores are added up many at a time, which is much faster.
+        self._waiting: list[Scores] = []
+
+    def add(self, scores: Scores) -> None:
+        self._waiting.append(scores)
+        if len(self._waiting) >= SCENES_AT_ONCE:
+            self._add_waiting()
+
+    def merge(self, other: "Totals") -> None:
+        """Adds another's scenes after its own."""
+        self._add_waiting()
+        self._tables.append(other.table())
+        for name, total in other._sums.items():
+            self._sums[name] += total
+
+    def table(self) -> np.ndarray:
+        """Returns the `score_table` of all scenes so far."""
+        self._add_waiting()
+        return np.vstack(self._tables)
+
+    def mean_curves(self) -> dict[str, np.ndarray]:
+        count = max(len(self.table()), 1)
+        return {name: total / count for name, total in self._sums.items()}
+
+    def summary(self) -> dict[str, float | None]:
+        """Returns every metric, scenes weighing equally. It is None if no scene has it."""
+        summary: dict[str, float | None] = dict.fromkeys(METRICS)
+        means = self.mean_curves()
+        for key, column in zip(METRICS, self.table().T, strict=True):
+            if len(known := column[~np.isnan(column)]):
+                peak = CURVE_MAXIMA.get(key)
+                value = (
+                    peak.best(np.hstack([means[c] for c in peak.curves])) if peak else known.mean()
+                )
+                summary[key] = float(value)
+        return summary
+
+    def _add_waiting(self) -> None:
+        if self._waiting:
+            self._tables.append(score_table(self._waiting))
+            curves = np.array([each.curves for each in self._waiting])
+            for name, total in self._sums.items():
+                total += curve_of(curves, name).sum(axis=0)
+            self._waiting = []
+
+
+def summarise(scores: Sequence[Scores]) -> dict[str, float | None]:
+    """Returns every metric over a data set, as `Totals.summary` does."""
+    totals = Totals()
+    for each in scores:
+        totals.add(each)
+    return totals.summary()

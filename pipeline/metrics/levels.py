@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -42,15 +43,16 @@ class Stretch:
 
     @classmethod
     def of(cls, counts: np.ndarray) -> "Stretch":
-        low, high = np.flatnonzero(counts)[[0, -1]].tolist()
-        return cls(low, high) if high > low else cls(0, 255)
+        (used,) = counts.nonzero()
+        return _stretch(int(used[0]), int(used[-1])) if len(used) > 1 else _stretch(0, 255)
 
     @property
     def span(self) -> int:
         return self.high - self.low
 
+    @cached_property
     def saliency(self) -> np.ndarray:
-        """Returns each of the 256 values stretched to [0, 1].
+        """Each of the 256 values stretched to [0, 1].
 
         The order of the operations is PySODMetrics': another would round some values into the
         neighbouring threshold.
@@ -58,9 +60,15 @@ class Stretch:
         low, high = self.low / 255, self.high / 255
         return np.clip((VALUES / 255 - low) / (high - low), 0, 1)
 
+    @cached_property
     def levels(self) -> np.ndarray:
-        """Returns, for each of the 256 values, the highest threshold that keeps it."""
-        return (self.saliency() * 255).astype(np.uint8)
+        """For each of the 256 values, the highest threshold that keeps it."""
+        return (self.saliency * 255).astype(np.uint8)
+
+    @cached_property
+    def lowest_kept(self) -> np.ndarray:
+        """For each of the 256 thresholds, the lowest value that it keeps."""
+        return np.searchsorted(self.levels, VALUES)
 
     def adaptive_value(self, grey: np.ndarray, counts: np.ndarray, strict: bool = False) -> int:
         """The lowest value of `grey` whose saliency is at least min(twice the mean, 1), or if
@@ -72,7 +80,11 @@ class Stretch:
         if remainder or not steps:
             return self.low + steps + bool(remainder or strict)
         # Twice the mean is one of the values. Rounding decides the tie, so round as others do.
-        saliency = self.saliency()
+        saliency = self.saliency
         return int(
             np.searchsorted(saliency, 2 * saliency[grey].mean(), "right" if strict else "left")
         )
+
+
+# Most maps have the same few ranges, so their tables are made once.
+_stretch = lru_cache(256)(Stretch)

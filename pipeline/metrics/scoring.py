@@ -3,6 +3,7 @@
 One pass counts the map's values by quadrant and mask class. All but weighted F follows from that.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 
 import cv2
@@ -12,8 +13,7 @@ from pipeline.matlab import resize_map
 from pipeline.metrics.dataset import THRESHOLDS, Scores, f_measure
 from pipeline.metrics.levels import Stretch, count_values, is_binary
 from pipeline.metrics.profiles import DEFAULT, Profile
-from pipeline.metrics.structure import EPSILON, quadrants, s_measure
-from pipeline.metrics.weighted import WeightedF
+from pipeline.metrics.structure import centre_of, s_measure
 
 
 class Truth:
@@ -24,31 +24,34 @@ class Truth:
             raise ValueError("a mask is an HxW array of bool")
         self._mask = mask.astype(np.uint8, order="C")
         self._profile = profile
-        self._quadrants = quadrants(self._mask, profile.halves_up)
+        self._centre = centre_of(self._mask, profile.halves_up)
 
     def score(self, grey_map: np.ndarray, weighted: bool = True) -> Scores:
         """Returns the scores of a uint8 map of any size.
 
         Scores that the profile does not offer, such as the curves, follow the default profile.
         """
+        from pipeline.metrics.loops import count_by_quadrant, e_measures  # loads numba
+
         grey = fit_map(grey_map, self._mask.shape, self._profile)
         resized = grey.shape != grey_map.shape
-        counts = self._count(grey)
+        counts = count_by_quadrant(grey, self._mask, *self._centre)
         by_class = counts.sum(axis=0)
         back, fore = by_class
         both = back + fore
         stretch = Stretch.of(both)
-        saliency = stretch.saliency()
+        saliency = stretch.saliency
 
         # The lowest value that passes each threshold, and then the adaptive ones of F and of E.
-        levels = stretch.levels()
-        cuts = np.searchsorted(levels, np.arange(THRESHOLDS))
-        for strict in (False, self._profile.strict_e):
-            cuts = np.append(cuts, stretch.adaptive_value(grey, both, strict))
+        adaptive = for_e = stretch.adaptive_value(grey, both)
+        if self._profile.strict_e:
+            for_e = stretch.adaptive_value(grey, both, strict=True)
+        cuts = np.concatenate([stretch.lowest_kept, [adaptive, for_e]])
         at_least = np.zeros((2, 257))
-        at_least[:, :256] = by_class[:, ::-1].cumsum(axis=1)[:, ::-1]
-        false_alarms, hits = at_least[:, cuts]
-        curves = _curves(hits, false_alarms, int(fore.sum()), int(back.sum()))
+        at_least[:, 255::-1] = by_class[:, ::-1].cumsum(axis=1)
+        false_alarms, hits = at_least.take(cuts, axis=1)
+        e = e_measures(hits, false_alarms, int(hits[0]), int(false_alarms[0]))
+        curves = np.array([*rates(hits, false_alarms).values(), e])
 
         s, s_departs = s_measure(counts, stretch)
         f_weighted = None
@@ -64,28 +67,22 @@ class Truth:
             # Resizing blurs the edges of a binary map, but does not lift its handicap.
             is_binary=is_binary(count_values(grey_map) if resized else both),
             curves=curves[:, :THRESHOLDS].copy(),
-            adaptive_threshold=int(levels[cuts[-2]]),
+            adaptive_threshold=int(stretch.levels[adaptive]),
             s_departs=s_departs,
         )
 
     @cached_property
-    def _weighted_f(self) -> WeightedF:
-        return WeightedF(self._mask)
+    def _weighted_f(self) -> Callable[[np.ndarray, Stretch], float]:
+        from pipeline.metrics.weighted import WeightedF  # loads numba
 
-    def _count(self, grey: np.ndarray) -> np.ndarray:
-        """Counts the map's values: 4x2x256, by quadrant, background or foreground, and value."""
-        counts = np.empty((4, 2, 256), np.int64)
-        for quadrant, window in zip(counts, self._quadrants, strict=True):
-            quadrant[1] = count_values(grey[window], self._mask[window])
-            quadrant[0] = count_values(grey[window]) - quadrant[1]
-        return counts
+        return WeightedF(self._mask)
 
 
 def fit_map(grey_map: np.ndarray, shape: tuple[int, ...], profile: Profile = DEFAULT) -> np.ndarray:
     """The uint8 map at a mask's `shape`, as it is scored."""
     if grey_map.dtype != np.uint8 or grey_map.ndim != 2 or not grey_map.size:
         raise ValueError("a map is an HxW array of uint8")
-    grey = np.ascontiguousarray(grey_map)
+    grey = np.require(grey_map, requirements="CW")  # numba would compile anew for any other
     height, width = shape
     if grey.shape == shape:
         return grey
@@ -94,27 +91,11 @@ def fit_map(grey_map: np.ndarray, shape: tuple[int, ...], profile: Profile = DEF
     return cv2.resize(grey, (width, height), interpolation=cv2.INTER_LINEAR)
 
 
-def _curves(hits: np.ndarray, false_alarms: np.ndarray, fore: int, back: int) -> np.ndarray:
-    """The rows of CURVES, from the true and false positives at each threshold."""
-    precision = hits / np.maximum(hits + false_alarms, 1)
-    recall = hits / max(fore, 1)
-    f = f_measure(precision, recall)
-    e = _e_measure(hits, false_alarms, fore, back)
-    return np.array([precision, recall, false_alarms / max(back, 1), f, e])
-
-
-def _e_measure(hits: np.ndarray, false_alarms: np.ndarray, fore: int, back: int) -> np.ndarray:
-    """Fan et al. 2018. It divides by one less than the pixels, so a perfect map is just over 1."""
-    pixels = fore + back
-    confusion = np.array([[back - false_alarms, fore - hits], [false_alarms, hits]])
-    if fore and back:
-        marked = np.arange(2).reshape(2, 1, 1) - (hits + false_alarms) / pixels
-        true = np.arange(2).reshape(1, 2, 1) - fore / pixels
-        alignment = 2 * marked * true / (marked**2 + true**2 + EPSILON)
-        total = (confusion * (1 + alignment) ** 2 / 4).sum(axis=(0, 1))
-    else:
-        total = confusion[0, 0] + confusion[1, 1]
-    return total / max(pixels - 1, 1)
+def rates(hits: np.ndarray, false_alarms: np.ndarray) -> dict[str, np.ndarray]:
+    """The CURVES but E, from the true and false positives at each threshold, starting with 0."""
+    precision, recall = hits / np.maximum(hits + false_alarms, 1), hits / max(hits[0], 1)
+    fpr = false_alarms / max(false_alarms[0], 1)
+    return {"precision": precision, "recall": recall, "fpr": fpr, "f": f_measure(precision, recall)}
 
 
 def _auc(back: np.ndarray, fore: np.ndarray) -> float | None:

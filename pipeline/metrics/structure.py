@@ -6,35 +6,29 @@ rounding noise must not decide that.
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
+import cv2
 import numpy as np
 
 from pipeline.metrics.levels import VALUES, Stretch
 
 EPSILON = 2.0**-52
 
-Window = tuple[slice, slice]
 
+def centre_of(mask: np.ndarray, halves_up: bool) -> tuple[int, int]:
+    """The first row and column after the mask's centroid, whose halves otherwise round to even.
 
-def quadrants(mask: np.ndarray, halves_up: bool) -> list[Window]:
-    """Four windows that meet at the mask's centroid, whose halves otherwise round to even.
-
-    Some may be empty.
+    The four quadrants meet there. Some may be empty.
     """
-    area = int(np.count_nonzero(mask)) or 1
-    centroid = (
-        int(profile @ np.arange(len(profile))) / area
-        for profile in (mask.sum(axis=1, dtype=np.int32), mask.sum(axis=0, dtype=np.int32))
-    )
+    profiles = [cv2.reduce(mask, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel() for axis in (1, 0)]
+    area = int(profiles[0].sum()) or 1
+    centroid = (int(profile @ np.arange(len(profile))) / area for profile in profiles)
     row, column = ((math.floor(at + 0.5) if halves_up else round(at)) + 1 for at in centroid)
-    return [
-        (rows, columns)
-        for rows in (slice(row), slice(row, None))
-        for columns in (slice(column), slice(column, None))
-    ]
+    return row, column
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Sums:
     """Sums over some pixels of their value minus the stretch's low end."""
 
@@ -57,7 +51,7 @@ def s_measure(counts: np.ndarray, stretch: Stretch) -> tuple[float, bool]:
 
     `counts` is 4x2x256: quadrant, then background and foreground, then value.
     """
-    powers = (VALUES - stretch.low)[:, None] ** np.arange(3)
+    powers = _powers(stretch.low)
     parts = [(_Sums(*back), _Sums(*fore)) for back, fore in (counts @ powers).tolist()]
     back, fore = (sum(side, _Sums(0, 0, 0)) for side in zip(*parts, strict=True))
     span = stretch.span
@@ -70,6 +64,11 @@ def s_measure(counts: np.ndarray, stretch: Stretch) -> tuple[float, bool]:
     regions = sum((b.n + f.n) * _region_similarity(b + f, f, span) for b, f in parts if b.n + f.n)
     departs = any(_is_degenerate(b, f, span) for b, f in parts)
     return max(0.0, (objects + regions) / (2 * (fore.n + back.n))), departs
+
+
+@cache
+def _powers(low: int) -> np.ndarray:
+    return (VALUES - low)[:, None] ** np.arange(3)
 
 
 def _is_degenerate(back: _Sums, fore: _Sums, span: int) -> bool:
