@@ -1,6 +1,8 @@
-"""Times `score` beside PySODMetrics on eight methods' maps: python -m benchmarks.scoring [DATA]
+"""Times scoring beside PySODMetrics: python -m benchmarks.scoring [DATA]
 
-Both sides list, decode and score the same files. Neither side's start-up is counted.
+First `score` on eight methods' files, which both sides list and decode. Then `Evaluator` on arrays
+in memory, one pair at a time: on five metrics, and with weighted F left out on both sides. Neither
+side's start-up is counted.
 """
 
 import argparse
@@ -11,11 +13,16 @@ import sys
 import tempfile
 import time
 import venv
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+
+import saliency_web as sw
 from pipeline.formats.depth import DepthOptions
-from pipeline.formats.pictures import encode_png
+from pipeline.formats.pictures import encode_png, read_grey
 from pipeline.formats.scenes import find_scenes, read_scene
 from pipeline.methods.registry import method_named
 from pipeline.metrics.dataset import summarise
@@ -26,7 +33,7 @@ PEER = "pysodmetrics==1.6.2"
 PEER_ENVIRONMENT = Path(__file__).parent.parent / ".venv-pysodmetrics"
 METHODS = ("ft", "lc", "hc", "sr", "rc", "depth3d", "centre-prior", "nearness")
 ROUNDS = 5
-TARGET = 10
+TARGETS = {"files": 10, "arrays": 10, "unweighted": 30}
 TOLERANCE = 1e-6
 
 
@@ -64,47 +71,76 @@ def write_maps(scenes: Path, out: Path) -> list[Path]:
     return folders
 
 
-def run_ours(truth: Path, folders: list[Path]) -> Round:
-    start, cpu_start = time.perf_counter(), time.process_time()
+def score_files(truth: Path, folders: list[Path]) -> list[dict]:
     scenes = score_pairs(pair_folders(truth, folders))
-    scores = [summarise(own) for own in zip(*scenes, strict=True)]
+    return [summarise(own) for own in zip(*scenes, strict=True)]
+
+
+def score_arrays(sets: list[list[list[np.ndarray]]], weighted: bool) -> list[dict]:
+    evaluators = [sw.Evaluator(weighted_f=weighted) for _ in sets]
+    for evaluator, pairs in zip(evaluators, sets, strict=True):
+        for grey, mask in pairs:
+            evaluator.update(grey, mask)
+    return [evaluator.compute() for evaluator in evaluators]
+
+
+def run_ours(score: Callable[[], list[dict]]) -> Round:
+    start, cpu_start = time.perf_counter(), time.process_time()
+    scores = score()
     return Round(time.perf_counter() - start, time.process_time() - cpu_start, scores)
 
 
-def run_peer(python: Path, truth: Path, folders: list[Path]) -> Round:
-    script = Path(__file__).with_name("scoring_peer.py")
-    return Round(**json.loads(subprocess.check_output([python, script, truth, *folders])))
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="?", type=Path, default=data_folder(), help="real data")
-    scenes = parser.parse_args().data / "nyu-masks"
-    truth = scenes / "gt"
-    if not truth.is_dir():
-        sys.exit(f"no masks at {truth}: set SALIENCY_TEST_DATA")
-    python = peer_python()
-    ratios = []
-    with tempfile.TemporaryDirectory() as scratch:
-        folders = write_maps(scenes, Path(scratch))
-        # They take turns, so that other load on the machine slows both alike.
-        for number in range(1, ROUNDS + 1):
-            ours, theirs = run_ours(truth, folders), run_peer(python, truth, folders)
-            ratios.append(theirs.seconds / ours.seconds)
-            print(f"round {number}: ours {ours}, peer {theirs}", flush=True)
+def compare(
+    case: str, score: Callable[[], list[dict]], peer: list[str | Path], rounds: int
+) -> bool:
+    """Prints each round and the verdict on one case, and returns whether its target is met."""
+    score()  # loads the compiled loops
+    ratios, cpu_ratios = [], []
+    # They take turns, so that other load on the machine slows both alike.
+    for number in range(1, rounds + 1):
+        ours, theirs = run_ours(score), Round(**json.loads(subprocess.check_output(peer)))
+        ratios.append(theirs.seconds / ours.seconds)
+        cpu_ratios.append(theirs.cpu_seconds / ours.cpu_seconds)
+        print(f"{case}, round {number}: ours {ours}, peer {theirs}", flush=True)
     differences = [
         abs(our_scores[key] - value)
         for our_scores, their_scores in zip(ours.scores, theirs.scores, strict=True)
         for key, value in their_scores.items()
     ]
     ratio = statistics.median(ratios)
-    met = ratio >= TARGET and all(difference <= TOLERANCE for difference in differences)
+    met = ratio >= TARGETS[case] and all(difference <= TOLERANCE for difference in differences)
     print(
-        f"{'met' if met else 'MISSED'}: {len(METHODS)} methods x {len(list(truth.iterdir()))} "
-        f"masks scored {ratio:.1f}x as fast as {PEER} (target {TARGET}x), "
+        f"{'met' if met else 'MISSED'}: {case} scored {ratio:.1f}x as fast as {PEER} "
+        f"(target {TARGETS[case]}x; {statistics.median(cpu_ratios):.1f}x in CPU time), "
         f"scores within {max(differences):.0e} (target {TOLERANCE:.0e})"
     )
-    return 0 if met else 1
+    return met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?", type=Path, default=data_folder(), help="real data")
+    parser.add_argument("--rounds", type=int, default=ROUNDS, help="how often to time each case")
+    options = parser.parse_args()
+    nyu, sod = options.data / "nyu-masks", options.data / "sod-40"
+    for scenes in (nyu, sod):
+        if not (scenes / "gt").is_dir():
+            sys.exit(f"no masks at {scenes / 'gt'}: set SALIENCY_TEST_DATA")
+    peer = [peer_python(), Path(__file__).with_name("scoring_peer.py")]
+
+    def is_met(case: str, score: Callable[[], list[dict]], *folders: Path) -> bool:
+        return compare(case, score, [*peer, case, *folders], options.rounds)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = write_maps(nyu, Path(scratch))
+        met = [is_met("files", partial(score_files, nyu / "gt", folders), nyu / "gt", *folders)]
+    folders, masks = sorted((sod / "pred").iterdir()), sorted((sod / "gt").iterdir())
+    sets = [[[read_grey(each / mask.name), read_grey(mask)] for mask in masks] for each in folders]
+    for case in ("arrays", "unweighted"):
+        score = partial(score_arrays, sets, weighted=case == "arrays")
+        met.append(is_met(case, score, sod / "gt", *folders))
+    print(f"{sum(met)} of {len(met)} targets met")
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """PySODMetrics' side of the scoring benchmark, run by the Python of its own environment.
 
-python scoring_peer.py TRUTH MAPS... prints the seconds taken, and each folder's scores, as JSON.
+python scoring_peer.py CASE TRUTH MAPS... prints the seconds taken, and each folder's scores, as
+JSON. CASE is "files", which counts decoding too, "arrays", or "unweighted".
 """
 
 import json
@@ -21,15 +22,19 @@ def read_pairs(truth: Path, maps: Path) -> Iterator[list[np.ndarray]]:
         yield [np.asarray(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)) for path in paths]
 
 
-def scores_of(pairs: Iterable[Sequence[np.ndarray]]) -> dict[str, float]:
+def scores_of(pairs: Iterable[Sequence[np.ndarray]], weighted: bool = True) -> dict[str, float]:
     """Returns PySODMetrics' scores. Each pair is a map and its mask, both uint8."""
     warnings.filterwarnings("ignore", "This class will be removed")
-    metrics = [sod.MAE(), sod.Smeasure(), sod.Emeasure(), sod.Fmeasure(), sod.WeightedFmeasure()]
+    metrics = [sod.MAE(), sod.Smeasure(), sod.Emeasure(), sod.Fmeasure()]
+    if weighted:
+        metrics.append(sod.WeightedFmeasure())
     for pred, gt in pairs:
         for metric in metrics:
             metric.step(pred=pred, gt=gt)
     results = {key: value for metric in metrics for key, value in metric.get_results().items()}
-    scores = {"mae": results["mae"], "s": results["sm"], "f_weighted": results["wfm"]}
+    scores = {"mae": results["mae"], "s": results["sm"]}
+    if weighted:
+        scores["f_weighted"] = results["wfm"]
     for letter in "ef":
         measure = results[f"{letter}m"]
         scores[f"{letter}_adaptive"] = measure["adp"]
@@ -57,8 +62,11 @@ def further_scores_of(pairs: Iterable[Sequence[np.ndarray]]) -> dict[str, float]
 
 
 if __name__ == "__main__":
-    truth, *folders = map(Path, sys.argv[1:])
+    case, (truth, *folders) = sys.argv[1], map(Path, sys.argv[2:])
+    sets: list[Iterable[list[np.ndarray]]] = [read_pairs(truth, folder) for folder in folders]
+    if case != "files":
+        sets = [list(pairs) for pairs in sets]
     start, cpu_start = time.perf_counter(), time.process_time()
-    scores = [scores_of(read_pairs(truth, folder)) for folder in folders]
+    scores = [scores_of(pairs, weighted=case != "unweighted") for pairs in sets]
     seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
     print(json.dumps({"seconds": seconds, "cpu_seconds": cpu_seconds, "scores": scores}))

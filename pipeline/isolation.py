@@ -7,7 +7,6 @@ import atexit
 import math
 import os
 import pickle
-import resource
 import signal
 import socket
 import subprocess
@@ -96,7 +95,11 @@ def call(
 
     `wait` is called a few times a second meanwhile; whatever it raises ends the child. Calls that
     name a `pool` have children of their own, so they always find their network already loaded.
+
+    On Windows, where only the commands on files run, the function is called in this process.
     """
+    if not hasattr(os, "killpg"):
+        return function(*arguments)
     request = pickle.dumps((pickle.dumps(partial(function, *arguments)), seconds))
     try:
         return _call(_idle[pool], request, seconds, wait)
@@ -141,6 +144,8 @@ def _cause_of_death(code: int) -> str:
 
 def peak_bytes() -> int:
     """Returns the peak memory of this process plus that of each idle child."""
+    import resource  # Windows has none
+
     unit = 1 if sys.platform == "darwin" else 1024
     own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
     return own + sum(child.peak_bytes for idle in list(_idle.values()) for child in idle)
@@ -156,6 +161,8 @@ def end_children() -> None:
 
 def serve(descriptor: int) -> None:
     """The child's main function: answers calls on this socket until the parent closes it."""
+    import resource
+
     os.set_inheritable(descriptor, False)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     threading.Thread(target=_end_with_parent, daemon=True).start()

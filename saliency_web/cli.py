@@ -1,28 +1,20 @@
 """The entry point behind `./run`, `manage.py` and `saliency-web`."""
 
-import base64
 import gc
-import hashlib
 import os
-import resource
 import signal
 import sys
 from contextlib import suppress
-from importlib.metadata import distributions
-from importlib.util import find_spec
-from pathlib import Path
 
 import django
-from django.core.management import execute_from_command_line
+from django.core.management import execute_from_command_line, load_command_class
 from django.db import DatabaseError, OperationalError
 
-from saliency_web.management.overview import MODULES, overview
+from saliency_web.installation import foreign_package
+from saliency_web.management.overview import FILE_COMMANDS, MODULES, overview
 
 # The most that macOS grants. Its shells start with 256, and many on Linux with 1,024.
 OPEN_FILES = 10_240
-ROOT = Path(__file__).resolve().parents[1]
-PACKAGES = ("annotation", "evaluation", "pipeline")
-REMEDY = "install Saliency Web again, in an environment of its own"
 
 
 def main() -> None:
@@ -44,9 +36,13 @@ def main() -> None:
         return print(__version__)
     named = int(arguments[0] == "help")
     arguments[named] = MODULES.get(arguments[named], arguments[named])
-    _raise_open_file_limit()
     _clean_up_when_stopped()
     try:
+        if arguments[named] in FILE_COMMANDS:
+            # These load no app, so they start sooner, and run on Windows too.
+            name, *rest = [arguments[1], "--help"] if named else arguments
+            return load_command_class("saliency_web", name).run_from_argv([program, name, *rest])
+        _prepare_system()
         set_up_django()
         execute_from_command_line([program, *arguments])
     except InputError as error:
@@ -74,7 +70,15 @@ def set_up_django() -> None:
     gc.enable()
 
 
-def _raise_open_file_limit() -> None:
+def _prepare_system() -> None:
+    """Raises the limit on open files, or exits on a system that cannot run the site."""
+    try:
+        import resource
+    except ImportError:
+        sys.exit(
+            "Error: the site needs Linux or macOS; on Windows, use WSL or Docker. "
+            f"These commands run here: {', '.join(FILE_COMMANDS)}"
+        )
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
     if soft != resource.RLIM_INFINITY and soft < wanted:
@@ -84,27 +88,6 @@ def _raise_open_file_limit() -> None:
 
 def _clean_up_when_stopped() -> None:
     """Makes `kill` and a closed terminal exit as Ctrl-C does, so temporary files are removed."""
-    for stop in (signal.SIGTERM, signal.SIGHUP):
+    for stop in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):
         if signal.getsignal(stop) == signal.SIG_DFL:  # nohup has told it to ignore SIGHUP
             signal.signal(stop, lambda number, _: sys.exit(128 + number))
-
-
-def foreign_package() -> str:
-    """Returns an error message if one of our package names imports other code, or else "".
-
-    Other distributions use the same plain names, and pip lets one overwrite another.
-    """
-    for package in PACKAGES:
-        spec = find_spec(package)
-        if not (spec and spec.origin):
-            return f"the package {package} is missing: {REMEDY}"
-        if (origin := Path(spec.origin).resolve()) != ROOT / package / "__init__.py":
-            return f"{origin} hides Saliency Web's package {package}: move it, or {REMEDY}"
-    first_files = {f"{package}/__init__.py" for package in PACKAGES}
-    for installed in distributions(name="saliency-web", path=[str(ROOT)]):
-        for file in installed.files or ():
-            if str(file) in first_files and file.hash:
-                digest = hashlib.new(file.hash.mode, file.read_binary()).digest()
-                if base64.urlsafe_b64encode(digest).decode().rstrip("=") != file.hash.value:
-                    return f"another distribution has overwritten {file.locate()}: {REMEDY}"
-    return ""

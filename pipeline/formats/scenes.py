@@ -107,7 +107,7 @@ def read_scene(files: SceneFiles, depth_options: DepthOptions) -> LoadedScene:
         picture = files.read_rgb(files.rgb)
         rgb = upright(picture.array, picture.orientation)
         if files.intrinsics:
-            _check_camera(files.intrinsics, rgb)
+            check_camera(files.intrinsics, rgb)
     camera = files.kinect if picture.array.shape[:2] == rgb.shape[:2] == KINECT_SHAPE else None
 
     def turned(array: np.ndarray, stored: StoredArray) -> np.ndarray:
@@ -223,7 +223,7 @@ def _sizes(kind: str, array: np.ndarray, rgb: np.ndarray) -> str:
     return f"the {kind} is {size_in_words(array)} but its picture is {size_in_words(rgb)}"
 
 
-def _check_camera(camera: Intrinsics, rgb: np.ndarray) -> None:
+def check_camera(camera: Intrinsics, rgb: np.ndarray) -> None:
     """Catches a camera of another resolution, or one given in millimetres or fractions."""
     height, width = rgb.shape[:2]
     # A lens that is shifted to keep walls upright can put cy below the picture.

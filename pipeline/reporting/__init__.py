@@ -204,6 +204,12 @@ def number_in(cell: Cell) -> float | None:
     return None if isinstance(cell, str) else cell
 
 
+def dagger_note(rows: Sequence[Row]) -> list[str]:
+    """Returns the footnote that explains the dagger, if any row has one."""
+    note = "† A binary map has a single threshold, which lowers this score."
+    return [note] if any(row.flagged for row in rows) else []
+
+
 def _value_alone(cell: Cell) -> Cell:
     return cell.value if isinstance(cell, Estimate) else cell
 

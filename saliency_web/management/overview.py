@@ -28,6 +28,7 @@ GROUPS = {
         "mos": "print mean opinion scores from a table of votes",
     },
 }
+FILE_COMMANDS = GROUPS["On files, without a site"]
 # `import` is a Python keyword, so its module has another name.
 MODULES = {"import": "import_scenes"}
 

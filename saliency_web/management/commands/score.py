@@ -8,10 +8,10 @@ from tqdm import tqdm
 from pipeline.attention import metrics as fixation_metrics
 from pipeline.attention.folders import mean_scores, pair_fixations, score_fixations
 from pipeline.errors import InputError
-from pipeline.formats.folders import some_of
-from pipeline.metrics.dataset import Scores, summarise
-from pipeline.metrics.folders import Pairing, notes_on_masks, pair_folders, score_pairs
-from pipeline.metrics.profiles import DEFAULT, PROFILES, Profile
+from pipeline.metrics.dataset import METRICS
+from pipeline.metrics.folders import find_benchmark
+from pipeline.metrics.profiles import DEFAULT, PROFILES
+from pipeline.reporting.datasets import HEADLINES
 from saliency_web.management.fixation_options import (
     add_fixation_options,
     fixation_options,
@@ -19,6 +19,7 @@ from saliency_web.management.fixation_options import (
 )
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.management.scene_options import add_mask_option
+from saliency_web.management.score_table import ScoredBenchmark, as_text
 
 # The number of images, and each metric's score, for one folder of maps.
 FolderScores = dict[str, float | None]
@@ -29,7 +30,12 @@ class Command(PlainCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         against = parser.add_mutually_exclusive_group(required=True)
-        against.add_argument("--truth", type=Path, metavar="DIR", help="the masks")
+        against.add_argument(
+            "--truth",
+            type=Path,
+            metavar="DIR",
+            help="the masks: in the folder itself, in DATASET/, or in DATASET/GT/",
+        )
         against.add_argument(
             "--fixations",
             type=Path,
@@ -43,7 +49,7 @@ class Command(PlainCommand):
             nargs="+",
             action="extend",
             metavar="DIR",
-            help="one folder a method; with several, the scores are listed by folder",
+            help="one folder a method, or a folder of METHOD/DATASET/",
         )
         parser.add_argument(
             "--common",
@@ -55,13 +61,32 @@ class Command(PlainCommand):
             choices=PROFILES,
             help=f"with --truth: the metric profile (default: {DEFAULT.key})",
         )
+        parser.add_argument(
+            "--columns",
+            nargs="+",
+            choices=METRICS,
+            metavar="METRIC",
+            help=f"the table's metrics, by their keys in --json (default: {' '.join(HEADLINES)})",
+        )
+        parser.add_argument(
+            "--out",
+            type=Path,
+            metavar="DIR",
+            help="where to write the table (LaTeX, CSV, XLSX) and each dataset's curves (PDF, CSV)",
+        )
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
         add_mask_option(parser)
         add_fixation_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        score = self._against_fixations if options["fixations"] else self._against_masks
-        results = dict(zip(map(str, options["maps"]), score(options), strict=True))
+        options["maps"] = list(dict.fromkeys(options["maps"]))
+        if options["fixations"]:
+            self._print_by_folder(self._against_fixations(options), options)
+        else:
+            self._against_masks(options)
+
+    def _print_by_folder(self, scored: list[FolderScores], options: dict[str, Any]) -> None:
+        results = dict(zip(map(str, options["maps"]), scored, strict=True))
         several = len(results) > 1
         if options["json"]:
             self.stdout.write(json.dumps(results if several else next(iter(results.values()))))
@@ -75,7 +100,7 @@ class Command(PlainCommand):
                 self.stdout.write(f"{key:<{width}} {shown}")
 
     def _against_fixations(self, options: dict[str, Any]) -> list[FolderScores]:
-        for option in ("profile", "masks"):
+        for option in ("profile", "masks", "columns", "out"):
             if options[option]:
                 raise InputError(f"--{option} goes with --truth, not with --fixations")
         pairing = pair_fixations(
@@ -92,38 +117,34 @@ class Command(PlainCommand):
             self.stderr.write(note)
         return [{"images": total, **mean_scores(scores)} for scores in zip(*scenes, strict=True)]
 
-    def _against_masks(self, options: dict[str, Any]) -> list[FolderScores]:
+    def _against_masks(self, options: dict[str, Any]) -> None:
         refuse_fixation_options(options)
-        profile = PROFILES[options["profile"] or DEFAULT.key]
-        pairing = pair_folders(options["truth"], options["maps"], common=options["common"])
-        total = len(pairing.scenes)
-        scored = score_pairs(pairing, profile, options["masks"])
-        scenes = list(tqdm(scored, total=total, unit="mask", disable=None))
-        for note in pairing.notes:
-            self.stderr.write(note)
-        self._note_what_is_left_out(pairing, scenes, profile)
-        for note in notes_on_masks([mask for mask, _ in pairing.scenes], options["masks"]):
-            self.stderr.write(note)
+        profile, out = PROFILES[options["profile"] or DEFAULT.key], options["out"]
+        benchmark = find_benchmark(options["truth"], options["maps"])
+        columns = list(dict.fromkeys(options["columns"] or ()))
+        if lacking := [key for key in columns if key not in profile.metrics]:
+            raise InputError(f"{profile.title} has no {lacking[0]}")
+        if columns and not out and (benchmark.is_flat or options["json"]):
+            raise InputError("--columns is for the table, which this would not print: add --out")
+        if out:
+            _check_out(out, [*benchmark.masks.values(), *options["maps"]])
+        scored = ScoredBenchmark(benchmark, profile, options["common"], options["masks"])
+        for note in scored.notes:
+            self.stderr.write(note, str)
         if options["profile"]:
             self.stderr.write(f"Scored by {profile.protocol}")
-        return [
-            {"images": total} | {k: v for k, v in summarise(scores).items() if k in profile.metrics}
-            for scores in zip(*scenes, strict=True)
-        ]
+        table = scored.table(columns or [key for key in HEADLINES if key in profile.metrics])
+        if out:
+            self.stderr.write(scored.write(table, out), str)
+        if benchmark.is_flat:
+            by_folder = [scores for own in scored.scores.values() for scores in own.values()]
+            self._print_by_folder(by_folder, options)
+        else:
+            self.stdout.write(json.dumps(scored.scores) if options["json"] else as_text(table))
 
-    def _note_what_is_left_out(
-        self, pairing: Pairing, scenes: list[list[Scores]], profile: Profile
-    ) -> None:
-        by_mask = dict(zip((mask for mask, _ in pairing.scenes), scenes, strict=True))
-        one_sided = []
-        if "auc" in profile.metrics:
-            one_sided = [mask for mask, scores in by_mask.items() if scores[0].auc is None]
-        departing = [mask for mask, scores in by_mask.items() if any(s.s_departs for s in scores)]
-        for paths, note in (
-            (pairing.spare_maps, "Maps without a mask, not scored"),
-            (pairing.spare_masks, "Masks without a map in every folder, not scored"),
-            (one_sided, "Empty or full masks, left out of auc only"),
-            (departing, "Empty or flat quadrants, where other toolboxes' s may differ"),
-        ):
-            if paths:
-                self.stderr.write(f"{note} ({len(paths)}): {some_of([p.name for p in paths])}")
+
+def _check_out(out: Path, inputs: list[Path]) -> None:
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out}: --out must be a folder")
+    if any(out.resolve().is_relative_to(folder.resolve()) for folder in inputs):
+        raise InputError(f"{out}: the results would mix with the pictures; choose another --out")

@@ -93,7 +93,7 @@ def test_predict_writes_an_8_bit_map_for_each_scene():
         assert np.array_equal(grey_png(f"new/maps/{name}.png") == 255, object_mask())
 
 
-def test_score_prints_the_eleven_figures():
+def test_score_prints_every_score():
     figures = run_as_user("score --truth gt --maps maps --json").json()
     assert sorted(figures) == sorted(KEYS.split())
     auc = roc_auc_score(MASK.ravel(), GREY.ravel())
@@ -184,13 +184,13 @@ def test_predict_finishes_the_other_scenes_and_leaves_no_stale_map(run, files):
     assert [path.stem for path in Path("out").iterdir()] == ["büro 场景 #1"]
 
 
-def test_a_fault_in_a_method_is_said_plainly_and_logged(run, monkeypatch):
+def test_a_fault_in_a_method_is_said_plainly_and_logged(run, monkeypatch, caplog):
     monkeypatch.setattr(Method, "predict", lambda *arguments: 1 / 0)
     ended = run("predict ft scenes --out out")
-    *log, message = ended.err.splitlines()
+    [message] = ended.err.splitlines()
     assert ended.status == 1
     assert message.endswith("the method failed unexpectedly, and the log above has the detail")
-    assert "ZeroDivisionError" in log[0]
+    assert "ZeroDivisionError" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,169 @@
+"""Runs methods on pictures that are in memory, and summarises them."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from pipeline.errors import InputError
+from pipeline.formats.depth import Near
+from pipeline.formats.scenes import LoadedScene
+from pipeline.frame import Frame
+from pipeline.geometry.cloud import back_project
+from pipeline.methods.model import Model
+from pipeline.overlap.fingerprint import TrainingScenes, fingerprint
+from pipeline.overlap.landmarks import landmarks_of
+from saliency_web.python.arrays import Pictures, as_array, as_scene, is_list, naming
+
+if TYPE_CHECKING:
+    import open3d
+    from pipeline.summarising import SceneObject
+
+Result = TypeVar("Result")
+
+
+def predict(
+    method: str,
+    rgb: Pictures,
+    depth: Pictures | None = None,
+    *,
+    depth_scale: float | None = None,
+    near: Near | None = None,
+    intrinsics: object = None,
+    parameters: Mapping[str, object] | None = None,
+) -> Any:
+    """Returns a method's saliency map, as HxW float32 from 0 to 1: the command's PNG over 255.
+
+    `rgb` is HxWx3 or 3xHxW, 8-bit or floats from 0 to 1. A batch gives NxHxW, and a list a list.
+    Depth needs `depth_scale`, its units per metre, or if it is relative `near`: "bright" or "dark".
+    `intrinsics` are (fx, fy, cx, cy), a 3x3 matrix or an Open3D camera; without them a Kinect's
+    field of view is assumed. It warns if the method's model was trained on the picture.
+    """
+    from pipeline.methods.registry import method_named  # loads other packages' methods too
+
+    chosen = method_named(method)
+    settings, model = chosen.resolve_parameters(parameters), chosen.shipped_model
+    seen = []
+
+    def make_map(scene: LoadedScene) -> np.ndarray:
+        if model and model.scenes:
+            seen.extend(
+                _training(model).contain([(fingerprint(scene.rgb), landmarks_of(scene.rgb))])
+            )
+        return chosen.predict(scene.frame, settings) / np.float32(255)
+
+    maps = _for_each(make_map, rgb, depth, depth_scale, near, intrinsics)
+    if any(seen):
+        warnings.warn(
+            f"{method} was trained on {sum(seen)} of the pictures given, or on their rooms, "
+            "so do not report its scores on them",
+            stacklevel=2,
+        )
+    return maps if is_list(rgb) else np.asarray(maps)
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """What `summarise` finds in a picture.
+
+    `picture` is HxWx3 uint8, black where the HxW bool `mask` is false, and `saliency` is the map
+    as from `predict`. `objects` come largest first. `probability` is that of the `scene_type`.
+    """
+
+    picture: np.ndarray = field(repr=False)
+    mask: np.ndarray = field(repr=False)
+    saliency: np.ndarray = field(repr=False)
+    objects: "list[SceneObject]"
+    scene_type: str
+    probability: float
+    # None without metric depth.
+    _frame: Frame | None = field(repr=False)
+
+    def point_cloud(self, whole: bool = False) -> "open3d.geometry.PointCloud":
+        """Returns the kept pixels, or the `whole` scene, as coloured points in metres.
+
+        The camera is at the origin, with x to the right, y down and z forward.
+        """
+        frame, open3d = self._in_3d()
+        points = back_project(frame.require_depth(), frame.intrinsics)
+        kept = np.isfinite(points[..., 2]) & (self.mask | whole)
+        cloud = open3d.geometry.PointCloud(
+            open3d.utility.Vector3dVector(points[kept].astype(float))
+        )
+        cloud.colors = open3d.utility.Vector3dVector(frame.rgb[kept] / 255)
+        return cloud
+
+    def oriented_boxes(self) -> "list[open3d.geometry.OrientedBoundingBox]":
+        """Returns the box of each object that has one, in the space of `point_cloud`."""
+        _, open3d = self._in_3d()
+        boxes = [found.box for found in self.objects if found.box]
+        return [open3d.geometry.OrientedBoundingBox(b.centre, b.axes.T, b.sides) for b in boxes]
+
+    def _in_3d(self) -> tuple[Frame, ModuleType]:
+        if not self._frame:
+            raise InputError("this needs metric depth: give summarise a depth and its depth_scale")
+        try:
+            import open3d
+        except ModuleNotFoundError as error:
+            raise ImportError("this needs Open3D: pip install open3d") from error
+        return self._frame, open3d
+
+
+def summarise(
+    rgb: Pictures,
+    depth: Pictures | None = None,
+    *,
+    method: str | None = None,
+    depth_scale: float | None = None,
+    near: Near | None = None,
+    intrinsics: object = None,
+) -> Any:
+    """Returns a picture's Summary: its scene-defining objects and its type. A batch gives a list.
+
+    The arguments are as for `predict`. The default method is that of the `summarise` command.
+    """
+    from pipeline import summarising
+
+    def make_summary(scene: LoadedScene) -> Summary:
+        is_metric = scene.median_depth_m is not None
+        name = method or summarising.DEFAULT_METHOD
+        found = summarising.summarise(scene.frame, name, is_metric=is_metric)
+        return Summary(
+            found.picture,
+            found.mask,
+            found.saliency / np.float32(255),
+            found.objects,
+            found.scene_type,
+            found.probability,
+            scene.frame if is_metric else None,
+        )
+
+    return _for_each(make_summary, rgb, depth, depth_scale, near, intrinsics)
+
+
+def _for_each(
+    work: Callable[[LoadedScene], Result], rgb: Pictures, depth: Pictures | None, *reading: Any
+) -> Result | list[Result]:
+    """Returns the result for one picture, or a list of them for a batch."""
+    if not is_list(rgb) and (rgb := as_array(rgb)).ndim < 4:
+        return work(as_scene(rgb, depth, *reading))
+    if depth is None:
+        depth = [None] * len(rgb)
+    elif not is_list(depth) and (depth := as_array(depth)).ndim == 2:
+        depth = [depth]
+    if len(depth) != len(rgb):
+        raise InputError(f"each picture needs one depth, but there are {len(rgb)} and {len(depth)}")
+    results = []
+    for place, pair in enumerate(zip(rgb, depth, strict=True)):
+        with naming(place, rgb):
+            results.append(work(as_scene(pair[0], pair[1], *reading)))
+    return results
+
+
+@lru_cache(maxsize=4)
+def _training(model: Model) -> TrainingScenes:
+    return TrainingScenes(model.scenes, model.landmarks)
