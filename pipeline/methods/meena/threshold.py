@@ -7,7 +7,7 @@ import numpy as np
 from pipeline.errors import InputError
 from pipeline.methods.meena.segments import Segments
 from pipeline.methods.model import Model
-from pipeline.metrics.scoring import BETA_SQUARED
+from pipeline.metrics.dataset import BETA_SQUARED
 
 # Four to a decade, from far below a flat scrap's share of a room.
 CANDIDATES = np.logspace(-14, 0, 57)
