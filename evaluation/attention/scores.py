@@ -10,7 +10,7 @@ from evaluation.attention.figures import caveats_of, selection_notes
 from evaluation.attention.viewing_filter import ViewingFilter
 from evaluation.models import Run
 from evaluation.reports.assumptions import Assumptions
-from evaluation.reports.common import counted
+from evaluation.reports.common import counted, training_badges
 from evaluation.results.matrix import ResultMatrix, comparable_runs, cover
 from evaluation.results.statistics_cache import Cost, StatisticsCache
 from pipeline.attention.metrics import METRICS, PROTOCOL, Targets
@@ -37,7 +37,8 @@ class Scored:
 def score_table(cache: StatisticsCache, selection: ViewingFilter) -> Table | None:
     """Returns the runs ranked by NSS, or None if that is not computed yet or no run has a map."""
     listed = cache.project.runs.filter(is_listed=True).prefetch_related("trained_models")
-    matrix = ResultMatrix(cache, listed)
+    # On the study's scenes alone, so that a run that lacks their dataset is set aside.
+    matrix = ResultMatrix(cache, listed).only((scene.pk for scene in selection.scenes), "viewed")
     runs, set_aside = comparable_runs(matrix)
     if not runs:
         return None
@@ -85,15 +86,15 @@ def score_table(cache: StatisticsCache, selection: ViewingFilter) -> Table | Non
 
 
 def _row(run: Run, scored: Scored, assumed: Assumptions) -> Row:
-    badges = {"binary": run.pk in scored.binary, "training overlap unknown": run.is_overlap_unknown}
+    is_binary = run.pk in scored.binary
     return Row(
         run.label,
         list(scored.estimates[run.pk].values()),
         colour=run.hue,
         dash=run.dash,
         link=run.get_absolute_url(),
-        badges=[badge for badge, applies in badges.items() if applies],
-        flagged=HANDICAPPED if badges["binary"] else (),
+        badges=[*(["binary"] if is_binary else []), *training_badges(run)],
+        flagged=HANDICAPPED if is_binary else (),
         notes=assumed.of_run(run),
     )
 

@@ -88,7 +88,9 @@ def ranking_table(leaderboard: Leaderboard) -> Table:
         *set_aside_notes(leaderboard),
         *dagger_note(table.rows),
     ]
-    return replace(table, notes=notes).without(leaderboard.hidden)
+    # Without its notes, nothing else would tell that the scores are of only some of the scenes.
+    labels = [*table.caveats, *(["Still being scored"] if leaderboard.is_being_scored else [])]
+    return replace(table, notes=notes, caveats=labels).without(leaderboard.hidden)
 
 
 def _filled_parts(leaderboard: Leaderboard) -> list[tuple[Leaderboard, list[str]]]:

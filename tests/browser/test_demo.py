@@ -76,7 +76,7 @@ def test_a_researcher_sorts_reads_curves_and_makes_a_figure(researcher, server):
     page.goto("/projects/1/")
     expect(page.locator("#ceiling")).to_contain_text("Simulated annotators")
     page.locator("#ranking").get_by_role("link", name="MAE").click()
-    expect(page.locator("#differences")).to_contain_text("Paired differences in MAE")
+    expect(page.locator("#pairs")).to_contain_text("Paired differences in MAE")
     errors = page.locator("#ranking [data-metric=mae] .value").all_inner_texts()
     assert errors == sorted(errors)
     colour = page.locator("[data-run=rc] .swatch path").get_attribute("stroke")

@@ -114,7 +114,7 @@ def always_answer(monkeypatch, scene_type):
 
 
 def accuracy_column(project):
-    ranking = report_items(project, "ranking")["ranking"]
+    ranking = report_items(project, "ranking", columns=COLUMN)["ranking"]
     return next(column for column in ranking["columns"] if column["key"] == COLUMN)
 
 
@@ -127,7 +127,7 @@ def test_an_accuracy_that_is_only_the_share_of_bedrooms_is_shown_as_chance(
     assert project.board()["types"][0]["chance"] == 3 / 5
     found = report_items(project, "everything", sort=COLUMN)
     assert [row["Chance accuracy"] for row in cells(found["ranking"]).values()] == [3 / 5] * 2
-    assert rb"\textbf{0.600}" not in download(project, "ranking", "ranking.tex")
+    assert rb"\textbf{0.600}" not in download(project, "ranking", "ranking.tex", all="true")
     assert "is above chance" in found["verdict"]["text"]
     chance = "Chance is 0.600: always answering “bedroom” is right for 3 of 5 scenes."
     assert chance in found["protocol"]["text"]
