@@ -73,7 +73,7 @@ def _datasets_in(part: Path) -> list[Path]:
         return []
     if len(inside) == 1 and plain_name(inside[0]) == plain_name(part):  # unpacked from gt.zip
         return [] if inside[0].is_symlink() else _datasets_in(inside[0])
-    is_wrapping = any(_is_part(inner) for path in inside for inner in entries(path))
+    is_wrapping = any(_is_part(each) for path in inside for each in (path, *entries(path)))
     return [] if is_wrapping else inside
 
 

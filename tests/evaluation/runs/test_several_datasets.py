@@ -98,7 +98,7 @@ def test_one_upload_brings_several_methods_and_a_later_one_adds_a_dataset(filled
     maps = files("Exact", MASKS) | files("Blind", {"DES/1": black, "SSD/1": black})
     upload, _ = paired(filled, write(tmp_path / "pred", maps))
     pairing = filled.api.get(f"{upload}/pairing")
-    assert (pairing["spare_folders"], pairing["scenes_without"]) == (["Blind/SSD/"], [])
+    assert (pairing["spare_folders"], pairing["scenes_without"]) == (["pred/Blind/SSD/"], [])
     assert "DUT: 2 of 2 scenes" in filled.api.page(f"/{filled.at}/runs/")
     assert "2 methods" in filled.api.post(f"{upload}/accept", 400, name="One")["detail"]
     filled.api.post(f"{upload}/accept", 400, methods={"Exact": {"name": "Blind"}})
@@ -197,7 +197,8 @@ def test_downloads_have_the_fields_layout_and_import_again(filled, tmp_path):
 def test_answers_find_their_datasets_and_return_from_every_format(filled, tmp_path):
     def preview(folder):
         upload = filled.upload(folder, "answers")
-        assert filled.finished(filled.api.post(f"{upload}/answers"))["state"] == "done"
+        job = filled.finished(filled.api.post(f"{upload}/answers"))
+        assert job["state"] == "done", (folder.name, job["message"], job["problems"])
         return upload, filled.api.get(f"{upload}/answers")["preview"]
 
     upload, shown = preview(write(tmp_path / "pilot", files("Ann", MASKS) | files("Bo", MASKS)))
@@ -210,7 +211,8 @@ def test_answers_find_their_datasets_and_return_from_every_format(filled, tmp_pa
         query = {"format": format, "identities": True, "pictures": True}
         folder = unpacked(filled, f"marking-studies/{study.pk}/files", tmp_path / format, **query)
         _, shown = preview(folder)
-        assert (shown["scenes"], len(shown["people"]), shown["unknown"]) == (3, 2, []), format
+        assert [each["answers"] for each in shown["people"]] == [3, 3], format
+        assert shown["unknown"] == []
     labelme = tmp_path / "labelme/answers/Ann/DUT/1.json"
     assert (labelme.parent / json.loads(labelme.read_text())["imagePath"]).is_file()
 
@@ -221,9 +223,9 @@ def test_answers_find_their_datasets_and_return_from_every_format(filled, tmp_pa
 
 
 def test_fixations_find_their_datasets_on_the_site_and_in_a_download(filled, tmp_path):
-    table = "participant,scene,x,y,duration\nAnn,DES/1.png,5,6,200\nAnn,DUT_1,7,8,200"
+    table = "participant,scene,x,y,onset,duration\nA,DES/1.png,5,6,0,200\nA,DUT_1,7,8,0,200"
     upload = filled.upload(write(tmp_path / "gaze", {"gaze.csv": table}), "fixations")
-    filled.finished(filled.api.post(f"{upload}/fixations"))
+    assert filled.finished(filled.api.post(f"{upload}/fixations"))["message"] == ""
     assert "Fixations on DUT/1" in filled.api.page(f"/{filled.at}/attention/import/")
     filled.finished(filled.api.post(f"{upload}/fixations/accept"))
     places = {each.scene.full_name: each.points[0][:2] for each in Viewing.objects.all()}
