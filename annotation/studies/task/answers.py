@@ -130,7 +130,7 @@ def store_in_transaction(
         answer.is_outdated = edition != participant.study.edition
         if answer.is_outdated:  # the consent text may have changed while it waited for the lock
             require_consent(Participant.objects.get(pk=participant.pk))
-        answer.save(force_insert=True)
+        prepared.insert(answer)
     elif any(getattr(answer, name) != value for name, value in content.items()):
         raise InputError("This key was already used for another answer.")
     is_held = _renew_lease(participant) and not participant.exclusion_reason

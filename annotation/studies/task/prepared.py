@@ -8,7 +8,7 @@ code uses the ORM. Lookups are those of `filter`, with plain values other than N
 import threading
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -54,6 +54,24 @@ def update(model: type[Model], lookups: Mapping[str, Any], **changes: Any) -> in
     """Updates the matching rows, and returns how many there were."""
     statement = _statement(model, lookups, changes=changes)
     return statement.update([*lookups.values(), *changes.values()])
+
+
+def insert(row: Model) -> None:
+    """Saves a new row of a model that has one table, and sets its primary key."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    sql, fields = _insertion(type(row))
+    values = [f.get_db_prep_save(f.pre_save(row, True), connection) for f in fields]
+    with connection.cursor() as cursor:
+        cursor.execute(sql, values)
+        ((row.pk,),) = cursor.fetchall()
+
+
+@cache
+def _insertion(model: type[Model]) -> tuple[str, list[Field]]:
+    fields = [f for f in model._meta.concrete_fields if not f.primary_key]
+    columns = ", ".join(f'"{f.column}"' for f in fields)
+    slots = ", ".join("%s" for _ in fields)
+    return f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({slots}) RETURNING id", fields
 
 
 class _Slot(Expression):

@@ -69,7 +69,8 @@ def test_a_scene_set_aside_leaves_everything_and_comes_back_as_it_was(project):
     assert FIRST.encode() not in project.api.get(f"pointer-studies/{pointer}/points")
     for each in (study, rating, pointer):
         assert project.api.get(f"studies/{each}/monitor")["coverage"] == [0, 1]
-    assert "1 scene is set aside" in project.api.page(f"/marking-studies/{study}/")
+    for page in (f"/marking-studies/{study}/", f"/{project.at}/", f"/{project.at}/runs/"):
+        assert "1 scene is set aside" in project.api.page(page)
     assert "Bring it back" in project.api.page(f"/scenes/{aside}/")
     for person in Participant.objects.all():
         assert "Scene set aside" in project.api.page(f"/participants/{person.pk}/")
