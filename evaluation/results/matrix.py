@@ -28,7 +28,7 @@ from evaluation.results.truth_sources import TruthSource
 from evaluation.runs.configuration import MapState, expected_maps
 from evaluation.runs.overlap import has_training_scenes, scene_landmarks, scenes_without_landmarks
 from pipeline.formats.datasets import full_name
-from pipeline.metrics.dataset import METRICS
+from pipeline.metrics.dataset import METRICS, score_table
 from pipeline.metrics.profiles import DEFAULT, Profile
 
 SCENES_PER_PAGE = 32
@@ -262,7 +262,7 @@ class ResultMatrix:
         Rows newer than the page's row versions are skipped, so that the page matches its cache key.
         """
         version_of = {version.scene: version for version in page}
-        scored = {}
+        ids, found = {}, []
         stored = Score.objects.filter(
             scene__in=[version.scene for version in page if version.mask],
             protocol=self.profile.protocol,
@@ -271,7 +271,12 @@ class ResultMatrix:
             "id", "scene", "mask", "picture", "values", "curves"
         ):
             if mask == version_of[scene].mask and pk <= version_of[scene].scores[0]:
-                scored[scene, picture] = pk, Score.unpack(values, curves)
+                ids[scene, picture] = pk
+                found.append(Score.unpack(values, curves))
+        scored = {
+            key: (pk, *values, own.is_binary, own.s_departs)
+            for (key, pk), own, values in zip(ids.items(), found, score_table(found), strict=True)
+        }
         entries = []
         for pk, scene, content, key, picture, error, seconds in SaliencyMap.objects.filter(
             scene__in=version_of
@@ -281,12 +286,7 @@ class ResultMatrix:
                 content in (version.content_key, version.rgb_key, NO_PICTURE)
                 and pk <= version.maps[0]
             ):
-                score, found = scored.get((scene, picture), (0, None))
-                metrics = (
-                    (*map(found.value, METRICS), found.is_binary, found.s_departs)
-                    if found
-                    else UNSCORED
-                )
+                score, *metrics = scored.get((scene, picture), (0, *UNSCORED))
                 digests = _digest(key), pk, _digest(error) if error else 0
                 entries.append((scene, *digests, score, seconds, *metrics))
         return np.array(entries, ENTRY).tobytes()
