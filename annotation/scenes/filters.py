@@ -7,6 +7,8 @@ import json
 from collections import Counter
 from collections.abc import Mapping, MutableMapping, Sequence, Set
 from dataclasses import asdict, dataclass, fields, replace
+from hashlib import sha256
+from heapq import nsmallest
 from typing import Any
 
 from django.db.models import Count, QuerySet, TextField
@@ -14,7 +16,6 @@ from django.db.models.functions import Cast
 from django.template.defaultfilters import pluralize
 from rest_framework import serializers
 
-from annotation.core.keys import key_of
 from annotation.core.validation import LARGEST_INTEGER
 from annotation.models import Project, Scene
 from pipeline.errors import ChoiceError, InputError
@@ -122,9 +123,13 @@ class SceneFilter:
         if not self.sample or self.sample >= len(ids):
             return ids
         # By name, since ids change when a project is moved. A larger sample holds the smaller one.
-        names = {row[0]: row[1:] for row in scenes.order_by().values_list("id", "dataset", "name")}
-        shuffled = sorted(names.keys() & ids, key=lambda pk: key_of(self.sample_seed, *names[pk]))
-        drawn = set(shuffled[: self.sample])
+        rows, matching = scenes.order_by().values_list("id", "dataset", "name"), set(ids)
+        lots = (
+            (sha256(f"{self.sample_seed} {dataset}/{name}".encode()).digest(), pk)
+            for pk, dataset, name in rows
+            if pk in matching
+        )
+        drawn = {pk for _, pk in nsmallest(self.sample, lots)}
         return [pk for pk in ids if pk in drawn]
 
     def _with_tags_and_words(self, scenes: QuerySet[Scene]) -> list[int]:
