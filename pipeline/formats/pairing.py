@@ -81,6 +81,11 @@ class Matcher:
     def is_dataset(self, folder: str) -> bool:
         return dataset_key(folder) in self._by_folder
 
+    def dataset_in(self, label: str) -> str | None:
+        """Returns the dataset that the label's innermost such folder is named after, if any."""
+        folders = re.split(r"[/\\=]", unquote(label))[-2::-1] if self._in else []
+        return next((self._by_folder[dataset_key(f)] for f in folders if self.is_dataset(f)), None)
+
     def find(self, label: str) -> tuple[int, list[str]]:
         """Returns how loosely the label had to be read to match (0 is exactly), and its scenes."""
         dataset, rest = self._split(label)
@@ -110,11 +115,8 @@ class Matcher:
 
     def _split(self, label: str) -> tuple[str | None, str]:
         """Returns the dataset that the label names, or None, and the text to match within it."""
-        if not self._in:
-            return None, label
-        for folder in re.split(r"[/\\=]", unquote(label))[-2::-1]:
-            if self.is_dataset(folder):
-                return self._by_folder[dataset_key(folder)], label
+        if (dataset := self.dataset_in(label)) is not None or not self._in:
+            return dataset, label
         if not self._in_any.find(label)[1]:
             stem = stem_of(label)
             for gap in reversed(list(re.finditer("[-_. ]", stem[: MAX_NAME_LENGTH + 1]))):

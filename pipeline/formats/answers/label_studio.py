@@ -94,7 +94,7 @@ def _names(address: str) -> list[str]:
     parts = urlsplit(address)
     path = parse_qs(parts.query).get("d", [unquote(parts.path)])[0]
     name = path.rpartition("/")[2]
-    return [name, address] if PICTURE.search(name) else [address]
+    return [name, path, address] if PICTURE.search(name) else [address]
 
 
 def _size(result: dict) -> tuple[int, int]:

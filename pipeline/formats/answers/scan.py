@@ -171,11 +171,12 @@ class _Reader:
             # A folder or file that is named after a dataset says where its pictures belong.
             within = "".join(f"{part}/" for part in place if self.matcher.is_dataset(part))
             for answer in found:
-                if within and answer.picture:
-                    answer = replace(answer, picture=within + answer.picture)
+                own = [within + name for name in (answer.picture, *answer.aliases) if name]
+                if telling := [name for name in own if self.matcher.dataset_in(name) is not None]:
+                    answer = replace(answer, picture=telling[0], aliases=telling[1:])
                 # Renaming a labelme file along with its picture leaves the old name inside.
-                renamed = [path.stem] if tool == labelme.TITLE else []
-                names = [answer.picture, *(within + name for name in (*answer.aliases, *renamed))]
+                renamed = [within + path.stem] if tool == labelme.TITLE else []
+                names = [answer.picture, *answer.aliases, *renamed]
                 fits = [(*self.matcher.find(name), name) for name in names]
                 _, scenes, name = min(fits, key=lambda fit: (not fit[1], fit[0]))
                 if name:

@@ -133,7 +133,7 @@ def test_masks_alone_score_maps_which_stay_when_the_pictures_come(site, benchmar
     assert "picture" in site.api.post(f"{site.at}/marking-studies", 400, name="Pilot")["detail"]
     scene = Scene.objects.first()
     assert "has a mask but no picture" in site.api.page(scene.get_absolute_url())
-    assert Image.open(io.BytesIO(site.api.get(f"/api/v1/scenes/{scene.pk}/rgb.png"))).width == WIDTH
+    assert Image.open(io.BytesIO(site.api.get(f"scenes/{scene.pk}/rgb"))).width == WIDTH
     for report in ("", "gallery/", "publish/"):
         site.api.page(f"/{site.at}/{report}")
 
