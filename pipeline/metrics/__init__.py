@@ -2,7 +2,7 @@
 
 dataset       the list of metrics, one map's Scores, and their summary over a data set
 scoring       computes one map's Scores; `structure`, `weighted` and `levels` hold the long parts
-loops         the compiled loops over pixels, which load numba
+loops         the compiled loops over pixels and values
 profiles      the toolboxes whose conventions a score can follow
 folders       scores folders of files, for the `score` command
 cuts          a map at each threshold, for pictures of its errors

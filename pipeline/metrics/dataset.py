@@ -20,8 +20,7 @@ CURVES = ("precision", "recall", "fpr", "f", "e")
 
 def f_measure(precision: np.ndarray, recall: np.ndarray, beta2: float = BETA_SQUARED) -> np.ndarray:
     """The weighted harmonic mean of precision and recall, which is 0 without a true positive."""
-    balance = np.where(recall > 0, beta2 * precision + recall, 1)
-    return (1 + beta2) * precision * recall / balance
+    return (1 + beta2) * precision * recall / np.maximum(beta2 * precision + recall, 1e-300)
 
 
 def curve_of(curves: np.ndarray, name: str) -> np.ndarray:
@@ -54,7 +53,10 @@ class Peak:
 
     def by_threshold(self, means: np.ndarray) -> np.ndarray:
         """Returns the score at each threshold, given the mean of `columns` over scenes."""
-        return self.formula(*np.split(means, len(self.curves), axis=-1))
+        width = means.shape[-1] // len(self.curves)
+        return self.formula(
+            *(means[..., at : at + width] for at in range(0, means.shape[-1], width))
+        )
 
     def best(self, means: np.ndarray) -> np.ndarray:
         """Returns the score at the best threshold, given the mean of `columns` over scenes."""
@@ -189,9 +191,19 @@ METRICS: dict[str, Metric] = {
 
 def score_table(scores: Sequence[Scores], keys: Collection[str] = METRICS) -> np.ndarray:
     """Returns each map's own scores, as maps x `keys`, with NaN for one that it lacks."""
-    table = np.empty((len(scores), len(keys)))
+    return _table(scores, keys, _curves_by_name(scores))
+
+
+def _curves_by_name(scores: Sequence[Scores]) -> Callable[[str], np.ndarray]:
+    """Returns a function that gives a curve of every map, and works each out only once."""
     curves = np.array([each.curves for each in scores]).reshape(-1, len(CURVES), THRESHOLDS)
-    curve = cache(partial(curve_of, curves))
+    return cache(partial(curve_of, curves))
+
+
+def _table(
+    scores: Sequence[Scores], keys: Collection[str], curve: Callable[[str], np.ndarray]
+) -> np.ndarray:
+    table = np.empty((len(scores), len(keys)))
     adaptive = range(len(scores)), [each.adaptive_place() for each in scores]
     for column, key in zip(table.T, keys, strict=True):
         name, _, variant = key.partition("_")
@@ -251,10 +263,10 @@ class Totals:
 
     def _add_waiting(self) -> None:
         if self._waiting:
-            self._tables.append(score_table(self._waiting))
-            curves = np.array([each.curves for each in self._waiting])
+            curve = _curves_by_name(self._waiting)
+            self._tables.append(_table(self._waiting, METRICS, curve))
             for name, total in self._sums.items():
-                total += curve_of(curves, name).sum(axis=0)
+                total += curve(name).sum(axis=0)
             self._waiting = []
 
 

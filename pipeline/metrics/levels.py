@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 
 VALUES = np.arange(256)
+# MATLAB's eps, which the original programs add to their divisors.
+EPSILON = 2.0**-52
 # OpenCV returns counts as float32, which is exact up to here.
 EXACT_COUNT = 2**24
 
@@ -26,7 +28,8 @@ def count_values(grey: np.ndarray, within: np.ndarray | None = None) -> np.ndarr
 
 def is_binary(counts: np.ndarray) -> bool:
     """Whether the map has two values, or is all black or all white."""
-    return bool(np.count_nonzero(counts) == 2 or not counts[1:-1].any())
+    used = np.count_nonzero(counts)
+    return bool(used == 2 or (used < 2 and not counts[1:-1].any()))
 
 
 def is_binary_run(binary_maps: Collection[bool]) -> bool:

@@ -8,7 +8,7 @@ import numba
 import numpy as np
 from numpy import uint64
 
-from pipeline.metrics.structure import EPSILON
+from pipeline.metrics.levels import EPSILON
 
 # Distances stop here, where weighted F has long ceased to change.
 FARTHEST = 127
@@ -47,6 +47,27 @@ def count_by_quadrant(grey: np.ndarray, mask: np.ndarray, row: int, column: int)
                         counts[quadrant, classes[uint64(at + step)], values[uint64(at + step)]] += 1
                 at += 8
     return counts
+
+
+@numba.njit(cache=True, nogil=True)
+def tally(counts: np.ndarray, saliency: np.ndarray) -> tuple[np.ndarray, float, float]:
+    """Adds up the counts of `count_by_quadrant`, given each value's `saliency`.
+
+    Returns the pixels that have at least each value (2x257, background then foreground), the sum of
+    the absolute errors, and the pairs in which a salient pixel outranks a background one, ties
+    counting half.
+    """
+    at_least, errors, pairs = np.zeros((2, 257)), 0.0, 0.0
+    for value in range(255, -1, -1):
+        back = fore = 0
+        for quadrant in range(4):
+            back += counts[quadrant, 0, value]
+            fore += counts[quadrant, 1, value]
+        at_least[0, value] = at_least[0, value + 1] + back
+        at_least[1, value] = at_least[1, value + 1] + fore
+        errors += back * saliency[value] + fore * (1 - saliency[value])
+        pairs += back * (at_least[1, value] - fore / 2)
+    return at_least, errors, pairs
 
 
 @numba.njit(cache=True, nogil=True)

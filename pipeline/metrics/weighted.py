@@ -3,9 +3,8 @@
 import cv2
 import numpy as np
 
-from pipeline.metrics.levels import Stretch
+from pipeline.metrics.levels import EPSILON, Stretch
 from pipeline.metrics.loops import FARTHEST, nearest_pixels, squared_distances, weighted_sum
-from pipeline.metrics.structure import EPSILON
 
 REACH = 3
 KERNEL = cv2.getGaussianKernel(2 * REACH + 1, 5)
