@@ -1,8 +1,8 @@
 """Scene classification on NYU's official split, from whole pictures and from summaries."""
 
 import argparse
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from pipeline.methods.model import Model
 from pipeline.methods.registry import method_named
 from pipeline.overlap.fingerprint import fingerprint
 from pipeline.scene_types import CLASSIFIERS, Classifier
+from pipeline.scene_types.nyu_types import CLASSIFIER, shipped_model
 from pipeline.stats.intervals import METRIC_LIMITS, mean_estimate
 from pipeline.summary import kept_pixels
 from tools.nyu import NyuScene, data_folder, is_among, nyu_scenes
@@ -32,9 +33,13 @@ def split_scenes(folder: Path, training_split: str) -> tuple[list[NyuScene], lis
     return training, [scene for scene in scenes if scene.group not in rooms]
 
 
-def fair_to_all(scenes: list[NyuScene], methods: Sequence[Method]) -> list[NyuScene]:
-    """The scenes that every method can run on, from rooms that none of them has learnt from."""
+def fair_to_all(
+    scenes: list[NyuScene], methods: Sequence[Method], is_shipped: bool
+) -> list[NyuScene]:
+    """The scenes that every method can run on, from rooms that no model has learnt from."""
     learnt = {name: known for method in methods for name, known in _learnt_from(method)}
+    if is_shipped:
+        learnt["the shipped classifier"] = shipped_model().scenes
     prints = {scene: fingerprint(scene.frame().rgb) for scene in scenes} if learnt else {}
     for name, known in learnt.items():
         rooms = {scene.group for scene in prints if is_among(prints[scene], known)}
@@ -60,13 +65,10 @@ def _keep(scenes: list[NyuScene], is_kept: list[bool], why_not: str) -> list[Nyu
 
 
 def report(
-    classifiers: Sequence[Classifier],
-    training: Sequence[NyuScene],
-    test: Sequence[NyuScene],
-    methods: Sequence[Method],
+    models: Mapping[Classifier, Model], test: Sequence[NyuScene], methods: Sequence[Method]
 ) -> None:
-    models = {classifier: _trained(classifier, training) for classifier in classifiers}
-    commonest = Counter(scene.scene_type for scene in training).most_common(1)[0][0]
+    learnt = next(iter(models.values()))
+    commonest = learnt.arrays["types"][learnt.arrays["counts"].argmax()]
 
     # For each scene: whether each classifier was right, then the share of pixels kept.
     rows: dict[str, list[list[float]]] = defaultdict(list)
@@ -81,7 +83,7 @@ def report(
         rows[f"always {commonest}"].append([scene.scene_type == commonest] * len(models) + [0.0])
 
     groups = [scene.group for scene in test]
-    print(f"Accuracy (95% interval) after training on {len(training)} whole pictures.")
+    print(f"Accuracy (95% interval) after training on {learnt.card['Scenes']} pictures.")
     print(f"Tested on {len(test)} scenes of {len(set(groups))} other rooms.")
     print_head("Shown", *(classifier.title for classifier in models), "Pixels kept")
     for name, outcomes in rows.items():
@@ -92,7 +94,7 @@ def report(
 
 def _trained(classifier: Classifier, scenes: Sequence[NyuScene]) -> Model:
     progress = tqdm(scenes, f"training {classifier.name}", disable=None)
-    descriptions = [classifier.describe(scene.frame().rgb) for scene in progress]
+    descriptions = [classifier.describe_for_training(scene.frame().rgb) for scene in progress]
     types, groups = [scene.scene_type for scene in scenes], [scene.group for scene in scenes]
     return classifier.fit(descriptions, types, groups, SEED)
 
@@ -102,7 +104,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("methods", nargs="*", metavar="METHOD", help="whose summaries to test")
     parser.add_argument("--limit", type=int, metavar="N", help="test on N scenes drawn at random")
-    parser.add_argument("--classifier", choices=CLASSIFIERS, help="only this one")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--classifier", choices=CLASSIFIERS, help="only this one")
+    which.add_argument("--shipped", action="store_true", help="test the shipped model, as it is")
     parser.add_argument(
         "--train-on",
         choices=("train", "test"),
@@ -114,10 +118,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
         parser.error("--limit must be at least 1")
     methods = [method_named(name) for name in options.methods]
     training, test = split_scenes(data_folder() / "nyu", options.train_on)
-    test = fair_to_all(test, methods)
+    test = fair_to_all(test, methods, options.shipped)
     drawn = np.random.default_rng(SEED).permutation(len(test))[: options.limit]
-    classifiers = [c for c in CLASSIFIERS.values() if options.classifier in (None, c.name)]
-    report(classifiers, training, [test[n] for n in drawn], methods)
+    if options.shipped:
+        models = {CLASSIFIER: shipped_model()}
+    else:
+        chosen = [c for c in CLASSIFIERS.values() if options.classifier in (None, c.name)]
+        models = {classifier: _trained(classifier, training) for classifier in chosen}
+    report(models, [test[n] for n in drawn], methods)
 
 
 if __name__ == "__main__":

@@ -25,18 +25,12 @@ from pipeline.methods.plus.view import View
 from pipeline.overlap.fingerprint import fingerprint
 from pipeline.overlap.landmarks import landmarks_of
 from pipeline.stats.folds import assign_folds
+from pipeline.summarising.classes import CARRIED, STATIONARY
 from tools.nyu import CREDIT, NyuScene, class_ids, data_folder, nyu_scenes
 from tools.plus_training import Lesson, train
 from tools.printing import failing_in_one_line
 
 SEED = 0
-# Spelt as in the data set's list of classes.
-STATIONARY = (
-    *("cabinet", "bed", "chair", "sofa", "table", "bookshelf", "counter", "desk", "shelves"),
-    *("dresser", "refridgerator", "television", "night stand", "toilet", "sink", "bathtub"),
-    "otherfurniture",
-)
-CARRIED = ("pillow", "clothes", "books", "paper", "towel", "box", "bag", "otherprop")
 _CARRIED_OUTLINE_SHARE = 0.6
 _LEAST_VOLUME_M3 = 0.03
 # NYU leaves a seam of unlabelled pixels between objects, up to about this many cells wide.

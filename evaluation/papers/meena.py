@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from evaluation.models import Run
 from evaluation.papers.run_sets import MethodVariant, RunSet, start_run_set
 from evaluation.papers.segmentations import (
     MEASURES,
@@ -30,6 +31,8 @@ TABLE_7_ENTRIES = [entry for entry, _ in TABLE_7.values()]
 # BDE and VOI of plain SLIC, then of the modified one.
 PUBLISHED_TABLE_1 = ((6.2, 5.9), (5.7, 4.2))
 PUBLISHED_ACCURACY = {"volumetric": (0.82,)}
+# Table VI's columns. They follow the paper's protocol, and ours adds rows to DINOv2's.
+_PAPERS_CLASSIFIERS = [c for c in CLASSIFIERS.values() if not c.learns_from_summaries]
 
 
 def _table_1(choice: PaperSettings) -> Table:
@@ -46,17 +49,22 @@ def _table_6(choice: PaperSettings) -> Table:
 
     chance = Estimate(classified[0].chance, None, None, len(classified[0].coverage.scenes))
 
-    def cells(found: list[Accuracy | None]) -> list[Estimate | None]:
-        kept = next((accuracy.kept for accuracy in found if accuracy), None)
-        return [*(accuracy.right if accuracy else None for accuracy in found), kept, chance]
+    def line(label: str, found: dict[str, Accuracy | None], run: Run | None = None) -> Line:
+        """`found` has the accuracy under each column's classifier."""
+        right = [(one.right if (one := found.get(c.name)) else None) for c in _PAPERS_CLASSIFIERS]
+        kept = next((accuracy.kept for accuracy in found.values() if accuracy), None)
+        published = PUBLISHED_ACCURACY.get(run.method, ()) if run else ()
+        return Line(label, [*right, kept, chance], published)
 
-    lines = [Line("Whole picture", cells([result.whole for result in classified]))] + [
-        Line(
-            run.label,
-            cells([f.by_run.get(run) for f in classified]),
-            PUBLISHED_ACCURACY.get(run.method, ()),
-        )
-        for run in runs
+    shown = [("Whole picture", None), *((run.label, run) for run in runs)]
+    lines = [
+        line(label, {result.classifier.name: result.of(run) for result in classified}, run)
+        for label, run in shown
+    ] + [
+        line(f"{label}, trained on summaries too", {"dinov2": result.of(run)})
+        for result in classified
+        if result.classifier.learns_from_summaries
+        for label, run in shown
     ]
     notes = [f"{result.classifier.title}: {result.error}" for result in classified if result.error]
     if any(result.waiting for result in classified):
@@ -112,10 +120,11 @@ REPRODUCTIONS = (
     Reproduction(
         key="meena-table-6",
         title="Meena, Table VI: scene classification from summaries",
-        about="The accuracy of classifiers that learn from whole pictures, on each run's summaries "
-        "of groups that they never saw. A summary that keeps more is easier to classify.",
+        about="The accuracy of classifiers on each run's summaries of groups that they never saw. "
+        "The first rows follow the paper, in which they learn from whole pictures. In the others, "
+        "DINOv2 also learns from summaries. A summary that keeps more is easier to classify.",
         columns=(
-            *(classifier.title for classifier in CLASSIFIERS.values()),
+            *(classifier.title for classifier in _PAPERS_CLASSIFIERS),
             "Share of pixels kept",
             "Chance",
         ),

@@ -167,6 +167,12 @@ def _type_sentences(leaderboard: Leaderboard) -> Iterator[str]:
             "Scene accuracy is that of classifiers trained on whole pictures and tested on the "
             "summaries, in four folds by group."
         )
+        for other in leaderboard.types:
+            if other.by_run and other.classifier.learns_from_summaries:
+                yield (
+                    f"“{other.classifier.title}” also learns from each training picture cut down "
+                    "to its furniture, the same for every run."
+                )
         yield classified.chance_note
 
 

@@ -46,6 +46,10 @@ class ClassifierScores:
     error: str
     waiting: list[Run]
 
+    def of(self, run: Run | None) -> Accuracy | None:
+        """Returns the accuracy on a run's summaries, or without a run on whole pictures."""
+        return self.by_run.get(run) if run else self.whole
+
     @cached_property
     def commonest(self) -> tuple[str, int]:
         """The type that most of the scenes have, and their number."""

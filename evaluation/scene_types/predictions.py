@@ -1,4 +1,4 @@
-"""Trains scene classifiers on whole pictures, and predicts the type of each summary.
+"""Trains scene classifiers on a project's pictures, and predicts the type of each summary.
 
 Cross-validation makes sure that no prediction comes from a model that saw the scene's group.
 """
@@ -145,10 +145,9 @@ def _models(progress: Progress, project: Project, validation: CrossValidation) -
 
 
 def _train(progress: Progress, validation: CrossValidation) -> list[Model]:
+    describe = validation.classifier.describe_for_training
     described = {
-        scene: run_in_subprocess(
-            progress, validation.classifier.describe, blobs.load_picture(scene.rgb)
-        )
+        scene: run_in_subprocess(progress, describe, blobs.load_picture(scene.rgb))
         for scene in progress.track(validation.scenes, "Describing whole pictures")
     }
     models = []

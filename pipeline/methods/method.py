@@ -32,6 +32,11 @@ if TYPE_CHECKING:
 Value = bool | int | float | str
 
 
+def grey_levels(saliency: np.ndarray) -> np.ndarray:
+    """Converts a map from floats in [0, 1] to uint8."""
+    return np.rint(np.clip(saliency, 0, 1) * 255).astype(np.uint8)
+
+
 @dataclass(frozen=True)
 class Parameter:
     """A setting whose type is that of its default. Numbers have limits; text has choices."""
@@ -148,7 +153,7 @@ class Method:
         saliency = self._code.compute(frame, **self._arguments(given), **self._model(model))
         if saliency.shape != frame.shape or not np.isfinite(saliency).all():
             raise ValueError(f"{self.name} gave no finite map of the scene's size")
-        return np.rint(np.clip(saliency, 0, 1) * 255).astype(np.uint8)
+        return grey_levels(saliency)
 
     def stages(
         self, frame: Frame, given: Mapping[str, object] | None = None, model: Model | None = None

@@ -1,6 +1,7 @@
 """Tells a scene's type from its picture, or from a summary. Importing this loads nothing heavy.
 
 A classifier's module is imported only when it runs, and defines `describe`, `fit` and `classify`.
+One that `learns_from_summaries` also defines `describe_for_training`.
 """
 
 import importlib
@@ -25,12 +26,20 @@ class Classifier:
     version: int = 1
     # Pretrained networks that it downloads, by their publisher's name.
     weights: tuple[str, ...] = ()
+    # False for the protocol of Meena et al., in which it learns from whole pictures alone.
+    learns_from_summaries: bool = False
 
     def describe(self, rgb: np.ndarray) -> np.ndarray:
         """All that is needed of an HxWx3 uint8 picture, whole or blacked out in part or in full."""
         if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3 or not rgb.size:
             raise InputError(f"a picture must be HxWx3 uint8, not {rgb.shape} {rgb.dtype}")
         return self._code.describe(rgb)
+
+    def describe_for_training(self, rgb: np.ndarray) -> np.ndarray:
+        """What `fit` needs of a whole picture."""
+        if self.learns_from_summaries:
+            return self._code.describe_for_training(rgb)
+        return self.describe(rgb)
 
     def fit(
         self,
@@ -39,7 +48,7 @@ class Classifier:
         groups: Sequence[str],
         seed: int,
     ) -> Model:
-        """Learns from whole pictures. Settings are chosen on held-out groups of these scenes.
+        """Learns from the scenes. Any setting is chosen on held-out groups of them.
 
         Scenes of a single type give a model that always answers that type.
         """
@@ -73,6 +82,15 @@ CLASSIFIERS: dict[str, Classifier] = {
             summary="An SVM on a pretrained network's description of the picture.",
             module=f"{__name__}.embedding",
             weights=("facebook/dinov2-small",),
+        ),
+        Classifier(
+            name="dinov2-summaries",
+            title="DINOv2 trained on summaries too",
+            summary="It sees only the patches that are kept, and learns from each picture both "
+            "whole and cut down to its furniture.",
+            module=f"{__name__}.shown_patches",
+            weights=("facebook/dinov2-small",),
+            learns_from_summaries=True,
         ),
     )
 }

@@ -23,19 +23,20 @@ GROUPS = {
     },
     "On files, without a site": {
         "predict": "run a method on a folder of scenes",
+        "summarise": "summarise pictures, and name their objects and scene types",
         "score": "score maps against masks or fixations",
         "consensus": "turn annotators' masks into ground truth",
         "mos": "print mean opinion scores from a table of votes",
     },
 }
 FILE_COMMANDS = GROUPS["On files, without a site"]
-# `import` is a Python keyword, so its module has another name.
-MODULES = {"import": "import_scenes"}
+# `import` is a Python keyword, so its module has another name. `summarize` is an alias.
+MODULES = {"import": "import_scenes", "summarize": "summarise"}
 
 
 def as_typed(module: str) -> str:
     """Returns the name that users type for the command in `module`."""
-    return next((typed for typed, name in MODULES.items() if name == module), module)
+    return "import" if module == MODULES["import"] else module
 
 
 def overview() -> str:

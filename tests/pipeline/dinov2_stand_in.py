@@ -22,3 +22,8 @@ def describe_by_colour(rgb, grid, blocks=(dinov2.LAST_BLOCK,)):
     waves = np.cos(colours @ rng.normal(0, 5, (3, width)) + rng.uniform(0, 2 * np.pi, width))
     patches = (2 * waves).astype(np.float32)
     return patches.mean(axis=(0, 1)), patches
+
+
+def describe_part_by_colour(rgb, chosen, blocks=(dinov2.LAST_BLOCK,)):
+    patches = describe_by_colour(rgb, chosen.shape, blocks)[1][chosen]
+    return patches.mean(axis=0), patches

@@ -8,6 +8,9 @@ from pipeline.backbones import dinov2
 from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
 from pipeline.overlap.fingerprint import fingerprint
+from pipeline.scene_types import CLASSIFIERS
+from tests.pipeline.dinov2_stand_in import describe_part_by_colour
+from tools import train_scene_types
 from tools.nyu import nyu_scenes
 from tools.report_scene_types import main
 
@@ -100,11 +103,28 @@ def test_the_splits_can_be_swapped_and_the_test_scenes_limited(capsys):
 def test_every_classifier_has_its_own_column(capsys, monkeypatch):
     """This DINOv2 sees nothing, and so answers the commonest type."""
 
-    def blind(rgb, grid):
-        return np.ones(384), np.ones((*grid, 384))
+    def blind(rgb, chosen, blocks):
+        return np.ones(384 * len(blocks)), np.ones((chosen.sum(), 384 * len(blocks)))
 
-    monkeypatch.setattr(dinov2, "describe", blind)
+    monkeypatch.setattr(dinov2, "describe_part", blind)
     main([])
     titles, _, whole, _ = capsys.readouterr().out.splitlines()[-4:]
-    assert titles == "| Shown | Bag of visual words | DINOv2 | Pixels kept |"
-    assert [cell.split()[0] for cell in whole.split(" | ")[1:]] == ["0.750", "0.250", "100%"]
+    assert titles.split(" | ")[1:4] == [each.title for each in CLASSIFIERS.values()]
+    cells = [cell.split()[0] for cell in whole.split(" | ")[1:]]
+    assert cells == ["0.750", "0.250", "0.250", "100%"]
+
+
+@pytest.mark.slow
+def test_a_rebuilt_classifier_is_tested_only_on_the_rooms_that_it_held_out(
+    capsys, folder, monkeypatch
+):
+    monkeypatch.setattr(dinov2, "describe_part", describe_part_by_colour)
+    monkeypatch.setattr(train_scene_types, "split_rooms", lambda _: ([], nyu_scenes(folder)[5:6]))
+    train_scene_types.main(["--out", str(folder / "types.npz")])
+    model = Model.load(folder / "types.npz")
+    assert (len(model.scenes), len(model.landmarks), model.card["Rooms held out"]) == (8, 8, 1)
+    monkeypatch.setattr("tools.report_scene_types.shipped_model", lambda: model)
+    main(["--shipped"])
+    text = capsys.readouterr().out
+    assert "2 test scenes, because the shipped classifier knows their rooms" in text
+    assert "2 scenes of 1 other rooms" in text

@@ -12,24 +12,11 @@ from PIL import Image
 from tqdm import tqdm
 
 from tools.demo_rooms.depth_sensor import measure_depth
-from tools.demo_rooms.layouts import bedroom, dining_room, living_room, office
+from tools.demo_rooms.layouts import ROOMS
 from tools.demo_rooms.outlines import visible_objects
 from tools.demo_rooms.photograph import photograph
-from tools.demo_rooms.room import CAMERA
+from tools.demo_rooms.room import CAMERA, SHIPPED
 from tools.demo_rooms.tracer import Tracer
-
-SHIPPED = Path(__file__).parents[2] / "saliency_web" / "demo" / "rooms"
-LAYOUTS = {
-    "bedroom": bedroom.LAYOUTS,
-    "living_room": living_room.LAYOUTS,
-    "office": office.LAYOUTS,
-    "dining_room": dining_room.LAYOUTS,
-}
-ROOMS = {
-    f"{scene_type.replace('_', '-')}-{number}": (scene_type, layout)
-    for scene_type, layouts in LAYOUTS.items()
-    for number, layout in enumerate(layouts, 1)
-}
 
 
 def render(names: list[str], folder: Path) -> None:

@@ -1,6 +1,7 @@
 """A room: x runs from the left wall, z from the back wall, y up from the floor."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from pipeline.frame import Intrinsics
 from tools.demo_rooms.materials import WHITE, Material, plain
 from tools.demo_rooms.shapes import Solid, at, box, unit_length
 
+SHIPPED = Path(__file__).parents[2] / "saliency_web" / "demo" / "rooms"
 WIDTH, HEIGHT = 640, 480
 CAMERA = Intrinsics.assumed(WIDTH, HEIGHT)
 CEILING = 2.7

@@ -4,7 +4,8 @@ import pytest
 from evaluation.models import Finding, Memo
 from pipeline import isolation
 from pipeline.errors import InputError
-from pipeline.scene_types import CLASSIFIERS, bag_of_words
+from pipeline.scene_types import CLASSIFIERS, bag_of_words, shown_patches
+from pipeline.scene_types.nyu_types import CLASSIFIER
 from tests.support.reports import cells, download, report_items
 from tests.support.rooms import NAMES, read_picture, write_rooms
 
@@ -111,6 +112,29 @@ def always_answer(monkeypatch, scene_type):
     replace_describe(monkeypatch, lambda rgb: np.zeros(1))
     monkeypatch.setattr(bag_of_words, "fit", lambda *_: bag_of_words.Model({}))
     monkeypatch.setattr(bag_of_words, "classify", lambda model, shown: [scene_type] * len(shown))
+
+
+def test_table_6_keeps_the_papers_protocol_in_rows_of_its_own(make_project, monkeypatch):
+    """The paper's classifier always says bedroom, and the other dining room."""
+    always_answer(monkeypatch, "bedroom")
+    monkeypatch.setitem(CLASSIFIERS, CLASSIFIER.name, CLASSIFIER)
+    monkeypatch.setattr(shown_patches, "describe", lambda rgb: np.eye(2)[0])
+    monkeypatch.setattr(shown_patches, "describe_for_training", lambda rgb: np.eye(2))
+    monkeypatch.setattr(
+        shown_patches, "classify", lambda model, shown: ["dining-room"] * len(shown)
+    )
+    project = make_project(NAMES[:5], manifest=TYPED[:5])  # three bedrooms and two dining rooms
+    project.run("centre-prior")
+    lines = project.api.get(f"{project.at}/papers/meena-table-6")["lines"]
+    found = {line["name"]: [cell and cell["value"] for cell in line["cells"]] for line in lines}
+    kept = found["centre-prior"][2]
+    assert 0 < kept < 0.5
+    assert found == {
+        "Whole picture": [0.6, None, 1, 0.6],
+        "centre-prior": [0.6, None, kept, 0.6],
+        "Whole picture, trained on summaries too": [None, 0.4, 1, 0.6],
+        "centre-prior, trained on summaries too": [None, 0.4, kept, 0.6],
+    }
 
 
 def accuracy_column(project):
