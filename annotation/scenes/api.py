@@ -83,7 +83,7 @@ class BulkEditSerializer(serializers.Serializer):
     count = serializers.IntegerField(
         required=False, help_text="How many scenes you expect. Any other number is refused."
     )
-    dataset = _detail("Dataset")
+    dataset = DatasetField(required=False, **labelled("Dataset", placeholder="Unchanged"))
     split = _detail("Split")
     scene_type = _detail("Type")
     group = _detail("Group")

@@ -9,6 +9,7 @@ from django.db import transaction
 from annotation.core.signals import scenes_changed
 from annotation.models import Project, Scene
 from annotation.scenes.corrections import SCENES_PER_QUERY, set_aside
+from annotation.scenes.datasets import move_scenes, require_groups_apart
 from pipeline.formats.spellings import DETAILS, Spellings, spelling_key
 
 
@@ -27,6 +28,10 @@ def change_scenes(
 
     A new value is spelt the way that the project's other scenes already spell it.
     """
+    if dataset is not None:
+        if "group" not in details:
+            require_groups_apart(project, set(scene_ids), dataset)
+        move_scenes(project, scene_ids, dataset)
     if details or add_tags or remove_tags:
         _change_details(project, set(scene_ids), details, add_tags, remove_tags)
         scenes_changed.send(Scene, project=project)

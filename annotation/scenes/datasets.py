@@ -15,6 +15,7 @@ from annotation.core.signals import scenes_changed, scenes_moved
 from annotation.imports.scenes.api import DatasetField
 from annotation.models import Project, Scene
 from annotation.models.scenes import group_key
+from annotation.scenes.filters import NONE
 from pipeline.errors import InputError
 from pipeline.formats.datasets import dataset_key
 from pipeline.formats.folders import some_of
@@ -40,12 +41,27 @@ def rename_dataset(project: Project, dataset: str, name: str) -> None:
     """Renames the dataset, also where studies and runs name it. A name in use joins the two."""
     if not (ids := set(project.all_scenes.filter(dataset=dataset).values_list("pk", flat=True))):
         raise InputError(f"This project has no dataset {dataset!r}.")
+    require_groups_apart(project, ids, name)
     name = _move(project, ids, name, is_renaming=True)
     for study in project.studies.filter(scene_filter__has_key="dataset"):
         chosen = study.scene_filter["dataset"]
-        study.scene_filter["dataset"] = [name if each == dataset else each for each in chosen]
+        study.scene_filter["dataset"] = [
+            (name or NONE) if each == (dataset or NONE) else each for each in chosen
+        ]
         study.save(update_fields=["scene_filter"])
     scenes_changed.send(Scene, project=project)
+
+
+def require_groups_apart(project: Project, ids: set[int], dataset: str) -> None:
+    """Raises InputError if moving the scenes would make one group of two with the same name."""
+    rows = project.all_scenes.exclude(group="").values_list("pk", "group", "dataset")
+    key = dataset_key(dataset)
+    groups = {(group, own) for pk, group, own in rows if pk in ids or dataset_key(own) == key}
+    if twice := sorted(g for g, count in Counter(g for g, _ in groups).items() if count > 1):
+        raise InputError(
+            f"That would merge groups of different datasets: {some_of(twice)}. "
+            "Rename those groups first, or set the group in the same edit."
+        )
 
 
 def _move(project: Project, ids: set[int], dataset: str, is_renaming: bool = False) -> str:

@@ -34,7 +34,7 @@ on("input", ".scene-filter", (filter) => {
       (error) => error.message,
     );
     const isApplied = !filter.querySelector("[form]");
-    if (latest.get(filter) === timer) find("output", HTMLOutputElement, filter).value = isApplied ? summary : `${summary}, once applied`;
+    if (latest.get(filter) === timer) find(".size", HTMLElement, filter).textContent = isApplied ? summary : `${summary}, once applied`;
   }, TYPING_PAUSE_MS);
   latest.set(filter, timer);
 });

@@ -5,7 +5,7 @@
 import { dataOf, find, on } from "./dom.js";
 
 // Their ids travel in addresses, which proxies limit to about 8,000 characters.
-const MOST_TICKS = 1000;
+const MOST_TICKS = 500;
 const KEY = `ticks ${location.pathname} ${new URLSearchParams(location.search).get("is_set_aside") ?? ""}`;
 /** @type {Set<string>} */
 const ticks = new Set(JSON.parse(sessionStorage.getItem(KEY) ?? "[]"));

@@ -37,7 +37,7 @@ def test_ticked_scenes_are_edited_piloted_and_the_pilot_duplicated(researcher, s
     dialog = page.get_by_role("dialog")
     dialog.locator("[name=scenes]").select_option("filter")
     dialog.locator("[name='tag[]'][value='(none)']").check()
-    expect(dialog.locator("output")).to_have_text("2 of 4 scenes (tag (none))")
+    expect(dialog.locator(".size")).to_have_text("2 of 4 scenes (tag (none))")
     assert faults_of(page) == []
     press(page, "Create the copy")
     expect(page.locator("#scene-list")).to_contain_text("2 scenes, and also takes later scenes")

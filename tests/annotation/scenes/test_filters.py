@@ -116,3 +116,17 @@ def test_scenes_are_set_aside_and_brought_back_in_bulk(db):
     assert ("DUT/1" in page, "DES/1" in page) == (True, False)
     assert edit(project, "is_set_aside=true", is_set_aside=False) == {"count": 2}
     assert len(listed(project)) == 6
+
+
+def test_scenes_move_to_another_dataset_unless_names_or_groups_would_merge(db):
+    project = with_scenes(ROWS)
+    assert (
+        "names twice: 1" in edit(project, "search=DES/1", 400, dataset="DUT", group="A")["detail"]
+    )
+    refused = edit(project, "search=DES/2", 400, dataset="dut", split="val")
+    assert "merge groups of different datasets: room1" in refused["detail"]
+    project.api.patch(f"{project.at}/datasets", 400, dataset="DES", name="DUT")
+    assert listed(project, dataset="DES", split=["test", "train"]) == ["DES/1", "DES/2", "DES/3"]
+    edit(project, "search=DES/2", dataset="dut", group="room1")
+    edit(project, "search=DES/3", clear=["dataset"])
+    assert listed(project) == ["3", "DES/1", "DUT/1", "DUT/2", "DUT/50%", "loose"]

@@ -1,6 +1,7 @@
 """Runs and training on the scenes that a filter selects."""
 
 from evaluation.models import Run, SaliencyMap
+from tests.support.archives import exported, imported
 from tests.support.client import finish_jobs
 from tests.support.rooms import NAMES
 
@@ -37,3 +38,15 @@ def test_a_fixed_split_learns_from_the_filters_scenes(project):
     project.api.post(runs, methods=["fusion-rc"], training=training)
     assert sorted(map(int, Run.objects.get().training["masks"])) == sorted(ids[:2])
     project.api.post(runs, 400, methods=["fusion-rc"], training=training | {"share": 0.5})
+
+
+def test_an_archive_keeps_the_scenes_of_runs_and_studies(project):
+    second = {"scene_ids": [project.scenes[NAMES[1]]]}
+    project.run("ft", **second)
+    project.study("marking", **second)
+    copy = imported(project.api, exported(project.api, project.id))
+    (run,) = project.api.get(f"projects/{copy}/runs")
+    (study,) = project.api.get(f"projects/{copy}/marking-studies")
+    (scene,) = project.api.get(f"studies/{study['id']}/scenes")
+    assert (scene["name"], [scene["id"]]) == (NAMES[1], run["scene_ids"])
+    assert run["scene_ids"] != second["scene_ids"]
