@@ -48,6 +48,8 @@ CHOICES = (
     "columns",
     "hide",
 )
+# As a value of `hide`: leave nothing out of the ranking.
+NOTHING = "nothing"
 
 
 @dataclass(frozen=True)
@@ -102,11 +104,7 @@ class Leaderboard:
     ) -> None:
         self.cache, self.project, self.profile = cache, cache.project, PROFILES[profile]
         self.sort, self.shows_all, self._provisional = sort, all, provisional
-        self.picked, self.hidden, self.sort_dataset = (
-            list(dict.fromkeys(columns)),
-            hide,
-            sort_dataset,
-        )
+        self.picked, self.sort_dataset = list(dict.fromkeys(columns)), sort_dataset
         self.sources, self.rating_studies = truth_sources(self.project), rating_studies(cache)
         self.source = choose_source(self.sources, truth)
         self.study = next((s for s in self.rating_studies if rating in (None, s.pk)), None)
@@ -135,6 +133,8 @@ class Leaderboard:
         names = sorted(by_dataset, key=dataset_order)
         # Empty if the scenes have no dataset, or several.
         self.dataset = names[0] if len(names) == 1 else ""
+        # Intervals would double the width of a table that is wide already.
+        self.hidden = set(hide or (["intervals"] if len(names) > 1 else ())) - {NOTHING}
         if len(names) > 1:
             self._parts = [self._within(name, by_dataset[name]) for name in names]
         if sort_dataset and sort_dataset not in (part.heading for part in self.parts):

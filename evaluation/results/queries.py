@@ -5,6 +5,7 @@ from rest_framework import serializers
 from annotation.scenes.filters import SceneFilterSerializer
 from evaluation.papers.tables import SHIPPED
 from evaluation.results.columns import COLUMNS
+from evaluation.results.leaderboard import NOTHING
 from evaluation.runs.api import TruthChoice, id_list
 from evaluation.runs.training import FOLDS, SPLIT
 from pipeline.metrics.profiles import DEFAULT, PROFILES
@@ -45,9 +46,9 @@ class BoardChoice(LeaderboardChoice):
     )
     all = serializers.BooleanField(default=False, help_text="Without `columns`: every column.")
     hide = serializers.ListField(
-        child=serializers.ChoiceField(list(OPTIONAL_PARTS)),
+        child=serializers.ChoiceField([*OPTIONAL_PARTS, NOTHING]),
         default=list,
-        help_text="What to leave out of the ranking.",
+        help_text="What to leave out of the ranking. Default: with several datasets, intervals.",
     )
     sort_dataset = serializers.CharField(
         default=None,

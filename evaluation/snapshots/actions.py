@@ -10,7 +10,7 @@ from annotation.models.studies import new_token
 from evaluation.models import Snapshot
 from evaluation.reports import ranking, scene_scores
 from evaluation.reports.catalogue import EVERYTHING, SECTIONS
-from evaluation.results.leaderboard import Leaderboard
+from evaluation.results.leaderboard import NOTHING, Leaderboard
 from evaluation.results.statistics_cache import StatisticsCache, retry_stale_reads
 from pipeline.errors import InputError
 from pipeline.reporting import Paragraph, ReportItem, Table, from_json, to_json
@@ -37,7 +37,7 @@ def take_snapshot(project: Project, name: str, may_lack: bool, **choice: Any) ->
             section.question: list(section.items(leaderboard)) for section in SECTIONS.values()
         }
         if leaderboard.picked or leaderboard.hidden:
-            whole = Leaderboard.of(cache, choice | {"all": True, "columns": [], "hide": []})
+            whole = Leaderboard.of(cache, choice | {"all": True, "columns": [], "hide": [NOTHING]})
             names = {"key": "all-scores", "title": "All columns", "part_of": "ranking"}
             found[SECTIONS["ranking"].question].append(
                 replace(ranking.ranking_table(whole), **names)

@@ -8,6 +8,7 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
+from annotation.scenes.filters import NONE
 from evaluation.dashboard.page import query_of
 from pipeline.reporting import Cell, Column, ReportItem, Row, Table, number_in
 from pipeline.stats.resampling import Estimate
@@ -52,9 +53,18 @@ def report_item(
         shown |= {
             "rows": table_rows(item, bool(context.get("is_waiting"))),
             "headings": list(_headings(item, context if is_sortable else None)),
+            "groups": [(g, is_sortable and _link_to(g.label, context)) for g in item.groups],
             "is_sortable": is_sortable,
         }
     return shown
+
+
+def _link_to(heading: str, page: template.RequestContext) -> str:
+    """Returns the query of the ranking on the one dataset with this heading."""
+    dataset = next(part.dataset for part in page["leaderboard"].parts if part.heading == heading)
+    return query_of(
+        dict(page.request.GET.lists()) | {"dataset": dataset or NONE, "sort_dataset": ""}
+    )
 
 
 def _headings(table: Table, page: template.RequestContext | None) -> Iterator[dict[str, Any]]:

@@ -110,9 +110,13 @@ def test_pages_follow_the_datasets_and_mark_what_a_method_was_trained_on(project
     (line,) = (line for line in source.splitlines() if "Ours" in line and "&" in line)
     assert "trained on b and" in line.replace(r" \\ \quad", "")
     assert [r"\ddagger" in cell for cell in line.split(" & ")[1:]] == [False, True]
+    assert b"A MAE 95% low" not in download(project, "ranking", "ranking.csv")
+    assert b"A MAE 95% low" in download(project, "ranking", "ranking.csv", hide="nothing")
     page = project.api.page(f"/{project.at}/", sort_dataset="Z", columns=["auc", "s"], profile="ji")
     assert "in the dataset “Z”" in page
     assert "has no AUC" in page
+    page = project.api.page(f"/{project.at}/")
+    assert 'dataset=B">B</a>' in page
     assert "Paired differences" in page
     assert 'id="differences-A"' not in page
     assert "no run “z”" in download(project, "curves", "f-curve-A.csv", 400, unticked="z")["detail"]
