@@ -54,8 +54,8 @@ SYMBOLS = {
 }
 # How many letters fit across one column of a two-column paper, if shrunk by a quarter at most,
 # and across its page, if shrunk by a third.
-COLUMN_LETTERS, PAGE_LETTERS = 64, 170
-INTERVAL_LETTERS, LABEL_LETTERS, PAGE_LINES = 10, 28, 56
+COLUMN_LETTERS, PAGE_LETTERS = 64, 166
+INTERVAL_LETTERS, LABEL_LETTERS, PAGE_LINES = 10, 24, 56
 
 
 def escape(text: str) -> str:
@@ -173,7 +173,7 @@ def _head(table: Table, band: range) -> Iterator[str]:
     columns = table.columns[band.start : band.stop]
     labels = [(_symbol(column) or escape(column.label)) + ARROWS[column.best] for column in columns]
     if groups:  # no wider than the scores
-        labels = [rf"\scriptsize {label}" for label in labels]
+        labels = [rf"\footnotesize {label}" for label in labels]
     yield _line([escape(table.heading), *labels])
     if any(bases := table.bases[band.start : band.stop]):
         yield _line(["", *(rf"\scriptsize {escape(basis)}" if basis else "" for basis in bases)])
