@@ -145,6 +145,7 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
     "ENUM_NAME_OVERRIDES": {
+        "GoldRole": "annotation.models.GoldScene.Role",
         "MemberRole": "annotation.models.Membership.Role",
         "StudyState": "annotation.models.Study.State",
     },

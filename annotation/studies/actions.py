@@ -66,7 +66,7 @@ def change_study(study: Any, **fields: Any) -> None:
     if changed.intersection(questionnaire.SETTINGS):
         study.participants.update(demographics=None)
     if "consent" in changed:  # nobody has answered yet, and they agreed to another text
-        study.participants.update(started=None)
+        study.participants.update(started=None, demographics=None)
     if "state" in changed and study.state != Study.State.CLOSED:
         for kind in Answer.__subclasses__():
             study.answers(kind).update(is_late=False)

@@ -122,6 +122,7 @@ def test_only_totals_of_the_questionnaire_leave_the_site_and_erasure_takes_the_r
         archive = download(project, f"{project.at}/archive", identities=identities)
         assert bool(found_in(*archive.values(), wanted={"25\\u201334"})) == identities
     project.api.patch(f"participants/{people[1].id}", exclusion_reason="Careless")
+    project.api.patch(f"marking-studies/{study}", annotators=4)
     assert "The answers of 1 annotator were excluded." in protocol()
     assert "25–34" not in protocol()
     project.api.delete(f"participants/{people[0].id}")

@@ -19,6 +19,7 @@ JSON_WITH_IDS = {
 PLAIN_JSON = {
     "annotation.GazeStudy.imports",
     "annotation.Marking.regions",
+    "annotation.Participant.demographics",
     "annotation.Pointing.points",
     "annotation.Scene.depth_settings",
     "annotation.Scene.imported_details",

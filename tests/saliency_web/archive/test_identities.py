@@ -166,7 +166,7 @@ def test_it_is_known_which_texts_of_a_participant_identify_them():
     kinds = models.CharField | models.TextField
     texts = {field.name for field in Participant._meta.fields if isinstance(field, kinds)}
     prolific = {"prolific_id", "prolific_study", "prolific_session"}
-    assert texts == {"label", "exclusion_reason", *prolific, "token", "seed"}
+    assert texts == {"label", "exclusion_reason", *prolific, "token", "seed", "withheld"}
 
 
 @pytest.mark.parametrize(
