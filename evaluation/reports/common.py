@@ -91,19 +91,6 @@ def scored_row(
     return run_row(masks.runs[place], cells, is_binary, flagged=flagged, trained=trained)
 
 
-def dagger_note(rows: Sequence[Row]) -> list[str]:
-    """Returns the footnotes that explain the daggers, if any row has one."""
-    notes = {
-        "† A binary map has a single threshold, which lowers this score.": any(
-            row.flagged for row in rows
-        ),
-        "‡ The method was trained on this dataset, so it may have seen these scenes.": any(
-            row.trained for row in rows
-        ),
-    }
-    return [note for note, applies in notes.items() if applies]
-
-
 def counting_scenes(found: Estimate, coverage: Coverage) -> Estimate:
     """Returns the estimate with its n counted in scenes, as in all columns, and not in votes."""
     return replace(found, n=len(coverage.scenes))

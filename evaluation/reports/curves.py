@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 
 from evaluation.reports.common import (
     caveats,
-    dagger_note,
     interval_note,
     metric_column,
     per_dataset,
@@ -12,7 +11,7 @@ from evaluation.reports.common import (
 )
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.mask_scores import TAG, MaskScores, scene_subsets
-from pipeline.reporting import Chart, ReportItem, Table
+from pipeline.reporting import Chart, ReportItem, Table, dagger_note
 from pipeline.reporting.curves import CURVES, USUAL_CURVES, curve_chart
 from pipeline.reporting.datasets import sort_key
 

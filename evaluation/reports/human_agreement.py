@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evaluation.reports.common import caveats, dagger_note, interval_note, metric_column, scored_row
+from evaluation.reports.common import caveats, interval_note, metric_column, scored_row
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.mask_scores import MaskScores
 from evaluation.results.panel_scores import PANEL_METRICS, panel_scores, panels_key
@@ -10,7 +10,7 @@ from evaluation.results.statistics_cache import Cost
 from pipeline.consensus.panels import leave_one_out
 from pipeline.metrics.dataset import METRICS
 from pipeline.opinion.tables import mean
-from pipeline.reporting import Column, Row, Table
+from pipeline.reporting import Column, Row, Table, dagger_note
 from pipeline.reporting.datasets import sort_key
 from pipeline.stats.intervals import METRIC_LIMITS, Estimate, mean_estimates
 

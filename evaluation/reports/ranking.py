@@ -18,7 +18,6 @@ from evaluation.reports.common import (
     caveats,
     counted,
     counting_scenes,
-    dagger_note,
     interval_note,
     metric_column,
     per_dataset,
@@ -28,7 +27,7 @@ from evaluation.reports.human_agreement import human_agreement_table
 from evaluation.results.columns import ACCURACIES, COLUMNS, MOS
 from evaluation.results.leaderboard import Leaderboard
 from pipeline.metrics.dataset import METRICS, Metric
-from pipeline.reporting import Cell, Column, ReportItem, Table
+from pipeline.reporting import Cell, Column, ReportItem, Table, dagger_note
 from pipeline.reporting.datasets import side_by_side
 
 MOS_FIFTH = Column("MOS/5", 2, help="MOS divided by 5, for comparison with Meena et al.")

@@ -11,7 +11,6 @@ from annotation.core.keys import key_of
 from annotation.models import MarkingStudy
 from evaluation.reports.common import (
     caveats,
-    dagger_note,
     interval_note,
     metric_column,
     per_dataset,
@@ -30,7 +29,7 @@ from evaluation.results.statistics_cache import Cost
 from pipeline.consensus.panels import Panel, by_size, by_votes
 from pipeline.metrics.dataset import Metric
 from pipeline.opinion.tables import mean
-from pipeline.reporting import Cell, Chart, ReportItem, Row, Table, chart_specs
+from pipeline.reporting import Cell, Chart, ReportItem, Row, Table, chart_specs, dagger_note
 from pipeline.stats.correlation import kendall
 from pipeline.stats.differences import TIE
 from pipeline.stats.intervals import METRIC_LIMITS, Estimate, mean_estimates

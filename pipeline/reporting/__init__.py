@@ -205,9 +205,13 @@ def number_in(cell: Cell) -> float | None:
 
 
 def dagger_note(rows: Sequence[Row]) -> list[str]:
-    """Returns the footnote that explains the dagger, if any row has one."""
-    note = "† A binary map has a single threshold, which lowers this score."
-    return [note] if any(row.flagged for row in rows) else []
+    """Returns the footnotes that explain the daggers, if any row has one."""
+    notes = []
+    if any(row.flagged for row in rows):
+        notes.append("† A binary map has a single threshold, which lowers this score.")
+    if any(row.trained for row in rows):
+        notes.append("‡ The method was trained on this dataset, so it may have seen these scenes.")
+    return notes
 
 
 def _value_alone(cell: Cell) -> Cell:
