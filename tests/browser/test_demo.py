@@ -75,6 +75,9 @@ def test_a_researcher_sorts_reads_curves_and_makes_a_figure(researcher, server):
     page = researcher
     page.goto("/projects/1/")
     expect(page.locator("#ceiling")).to_contain_text("Simulated annotators")
+    expect(page.locator("#ranking thead a")).to_have_count(6)
+    hidden_widths = "parts => parts.map(part => part.scrollWidth - part.clientWidth)"
+    assert not any(page.locator(".report-item .scrolls").evaluate_all(hidden_widths))
     page.locator("#ranking").get_by_role("link", name="MAE").click()
     expect(page.locator("#pairs")).to_contain_text("Paired differences in MAE")
     errors = page.locator("#ranking [data-metric=mae] .value").all_inner_texts()
