@@ -2,30 +2,55 @@
 
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, overload
 
 import numpy as np
 
+from pipeline import summarising
 from pipeline.errors import InputError
 from pipeline.formats.depth import Near
 from pipeline.formats.scenes import LoadedScene
 from pipeline.frame import Frame
 from pipeline.geometry.cloud import back_project
 from pipeline.methods.model import Model
+from pipeline.methods.registry import method_named
 from pipeline.overlap.fingerprint import TrainingScenes, fingerprint
 from pipeline.overlap.landmarks import landmarks_of
 from saliency_web.python.arrays import Pictures, as_array, as_scene, is_list, naming
 
 if TYPE_CHECKING:
     import open3d
-    from pipeline.summarising import SceneObject
-
 Result = TypeVar("Result")
+Settings = Mapping[str, object] | None
 
 
+class _Reading(TypedDict, total=False):
+    depth_scale: float | None
+    near: Near | None
+    intrinsics: object
+
+
+@overload
+def predict(  # type: ignore[overload-overlap]
+    method: str,
+    rgb: list[Any],
+    depth: Pictures = None,
+    *,
+    parameters: Settings = None,
+    **reading: Unpack[_Reading],
+) -> list[np.ndarray]: ...
+@overload
+def predict(
+    method: str,
+    rgb: object,
+    depth: Pictures = None,
+    *,
+    parameters: Settings = None,
+    **reading: Unpack[_Reading],
+) -> np.ndarray: ...
 def predict(
     method: str,
     rgb: Pictures,
@@ -34,7 +59,7 @@ def predict(
     depth_scale: float | None = None,
     near: Near | None = None,
     intrinsics: object = None,
-    parameters: Mapping[str, object] | None = None,
+    parameters: Settings = None,
 ) -> Any:
     """Returns a method's saliency map, as HxW float32 from 0 to 1: the command's PNG over 255.
 
@@ -43,8 +68,6 @@ def predict(
     `intrinsics` are (fx, fy, cx, cy), a 3x3 matrix or an Open3D camera; without them a Kinect's
     field of view is assumed. It warns if the method's model was trained on the picture.
     """
-    from pipeline.methods.registry import method_named  # loads other packages' methods too
-
     chosen = method_named(method)
     settings, model = chosen.resolve_parameters(parameters), chosen.shipped_model
     seen = []
@@ -66,22 +89,12 @@ def predict(
     return maps if is_list(rgb) else np.asarray(maps)
 
 
-@dataclass(frozen=True, eq=False)
-class Summary:
-    """What `summarise` finds in a picture.
+@dataclass(frozen=True, eq=False, repr=False)
+class Summary(summarising.Summary):
+    """A picture's summary, objects and scene type, which can also be had as Open3D's geometry."""
 
-    `picture` is HxWx3 uint8, black where the HxW bool `mask` is false, and `saliency` is the map
-    as from `predict`. `objects` come largest first. `probability` is that of the `scene_type`.
-    """
-
-    picture: np.ndarray = field(repr=False)
-    mask: np.ndarray = field(repr=False)
-    saliency: np.ndarray = field(repr=False)
-    objects: "list[SceneObject]"
-    scene_type: str
-    probability: float
     # None without metric depth.
-    _frame: Frame | None = field(repr=False)
+    _frame: Frame | None
 
     def point_cloud(self, whole: bool = False) -> "open3d.geometry.PointCloud":
         """Returns the kept pixels, or the `whole` scene, as coloured points in metres.
@@ -113,34 +126,32 @@ class Summary:
         return self._frame, open3d
 
 
+@overload
+def summarise(  # type: ignore[overload-overlap]
+    rgb: list[Any], depth: Pictures = None, *, method: str = ..., **reading: Unpack[_Reading]
+) -> list[Summary]: ...
+@overload
+def summarise(
+    rgb: object, depth: Pictures = None, *, method: str = ..., **reading: Unpack[_Reading]
+) -> Summary: ...
 def summarise(
     rgb: Pictures,
     depth: Pictures | None = None,
     *,
-    method: str | None = None,
+    method: str = summarising.DEFAULT_METHOD,
     depth_scale: float | None = None,
     near: Near | None = None,
     intrinsics: object = None,
 ) -> Any:
     """Returns a picture's Summary: its scene-defining objects and its type. A batch gives a list.
 
-    The arguments are as for `predict`. The default method is that of the `summarise` command.
+    The arguments are as for `predict`.
     """
-    from pipeline import summarising
 
     def make_summary(scene: LoadedScene) -> Summary:
         is_metric = scene.median_depth_m is not None
-        name = method or summarising.DEFAULT_METHOD
-        found = summarising.summarise(scene.frame, name, is_metric=is_metric)
-        return Summary(
-            found.picture,
-            found.mask,
-            found.saliency / np.float32(255),
-            found.objects,
-            found.scene_type,
-            found.probability,
-            scene.frame if is_metric else None,
-        )
+        found = summarising.summarise(scene.frame, method, is_metric=is_metric)
+        return Summary(**vars(found), _frame=scene.frame if is_metric else None)
 
     return _for_each(make_summary, rgb, depth, depth_scale, near, intrinsics)
 
