@@ -8,6 +8,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 import saliency_web as sw
+from tests.pipeline.dinov2_stand_in import require_weights
 from tests.pipeline.scene_files import millimetres, object_mask, photo, write
 from tests.saliency_web.management.test_file_commands import grey_png, run  # noqa: F401
 
@@ -112,6 +113,7 @@ def test_the_manuals_examples_run_and_give_open3ds_geometry(tmp_path, monkeypatc
     import open3d
 
     monkeypatch.chdir(tmp_path)
+    require_weights()
     bed = Image.new("L", (640, 480))
     outline = json.loads((ROOMS / "objects.json").read_text())["bedroom-1"][0]["outline"]
     ImageDraw.Draw(bed).polygon(list(map(tuple, outline)), 255)
