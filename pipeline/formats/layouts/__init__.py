@@ -105,6 +105,8 @@ def find_scenes(
         listing.problems.append(Problem.for_all(Path("scenes.csv"), cause))
     if not_read:
         listing.notes.append(f"{not_read}.")
+    if search.parts > {"rgb", "depth"} and any(Path(p).name == "pred" for p in listing.unread):
+        listing.notes.append("To score the maps in pred/, upload them on the Runs page.")
     return listing
 
 

@@ -17,6 +17,7 @@ from pipeline.attention.screen import Screen
 from pipeline.errors import InputError
 from pipeline.formats.answers import FORMATS
 from tests.pipeline.scene_files import HEIGHT, WIDTH, millimetres, object_mask, photo, write
+from tests.support.archives import exported, imported
 from tests.support.client import ProjectClient, finish_jobs
 
 MASKS = {"DES/1": object_mask(), "DUT/1": object_mask()[::-1], "DUT/2": object_mask()[:, ::-1]}
@@ -93,6 +94,7 @@ def test_a_lone_folder_is_a_dataset_among_others_or_takes_the_name_it_is_given(f
     assert "cannot name a dataset" in refusal["dataset"][0]
 
 
+@pytest.mark.slow
 def test_one_upload_brings_several_methods_and_a_later_one_adds_a_dataset(filled, tmp_path):
     black = np.zeros((HEIGHT, WIDTH), np.uint8)
     maps = files("Exact", MASKS) | files("Blind", {"DES/1": black, "SSD/1": black})
@@ -124,6 +126,7 @@ def test_a_map_that_leaves_its_dataset_open_is_refused(filled, tmp_path):
     assert "1 could be DES/1 or DUT/1" in job["message"]
 
 
+@pytest.mark.slow
 def test_masks_alone_score_maps_which_stay_when_the_pictures_come(site, benchmark, tmp_path):
     site.import_folder(write(tmp_path / "masks", files("gt", MASKS)))
     upload, _ = paired(site, write(tmp_path / "pred", files("Exact", MASKS)))
@@ -137,12 +140,18 @@ def test_masks_alone_score_maps_which_stay_when_the_pictures_come(site, benchmar
     for report in ("", "gallery/", "publish/"):
         site.api.page(f"/{site.at}/{report}")
 
+    moved = ProjectClient("bo")
+    copy = imported(moved.api, exported(site.api, site.id))
+    (theirs,) = moved.api.get(f"projects/{copy}/runs")
+    assert errors(moved, theirs["id"]) == dict.fromkeys(MASKS, 0)
+
     assert "3 updated" in site.import_folder(benchmark)["message"]
     assert errors(site, run) == dict.fromkeys(MASKS, 0)
     assert "3 already there" in site.import_folder(tmp_path / "masks")["message"]
-    assert Scene.objects.first().load_picture().tolist() == photo().tolist()
+    assert Scene.objects.get(pk=scene.pk).load_picture().tolist() == photo().tolist()
 
 
+@pytest.mark.slow
 def test_a_declaration_and_a_name_can_be_changed_later(filled, tmp_path):
     upload, _ = paired(filled, write(tmp_path / "pred", files("Exact", MASKS)))
     at = f"runs/{filled.api.post(f'{upload}/accept')['id']}"
@@ -175,6 +184,7 @@ def test_renaming_and_moving_keep_training_known_and_imports_in_place(filled, be
     assert "RGBD135" in filled.api.page(f"/{filled.at}/settings/")
 
 
+@pytest.mark.slow
 def test_downloads_have_the_fields_layout_and_import_again(filled, tmp_path):
     filled.import_folder(write(tmp_path / "loose", {"rgb/1.png": 255 - photo()}), dataset="")
     filled.import_folder(write(tmp_path / "loose", {"gt/1.png": ~object_mask()}), dataset="")
@@ -194,6 +204,7 @@ def test_downloads_have_the_fields_layout_and_import_again(filled, tmp_path):
     assert again["label"] == "Exact"
 
 
+@pytest.mark.slow
 def test_answers_find_their_datasets_and_return_from_every_format(filled, tmp_path):
     def preview(folder):
         upload = filled.upload(folder, "answers")

@@ -29,6 +29,7 @@ PLAIN_JSON = {
     "annotation.Viewing.path",
     "annotation.Viewing.points",
     "evaluation.Run.parameters",
+    "evaluation.Run.trained_on",
     "evaluation.Score.values",
     "evaluation.Snapshot.sections",
     "evaluation.TrainedModel.card",
