@@ -50,9 +50,9 @@ def set_aside(project: Project, scene_ids: Collection[int], is_set_aside: bool =
 @transaction.atomic
 def rename_scene(scene: Scene, name: str) -> None:
     """Renames a scene. Its answers, maps and scores stay with it."""
-    name = plain_text(unicodedata.normalize("NFC", name))
+    typed, name = name, plain_text(unicodedata.normalize("NFC", name))
     scene.refresh_from_db()
-    if name == scene.name:
+    if scene.name in (typed, name):
         return
     if not name:
         raise InputError("Give the scene a name.")
@@ -94,7 +94,7 @@ def replace_picture(old: Scene, picture: File, keeps_files: bool = False) -> Sce
         )
     fields = picture_fields(rgb)
     if not keeps_files:
-        fields |= {name: Scene._meta.get_field(name).get_default() for name in BESIDE_PICTURE}
+        fields |= {name: getattr(Scene(), name) for name in BESIDE_PICTURE}
     with transaction.atomic():
         _require_replaceable(old, fields["rgb_key"])
         new = Scene.objects.get(pk=old.pk)

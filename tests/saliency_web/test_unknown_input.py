@@ -47,14 +47,14 @@ def test_a_read_only_field_may_come_back_unchanged_only(project):
     scene = f"scenes/{project.scenes[NAMES[0]]}"
     study = f"marking-studies/{project.study('marking', open_places=3)[0]}"
     for address, changes in (
-        (scene, {"name": "Other", "width": 1}),
+        (scene, {"height": 1, "width": 1}),
         (study, {"open_link": None}),
         (project.at, {"is_demo": True, "created": "2020-01-01T00:00:00Z"}),
     ):
         stored = project.api.get(address)
         assert project.api.patch(address, **stored) == stored
         assert project.api.patch(address, 400, **stored | changes).keys() == changes.keys()
-    assert "group" not in project.api.patch(scene, 400, name="Other", group="Kitchen")
+    assert "group" not in project.api.patch(scene, 400, width=1, group="Kitchen")
     assert project.api.get(scene)["group"] != "Kitchen"
     assert "id" in project.api.post("projects", 400, name="Copy", id=project.id)
     (member,) = project.api.get(f"{project.at}/members")
