@@ -92,7 +92,7 @@ def replace_picture(old: Scene, picture: File, keeps_files: bool = False) -> Sce
             f"{picture.name} is {rgb.shape[1]}x{rgb.shape[0]}, so the depth, labels and mask of "
             f"{old}, which is {old.width}x{old.height}, do not fit it."
         )
-    fields = picture_fields(rgb)
+    fields = picture_fields(rgb, picture.size)
     if not keeps_files:
         fields |= {name: getattr(Scene(), name) for name in BESIDE_PICTURE}
     with transaction.atomic():
