@@ -74,7 +74,7 @@ def find_benchmark(truth: Path, maps: Sequence[Path]) -> Benchmark:
     if is_one and all(map(_holds_its_maps, maps)):
         return Benchmark(masks, {min(masks): {name: at for at, name in names.items()}}, True)
     found: dict[str, dict[str, Path]] = {dataset: {} for dataset in masks}
-    unknown = []
+    unknown: list[str] = []
     for folder, name in names.items():
         inside = map_folders(folder, masks)
         unknown += map(str, inside.unknown)

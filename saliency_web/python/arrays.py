@@ -120,7 +120,7 @@ def _is_white_on_black(grey: np.ndarray) -> bool:
     """Recognises the usual masks quickly: without dark greys, or with a soft edge around white."""
 
     def has(low: int, high: int) -> bool:
-        return bool(cv2.hasNonZero(cv2.inRange(grey, low, high)))  # type: ignore[call-overload]
+        return bool(cv2.hasNonZero(cv2.inRange(grey, low, high)))
 
     signed = grey.view(np.int8)  # 1 to 128 are then the positive values and the lowest
     return (signed.max() <= 0 and signed.min() > -128) or (has(240, 254) and has(255, 255))

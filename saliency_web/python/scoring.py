@@ -92,9 +92,10 @@ class Evaluator:
 
     def merge(self, *others: "Evaluator") -> Self:
         """Adds all that the other evaluators were given, and returns this one."""
-        if len({id(each) for each in (self, *others)}) <= len(others):
+        every: list[Evaluator] = [self, *others]
+        if len(set(map(id, every))) < len(every):
             raise InputError("an evaluator is given twice, so its images would count twice")
-        if len({(each._profile, each._weighted_f) for each in (self, *others)}) > 1:
+        if len({(each._profile, each._weighted_f) for each in every}) > 1:
             raise InputError("evaluators must have the same profile and weighted_f to be merged")
         for other in others:
             self._totals.merge(other._totals)
