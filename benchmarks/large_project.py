@@ -97,7 +97,12 @@ def make_project(pool: list[Sample], count: int, unfinished: int) -> Project:
 
 
 def _mark(project: Project, samples: dict[Scene, Sample], unfinished: int) -> None:
-    settings = {"project": project, "kind": "marking", "name": "Outlines", "state": "open"}
+    settings: dict[str, Any] = {
+        "project": project,
+        "kind": "marking",
+        "name": "Outlines",
+        "state": "open",
+    }
     study = create_study(
         MarkingStudy, len(samples), annotators=3, min_votes=1, simulated=True, **settings
     )
@@ -144,7 +149,12 @@ def _run(project: Project, samples: dict[Scene, Sample]) -> list[Run]:
 
 
 def _rate(project: Project, samples: dict[Scene, Sample], runs: list[Run]) -> None:
-    settings = {"project": project, "kind": "rating", "name": "Ratings", "state": "open"}
+    settings: dict[str, Any] = {
+        "project": project,
+        "kind": "rating",
+        "name": "Ratings",
+        "state": "open",
+    }
     study = create_study(RatingStudy, len(samples), viewers=VIEWERS, simulated=True, **settings)
     stimuli = Stimulus.objects.bulk_create(
         Stimulus(study=study, scene=scene, condition=run.label, picture=shown, source=shown)

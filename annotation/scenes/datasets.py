@@ -44,10 +44,8 @@ def rename_dataset(project: Project, dataset: str, name: str) -> None:
     require_groups_apart(project, ids, name)
     name = _move(project, ids, name, is_renaming=True)
     for study in project.studies.filter(scene_filter__has_key="dataset"):
-        chosen = study.scene_filter["dataset"]
-        study.scene_filter["dataset"] = [
-            (name or NONE) if each == (dataset or NONE) else each for each in chosen
-        ]
+        values, renamed = study.scene_filter or {}, {dataset or NONE: name or NONE}
+        study.scene_filter = values | {"dataset": [renamed.get(d, d) for d in values["dataset"]]}
         study.save(update_fields=["scene_filter"])
     scenes_changed.send(Scene, project=project)
 

@@ -1,5 +1,7 @@
 """The page that lists, searches and edits a project's scenes, and takes uploads."""
 
+from typing import Any
+
 from django.core.paginator import Page, Paginator
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -26,7 +28,7 @@ def page_of_scenes(
 ) -> Page:
     """Returns the requested page of those of `scenes` that a filter, or the address's, selects."""
     ids = (scene_filter or filter_in(request.GET)).select(scenes)
-    page = Paginator(ids, size).get_page(request.GET.get("page"))
+    page: Page[Any] = Paginator(ids, size).get_page(request.GET.get("page"))
     page.object_list = list(scenes.filter(pk__in=page.object_list))
     return page
 

@@ -24,7 +24,7 @@ def _counts(source: TruthSource, selected: set[int]) -> Counter[str]:
     """Counts the selected scenes' ground truth by its state, and as "waiting" if it has no mask."""
     rows = source.truths.order_by().values_list("scene", "state", "mask")
     own = [(state, mask) for scene, state, mask in rows if scene in selected]
-    return Counter((state for state, _ in own), waiting=sum(not mask for _, mask in own))
+    return Counter(state for state, _ in own) + Counter(waiting=sum(not mask for _, mask in own))
 
 
 @explains_choices

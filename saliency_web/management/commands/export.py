@@ -88,7 +88,7 @@ class Command(PlainCommand):
 def _download(project: Project, options: dict[str, Any]) -> Download:
     what, study = options["what"], options["study"]
     scenes = filter_in({n: options[n] for n in FILTER_FIELDS if options.get(n) is not None})
-    of_answers = {name: options[name] for name in ("everything", "identities")} | {"scenes": scenes}
+    of_answers = {name: options[name] for name in ("everything", "identities")}
     if what in OF_TRUTH:
         source = choose(truth_sources(project), study, "ground truth", "study")
         state = "provisional" if options["provisional"] else "complete"
@@ -96,10 +96,12 @@ def _download(project: Project, options: dict[str, Any]) -> Download:
     if what in FORMATS:
         studies = MarkingStudy.objects.filter(project=project)
         marking = choose(studies, study, "marking study", "study")
-        return export_markings(marking, what, pictures=options["pictures"], **of_answers)
+        return export_markings(
+            marking, what, pictures=options["pictures"], scenes=scenes, **of_answers
+        )
     if what in OF_VOTES:
         rating = choose(RatingStudy.objects.filter(project=project), study, "rating study", "study")
-        return export_votes(rating, OF_VOTES[what], **of_answers)
+        return export_votes(rating, OF_VOTES[what], scenes=scenes, **of_answers)
     run, share = choose(project.runs.all(), options["run"], "run"), options["share"]
     if share is None:
         return export_run(run, what, scenes=scenes)
