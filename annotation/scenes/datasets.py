@@ -67,7 +67,7 @@ def _move(project: Project, ids: set[int], dataset: str, is_renaming: bool = Fal
     rows = list(project.all_scenes.values_list("pk", "name", "group", "dataset"))
     spellings = {dataset_key(own): own for pk, _, _, own in rows if not (is_renaming and pk in ids)}
     dataset = spellings.get(dataset_key(dataset), dataset)
-    names = Counter(name for pk, name, _, own in rows if pk in ids or own == dataset)
+    names = Counter(name.casefold() for pk, name, _, own in rows if pk in ids or own == dataset)
     if twice := [name for name, count in names.items() if count > 1]:
         where = f"The dataset {dataset}" if dataset else "The scenes without a dataset"
         raise InputError(f"{where} would have these names twice: {some_of(twice)}.")

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import cast
 
 from pipeline.errors import InputError
-from pipeline.formats.datasets import checked_name, dataset_key
+from pipeline.formats.datasets import checked_name, dataset_key, full_name
 from pipeline.formats.depth import DepthOptions, Near
 from pipeline.formats.listing import SceneFiles
 from pipeline.formats.pictures import Source
@@ -70,7 +70,8 @@ class Details:
 
     def applied_to(self, scene: SceneFiles) -> SceneFiles:
         """Returns the scene with these details. An empty cell keeps what the layout gave."""
-        return replace(scene, **{name: value for name, value in vars(self).items() if value})
+        given = {name: value for name, value in vars(self).items() if value}
+        return replace(scene, **given | {"dataset": scene.dataset or self.dataset})
 
 
 def open_manifest(source: Source, chosen: Mapping[str, str], *, of_paths: bool = False) -> Table:
@@ -101,9 +102,8 @@ def read_manifest(table: Table, names: Collection[str]) -> dict[str, Details]:
         elif (first := rows.setdefault(meant, row)) is not row:
             raise row.error(f"{row.text('name')!r} is already in row {first.number}")
     if strays and (unlisted := [name for name in names if name not in rows]):
-        raise strays[0].error(
-            f"no picture is called {strays[0].text('name')!r}, and {unlisted[0]!r} has no row"
-        )
+        stray = full_name(_dataset(strays[0]), strays[0].text("name"))
+        raise strays[0].error(f"no picture is called {stray!r}, and {unlisted[0]!r} has no row")
     return dict(zip(rows, details_of(list(rows.values())), strict=True))
 
 

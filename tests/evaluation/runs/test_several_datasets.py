@@ -171,8 +171,9 @@ def test_renaming_and_moving_keep_training_known_and_imports_in_place(filled, be
     seen = [scenes["DES/1"].group_key]
     model = TrainedModel.objects.create(run=run, card=[], fingerprints=[], groups=seen)
     at = f"{filled.at}/datasets"
-    assert "twice: 1" in filled.api.patch(at, 400, dataset="DES", name="dut")["detail"]
-    filled.api.patch(f"scenes/{scenes['DUT/1'].pk}", 400, dataset="DES")
+    assert "merge groups" in filled.api.patch(at, 400, dataset="DES", name="dut")["detail"]
+    refusal = filled.api.patch(f"scenes/{scenes['DUT/1'].pk}", 400, dataset="DES", group="hall")
+    assert "twice: 1" in refusal["detail"]
     filled.api.patch(at, dataset="DES", name="RGBD135")
     filled.api.patch(f"scenes/{scenes['DUT/2'].pk}", dataset="SSD")
     assert names(filled) == ["DUT/1", "RGBD135/1", "SSD/2"]
