@@ -28,7 +28,7 @@ class GoldSceneSerializer(serializers.ModelSerializer):
 
 class NewGoldScenesSerializer(SceneFilterSerializer):
     role = serializers.ChoiceField(GoldScene.Role.choices, **labelled("Use them"))
-    source = serializers.IntegerField(
+    masks_from = serializers.IntegerField(
         default=None,
         allow_null=True,
         help_text="The marking study whose ground truth gives the masks. Null: the imported masks.",
@@ -47,9 +47,9 @@ class GoldScenes(OwnedView, generics.ListAPIView):
         """Adds the scenes that the filter selects, among those that have a mask."""
         data = self.validated(NewGoldScenesSerializer)
         others = MarkingStudy.objects.filter(project=self.subject.project_id).exclude(pk=pk)
-        source = others.filter(pk=data["source"]).first()
-        if source is None and data["source"] is not None:
-            raise InputError(f"This project has no other marking study {data['source']}.")
+        source = others.filter(pk=data["masks_from"]).first()
+        if source is None and data["masks_from"] is not None:
+            raise InputError(f"This project has no other marking study {data['masks_from']}.")
         added = gold.add_gold_scenes(self.subject, data["role"], source, SceneFilter.of(data))
         return Response(self.get_serializer(added, many=True).data, status=201)
 

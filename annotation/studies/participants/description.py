@@ -114,8 +114,8 @@ def _demographics(study: Any, people: list[Participant]) -> Iterator[str]:
 
 
 def _agreement(study: MarkingStudy) -> Iterator[str]:
-    complete = study.truths.filter(state=GroundTruth.State.COMPLETE).exclude(kappa=None)
-    if kappas := list(complete.values_list("kappa", flat=True)):
+    complete = study.truths.filter(state=GroundTruth.State.COMPLETE)
+    if kappas := [k for k in complete.values_list("kappa", flat=True) if k is not None]:
         yield (
             f"Fleiss' kappa over pixels averaged {fmean(kappas):.2f} on the study's "
             f"{len(kappas):,} complete scene{pluralize(len(kappas))}."

@@ -185,7 +185,8 @@ def test_gold_scenes_need_masks_and_are_locked_by_the_first_answer(project):
     refused = project.api.post(at, 400, role="hidden", scene_ids=project.ids[3:5])
     assert "leave it out" in refused["detail"]
     assert (
-        "no other marking study" in project.api.post(at, 400, role="hidden", source=study)["detail"]
+        "no other marking study"
+        in project.api.post(at, 400, role="hidden", masks_from=study)["detail"]
     )
     one, other = project.api.post(at, role="hidden", sample=2)
     project.api.delete(f"gold-scenes/{one['id']}")
@@ -199,7 +200,7 @@ def test_gold_masks_can_be_another_studys_ground_truth(project):
     expert.mark(project.ids[6], STRIP)
     finish_jobs()
     study, (person,) = gold_study(project)
-    project.api.post(f"marking-studies/{study}/gold-scenes", role="hidden", source=pilot)
+    project.api.post(f"marking-studies/{study}/gold-scenes", role="hidden", masks_from=pilot)
     person.mark(project.ids[6], KNOWN)
     assert project.api.get(f"marking-studies/{study}/markings")[0]["gold_kappa"] == pytest.approx(
         1 / 3
