@@ -44,7 +44,8 @@ def add_blurred_scene(original: Scene, beyond_m: float, kernel: int = PAPER_KERN
     if kernel != PAPER_KERNEL:
         name += f"-{kernel}px"
     # A model that was trained on the original has seen this one too.
-    fields = picture_fields(rgb) | {"name": name, "fingerprint": original.fingerprint}
+    fields = picture_fields(rgb, original.source_bytes)
+    fields |= {"name": name, "fingerprint": original.fingerprint}
     with transaction.atomic():
         if taken := original.project.all_scenes.filter(dataset=original.dataset, name=name).first():
             if taken.rgb_key != fields["rgb_key"]:
