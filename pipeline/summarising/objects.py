@@ -31,9 +31,9 @@ _ALIKE, _AKIN = 0.5, 0.2
 _UNSURE, _ATTACHED = 0.4, 0.25
 # Pieces this close are taken to meet behind whatever hides the gap.
 _GAP_M, _GAP_CELLS = 0.15, 3
-# Chairs have thin parts and stand close together. Pieces that span less than this are one chair
-# even if they do not meet, and pieces that span more are two.
-_CHAIR_M = 0.85
+# Chairs have thin parts and stand close together. Pieces that span less than the first width are
+# one chair even if they do not meet, and pieces that span more than the second are two.
+_CHAIR_M = (0.7, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +139,8 @@ class _Groups:
         is_chair = is_among("chair")[named.argmax(axis=1)] & ~self.is_carried & is_left
         chairs = np.outer(is_chair, is_chair) & ~np.eye(len(is_chair), dtype=bool) & self.has_depth
         span = np.maximum(self.high, self.high[:, None]) - np.minimum(self.low, self.low[:, None])
-        return np.where(chairs, (self.contact + 1) * (span.max(axis=2) < _CHAIR_M), self.contact)
+        is_one, may_be_one = (span.max(axis=2) < width for width in _CHAIR_M)
+        return np.where(chairs, (self.contact + is_one) * may_be_one, self.contact)
 
     def _join(self, gone: np.intp, kept: np.intp) -> None:
         both, contact = [kept, gone], self.contact

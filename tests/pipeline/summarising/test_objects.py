@@ -57,7 +57,8 @@ def test_a_jump_in_depth_divides_two_of_a_class_and_a_thin_gap_does_not():
 
 
 def test_chairs_in_a_row_are_not_joined_across_their_gaps():
-    row = [((14, 22), (left, left + 6), 2, {"chair": 1}) for left in (2, 9, 16)]
+    """They are 57 cm wide and 10 cm apart, which would join two sofas."""
+    row = [((14, 22), (left, left + 6), 2.5, {"chair": 1}) for left in (2, 9, 16)]
     assert objects_in(*row) == [("chair", 48)] * 3
 
 
