@@ -7,6 +7,10 @@ class InputError(ValueError):
     """Something that the user gave cannot be used. The message is one line that names the cause."""
 
 
+class MissingExtra(InputError, ImportError):
+    """What the user asked for needs an extra that is not installed. See `pipeline.extras`."""
+
+
 class ChoiceError(InputError):
     """A query's `parameter` names something that is not there. `valid` are its other values."""
 

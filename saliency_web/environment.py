@@ -15,6 +15,7 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 import dj_database_url
 
+from pipeline import extras
 from pipeline.errors import InputError
 
 FORMS = {
@@ -63,6 +64,7 @@ def database(data_dir: Path) -> dict[str, Any]:
     if url and not parsed["NAME"]:
         raise _invalid(name, "names no database")
     if url and url.scheme != "sqlite":
+        extras.require("services", f"PostgreSQL in {name}")
         return dict(parsed) | {
             "ENGINE": "saliency_web.services.postgresql",
             "CONN_MAX_AGE": 600,
@@ -92,6 +94,7 @@ def redis_url() -> str:
         raise _invalid(name, "names no host")
     if not re.fullmatch(r"/?\d*", url.path):
         raise _invalid(name, "does not end in a database's number")
+    extras.require("services", name)
     return url.geturl()
 
 
@@ -108,6 +111,7 @@ def store_options() -> dict[str, str]:
         raise _invalid(name, "names no bucket")
     if query.keys() - {"region"}:
         raise _invalid(name, "has an option other than region")
+    extras.require("services", name)
     return {
         "endpoint_url": f"{url.scheme}://{url.netloc.rpartition('@')[2]}",
         "access_key": unquote(url.username),

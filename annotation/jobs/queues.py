@@ -13,7 +13,6 @@ from django.dispatch import Signal
 from huey import Huey
 from huey.serializer import JSONSerializer
 from huey.storage import BaseStorage, PriorityRedisStorage, SqliteStorage
-from redis import ConnectionPool, RedisError
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +44,7 @@ class TolerantStorage(BaseStorage):
     """
 
     outage_message = "Jobs wait until the queue's file can be written"
+    outage_error: type[Exception] = sqlite3.Error
     failed_at: float | None = None
 
     def enqueue(self, data: bytes, priority: int | None = None) -> None:
@@ -67,7 +67,7 @@ class TolerantStorage(BaseStorage):
             return None
         try:
             result = action(*arguments)
-        except (RedisError, sqlite3.Error) as error:
+        except self.outage_error as error:
             if not self.failed_at:
                 logger.error("%s: %s", self.outage_message, error)
             self.failed_at = time.monotonic()
@@ -85,6 +85,9 @@ class RedisQueue(TolerantStorage, PriorityRedisStorage):
     outage_message = "Jobs wait until Redis is back"
 
     def __init__(self, name: str) -> None:
+        from redis import ConnectionPool, RedisError  # of the services extra
+
+        self.outage_error = RedisError
         pool = ConnectionPool.from_url(
             settings.REDIS_URL,
             socket_timeout=REDIS_TIMEOUT_SECONDS,
@@ -117,6 +120,8 @@ def delivery_task(queue: Queue) -> Any:
 def require_queues() -> None:
     """Raises ConnectionError if Redis is configured but does not answer."""
     if settings.REDIS_URL:
+        from redis import RedisError
+
         try:
             RedisQueue("saliency").conn.ping()
         except (RedisError, TypeError) as error:  # the latter, for an option that it does not know

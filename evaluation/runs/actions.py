@@ -51,6 +51,7 @@ def start_run(
     entry = method_named(method)
     if plan and not entry.is_trainable:
         raise InputError(f"{method} has nothing to train.")
+    entry.require_extra()
     if not entry.is_ready:
         raise InputError(f"{method} needs its authors' weights first: see the Methods page.")
     resolved = entry.resolve_parameters(parameters)

@@ -56,7 +56,8 @@ class MethodSerializer(serializers.Serializer):
     summary = serializers.CharField()
     citation = serializers.CharField()
     needs_depth = serializers.BooleanField()
-    is_ready = serializers.BooleanField(help_text="False until it has its checkpoint.")
+    is_ready = serializers.BooleanField(help_text="False without its extra or its checkpoint.")
+    lacking = serializers.CharField(help_text="Names the extra that it lacks, or is empty.")
     is_trainable = serializers.BooleanField()
     parameters = ParameterSerializer(many=True)
 

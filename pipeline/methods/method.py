@@ -20,7 +20,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pipeline.errors import InputError
+from pipeline import extras
+from pipeline.errors import InputError, MissingExtra
 from pipeline.frame import Frame
 from pipeline.methods.checkpoints import checkpoint_digest
 from pipeline.methods.model import Model
@@ -125,8 +126,21 @@ class Method:
         return {p.name: p.parse(given.get(p.name, p.default)) for p in self.parameters}
 
     @property
+    def lacking(self) -> str:
+        """Says which extra it needs and this install lacks, or is empty.
+
+        Another package's method brings its own dependencies.
+        """
+        has_network = (self.weights or self.checkpoint) and not self.package
+        return extras.lacking("networks", self.name) if has_network else ""
+
+    def require_extra(self) -> None:
+        if self.lacking:
+            raise MissingExtra(self.lacking)
+
+    @property
     def is_ready(self) -> bool:
-        return not self.checkpoint or bool(checkpoint_digest(self.name))
+        return not self.lacking and (not self.checkpoint or bool(checkpoint_digest(self.name)))
 
     @property
     def is_trainable(self) -> bool:
@@ -185,6 +199,7 @@ class Method:
 
     @property
     def _code(self) -> ModuleType:
+        self.require_extra()
         return importlib.import_module(self.module)
 
     def _arguments(self, given: Mapping[str, object] | None) -> dict[str, Value]:

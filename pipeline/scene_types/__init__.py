@@ -11,7 +11,8 @@ from types import ModuleType
 
 import numpy as np
 
-from pipeline.errors import InputError
+from pipeline import extras
+from pipeline.errors import InputError, MissingExtra
 from pipeline.methods.model import Model
 
 
@@ -28,6 +29,11 @@ class Classifier:
     weights: tuple[str, ...] = ()
     # False for the protocol of Meena et al., in which it learns from whole pictures alone.
     learns_from_summaries: bool = False
+
+    @property
+    def lacking(self) -> str:
+        """Says which extra it needs and this install lacks, or is empty."""
+        return extras.lacking("networks", "this classifier") if self.weights else ""
 
     def describe(self, rgb: np.ndarray) -> np.ndarray:
         """All that is needed of an HxWx3 uint8 picture, whole or blacked out in part or in full."""
@@ -64,6 +70,8 @@ class Classifier:
 
     @property
     def _code(self) -> ModuleType:
+        if self.lacking:
+            raise MissingExtra(self.lacking)
         return importlib.import_module(self.module)
 
 

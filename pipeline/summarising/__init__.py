@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from pipeline import extras
 from pipeline.errors import InputError
 from pipeline.frame import Frame
 from pipeline.geometry.box import Box
@@ -89,12 +90,18 @@ class Summary:
         return f"<Summary {self.scene_type} ({self.probability:.0%}): {names}>"
 
 
+def require_networks() -> None:
+    """Raises MissingExtra without them. Objects and scene types need them with any method's map."""
+    extras.require("networks", "summarising")
+
+
 def summarise(frame: Frame, method: str = DEFAULT_METHOD, *, is_metric: bool) -> Summary:
     """Summarises a frame with a method's map. Here the default method also runs without depth.
 
     `is_metric` says that the depth is in true metres. Relative depth helps to tell objects apart,
     but gives no boxes. Raises InputError if the method needs depth or weights that are missing.
     """
+    require_networks()
     if method != DEFAULT_METHOD:
         return summarise_map(frame, method_named(method).predict(frame), is_metric=is_metric)
     from pipeline.summarising.recognition import Recognition  # loads torch
@@ -105,6 +112,7 @@ def summarise(frame: Frame, method: str = DEFAULT_METHOD, *, is_metric: bool) ->
 
 def summarise_map(frame: Frame, grey_map: np.ndarray, *, is_metric: bool) -> Summary:
     """As `summarise`, with a map that has been made already: HxW uint8."""
+    require_networks()
     if grey_map.shape != frame.shape or grey_map.dtype != np.uint8:
         raise InputError("the map must be 8-bit grey, and the size of its picture")
     from pipeline.summarising.recognition import Recognition  # loads torch

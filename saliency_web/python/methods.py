@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, overload
 
 import numpy as np
 
-from pipeline import summarising
+from pipeline import extras, summarising
 from pipeline.errors import InputError
 from pipeline.formats.depth import Near
 from pipeline.formats.scenes import LoadedScene
@@ -69,6 +69,7 @@ def predict(
     field of view is assumed. It warns if the method's model was trained on the picture.
     """
     chosen = method_named(method)
+    chosen.require_extra()
     settings, model = chosen.resolve_parameters(parameters), chosen.shipped_model
     seen = []
 
@@ -119,10 +120,9 @@ class Summary(summarising.Summary):
     def _in_3d(self) -> tuple[Frame, ModuleType]:
         if not self._frame:
             raise InputError("this needs metric depth: give summarise a depth and its depth_scale")
-        try:
-            import open3d
-        except ModuleNotFoundError as error:
-            raise ImportError("this needs Open3D: pip install open3d") from error
+        extras.require("open3d", "this")
+        import open3d
+
         return self._frame, open3d
 
 
@@ -147,6 +147,7 @@ def summarise(
 
     The arguments are as for `predict`.
     """
+    summarising.require_networks()
 
     def make_summary(scene: LoadedScene) -> Summary:
         is_metric = scene.median_depth_m is not None

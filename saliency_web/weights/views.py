@@ -45,6 +45,7 @@ class Weights(ApiView):
     def post(self, request: Request, name: str) -> Response:
         """Adds or replaces a network's checkpoint. Runs of that method are made again."""
         method = method_named(name)
+        method.require_extra()
         _add_checkpoint(method.name, self.validated(CheckpointSerializer)["file"])
         for project in Project.objects.filter(runs__method=method.name).distinct():
             queue_missing_maps(project)

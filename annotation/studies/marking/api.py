@@ -37,6 +37,7 @@ from annotation.studies.task.api import (
     tuples,
 )
 from annotation.studies.task.pictures import send_rendition
+from pipeline.backbones import lazy_sam
 from pipeline.errors import InputError
 from pipeline.formats.depth import colourise
 from pipeline.formats.pictures import encode_png
@@ -76,6 +77,19 @@ class MarkingStudySerializer(StudySerializer):
                 hint="Downloads SAM 2.1, and takes a few seconds for each scene to prepare.",
             ),
         }
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        fields = super().get_fields()
+        if lacking := lazy_sam.lacking():
+            fields["allows_selection"].style = {"hint": f"{lacking}."}
+        return fields
+
+    def validate_allows_selection(self, is_wanted: bool) -> bool:
+        """A study that has it already, as from an archive, may keep it."""
+        was_on = getattr(self.instance, "allows_selection", False)
+        if is_wanted and not was_on and (lacking := lazy_sam.lacking()):
+            raise serializers.ValidationError(f"{lacking}.")
+        return is_wanted
 
 
 class NewMarkingStudySerializer(MarkingStudySerializer, SceneFilterSerializer):

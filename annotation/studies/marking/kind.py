@@ -26,6 +26,7 @@ from annotation.studies.marking import api, gold_api
 from annotation.studies.marking.click_segmentation import queue_encodings, queue_warm_up
 from annotation.studies.marking.ground_truth import refresh_truth
 from annotation.studies.scene_lists import take_later_scenes
+from pipeline.backbones import lazy_sam
 from pipeline.consensus.agreement import is_low_agreement, usual_agreement
 
 
@@ -107,6 +108,7 @@ class MarkingKind(Kind[MarkingStudy]):
             "gold_form": gold_api.NewGoldScenesSerializer(),
             "gold_sources": _gold_sources(study),
             "scenes": [(scene, truths.get(scene.pk)) for scene in page],
+            "lacking": study.allows_selection and lazy_sam.lacking(),
             "unencoded": study.allows_selection and study.scenes.filter(encoding=None).count(),
             **complete.aggregate(mean_kappa=Avg("kappa"), kappa_scenes=Count("kappa")),
         }

@@ -32,6 +32,7 @@ class Command(PlainCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         method = method_named(options["method"])
+        method.require_extra()
         parameters = method.resolve_parameters(dict(map(_name_and_value, options["set"])))
         with open_batch(options, with_depth=method.needs_depth) as batch:
             seen = batch.seen_in_training(method.shipped_model)

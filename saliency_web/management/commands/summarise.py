@@ -8,7 +8,7 @@ from pipeline.formats.pictures import encode_png
 from pipeline.formats.scenes import LoadedScene
 from pipeline.methods.registry import method_named
 from pipeline.scene_types.nyu_types import shipped_model
-from pipeline.summarising import DEFAULT_METHOD, summarise
+from pipeline.summarising import DEFAULT_METHOD, require_networks, summarise
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.management.scene_batch import open_batch
 from saliency_web.management.scene_options import add_scene_options
@@ -35,6 +35,7 @@ class Command(PlainCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         method = method_named(options["method"])
+        require_networks()
         scenes: list[dict[str, Any]] = []
 
         def make_png(scene: LoadedScene) -> bytes:

@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from annotation.core import scratch
+from pipeline import extras
 from pipeline.errors import InputError
 from pipeline.formats.problems import BadFile
 from pipeline.methods.checkpoints import checkpoint_digest, missing_parts, weights_folder
@@ -25,6 +26,7 @@ class Command(PlainCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["action"] == "add" and options["files"]:
+            extras.require("networks", "adding weights")
             if are_shared():
                 prepare_site()
             with changing_checkpoints():
@@ -51,7 +53,9 @@ class Command(PlainCommand):
         for method in METHODS:
             name = method.name
             assert method.checkpoint
-            if digest := checkpoint_digest(name):
+            if method.lacking:
+                state = method.lacking.removeprefix(f"{name} ")
+            elif digest := checkpoint_digest(name):
                 state = f"ready, digest {digest[:16]}"
             else:
                 state = f"needs {', '.join(missing_parts(name))} from {method.checkpoint.source}"

@@ -144,5 +144,5 @@ def test_the_manuals_examples_run_and_give_open3ds_geometry(tmp_path, monkeypatc
     with pytest.raises(sw.InputError, match="needs metric depth"):
         relative.oriented_boxes()
     monkeypatch.setitem(sys.modules, "open3d", None)
-    with pytest.raises(ImportError, match="pip install open3d"):
+    with pytest.raises(ImportError, match="needs the open3d extra"):
         summary.point_cloud()
