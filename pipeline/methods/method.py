@@ -104,7 +104,7 @@ class Method:
     is_binary: bool = False
     is_baseline: bool = False
     has_stages: bool = False
-    # Pretrained networks that it downloads, by their publisher's name.
+    # What it downloads: pretrained networks as PUBLISHER/NAME, and other files by their name.
     weights: tuple[str, ...] = ()
     default_model: Path | None = None
     checkpoint: Checkpoint | None = None
@@ -131,8 +131,8 @@ class Method:
 
         Another package's method brings its own dependencies.
         """
-        has_network = (self.weights or self.checkpoint) and not self.package
-        return extras.lacking("networks", self.name) if has_network else ""
+        has_network = self.checkpoint or any("/" in name for name in self.weights)
+        return extras.lacking("networks", self.name) if has_network and not self.package else ""
 
     def require_extra(self) -> None:
         if self.lacking:
