@@ -11,6 +11,8 @@ from pipeline.summarising.objects import inner_cells
 _LEVEL_COSINE = 0.9
 _UPRIGHT_COSINE = 0.35
 _LEAST_FLOOR_SHARE = 0.005
+# A floor must be this wide, as a standard deviation, to say which way is up.
+_NARROWEST_FLOOR_M = 0.2
 _FEWEST_POINTS = 12
 # At either end of each side: an outline always catches a few points of what lies behind it.
 _ENDS = (0.02, 0.98)
@@ -27,12 +29,14 @@ class BoxFitter:
     def __init__(self, view: View, floor: np.ndarray) -> None:
         self.view = view
         self.up = up_direction(view.normals[view.measured]).astype(float)
+        self.floor: float | None = None
+        floor = floor & view.measured & (view.normals @ self.up > _LEVEL_COSINE)
+        if floor.mean() >= _LEAST_FLOOR_SHARE:
+            self.up = _normal_of_floor(view.points[floor], self.up)
+            self.floor = float(np.median(view.points[floor] @ self.up))
         right = np.cross((0, 0, 1), self.up)
         right /= np.linalg.norm(right)
         self.level = np.array([right, np.cross(self.up, right)])
-        floor = floor & view.measured & (view.normals @ self.up > _LEVEL_COSINE)
-        is_seen = floor.mean() >= _LEAST_FLOOR_SHARE
-        self.floor = float(np.median(view.points[floor] @ self.up)) if is_seen else None
         self.walls = self._heading(view.measured)
 
     def box(self, cells: np.ndarray, name: str) -> Box | None:
@@ -83,3 +87,14 @@ class BoxFitter:
         normals = self.view.normals[cells]
         level = normals[np.abs(normals @ self.up) < _UPRIGHT_COSINE] @ self.level.T
         return complex(((level[:, 0] + 1j * level[:, 1]) ** 4).sum() / max(len(normals), 1))
+
+
+def _normal_of_floor(points: np.ndarray, up: np.ndarray) -> np.ndarray:
+    """Corrects `up` by a plane through the floor's points. Noisy normals leave it tilted."""
+    normal = up
+    for _ in range(3):
+        heights = points @ normal
+        errors = np.abs(heights - np.median(heights))
+        variances, axes = np.linalg.eigh(np.cov(points[errors <= np.quantile(errors, 0.8)].T))
+        normal = axes[:, 0] * np.sign(axes[:, 0] @ up)
+    return normal if variances[1] > _NARROWEST_FLOOR_M**2 and normal @ up > _LEVEL_COSINE else up

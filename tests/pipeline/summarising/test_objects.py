@@ -93,9 +93,10 @@ def box_of(name, sides, turn, pitch, lift=0.0, beside=0.3):
 
 @pytest.mark.parametrize(("turn", "pitch"), [(0, 10), (30, 20), (45, 10), (110, 15)])
 def test_a_box_has_the_sides_place_and_heading_of_its_object(turn, pitch):
+    """At the far end of the bed's top, one row of cells covers about 13 cm."""
     box, centre, heading = box_of("bed", (2.0, 1.4, 0.6), turn, pitch)
     assert box.sides == pytest.approx((2.0, 1.4, 0.6), abs=0.13)
-    assert box.centre == pytest.approx(centre, abs=0.1)
+    assert box.centre == pytest.approx(centre, abs=0.13)
     assert abs(box.axes[0] @ heading) > np.cos(np.radians(3))
     np.testing.assert_allclose(box.axes @ box.axes.T, np.eye(3), atol=1e-5)
     assert np.linalg.det(box.axes) == pytest.approx(1)

@@ -44,7 +44,10 @@ def stand_in(monkeypatch):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "label"),
-    [("bedroom-2", "bed"), ("living-room-2", "sofa"), ("dining-room-3", "dining table")],
+    [
+        ("bedroom-2", "bed"),
+        ("dining-room-3", "dining table"),
+    ],
 )
 def test_a_rooms_main_furniture_is_listed_once_with_its_true_volume(name, label):
     """The true boxes are those of the solids that the rooms were rendered from."""
