@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
-from django.db.models import Q
+from django.db.models import BooleanField, ExpressionWrapper, Q
 
 from annotation.models import Project
 from evaluation.models import Run
@@ -66,8 +66,12 @@ class Assumptions:
     def _scenes(self) -> dict[str, set[int]]:
         ends = min(self.scenes, default=0), max(self.scenes, default=0)
         near = self.project.scenes.filter(id__range=ends)  # a dataset's ids are close together
-        with_depth = near.exclude(depth="").order_by().values_list("id", flat=True)
-        return {name: self.scenes & set(with_depth.filter(rule)) for name, rule in ASSUMED.items()}
+        flags = (ExpressionWrapper(rule, BooleanField()) for rule in ASSUMED.values())
+        rows = list(near.exclude(depth="").order_by().values_list("id", *flags))
+        return {
+            name: self.scenes.intersection(row[0] for row in rows if row[place])
+            for place, name in enumerate(ASSUMED, 1)
+        }
 
 
 def _depends_on(run: Run) -> tuple[str, ...]:

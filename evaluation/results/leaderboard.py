@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,12 @@ from evaluation.results.matrix import (
     comparable_runs,
     cover,
 )
-from evaluation.results.opinion_scores import OpinionScores, opinion_scores, rating_studies
+from evaluation.results.opinion_scores import (
+    OpinionScores,
+    opinion_scores,
+    rating_studies,
+    votes_key,
+)
 from evaluation.results.scoring import ask_for
 from evaluation.results.statistics_cache import StatisticsCache, key_of_arrays
 from evaluation.results.truth_sources import choose_source, truth_sources
@@ -110,6 +115,7 @@ class Leaderboard:
         self.study = next((s for s in self.rating_studies if rating in (None, s.pk)), None)
         if rating is not None and not self.study:
             raise ChoiceError(f"This project has no rating study {rating}.", "rating")
+        self._votes_key = lru_cache(votes_key)  # one slow query, which the datasets share
         every = self.project.runs.prefetch_related("trained_models")
         self.chosen = list(every.filter(pk__in=runs) if runs else every.filter(is_listed=True))
         _require_known("run", runs, {run.pk for run in self.chosen})
@@ -243,7 +249,9 @@ class Leaderboard:
     @cached_property
     def opinion(self) -> OpinionScores | None:
         """The mean opinion scores, or None without a rating study or until they are computed."""
-        return opinion_scores(self.matrix, self.runs, self.study) if self.study else None
+        if not self.study:
+            return None
+        return opinion_scores(self.matrix, self.runs, self.study, self._votes_key(self.study))
 
     @property
     def rated(self) -> OpinionScores | None:

@@ -78,18 +78,18 @@ def votes_key(study: RatingStudy) -> str:
 
 
 def opinion_scores(
-    matrix: ResultMatrix, runs: list[Run], study: RatingStudy
+    matrix: ResultMatrix, runs: list[Run], study: RatingStudy, votes: str
 ) -> OpinionScores | None:
     """Returns the runs' MOS in the study, or None until a worker has computed it.
 
     A vote belongs to the map that was shown, so it counts for a run only while that is the run's
-    map.
+    map. `votes` is the study's `votes_key`.
     """
     summaries = study.stimuli.filter(role=Stimulus.Role.SUMMARY).order_by()
     conditions = set(summaries.values_list("condition", flat=True).distinct())
     rated = [run for run in runs if run.label in conditions]
     key = key_of_arrays(
-        votes_key(study),
+        votes,
         [run.label for run in rated],
         matrix.table(rated, "map"),
         matrix.missing_maps(rated),
