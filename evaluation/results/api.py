@@ -105,7 +105,7 @@ class TypesSerializer(serializers.Serializer):
         return {run.label: AccuracySerializer(found).data for run, found in scores.by_run.items()}
 
 
-class DatasetSerializer(serializers.Serializer):
+class DatasetResultsSerializer(serializers.Serializer):
     ranked_by = serializers.CharField()
     rows = serializers.SerializerMethodField()
     set_aside = serializers.SerializerMethodField(help_text="Why a run has no row.")
@@ -124,15 +124,15 @@ class DatasetSerializer(serializers.Serializer):
         }
 
 
-class LeaderboardSerializer(DatasetSerializer):
+class LeaderboardSerializer(DatasetResultsSerializer):
     datasets = serializers.SerializerMethodField(
         help_text="The same within each dataset, by its name. Empty if no scene has a dataset."
     )
 
-    @extend_schema_field(serializers.DictField(child=DatasetSerializer()))
+    @extend_schema_field(serializers.DictField(child=DatasetResultsSerializer()))
     def get_datasets(self, leaderboard: Leaderboard) -> dict[str, Any]:
         parts = leaderboard.parts if leaderboard.is_split or leaderboard.dataset else []
-        return {part.dataset: DatasetSerializer(part).data for part in parts}
+        return {part.dataset: DatasetResultsSerializer(part).data for part in parts}
 
 
 class CurvesSerializer(serializers.Serializer):

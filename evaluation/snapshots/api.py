@@ -35,7 +35,8 @@ class SnapshotSerializer(serializers.ModelSerializer):
 
 
 class NewSnapshotSerializer(BoardChoice):
-    all = None  # without `columns`, a snapshot's ranking has them all
+    # Without `columns`, a snapshot's ranking has them all.
+    all = None  # type: ignore[assignment]
     name = serializers.CharField(max_length=100, style={"placeholder": "As submitted"})
     may_lack = serializers.BooleanField(
         default=False,

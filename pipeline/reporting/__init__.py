@@ -142,7 +142,7 @@ class Table(ReportItem):
 
         Ties are judged after rounding, so cells that read the same are marked the same.
         """
-        found = {}
+        found: dict[tuple[int, int], int] = {}
         for place, column in enumerate(self.columns):
             rivals = {
                 number: float(column.show(value))
@@ -175,7 +175,7 @@ class Chart(ReportItem):
     """A chart. `spec` is Vega-Lite with its data inline, and a `height` in pixels."""
 
     kind = "chart"
-    formats = ("svg", "pdf", "png")
+    formats: ClassVar[tuple[str, ...]] = ("svg", "pdf", "png")
 
     spec: dict[str, Any]
 

@@ -44,7 +44,7 @@ def expected_cell(method, dataset, key):
     return rf"\{['textbf', 'underline'][place]}{{{printed[method]}}}"
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_two_uploads_give_the_table_of_pysodmetrics_and_so_does_one_command(
     researcher, server, real_data, tmp_path
 ):
