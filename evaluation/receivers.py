@@ -9,9 +9,9 @@ from annotation.models import MarkingStudy, Project, Scene
 from annotation.studies.marking.ground_truth import refresh_truth
 from evaluation.models import TrainedModel
 from evaluation.reports.catalogue import RANKING
-from evaluation.results.scoring import project_scored, score_missing
+from evaluation.results.scoring import project_scored, score_missing, score_project
 from evaluation.results.statistics_cache import Cost, StatisticsCache
-from evaluation.runs.actions import announce_maps, queue_missing_maps
+from evaluation.runs.actions import queue_missing_maps
 
 
 @receiver(truth_changed)
@@ -22,9 +22,9 @@ def score_scene(project: Project, scene_id: int, **_: Any) -> None:
 
 @receiver(scenes_changed)
 def cover_scenes(project: Project, **_: Any) -> None:
-    """Queues the maps, scores and predictions of new or changed scenes."""
+    """Queues the maps and scores of new or changed scenes."""
     queue_missing_maps(project)
-    announce_maps(project)
+    score_project(project)
 
 
 @receiver(scenes_moved)

@@ -1,6 +1,6 @@
 """Scores each run's maps against fixations. These metrics differ from those against masks."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from annotation.core import blobs
@@ -10,6 +10,7 @@ from evaluation.attention.figures import caveats_of, selection_notes
 from evaluation.attention.viewing_filter import ViewingFilter
 from evaluation.models import Run
 from evaluation.reports.assumptions import Assumptions
+from evaluation.reports.blanks import without_cause
 from evaluation.reports.common import counted, training_badges
 from evaluation.results.matrix import ResultMatrix, comparable_runs, cover
 from evaluation.results.statistics_cache import Cost, StatisticsCache
@@ -34,18 +35,19 @@ class Scored:
     binary: set[int]
 
 
-def score_table(cache: StatisticsCache, selection: ViewingFilter) -> Table | None:
+def score_table(
+    cache: StatisticsCache, selection: ViewingFilter, chosen: list[Run]
+) -> Table | None:
     """Returns the runs ranked by NSS, or None if that is not computed yet or no run has a map."""
-    listed = cache.project.runs.filter(is_listed=True).prefetch_related("trained_models")
     # On the study's scenes alone, so that a run that lacks their dataset is set aside.
-    matrix = ResultMatrix(cache, listed).only((scene.pk for scene in selection.scenes), "viewed")
+    matrix = ResultMatrix(cache, chosen).only((scene.pk for scene in selection.scenes), "viewed")
     runs, set_aside = comparable_runs(matrix)
     if not runs:
         return None
     coverage, study = cover(selection.scenes, matrix.missing_maps(runs)), selection.study
     maps = matrix.table(runs, "map", matrix.places(coverage.scenes)).tolist()
     scored = cache.get(
-        ["fixation scores", study.pk, selection.scene_filter.values],
+        ["fixation scores", study.pk, selection.scene_filter.values, [run.pk for run in runs]],
         key_of(PROTOCOL, selection.key, study.density_sigma, [run.pk for run in runs], maps),
         lambda: _score(
             cache, selection, coverage.scenes, {run: matrix.pictures(run) for run in runs}
@@ -54,7 +56,9 @@ def score_table(cache: StatisticsCache, selection: ViewingFilter) -> Table | Non
     )
     if scored is None:
         return None
-    left_out = {why: len(scenes) for why, scenes in coverage.reasons}
+    left_out = Counter[str]()
+    for why, scenes in coverage.reasons:
+        left_out[without_cause(why)] += len(scenes)
     left_out[f"no {study.point} is on it"] = len(coverage.scenes) - len(scored.groups)
     sigma = f"{study.density_sigma:g} pixels" if study.density_sigma else "1/30 of the longer side"
     assumed = Assumptions(cache.project, runs, [scene.pk for scene in coverage.scenes])
@@ -65,7 +69,10 @@ def score_table(cache: StatisticsCache, selection: ViewingFilter) -> Table | Non
         f"Protocol {PROTOCOL}, with a density whose sigma is {sigma}.",
         *assumed.sentences(),
         *(f"Left out ({counted(n, 'scene')}): {why}." for why, n in left_out.items() if n),
-        *(f"Not compared: {run.label} {why}." for run, why in set_aside.items()),
+        *(
+            f"Not compared: {without_cause(f'{run.label} {why}')}."
+            for run, why in set_aside.items()
+        ),
     ]
     if scored.binary:
         notes.append("† Binary maps, which this metric handicaps.")

@@ -15,6 +15,7 @@ from annotation.core.access import fetch
 from annotation.core.pages import project_page
 from annotation.models import Project, Study
 from annotation.scenes.filters import FILTER_FIELDS, SceneFilter
+from evaluation.papers import report as papers
 from evaluation.reports.catalogue import Choice, Report
 from evaluation.reports.common import FEW_GROUPS, listed
 from evaluation.results.columns import COLUMNS
@@ -122,7 +123,7 @@ def leaderboard_page(
 def _has_use(project: Project, page: str) -> bool:
     """Whether the project has what a tab is about."""
     if page == "papers":
-        return project.scenes.exclude(depth="", scene_type="").exists()
+        return papers.applies_to(project)
     kind = {"choices": Study.Kind.MARKING, "viewers": Study.Kind.RATING}.get(page)
     return not kind or project.studies.filter(kind=kind).exists()
 

@@ -16,6 +16,9 @@ from evaluation.results.statistics_cache import StatisticsCache, retry_stale_rea
 
 class LineSerializer(serializers.Serializer):
     name = serializers.CharField(source="label")
+    dataset = serializers.CharField(help_text="Empty if the table has one group of columns.")
+    badges = serializers.ListField(child=serializers.CharField())
+    is_trained = serializers.BooleanField(help_text="Declared trained on this dataset.")
     cells = serializers.ListField(child=EstimateSerializer(allow_null=True))
     published = serializers.ListField(child=serializers.FloatField(allow_null=True))
 
@@ -28,6 +31,7 @@ class TableSerializer(serializers.Serializer):
     coverage = CoverageSerializer(allow_null=True)
     lacks = serializers.CharField(help_text="What a POST would add.")
     notes = serializers.ListField(child=serializers.CharField())
+    caveats = serializers.ListField(child=serializers.CharField())
 
 
 class PaperTable(OwnedView):
@@ -42,7 +46,8 @@ class PaperTable(OwnedView):
         reproduction = self.reproduction()
         choice = paper_choice(StatisticsCache(self.subject), self.validated(PaperChoice))
         found = retry_stale_reads(lambda: reproduction.read(choice))
-        return Response(TableSerializer(vars(reproduction) | vars(found)).data)
+        more = {"columns": [c.label for c in reproduction.columns], "coverage": found.coverage}
+        return Response(TableSerializer(vars(reproduction) | vars(found) | more).data)
 
     @extend_schema(request=PaperChoice, responses={202: None})
     def post(self, request: Request, pk: int, table: str) -> Response:

@@ -1,117 +1,228 @@
-"""The runs that a paper's table compares: finding them, starting them and reading their scores."""
+"""Finds the project's run for each method of a paper's table, and starts those that it lacks."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from django.db import transaction
 
+from annotation.models import GroundTruth
 from annotation.scenes.filters import SceneFilter
 from evaluation.models import Run
-from evaluation.papers.tables import Line, PaperSettings, Table
-from evaluation.reports.assumptions import Assumptions
-from evaluation.reports.common import counted
-from evaluation.results.mask_scores import MaskScores
-from evaluation.results.matrix import ResultMatrix, comparable_runs
+from evaluation.papers.tables import EXISTING, SHIPPED, PaperSettings
+from evaluation.reports.common import counted, listed
 from evaluation.runs.actions import start_run
-from evaluation.runs.training import describe
+from evaluation.runs.training import FOLDS, describe, plan_training
 from pipeline.errors import InputError
-from pipeline.methods.method import Value
+from pipeline.formats.datasets import dataset_key
+from pipeline.methods.method import Method, Value
 from pipeline.methods.registry import method_named
-from pipeline.reporting.datasets import HEADLINES
-from pipeline.stats.intervals import Estimate, mean_estimate
+
+Plan = dict[str, Any]
+NO_TRUTH = "This needs ground truth: import masks or run a marking study."
+# Why a method cannot run: the badge on its row, and what to do.
+OBSTACLES = {
+    "needs weights": "Add the authors' weights on the Methods page, or upload the maps under the "
+    "method's name.",
+    "needs an extra": 'Run pip install "saliency-web[networks]" on the server.',
+    "needs depth": "None of these scenes has any.",
+    "needs pictures": "These scenes have only masks.",
+}
 
 
 @dataclass(frozen=True)
 class MethodVariant:
-    """A method with some parameters changed. Runs with changes stay off the leaderboard."""
+    """A method with some parameters changed. Runs with changes stay off the leaderboard.
+
+    If it `takes_uploads`, maps that were uploaded under the method's name can stand for it.
+    """
 
     method: str
     changes: tuple[tuple[str, Value], ...] = ()
+    takes_uploads: bool = False
 
     @property
+    def entry(self) -> Method:
+        return method_named(self.method)
+
+    @cached_property
     def parameters(self) -> dict[str, Value]:
-        return method_named(self.method).resolve_parameters(dict(self.changes))
+        return self.entry.resolve_parameters(dict(self.changes))
 
-    def plan(self, choice: PaperSettings) -> dict[str, Any] | None:
-        return choice.plan if method_named(self.method).is_trainable else None
-
-    def matches(self, run: Run, choice: PaperSettings) -> bool:
-        """Whether `run` is of this method, with these parameters and exactly this training.
-
-        Another split would change a score more than the feature that is being compared.
-        """
-        is_same = (run.method, run.parameters) == (self.method, self.parameters)
-        try:
-            return is_same and run.training == self.plan(choice)
-        except InputError:  # the project cannot be trained on as it is now
-            return False
-
-
-@transaction.atomic
-def start_run_set(choice: PaperSettings, entries: Sequence[MethodVariant]) -> None:
-    """Starts a run for each entry."""
-    if choice.source is None:
-        raise InputError("This needs ground truth: import masks or run a marking study.")
-    if choice.scenes and not choice.scene_ids:
-        raise InputError("The filter selects no scene that has a picture.")
-    scenes = SceneFilter(scene_ids=choice.scene_ids if choice.scenes else ())
-    for entry in entries:
-        plan = entry.plan(choice)
-        is_listed = entry.parameters == MethodVariant(entry.method).parameters
-        start_run(
-            choice.project, entry.method, entry.parameters, plan, scenes=scenes, is_listed=is_listed
-        )
+    def fits(self, run: Run) -> bool:
+        """Whether `run` is of this method with these parameters, however it was trained."""
+        if run.is_uploaded:
+            return self.takes_uploads and dataset_key(run.label) == dataset_key(self.method)
+        return (run.method, run.parameters) == (self.method, self.parameters)
 
 
 class RunSet:
-    """The project's run for each of `entries`, all scored on the same scenes."""
+    """The project's run for each of `variants`, in `runs`.
 
-    def __init__(self, choice: PaperSettings, entries: Sequence[MethodVariant]) -> None:
-        runs = list(choice.project.runs.prefetch_related("trained_models"))
-        self.runs = {e: run for e in entries for run in runs if e.matches(run, choice)}
-        whole = {
-            entry
-            for entry, run in self.runs.items()
-            if run.scene_ids is None or set(run.scene_ids).issuperset(choice.scene_ids)
+    With `same_split`, all trained rows are trained here by one plan, since another split would
+    change a score more than the feature that is being compared. `on` tells the datasets that the
+    table is about from the others.
+    """
+
+    def __init__(
+        self,
+        choice: PaperSettings,
+        variants: Sequence[MethodVariant],
+        *,
+        same_split: bool = False,
+        on: Callable[[str], bool] | None = None,
+    ) -> None:
+        self.choice, self.variants = choice, variants
+        self.training = FOLDS if same_split and choice.training == SHIPPED else choice.training
+        self._is_strict = same_split or self.training not in (EXISTING, SHIPPED)
+        self.is_about: Callable[[str], bool] = on or (lambda dataset: True)
+        names = {row[1] for row in choice.runnable}
+        datasets = set(filter(self.is_about, names))
+        self._scenes = [row for row in choice.runnable if row[1] in datasets]
+        self._is_narrowed = bool(choice.scenes) or datasets != names
+        self._found = {v: [run for run in choice.runs if v.fits(run)] for v in variants}
+        self.runs = {
+            variant: min(usable, key=self._preference)
+            for variant, found in self._found.items()
+            if (usable := list(filter(self._is_usable, found)))
         }
-        self.missing, self._caveats = len(set(entries) - whole), choice.scenes.caveats
-        matrix = ResultMatrix(choice.cache, self.runs.values(), choice.source)
-        matrix = matrix.filtered(choice.scenes)
-        compared, self.set_aside = comparable_runs(matrix)
-        self.masks = MaskScores(matrix, compared) if choice.source and compared else None
-        self._estimates = self.masks.estimates(HEADLINES) if self.masks else {}
 
-    def score(self, entry: MethodVariant, metric: str) -> Estimate | None:
-        run = self.runs.get(entry)
-        return self._estimates[run][metric] if run in self._estimates else None
+    def _is_usable(self, run: Run) -> bool:
+        method = run.entry
+        if not method:
+            return True
+        if not method.is_trainable:
+            return method.is_ready or bool(run.external_key)
+        if self._is_strict:
+            return run.training is not None and run.training == self._plan
+        return run.training is None or run.training in self._plans
 
-    def auc_gain(self, entry: MethodVariant, over: MethodVariant) -> Estimate | None:
-        """Returns the mean gain in AUC. It is paired by scene, so the interval is the gain's."""
-        pair, masks = [self.runs.get(entry), self.runs.get(over)], self.masks
-        if not masks or not (runs := [run for run in pair if run and run in masks.runs])[1:]:
+    def _preference(self, run: Run) -> tuple[int, int]:
+        """Sorts cross-validated runs first, and last those that a fixed split keeps from scenes."""
+        if not run.training:
+            return 1, int(run.is_uploaded)
+        return (0 if run.training["scheme"] == FOLDS else 2), self._plans.index(run.training)
+
+    @cached_property
+    def _plans(self) -> list[Plan]:
+        """The plan of each of the table's runs that was trained as asked, the best first.
+
+        The best has today's masks, is cross-validated on the most scenes, and has the most runs.
+        """
+        source = self.choice.source
+        plans = [
+            run.training
+            for found in self._found.values()
+            for run in found
+            if source and run.training and run.training["source"] == source.key
+            if self.training in (EXISTING, run.training["scheme"])
+        ]
+
+        def merit(plan: Plan) -> tuple[bool, int, int]:
+            scenes = len(plan["masks"]) if plan["scheme"] == FOLDS else 0
+            return not self._is_outdated(plan), scenes, plans.count(plan)
+
+        return sorted(plans, key=merit, reverse=True)
+
+    @property
+    def _plan(self) -> Plan | None:
+        return next(iter(self._plans), None)
+
+    @cached_property
+    def _masks(self) -> dict[str, str]:
+        """Each complete mask of today's ground truth, as a plan names it."""
+        assert self.choice.source
+        complete = self.choice.source.truths.filter(state=GroundTruth.State.COMPLETE)
+        return {str(scene): mask for scene, mask in complete.values_list("scene", "mask") if mask}
+
+    def _updated(self, plan: Plan) -> Plan:
+        """Returns the plan with today's mask for each of its scenes that has one."""
+        return plan | {"masks": {pk: self._masks.get(pk, m) for pk, m in plan["masks"].items()}}
+
+    def _is_outdated(self, plan: Plan | None) -> bool:
+        return plan is not None and plan != self._updated(plan)
+
+    def _plan_for(self, variant: MethodVariant) -> Plan | None:
+        """Returns how to train the variant: as its run was, or else as the table's others were."""
+        if run := self.runs.get(variant):
+            return run.training and self._updated(run.training)
+        if not variant.entry.is_trainable:
             return None
-        new, old = masks.matrix.table(runs, "auc", masks.places).T
-        return masks.matrix.cache.get(
-            ["gain", [run.pk for run in runs], masks.slot],
-            masks.key,
-            lambda: mean_estimate((new - old).tolist(), masks.coverage.groups),
-        )
+        if self._plan and (self._is_strict or self._plan["scheme"] == FOLDS):
+            return self._updated(self._plan)
+        if not self._is_strict:
+            return None
+        scheme = FOLDS if self.training == EXISTING else self.training
+        return plan_training(self.choice.source, scheme=scheme)
 
-    def table(self, lines: list[Line]) -> Table:
-        """Returns a table of `lines`, with notes on the runs, their training and ground truth."""
-        notes = [f"No scores: {run.label} {reason}." for run, reason in self.set_aside.items()]
-        if plan := next((run.training for run in self.runs.values() if run.training), None):
-            notes.append(f"Every trained row has the same split: {describe(plan)}.")
-        if masks := self.masks:
-            scenes = [scene.pk for scene in masks.coverage.scenes]
-            notes += Assumptions(masks.matrix.project, masks.runs, scenes).sentences()
-        caveats = [*self._caveats]
-        if self.masks and self.masks.is_provisional:
-            notes.append("Provisional: no scene has all of its annotators' answers yet.")
-            caveats.append("Provisional")
-        if self.masks and self.masks.source.is_simulated:
-            notes.append("The ground truth is simulated.")
-            caveats.append("Simulated answers")
-        lacks = counted(self.missing, "run") if self.missing else ""
-        return Table(lines, self.masks.coverage if self.masks else None, lacks, notes, caveats)
+    def obstacle(self, variant: MethodVariant) -> str:
+        """Returns the key in OBSTACLES of why the method cannot run here, or an empty string."""
+        if not variant.entry.is_ready:
+            return "needs an extra" if variant.entry.lacking else "needs weights"
+        if not self._scenes:
+            return "" if self.choice.runnable or self.choice.scenes else "needs pictures"
+        has_depth = any(depth for _, _, depth in self._scenes)
+        return "needs depth" if variant.entry.needs_depth and not has_depth else ""
+
+    @property
+    def _startable(self) -> list[MethodVariant]:
+        uploaded = {variant for variant, run in self.runs.items() if run.is_uploaded}
+        return [v for v in self.variants if v not in uploaded and not self.obstacle(v)]
+
+    @property
+    def lacks(self) -> str:
+        """How many runs `start` would add, extend or train again, such as "3 runs"."""
+        ids = [row[0] for row in self._scenes]
+        count = sum(
+            (run := self.runs.get(variant)) is None
+            or (run.scene_ids is not None and not set(run.scene_ids).issuperset(ids))
+            or self._is_outdated(run.training)
+            for variant in (self._startable if ids else ())
+        )
+        return counted(count, "run") if count else ""
+
+    @transaction.atomic
+    def start(self) -> None:
+        """Starts a run for each variant that can run here, or completes the one that it has."""
+        if self.choice.source is None:
+            raise InputError(NO_TRUTH)
+        if not self._scenes:
+            raise InputError("No scene of this table has a picture.")
+        if not self._startable:
+            raise InputError(" ".join(["No method of this table can run here.", *self.notes()]))
+        scenes = SceneFilter(scene_ids=[row[0] for row in self._scenes if self._is_narrowed])
+        for variant in self._startable:
+            start_run(
+                self.choice.project,
+                variant.method,
+                variant.parameters,
+                self._plan_for(variant),
+                scenes=scenes,
+                is_listed=variant.parameters == MethodVariant(variant.method).parameters,
+            )
+
+    def notes(self) -> Iterator[str]:
+        """Yields why methods cannot run, and how the runs were trained."""
+        blocked, trained = defaultdict(list), defaultdict(list)
+        for variant in self.variants:
+            if variant not in self.runs and (obstacle := self.obstacle(variant)):
+                blocked[obstacle].append(variant.method)
+        for obstacle, methods in blocked.items():
+            names = listed(list(dict.fromkeys(methods)), len(methods))
+            yield f"Cannot run {names} ({obstacle}). {OBSTACLES[obstacle]}"
+        for variant, run in self.runs.items():
+            if run.training:
+                trained[f"trained on this project ({describe(run.training)})"].append(
+                    variant.method
+                )
+            elif not run.is_uploaded and variant.entry.is_trainable:
+                trained["as shipped"].append(variant.method)
+        if self._is_strict and trained and self._plan:
+            yield f"Every trained row has the same split: {describe(self._plan)}."
+        else:
+            for how, methods in trained.items():
+                yield f"Models {how}: {listed(methods, len(methods))}."
+        if any(self._is_outdated(run.training) for run in self.runs.values()):
+            yield "Some masks have changed since the models were trained on them."

@@ -15,18 +15,20 @@ from evaluation.reports.common import counted
 from evaluation.results.matrix import cover
 from pipeline.errors import InputError
 from pipeline.methods.registry import method_named
+from pipeline.reporting.datasets import NO_DATASET, dataset_order
 from pipeline.stats.intervals import mean_estimate
 
 # The two comparisons. These names are stored in jobs and in the keys of their results.
 SUPERPIXELS, MERGING = "superpixel_comparison", "merging_comparison"
 MEASURES = {"bde": "BDE (pixels)", "voi": "VOI (bits)", "segments": "Segments"}
+NEEDS_LABELS = "This needs scenes with depth and a picture in labels/."
 
 
 def start_comparison(choice: PaperSettings, comparison: str) -> None:
     """Queues the comparison SUPERPIXELS or MERGING, also for the scenes on which it failed."""
     project, scenes = choice.project, choice.scenes
     if not (keys := _keys(project, comparison, scenes)):
-        raise InputError("This needs scenes with depth and a picture in labels/.")
+        raise InputError(NEEDS_LABELS)
     Finding.objects.filter(key__in=keys.values()).exclude(error="").delete()
     compare_missing.start(project, "Compare segmentations", comparison=comparison, **scenes.values)
 
@@ -50,9 +52,10 @@ def compare_missing(progress: Progress, project: Project, comparison: str, **sce
 
 
 def comparison_table(choice: PaperSettings, comparison: str) -> Table:
-    """Returns the mean measures of each segmentation over the scenes that are done."""
+    """Returns the mean measures of each segmentation over each dataset's scenes that are done."""
     project = choice.project
-    keys = _keys(project, comparison, choice.scenes)
+    if not (keys := _keys(project, comparison, choice.scenes)):
+        return Table([], notes=[NEEDS_LABELS])
     found = Finding.of(keys)
 
     def obstacle(scene: Scene) -> str:
@@ -63,18 +66,18 @@ def comparison_table(choice: PaperSettings, comparison: str) -> Table:
         return found[scene].error and f"Failed: {found[scene].error}"
 
     selected = set(choice.scenes.select(project.scenes.order_by()))
-    scenes = [scene for scene in project.scenes.all() if scene.pk in selected]
-    coverage = cover(scenes, {scene.pk: obstacle(scene) for scene in scenes})
-    rows = [dict(found[scene].value) for scene in coverage.scenes]
-    lines = [
-        Line(label, [mean_estimate([r[label][m] for r in rows], coverage.groups) for m in MEASURES])
-        for label in (rows[0] if rows else ())
-    ]
-    left = len(keys) - len(rows)
-    notes = [] if keys else ["This needs scenes with depth and a picture in labels/."]
-    return Table(
-        lines, coverage, counted(left, "scene") if left else "", notes, choice.scenes.caveats
-    )
+    datasets = sorted({scene.dataset for scene in keys}, key=dataset_order)
+    samples, lines, left = {}, [], len(keys)
+    for dataset in datasets:
+        heading = (dataset or NO_DATASET) if len(datasets) > 1 else ""
+        scenes = [s for s in project.scenes.filter(dataset=dataset) if s.pk in selected]
+        sample = samples[heading] = cover(scenes, {scene.pk: obstacle(scene) for scene in scenes})
+        rows = [dict(found[scene].value) for scene in sample.scenes]
+        left -= len(rows)
+        for label in rows[0] if rows else ():
+            cells = [mean_estimate([r[label][m] for r in rows], sample.groups) for m in MEASURES]
+            lines.append(Line(label, cells, dataset=heading))
+    return Table(lines, samples, counted(left, "scene") if left else "", [], choice.scenes.caveats)
 
 
 def _keys(project: Project, comparison: str, scenes: SceneFilter) -> dict[Scene, str]:

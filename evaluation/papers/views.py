@@ -5,24 +5,32 @@ from typing import cast
 
 from django.http import HttpRequest, HttpResponse
 
+from annotation.models import GroundTruth
 from annotation.scenes.filters import SceneFilter
 from evaluation.dashboard.page import Context, explains_choices, report_page
 from evaluation.papers.report import REPRODUCTIONS, confusion, reproduced
 from evaluation.papers.tables import Reproduction, Table, paper_choice
 from evaluation.reports.catalogue import REPORTS, Choice
 from evaluation.results.leaderboard import Leaderboard
+from evaluation.results.opinion_scores import rating_studies
 from evaluation.results.queries import TRAININGS
 from evaluation.results.statistics_cache import StatisticsCache
 from evaluation.results.truth_sources import truth_sources
 from pipeline import reporting
+from pipeline.metrics.profiles import PROFILES
+from pipeline.reporting import dagger_note
 
 
 @explains_choices
 def papers(request: HttpRequest, pk: int) -> HttpResponse:
     def read(cache: StatisticsCache, choice: Choice) -> Context:
         chosen = paper_choice(cache, choice)
+        source, states = chosen.source, (GroundTruth.State.COMPLETE, GroundTruth.State.PROVISIONAL)
         return {
-            "source": chosen.source,
+            "source": source,
+            "has_both_states": source and all(map(source.count, states)),
+            "rating_studies": rating_studies(cache),
+            "profiles": PROFILES.values(),
             "sources": truth_sources(cache.project),
             "trainings": TRAININGS,
             "tables": [_shown(about, about.read(chosen)) for about in REPRODUCTIONS.values()],
@@ -35,8 +43,29 @@ def papers(request: HttpRequest, pk: int) -> HttpResponse:
 def _shown(about: Reproduction, table: Table) -> Context:
     found = reproduced(about, table)
     exported, charts = next(iter(found), None), found[1:]
-    lines = [(line.label, list(zip_longest(line.cells, line.published))) for line in table.lines]
-    return {"about": about, "table": table, "lines": lines, "exported": exported, "charts": charts}
+    # Until a dataset has scores of ours, its cells have only the paper's.
+    is_scored = [any(any(line.cells) for line in lines) for lines in table.by_dataset.values()]
+    rows = [
+        (
+            label,
+            badges,
+            [
+                (line, scored, list(zip_longest(line.cells, line.published, about.columns)))
+                for line, scored in zip(lines, is_scored, strict=True)
+            ],
+        )
+        for label, badges, lines in table.rows
+    ]
+    return {
+        "about": about,
+        "table": table,
+        "rows": rows if table.has_scores or any(line.published for line in table.lines) else [],
+        "datasets": [name for name in table.by_dataset if name],
+        "samples": list(table.samples.items()),
+        "footnotes": dagger_note(exported.rows) if isinstance(exported, reporting.Table) else [],
+        "exported": exported,
+        "charts": charts,
+    }
 
 
 @explains_choices

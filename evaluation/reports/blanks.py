@@ -90,6 +90,8 @@ def _why_unclassified(classified: ClassifierScores, run: Run) -> str:
         return "the classifier could not be trained"
     if run in classified.waiting:
         return "still being computed"
+    if run in classified.missing:
+        return "not classified yet; Table VI under Papers starts that"
     if not run.is_listed:
         return "runs made only for a paper's figure are not classified"
     return "maps of the scenes with a type are lacking"

@@ -114,10 +114,13 @@ SECTIONS = {
             "sensitivity",
         ),
         Section("viewers", "Do the metrics agree with viewers?", mos.items),
+        Section("papers", "Do the papers' results reproduce here?", papers.leaderboard_items),
+        Section("attention", "Where do people look?", attention.leaderboard_items),
         Section("protocol", "How were the scores computed?", protocol.items),
     )
 }
-# ...and any other report here.
+# ...and any other report here. Papers and Attention take other parameters on their own pages, so
+# these reports replace their sections'.
 REPORTS = {
     report.key: report
     for report in (
@@ -126,7 +129,7 @@ REPORTS = {
             "everything",
             BoardChoice,
             _on_leaderboard(_all_sections),
-            "human agreement and sensitivity",
+            "human agreement, sensitivity and attention results",
         ),
         Report("scene-scores", BoardChoice, _on_leaderboard(scene_scores.items)),
         Report("comparison", FigureChoice, comparison_figure.items),

@@ -3,7 +3,7 @@
 from rest_framework import serializers
 
 from annotation.scenes.filters import SceneFilterSerializer
-from evaluation.papers.tables import SHIPPED
+from evaluation.papers.tables import EXISTING, SHIPPED
 from evaluation.results.columns import COLUMNS
 from evaluation.results.leaderboard import NOTHING
 from evaluation.runs.api import TruthChoice, id_list
@@ -11,28 +11,38 @@ from evaluation.runs.training import FOLDS, SPLIT
 from pipeline.metrics.profiles import DEFAULT, PROFILES
 from pipeline.reporting import OPTIONAL_PARTS
 
-TRAININGS = {SHIPPED: "As they ship", FOLDS: "Cross-validated here", SPLIT: "Fixed split here"}
+TRAININGS = {
+    EXISTING: "This project's runs",
+    SHIPPED: "As they ship",
+    FOLDS: "Cross-validated here",
+    SPLIT: "Fixed split here",
+}
 
 
 def optional_id(help_text: str) -> serializers.IntegerField:
     return serializers.IntegerField(default=None, allow_null=True, help_text=help_text)
 
 
-class LeaderboardChoice(TruthChoice, SceneFilterSerializer):
-    """Chooses the runs to compare, what they are judged against, and their order."""
+class ScoringChoice(TruthChoice, SceneFilterSerializer):
+    """Chooses what runs are judged against, on which scenes and by whose conventions."""
 
     rating = optional_id("A rating study.")
-    runs = id_list("Default: every listed run.")
     provisional = serializers.BooleanField(
         default=False, help_text="Use the scenes that still lack answers, not the complete ones."
-    )
-    sort = serializers.ChoiceField(
-        list(COLUMNS), default=None, allow_null=True, help_text="The metric to rank and test by."
     )
     profile = serializers.ChoiceField(
         list(PROFILES),
         default=DEFAULT.key,
         help_text="Another than the default is scored when first asked for: wait for that job.",
+    )
+
+
+class LeaderboardChoice(ScoringChoice):
+    """Adds the runs to compare, and their order."""
+
+    runs = id_list("Default: every listed run.")
+    sort = serializers.ChoiceField(
+        list(COLUMNS), default=None, allow_null=True, help_text="The metric to rank and test by."
     )
 
 
@@ -83,10 +93,10 @@ class ExplorerChoice(FigureChoice):
     against = optional_id("Order by the gap between `run` and this one.")
 
 
-class PaperChoice(TruthChoice, SceneFilterSerializer):
-    """Chooses the ground truth and the training behind a paper's tables."""
+class PaperChoice(ScoringChoice):
+    """Adds the training behind a paper's tables."""
 
-    training = serializers.ChoiceField(list(TRAININGS.items()), default=SHIPPED)
+    training = serializers.ChoiceField(list(TRAININGS.items()), default=EXISTING)
 
 
 class RunChoice(SceneFilterSerializer):

@@ -20,7 +20,6 @@ from evaluation.results.scoring import score_project
 from evaluation.results.statistics_cache import StatisticsCache
 from evaluation.runs import training
 from evaluation.runs.configuration import MethodConfiguration, Outputs, configurations_of
-from evaluation.scene_types.predictions import queue_predictions
 from pipeline.errors import InputError
 from pipeline.isolation import Crash, Fault, timed
 from pipeline.methods.method import Method, Value
@@ -131,7 +130,7 @@ def cancel(run: Run) -> None:
     run.is_cancelled, run.job = True, None
     run.save(update_fields=["is_cancelled", "job"])
     _jobs(run).delete()
-    announce_maps(run.project)
+    score_project(run.project)
 
 
 def queue_missing_maps(project: Project) -> None:
@@ -220,13 +219,7 @@ def _finish(progress: Progress, run: Run) -> None:
     """Reports the run's failures, including those of earlier attempts, and queues scoring."""
     failures = _failures(run).select_related("scene").order_by("scene")[:MOST_PROBLEMS_SHOWN]
     progress.problems += [f"{failure.scene}: {failure.error}" for failure in failures]
-    announce_maps(run.project)
-
-
-def announce_maps(project: Project) -> None:
-    """Queues the scoring and the scene classification of the project's new maps."""
-    score_project(project)
-    queue_predictions(project)
+    score_project(run.project)
 
 
 def _attempts(

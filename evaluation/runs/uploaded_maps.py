@@ -16,7 +16,8 @@ from annotation.jobs.progress import Progress
 from annotation.models import Job, Project, Scene, Upload
 from evaluation.models import Run, SaliencyMap
 from evaluation.models.runs import UPLOADED
-from evaluation.runs.actions import add_run, announce_maps
+from evaluation.results.scoring import score_project
+from evaluation.runs.actions import add_run
 from pipeline.errors import InputError
 from pipeline.formats.archive import bare_name, is_archive
 from pipeline.formats.datasets import map_folders
@@ -259,7 +260,7 @@ def accept_maps(
         SaliencyMap.objects.bulk_create(rows, ROWS_PER_QUERY)
         runs.append(run)
     uploads.discard(upload)
-    announce_maps(project)
+    score_project(project)
     return runs
 
 

@@ -12,7 +12,12 @@ from evaluation.models import Finding, Run
 from evaluation.results.matrix import Coverage, ResultMatrix, cover
 from evaluation.results.statistics_cache import key_of_arrays
 from evaluation.runs.configuration import MapState
-from evaluation.scene_types.predictions import WHOLE, CrossValidation, cross_validations
+from evaluation.scene_types.predictions import (
+    WHOLE,
+    CrossValidation,
+    cross_validations,
+    running_classifiers,
+)
 from pipeline.scene_types import Classifier
 from pipeline.stats.intervals import METRIC_LIMITS, Estimate, mean_estimate, share_estimate
 
@@ -36,7 +41,8 @@ class Accuracy:
 class ClassifierScores:
     """One classifier's accuracy on the whole pictures and on each run's summaries.
 
-    `waiting` are the runs whose summaries a worker has yet to classify.
+    `missing` are the runs whose summaries are not classified yet, and `is_running` says whether a
+    worker has been asked to do that.
     """
 
     classifier: Classifier
@@ -44,7 +50,17 @@ class ClassifierScores:
     whole: Accuracy | None
     by_run: dict[Run, Accuracy]
     error: str
-    waiting: list[Run]
+    missing: list[Run]
+    is_running: bool
+
+    @property
+    def waiting(self) -> list[Run]:
+        """The runs whose accuracy is on its way."""
+        return self.missing if self.is_running else []
+
+    @property
+    def is_complete(self) -> bool:
+        return self.whole is not None and not self.missing
 
     def of(self, run: Run | None) -> Accuracy | None:
         """Returns the accuracy on a run's summaries, or without a run on whole pictures."""
@@ -82,6 +98,8 @@ def classifier_scores(matrix: ResultMatrix, runs: list[Run]) -> list[ClassifierS
     runs = [run for run in runs if (matrix.states[run][typed] == MapState.MADE).any()]
     untyped = {scene.pk: "No scene type" for scene in matrix.scenes if not scene.scene_type}
     coverage = cover(matrix.scenes, matrix.missing_maps(runs) | untyped)
+    # Before the predictions, so that a job which ends in between is not taken for none.
+    running = running_classifiers(matrix.project)
     findings = Finding.objects.filter(scene__in=matrix.project.scenes.order_by().values("id"))
     inputs = key_of_arrays(
         matrix.table(runs, "map"), findings.aggregate(Count("id"), Max("id")), len(coverage.scenes)
@@ -100,8 +118,11 @@ def classifier_scores(matrix: ResultMatrix, runs: list[Run]) -> list[ClassifierS
         by_run = {run: accuracy for run, accuracy in zip(runs, others, strict=False) if accuracy}
         error = errors.get(validation.key, "")
         expected = runs if coverage.scenes and not error else []
-        waiting = [run for run in expected if run.is_listed and run not in by_run]
-        return ClassifierScores(validation.classifier, coverage, whole, by_run, error, waiting)
+        missing = [run for run in expected if run.is_listed and run not in by_run]
+        is_running = validation.classifier.name in running
+        return ClassifierScores(
+            validation.classifier, coverage, whole, by_run, error, missing, is_running
+        )
 
     return [scores_of(validation) for validation in found]
 

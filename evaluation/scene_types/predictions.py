@@ -15,7 +15,7 @@ from annotation.core import blobs
 from annotation.core.keys import key_of
 from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import Progress, run_in_subprocess
-from annotation.models import Project, Scene
+from annotation.models import Job, Project, Scene
 from annotation.models.scenes import NO_PICTURE
 from evaluation.models import Finding
 from evaluation.results.matrix import ResultMatrix
@@ -31,6 +31,7 @@ from pipeline.summary import kept_pixels
 FOLDS, SEED = 4, 0
 # In place of a map: nothing is blacked out.
 WHOLE = "whole"
+NEEDS_TYPES = "This needs scenes of two or more types, in two or more groups."
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,17 @@ def cross_validations(scenes: Iterable[Any]) -> list[CrossValidation]:
 
 
 def queue_predictions(project: Project) -> None:
-    """Queues a job for each classifier, if the project has at least two types of scene."""
-    types = project.scenes.exclude(scene_type="").order_by().values("scene_type").distinct()
-    for classifier in CLASSIFIERS.values() if len(types[:2]) > 1 else ():
-        _queue(project, classifier)
+    """Queues a job for each classifier. They are slow, so only a researcher's request calls it."""
+    if not (found := cross_validations(project.scenes.exclude(scene_type=""))):
+        raise InputError(NEEDS_TYPES)
+    for validation in found:
+        _queue(project, validation.classifier)
+
+
+def running_classifiers(project: Project) -> set[str]:
+    """Returns the names of the classifiers that have a job queued or running."""
+    jobs = project.jobs.filter(kind=predict_missing.name, state__in=Job.ACTIVE)
+    return {arguments["classifier"] for arguments in jobs.values_list("arguments", flat=True)}
 
 
 def _queue(project: Project, classifier: Classifier) -> None:

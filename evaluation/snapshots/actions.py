@@ -16,7 +16,7 @@ from pipeline.errors import InputError
 from pipeline.reporting import Paragraph, ReportItem, Table, from_json, to_json
 from pipeline.reporting.spreadsheets import table_csv
 
-SLOW_PARTS = "Human agreement and the sensitivity analysis"
+SLOW_PARTS = "Human agreement, the sensitivity analysis and the attention results"
 WAIT_OR_LACK = "Try again when that has ended, or freeze without them."
 
 
@@ -31,12 +31,16 @@ def take_snapshot(project: Project, name: str, may_lack: bool, **choice: Any) ->
         leaderboard = Leaderboard.of(cache, choice | {"all": True})
         if not may_lack and (pending := leaderboard.pending):
             raise InputError(f"{pending} {WAIT_OR_LACK}")
-        if not (leaderboard.scored_parts or leaderboard.rated):
-            raise InputError("There are no scores to freeze yet.")
         found = {
             section.question: list(section.items(leaderboard)) for section in SECTIONS.values()
         }
-        if leaderboard.picked or leaderboard.hidden:
+        has_others = any(found[SECTIONS[key].question] for key in ("papers", "attention"))
+        if not (leaderboard.scored_parts or leaderboard.rated or has_others):
+            if not cache.deferred:
+                raise InputError("There are no scores to freeze yet.")
+            EVERYTHING.ask_worker(cache, choice)
+            raise InputError("There are no scores to freeze yet: some are still being computed.")
+        if leaderboard.runs and (leaderboard.picked or leaderboard.hidden):
             whole = Leaderboard.of(cache, choice | {"all": True, "columns": [], "hide": [NOTHING]})
             names = {"key": "all-scores", "title": "All columns", "part_of": "ranking"}
             found[SECTIONS["ranking"].question].append(

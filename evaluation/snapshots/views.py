@@ -31,6 +31,7 @@ def publish(request: HttpRequest, pk: int) -> HttpResponse:
         )  # refuse unknown scenes now, not as a broken image
         sections = {key: list(section.items(leaderboard)) for key, section in SECTIONS.items()}
         return {
+            "has_results": any(sections[key] for key in ("protocol", "papers", "attention")),
             "protocol": sections.pop("protocol"),
             "sections": [
                 (SECTIONS[key].question, found) for key, found in sections.items() if found

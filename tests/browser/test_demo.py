@@ -58,6 +58,8 @@ def test_every_page_fits_the_screen_and_passes_the_accessibility_rules(
     new_page, server, width, theme
 ):
     server.api("demo/", {})
+    wait_for(lambda: server.api("projects/1/leaderboard/")["rows"])
+    server.api("projects/1/papers/meena-table-6/", {})
     wait_for(lambda: any(told["runs"] for told in server.api("projects/1/leaderboard/")["types"]))
     page = new_page(viewport={"width": width, "height": 800}, color_scheme=theme)
     sign_in(page, server.new_link())
@@ -124,7 +126,7 @@ def test_a_stranger_reads_a_public_snapshot(researcher, new_page, server):
     researcher.goto("/projects/1/publish/")
     expect(researcher.locator("#downloads")).to_contain_text("by the number of annotators")
     researcher.get_by_label("Name").fill("As submitted")
-    # Scene accuracy is slow, and a snapshot is refused until it is there or is done without.
+    # A snapshot is refused until the slow scores are there or are done without.
     for box in researcher.get_by_label("Without the scores that are still on their way").all():
         box.check()
     press(researcher, "Take a snapshot")

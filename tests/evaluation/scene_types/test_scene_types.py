@@ -6,6 +6,7 @@ from pipeline import isolation
 from pipeline.errors import InputError
 from pipeline.scene_types import CLASSIFIERS, bag_of_words, shown_patches
 from pipeline.scene_types.nyu_types import CLASSIFIER
+from tests.support.client import finish_jobs
 from tests.support.reports import cells, download, report_items
 from tests.support.rooms import NAMES, read_picture, write_rooms
 
@@ -19,6 +20,11 @@ def only_the_light_classifier(monkeypatch):
         monkeypatch.delitem(CLASSIFIERS, name)
 
 
+def classify(project):
+    project.api.post(f"{project.at}/papers/meena-table-6")
+    finish_jobs()
+
+
 def replace_describe(monkeypatch, function):
     """The classifier then runs in this process, since a patch does not reach a child."""
     monkeypatch.setattr(isolation, "call", lambda called, *arguments, **_: called(*arguments))
@@ -29,6 +35,7 @@ def replace_describe(monkeypatch, function):
 def test_scenes_with_types_get_a_column_a_reference_row_and_a_confusion_matrix(make_project):
     project = make_project(NAMES[:7], manifest=TYPED)
     (run,) = project.run("centre-prior")
+    classify(project)
     board = project.board()
     (classified,) = board["types"]
     assert classified["coverage"]["left_out"] == {"No scene type": [NAMES[6]]}
@@ -67,6 +74,7 @@ def test_no_prediction_comes_from_a_model_that_saw_the_group(make_project, monke
         ],
     )
     project = make_project(NAMES[:6], manifest=TYPED)
+    classify(project)
     assert project.board()["types"][0]["whole"]["confusion"] == {
         "bedroom": {"unseen": 3},
         "dining-room": {"unseen": 3},
@@ -76,8 +84,10 @@ def test_no_prediction_comes_from_a_model_that_saw_the_group(make_project, monke
 @pytest.mark.slow
 def test_a_changed_type_is_learnt_anew(make_project):
     project = make_project(NAMES[:6], manifest=TYPED)
+    classify(project)
     project.api.patch(f"scenes/{project.scenes[NAMES[0]]}", scene_type="hall")
-    assert project.api.get(f"{project.at}/leaderboard")["types"][0]["whole"] is None
+    assert project.board()["types"][0]["whole"] is None
+    classify(project)
     assert "hall" in project.board()["types"][0]["whole"]["confusion"]
 
 
@@ -88,6 +98,7 @@ def test_a_classifier_without_weights_says_so_and_the_rest_carries_on(make_proje
     replace_describe(monkeypatch, offline)
     project = make_project(NAMES[:6], manifest=TYPED)
     project.run("ft")
+    classify(project)
     assert "auc" in project.board()["by_name"]["ft"]
     assert "the weights could not be downloaded" in project.api.page(f"/{project.at}/")
     assert {job["state"] for job in project.api.get(f"{project.at}/jobs")} == {"done"}
@@ -96,12 +107,33 @@ def test_a_classifier_without_weights_says_so_and_the_rest_carries_on(make_proje
 def test_without_types_there_is_no_column(project):
     project.run("ft")
     assert project.board()["types"] == []
+    refusal = project.api.post(f"{project.at}/papers/meena-table-6", 400)["detail"]
+    assert "two or more types" in refusal
+
+
+def test_scenes_are_classified_only_when_asked_for(make_project, monkeypatch):
+    always_answer(monkeypatch, "bedroom")
+    project = make_project(NAMES[:5], manifest=TYPED[:5])
+    table = f"{project.at}/papers/meena-table-6"
+    project.run("ft")
+    assert not Finding.objects.exists()
+    assert project.api.get(table)["lacks"] == "1 classifier"
+    project.api.post(f"{project.at}/snapshots", name="Nothing to wait for")
+    classify(project)
+    assert project.api.get(table)["lacks"] == ""
+
+    project.run("lc")
+    by_name = project.board()["by_name"]
+    assert (by_name["ft"][COLUMN]["value"], COLUMN in by_name["lc"]) == (3 / 5, False)
+    assert "for lc: not classified yet" in project.api.page(f"/{project.at}/", columns=COLUMN)
+    assert project.api.get(table)["lacks"] == "1 classifier"
 
 
 def test_a_run_with_no_map_of_a_typed_scene_does_not_empty_the_column(make_project, tmp_path):
     project = make_project(NAMES[:6], parts=["rgb"], manifest=TYPED)
     project.import_folder(write_rooms(tmp_path / "untyped", NAMES[6:7]))
     project.run("ft", "nearness")
+    classify(project)
     assert {name: COLUMN in found for name, found in project.board()["by_name"].items()} == {
         "ft": True,
         "nearness": False,
@@ -125,6 +157,7 @@ def test_table_6_keeps_the_papers_protocol_in_rows_of_its_own(make_project, monk
     )
     project = make_project(NAMES[:5], manifest=TYPED[:5])  # three bedrooms and two dining rooms
     project.run("centre-prior")
+    classify(project)
     lines = project.api.get(f"{project.at}/papers/meena-table-6")["lines"]
     found = {line["name"]: [cell and cell["value"] for cell in line["cells"]] for line in lines}
     kept = found["centre-prior"][2]
@@ -148,6 +181,7 @@ def test_an_accuracy_that_is_only_the_share_of_bedrooms_is_shown_as_chance(
     always_answer(monkeypatch, "bedroom")
     project = make_project(NAMES[:5], manifest=TYPED[:5])  # three bedrooms and two dining rooms
     project.run("ft", "centre-prior")
+    classify(project)
     assert project.board()["types"][0]["chance"] == 3 / 5
     found = report_items(project, "everything", sort=COLUMN)
     assert [row["Chance accuracy"] for row in cells(found["ranking"]).values()] == [3 / 5] * 2
@@ -156,13 +190,14 @@ def test_an_accuracy_that_is_only_the_share_of_bedrooms_is_shown_as_chance(
     chance = "Chance is 0.600: always answering “bedroom” is right for 3 of 5 scenes."
     assert chance in found["protocol"]["text"]
     for page in ("", "scene-types/", "papers/"):
-        assert chance in project.api.page(f"/{project.at}/{page}")
+        assert chance in project.api.page(f"/{project.at}/{page}", columns=COLUMN)
 
 
 def test_a_snapshot_waits_for_scene_accuracy_or_says_what_it_lacks(make_project, monkeypatch):
     always_answer(monkeypatch, "")
     project = make_project(NAMES[:6], manifest=TYPED)
     project.run("ft", "lc", "centre-prior")
+    classify(project)
     for finding in Finding.objects.select_related("scene"):
         finding.value["type"] = finding.scene.scene_type
         finding.save()
@@ -170,6 +205,7 @@ def test_a_snapshot_waits_for_scene_accuracy_or_says_what_it_lacks(make_project,
     assert accuracy_column(project)["marks_best"]
 
     Finding.objects.order_by("id").last().delete()
+    project.api.post(f"{project.at}/papers/meena-table-6")
     refusal = project.api.post(f"{project.at}/snapshots", 400, name="A")["detail"]
     assert "Scene accuracy is still being computed" in refusal
     assert 'name="may_lack"' in project.api.page(f"/{project.at}/publish/")
