@@ -50,7 +50,7 @@ class BoardChoice(LeaderboardChoice):
     """Adds the parameters that only the dashboard's pages have."""
 
     columns = serializers.ListField(
-        child=serializers.ChoiceField(list(COLUMNS)),
+        child=serializers.ChoiceField([(key, metric.label) for key, metric in COLUMNS.items()]),
         default=list,
         help_text="The ranking's columns. Default: AUC, adaptive F and E, S, MAE and MOS.",
     )

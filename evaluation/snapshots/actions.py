@@ -42,9 +42,9 @@ def take_snapshot(project: Project, name: str, may_lack: bool, **choice: Any) ->
             raise InputError("There are no scores to freeze yet: some are still being computed.")
         if leaderboard.runs and (leaderboard.picked or leaderboard.hidden):
             whole = Leaderboard.of(cache, choice | {"all": True, "columns": [], "hide": [NOTHING]})
-            names = {"key": "all-scores", "title": "All columns", "part_of": "ranking"}
+            table = ranking.ranking_table(whole)
             found[SECTIONS["ranking"].question].append(
-                replace(ranking.ranking_table(whole), **names)
+                replace(table, key="all-scores", title="All columns", part_of="ranking")
             )
         if cache.deferred:
             text = f"{SLOW_PARTS} were not all ready when this snapshot was taken."
