@@ -24,7 +24,8 @@ NO_OBJECTS = ("wall", "floor", "ceiling", "otherstructure", "otherfurniture", "o
 
 
 def bedrooms() -> list[NyuScene]:
-    bed, first = class_ids(data_folder() / "nyu")["bed"], {}
+    bed = class_ids(data_folder() / "nyu")["bed"]
+    first: dict[str, NyuScene] = {}
     for scene in nyu_scenes(data_folder() / "nyu", "labels"):
         if scene.scene_type == "bedroom" and (scene.labels() == bed).mean() > LEAST_BED_SHARE:
             first.setdefault(scene.group, scene)

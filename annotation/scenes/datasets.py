@@ -75,7 +75,10 @@ def _move(project: Project, ids: set[int], dataset: str, is_renaming: bool = Fal
     for start in range(0, len(moving), SCENES_PER_QUERY):
         some = [row[0] for row in moving[start : start + SCENES_PER_QUERY]]
         Scene.all_objects.filter(pk__in=some).update(dataset=dataset)
-    groups = {group_key(*row[1:]): group_key(*row[1:3], dataset) for row in moving}
+    groups = {
+        group_key(name, group, own): group_key(name, group, dataset)
+        for _, name, group, own in moving
+    }
     sources = {row[3] for row in moving}
     scenes_moved.send(Scene, project=project, groups=groups, sources=sources, dataset=dataset)
     return dataset

@@ -93,4 +93,5 @@ def _jpeg(picture: np.ndarray, quality: int, colour: int) -> bytes:
 
 
 def _psnr(picture: np.ndarray, encoded: bytes) -> float:
-    return cv2.PSNR(picture, cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_UNCHANGED))
+    decoded = cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_UNCHANGED)
+    return cv2.PSNR(picture, np.asarray(decoded))

@@ -71,7 +71,8 @@ class Details:
     def applied_to(self, scene: SceneFiles) -> SceneFiles:
         """Returns the scene with these details. An empty cell keeps what the layout gave."""
         given = {name: value for name, value in vars(self).items() if value}
-        return replace(scene, **given | {"dataset": scene.dataset or self.dataset})
+        given["dataset"] = scene.dataset or self.dataset
+        return replace(scene, **given)
 
 
 def open_manifest(source: Source, chosen: Mapping[str, str], *, of_paths: bool = False) -> Table:

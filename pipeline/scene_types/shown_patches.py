@@ -70,7 +70,8 @@ def probabilities(model: Model, descriptions: Sequence[np.ndarray]) -> np.ndarra
     """Pictures x the model's types. A black picture gets each type's share of the training set."""
     rows, arrays = np.array(descriptions), model.arrays
     chances = softmax(rows @ arrays["weights"].T + arrays["offsets"], axis=1)
-    return np.where(rows.any(axis=1)[:, None], chances, arrays["counts"] / arrays["counts"].sum())
+    shares = arrays["counts"] / arrays["counts"].sum()
+    return np.where(rows.any(axis=1, keepdims=True), chances, shares)
 
 
 def classify(model: Model, descriptions: Sequence[np.ndarray]) -> list[str]:

@@ -111,7 +111,7 @@ class _Groups:
         while (reasons := self._reasons()).any():
             self._join(*np.unravel_index(reasons.argmax(), reasons.shape))
         numbers = (np.flatnonzero(self.owner == own) for own in np.unique(self.owner))
-        return [[self.pieces[number] for number in own] for own in numbers]
+        return [[self.pieces[number] for number in own.tolist()] for own in numbers]
 
     def _reasons(self) -> np.ndarray:
         """How strongly each row belongs to each column, or 0. What is alike is joined first."""
@@ -160,8 +160,7 @@ def _whole(parts: Sequence[Piece]) -> Piece:
     shares, kinds = cells.mean(axis=(1, 2)), votes.argmax(axis=1)
     is_ornament = (is_among(*CARRIED) & ~is_among("pillow"))[kinds]
     is_body = ~is_ornament & (shares >= shares.max() / 15) | (shares == shares.max())
-    whole = cells.any(axis=0), cells[is_body].any(axis=0), votes.sum(axis=0)
-    return Piece(*whole, parts[0].is_furniture)
+    return Piece(cells.max(axis=0), cells[is_body].max(axis=0), votes.sum(0), parts[0].is_furniture)
 
 
 def _outlines(view: View, pieces: Sequence[Piece]) -> tuple[np.ndarray, np.ndarray]:
