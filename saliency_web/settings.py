@@ -85,6 +85,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
             ],
             "builtins": [
+                "django.templatetags.i18n",
                 "django.templatetags.static",
                 "annotation.core.form_fields",
                 "annotation.core.template_tags",
@@ -124,7 +125,9 @@ WHITENOISE_ALLOW_ALL_ORIGINS = False
 METHOD_SECONDS = environment.seconds("SALIENCY_METHOD_SECONDS", default=600)
 
 TIME_ZONE = "UTC"
-USE_I18N = False
+# There is no LocaleMiddleware: a study sets the language of its participants' pages.
+LANGUAGE_CODE = "en"
+LOCALE_PATHS = [DATA_DIR / "locale", PACKAGE_DIR / "locale"]
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

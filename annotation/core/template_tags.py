@@ -48,6 +48,12 @@ register.filter("some_of", lambda names: some_of(names, 6))
 
 
 @register.filter
+def plural_count(number: float) -> int:
+    """Returns the count for a plural. gettext takes whole numbers, so a fraction is worded as 2."""
+    return int(number) if number == int(number) else 2
+
+
+@register.filter
 def percent(share: float) -> str:
     return f"{share:.0%}"
 

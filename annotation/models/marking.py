@@ -1,6 +1,7 @@
 """The models of marking studies: outlines, ground truth and one-click selection."""
 
 from django.db import models
+from django.utils.translation import gettext, gettext_noop
 
 from annotation.core import blobs
 from annotation.models.scenes import Scene
@@ -17,8 +18,8 @@ class MarkingStudy(Study):
     role = "Annotator"
 
     class Question(models.TextChoices):
-        ATTRACTS = "attracts", "What attracts you in this scene?"
-        DEFINES = "defines", "What defines this scene?"
+        ATTRACTS = "attracts", gettext_noop("What attracts you in this scene?")
+        DEFINES = "defines", gettext_noop("What defines this scene?")
 
     class Consensus(models.TextChoices):
         VOTE = "vote", "Count the votes"
@@ -87,6 +88,10 @@ class MarkingStudy(Study):
     @property
     def question_text(self) -> str:
         return self.own_question or self.get_question_display()
+
+    @property
+    def translated_question(self) -> str:
+        return self.own_question or gettext(self.get_question_display())
 
     @property
     def rule(self) -> str:

@@ -3,13 +3,21 @@
 import uuid
 
 from django.db import models
+from django.utils.translation import gettext_noop
 
 from annotation.core import blobs
 from annotation.models.jobs import Job
 from annotation.models.scenes import Scene
 from annotation.models.studies import Answer, Study, between
 
-SCALE = {1: "Bad", 2: "Poor", 3: "Fair", 4: "Good", 5: "Excellent"}
+SCALE = {
+    # Translators: Grade 1 of ITU-T's five-grade quality scale. Use its usual wording for all five.
+    1: gettext_noop("Bad"),
+    2: gettext_noop("Poor"),
+    3: gettext_noop("Fair"),
+    4: gettext_noop("Good"),
+    5: gettext_noop("Excellent"),
+}
 
 
 class RatingStudy(Study):

@@ -48,6 +48,9 @@ class Study(models.Model):
     kind = models.CharField(max_length=20, choices=Kind, editable=False)
     name = models.CharField(max_length=100)
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    language = models.CharField(
+        max_length=35, default="en", help_text="Of the standard texts that participants read."
+    )
     consent = models.TextField(blank=True, max_length=20000, help_text="To agree to before all.")
     own_question = models.CharField(
         max_length=200, blank=True, help_text="Asked in place of the standard question."

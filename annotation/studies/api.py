@@ -14,6 +14,7 @@ from annotation.models import Study
 from annotation.projects import deletion
 from annotation.scenes.api import SceneSerializer
 from annotation.studies import actions
+from annotation.studies.languages import ENGLISH, languages
 from annotation.studies.participants.identities import without_code
 from annotation.studies.participants.questionnaire import parse_questions
 from pipeline.errors import InputError
@@ -23,6 +24,7 @@ STUDY_FIELDS = [
     "id", "name", "state", "consent", "instructions", "farewell", "has_practice",
     "scenes_per_person", "open_places", "open_link", "completion_code", "page", "scene_filter",
     "own_question", "asks_age", "asks_gender", "asks_vision", "questionnaire", "needs_approval",
+    "language",
 ]  # fmt: skip
 STUDY_LABELS = {
     "consent": labelled(
@@ -54,7 +56,22 @@ ANSWER_FIELDS = [
 ]  # fmt: skip
 
 
+class LanguageField(serializers.ChoiceField):
+    """A choice of this site's languages."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            list(languages().items()),
+            default=ENGLISH,
+            help_text="Of the standard texts that participants read.",
+            **labelled("Language", hint="Of the standard texts. Yours are shown as you write them."),
+        )
+        known = ", ".join(languages())
+        self.error_messages["invalid_choice"] = f'This site has no "{{input}}". It has: {known}.'
+
+
 class StudySerializer(serializers.ModelSerializer):
+    language = LanguageField()
     page = serializers.CharField(source="get_absolute_url", read_only=True)
     open_link = serializers.SerializerMethodField(help_text="While it is on; for researchers.")
 

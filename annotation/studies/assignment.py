@@ -10,6 +10,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext_noop
 
 from annotation.core.keys import key_of
 from annotation.models import Participant, Study
@@ -20,9 +21,9 @@ from pipeline.errors import InputError
 
 # Someone who gives no answer for this long has walked away.
 LEASE = timedelta(minutes=20)
-NO_PLACE = "This study has no free place just now."
-NO_PLACE_ON_PROLIFIC = "This study has no free place. Please return your submission on Prolific."
-ALREADY_PAID = "You have already taken part. Please return this submission on Prolific."
+NO_PLACE = gettext_noop("This study has no free place just now.")
+NO_PLACE_ON_PROLIFIC = gettext_noop("This study has no free place. Please return your submission on Prolific.")
+ALREADY_PAID = gettext_noop("You have already taken part. Please return this submission on Prolific.")
 # Prolific sends a replacement as soon as someone leaves, long before their lease runs out. So its
 # people get reserved scenes if no others are free, up to this many times the answers needed.
 OVERBOOKING = 2
@@ -205,7 +206,7 @@ def join(study: Study, edition: int | None = None, **ids: str) -> Participant:
     if study.state != Study.State.OPEN or places_taken(study).count() >= study.open_places:
         raise InputError(no_place)
     if edition not in (None, study.edition):
-        raise InputError("The study has just been changed: please reload this page.")
+        raise InputError(gettext_noop("The study has just been changed: please reload this page."))
     arrival = {"came_by_open_link": True, "started": timezone.now(), **ids}
     (person,) = add_participants(study, 1, is_prolific_preview=prolific.is_preview(ids), **arrival)
     _, held, _ = assign(person)

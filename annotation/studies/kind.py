@@ -30,6 +30,7 @@ SCENES_PER_PAGE = 48
 LOCKED_SETTINGS = {
     "consent": "The consent text",
     "instructions": "The instructions",
+    "language": "The language",
     "own_question": "The question",
     "has_practice": "The practice round",
     **dict.fromkeys(questionnaire.SETTINGS, "The questionnaire"),

@@ -11,6 +11,7 @@ from annotation.scenes.filters import SceneFilter
 from annotation.studies import counting, prolific
 from annotation.studies.assignment import places_taken
 from annotation.studies.kind import all_kinds, kind_class, kind_of
+from annotation.studies.languages import language_name, languages
 from annotation.studies.participants.description import participant_sentences
 from annotation.studies.participants.monitor import monitor
 from annotation.studies.participants.questionnaire import totals
@@ -50,6 +51,8 @@ def study_page(request: HttpRequest, pk: int, kind_name: str) -> HttpResponse:
         study=study,
         kind=kind,
         form=kind.serializer(study, context={"locked": locked}),
+        language=language_name(study.language),
+        lacks_catalogue=study.language not in languages(),
         progress=progress,
         scene_count=scene_count,
         chosen_by=SceneFilter.of(study.scene_filter or {}),

@@ -13,15 +13,18 @@ export async function call(method, url, body) {
     "X-CSRFToken": find("meta[name=csrf-token]", HTMLMetaElement).content,
   });
   if (!(body instanceof FormData)) headers.set("Content-Type", "application/json");
+  // The page on which participants join has its own words for a failure, in the study's language.
+  const failure = document.querySelector("meta[name=failure]")?.getAttribute("content");
   const response = await fetch(url, {
     method,
     headers,
     body: body instanceof FormData ? body : JSON.stringify(body),
   }).catch(() => {
-    throw new Error("The site cannot be reached. Check that it is running, and try again.");
+    throw new Error(failure ?? "The site cannot be reached. Check that it is running, and try again.");
   });
   const answer = await response.json().catch(() => null);
   if (response.ok) return answer;
+  if (failure && (!answer || response.status >= 500)) throw new Error(failure);
   throw new Error(answer ? explain(answer) : `The site answered with error ${response.status}.`);
 }
 

@@ -10,6 +10,7 @@ from django.template.defaultfilters import pluralize
 
 from annotation.models import GoldScene, GroundTruth, Marking, MarkingStudy, Participant
 from annotation.studies import counting, quality
+from annotation.studies.languages import language_name
 from annotation.studies.participants import questionnaire
 
 Withheld = Participant.Withheld
@@ -84,7 +85,10 @@ def _recruitment(study: Any, people: list[Participant]) -> Iterator[str]:
     }
     parts = ", ".join(f"{number:,} {origin}" for origin, number in origins.items() if number)
     yield f"In all, {count:,} {role}{pluralize(count)} took part{f' ({parts})' if parts else ''}."
-    if study.consent and any(person.has_link for person in people):
+    if not any(person.has_link for person in people):
+        return
+    yield f"The task's standard texts were in {language_name(study.language)}."
+    if study.consent:
         yield "Everyone who answered on the site first agreed to a consent text."
 
 

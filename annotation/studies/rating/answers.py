@@ -2,6 +2,8 @@
 
 from uuid import UUID
 
+from django.utils.translation import gettext_noop
+
 from annotation.models import (
     Participant,
     Pointing,
@@ -44,7 +46,7 @@ def submit_vote(
     """Saves a viewer's score for the stimulus whose id is `item`."""
     stimulus = prepared.find(Stimulus, pk=item, study=participant.study_id)
     if stimulus is None:
-        raise InputError("This picture is not part of your task.")
+        raise InputError(gettext_noop("This picture is not part of your task."))
     return store_answer(
         Vote, participant, key, seconds, stimulus=stimulus, score=score, replaces=replaces
     )

@@ -10,6 +10,7 @@ from django.db.models import BigIntegerField
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
+from django.utils.translation import gettext_noop
 
 from annotation.core.access import projects_of
 from annotation.models import (
@@ -23,7 +24,7 @@ from annotation.studies.assignment import lease_end
 from annotation.studies.task import prepared
 from pipeline.errors import InputError
 
-NO_CONSENT = "The study has a consent text that was not agreed to."
+NO_CONSENT = gettext_noop("The study has a consent text that was not agreed to.")
 REVOKED = "The link had been replaced: ask them to open the new one in the same browser."
 MOST_REFUSALS = 500
 # The statuses that a participant is told of. Others would reveal what other people did.
@@ -59,7 +60,7 @@ def participant_with(token: str, visitor: Any) -> Participant:
     if found := prepared.find(Participant, without=["held"], token=token, **has_link):
         found.study = prepared.get(Study, pk=found.study_id)
         return found
-    raise Http404("This link no longer works.")
+    raise Http404(gettext_noop("This link no longer works."))
 
 
 def require_consent(participant: Participant) -> None:
@@ -87,7 +88,7 @@ def scene_in_task(participant: Participant, kind: str, scene_id: int) -> Scene:
     can_exist = study.kind == kind and 0 < scene_id <= BigIntegerField.MAX_BIGINT
     scene = can_exist and prepared.find(scenes, pk=scene_id)
     if not scene:
-        raise InputError("This scene is not part of your task.")
+        raise InputError(gettext_noop("This scene is not part of your task."))
     return scene
 
 
@@ -118,7 +119,7 @@ def store_in_transaction(
         return Receipt(key, is_new=False, is_held=True)
     ((state, edition),) = prepared.rows(Study, ["state", "edition"], pk=participant.study_id)
     if state == Study.State.DRAFT:
-        raise InputError("This study has not opened yet.")
+        raise InputError(gettext_noop("This study has not opened yet."))
     answer = prepared.find(model, participant=participant.pk, key=key)
     is_new = answer is None
     if answer is None:

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
+from django.utils.translation import gettext, gettext_noop
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.exceptions import ParseError, UnsupportedMediaType, ValidationError
@@ -19,6 +20,7 @@ from annotation.core.access import study_open_to
 from annotation.core.api import ApiView, picture_schema
 from annotation.models import Participant, RevokedLink, Scene, Study
 from annotation.studies.assignment import join
+from annotation.studies.languages import ENGLISH, in_language_of
 from annotation.studies.task import answers
 from annotation.studies.task.participant_task import answered_items, decline, take_task
 from annotation.studies.task.pictures import send_rendition
@@ -136,14 +138,35 @@ class JoinedSerializer(serializers.Serializer):
     page = serializers.CharField()
 
 
-class Join(ApiView):
+class ParticipantView(ApiView):
     authentication_classes = []
     permission_classes = []
+    study: Study | None = None
 
+    def handle_exception(self, exc: Exception) -> Response:
+        """Words a refusal in the study's language, and keeps the English one as its `cause`.
+
+        Only the messages that a person can cause are in the catalogues. Others get a general one.
+        """
+        response = super().handle_exception(exc)
+        if response.status_code not in (400, 404):
+            return response
+        revoked = Study.objects.filter(revoked_links__token=self.kwargs["token"])
+        study = self.study or revoked.first()
+        if study and study.language != ENGLISH:
+            with in_language_of(study):
+                detail = gettext(str(exc))
+                if detail == str(exc):
+                    detail = gettext("The site did not accept this. Please reload the page.")
+            response.data = {"detail": detail, "cause": response.data}
+        return response
+
+
+class Join(ParticipantView):
     @extend_schema(request=JoinSerializer, responses=JoinedSerializer)
     def post(self, request: Request, token: str) -> Response:
         """Takes a place through a study's open link, agreeing to its consent text."""
-        study = study_open_to(token)
+        study = self.study = study_open_to(token)
         person = join(study, **self.validated(JoinSerializer))
         response = Response({"page": person.get_absolute_url()})
         response.set_cookie(
@@ -159,15 +182,14 @@ class Join(ApiView):
         return response
 
 
-class TaskView(ApiView):
-    authentication_classes = []
-    permission_classes = []
+class TaskView(ParticipantView):
     participant: Participant
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         visitor = request._request.user  # before the API, which knows no users here, clears it
         super().initial(request, *args, **kwargs)
         self.participant = answers.participant_with(kwargs["token"], visitor)
+        self.study = self.participant.study
 
     def scene(self, pk: int) -> Scene:
         """Returns one of the study's scenes. In a draft, only a preview gets them."""
@@ -179,7 +201,7 @@ class TaskView(ApiView):
     def require(self, setting: str) -> None:
         """Raises Http404 unless the study has this setting switched on."""
         if not getattr(self.participant.study.specific, setting, False):
-            raise Http404("This study does not offer that.")
+            raise Http404(gettext_noop("This study does not offer that."))
 
 
 class Task(TaskView):

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext_noop
 
 from annotation.models import Participant, Scene, Study
 from annotation.studies import counting, prolific, quality
@@ -79,10 +80,10 @@ def take_task(
 def decline(participant: Participant) -> dict[str, Any]:
     """Records that the person does not consent. They can still change their mind."""
     if not participant.study.consent:
-        raise InputError("This study has no consent text to decline.")
+        raise InputError(gettext_noop("This study has no consent text to decline."))
     unstarted = Participant.objects.filter(pk=participant.pk, started=None)
     if not (participant.is_preview or unstarted.update(has_declined=True)):
-        raise InputError("You have already agreed. To withdraw, please tell the researchers.")
+        raise InputError(gettext_noop("You have already agreed. To withdraw, please tell the researchers."))
     return {"status": "declined", "done": 0, "items": []}
 
 

@@ -1,6 +1,7 @@
 """The pages that participants open: their task, and the open link's welcome."""
 
 from collections import Counter
+from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
@@ -9,9 +10,10 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from annotation.core.access import can_edit, role_in, study_open_to
-from annotation.models import GoldScene, RevokedLink
+from annotation.models import GoldScene, RevokedLink, Study
 from annotation.studies import prolific
 from annotation.studies.assignment import has_place, is_through, returning
+from annotation.studies.languages import in_language_of
 from annotation.studies.participants.identities import without_code
 from annotation.studies.participants.questionnaire import questions_of
 from annotation.studies.quality import gold_roles
@@ -26,13 +28,9 @@ def task(request: HttpRequest, token: str) -> HttpResponse:
     try:
         participant = participant_with(token, request.user)
     except Http404:  # the browser may still hold answers that were given under this link
-        is_replaced = RevokedLink.objects.filter(token=token).exists()
-        return render(
-            request,
-            "studies/task/replaced.html",
-            {"token": token, "is_replaced": is_replaced},
-            status=404,
-        )
+        former = Study.objects.filter(revoked_links__token=token).first()
+        about = {"token": token, "is_replaced": former is not None}
+        return _page(request, former, "task/replaced.html", about, status=404)
     study, user = participant.study.specific, request.user
     way_back = ""
     if participant.is_preview:
@@ -54,7 +52,7 @@ def task(request: HttpRequest, token: str) -> HttpResponse:
         "prolific_exit": prolific.EXIT,
         "has_begun": not participant.is_preview and study.has_answers_by(participant),
     }
-    return render(request, f"studies/{study.kind}/task.html", context)
+    return _page(request, study, f"{study.kind}/task.html", context)
 
 
 @login_not_required
@@ -75,11 +73,11 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     context = {"study": study, "prolific": ids.items(), "is_from_prolific": "prolific_id" in ids}
     is_new_submission = known and prolific.is_new_submission(known, ids)
     if known and is_new_submission and is_through(known):
-        return render(request, "studies/task/took_part.html", context)
+        return _page(request, study, "task/took_part.html", context)
     if revoked:  # it only leads back those whose browser already holds their own link
         if known and known.token == remembered:
             return redirect(known)
-        return render(request, "studies/task/replaced.html", {"is_replaced": True}, status=404)
+        return _page(request, study, "task/replaced.html", {"is_replaced": True}, status=404)
     if is_new_submission:  # joining again records it, and finds their earlier work
         context["has_place"] = True
     elif known and known.prolific_id:
@@ -87,4 +85,12 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     else:
         context |= {"known": known, "has_place": has_place(study, "prolific_id" in ids)}
     context["has_declined"] = "declined" in request.GET
-    return render(request, "studies/task/join.html", context)
+    return _page(request, study, "task/join.html", context)
+
+
+def _page(
+    request: HttpRequest, study: Study | None, name: str, context: dict[str, Any], status: int = 200
+) -> HttpResponse:
+    """Renders a template of `studies/` in the study's language."""
+    with in_language_of(study):
+        return render(request, f"studies/{name}", context, status=status)

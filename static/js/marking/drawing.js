@@ -1,4 +1,5 @@
 /** The regions drawn on one picture and their undo history, in the picture's pixels and not the screen's. */
+import { text } from "../task/texts.js";
 import { isEmpty, isFlat, touches } from "./shapes.js";
 
 /**
@@ -89,21 +90,21 @@ export class Drawing {
     /** @param {Region} region */
     const edited = (region) => ({ ...region, edits: [...(region.edits ?? []), { ...shape, erase }] });
     const touched = erase || shape.radius ? regions.filter((region) => touches(region, shape)) : [];
-    if (isFlat(shape)) this.tell("That shape is too thin to mark anything.");
+    if (isFlat(shape)) this.tell(text("too-thin"));
     else if (erase) {
       const cut = regions.map((region) => (touched.includes(region) ? edited(region) : region));
       this.replace(cut.filter((region) => !isEmpty(region)));
-      if (!touched.length) this.tell("There was no region there to cut.");
+      if (!touched.length) this.tell(text("nothing-to-cut"));
     } else if (touched.length) {
       this.replace(regions.map((region) => (region === touched.at(-1) ? edited(region) : region)));
-    } else if (this.isFull) this.tell("Remove a region to draw another.");
+    } else if (this.isFull) this.tell(text("full"));
     else this.replace([...regions, shape]);
   }
 
   /** @param {Region[]} regions @param {number[][]} [clicks] */
   replace(regions, clicks = []) {
     if (isWithinLimits(regions)) this.#step({ regions, corners: [], clicks });
-    else this.tell("This drawing cannot take any more strokes.");
+    else this.tell(text("no-more-strokes"));
   }
 
   /** @param {number} index */
@@ -113,7 +114,7 @@ export class Drawing {
 
   /** @param {Point} corner */
   addCorner(corner) {
-    if (this.isFull && !this.isCutting) this.tell("Remove a region to draw another.");
+    if (this.isFull && !this.isCutting) this.tell(text("full"));
     else this.#step({ corners: [...this.state.corners, corner] });
   }
 

@@ -2,6 +2,7 @@
 import { find, on } from "../dom.js";
 import { Session, settings } from "../task/session.js";
 import { draftName, forget, recall, remember } from "../task/storage.js";
+import { text } from "../task/texts.js";
 import { Canvas } from "./canvas.js";
 import { Drawing } from "./drawing.js";
 import { Pointers } from "./pointers.js";
@@ -98,9 +99,9 @@ const OTHER_KEYS = {
 function refresh() {
   canvas.render(drawing, tool === "adjust");
   const { regions, corners, clicks } = drawing.state;
-  const advice = drawing.notice || (drawing.isCutting ? "Cutting holes. " : "") + TOOLS[tool].hint;
-  const text = `${regions.length} of ${drawing.limit} regions. ${advice}`;
-  if (hint.textContent !== text) hint.textContent = text;
+  const advice = drawing.notice || (drawing.isCutting ? `${text("cutting")} ` : "") + text(`hint-${tool}`);
+  const status = `${text("regions", { drawn: regions.length })} ${advice}`;
+  if (hint.textContent !== status) hint.textContent = status;
   button("cut").ariaPressed = `${drawing.isCutting}`;
   // A corner or two are a stray click, and a hole is no region.
   const isBlank = !regions.length && (corners.length < 3 || drawing.isCutting);
@@ -121,11 +122,12 @@ function refresh() {
 
 /** @param {number} index */
 function remover(index) {
+  const label = text("remove", { number: index + 1 });
   return Object.assign(document.createElement("button"), {
     className: "small",
     textContent: `${index + 1} ✕`,
-    ariaLabel: `Remove region ${index + 1}`,
-    title: `Remove region ${index + 1}`,
+    ariaLabel: label,
+    title: label,
     onclick: () => drawing.remove(index),
   });
 }

@@ -1,6 +1,7 @@
 /** For each scene the viewer first points out its objects, then scores each of its summaries. */
 import { find } from "../dom.js";
 import { Session } from "../task/session.js";
+import { text } from "../task/texts.js";
 import { enlarged } from "./enlarged.js";
 import { Pointing } from "./pointing.js";
 
@@ -15,9 +16,9 @@ const session = new Session((item, [scene, summary]) => {
   find("#scoring", HTMLElement).hidden = isPointing;
   enlarged.close();
   find("#work", HTMLElement).style.setProperty("--shape", `${item.width} / ${item.height}`);
-  scene.alt = "The scene";
+  scene.alt = text("scene");
   find(isPointing ? "#pointed-scene" : "#scene", HTMLElement).replaceChildren(scene);
-  if (summary) find("#summary", HTMLElement).replaceChildren(Object.assign(summary, { alt: "The summary" }));
+  if (summary) find("#summary", HTMLElement).replaceChildren(Object.assign(summary, { alt: text("summary") }));
   voteForm.reset();
   if (item.answer) find(`[value="${item.answer.score}"]`, HTMLInputElement, voteForm).checked = true;
   pointForm.reset();

@@ -1,5 +1,6 @@
 /** The viewer points out a scene's defining objects, by pointer or by keyboard. */
 import { find } from "../dom.js";
+import { text } from "../task/texts.js";
 
 const MOST_POINTS = 20;
 /** These sizes are fractions of the picture's longer side. */
@@ -56,7 +57,7 @@ export class Pointing {
       return mark;
     };
     this.#sheet.replaceChildren(...this.points.map((at) => circle(at, "mark")), circle(this.#cursor, "cursor"));
-    find("#pointed", HTMLElement).textContent = `${this.points.length} marked.`;
+    find("#pointed", HTMLElement).textContent = text("marked", { count: this.points.length });
     this.changed();
   }
 }

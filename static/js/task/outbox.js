@@ -3,6 +3,7 @@ import { explain } from "../api.js";
 import { find } from "../dom.js";
 import { persist, post } from "./requests.js";
 import { draftName, forget, recall, remember } from "./storage.js";
+import { text } from "./texts.js";
 
 /**
  * @typedef {object} Entry
@@ -20,8 +21,6 @@ import { draftName, forget, recall, remember } from "./storage.js";
  * @property {() => void} lapsed
  * @property {() => void} revoked
  */
-
-const OUTDATED = "The study was changed after this page was loaded, so your last answer is kept but does not count.";
 
 /** A random UUID. crypto.randomUUID is missing on plain HTTP, which a lab's network may use. */
 function newKey() {
@@ -98,7 +97,7 @@ export class Outbox {
     // It asks them to wait for "Saved", which will not come.
     if (this.isRevoked) document.getElementById("no-storage")?.remove();
     find("#unsent-discard", HTMLElement).onclick = () => {
-      if (!confirm("Delete these answers from this browser? They cannot be sent afterwards.")) return;
+      if (!confirm(text("discard"))) return;
       this.discard();
       this.showUnsent();
       this.listener.changed();
@@ -136,8 +135,8 @@ export class Outbox {
     this.unsent.shift();
     forget(this.#name(key));
     // A drawing that does not count stays as a draft, for when its scene is shown again.
-    if (status >= 400) this.listener.refused(`Your last answer could not be stored. ${explain(reply)}`);
-    else if (reply.is_outdated) this.listener.refused(OUTDATED);
+    if (status >= 400) this.listener.refused(text("refused", { reason: explain(reply) }));
+    else if (reply.is_outdated) this.listener.refused(text("outdated"));
     else {
       forget(draftName(this.url, entry.answer.item));
       if (reply.not_counted) this.listener.notCounted?.(reply.not_counted);

@@ -8,6 +8,7 @@ import { picturesOf } from "./pictures.js";
 import { isSiteFailing, pause, persist, post } from "./requests.js";
 import { Stopwatch } from "./stopwatch.js";
 import { forget, inherit, recall, remember } from "./storage.js";
+import { text } from "./texts.js";
 
 /** Nobody has looked at an item that has been in view for less than this. */
 const SETTLING_SECONDS = 0.4;
@@ -40,9 +41,6 @@ export const settings = find(".task", HTMLElement).dataset;
 
 /** @param {Item} item */
 const nameOf = (item) => `${item.step} ${item.id}`;
-
-/** Returns one of the page's messages. @param {string} name */
-const textOf = (name) => find(`[data-text="${name}"]`, HTMLElement).textContent.replace(/\s+/g, " ").trim();
 
 export class Session {
   /** The item on screen; null between items. @type {Item | null} */
@@ -79,7 +77,7 @@ export class Session {
       changed: () => this.#report(),
       lapsed: () => (this.#isStale = true),
       refused: (why) => this.#recover(why),
-      notCounted: (status) => this.#recover(textOf(status)),
+      notCounted: (status) => this.#recover(text(status)),
       revoked: () => this.#startOver(),
     });
     this.#otherTabs.onmessage = ({ data }) => this.#answeredElsewhere(data);
@@ -163,7 +161,7 @@ export class Session {
 
   /** Opens an earlier answer again. Past the last one, it returns to where they were. @param {number} at */
   async #revisit(at) {
-    if (at < 0 || (this.#hasUnsavedCorrection && !confirm(textOf("unsaved")))) return;
+    if (at < 0 || (this.#hasUnsavedCorrection && !confirm(text("unsaved")))) return;
     this.current = null;
     this.#trouble.hidden = true;
     this.#lastPress = performance.now();
@@ -174,7 +172,7 @@ export class Session {
     const pictures = await this.#load([item, ...this.#remaining], move);
     if (move !== this.#moves) return;
     if (pictures) return this.#open(item, pictures);
-    this.#recover(textOf("no-picture"));
+    this.#recover(text("no-picture"));
   }
 
   /** The site shows a mask only once it has the answer. @param {string} url @param {object} about */
@@ -340,11 +338,11 @@ export class Session {
     find("#sent-later", HTMLElement).hidden = this.outbox.isAtRisk;
     const total = this.#isHalted ? 0 : this.#done + this.#remaining.filter((item) => !item.is_practice).length;
     find("#progress", HTMLProgressElement).value = total ? this.#done / total : 0;
-    find("#count", HTMLElement).textContent = total ? `${this.#done} of ${total} done` : "";
+    find("#count", HTMLElement).textContent = total ? text("progress", { done: this.#done, total }) : "";
     const { isOffline, isRevoked } = this.outbox;
-    const stuck = isSiteFailing ? `Site error: ${unsent} to send` : `Offline: ${unsent} to send`;
-    const waiting = isRevoked ? `${unsent} to send` : isOffline ? stuck : "Saving…";
-    const saving = unsent ? waiting : this.#done && this.#trouble.hidden ? "Saved" : "";
-    find("#saving", HTMLElement).textContent = settings.isPreview ? "" : saving;
+    const stuck = isSiteFailing ? "site-error" : "offline";
+    const waiting = isRevoked ? "unsent" : isOffline ? stuck : "saving";
+    const saving = unsent ? waiting : this.#done && this.#trouble.hidden ? "saved" : "";
+    find("#saving", HTMLElement).textContent = settings.isPreview || !saving ? "" : text(saving, { count: unsent });
   }
 }

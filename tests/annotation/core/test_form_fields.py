@@ -99,6 +99,7 @@ def test_a_study_shows_its_settings_and_disables_those_that_answers_lock(project
     assert disabled() == {
         "question", "max_regions", "shows_depth", "allows_selection", "consent", "instructions",
         "has_practice", "own_question", "asks_age", "asks_gender", "asks_vision", "questionnaire",
+        "language",
     }  # fmt: skip
 
 

@@ -82,7 +82,6 @@ const swapped = (drawing, old, fresh) => drawing.state.regions.map((region) => (
 
 /** @type {import("./tool.js").Tool} */
 export const adjust = {
-  hint: "Drag a corner, an edge's middle or a whole region. Double-click a corner to remove it.",
   press(drawing, { point: from, pixel, reach }) {
     const { regions } = drawing.state;
     const [handle] = handlesOf(regions, pixel)

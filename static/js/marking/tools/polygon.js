@@ -20,7 +20,6 @@ function closingReach(corners, { pixel, reach }) {
 
 /** @type {import("./tool.js").Tool} */
 export const polygon = {
-  hint: "Click or tap corner by corner, then the first corner again.",
   hover: aim,
   drag: aim,
   release(drawing, gesture) {

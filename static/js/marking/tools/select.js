@@ -1,6 +1,7 @@
 /** One click selects a whole object; further clicks add to it, take away, or select the next one. */
 import { explain } from "../../api.js";
 import { isSiteFailing, pause, post } from "../../task/requests.js";
+import { text } from "../../task/texts.js";
 import { shareCovered, touches } from "../shapes.js";
 
 /** @typedef {import("../shapes.js").Region} Region */
@@ -12,19 +13,18 @@ const MOST_CLICKS = 20;
 const GAP = 0.01;
 /** The share of a selection that must stay when a click adds to it. Its edge always moves a little. */
 const LEAST_KEPT = 0.95;
-const FULL = "Remove a region to select another.";
 
 /** @param {string} url @param {object} asked @param {() => boolean} isWanted */
 async function outline(url, asked, isWanted) {
   const deadline = performance.now() + PATIENCE_MS;
   while (isWanted() && performance.now() < deadline) {
     const said = await post(url, asked);
-    if (said?.status === 200) return { region: said.reply.region, why: "Nothing was found there." };
-    if (!said) return { why: isSiteFailing ? "The site has a problem: use another tool." : "Offline: use another tool." };
+    if (said?.status === 200) return { region: said.reply.region, why: text("nothing-found") };
+    if (!said) return { why: text(isSiteFailing ? "select-failing" : "select-offline") };
     if (said.status !== 202) return { why: explain(said.reply) };
     await pause(POLL_MS);
   }
-  return { why: "That took too long: use another tool." };
+  return { why: text("select-slow") };
 }
 
 /**
@@ -50,7 +50,7 @@ async function select(session, drawing, click) {
   const selected = state.clicks.length ? state.regions.at(-1) : undefined;
   const [x, y, isInside] = click;
   if (!selected && !isInside) return; // undone meanwhile
-  if (!selected && drawing.isFull) return drawing.tell(FULL);
+  if (!selected && drawing.isFull) return drawing.tell(text("select-full"));
   const item = session.current?.id;
   const isWanted = () => drawing.state === state;
   /** @param {number[][]} clicks @returns {Promise<Region | undefined>} */
@@ -59,11 +59,11 @@ async function select(session, drawing, click) {
     if (isWanted() && !region) drawing.tell(why);
     return isWanted() && region;
   };
-  drawing.tell("Selecting…");
+  drawing.tell(text("selecting"));
   const alone = isInside ? await ask([click]) : undefined;
   if (isInside && !alone) return;
   if (selected && (!alone || adjoins(selected, alone, drawing.size))) {
-    if (state.clicks.length >= MOST_CLICKS) return drawing.tell("Use the brush for the rest.");
+    if (state.clicks.length >= MOST_CLICKS) return drawing.tell(text("use-brush"));
     const clicks = [...state.clicks, click];
     const refined = await ask(clicks);
     if (!refined) return;
@@ -72,7 +72,7 @@ async function select(session, drawing, click) {
       return drawing.replace([...state.regions.slice(0, -1), refined], clicks);
     }
   }
-  if (drawing.isFull) drawing.tell(FULL);
+  if (drawing.isFull) drawing.tell(text("select-full"));
   else if (alone) drawing.replace([...state.regions, alone], [click]);
 }
 
@@ -81,9 +81,8 @@ export function selectTool(session) {
   /** Each click builds on the answer to the one before. */
   let queue = Promise.resolve();
   return {
-    hint: "Click an object. Then click what it missed, what is too much, or the next object.",
     release(drawing, { point, pixel }) {
-      if (session.current?.is_practice) return drawing.tell("This tool works only on the study's own pictures.");
+      if (session.current?.is_practice) return drawing.tell(text("select-practice"));
       const shown = drawing.state.clicks.length ? drawing.state.regions.at(-1) : undefined;
       const isTooMuch = shown && touches(shown, { tool: "brush", points: [point], radius: pixel / 2 });
       drawing.pending += 1;

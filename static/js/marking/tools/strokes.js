@@ -24,10 +24,9 @@ function stretch(drawing, { point }) {
   if (sketch) drawing.showSketch({ ...sketch, points: [sketch.points[0], point] });
 }
 
-/** @param {string} tool @param {Handler} drag @param {string} hint @returns {Tool} */
-function outliner(tool, drag, hint) {
+/** @param {string} tool @param {Handler} drag @returns {Tool} */
+function outliner(tool, drag) {
   return {
-    hint,
     press: (drawing, { point }) => drawing.showSketch({ tool, points: [point] }),
     drag,
     release(drawing, { pixel }) {
@@ -39,8 +38,8 @@ function outliner(tool, drag, hint) {
   };
 }
 
-/** @param {boolean} erase @param {string} hint @returns {Tool} */
-function painter(erase, hint) {
+/** @param {boolean} erase @returns {Tool} */
+function painter(erase) {
   /** @type {Handler} */
   const dab = (drawing, { point }) => {
     const side = Math.max(drawing.size.width, drawing.size.height);
@@ -48,7 +47,6 @@ function painter(erase, hint) {
     drawing.showSketch({ tool: "brush", points: [point], radius, ...(erase && { erase }) });
   };
   return {
-    hint,
     hover: dab,
     press: dab,
     drag: trace,
@@ -60,8 +58,8 @@ function painter(erase, hint) {
   };
 }
 
-export const box = outliner("box", stretch, "Drag from one corner to the opposite one.");
-export const ellipse = outliner("ellipse", stretch, "Drag across the ellipse, corner to corner.");
-export const freehand = outliner("freehand", trace, "Hold down and trace around the region.");
-export const brush = painter(false, "Paint. A stroke that touches a region adds to it.");
-export const eraser = painter(true, "Paint over what should not be marked.");
+export const box = outliner("box", stretch);
+export const ellipse = outliner("ellipse", stretch);
+export const freehand = outliner("freehand", trace);
+export const brush = painter(false);
+export const eraser = painter(true);
