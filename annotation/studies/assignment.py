@@ -22,8 +22,12 @@ from pipeline.errors import InputError
 # Someone who gives no answer for this long has walked away.
 LEASE = timedelta(minutes=20)
 NO_PLACE = gettext_noop("This study has no free place just now.")
-NO_PLACE_ON_PROLIFIC = gettext_noop("This study has no free place. Please return your submission on Prolific.")
-ALREADY_PAID = gettext_noop("You have already taken part. Please return this submission on Prolific.")
+NO_PLACE_ON_PROLIFIC = gettext_noop(
+    "This study has no free place. Please return your submission on Prolific."
+)
+ALREADY_PAID = gettext_noop(
+    "You have already taken part. Please return this submission on Prolific."
+)
 # Prolific sends a replacement as soon as someone leaves, long before their lease runs out. So its
 # people get reserved scenes if no others are free, up to this many times the answers needed.
 OVERBOOKING = 2

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from django.db.models import QuerySet
 from django.http import Http404
+from django.utils.translation import gettext_noop
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
@@ -189,7 +190,7 @@ class TaskSelections(TaskView):
         data = self.validated(ClicksSerializer)
         selection = request_selection(self.scene(data["item"]), data["clicks"])
         if selection.error:
-            raise InputError("One-click selection failed here: use another tool.")
+            raise InputError(gettext_noop("One-click selection failed here: use another tool."))
         return Response({"region": selection.region}) if selection.is_done else Response(status=202)
 
 

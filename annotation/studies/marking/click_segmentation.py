@@ -61,11 +61,15 @@ def warm_up(progress: Progress, project: Project) -> None:
 def request_selection(scene: Scene, clicks: list[list[float]]) -> Selection:
     """Asking again with the same clicks gives the same row, done or not."""
     if not Encoding.objects.filter(scene=scene).exists():
-        raise InputError(gettext_noop("One-click selection is not ready for this picture: use another tool."))
+        raise InputError(
+            gettext_noop("One-click selection is not ready for this picture: use another tool.")
+        )
     if not clicks[0][2] or not all(
         0 <= x <= scene.width and 0 <= y <= scene.height for x, y, _ in clicks
     ):
-        raise InputError(gettext_noop("Clicks must lie within the picture, and the first inside the object."))
+        raise InputError(
+            gettext_noop("Clicks must lie within the picture, and the first inside the object.")
+        )
     key = key_of(scene.pk, clicks)
     if found := Selection.objects.filter(key=key).first():
         return found

@@ -83,7 +83,9 @@ def decline(participant: Participant) -> dict[str, Any]:
         raise InputError(gettext_noop("This study has no consent text to decline."))
     unstarted = Participant.objects.filter(pk=participant.pk, started=None)
     if not (participant.is_preview or unstarted.update(has_declined=True)):
-        raise InputError(gettext_noop("You have already agreed. To withdraw, please tell the researchers."))
+        raise InputError(
+            gettext_noop("You have already agreed. To withdraw, please tell the researchers.")
+        )
     return {"status": "declined", "done": 0, "items": []}
 
 
