@@ -4,15 +4,18 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('annotation', '0010_renditions'),
+        ("annotation", "0010_renditions"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='study',
-            name='language',
-            field=models.CharField(default='en', help_text='Of the standard texts that participants read.', max_length=35),
+            model_name="study",
+            name="language",
+            field=models.CharField(
+                default="en",
+                help_text="Of the standard texts that participants read.",
+                max_length=35,
+            ),
         ),
     ]

@@ -64,9 +64,7 @@ class LanguageField(serializers.ChoiceField):
             list(languages().items()),
             default=ENGLISH,
             help_text="Of the standard texts that participants read.",
-            **labelled(
-                "Language", hint="Of the standard texts. Your own are shown as written."
-            ),
+            **labelled("Language", hint="Of the standard texts. Your own are shown as written."),
         )
         known = ", ".join(languages())
         self.error_messages["invalid_choice"] = f'This site has no "{{input}}". It has: {known}.'
