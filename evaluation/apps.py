@@ -12,11 +12,12 @@ class EvaluationConfig(AppConfig):
         # Importing these registers their job handlers and signal receivers.
         for module in (
             "attention.report",
-            "inspection.on_request",
+            "inspection.objects",
             "papers.segmentations",
             "receivers",
             "reports.catalogue",
             "runs.summaries",
             "runs.uploaded_maps",
+            "trials.actions",
         ):
             import_module(f"evaluation.{module}")

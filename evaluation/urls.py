@@ -21,6 +21,8 @@ from evaluation.runs import maps_api
 from evaluation.runs import views as runs
 from evaluation.snapshots import api as snapshots_api
 from evaluation.snapshots import views as snapshots
+from evaluation.trials import api as trials_api
+from evaluation.trials import views as trials
 
 PROJECT = "projects/<int:pk>"
 RUN_SCENE = "runs/<int:pk>/scenes/<int:scene>"
@@ -44,6 +46,8 @@ api = [
     # Inspection of one scene
     path(f"{RUN_SCENE}/errors/", inspection_api.Errors.as_view(), name="errors"),
     path(f"{RUN_SCENE}/errors/layers/", inspection_api.ErrorLayers.as_view(), name="error-layers"),
+    path(f"{RUN_SCENE}/objects/", inspection_api.ObjectsView.as_view(), name="objects"),
+    path("runs/<int:pk>/objects/", inspection_api.RunObjects.as_view(), name="run-objects"),
     path(f"{RUN_SCENE}/boxes/", inspection_api.BoxesView.as_view(), name="boxes"),
     path(f"{RUN_SCENE}/stages/", inspection_api.Stages.as_view(), name="stages"),
     path(
@@ -52,6 +56,15 @@ api = [
         name="stage",
     ),
     path("scenes/<int:pk>/metres/", inspection_api.Metres.as_view(), name="scene-metres"),
+    # The Try page
+    path("trials/", trials_api.Trials.as_view(), name="trials"),
+    path("trials/<int:pk>/", trials_api.TrialDetail.as_view(), name="trial"),
+    path(
+        "trials/<int:pk>/summaries/<str:method>/",
+        trials_api.TrialSummary.as_view(),
+        name="trial-summary",
+    ),
+    path(f"trials/<int:pk>/{FILE}", trials_api.TrialFile.as_view(), name="trial-file"),
     # Results
     path(f"{PROJECT}/leaderboard/", results_api.Ranking.as_view(), name="leaderboard"),
     path(f"{PROJECT}/curves/", results_api.Curves.as_view(), name="curves"),
@@ -96,6 +109,9 @@ pages = [
     path("runs/<int:pk>/", runs.run_page, name="run"),
     # Inspection of one scene
     path("scenes/<int:pk>/", inspection.scene_page, name="scene"),
+    # The Try page
+    path("try/", trials.try_page, name="try"),
+    path("trials/<int:pk>/", trials.trial_page, name="trial"),
     # Dashboard and the papers' tables
     path(f"{PROJECT}/", dashboard.ranking, name="dashboard"),
     path(f"{PROJECT}/curves/", dashboard.curves, name="curves"),

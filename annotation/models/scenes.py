@@ -116,6 +116,10 @@ class Scene(models.Model):
         return Intrinsics.assumed(self.width, self.height)
 
     @property
+    def has_metric_depth(self) -> bool:
+        return bool(self.depth_settings and self.depth_settings["scale"])
+
+    @property
     def has_picture(self) -> bool:
         return bool(self.rgb)
 

@@ -20,6 +20,7 @@ from annotation.studies.marking.export import export_markings
 from annotation.studies.rating.export import VOTE_FORMATS, export_votes
 from evaluation.exports.benchmark import STATES, TRUTH_CONTENTS, export_truth
 from evaluation.exports.maps import RUN_CONTENTS, SceneMap, export_run
+from evaluation.exports.objects import export_objects
 from evaluation.models import Run, SaliencyMap
 from evaluation.results.truth_sources import source_named
 from evaluation.runs.api import TruthChoice
@@ -107,13 +108,16 @@ class CutChoice(serializers.Serializer):
     def validate(self, values: dict[str, Any]) -> dict[str, Any]:
         if values.get("content") == "maps":
             require_unset(self, values, ["rule", "share"], "Maps are sent whole, and are not cut.")
+        if values.get("content") == "objects":
+            why = "Objects are those of the summary at the adaptive threshold."
+            require_unset(self, values, ["rule", "share"], why)
         if values["rule"] != "equal-area":
             require_unset(self, values, ["share"], "This applies only to the rule equal-area.")
         return values
 
 
 class RunFilesChoice(CutChoice, SceneFilterSerializer):
-    content = serializers.ChoiceField(list(RUN_CONTENTS), default="maps")
+    content = serializers.ChoiceField([*RUN_CONTENTS, "objects"], default="maps")
 
 
 class MarkingFiles(OwnedView):
@@ -147,8 +151,11 @@ class RunFiles(OwnedView):
 
     @download_schema(RunFilesChoice, ".zip")
     def get(self, request: Request, pk: int) -> Any:
-        """Downloads the run's maps, its summaries, or its salient points as PLY."""
-        return send(export_run(self.subject, **download_options(self, RunFilesChoice)))
+        """Downloads the run's maps, its summaries, their objects, or its salient points as PLY."""
+        options = download_options(self, RunFilesChoice)
+        if options["content"] == "objects":
+            return send(export_objects(self.subject, options["scenes"]))
+        return send(export_run(self.subject, **options))
 
 
 class MapCloud(OwnedView):

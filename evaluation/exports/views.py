@@ -16,6 +16,7 @@ from annotation.studies.rating.export import VOTE_FORMATS
 from evaluation.dashboard.page import explains_choices
 from evaluation.exports.benchmark import TRUTH_CONTENTS
 from evaluation.exports.maps import RUN_CONTENTS
+from evaluation.inspection.objects import find_objects
 from evaluation.results.truth_sources import TruthSource, truth_sources
 from pipeline.formats.answers import FORMATS
 
@@ -35,6 +36,7 @@ def files(request: HttpRequest, pk: int) -> HttpResponse:
     marking = MarkingStudy.objects.filter(project=project).order_by("-id")
     rating = RatingStudy.objects.filter(project=project).order_by("-id")
     truths = [(source, _counts(source, selected)) for source in truth_sources(project)]
+    searches = project.jobs.filter(kind=find_objects.name, state=Job.State.DONE)
     return project_page(
         request,
         "exports/files.html",
@@ -53,6 +55,7 @@ def files(request: HttpRequest, pk: int) -> HttpResponse:
             (source, count) for source, count in truths if count["complete"] or count["provisional"]
         ],
         runs=project.runs.all(),
+        runs_with_objects=set(searches.values_list("arguments__run_id", flat=True)),
         formats=FORMATS,
         vote_formats=VOTE_FORMATS,
         truth_contents=TRUTH_CONTENTS,

@@ -2,6 +2,7 @@
 
 - `comparison`: the scene beside its ground truth and each run's map and scores.
 - `errors`: one map's hits, false alarms and misses at each threshold.
-- `on_request`: a run's stages and 3D boxes, which a job computes when someone asks.
+- `on_request`: a run's stages, objects and segments, which a job computes when someone asks.
+- `objects`: the objects of a whole run, and which scenes the networks were trained on.
 - `api`, `views`: the endpoints and the page.
 """

@@ -1,4 +1,4 @@
-"""The API for inspecting a run on one scene: its errors, stages and boxes, and the depth."""
+"""The API for inspecting a run on one scene: its errors, stages and objects, and the depth."""
 
 from typing import Any
 
@@ -14,16 +14,16 @@ from rest_framework.response import Response
 from annotation.core.api import OwnedView, picture_schema, send_picture
 from annotation.jobs.api import JobSerializer
 from annotation.models import Scene
+from annotation.scenes.filters import SceneFilter, SceneFilterSerializer
 from evaluation.inspection import on_request
-from evaluation.inspection.errors import MapErrors, made_output, stride_within
+from evaluation.inspection.errors import CLOUD_SIDE, MapErrors, made_output, stride_within
+from evaluation.inspection.objects import is_seen_in_training, request_objects
 from evaluation.models import Run
 from evaluation.results.matrix import scored_mask
 from evaluation.results.truth_sources import source_named
 from evaluation.runs.api import TruthChoice
+from pipeline.errors import InputError
 from pipeline.metrics.profiles import DEFAULT, PROFILES
-
-# The depth for the browser's point cloud is subsampled to this side.
-CLOUD_SIDE = 640
 
 
 class Counts(serializers.ListField):
@@ -67,9 +67,42 @@ class BoxSerializer(serializers.Serializer):
 
 class BoxesSerializer(serializers.Serializer):
     state = serializers.CharField(help_text="none, waiting, made or failed")
-    of = serializers.CharField(help_text="The method's own `segments`, or `regions` of its map.")
+    of = serializers.CharField(help_text="The method's own `segments`, or its summary's `objects`.")
     error = serializers.CharField()
     boxes = BoxSerializer(many=True)
+
+
+class ObjectSerializer(serializers.Serializer):
+    """The box is in metres from the camera: x to the right, y down, z forward.
+
+    Its fields are null without metric depth.
+    """
+
+    share = serializers.FloatField(help_text="Of the picture.")
+    volume_m3 = serializers.FloatField(allow_null=True)
+    centre = Numbers(allow_null=True)
+    extent = Numbers(allow_null=True, help_text="Length, width and height.")
+    axes = serializers.ListField(child=Numbers(), allow_null=True, help_text="Their directions.")
+    outline = serializers.ListField(
+        child=serializers.ListField(child=Counts()), help_text="Polygons of [x, y] in the picture."
+    )
+
+    def get_fields(self) -> dict[str, Any]:
+        return {"class": serializers.CharField(help_text="NYU's name.")} | super().get_fields()
+
+
+class ObjectsSerializer(serializers.Serializer):
+    state = serializers.CharField(help_text="none, waiting, made or failed")
+    error = serializers.CharField(default="")
+    scene_type = serializers.CharField(default=None, allow_null=True)
+    probability = serializers.FloatField(default=None, allow_null=True)
+    seen_in_training = serializers.BooleanField(
+        default=None,
+        allow_null=True,
+        help_text="The networks were trained on this picture or its room: it is no test of them.",
+    )
+    kept = serializers.FloatField(default=None, allow_null=True, help_text="Share of the picture.")
+    objects = ObjectSerializer(many=True, default=list, help_text="The largest first.")
 
 
 class StageSerializer(serializers.Serializer):
@@ -144,29 +177,72 @@ class StagePicture(RunOnSceneView):
         return send_picture(request, pictures[number][1])
 
 
+def _read(result: on_request.SceneResult) -> tuple[dict[str, Any], Any]:
+    """Returns the result's `state` and `error`, and its value if it has been made."""
+    found, is_pending = result.read()
+    if found is None:
+        return {"state": "waiting" if is_pending else "none", "error": ""}, None
+    return {"state": "failed" if found.error else "made", "error": found.error}, found.value
+
+
+class ObjectsView(RunOnSceneView):
+    @extend_schema(responses=ObjectsSerializer)
+    def get(self, request: Request, pk: int, scene: int) -> Response:
+        """The objects in the run's summary, and the scene's type. Empty until after a POST."""
+        objects = on_request.Objects.of(self.subject, self.scene())
+        answer, value = _read(objects)
+        if value:
+            answer |= value | {"seen_in_training": is_seen_in_training(objects.scene)}
+        return Response(ObjectsSerializer(answer).data)
+
+    @extend_schema(request=None, responses={202: JobSerializer})
+    def post(self, request: Request, pk: int, scene: int) -> Response:
+        """Starts a job that finds the objects in the run's summary of the scene."""
+        job = on_request.Objects.of(self.subject, self.scene()).request()
+        return Response(JobSerializer(job).data, status=202)
+
+
+class RunObjects(OwnedView):
+    model = Run
+
+    @extend_schema(parameters=[SceneFilterSerializer], request=None, responses={202: JobSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Starts a job that finds the objects of all scenes, for `files/?content=objects`."""
+        query = SceneFilterSerializer(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        job = request_objects(self.subject, SceneFilter.of(query.validated_data))
+        return Response(JobSerializer(job).data, status=202)
+
+
 class BoxesView(RunOnSceneView):
+    def boxes(self) -> on_request.SceneResult:
+        """Returns the method's own boxes if it has any, and otherwise the summary's objects."""
+        run, scene = self.subject, self.scene()
+        if not scene.depth:
+            raise InputError(f"{scene.full_name} has no depth, so it has no boxes.")
+        configuration = made_output(run, scene).configuration
+        if configuration and configuration.method.has_boxes:
+            return on_request.Boxes.of(run, scene)
+        return on_request.Objects.of(run, scene)
+
     @extend_schema(responses=BoxesSerializer)
     def get(self, request: Request, pk: int, scene: int) -> Response:
         """The run's oriented boxes in the scene. Empty until a POST has had them made."""
-        boxes = on_request.Boxes.of(self.subject, self.scene())
-        found, is_pending = boxes.read()
-        state = "waiting" if is_pending else "none"
-        if found:
-            state = "failed" if found.error else "made"
-        return Response(
-            {
-                "state": state,
-                "of": "segments" if boxes.configuration else "regions",
-                "error": found.error if found else "",
-                "boxes": found.value if found else [],
-            }
-        )
+        answer, value = _read(result := self.boxes())
+        if isinstance(result, on_request.Boxes):
+            return Response(answer | {"of": "segments", "boxes": value or []})
+        boxes = [
+            {"name": found["class"], "is_kept": True, "share": None}
+            | {"centre": found["centre"], "axes": found["axes"], "sides": found["extent"]}
+            for found in (value["objects"] if value else ())
+            if found["extent"]
+        ]
+        return Response(answer | {"of": "objects", "boxes": boxes})
 
     @extend_schema(request=None, responses={202: JobSerializer})
     def post(self, request: Request, pk: int, scene: int) -> Response:
         """Starts a job that computes the run's oriented boxes in the scene."""
-        job = on_request.Boxes.of(self.subject, self.scene()).request()
-        return Response(JobSerializer(job).data, status=202)
+        return Response(JobSerializer(self.boxes().request()).data, status=202)
 
 
 class Metres(OwnedView):
@@ -181,7 +257,7 @@ class Metres(OwnedView):
         scene = self.subject
         if not scene.depth:
             raise Http404("This scene has no depth.")
-        step = stride_within(scene, CLOUD_SIDE)
+        step = stride_within((scene.height, scene.width), CLOUD_SIDE)
         response = send_picture(
             request,
             f"metres {scene.content_key}",

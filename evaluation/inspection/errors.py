@@ -18,6 +18,8 @@ from pipeline.metrics.scoring import fit_map, rates
 
 # Pictures for the browser are subsampled to this side. Scores always use every pixel.
 SHOWN_SIDE = 1280
+# The depth for the browser's point cloud is subsampled to this side.
+CLOUD_SIDE = 640
 
 
 def made_output(run: Run, scene: Scene) -> Output:
@@ -28,9 +30,9 @@ def made_output(run: Run, scene: Scene) -> Output:
     return output
 
 
-def stride_within(scene: Scene, side: int) -> int:
+def stride_within(shape: tuple[int, ...], side: int) -> int:
     """Returns the smallest n for which every n-th row and column fits within `side` pixels."""
-    return -(-max(scene.width, scene.height) // side)
+    return -(-max(shape) // side)
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ class MapErrors:
 
     def layers(self) -> bytes:
         """Returns a PNG: red is the highest threshold that keeps the pixel, green is the mask."""
-        levels, step = Cuts.of(self._grey).levels, stride_within(self.scene, SHOWN_SIDE)
+        levels, step = Cuts.of(self._grey).levels, stride_within(self._grey.shape, SHOWN_SIDE)
         layers = np.dstack([levels, self._salient * np.uint8(255), np.zeros_like(levels)])
         return encode_png(layers[::step, ::step])
 

@@ -21,9 +21,8 @@ from evaluation.models import Finding, Run
 from evaluation.runs.configuration import MapState, MethodConfiguration, Outputs
 from evaluation.runs.files import load_map
 from pipeline.errors import InputError
-from pipeline.geometry.kept_boxes import kept_boxes
 from pipeline.isolation import Fault
-from pipeline.summary import kept_pixels
+from pipeline.summarising import description, require_networks
 
 
 @dataclass(frozen=True)
@@ -76,12 +75,17 @@ class SceneResult(ABC):
         """Computes and stores the result or its error, unless one is stored already."""
         run = project.runs.filter(pk=run_id).first()
         scene = project.scenes.filter(pk=scene_id).first()
-        if not (run and scene) or (result := cls.of(run, scene)).stored():
-            return
+        if run and scene and not (result := cls.of(run, scene)).stored():
+            result.compute_and_store(progress)
+
+    def compute_and_store(self, progress: Progress) -> str:
+        """Stores the result and returns "", or stores and returns its error."""
         try:
-            Finding.record(scene, result.key, result.compute(progress))
+            value, cause = self.compute(progress), ""
         except (InputError, Fault) as error:
-            Finding.record(scene, result.key, error=explain(error))
+            value, cause = [], explain(error)
+        Finding.record(self.scene, self.key, value, cause)
+        return cause
 
     @property
     def _job_arguments(self) -> dict[str, int]:
@@ -122,46 +126,63 @@ class Stages(SceneResult):
 
 
 @dataclass(frozen=True)
-class Boxes(SceneResult):
-    """Oriented 3D boxes around what a run found in a scene.
+class Objects(SceneResult):
+    """The objects and scene type of the summary that the run's map, `picture`, cuts."""
 
-    With a `configuration` they are the method's own. Otherwise they are fitted to the salient
-    regions of the run's map, `picture`.
-    """
-
-    name = "boxes"
+    name = "objects"
 
     picture: str
-    configuration: MethodConfiguration | None
 
     @classmethod
     def of(cls, run: Run, scene: Scene) -> Self:
-        if not scene.depth:
-            raise InputError(f"{scene.full_name} has no depth, so it has no boxes.")
-        output = made_output(run, scene)
-        has_boxes = output.configuration and output.configuration.method.has_boxes
-        return cls(run, scene, output.picture, output.configuration if has_boxes else None)
+        require_networks()
+        return cls(run, scene, made_output(run, scene).picture)
 
     @property
     def source(self) -> str:
-        return self.configuration.key if self.configuration else self.picture
+        return key_of(self.picture, description.version())
+
+    def compute(self, progress: Progress) -> dict[str, Any]:
+        scene = self.scene
+        inputs = scene.load_frame(), load_map(self.picture, scene), scene.has_metric_depth
+        return run_in_subprocess(progress, description.describe_map, *inputs)
+
+
+@dataclass(frozen=True)
+class Boxes(SceneResult):
+    """The oriented 3D boxes by which a method itself measures its segments."""
+
+    name = "boxes"
+
+    configuration: MethodConfiguration
+
+    @classmethod
+    def of(cls, run: Run, scene: Scene) -> Self:
+        configuration = made_output(run, scene).configuration
+        if not (configuration and configuration.method.has_boxes):
+            raise InputError(f"{run.label} has no boxes of its own.")
+        return cls(run, scene, configuration)
+
+    @property
+    def source(self) -> str:
+        return self.configuration.key
 
     def compute(self, progress: Progress) -> list[dict[str, object]]:
-        if self.configuration:
-            boxes = self._call(progress, self.configuration.method.boxes, self.configuration)
-        else:
-            kept = kept_pixels(load_map(self.picture, self.scene), "adaptive")
-            boxes = kept_boxes(self.scene.load_frame(), kept)
         return [
             {"name": named.name, "is_kept": named.is_kept, "share": named.share}
             | {name: part.round(5).tolist() for name, part in vars(named.box).items()}
-            for named in boxes
+            for named in self._call(progress, self.configuration.method.boxes, self.configuration)
         ]
 
 
 @job_handler(Stages.name, "inspection", is_automatic=True)
 def make_stages(progress: Progress, project: Project, run_id: int, scene_id: int) -> None:
     Stages.make(progress, project, run_id, scene_id)
+
+
+@job_handler(Objects.name, "inspection", is_automatic=True)
+def make_objects(progress: Progress, project: Project, run_id: int, scene_id: int) -> None:
+    Objects.make(progress, project, run_id, scene_id)
 
 
 @job_handler(Boxes.name, "inspection", is_automatic=True)

@@ -18,9 +18,9 @@ from annotation.studies import counting
 from evaluation.dashboard.explorer import SCENES_PER_PAGE as EXPLORED_PER_PAGE
 from evaluation.dashboard.explorer import explored_scenes
 from evaluation.dashboard.page import chosen, explains_choices
-from evaluation.inspection.api import CLOUD_SIDE, ErrorsChoice
+from evaluation.inspection.api import ErrorsChoice
 from evaluation.inspection.comparison import Comparison, Result, compare
-from evaluation.inspection.errors import SHOWN_SIDE, MapErrors, stride_within
+from evaluation.inspection.errors import CLOUD_SIDE, SHOWN_SIDE, MapErrors, stride_within
 from evaluation.inspection.on_request import Stages
 from evaluation.models import Finding, Run
 from evaluation.results.matrix import scored_mask
@@ -67,6 +67,8 @@ def scene_page(request: HttpRequest, pk: int) -> HttpResponse:
         lacks_run=choice["run"] not in [None, *(result.run.pk for result in results)],
         offers=[_inspection_data(result, comparison, source, profile) for result in results],
         geometry=_geometry(scene),
+        photograph=reverse("api:scene-rgb", args=[scene.pk]),
+        metres=reverse("api:scene-metres", args=[scene.pk]),
         stages=_stages(comparison),
         markings=_markings(scene, source),
         # A poll for live updates has no use for them.
@@ -116,6 +118,7 @@ def _inspection_data(
     """Returns one run's data for static/js/inspection. `version` changes when its errors do."""
     run, output, scene = result.run, result.output, comparison.scene
     query = urlencode({"profile": profile.key} | ({"truth": source.key} if source else {}))
+    has_segments = scene.depth and output.configuration and output.configuration.method.has_boxes
     return {
         "id": run.pk,
         "label": run.label,
@@ -123,7 +126,8 @@ def _inspection_data(
         "version": MapErrors(scene, output.picture, scored_mask(comparison.truth), profile).key,
         "errors": f"{reverse('api:errors', args=[run.pk, scene.pk])}?{query}",
         "layers": f"{reverse('api:error-layers', args=[run.pk, scene.pk])}?{query}",
-        "boxes": reverse("api:boxes", args=[run.pk, scene.pk]),
+        "objects": reverse("api:objects", args=[run.pk, scene.pk]) if scene.has_picture else "",
+        "segments": reverse("api:boxes", args=[run.pk, scene.pk]) if has_segments else "",
     }
 
 
@@ -132,8 +136,8 @@ def _geometry(scene: Scene) -> dict[str, float]:
     return asdict(scene.camera) | {
         "width": scene.width,
         "height": scene.height,
-        "depthStep": stride_within(scene, CLOUD_SIDE),
-        "layerStep": stride_within(scene, SHOWN_SIDE),
+        "depthStep": stride_within((scene.height, scene.width), CLOUD_SIDE),
+        "layerStep": stride_within((scene.height, scene.width), SHOWN_SIDE),
     }
 
 

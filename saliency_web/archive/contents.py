@@ -57,6 +57,7 @@ LEFT_OUT = {
         "annotation.RatingStudy.job",
         "evaluation.Run.job",
     },
+    "Part of no project that has members": {"evaluation.Trial"},
     "Made again when needed": {
         "annotation.Encoding",
         "annotation.Rendition",

@@ -75,7 +75,10 @@ def _site_contents() -> str:
     counts = {"checkpoint": len(backups.checkpoint_files())}
     if databases.applied_migrations():
         users = apps.get_model(settings.AUTH_USER_MODEL).objects.filter(is_superuser=False)
-        counts = {"project": Project.objects.count(), "account": users.count()} | counts
+        counts = {
+            "project": Project.objects.filter(trial=None).count(),
+            "account": users.count(),
+        } | counts
     return ", ".join(f"{n} {what}{pluralize(n)}" for what, n in counts.items() if n)
 
 

@@ -133,16 +133,17 @@ def test_from_the_camera_the_cloud_is_the_photograph_or_the_map(visit, server, s
     assert np.mean(((blue > red) == mask)[has_depth]) > 0.97
 
 
-def test_a_box_stands_around_its_region_and_the_view_outlasts_a_refresh(visit, server, site):
+def test_a_box_stands_around_its_object_and_the_view_outlasts_a_refresh(visit, server, site):
     page = visit(f"?run={site['centre-prior']}&threshold=99")
     cloud(page)
     press(page, "From the camera")
     bare = cloud(page)
-    press(page, "Show boxes")
-    expect(page.get_by_role("heading", name="Boxes around the kept regions")).to_be_visible()
+    press(page, "Find objects")
+    expect(page.locator("#scene-type")).to_contain_text("bedroom")
     press(page, "Hide all")
     assert np.array_equal(cloud(page), bare)
-    page.get_by_label("1. region", exact=True).check()
+    page.get_by_label("1. bed", exact=True).check()
+    expect(page.locator("#outlines text")).to_have_text(["1. bed"])
     rows, columns = np.nonzero(np.abs(cloud(page) - bare).max(axis=2) > 20)
     scene = site["page"].split("/")[-2]
     box = server.api(f"runs/{site['centre-prior']}/scenes/{scene}/boxes/")["boxes"][0]

@@ -53,6 +53,8 @@ TABLE = """
 /sign-in/*/                                    GET:link
 /snapshots/*/                                  GET:members
 /task/*/                                       GET:link
+/trials/*/                                     GET:owner
+/try/                                          GET:signed-in
 /uploads/*/                                    GET:members
 /api/v1/acceptances/                           POST:anyone
 /api/v1/archives/                              POST:signed-in
@@ -121,11 +123,13 @@ TABLE = """
 /api/v1/runs/*/cancel/                         POST:researchers
 /api/v1/runs/*/files/                          GET:members
 /api/v1/runs/*/maps/                           GET:members
+/api/v1/runs/*/objects/                        POST:researchers
 /api/v1/runs/*/resume/                         POST:researchers
 /api/v1/runs/*/retry/                          POST:researchers
 /api/v1/runs/*/scenes/*/boxes/                 GET:members  POST:researchers
 /api/v1/runs/*/scenes/*/errors/                GET:members
 /api/v1/runs/*/scenes/*/errors/layers/         GET:members
+/api/v1/runs/*/scenes/*/objects/               GET:members  POST:researchers
 /api/v1/runs/*/scenes/*/stages/                GET:members  POST:researchers
 /api/v1/runs/*/scenes/*/stages/*/picture/      GET:members
 /api/v1/scenes/*/                              GET:members  PATCH,DELETE:researchers
@@ -166,6 +170,10 @@ TABLE = """
 /api/v1/tasks/*/votes/                         POST:link
 /api/v1/tokens/                                GET,POST:signed-in
 /api/v1/tokens/*/                              DELETE:owner
+/api/v1/trials/                                GET,POST:signed-in
+/api/v1/trials/*/                              GET,PATCH,DELETE:owner
+/api/v1/trials/*/*.*                           GET:owner
+/api/v1/trials/*/summaries/*/                  GET,POST:owner
 /api/v1/truths/*/mask/                         GET:members
 /api/v1/truths/*/staple/                       GET:members
 /api/v1/truths/*/votes/                        GET:members

@@ -19,7 +19,7 @@ SUCCESSES = [
     ("delete", r"\?dry_run=true", 200),
     ("delete", "", 204),
     ("post", r"/(acceptances|cancel|link|position|weights|join/[^/]+|tasks/[^/]+)/", 200),
-    ("post", r"/(archives|boxes|papers/[^/]+|resume|retry|stages)/", 202),
+    ("post", r"/(archives|boxes|objects|(papers|summaries)/[^/]+|resume|retry|stages)/", 202),
     ("post", r"/uploads/[^/]+/(answers|fixations|import|pairing|preview)/(accept/|table/)?", 202),
     ("post", r"/uploads/[^/]+/files/", 204),
     ("post", "", 201),

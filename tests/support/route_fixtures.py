@@ -4,10 +4,13 @@ import re
 import shutil
 import uuid
 
+from django.core.files import File
 from django.urls import URLResolver, get_resolver
 
+from annotation.jobs.progress import Progress
 from annotation.models import Job, MarkingStudy
 from evaluation.models import SaliencyMap, Snapshot
+from evaluation.trials.actions import read_files, start_trial
 from saliency_web.accounts.credentials import account
 from tests.support.client import finish_jobs
 from tests.support.rooms import NAMES, box
@@ -62,7 +65,6 @@ class RouteFixtures:
         crowd = api.post(f"{project.at}/marking-studies", name="Crowd", state="open", open_places=5)
         (gold,) = api.post(f"marking-studies/{crowd['id']}/gold-scenes", role="hidden", sample=1)
         api.post(f"runs/{run}/scenes/{scene}/stages")
-        api.post(f"runs/{run}/scenes/{scene}/boxes")
         maps = shutil.copytree(project.folder / "gt", tmp_path / "maps")
         upload, accepted = project.upload(maps, "maps"), project.upload(maps, "maps")
         for paired in (upload, accepted):
@@ -76,6 +78,10 @@ class RouteFixtures:
         link = api.post("sign-in-links")["link"]
         # Last, so that no job loads its network.
         MarkingStudy.objects.filter(pk=tasks).update(allows_selection=True)
+        with (project.folder / "rgb" / f"{NAMES[0]}.png").open("rb") as picture:
+            trial = start_trial(api.user, File(picture, "room.png"))
+        trial.project.jobs.all().delete()
+        read_files(Progress(), trial)
         self.participant = annotator
         self.ids = {
             "projects": project.id,
@@ -100,6 +106,7 @@ class RouteFixtures:
             "runs": run,
             "maps": SaliencyMap.objects.first().pk,
             "stages": 0,
+            "trials": trial.pk,
             "papers": "meena-table-7",
             "methods": "mirv",
             "reports": "ranking",
@@ -117,6 +124,7 @@ class RouteFixtures:
             "tasks": annotator.token,
         }
         self.exceptions = {
+            "/api/v1/trials/": {"summaries": "ft", "*.*": ("picture", "png")},
             "/api/v1/uploads/*/preview/": {"uploads": scenes.split("/")[1]},
             "/api/v1/uploads/*/fixations/": {"uploads": fixations.split("/")[1]},
             "/api/v1/tasks/*/practice/": {"tasks": looker.token},

@@ -154,12 +154,12 @@ def add_matched(files: dict[str, list[Path]], listing: Listing, search: Search) 
         chosen = {part: _one_of(paths, part, listing, search) for part, paths in parts.items()}
         if (rgb := chosen["rgb"]) and all(chosen.values()):
             depth, truth, labels = (chosen.get(part) for part in PARTNERS)
-            is_disparity = depth is not None and _says_disparity(depth, rgb)
+            is_disparity = depth is not None and says_disparity(depth, rgb)
             scene = SceneFiles(name_of(rgb), rgb, depth, truth, labels, is_disparity=is_disparity)
             listing.scenes.append(scene)
 
 
-def _says_disparity(depth: Path, rgb: Path) -> bool:
+def says_disparity(depth: Path, rgb: Path) -> bool:
     """Whether the depth's name or folder has a word for disparity that the picture's lacks."""
     own, shared = ({*words_in(f"{path.parent.name} {path.stem}")} for path in (depth, rgb))
     return not DISPARITY.isdisjoint(own - shared)

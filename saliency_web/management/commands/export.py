@@ -6,12 +6,15 @@ from typing import Any
 from tqdm import tqdm
 
 from annotation.core.scratch import draft_of
+from annotation.jobs.progress import Progress
 from annotation.models import MarkingStudy, Project, RatingStudy
 from annotation.scenes.filters import DETAILS, FILTER_FIELDS, filter_in
 from annotation.studies.marking.export import export_markings
 from annotation.studies.rating.export import export_votes
 from evaluation.exports.benchmark import export_truth
 from evaluation.exports.maps import RUN_CONTENTS, export_run
+from evaluation.exports.objects import export_objects
+from evaluation.inspection.objects import find_objects
 from evaluation.results.truth_sources import truth_sources
 from pipeline.errors import InputError
 from pipeline.formats.answers import FORMATS
@@ -24,10 +27,11 @@ OF_TRUTH = {
     "truth-summaries": "summaries", "truth-clouds": "clouds",
 }  # fmt: skip
 OF_VOTES = {"votes": "csv", "sureal": "sureal", "pointings": "pointings", "rated": "pictures"}
+OF_RUNS = [*RUN_CONTENTS, "objects"]
 # The exports that each option applies to.
 APPLIES_TO = {
     "study": [*OF_TRUTH, *FORMATS, *OF_VOTES],
-    "run": [*RUN_CONTENTS],
+    "run": OF_RUNS,
     "everything": [*FORMATS, "votes", "pointings", "rated"],
     "identities": [*FORMATS, *OF_VOTES],
     "pictures": [*FORMATS],
@@ -37,10 +41,10 @@ APPLIES_TO = {
 
 
 class Command(PlainCommand):
-    help = "Writes a project's ground truth, outlines, votes or maps for other tools."
+    help = "Writes a project's ground truth, outlines, votes, maps or objects for other tools."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("what", choices=[*OF_TRUTH, *FORMATS, *OF_VOTES, *RUN_CONTENTS])
+        parser.add_argument("what", choices=[*OF_TRUTH, *FORMATS, *OF_VOTES, *OF_RUNS])
         parser.add_argument("--out", type=Path, required=True, help="a new folder, ZIP or file")
         add_project_options(parser)
         parser.add_argument("--study", help='its name, or "Imported masks" (default: the only one)')
@@ -103,6 +107,9 @@ def _download(project: Project, options: dict[str, Any]) -> Download:
         rating = choose(RatingStudy.objects.filter(project=project), study, "rating study", "study")
         return export_votes(rating, OF_VOTES[what], scenes=scenes, **of_answers)
     run, share = choose(project.runs.all(), options["run"], "run"), options["share"]
+    if what == "objects":
+        find_objects(Progress(), project, run.pk, scenes.require(project) if scenes else None)
+        return export_objects(run, scenes)
     if share is None:
         return export_run(run, what, scenes=scenes)
     if not 0 < share <= 1:

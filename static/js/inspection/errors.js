@@ -4,7 +4,7 @@ import { find } from "../dom.js";
 import { errorColours, loadPixels } from "./pixels.js";
 
 /**
- * @typedef {{id: number, label: string, absence: string, version: string, errors: string, layers: string, boxes: string}} Offer
+ * @typedef {{id: number, label: string, absence: string, version: string, errors: string, layers: string, objects: string, segments: string}} Offer
  * @typedef {{adaptive_threshold: number, pixels: number, kept: number[], f: number[] | null} & Record<string, any>} Scores
  * @typedef {{scores: Scores, layers: ImageData}} Inspected
  */

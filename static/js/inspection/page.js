@@ -32,7 +32,7 @@ async function load() {
   const wanted = JSON.stringify([offer?.id, offer?.version, offer?.absence]);
   if (wanted === loading) return;
   loading = wanted;
-  showBoxes(offer && !offer.absence ? offer.boxes : "");
+  showBoxes(offer && !offer.absence ? offer.objects : "", offer?.segments);
   if (!offer) return showNothing("No method has been run yet.");
   if (offer.absence) return showNothing(`${offer.label} ${offer.absence}.`);
   const found = await inspect(offer).catch((/** @type {Error} */ error) => error);

@@ -1,6 +1,7 @@
-/** The panel of the point cloud: it loads when it comes into view, and follows the chosen map. */
+/** The panel of the point cloud and the objects. The cloud loads when it comes into view, and follows the chosen map. */
 import { find, on } from "../dom.js";
 import { BoxList } from "./boxes.js";
+import { drawOutlines } from "./outlines.js";
 import { download, loadPixels, saliencyColours } from "./pixels.js";
 
 const panel = find("#space", HTMLElement);
@@ -10,7 +11,12 @@ let cloud;
 /** @type {{layers: ImageData, overlay: ImageData} | null} */
 let map = null;
 let wanted = "saliency";
-const boxes = canvas && new BoxList(find("#boxes", HTMLElement), (shown, pointedAt) => cloud?.outline(shown, pointedAt));
+const boxes = new BoxList(find("#boxes", HTMLElement), (shown, pointedAt) => {
+  drawOutlines(shown, pointedAt);
+  cloud?.outline(shown.filter((box) => box.sides), pointedAt?.sides ? pointedAt : undefined);
+});
+const segmentsChoice = find("#own-segments", HTMLElement);
+const addresses = { objects: "", segments: "" };
 
 /** Colours the point cloud by this map, or by the photograph if it is null. @param {typeof map} chosen */
 export function showInSpace(chosen) {
@@ -19,9 +25,12 @@ export function showInSpace(chosen) {
   if (!isSameMap || wanted === "errors") paint();
 }
 
-/** @param {string} url Empty where there is no map. */
-export function showBoxes(url) {
-  boxes?.load(url);
+/** @param {string} objects Empty where there is no map. @param {string} [segments] If the method has its own. */
+export function showBoxes(objects, segments = "") {
+  Object.assign(addresses, { objects, segments });
+  segmentsChoice.hidden = !segments;
+  const of = objects && segments && segmentsChoice.querySelector(":checked") ? "segments" : "objects";
+  boxes.load(addresses[of], of);
 }
 
 function paint() {
@@ -50,7 +59,7 @@ async function start(canvas) {
   ]);
   cloud = new Cloud(canvas, geometry, new Float32Array(depth), photograph);
   paint();
-  boxes?.announce();
+  boxes.announce();
 }
 
 if (canvas) {
@@ -72,5 +81,6 @@ on("click", "[data-colouring]", (button) => {
   wanted = button.dataset.colouring;
   paint();
 });
+on("change", "#own-segments", () => showBoxes(addresses.objects, addresses.segments));
 on("click", "#from-camera", () => cloud?.lookFromCamera());
 on("click", "#from-aside", () => cloud?.lookFromAside());

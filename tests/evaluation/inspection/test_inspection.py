@@ -1,9 +1,13 @@
 import html
+import io
 import json
 import re
+import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
+from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from PIL import Image
@@ -117,44 +121,79 @@ def test_a_large_scene_is_thinned_for_the_browser_and_counted_whole(make_project
     assert np.nan_to_num(metres) == pytest.approx(millimetres / 1000)
 
 
-def test_boxes_are_the_methods_own_or_are_said_to_be_regions(project):
-    for run, kind in zip(
-        project.run("volume-only", "nearness"), ("segments", "regions"), strict=True
-    ):
-        at = f"{on_scene(project, run)}/boxes"
-        assert project.api.get(at) == {"state": "none", "of": kind, "error": "", "boxes": []}
-        project.api.post(at, 202)
-        assert project.api.get(at)["state"] == "waiting"
-        finish_jobs()
-        made = project.api.get(at)
-        assert made["state"] == "made"
-        assert {found["share"] is None for found in made["boxes"]} == {kind == "regions"}
+def test_a_method_with_boxes_of_its_own_gives_those(project):
+    at = f"{on_scene(project, *project.run('volume-only'))}/boxes"
+    assert project.api.get(at) == {"state": "none", "of": "segments", "error": "", "boxes": []}
+    project.api.post(at, 202)
+    assert project.api.get(at)["state"] == "waiting"
+    finish_jobs()
+    made = project.api.get(at)
+    assert made["state"] == "made"
+    assert all(0 <= found["share"] <= 1 for found in made["boxes"])
     project.import_folder(project.folder, depth_scale=2000)
     assert project.api.get(at)["state"] == "none"
-    project.api.post(at)
+
+
+@pytest.mark.slow
+def test_the_page_the_boxes_and_the_export_give_the_same_objects(
+    make_project, tmp_path, monkeypatch
+):
+    project = make_project(names=None)
+    rows = [(NAMES[0], "flat", ""), (NAME, "flat", ""), (NAMES[2], "", "")]
+    project.import_folder(write_rooms(tmp_path / "rooms", manifest=rows))
+    (run,) = project.run("centre-prior")
+    at, files = on_scene(project, run), f"/api/v1/runs/{run}/files/?content=objects"
+    assert (
+        "not been found yet"
+        in project.api.get(f"runs/{run}/files", 400, content="objects")["detail"]
+    )
+    project.api.post(f"{at}/objects")
     finish_jobs()
-    halved = project.api.get(at)["boxes"][0]
-    assert 2 * np.array(halved["centre"]) == pytest.approx(made["boxes"][0]["centre"], abs=0.01)
+    found = project.api.get(f"{at}/objects")
+    bed = found["objects"][0]
+    assert (found["scene_type"], bed["class"], found["seen_in_training"]) == (
+        "bedroom",
+        "bed",
+        False,
+    )
+    boxes = project.api.get(f"{at}/boxes")
+    assert (boxes["of"], boxes["boxes"][0]["sides"]) == ("objects", bed["extent"])
+
+    # Had the networks been trained on another picture of this room, it would be marked.
+    other = (Scene.objects.get(name=NAMES[0]).fingerprint,)
+    monkeypatch.setattr("evaluation.inspection.objects.training_scenes", lambda: other)
+    assert project.api.get(f"{at}/objects")["seen_in_training"] is True
+    assert "content=objects" not in project.api.page(f"/{project.at}/files/")
+    project.api.post(f"/api/v1/runs/{run}/objects/?search={NAMES[2]}", 202)
+    finish_jobs()
+    assert files in project.api.page(f"/{project.at}/files/")
+    download = zipfile.ZipFile(io.BytesIO(project.api.client.get(files).getvalue()))
+    read = {name.split("/")[-1]: download.open(name) for name in download.namelist()}
+    scenes = pd.read_csv(read["scenes.csv"], index_col="scene")
+    assert scenes.seen_in_training.dropna().to_dict() == {NAME: True, NAMES[2]: False}
+    assert "not been found" in scenes.why_none[NAMES[0]]
+    first = pd.read_csv(read["objects.csv"]).iloc[0]
+    assert [first.length_m, first.width_m, first.height_m] == bed["extent"]
+    assert first.assumed == "camera, depth unit"
+    assert json.load(read["objects.json"])["scenes"][0]["objects"] == found["objects"]
+    call_command("export", "objects", "--out", tmp_path / "out", "--user", project.api.user)
+    assert pd.read_csv(tmp_path / "out" / "scenes.csv").scene_type.notna().all()
 
 
-def test_boxes_that_failed_say_why_and_can_be_asked_for_again(project, monkeypatch):
+def test_objects_that_failed_say_why_and_can_be_asked_for_again(project, monkeypatch):
     def fail(*_):
-        raise InputError("no room")
+        raise InputError("no weights")
 
-    at = f"{on_scene(project, *project.run('centre-prior'))}/boxes"
-    with monkeypatch.context() as patch:
-        patch.setattr("evaluation.inspection.on_request.kept_boxes", fail)
-        project.api.post(at)
-        finish_jobs()
-    assert project.api.get(at) == {
-        "state": "failed",
-        "of": "regions",
-        "error": "no room",
-        "boxes": [],
-    }
+    (run,) = project.run("centre-prior")
+    at = f"{on_scene(project, run)}/objects"
+    monkeypatch.setattr("evaluation.inspection.on_request.run_in_subprocess", fail)
     project.api.post(at)
     finish_jobs()
-    assert project.api.get(at)["state"] == "made"
+    failed = project.api.get(at)
+    assert (failed["state"], failed["error"], failed["objects"]) == ("failed", "no weights", [])
+    project.api.post(at)
+    assert project.api.get(at)["state"] == "waiting"
+    assert project.finished(project.api.post(f"runs/{run}/objects"))["message"] == "no weights"
 
 
 def test_without_depth_there_is_no_cloud_and_the_page_says_so(make_project):
