@@ -7,7 +7,7 @@
  * @property {number} pixel The size of one screen pixel, in the picture's.
  * @property {number} reach How near counts as the same spot, in the picture's pixels.
  * @typedef {(drawing: Drawing, gesture: Gesture) => void} Handler
- * @typedef {{hint: string, press?: Handler, drag?: Handler, hover?: Handler, release: Handler}} Tool
+ * @typedef {{press?: Handler, drag?: Handler, hover?: Handler, release: Handler}} Tool
  */
 
 /** A drag smaller than this many screen pixels is a slip. */
