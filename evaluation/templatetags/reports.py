@@ -70,7 +70,7 @@ def _link_to(heading: str, page: template.RequestContext) -> str:
 def _headings(table: Table, page: template.RequestContext | None) -> Iterator[dict[str, Any]]:
     """Yields what the template needs of each column. On the ranking's `page`, headings sort."""
     starts, groups = {group.places.start for group in table.groups}, table.groups
-    first = str(page["leaderboard"].sort_dataset) if page else ""
+    first: str | None = page["leaderboard"].sort_dataset if page else None
     if first not in [group.label for group in groups]:
         first = groups[0].label if groups else ""
     for place, (column, basis) in enumerate(zip(table.columns, table.bases, strict=True)):
