@@ -31,6 +31,9 @@ class TableSerializer(serializers.Serializer):
     coverage = CoverageSerializer(allow_null=True)
     lacks = serializers.CharField(help_text="What a POST would add.")
     notes = serializers.ListField(child=serializers.CharField())
+    hints = serializers.ListField(
+        child=serializers.CharField(), help_text="What to do about those."
+    )
     caveats = serializers.ListField(child=serializers.CharField())
 
 

@@ -92,7 +92,7 @@ class Comparison:
             samples = {heading_of(p, self.parts): p.masks.coverage for p in with_runs if p.masks}
         notes = [*([] if choice.source else [NO_TRUTH]), *notes, *self.run_set.notes()]
         if not (found and self.parts):
-            return Table(lines, {}, self.run_set.lacks, notes)
+            return Table(lines, {}, self.run_set.lacks, notes, hints=self.run_set.hints)
         notes += [f"No scores: {run.label} {why}." for run, why in found.set_aside.items()]
         for part in self.parts:
             for run, why in part.lacking.items():
@@ -101,5 +101,7 @@ class Comparison:
         notes += Assumptions(found.project, found.runs, scenes).sentences()
         if self.profile is not choice.profile:
             notes.append(f"{choice.profile.title} has no AUC, so this follows {DEFAULT.title}.")
+        else:
+            notes.append(f"Our scores follow {self.profile.title}.")
         labels = [*caveats(found), *(["Still being scored"] if found.is_being_scored else [])]
-        return Table(lines, samples, self.run_set.lacks, notes, labels)
+        return Table(lines, samples, self.run_set.lacks, notes, labels, self.run_set.hints)

@@ -87,11 +87,11 @@ def _categories(choice: PaperSettings) -> dict[str, list[int]]:
 
 def _table_2(choice: PaperSettings) -> Table:
     categories, lines, samples = _categories(choice), [], {}
-    hints = {
-        BLURRED: f"No scene has the tag “{BLURRED_TAG}”: blur some under Attention, Stimuli.",
+    absent = {
+        BLURRED: f"No scene has the tag “{BLURRED_TAG}”.",
         POSITIONED: "No sharp scene has the tag left, centre or right.",
     }
-    notes = [hints[name] for name, ids in categories.items() if not ids]
+    notes = [absent[name] for name, ids in categories.items() if not ids]
     if not any(categories.values()):
         return Table(
             [Line(name, [None] * 4, theirs) for name, theirs in TABLE_2.items()], notes=notes
@@ -124,13 +124,13 @@ def _table_3(choice: PaperSettings) -> Table:
 
 def _figure_6b(choice: PaperSettings) -> Table:
     found, lines = Comparison(_steps(choice), ["auc"]), []
-    for part in found.parts:
+    for part in found.parts if found.runs.keys() - {RC} else ():
         masks, dataset = part.scored, heading_of(part, found.parts)
         lines.append(Line("RC alone", [*found.scores(masks, RC), None], dataset=dataset))
         for label, step in STEPS.items():
             cells = [*found.scores(masks, step), found.auc_gain(masks, step, RC)]
             lines.append(Line(label, cells, dataset=dataset))
-    return found.table(lines)
+    return found.table(lines, None if lines else {})
 
 
 REPRODUCTIONS = (

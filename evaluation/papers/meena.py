@@ -242,7 +242,7 @@ def _accuracy_lines(part: Leaderboard, dataset: str) -> list[Line]:
 
 
 _MASK_COLUMNS = [score_column(METRICS[key]) for key in MASK_METRICS]
-_TOOLBOX = "The authors used Ji's toolbox, which is offered as a metric profile."
+_TOOLBOX = "The authors used Ji's toolbox."
 REPRODUCTIONS = (
     Reproduction(
         key="meena-table-1",
@@ -251,6 +251,7 @@ REPRODUCTIONS = (
         columns=tuple(map(Column, MEASURES.values())),
         published_on="NYU Depth v2",
         published_digits=1,
+        is_published_by_dataset=False,
         read=_table_1,
         produce=lambda choice: start_comparison(choice, SUPERPIXELS),
     ),
@@ -285,10 +286,11 @@ REPRODUCTIONS = (
         key="meena-table-4",
         title="Meena, Table IV: viewers' opinion of the summaries",
         about="The mean opinion score, from 1 to 5. The paper reports it between 0 and 1 without "
-        "saying how, and is set beside MOS divided by 5.",
+        "saying how, so its values stand beside our MOS divided by 5.",
         columns=(Column("MOS/5", 2, "high"), Column("MOS", 2, "high")),
         published_on="60 pictures that 38 viewers rated",
         published_digits=2,
+        is_published_by_dataset=False,
         read=_table_4,
         produce=_ask_for_ratings,
     ),
@@ -305,6 +307,7 @@ REPRODUCTIONS = (
         ),
         published_on="200 pictures from three datasets, some of which trained their classifier",
         published_digits=2,
+        is_published_by_dataset=False,
         read=_table_6,
         produce=lambda choice: queue_predictions(choice.project),
     ),

@@ -1,6 +1,6 @@
 """The reports of the two papers' tables, and of the scene classifiers' confusion matrices."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
@@ -10,7 +10,7 @@ from annotation.scenes.filters import SceneFilter
 from evaluation.models import Run
 from evaluation.papers import desingh, meena, tables
 from evaluation.reports.blanks import without_cause
-from evaluation.reports.common import interval_note
+from evaluation.reports.common import basis, interval_note
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.statistics_cache import StatisticsCache
 from evaluation.scene_types.accuracy import ClassifierScores
@@ -55,30 +55,14 @@ def reproduced(about: tables.Reproduction, found: tables.Table) -> list[ReportIt
     """Returns a reproduction's table, with the published scores beside ours, and its charts."""
     if not found.has_scores:
         return []
-    columns: list[Column] = []
-    cells: list[list[Cell]] = [[] for _ in found.rows]
-    trained: list[list[int]] = [[] for _ in found.rows]
-    for dataset, lines in found.by_dataset.items():
-        if any(any(line.cells) for line in lines) or not any(line.published for line in lines):
-            for line, row, marked in zip(lines, cells, trained, strict=True):
-                marked += range(len(row), len(row) + len(about.columns)) if line.is_trained else ()
-                row += [cell for cell, _ in zip_longest(line.cells, about.columns)]
-            columns += [replace(column, group=dataset) for column in about.columns]
-        for place, theirs in enumerate(zip_longest(*(line.published for line in lines))):
-            if any(value is not None for value in theirs):
-                columns.append(_published_column(about, place, dataset))
-                for row, value in zip(cells, theirs, strict=True):
-                    row.append(value)
-    rows = [
-        Row(label, row, badges=badges, trained=marked)
-        for (label, badges, _), row, marked in zip(found.rows, cells, trained, strict=True)
-    ]
-    notes = [f"{without_cause(note).rstrip('.')}." for note in found.notes]
-    notes += [
-        f"{name}: {interval_note(sample)}" if name else interval_note(sample)
-        for name, sample in found.samples.items()
-        if sample.scenes
-    ]
+    columns, cells = zip(*_columns(about, found), strict=True)
+    rows = []
+    for (label, badges, lines), *row in zip(found.rows, *cells, strict=True):
+        datasets = {line.dataset for line in lines if line.is_trained}
+        # Only our own columns can mark a best.
+        trained = [n for n, c in enumerate(columns) if c.group in datasets and c.marks_best]
+        rows.append(Row(label, row, badges=badges, trained=trained))
+    notes = [*(f"{without_cause(note).rstrip('.')}." for note in found.notes), *_sizes(found)]
     if any(line.published for line in found.lines):
         notes.append(f"“Paper” is the authors' own score, on {about.published_on}.")
     table = Table(
@@ -94,11 +78,41 @@ def reproduced(about: tables.Reproduction, found: tables.Table) -> list[ReportIt
     return [table, *_charts(about, found)]
 
 
-def _published_column(about: tables.Reproduction, place: int, dataset: str) -> Column:
-    column = replace(about.columns[place], digits=about.published_digits, marks_best=False)
-    if dataset:
-        return replace(column, group=f"{dataset} (paper)")
-    return replace(column, label=f"{column.label} (paper)")
+def _columns(
+    about: tables.Reproduction, found: tables.Table
+) -> Iterator[tuple[Column, Sequence[Cell]]]:
+    """Yields each column with its cells: ours on each dataset, and then the paper's."""
+    for dataset, lines in found.by_dataset.items():
+        published = [line.published for line in lines if about.is_published_by_dataset]
+        if any(any(line.cells) for line in lines) or not any(published):
+            for place, column in enumerate(about.columns):
+                cells = [line.cells[place] if line.cells else None for line in lines]
+                yield replace(column, group=dataset), cells
+        yield from _published_columns(about, published, dataset and f"{dataset} (paper)")
+    if not about.is_published_by_dataset:
+        published = [max((line.published for line in lines), key=len) for *_, lines in found.rows]
+        yield from _published_columns(about, published, "Paper" if any(found.by_dataset) else "")
+
+
+def _published_columns(
+    about: tables.Reproduction, rows: Sequence[Sequence[float | None]], group: str
+) -> Iterator[tuple[Column, Sequence[Cell]]]:
+    for column, cells in zip(about.columns, zip_longest(*rows), strict=False):
+        if any(cell is not None for cell in cells):
+            label, digits = (
+                column.label if group else f"{column.label} (paper)",
+                about.published_digits,
+            )
+            yield replace(column, label=label, group=group, digits=digits, marks_best=False), cells
+
+
+def _sizes(found: tables.Table) -> Iterator[str]:
+    """Yields the size of each sample, and once how the intervals were made."""
+    samples = {name: sample for name, sample in found.samples.items() if sample.scenes}
+    smallest = min(samples, key=lambda name: samples[name].group_count)
+    yield from (f"{name}: {basis(each)}." for name, each in samples.items() if name != smallest)
+    note = interval_note(samples[smallest])
+    yield f"{smallest}: {note}" if smallest else note
 
 
 def _charts(about: tables.Reproduction, found: tables.Table) -> Iterator[Chart]:

@@ -27,8 +27,8 @@ OBSTACLES = {
     "needs weights": "Add the authors' weights on the Methods page, or upload the maps under the "
     "method's name.",
     "needs an extra": 'Run pip install "saliency-web[networks]" on the server.',
-    "needs depth": "None of these scenes has any.",
-    "needs pictures": "These scenes have only masks.",
+    "needs depth": "Import depth for these scenes.",
+    "needs pictures": "Import the scenes' pictures.",
 }
 
 
@@ -191,7 +191,7 @@ class RunSet:
         if not self._scenes:
             raise InputError("No scene of this table has a picture.")
         if not self._startable:
-            raise InputError(" ".join(["No method of this table can run here.", *self.notes()]))
+            raise InputError(" ".join([*self.notes(), *self.hints]))
         scenes = SceneFilter(scene_ids=[row[0] for row in self._scenes if self._is_narrowed])
         for variant in self._startable:
             start_run(
@@ -203,15 +203,24 @@ class RunSet:
                 is_listed=variant.parameters == MethodVariant(variant.method).parameters,
             )
 
-    def notes(self) -> Iterator[str]:
-        """Yields why methods cannot run, and how the runs were trained."""
-        blocked, trained = defaultdict(list), defaultdict(list)
+    @cached_property
+    def _blocked(self) -> dict[str, list[str]]:
+        """The methods that have no run and cannot be run, by obstacle."""
+        blocked = defaultdict(list)
         for variant in self.variants:
             if variant not in self.runs and (obstacle := self.obstacle(variant)):
                 blocked[obstacle].append(variant.method)
-        for obstacle, methods in blocked.items():
-            names = listed(list(dict.fromkeys(methods)), len(methods))
-            yield f"Cannot run {names} ({obstacle}). {OBSTACLES[obstacle]}"
+        return {obstacle: list(dict.fromkeys(methods)) for obstacle, methods in blocked.items()}
+
+    @property
+    def hints(self) -> list[str]:
+        return [OBSTACLES[obstacle] for obstacle in self._blocked]
+
+    def notes(self) -> Iterator[str]:
+        """Yields why methods cannot run, and how the runs were trained."""
+        for obstacle, methods in self._blocked.items():
+            yield f"Cannot run {listed(methods, len(methods))} ({obstacle})."
+        trained = defaultdict(list)
         for variant, run in self.runs.items():
             if run.training:
                 trained[f"trained on this project ({describe(run.training)})"].append(

@@ -103,7 +103,8 @@ class Table:
     """The results for one of a paper's tables.
 
     `samples` has the scenes behind it, under a name for each set if there are several. `lacks`
-    names the work that is still to be started, such as "3 runs", or is empty.
+    names the work that is still to be started, such as "3 runs", or is empty. `hints` tell a
+    researcher what to do, so files and snapshots leave them out.
     """
 
     lines: list[Line]
@@ -111,6 +112,7 @@ class Table:
     lacks: str = ""
     notes: list[str] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
+    hints: list[str] = field(default_factory=list)
 
     @property
     def has_scores(self) -> bool:
@@ -161,6 +163,8 @@ class Reproduction:
     produce: Callable[[PaperSettings], None]
     published_on: str = ""
     published_digits: int = 3
+    # False if the paper has one set of values, which belongs to none of the project's datasets.
+    is_published_by_dataset: bool = True
     # The indices of the columns that also get a chart.
     charted: tuple[int, ...] = ()
 

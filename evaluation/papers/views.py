@@ -62,6 +62,7 @@ def _shown(about: Reproduction, table: Table) -> Context:
         "rows": rows if table.has_scores or any(line.published for line in table.lines) else [],
         "datasets": [name for name in table.by_dataset if name],
         "samples": list(table.samples.items()),
+        "same_in": "column" if any(table.samples) and not any(table.by_dataset) else "row",
         "footnotes": dagger_note(exported.rows) if isinstance(exported, reporting.Table) else [],
         "exported": exported,
         "charts": charts,

@@ -45,10 +45,11 @@ def split(make_project):
     return project
 
 
-def upload_d3net(project, folder):
-    """Uploads shifted masks for NYU and Hypersim alone, as D3Net's maps."""
+def upload_maps(project, folder):
+    """Uploads shifted masks as DTM's maps, and for NYU and Hypersim alone as D3Net's."""
     maps = {name: np.roll(mask(project, name), 9, axis=1) for name in NAMES[:5]}
     files = {f"D3Net/{d}/{n}.png": maps[n] for d in ("nyu_v2", "Hypersim") for n in DATASETS[d]}
+    files |= {f"DTM/{d}/{n}.png": maps[n] for d, names in DATASETS.items() for n in names}
     upload = project.upload(write(folder / "pred", files), "maps")
     project.finished(project.api.post(f"{upload}/pairing"))
     project.api.post(f"{upload}/accept", trained_on=["Hypersim"])
@@ -58,8 +59,7 @@ def upload_d3net(project, folder):
 
 @pytest.mark.slow
 def test_tables_2_and_3_use_an_upload_that_lacks_a_dataset_and_say_what_cannot_run(split, tmp_path):
-    maps = upload_d3net(split, tmp_path)
-    split.run("dtm")
+    maps = upload_maps(split, tmp_path)
     second, third = table(split, "meena-table-2"), table(split, "meena-table-3")
     wrong = np.mean([maps[name] != mask(split, name) for name in DATASETS["nyu_v2"]])
     ours = second["by"]["nyu_v2", "D3Net"]
@@ -82,17 +82,19 @@ def test_tables_2_and_3_use_an_upload_that_lacks_a_dataset_and_say_what_cannot_r
     sources = [download(split, "papers", f"meena-table-{n}.tex") for n in (2, 3)]
     text = compiled(tmp_path, *sources, options="twocolumn")
     assert all(words in text for words in ("Lab & co", "SUN RGB-D (paper)", "0.711", "0.720", "‡"))
-    assert "paper 0.757" in split.api.page(f"/{split.at}/papers/")
+    page = split.api.page(f"/{split.at}/papers/")
+    assert "paper 0.757" in page
+    assert ("Methods page" in page, "Methods page" in text) == (True, False)
 
     table(split, "meena-table-2", profile="ji")
-    board = split.board(profile="ji", dataset="Lab & co")["by_name"]["dtm"]
+    board = split.board(profile="ji", dataset="Lab & co")["by_name"]["DTM"]
     by_ji = table(split, "meena-table-2", profile="ji", dataset="Lab & co")
     assert values(by_ji["by"]["Lab & co", "DTM"])[1] == board["e_adaptive"]["value"]
     assert by_ji["caveats"] == ["Ji's toolbox", "Scenes: dataset Lab & co"]
 
     assert second["lacks"] == "2 runs"
     split.api.post(f"{split.at}/papers/meena-table-3")
-    started = Run.objects.exclude(label__in=["D3Net", "dtm"]).values_list("method", "scene_ids")
+    started = Run.objects.exclude(label__in=["D3Net", "DTM"]).values_list("method", "scene_ids")
     assert dict(started) == {name: [split.scenes[NAMES[4]]] for name in ("cns", "volumetric")}
 
 
@@ -153,18 +155,24 @@ def test_a_cross_validated_run_is_used_and_its_folds_train_the_missing_rows(make
     assert sorted(fused) == [f"fusion-{n} (2-fold, seed 5)" for n in ("ft", "hc", "lc", "rc", "sr")]
 
 
-def test_table_4_has_the_mos_of_the_rated_runs(make_project):
-    project = make_project(NAMES[:2])
+@pytest.mark.slow
+def test_table_4_has_the_mos_of_the_rated_runs(split, tmp_path):
+    project = split
+    upload_maps(project, tmp_path)
     assert "rating study" in table(project, "meena-table-4")["notes"][0]
-    study, viewers = project.study("rating", run_ids=project.run("dtm", "ft"), viewers=2)
+    runs = [Run.objects.get(label="DTM").pk, *project.run("ft")]
+    study, viewers = project.study("rating", run_ids=runs, viewers=2)
     for viewer, score in zip(viewers, (3, 4), strict=True):
         for shown in project.api.get(f"rating-studies/{study}/stimuli"):
             if shown["role"] == "summary":
-                viewer.vote(shown["id"], score if shown["condition"] == "dtm" else 1)
+                viewer.vote(shown["id"], score if shown["condition"] == "DTM" else 1)
     lines = table(project, "meena-table-4")["by"]
-    assert (values(lines["", "DTM"]), lines["", "DTM"]["published"]) == ([0.7, 3.5], [0.68])
-    assert lines["", "Volumetric"]["badges"] == ["not rated"]
-    assert b"0.89" in download(project, "papers", "meena-table-4.tex")
+    assert [values(lines[dataset, "DTM"]) for dataset in DATASETS] == [[0.7, 3.5]] * 3
+    assert lines["nyu_v2", "Volumetric"]["badges"] == ["not rated"]
+    sheet = download(project, "papers", "meena-table-4.csv").decode("utf-8-sig")
+    published = [float(row["Paper MOS/5"]) for row in csv.DictReader(io.StringIO(sheet))]
+    assert published == [0.56, 0.68, 0.80, 0.48, 0.73, 0.81, 0.89]
+    assert "(paper)" not in sheet
 
 
 def test_without_depth_only_the_methods_that_can_run_are_started(make_project):
