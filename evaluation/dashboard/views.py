@@ -81,7 +81,10 @@ def _visitors(project: Project) -> dict[str, Participant]:
     people = Participant.objects.filter(
         study__project=project, is_simulated=False, is_imported=False
     )
-    return {person.study.kind: person for person in people.select_related("study").order_by("-id")}
+    # The first to be invited to the latest of the demo's own studies, which has the most runs.
+    simulated = Participant.objects.filter(study__project=project, is_simulated=True)
+    people = people.filter(study__in=simulated.values("study")).order_by("study_id", "-id")
+    return {person.study.kind: person for person in people.select_related("study")}
 
 
 def metric_choice(leaderboard: Leaderboard, keys: Collection[str] = METRICS) -> Context:

@@ -48,8 +48,8 @@ def simulate_votes(study: RatingStudy) -> None:
         overlap = 2 * (truth & kept).sum() / max(1, truth.sum() + kept.sum())
         quality[stimulus.pk] = 1.2 + 4 * overlap
     random = np.random.default_rng(SEED)
-    with transaction.atomic():
-        for viewer in study.participants.filter(is_simulated=True, votes=None):
+    for viewer in study.participants.filter(is_simulated=True, votes=None):
+        with transaction.atomic():  # one at a time, since a visitor's answers wait for it
             bias = random.normal(0, 0.3)
             for item, mean in quality.items():
                 score = int(np.clip(round(random.normal(mean + bias, 0.6)), 1, 5))

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from benchmarks.signing_in import sign_in
 from tests.support.browser import Annotator, Viewer, faults_of, press
-from tests.support.server import wait_for
+from tests.support.server import Server, wait_for
 
 IN_PROJECT = [
     "",
@@ -26,6 +26,16 @@ IN_PROJECT = [
 OTHERS = ["", "methods/", "account/", "scenes/1/", "runs/1/", "marking-studies/1/", "nowhere/"]
 
 
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """A site that cannot have any network's weights, so its demo goes on without them."""
+    folder = tmp_path_factory.mktemp("site")
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(folder), "SALIENCY_WEIGHTS_DIR": ""}
+    with Server(folder / "data", **offline) as started:
+        yield started
+    assert "Traceback" not in started.log.read_text()
+
+
 def test_a_newcomer_sees_a_filled_dashboard_then_marks_and_rates(new_page, server):
     page = new_page()
     sign_in(page, server.link)
@@ -33,6 +43,11 @@ def test_a_newcomer_sees_a_filled_dashboard_then_marks_and_rates(new_page, serve
     for metric in ("auc", "mos"):
         expect(page.locator(f"[data-run=rc] [data-metric={metric}] .value")).to_be_visible()
     expect(page.get_by_role("heading", name="Ranking")).to_contain_text("Simulated answers")
+    server.wait_for_jobs(1)
+    page.reload()
+    expect(page.locator("#ranking [data-metric=mos] .value")).to_have_count(10)
+    ended = [job["message"] for job in server.api("projects/1/jobs/") if job["state"] == "done"]
+    assert any(message.startswith("volumetric is left out: the weights") for message in ended)
     marking, rating = (
         page.get_by_role("link", name=f"Try {task}").get_attribute("href")
         for task in ("marking", "rating")
@@ -42,7 +57,7 @@ def test_a_newcomer_sees_a_filled_dashboard_then_marks_and_rates(new_page, serve
     annotator.save()
     annotator.is_saved()
     viewer = Viewer(page, rating)
-    for _ in range(8):  # the pointing, four summaries, and any checks among them
+    for _ in range(14):  # the pointing, ten summaries, and any checks among them
         viewer.answer(lambda _: 4)
         viewer.wait_for_item()
     viewer.is_saved()
