@@ -171,7 +171,7 @@ class SceneFilter:
         lack: str = "",
         without: Set[int] = frozenset(),
     ) -> list[int]:
-        """Selects among the project's scenes, or its `usable` ones, for work that needs some.
+        """Returns the ids that the filter selects among `usable` scenes, except those in `without`.
 
         Raises InputError if that leaves none, or leaves out a ticked scene. `lack` says what is
         wrong with the other scenes, as in "has no picture".

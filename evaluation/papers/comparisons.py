@@ -1,4 +1,4 @@
-"""Compares the runs of a paper's table, within each dataset and on the same scenes."""
+"""Builds a paper's table from our runs' scores on common scenes, beside the published ones."""
 
 from collections.abc import Iterable, Mapping, Sequence
 

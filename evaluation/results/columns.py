@@ -30,6 +30,7 @@ SECONDS = Metric(
 )
 # Every column that the leaderboard can show and rank by. A metric that compares a map with a mask
 # belongs in METRICS. Any other is added here, and gets its values in `Leaderboard.rows`.
+# `Leaderboard.offered` says which projects have a use for it.
 COLUMNS = METRICS | {m.key: m for m in (MOS, *ACCURACIES.values(), KEPT, SECONDS)}
 # The columns that come from classifying the summaries.
 CLASSIFIED = [metric.key for metric in (*ACCURACIES.values(), KEPT)]

@@ -69,7 +69,7 @@ def _fields_without_picture(mask: np.ndarray) -> dict[str, Any]:
 
 
 def is_same_scene(row: dict[str, Any], rgb_key: str, shape: tuple[int, ...]) -> bool:
-    """Whether files can be those of a present scene. Without a picture, only the size tells."""
+    """Whether files match the stored scene `row`: by picture, or by size if either has none."""
     if NO_PICTURE in (row["rgb_key"], rgb_key):
         return (row["height"], row["width"]) == shape[:2]
     return row["rgb_key"] == rgb_key
