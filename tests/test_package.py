@@ -1,6 +1,7 @@
 """The wheel, and installs that know nothing of the checkout."""
 
 import html
+import json
 import os
 import re
 import shutil
@@ -15,7 +16,9 @@ import pytest
 
 from benchmarks.signing_in import signed_in_opener
 from pipeline import __version__
+from pipeline.methods.registry import METHODS
 from tests.support import server as servers
+from tests.support.rooms import NAMES, ROOMS, write_rooms
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("saliency_web", "annotation", "evaluation", "pipeline")
@@ -25,6 +28,34 @@ from pipeline.methods.registry import METHODS
 for method in METHODS.values():
     if method.is_trainable and method.shipped_model.arrays:
         print(method.default_model)
+"""
+# Prints each method's AUC on one room, or why it did not run.
+EVERY_METHOD = """
+import json, sys
+from PIL import Image
+import saliency_web as sw
+from pipeline.methods.registry import METHODS
+
+folder, room = sys.argv[1:]
+rgb, depth, mask = (Image.open(f"{folder}/{part}/{room}.png") for part in ("rgb", "depth", "gt"))
+outcomes = {}
+for name in METHODS:
+    try:
+        outcomes[name] = sw.score(sw.predict(name, rgb, depth, depth_scale=1000), mask)["auc"]
+    except ImportError as error:
+        outcomes[name] = str(error)
+print(json.dumps(outcomes))
+"""
+EVERY_MODULE = """
+import importlib, os, pkgutil, sys
+import django
+
+os.environ |= {"DJANGO_SETTINGS_MODULE": "saliency_web.settings", "SALIENCY_DATA_DIR": "data"}
+django.setup()
+for package in sys.argv[1:]:
+    for module in pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}."):
+        if not module.name.endswith(("__main__", "wsgi")):  # these start the site
+            importlib.import_module(module.name)
 """
 
 
@@ -97,36 +128,90 @@ def test_a_package_of_the_same_name_is_noticed_at_the_start(wheel, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def from_wheel(wheel, tmp_path_factory):
+def base(wheel, tmp_path_factory):
     """With the dependencies that pip picks for the wheel, and no others. It is the slow part."""
     folder = tmp_path_factory.mktemp("installed")
     installed = Environment(folder)
-    installed.pip("install", "--no-compile", wheel)
+    installed.pip("install", wheel)
     yield installed
     shutil.rmtree(folder)
 
 
 @pytest.mark.long
-def test_the_wheel_serves_the_demo(from_wheel, monkeypatch, tmp_path):
-    serves_the_demo(from_wheel, monkeypatch, tmp_path / "data")
+def test_the_base_install_takes_at_most_1200_megabytes(base):
+    assert sum(path.lstat().st_blocks * 512 for path in base.packages.rglob("*")) <= 1.2e9
 
 
 @pytest.mark.long
-def test_an_install_from_git_serves_the_demo(from_wheel, monkeypatch, tmp_path):
-    """Of the last commit. pip finds its dependencies in the wheel's environment."""
-    from_wheel.pip("uninstall", "--yes", "saliency-web")
-    installed = Environment(tmp_path / "environment", [from_wheel.packages])
-    installed.pip("install", f"git+{ROOT.as_uri()}")
-    serves_the_demo(installed, monkeypatch, tmp_path / "data")
+def test_the_base_install_runs_every_method_without_a_network(base, real_data, tmp_path):
+    """`real_data` has the table of colour names."""
+    rooms = write_rooms(tmp_path / "rooms", NAMES[:1])
+    outcomes = json.loads(run(base.python, "-c", EVERY_METHOD, rooms, NAMES[0]))
+    networks = {name for name, outcome in outcomes.items() if isinstance(outcome, str)}
+    assert not networks & {"volume-only", "fusion-rc", "depth3d", "dtm", "cns"}
+    assert outcomes.keys() == METHODS.keys()
+    for name, outcome in outcomes.items():
+        if name in networks:
+            assert METHODS[name].weights or METHODS[name].checkpoint
+            assert outcome.startswith(f"{name} needs the networks extra")
+        else:
+            assert 0 <= outcome <= 1, name
+    run(base.command, "predict", "volume-only", rooms, "--out", "maps")
+    run(base.command, "score", "--truth", rooms / "gt", "--maps", "maps")
 
 
-def serves_the_demo(installed, monkeypatch, data):
-    heads = run(installed.python, "-c", SHIPPED_HEADS).split()
-    assert {Path(head).relative_to(installed.packages).as_posix() for head in heads} == {
+@pytest.mark.long
+def test_the_base_install_names_the_extra_in_one_line(base, tmp_path):
+    def complaint(*arguments, **environment):
+        environment |= {"SALIENCY_DATA_DIR": str(tmp_path / "data")}
+        ended = subprocess.run(
+            [base.command, *arguments], env=os.environ | environment, capture_output=True, text=True
+        )
+        assert (ended.returncode, ended.stderr.count("\n")) == (1, 1), ended.stderr
+        return ended.stderr
+
+    assert "saliency-web[networks]" in complaint("summarise", ROOMS, "--out", "summaries")
+    assert "saliency-web[services]" in complaint("link", DATABASE_URL="postgresql://db.test/site")
+
+
+@pytest.mark.long
+def test_the_command_in_that_line_completes_the_install(base, tmp_path):
+    """The extras go into an environment of their own, so that the base stays as it is."""
+    full = Environment(tmp_path / "environment", [base.packages])
+    try:
+        full.pip("install", "--no-compile", "saliency-web[networks,services]")
+        run(full.python, "-c", EVERY_MODULE, *PACKAGES)
+        command = [full.python, "-m", "saliency_web", "summarise", ROOMS / "rgb" / "bedroom-1.jpg"]
+        ended = subprocess.run([*command, "--out", "out", "--json"], capture_output=True, text=True)
+    finally:
+        shutil.rmtree(full.packages)
+    if "could not be downloaded" in ended.stderr:
+        pytest.skip(ended.stderr)
+    assert ended.returncode == 0, ended.stderr
+    assert json.loads(ended.stdout)["scenes"][0]["scene_type"] == "bedroom"
+
+
+@pytest.mark.long
+def test_an_install_from_git_has_all_that_the_wheel_has(wheel, base, tmp_path):
+    """Of the last commit."""
+    installed = Environment(tmp_path / "environment", [base.packages])
+    installed.pip("install", "--no-compile", "--no-deps", "-I", f"git+{ROOT.as_uri()}")
+    with zipfile.ZipFile(wheel) as packed:
+        assert [
+            name for name in packed.namelist() if not (installed.packages / name).exists()
+        ] == []
+    assert run(installed.command, "--version").strip() == __version__
+
+
+@pytest.mark.long
+def test_the_base_install_serves_the_demo(base, monkeypatch, tmp_path):
+    data = tmp_path / "data"
+    heads = run(base.python, "-c", SHIPPED_HEADS).split()
+    assert {Path(head).relative_to(base.packages).as_posix() for head in heads} == {
         name for name in source_files("pipeline/methods") if name.endswith(".npz")
     }
-    monkeypatch.setattr(sys, "executable", str(installed.python))
-    monkeypatch.setattr(servers, "MANAGE", installed.command)
+    monkeypatch.setattr(sys, "executable", str(base.python))
+    monkeypatch.setattr(servers, "MANAGE", base.command)
     data.mkdir()  # so that the installed code migrates it
     with servers.Server(data) as server:
         at = f"projects/{server.api('demo/', {})['id']}"
