@@ -156,6 +156,7 @@ def test_a_network_is_not_offered_or_started(base_install, project):
         assert f"{name} {ON_A_PAGE}" in api.page("/methods/")
         assert f'value="{name}" disabled' in api.page(f"/{project.at}/runs/")
     assert api.get(f"{project.at}/runs") == []
+    assert f"Summarising {ON_A_PAGE}" in api.page("/try/")
     administrator = Api("admin")
     assert "Checkpoint file" not in administrator.page("/methods/")
     refused = administrator.call("post", "methods/mirv/weights", {}, 400, "multipart")
@@ -188,6 +189,7 @@ def test_scenes_are_classified_by_what_needs_no_network(base_install, make_proje
     monkeypatch.setattr(predictions, "run_in_subprocess", in_this_process)
     rooms = [*NAMES[:2], *NAMES[-2:]]
     project = make_project(rooms, manifest=[(name, name, name[:-2]) for name in rooms])
+    project.api.post(f"{project.at}/papers/meena-table-6")
     finish_jobs()
     page = project.api.page(f"/{project.at}/scene-types/")
     assert 'id="matrix-bag-of-words"' in page
