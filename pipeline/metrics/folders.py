@@ -47,6 +47,8 @@ class Pairing:
     notes: list[str] = field(default_factory=list)
     # How many masks are not scored, for a missing map or as training scenes.
     left_out: int = 0
+    # How many of the masks each folder has no map of.
+    missing: Sequence[int] = ()
 
 
 @dataclass(frozen=True)
@@ -146,6 +148,7 @@ def pair_folders(truth: Path, folders: Sequence[Path], common: bool = False) -> 
         spare_masks=[mask for name, mask in masks.items() if name not in paired],
         notes=notes,
         left_out=len(masks) - len(paired) + len(left_out),
+        missing=[len(masks) - len(maps.files) for maps in methods],
     )
 
 

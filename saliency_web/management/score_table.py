@@ -37,9 +37,15 @@ class ScoredBenchmark:
             dataset: pair_folders(benchmark.masks[dataset], list(maps.values()), common)
             for dataset, maps in benchmark.maps.items()
         }
+        self._left_out: list[str] = []
         for dataset, pairing in self._pairings.items():
-            notes = self._score(dataset, list(benchmark.maps[dataset]), pairing, masks)
-            self.notes += [note if benchmark.is_flat else f"{dataset}: {note}" for note in notes]
+            methods = list(benchmark.maps[dataset])
+            notes = self._score(dataset, methods, pairing, masks)
+            left_out = [f"{dataset}: {_why_left_out(methods, pairing)}"] if pairing.left_out else []
+            self._left_out += left_out
+            if not benchmark.is_flat:
+                notes = [*left_out, *(f"{dataset}: {note}" for note in notes)]
+            self.notes += notes
 
     def table(self, metrics: Sequence[str]) -> Table:
         """Returns the table of methods by datasets, as the dashboard has it without intervals."""
@@ -56,13 +62,7 @@ class ScoredBenchmark:
             ]
 
         rows = [replace(row, flagged=flagged(row)) for row in table.rows]
-        notes = [
-            f"{dataset}: {pairing.left_out:,} of {len(pairing.scenes) + pairing.left_out:,} scenes "
-            "were left out for all methods."
-            for dataset, pairing in self._pairings.items()
-            if pairing.left_out
-        ]
-        return replace(table, rows=rows, notes=[*notes, *dagger_note(rows)])
+        return replace(table, rows=rows, notes=[*self._left_out, *dagger_note(rows)])
 
     def write(self, table: Table, out: Path) -> str:
         """Writes the table and each dataset's curves. Returns a sentence that says so."""
@@ -115,6 +115,15 @@ class ScoredBenchmark:
             if named
         ]
         return [*pairing.notes, *notes, *notes_on_masks(paths, masks)]
+
+
+def _why_left_out(methods: list[str], pairing: Pairing) -> str:
+    counts = zip(methods, pairing.missing, strict=True)
+    reasons = [f"{method} has no map of {count:,}" for method, count in counts if count]
+    if trained := pairing.left_out - len(pairing.spare_masks):
+        reasons.append(f"a model was trained on {trained:,}")
+    share = f"{pairing.left_out:,} of {len(pairing.scenes) + pairing.left_out:,} scenes"
+    return f"{share} were left out for all methods: {'; '.join(reasons)}."
 
 
 def as_text(table: Table) -> str:

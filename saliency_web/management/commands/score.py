@@ -54,7 +54,8 @@ class Command(PlainCommand):
         parser.add_argument(
             "--common",
             action="store_true",
-            help="score only the scenes that every folder has a map for, instead of stopping",
+            help="score only the scenes that every folder has a map for, instead of stopping "
+            "(the table of datasets always does)",
         )
         parser.add_argument(
             "--profile",
@@ -128,7 +129,8 @@ class Command(PlainCommand):
             raise InputError("--columns is for the table, which this would not print: add --out")
         if out:
             _check_out(out, [*benchmark.masks.values(), *options["maps"]])
-        scored = ScoredBenchmark(benchmark, profile, options["common"], options["masks"])
+        common = options["common"] or not benchmark.is_flat
+        scored = ScoredBenchmark(benchmark, profile, common, options["masks"])
         for note in scored.notes:
             self.stderr.write(note, str)
         if options["profile"]:

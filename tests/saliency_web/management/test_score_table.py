@@ -79,16 +79,20 @@ def test_the_printed_table_marks_the_best_and_has_a_dash_for_a_lacking_dataset(r
     assert re.findall(r"\S+ \(n = 1\)", lines[0]) == ["DES (n = 1)", "DUT-O (n = 1)"]
 
 
-def test_a_missing_map_stops_it_or_leaves_its_scene_out_of_that_dataset(run, files):
+def test_a_missing_map_leaves_its_scene_out_of_that_dataset(run, files):
     write(files, {"gt/DES/2.png": DISC, "pred/Net/DES/2.png": DISC, "gt/SSD/1.png": DISC})
-    assert "Flat/DES: 1 of 2 names are missing: 2 (--common" in run(TABLE).failure()
-    outcome = run(f"{TABLE} --common --json")
+    outcome = run(f"{TABLE} --json")
     assert_scores(outcome.json())
-    assert outcome.err.splitlines()[:2] == [
+    why = "Flat has no map of 1; Old & new has no map of 1"
+    note = f"DES: 1 of 2 scenes were left out for all methods: {why}."
+    assert outcome.err.splitlines()[:3] == [
         "Datasets without maps, not scored (1): SSD",
+        note,
         "DES: Masks without a map in every folder, not scored (1): 2.png",
     ]
-    assert "DES: 1 of 2 scenes were left out" in run(f"{TABLE} --common").out
+    assert note in run(f"{TABLE} --common").out
+    flat = run("score --truth gt/DES --maps pred/Net/DES pred/Flat/DES")
+    assert "Flat/DES: 1 of 2 names are missing: 2 (--common" in flat.failure()
 
 
 @pytest.mark.slow
