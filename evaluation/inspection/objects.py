@@ -10,7 +10,7 @@ from evaluation.inspection.on_request import Objects
 from evaluation.models import Run
 from evaluation.runs.actions import MOST_CRASHES_IN_A_ROW, MOST_PROBLEMS_SHOWN
 from evaluation.runs.configuration import Outputs
-from evaluation.runs.overlap import groups_seen
+from evaluation.runs.overlap import groups_seen, set_aside_in_groups
 from pipeline.errors import InputError
 from pipeline.summarising import require_networks
 from pipeline.summarising.description import training_scenes
@@ -21,7 +21,7 @@ def seen_in_training(project: Project, scenes: Sequence[Scene]) -> set[str]:
 
     Pass whole groups: a network that saw one picture of a room has seen the room.
     """
-    return groups_seen(project.pk, scenes, training_scenes())
+    return groups_seen(project.pk, [*scenes, *set_aside_in_groups(project)], training_scenes())
 
 
 def is_seen_in_training(scene: Scene) -> bool:

@@ -26,7 +26,12 @@ from evaluation.models import Run, SaliencyMap, Score
 from evaluation.results.statistics_cache import Cost, NotReady, StaleRead, StatisticsCache
 from evaluation.results.truth_sources import TruthSource
 from evaluation.runs.configuration import MapState, expected_maps
-from evaluation.runs.overlap import has_training_scenes, scene_landmarks, scenes_without_landmarks
+from evaluation.runs.overlap import (
+    has_training_scenes,
+    scene_landmarks,
+    scenes_without_landmarks,
+    set_aside_in_groups,
+)
 from pipeline.formats.datasets import full_name
 from pipeline.metrics.dataset import METRICS, score_table
 from pipeline.metrics.profiles import DEFAULT, Profile
@@ -225,10 +230,15 @@ class ResultMatrix:
         order = np.argsort(ids)
         places = order[np.searchsorted(ids[order], entries["scene"])]
         configurations = entries["configuration"].copy()
+        aside = set_aside_in_groups(self.project)
         for run in self.runs:
-            if not (expected := expected_maps(run, () if run in unchecked else self.scenes)):
+            is_known = run not in unchecked
+            expected = (
+                expected_maps(run, self.scenes, aside) if is_known else expected_maps(run, ())
+            )
+            if not expected:
                 continue
-            if run in unchecked:
+            if not is_known:
                 self.entries[run] = NO_ENTRY.repeat(len(ids))
                 self.states[run] = np.full(len(ids), MapState.WAITING)
                 continue

@@ -19,7 +19,7 @@ from annotation.core.keys import key_of
 from annotation.models import Project, Scene
 from evaluation.models import Run, SaliencyMap
 from evaluation.runs.files import load_model
-from evaluation.runs.overlap import Grouped, groups_seen
+from evaluation.runs.overlap import GROUPED_FIELDS, Grouped, groups_seen, set_aside_in_groups
 from pipeline.errors import InputError
 from pipeline.methods.checkpoints import checkpoint_digest
 from pipeline.methods.method import Method, Value
@@ -137,11 +137,13 @@ class Outputs:
         self.project = project
         self.scenes = list(project.scenes.all() if scenes is None else scenes)
         self.runs = list(project.runs.prefetch_related("trained_models") if runs is None else runs)
-        stored, same_groups = SaliencyMap.current(project), []
-        if scenes is not None:
+        stored = SaliencyMap.current(project)
+        if scenes is None:
+            same_groups = set_aside_in_groups(project)
+        else:
             stored = stored.filter(scene__in=self.scenes)
-            related = project.scenes.filter(group__in={s.group for s in self.scenes} - {""})
-            same_groups = list(related.only("project", "dataset", "name", "group", "fingerprint"))
+            related = project.all_scenes.filter(group__in={s.group for s in self.scenes} - {""})
+            same_groups = list(related.only(*GROUPED_FIELDS))
         expected = {
             run: found
             for run in self.runs
@@ -181,8 +183,8 @@ def expected_maps(
     """Chooses the run's map for each scene. Returns None if the run cannot make maps.
 
     A scene takes the first model that was not trained on its group. That one rule covers shipped
-    models, a fixed split and cross-validation. If `scenes` are only some of the project's, pass the
-    other scenes of their groups as `same_groups`: a model that saw one has seen the whole group.
+    models, a fixed split and cross-validation. Pass the other scenes of their groups, including
+    any that are set aside, as `same_groups`: a model that saw one has seen the whole group.
     """
     if run.external_key:
         return ExpectedMaps([run.external_key], [], np.zeros(len(scenes), np.intp))

@@ -21,6 +21,8 @@ from pipeline.overlap.fingerprint import TrainingScenes
 from pipeline.overlap.landmarks import landmarks_of
 
 SCENES_PER_QUERY = 200
+# The fields that make a Scene `Grouped`.
+GROUPED_FIELDS = ("project", "dataset", "name", "group", "fingerprint")
 
 
 class Grouped(Protocol):
@@ -41,18 +43,22 @@ def has_training_scenes(run: Run) -> bool:
     return bool(run.entry and run.entry.is_trainable and not run.external_key)
 
 
+def set_aside_in_groups(project: Project) -> list[Scene]:
+    """Returns the scenes that are set aside but still show which rooms a model has seen."""
+    aside = project.all_scenes.filter(is_set_aside=True).exclude(group="").order_by()
+    return list(aside.only(*GROUPED_FIELDS))
+
+
 def groups_seen(
     project_id: int, scenes: Sequence[Grouped], fingerprints: Sequence[str], model_file: str = ""
 ) -> set[str]:
     """Returns the groups of those scenes that show one of a model's training pictures.
 
-    `fingerprints` are those of the training pictures. `model_file` is empty for a shipped model.
+    Pass whole groups, with their scenes that are set aside. `fingerprints` are those of the
+    training pictures. `model_file` is empty for a shipped model.
     """
     if not (scenes and fingerprints):
         return set()
-    # A model has seen a room even if the picture that it saw has been set aside.
-    aside = Scene.all_objects.filter(project=project_id, is_set_aside=True).exclude(group="")
-    scenes = [*scenes, *aside.only("project", "dataset", "name", "group", "fingerprint")]
     is_seen = _seen_cache(tuple(fingerprints), model_file)
     answers = [(scene, is_seen.get((scene.pk, scene.fingerprint))) for scene in scenes]
     groups = {scene.group_key for scene, answer in answers if answer}

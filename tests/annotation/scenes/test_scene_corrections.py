@@ -5,10 +5,15 @@ import shutil
 import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from annotation.models import Marking, MarkingStudy, Participant, Scene
 from annotation.studies import counting
-from evaluation.runs.overlap import groups_seen
+from evaluation.models import Run, TrainedModel
+from evaluation.results.matrix import ResultMatrix
+from evaluation.results.statistics_cache import StatisticsCache
+from evaluation.runs.configuration import MapState, Outputs
 from pipeline.formats.pictures import encode_png
 from tests.support.answers import download, rows_of
 from tests.support.archives import exported, imported
@@ -102,7 +107,16 @@ def test_a_model_has_seen_the_room_of_a_training_scene_that_is_set_aside(project
     Scene.objects.update(group="bedroom")
     seen, other = Scene.objects.all()
     project.api.patch(f"scenes/{seen.pk}", is_set_aside=True)
-    assert groups_seen(project.id, [other], [seen.fingerprint]) == {other.group_key}
+    own = other.project
+    for label in "AB":
+        run = own.runs.create(method="fusion-rc", label=label, colour=0, training={"seed": 0})
+        TrainedModel.objects.create(run=run, card=[], fingerprints=[seen.fingerprint], groups=[])
+    for scenes in (None, [other]):
+        assert Outputs(own, [run], scenes).of(run)[other].state == MapState.SEEN
+    with CaptureQueriesContext(connection) as queries:
+        matrix = ResultMatrix(StatisticsCache(own), Run.objects.all())
+    assert [states.tolist() for states in matrix.states.values()] == [[MapState.SEEN]] * 2
+    assert sum('AND "annotation_scene"."is_set_aside"' in q["sql"] for q in queries) == 1
 
 
 def test_deleting_a_scene_that_someone_holds_does_not_fail_their_answer(project):
