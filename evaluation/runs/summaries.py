@@ -15,8 +15,10 @@ from annotation.models import GroundTruth, Project, RatingStudy, Scene, Stimulus
 from annotation.scenes.filters import ALL_SCENES, SceneFilter
 from annotation.studies.actions import create_study
 from annotation.studies.scene_lists import as_stored
+from evaluation.results.matrix import ResultMatrix
+from evaluation.results.statistics_cache import StatisticsCache, retry_stale_reads
 from evaluation.results.truth_sources import source_named
-from evaluation.runs.configuration import Outputs
+from evaluation.runs.configuration import MapState
 from evaluation.runs.files import load_map
 from pipeline.errors import InputError
 from pipeline.summary import Rule, summarise_picture
@@ -24,7 +26,6 @@ from pipeline.summary import Rule, summarise_picture
 EQUAL_AREAS = "equal areas of "
 
 
-@transaction.atomic
 def create_rating_study(
     project: Project,
     scenes: SceneFilter = ALL_SCENES,
@@ -38,34 +39,44 @@ def create_rating_study(
 
     It uses the selected scenes for which all chosen runs have a map.
     """
-    outputs = Outputs(project, project.runs.filter(pk__in=run_ids))
-    if not run_ids or len(outputs.runs) != len(set(run_ids)):
-        raise InputError("Choose one or more of this project's runs.")
-    matching = set(replace(scenes, sample=None).require(project))
-    for run in outputs.runs:
-        waiting = (s.pk in matching and output.is_waiting for s, output in outputs.of(run).items())
-        if not outputs.of(run) or any(waiting):
-            raise InputError(f"{run.label} has not made all of its maps yet.")
-    pictures = {
-        scene.pk: {run.label: outputs.of(run)[scene].picture for run in outputs.runs}
-        for scene in outputs.scenes
-    }
-    lacking = {pk for pk, by_run in pictures.items() if not all(by_run.values())}
-    lack = "lacks a picture, or a map from one of these runs"
-    ids = scenes.require(project, project.scenes.exclude(rgb=""), lack, lacking)
-    maps = {str(pk): pictures[pk] for pk in ids}
+    # Outside the transaction, which every participant's save would wait for.
+    maps = retry_stale_reads(lambda: _maps_to_rate(project, scenes, run_ids))
     settings |= {"project": project, "kind": Study.Kind.RATING, "scene_filter": as_stored(scenes)}
-    study = create_study(RatingStudy, len(maps), **settings)
-    study.job = render_stimuli.start(
-        project,
-        f"Make summaries for {study.name}",
-        study_id=study.pk,
-        maps=maps,
-        rule=rule,
-        share=share,
-    )
-    study.save()
+    with transaction.atomic():
+        study = create_study(RatingStudy, len(maps), **settings)
+        study.job = render_stimuli.start(
+            project,
+            f"Make summaries for {study.name}",
+            study_id=study.pk,
+            maps=maps,
+            rule=rule,
+            share=share,
+        )
+        study.save()
     return study
+
+
+def _maps_to_rate(
+    project: Project, scenes: SceneFilter, run_ids: Collection[int]
+) -> dict[str, dict[str, str]]:
+    """Selects the study's scenes, and returns their maps as `render_stimuli` takes them."""
+    runs = list(project.runs.filter(pk__in=run_ids).prefetch_related("trained_models"))
+    if not run_ids or len(runs) != len(set(run_ids)):
+        raise InputError("Choose one or more of this project's runs.")
+    matching = replace(scenes, sample=None).require(project)
+    matrix = ResultMatrix(StatisticsCache(project), runs).only(matching, scenes.values)
+    for run in runs:
+        if run not in matrix.states or MapState.WAITING in matrix.states[run]:
+            raise InputError(f"{run.label} has not made all of its maps yet.")
+    lack = "lacks a picture, or a map from one of these runs"
+    lacking = matrix.missing_maps(runs).keys()
+    ids = scenes.require(project, project.scenes.exclude(rgb=""), lack, lacking)
+    chosen = matrix.only(ids, "rated")
+    pictures = {run.label: chosen.pictures(run) for run in runs}
+    return {
+        str(scene.pk): {label: own[scene.pk] for label, own in pictures.items()}
+        for scene in chosen.scenes
+    }
 
 
 def summary_options(study: RatingStudy) -> dict[str, Any]:
