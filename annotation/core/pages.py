@@ -10,7 +10,7 @@ from annotation.core.access import can_edit
 from annotation.core.storage import room_in
 from annotation.jobs.kinds import kinds_on
 from annotation.jobs.queues import WORKERS
-from annotation.models import Job, Project
+from annotation.models import Job, Project, Study
 
 MOST_FAILURES_SHOWN = 5
 
@@ -19,9 +19,11 @@ def project_page(
     request: HttpRequest, template: str, project: Project, **context: Any
 ) -> HttpResponse:
     """Renders a page of a project. The caller must have fetched the project for this user."""
+    viewing = Study.Kind.GAZE, Study.Kind.POINTER
     shared = {
         "project": project,
         "can_edit": can_edit(project.pk, request.user),
+        "has_viewing_study": project.studies.filter(kind__in=viewing).exists(),
         "activity": _activity(project),
     }
     return render(request, template, shared | context)
