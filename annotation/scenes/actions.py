@@ -7,8 +7,8 @@ from django.db import transaction
 from annotation.core.signals import scenes_changed
 from annotation.models import Scene
 from annotation.scenes.corrections import rename_scene, set_aside
-from annotation.scenes.datasets import move_scenes
-from pipeline.formats.spellings import DETAILS, Spellings
+from annotation.scenes.datasets import move_scenes, require_groups_apart
+from pipeline.formats.spellings import DETAILS, Spellings, spelling_key
 
 
 @transaction.atomic
@@ -23,6 +23,9 @@ def change_scene(scene: Scene, **fields: Any) -> None:
     if "is_set_aside" in fields:
         set_aside(scene.project, [scene.pk], fields.pop("is_set_aside"))
     if (dataset := fields.pop("dataset", scene.dataset)) != scene.dataset:
+        # The page's form sends the group even if it was not edited.
+        if spelling_key(fields.get("group", scene.group)) == spelling_key(scene.group):
+            require_groups_apart(scene.project, {scene.pk}, dataset)
         move_scenes(scene.project, [scene.pk], dataset)
     others = Scene.objects.filter(project=scene.project_id).exclude(pk=scene.pk)
     edited = {name: value for name, value in fields.items() if value != getattr(scene, name)}

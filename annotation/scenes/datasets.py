@@ -58,7 +58,8 @@ def require_groups_apart(project: Project, ids: set[int], dataset: str) -> None:
     if twice := sorted(g for g, count in Counter(g for g, _ in groups).items() if count > 1):
         raise InputError(
             f"That would merge groups of different datasets: {some_of(twice)}. "
-            "Rename those groups first, or set the group in the same edit."
+            "Rename those groups first. If they are one room, tick its scenes on the Scenes page, "
+            "and set both their dataset and their group."
         )
 
 

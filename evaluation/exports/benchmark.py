@@ -114,9 +114,11 @@ def _legend(source: TruthSource, content: str) -> list[str]:
 def _manifest(truths: list[GroundTruth], stems: dict[int, str]) -> Iterator[list]:
     """Yields the header and rows of scenes.csv."""
     has_datasets = any(truth.scene.dataset for truth in truths)
+    is_mixed = len({truth.scene.has_picture for truth in truths}) > 1
     yield [
         "name", "group", "scene_type", "split", "tags", *CAMERA_COLUMNS, "depth_scale", "near",
         "answers", "original_name", "assumed", *(["dataset"] if has_datasets else []),
+        *(["has_picture"] if is_mixed else []),
     ]  # fmt: skip
     for truth in truths:
         scene = truth.scene
@@ -133,6 +135,7 @@ def _manifest(truths: list[GroundTruth], stems: dict[int, str]) -> Iterator[list
             scene.name,
             ", ".join(name for name, is_assumed in assumed.items() if is_assumed),
             *([scene.dataset] if has_datasets else []),
+            *(["yes" if scene.has_picture else "no"] if is_mixed else []),
         ]
 
 

@@ -99,6 +99,14 @@ class SceneFiles:
         return next(given, DepthOptions())
 
 
+def mask_alone(name: str, mask: Path) -> SceneFiles:
+    """Returns the files of a scene that has only a mask."""
+    return SceneFiles(name, mask, truth=mask, has_picture=False, read_rgb=_read_blank)
+
+
+_read_blank = picture_reader(lambda mask: blank_picture(*mask.size))
+
+
 @dataclass
 class Listing:
     """The scenes and problems found in a folder.
@@ -154,9 +162,11 @@ class Listing:
 class Search:
     """The folder being searched, the parts that are wanted, and the user's options.
 
-    `parts` are "rgb" and any of "depth", "truth" and "labels".
+    `parts` are "rgb" and any of "depth", "truth" and "labels". `lone_masks` are those that the
+    manifest says have no picture, each as its dataset's key and its name in lower case.
     """
 
     root: Path
     parts: frozenset[str]
     options: ImportOptions
+    lone_masks: frozenset[tuple[str, str]] = frozenset()

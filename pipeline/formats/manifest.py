@@ -27,6 +27,7 @@ COLUMNS = (
     "depth_scale",
     "near",
     "assumed",
+    "has_picture",
 )
 PATH_WORDS = {
     "rgb": ("rgb", "image", "picture", "color", "colour"),
@@ -97,6 +98,7 @@ def read_manifest(table: Table, names: Collection[str]) -> dict[str, Details]:
     rows: dict[str, Row] = {}
     strays = []
     for row in table.rows(("name",), COLUMNS):
+        _has_picture(row)  # the layouts have used it, and leave its errors to be reported here
         meant = _scene_meant(row, spellings, numbered)
         if meant is None:
             strays.append(row)
@@ -106,6 +108,16 @@ def read_manifest(table: Table, names: Collection[str]) -> dict[str, Details]:
         stray = full_name(_dataset(strays[0]), strays[0].text("name"))
         raise strays[0].error(f"no picture is called {stray!r}, and {unlisted[0]!r} has no row")
     return dict(zip(rows, details_of(list(rows.values())), strict=True))
+
+
+def without_pictures(table: Table) -> frozenset[tuple[str, str]]:
+    """Returns the scenes that the table says have only a mask, as `Search.lone_masks` has them."""
+    rows = table.rows(("name",), COLUMNS) if "has_picture" in table.places else ()
+    return frozenset(
+        (dataset_key(_dataset(row)), row.text("name").casefold())
+        for row in rows
+        if not _has_picture(row)
+    )
 
 
 def details_of(rows: list[Row]) -> list[Details]:
@@ -190,6 +202,12 @@ def _assumed(row: Row) -> frozenset[str]:
     if not words <= {"unit", "camera"}:
         raise row.error(f"assumed must be unit, camera or both, not {row.cells['assumed']!r}")
     return words
+
+
+def _has_picture(row: Row) -> bool:
+    if (text := row.cells["has_picture"].casefold()) not in ("", "yes", "no"):
+        raise row.error(f"has_picture must be yes or no, not {row.cells['has_picture']!r}")
+    return text != "no"
 
 
 def _near(row: Row) -> Near | None:

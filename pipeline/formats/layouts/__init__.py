@@ -7,11 +7,13 @@ layouts, and `unread` lists the files that no scene uses.
 
 import re
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pipeline.errors import InputError
 from pipeline.formats.datasets import MAP_FOLDERS, dataset_key, dataset_of
 from pipeline.formats.depth_sets import DepthSet
 from pipeline.formats.folders import entries, folder_name, some_of
@@ -29,7 +31,7 @@ from pipeline.formats.layouts import (
 from pipeline.formats.layouts.named_folders import NAMES, plain_name
 from pipeline.formats.layouts.unread import unread_in, unread_note
 from pipeline.formats.listing import Listing, SceneFiles, Search
-from pipeline.formats.manifest import open_manifest, read_manifest, tags_in
+from pipeline.formats.manifest import open_manifest, read_manifest, tags_in, without_pictures
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.problems import Problem
 from pipeline.formats.spellings import Spellings
@@ -78,6 +80,7 @@ def find_scenes(
     listing = listed.find(manifest, root, search) if manifest else None
     if listing is None:
         inside = entries(root) if source in (root, manifest) else [source]
+        search = _with_lone_masks(search, manifest) if manifest else search
         listing = _walk(root, inside, search, reads_tables=not manifest, is_alone=True)
         if manifest:
             _add_details(listing, manifest, search)
@@ -122,6 +125,7 @@ def _walk(
     for table in ours or tables:
         if listing := listed.find(table, folder, search):
             return listing
+        search = _with_lone_masks(search, table)
     if datasets := by_dataset.find(folder, inside, search):
         listing = _merged(datasets, search, are_datasets=True)
     else:
@@ -149,6 +153,13 @@ def _walk(
     if listing.scenes and reads_tables:
         _use_tables(listing, inside, search)
     return listing
+
+
+def _with_lone_masks(search: Search, table: Path) -> Search:
+    with suppress(InputError, OSError):  # reported when the table is read for its details
+        lone = without_pictures(open_manifest(table, search.options.columns))
+        return replace(search, lone_masks=search.lone_masks | lone)
+    return search
 
 
 def _loops(folder: Path) -> bool:

@@ -4,14 +4,13 @@ Toolboxes need only the masks, so masks without pictures are scenes too.
 """
 
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 
 from pipeline.formats.datasets import dataset_key
 from pipeline.formats.folders import NOTES, entries, name_of
 from pipeline.formats.layouts.matching import add_matched, usable, without_word
 from pipeline.formats.layouts.named_folders import NAMES, plain_name
-from pipeline.formats.listing import Listing, Search, blank_picture, picture_reader
+from pipeline.formats.listing import Listing, Search, mask_alone
 from pipeline.formats.problems import Problem
 
 TITLE = "A folder for each dataset"
@@ -91,11 +90,8 @@ def _listing(folders: dict[str, Path], search: Search) -> Listing:
         shorter = [without_word(name_of(scene.rgb), "truth") for scene in listing.scenes]
         names = shorter if all(shorter) else [None] * len(shorter)
         listing.scenes = [
-            replace(s, name=name or s.name, truth=s.rgb, has_picture=False, read_rgb=_read_blank)
-            for s, name in zip(listing.scenes, names, strict=True)
+            mask_alone(name or scene.name, scene.rgb)
+            for scene, name in zip(listing.scenes, names, strict=True)
         ]
         listing.notes.append(NO_PICTURES)
     return listing
-
-
-_read_blank = picture_reader(lambda mask: blank_picture(*mask.size))

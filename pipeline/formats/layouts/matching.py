@@ -8,8 +8,9 @@ from pathlib import Path
 from PIL import Image
 
 from pipeline.errors import InputError
+from pipeline.formats.datasets import MASK_FOLDERS, dataset_key, dataset_of
 from pipeline.formats.folders import NOTES, name_of, why_unusable
-from pipeline.formats.listing import Listing, SceneFiles, Search
+from pipeline.formats.listing import Listing, SceneFiles, Search, mask_alone
 from pipeline.formats.pictures import FORMATS
 from pipeline.formats.problems import OpenQuestion, Problem
 
@@ -134,7 +135,7 @@ def add_matched(files: dict[str, list[Path]], listing: Listing, search: Search) 
     """Adds a scene to the listing for each picture. `files` has the paths of each part.
 
     A picture may lack depth, a mask or labels. One of those without a picture is a problem, since
-    it is most often a pair whose names differ.
+    it is most often a pair whose names differ, unless it is among the search's `lone_masks`.
     """
     scenes: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
     for path in files["rgb"]:
@@ -145,7 +146,9 @@ def add_matched(files: dict[str, list[Path]], listing: Listing, search: Search) 
         taken = {pictures.by_name(path, part) for path in paths}
         for path in paths:
             owner = pictures.owner_of(path, part)
-            if owner and (owner not in taken or pictures.by_name(path, part)):
+            if part == "truth" and _is_lone(path, search) and not pictures.by_name(path, part):
+                listing.scenes.append(mask_alone(name_of(path), path))
+            elif owner and (owner not in taken or pictures.by_name(path, part)):
                 scenes[owner][part].append(path)
             else:
                 cause = f"no picture is called {name_of(path)!r}"
@@ -157,6 +160,16 @@ def add_matched(files: dict[str, list[Path]], listing: Listing, search: Search) 
             is_disparity = depth is not None and says_disparity(depth, rgb)
             scene = SceneFiles(name_of(rgb), rgb, depth, truth, labels, is_disparity=is_disparity)
             listing.scenes.append(scene)
+
+
+def _is_lone(mask: Path, search: Search) -> bool:
+    if not search.lone_masks:
+        return False
+    dataset = dataset_key(dataset_of(mask.parent))
+    return (
+        "" if dataset in MASK_FOLDERS else dataset,
+        name_of(mask).casefold(),
+    ) in search.lone_masks
 
 
 def says_disparity(depth: Path, rgb: Path) -> bool:

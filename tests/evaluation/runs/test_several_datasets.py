@@ -2,20 +2,24 @@
 
 import io
 import json
+import re
 import zipfile
 
 import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from PIL import Image
 
 from annotation.core import blobs
-from annotation.models import GroundTruth, MarkingStudy, Scene, Viewing
+from annotation.models import GroundTruth, MarkingStudy, Scene, Stimulus, Viewing
 from evaluation.models import Run, TrainedModel
 from pipeline.attention.folders import pair_fixations
 from pipeline.attention.screen import Screen
 from pipeline.errors import InputError
 from pipeline.formats.answers import FORMATS
+from pipeline.formats.scenes import find_scenes
 from tests.pipeline.scene_files import HEIGHT, WIDTH, millimetres, object_mask, photo, write
 from tests.support.archives import exported, imported
 from tests.support.client import ProjectClient, finish_jobs
@@ -183,6 +187,59 @@ def test_renaming_and_moving_keep_training_known_and_imports_in_place(filled, be
     assert Run.objects.get().was_trained_on("RGBD135")
     assert "3 already there" in filled.import_folder(benchmark)["message"]
     assert "RGBD135" in filled.api.page(f"/{filled.at}/settings/")
+
+
+def test_moving_one_scene_does_not_merge_two_rooms_of_one_name(filled):
+    at = f"scenes/{Scene.objects.get(name='2').pk}"
+    for group in ({}, {"group": "room"}, {"group": "Room"}):
+        assert "merge groups" in filled.api.patch(at, 400, dataset="DES", **group)["detail"]
+    assert names(filled) == list(MASKS)
+    assert filled.api.patch(at, dataset="DES", group="hall")["dataset"] == "DES"
+
+
+def test_the_attention_tab_waits_for_a_study_of_its_kind(filled):
+    tab = f'href="/{filled.at}/attention/"'
+    studies = filled.api.page(f"/{filled.at}/studies/")
+    assert tab not in studies
+    assert all(f"/attention/{part}/" in studies for part in ("stimuli", "import"))
+    filled.study("pointer")
+    assert tab in filled.api.page(f"/{filled.at}/scenes/")
+
+
+@pytest.mark.parametrize("folder", ["", "DUT/"])
+def test_a_download_in_which_only_some_scenes_have_pictures_imports_again(site, tmp_path, folder):
+    site.import_folder(
+        write(tmp_path / "masks", {f"gt/{folder}{n}.png": object_mask() for n in "12"})
+    )
+    site.import_folder(write(tmp_path / "pictures", {f"rgb/{folder}2.png": photo()}))
+    truth = unpacked(site, f"{site.at}/truth-files", tmp_path / "truth", content="benchmark")
+    copy = Scene.objects.filter(project=ProjectClient("bo", truth).id)
+    found = {scene.full_name: (scene.has_picture, scene.truths.count()) for scene in copy}
+    assert found == {f"{folder}1": (False, 1), f"{folder}2": (True, 1)}
+    table = truth / "scenes.csv"
+    table.write_text(table.read_text().replace(",no", ",maybe"))
+    causes = " ".join(problem.cause for problem in find_scenes(truth).problems)
+    assert "must be yes or no" in causes
+    table.unlink()
+    assert [problem.cause for problem in find_scenes(truth).problems] == [
+        "no picture is called '1'"
+    ]
+
+
+@pytest.mark.slow
+def test_a_sampled_rating_study_has_only_scenes_with_maps_and_reads_no_others(filled, tmp_path):
+    maps = files("Exact", {name: MASKS[name] for name in ("DES/1", "DUT/2")})
+    upload, _ = paired(filled, write(tmp_path / "pred", maps))
+    run = filled.api.post(f"{upload}/accept")["id"]
+    study, _ = filled.study("rating", run_ids=[run], viewers=1, sample=2)
+    shown = Stimulus.objects.filter(study=study, role="summary")
+    assert {s.scene.full_name: blobs.load_mask(s.source).tolist() for s in shown} == {
+        name: (MASKS[name] > 0).tolist() for name in ("DES/1", "DUT/2")
+    }
+    with CaptureQueriesContext(connection) as queries:
+        filled.api.post(f"{filled.at}/rating-studies", name="B", run_ids=[run], viewers=1, sample=1)
+    (read,) = [q["sql"] for q in queries if '"evaluation_saliencymap"."picture"' in q["sql"]]
+    assert re.search(r" IN \(\d+\)", read)
 
 
 @pytest.mark.slow
