@@ -42,9 +42,9 @@ def submit_viewing(
     content = {
         "scene": scene,
         "path": path,
-        "points": dwell_points(path, 1000 * min(shown, planned), scene.width, scene.height),
         "is_interrupted": is_interrupted or abs(shown - planned) > LEEWAY_SECONDS,
         "device": device,
         "shown_width": shown_width,
     }
-    return store_answer(Viewing, participant, key, seconds, **content)
+    points = dwell_points(path, 1000 * min(shown, planned), scene.width, scene.height)
+    return store_answer(Viewing, participant, key, seconds, derived={"points": points}, **content)

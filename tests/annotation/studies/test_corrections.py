@@ -5,13 +5,13 @@ from itertools import permutations
 
 import pytest
 
-from annotation.models import GazeStudy, Marking, MarkingStudy, Vote
+from annotation.models import GazeStudy, Marking, MarkingStudy, Viewing, Vote
 from annotation.studies import counting
 from annotation.studies.participants.description import participant_sentences
 from tests.support.answers import download, rows_of
 from tests.support.client import finish_jobs
 from tests.support.rooms import NAMES, box, read_picture
-from tests.support.viewers import gaze_study, pointer_study
+from tests.support.viewers import gaze_study, look, pointer_study
 
 
 def salient_pixels(project, scene):
@@ -167,3 +167,16 @@ def test_a_voided_recording_leaves_a_gaze_study(single):
     single.api.patch(f"viewings/{first['id']}", is_void=True)
     gaze = GazeStudy.objects.get()
     assert counting.counted_ids(gaze) == {second["scene"]: [second["id"]]}
+
+
+def test_a_viewing_that_is_sent_again_after_an_upgrade_is_not_refused(single):
+    """Its receipt was lost, and version 0.2.0 found other dwell points in the same path."""
+    _, (viewer, *_) = single.study("pointer")
+    (scene,), key = viewer.scenes, uuid.uuid4()
+    path = [[0, 80, 60], [3000, 20, 20]]
+    look(viewer, scene, key=key, path=path)
+    Viewing.objects.update(points=[[20, 20, 3000, 3000]])
+    again = {"key": key, "item": scene, "path": path, "seconds": 6}
+    viewer.api.call("post", f"{viewer.at}/viewings", again, 200)
+    assert Viewing.objects.get().points == [[20, 20, 3000, 3000]]
+    viewer.api.call("post", f"{viewer.at}/viewings", again | {"path": path[:1]}, 400)
