@@ -17,5 +17,6 @@ class AnnotationConfig(AppConfig):
             "studies.marking.click_segmentation",
             "studies.marking.ground_truth",
             "studies.scene_lists",
+            "studies.task.pictures",
         ):
             import_module(f"annotation.{module}")

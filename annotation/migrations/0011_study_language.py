@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("annotation", "0010_renditions"),
+        ("annotation", "0010_scene_source_bytes"),
     ]
 
     operations = [

@@ -11,7 +11,6 @@ from annotation.models.marking import (
 )
 from annotation.models.projects import Membership, Project
 from annotation.models.rating import Pointing, RatingStudy, Stimulus, Vote
-from annotation.models.renditions import Rendition
 from annotation.models.scenes import Scene
 from annotation.models.studies import Answer, Participant, Refusal, RevokedLink, Study, StudyScene
 from annotation.models.uploads import Upload, UploadedFile
@@ -41,7 +40,6 @@ __all__ = [
     "Project",
     "RatingStudy",
     "Refusal",
-    "Rendition",
     "RevokedLink",
     "Scene",
     "Selection",

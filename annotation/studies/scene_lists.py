@@ -9,6 +9,7 @@ from annotation.core.signals import scenes_changed
 from annotation.models import MarkingStudy, Project, Study, StudyScene
 from annotation.scenes.filters import SceneFilter
 from annotation.studies.marking.click_segmentation import queue_encodings
+from annotation.studies.task.pictures import queue_copies
 
 
 def as_stored(scene_filter: SceneFilter) -> dict[str, Any] | None:
@@ -34,3 +35,4 @@ def extend_lists(project: Project, **_: Any) -> None:
     for study in MarkingStudy.objects.filter(project=project):
         take_later_scenes(study)
     queue_encodings(project)
+    queue_copies(project)

@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("annotation", "0010_renditions"),
+        ("annotation", "0010_scene_source_bytes"),
         ("evaluation", "0005_run_scenes"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]

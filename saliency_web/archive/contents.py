@@ -60,7 +60,6 @@ LEFT_OUT = {
     "Part of no project that has members": {"evaluation.Trial"},
     "Made again when needed": {
         "annotation.Encoding",
-        "annotation.Rendition",
         "annotation.Selection",
         "evaluation.Memo",
         "evaluation.SceneLandmarks",

@@ -24,6 +24,7 @@ from django.utils import timezone
 
 from annotation.core import blobs
 from annotation.models import Job
+from annotation.studies.task.pictures import copies_to_keep
 from pipeline.errors import InputError
 from saliency_web.archive.importing import discard_unfinished
 from saliency_web.models import UnusedFile
@@ -93,7 +94,7 @@ def delete_listed(entry: UnusedFile) -> bool:
 def update_list() -> None:
     """Makes the UnusedFile table match the stored files that no row refers to."""
     unused = set(ownership.stored_names())
-    unused -= files_of_site(apps, DEFAULT_DB_ALIAS)
+    unused -= files_of_site(apps, DEFAULT_DB_ALIAS) | copies_to_keep()
     listed = set(UnusedFile.objects.values_list("name", flat=True))
     for names in batches(listed - unused):
         UnusedFile.objects.filter(name__in=names).delete()

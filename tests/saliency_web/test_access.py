@@ -105,8 +105,6 @@ def test_fetching_a_link_changes_nothing(fixtures):
             with CaptureQueriesContext(connection) as queries:
                 scanner.get(address)
             writes = [q["sql"] for q in queries if re.match("INSERT|UPDATE|DELETE", q["sql"])]
-            # The first request for a picture stores its small copy, which says nothing of anyone.
-            writes = [sql for sql in writes if 'INSERT INTO "annotation_rendition"' not in sql]
             assert (writes, "saliency_session" in scanner.cookies) == ([], False), route
 
 

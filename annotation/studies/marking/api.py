@@ -37,7 +37,7 @@ from annotation.studies.task.api import (
     answering,
     tuples,
 )
-from annotation.studies.task.pictures import send_rendition
+from annotation.studies.task.pictures import send_copy
 from pipeline.backbones import lazy_sam
 from pipeline.errors import InputError
 from pipeline.formats.depth import colourise
@@ -201,7 +201,7 @@ class TaskDepth(TaskView):
         self.require("shows_depth")
         if not (scene := self.scene(pk)).depth:
             raise Http404("This scene has no depth.")
-        return send_rendition(
+        return send_copy(
             request, scene, "depth", lambda: colourise(scene.load_frame().require_depth())
         )
 

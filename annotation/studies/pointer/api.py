@@ -25,7 +25,7 @@ from annotation.studies.api import (
 from annotation.studies.kind import PRACTICE_ROOM
 from annotation.studies.pointer import actions, answers
 from annotation.studies.task.api import AnswerSerializer, AnswerView, TaskView, answering
-from annotation.studies.task.pictures import send_rendition
+from annotation.studies.task.pictures import send_copy
 from pipeline.attention.blurring import blur_all
 from pipeline.formats.compression import jpeg_within
 from pipeline.formats.pictures import read_rgb
@@ -155,7 +155,7 @@ class TaskBlurred(TaskView):
                 lambda: jpeg_within(blur_all(read_rgb(room), percent), room.stat().st_size),
             )
         scene = self.scene(pk)
-        return send_rendition(
+        return send_copy(
             request, scene, part, lambda: blur_all(blobs.load_picture(scene.rgb), percent)
         )
 

@@ -40,7 +40,7 @@ from annotation.studies.task.api import (
     answering,
     tuples,
 )
-from annotation.studies.task.pictures import send_rendition
+from annotation.studies.task.pictures import send_copy
 
 
 class RatingStudySerializer(StudySerializer):
@@ -170,7 +170,7 @@ class TaskSummary(TaskView):
         """A summary to rate."""
         stimulus = get_object_or_404(Stimulus, study=self.participant.study_id, pk=pk)
         render = partial(blobs.load_picture, stimulus.picture)
-        return send_rendition(request, stimulus.scene, "summary", render, stimulus)
+        return send_copy(request, stimulus.scene, f"summary {stimulus.pk}", render)
 
 
 ROUTES = {

@@ -23,7 +23,7 @@ from annotation.studies.assignment import join
 from annotation.studies.languages import ENGLISH, in_language_of
 from annotation.studies.task import answers
 from annotation.studies.task.participant_task import answered_items, decline, take_task
-from annotation.studies.task.pictures import send_rendition
+from annotation.studies.task.pictures import send_copy
 from pipeline.errors import InputError
 
 MOST_POINTS = 20
@@ -265,4 +265,4 @@ class TaskScene(TaskView):
     @picture_schema
     def get(self, request: Request, token: str, pk: int) -> Any:
         """The colour picture of a scene in the task. Stretch it to the item's size."""
-        return send_rendition(request, self.scene(pk))
+        return send_copy(request, self.scene(pk))

@@ -1,17 +1,26 @@
-"""Sends participants their pictures, each small enough for a phone's connection."""
+"""Sends participants copies of their pictures, each small enough for a phone's connection.
+
+A copy is a stored file that is named by what it was made from. It has no row, so fetching a picture
+writes nothing to the database. The collection of unused files spares only the copies of scenes' own
+pictures: the others are made again when they are needed.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from django.db import OperationalError, transaction
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db.models import F
 from rest_framework.request import Request
 
 from annotation.core import blobs
 from annotation.core.api import send_picture
 from annotation.core.keys import key_of
-from annotation.models import Rendition, Scene, Stimulus
+from annotation.jobs.kinds import job_handler
+from annotation.jobs.progress import Progress
+from annotation.models import Project, Scene, Study
 from pipeline.formats.compression import jpeg_within, likely_bytes, png_within
 
 MOST_BYTES = 1_000_000
@@ -19,41 +28,70 @@ MOST_BYTES = 1_000_000
 MOST_GROWTH, MOST_GROWTH_OF_ESTIMATE = 1.5, 1.2
 # Raise it whenever a change moves a pixel that is sent.
 VERSION = 1
+# The part that is the scene's own picture.
+RGB = "rgb"
+# A picture with more takes too long to encode while someone waits for it.
+MANY_PIXELS = 1_000_000
+
+Render = Callable[[], np.ndarray]
 
 
-def send_rendition(
-    request: Request,
-    scene: Scene,
-    part: str = "rgb",
-    render: Callable[[], np.ndarray] | None = None,
-    stimulus: Stimulus | None = None,
-) -> Any:
+def send_copy(request: Request, scene: Scene, part: str = RGB, render: Render | None = None) -> Any:
     """Responds with the scene's picture, or with the one that `render` makes, called `part`.
 
     It may have fewer pixels than the scene. Its ETag comes from no content, which would show which
     summaries are repeats.
     """
-    key = key_of(
-        VERSION, scene.content_key, scene.source_bytes, part, str(stimulus and stimulus.pk)
-    )
-    which = {"scene": scene, "stimulus": stimulus, "part": part}
-    if found := Rendition.objects.filter(**which, key=key).first():
-        tag = f"{key}.{found.file.rpartition('.')[2]}"
-        return send_picture(request, tag, lambda: blobs.load(found.file).getvalue())
-    content, extension = _encode(scene, render)
-    with suppress(OSError, OperationalError):  # on a full disk, the study goes on without the copy
-        stored = {"key": key, "file": blobs.store(content, extension)}
-        with transaction.atomic():
-            owner = stimulus or scene
-            if type(owner)._base_manager.filter(pk=owner.pk).exists():
-                Rendition.objects.update_or_create(**which, defaults=stored)
-    return send_picture(request, f"{key}.{extension}", lambda: content)
+    name = _name(scene.content_key, scene.source_bytes, part)
+    try:
+        content = blobs.load(name).getvalue()
+    except FileNotFoundError:
+        content = _encode(scene, render)
+        with suppress(OSError):  # on a full disk, the study goes on without the stored copy
+            default_storage.save(name, ContentFile(content))
+    extension = "png" if content.startswith(b"\x89PNG") else "jpg"
+    return send_picture(request, f"{name}.{extension}", lambda: content)
 
 
-def _encode(scene: Scene, render: Callable[[], np.ndarray] | None) -> tuple[bytes, str]:
-    """Returns a picture's file and its extension.
+def copies_to_keep() -> set[str]:
+    """Returns the names that the copies of all scenes' own pictures have, or will have."""
+    rows = Scene.all_objects.order_by().values_list("content_key", "source_bytes")
+    return {_name(*row) for row in rows}
 
-    A picture is a PNG only if the scene's own is, so that the format tells no summary from another.
+
+def queue_copies(project: Project) -> None:
+    """Has a worker copy the large pictures of the open studies, before participants ask."""
+    if _large_scenes(project):
+        copy_large_pictures.start(project, "Prepare participants' pictures")
+
+
+@job_handler("copy-pictures", "heavy-bulk", is_automatic=True)
+def copy_large_pictures(progress: Progress, project: Project) -> None:
+    for pk in progress.track(_large_scenes(project), "Compressing pictures"):
+        for scene in Scene.objects.filter(pk=pk):  # unless it was removed meanwhile
+            if not default_storage.exists(name := _name(scene.content_key, scene.source_bytes)):
+                default_storage.save(name, ContentFile(_encode(scene)))
+
+
+def _large_scenes(project: Project) -> list[int]:
+    """Returns the ids of the large scenes that the project's open studies show to people."""
+    large = project.scenes.alias(pixels=F("width") * F("height")).filter(pixels__gt=MANY_PIXELS)
+    if not large.exists():
+        return []
+    studies = (study.specific for study in project.studies.filter(state=Study.State.OPEN))
+    shown = (large.filter(pk__in=s.all_scenes.values("id")) for s in studies if s.has_links)
+    return sorted({pk for scenes in shown for pk in scenes.values_list("id", flat=True)})
+
+
+def _name(content_key: str, source_bytes: int | None, part: str = RGB) -> str:
+    key = key_of(VERSION, content_key, source_bytes, part)
+    return f"{key[:2]}/{key[2:]}.copy"
+
+
+def _encode(scene: Scene, render: Render | None = None) -> bytes:
+    """Returns a picture as a PNG or a JPEG.
+
+    It is a PNG only if the scene's own is, so that the format tells no summary from another.
     """
     rgb = blobs.load_picture(scene.rgb)
     if scene.source_bytes:
@@ -64,4 +102,4 @@ def _encode(scene: Scene, render: Callable[[], np.ndarray] | None) -> tuple[byte
     if render:
         rgb = render()
         lossless = lossless and png_within(rgb, most)
-    return (lossless, "png") if lossless else (jpeg_within(rgb, most), "jpg")
+    return lossless or jpeg_within(rgb, most)
