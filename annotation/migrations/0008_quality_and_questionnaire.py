@@ -86,7 +86,7 @@ class Migration(migrations.Migration):
                     ("pending", "Has gold scenes left to do"),
                     ("approval", "Awaits approval"),
                     ("screened-out", "Failed the qualification round"),
-                    ("failed", "Failed the hidden gold scenes"),
+                    ("failed", "Failed the gold scenes"),
                     ("corner", "Marks the same corner of every scene"),
                     ("preview", "Looks like a preview on Prolific"),
                 ],

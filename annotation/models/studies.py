@@ -187,7 +187,7 @@ class Participant(models.Model):
         PENDING = "pending", "Has gold scenes left to do"
         APPROVAL = "approval", "Awaits approval"
         SCREENED_OUT = "screened-out", "Failed the qualification round"
-        FAILED = "failed", "Failed the hidden gold scenes"
+        FAILED = "failed", "Failed the gold scenes"
         CORNER = "corner", "Marks the same corner of every scene"
         PREVIEW = "preview", "Looks like a preview on Prolific"
 

@@ -10,10 +10,20 @@ from itertools import count
 
 from django.core.files import File
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
 from annotation.core.signals import scene_replaced, scenes_changed
 from annotation.imports.scenes.saving import content_key_of, picture_fields
-from annotation.models import Blur, GroundTruth, Project, Scene, StudyScene
+from annotation.models import (
+    Blur,
+    GroundTruth,
+    Project,
+    Scene,
+    Stimulus,
+    Study,
+    StudyScene,
+    Viewing,
+)
 from annotation.studies.kind import kind_of
 from pipeline.errors import InputError
 from pipeline.formats.datasets import full_name
@@ -113,6 +123,21 @@ def replace_picture(old: Scene, picture: File, keeps_files: bool = False) -> Sce
         scene_replaced.send(Scene, project=new.project, old=old, new=new)
         scenes_changed.send(Scene, project=new.project)
     return new
+
+
+def studies_that_lose(scene: Scene) -> QuerySet[Study]:
+    """Returns the studies in which a new picture would not take the place of this one.
+
+    They have summaries, eye-tracking recordings or blurred variants of it.
+    """
+    variants = Scene.objects.filter(blur__original=scene)
+    is_its = Q(scene=scene) | Q(scene__in=variants)
+    recorded = Viewing.objects.filter(is_its).values("participant__study")
+    return scene.project.studies.filter(
+        Q(pk__in=Stimulus.objects.filter(is_its).values("study"))
+        | Q(pk__in=StudyScene.objects.filter(scene__in=variants).values("study"))
+        | Q(pk__in=recorded, kind=Study.Kind.GAZE)
+    )
 
 
 def _require_replaceable(scene: Scene, rgb_key: str) -> None:

@@ -14,6 +14,7 @@ from annotation.studies.kind import kind_of
 from annotation.studies.participants import questionnaire
 from annotation.studies.participants.erasure import forget_name
 from annotation.studies.scene_lists import list_scenes
+from annotation.studies.task.pictures import queue_copies
 from pipeline.errors import InputError
 
 
@@ -37,6 +38,7 @@ def create_study(
     if study.has_links and not study.open_places:
         add_participants(study, study.people_needed(scene_count), is_simulated=simulated)
     kind_of(study).apply_settings()
+    queue_copies(study.project)
     return study
 
 
@@ -70,6 +72,7 @@ def change_study(study: Any, **fields: Any) -> None:
     if "state" in changed and study.state != Study.State.CLOSED:
         for kind in Answer.__subclasses__():
             study.answers(kind).update(is_late=False)
+        queue_copies(study.project)
     kind_of(study).apply_settings()
 
 
@@ -121,6 +124,9 @@ def void_answer(answer: Answer, is_void: bool = True) -> None:
     The person's corrections and repeats of it are voided with it, or one of them would count next.
     """
     answer.refresh_from_db()
+    # They may have seen its mask, and someone who has finished would never be tested again.
+    if getattr(answer, "gold_kappa", None) is not None:
+        raise InputError("An answer on a gold scene is a test: approve or exclude the person.")
     if is_void == answer.is_void:
         return
     same_item = {"participant": answer.participant_id, answer.item_field: answer.item_id}

@@ -25,6 +25,7 @@ class Evidence:
 
     kappas: dict[int, float] = field(default_factory=dict)
     corners: list[int] = field(default_factory=list)
+    has_begun_share: bool = False
 
     @property
     def mean_kappa(self) -> float | None:
@@ -56,6 +57,7 @@ def evidence_of(study: Study, people: Collection[Participant] | None = None) -> 
         is_latest = statuses[pk] == counting.COUNTED
         if is_latest:
             found[person].corners.append(corner)
+        found[person].has_begun_share |= kappa is None and reason != counting.OUTDATED
         if kappa is None or reason or scene not in roles:
             continue
         if roles[scene] == Role.QUALIFICATION:  # after their first answer they saw the mask
@@ -84,14 +86,13 @@ def _decide(study: Any, person: Participant, roles: dict[int, str], evidence: Ev
         return ""
     if person.is_prolific_preview:
         return Withheld.PREVIEW
-    for role, verdict in (
-        (Role.QUALIFICATION, Withheld.SCREENED_OUT),
-        (Role.HIDDEN, Withheld.FAILED),
-    ):
+    for role in (Role.QUALIFICATION, Role.HIDDEN):
         scenes = {scene for scene in roles if roles[scene] == role}
         is_complete = scenes and scenes <= evidence.kappas.keys()
         if is_complete and fmean(evidence.kappas[scene] for scene in scenes) < study.pass_mark:
-            return verdict
+            # Screening out ends the task. It must not cost someone who was let in their pay.
+            is_screened_out = role == Role.QUALIFICATION and not evidence.has_begun_share
+            return Withheld.SCREENED_OUT if is_screened_out else Withheld.FAILED
     if evidence.marks_one_corner and study.checks_corners:
         return Withheld.CORNER
     if roles.keys() - evidence.kappas.keys():

@@ -12,6 +12,7 @@ from annotation.core.access import fetch
 from annotation.core.pages import project_page
 from annotation.models import Marking, Scene
 from annotation.scenes.api import ReplacementSerializer, SceneSerializer
+from annotation.scenes.corrections import studies_that_lose
 from annotation.scenes.filters import ALL_SCENES, SceneFilter, SceneFilterSerializer
 from annotation.scenes.views import SCENES_PER_PAGE
 from annotation.studies import counting
@@ -57,6 +58,8 @@ def scene_page(request: HttpRequest, pk: int) -> HttpResponse:
         scene=scene,
         scene_form=SceneSerializer(scene),
         replacement_form=ReplacementSerializer(),
+        studies_that_lose=studies_that_lose(scene).values_list("name", flat=True),
+        gold_in=scene.gold_scenes.values_list("study__name", flat=True),
         sources=sources,
         source=source,
         profiles=PROFILES.values(),

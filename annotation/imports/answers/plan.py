@@ -80,6 +80,12 @@ def make_plan(progress: Progress, project: Project, scan: Scan, study_id: int | 
         if others := sorted({a.scene for a in scan.answers if scene_ids[a.scene] not in own}):
             raise InputError(f"{study.name} lacks {some_of(others)}: import into a new study.")
         _refuse(progress, _compare(plan, study))
+        gold = set(study.gold_scenes.values_list("scene", flat=True))
+        if tests := sorted({a.scene for a in plan.new if scene_ids[a.scene] in gold}):
+            raise InputError(
+                f"Gold scenes of {study.name} take no imported answers: {some_of(tests)}. "
+                "Import into a new study."
+            )
     else:
         plan.new = scan.answers
     return plan

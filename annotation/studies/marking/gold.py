@@ -48,10 +48,15 @@ def add_gold_scenes(
         )
     masks = dict(truths.filter(scene__in=scenes).values_list("scene", "mask"))
     added = [study.gold_scenes.create(scene_id=pk, role=role, mask=masks[pk]) for pk in scenes]
-    if not study.scenes.exists():
-        raise InputError("That leaves the study no other scene to mark: take a sample.")
+    require_other_scenes(study)
     _apply_change(study)
     return added
+
+
+def require_other_scenes(study: MarkingStudy) -> None:
+    """Raises InputError if the study has gold scenes and nothing else."""
+    if study.gold_scenes.exists() and not study.scenes.exists():
+        raise InputError("That leaves the study only gold scenes, and no other scene to mark.")
 
 
 @transaction.atomic

@@ -24,6 +24,7 @@ from annotation.studies.kind import (
 )
 from annotation.studies.marking import api, gold_api
 from annotation.studies.marking.click_segmentation import queue_encodings, queue_warm_up
+from annotation.studies.marking.gold import require_other_scenes
 from annotation.studies.marking.ground_truth import refresh_truth
 from annotation.studies.scene_lists import take_later_scenes
 from pipeline.backbones import lazy_sam
@@ -96,6 +97,7 @@ class MarkingKind(Kind[MarkingStudy]):
     def copy_parts(self, source: MarkingStudy) -> None:
         for gold in source.gold_scenes.values("scene_id", "role", "mask"):
             self.study.gold_scenes.create(**gold)
+        require_other_scenes(self.study)
         self.apply_settings()
 
     def page_context(self, request: HttpRequest) -> dict[str, Any]:

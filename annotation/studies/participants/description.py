@@ -21,7 +21,7 @@ EXCLUDED = "excluded"
 LEFT_OUT = {
     EXCLUDED: "were excluded",
     Withheld.SCREENED_OUT: "were left out for failing the qualification round",
-    Withheld.FAILED: "were left out for failing the hidden gold scenes",
+    Withheld.FAILED: "were left out for failing the gold scenes",
     Withheld.CORNER: "were left out for marking the same corner of nearly every scene",
     Withheld.PENDING: "were left out because the gold scenes were not finished",
     Withheld.APPROVAL: "were left out because they had not been approved",

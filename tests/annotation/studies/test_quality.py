@@ -12,9 +12,11 @@ from PIL import Image
 from annotation.core import blobs
 from annotation.models import GroundTruth, Participant
 from pipeline.consensus.gold import cohen_kappa, corner_of
-from tests.support.answers import download, rows_of
+from pipeline.formats.pictures import encode_png
+from tests.support.answers import check, download, rows_of
 from tests.support.client import ParticipantClient, finish_jobs
 from tests.support.rooms import HEIGHT, NAMES, WIDTH, box
+from tests.support.viewers import gaze_study
 
 KNOWN, CORNER = box(40, 30, 120, 90), box(0, 0, 20, 20)
 # It agrees with KNOWN on 52/64 of the pixels, and by chance on 46/64: a kappa of 6/18.
@@ -177,6 +179,67 @@ def test_a_late_gold_answer_does_not_change_a_closed_study(project):
     assert with_truth(study) == set()
     project.api.patch(f"marking-studies/{study}", state="open")
     assert with_truth(study) == {project.ids[0]}
+
+
+def test_a_higher_pass_mark_does_not_end_the_task_of_someone_who_was_let_in(project):
+    study, (person,) = gold_study(project, qualification=1, pass_mark=0.3, screen_out_code="SHORT")
+    person.mark(project.ids[0], STRIP)
+    person.mark(person.scenes[0], KNOWN)
+    project.api.patch(f"marking-studies/{study}", pass_mark=0.5)
+    do_all(person, KNOWN)
+    assert (person.task["code"], withheld(project, person)) == ("PAID", "failed")
+    assert with_truth(study) == set()
+    (row,) = rows_of(project.api.get(f"studies/{study}/roster"))
+    assert (row["status"], row["earned_pay"], row["scenes"]) == ("finished", "yes", "6")
+
+
+def test_voiding_gives_no_second_try_at_a_mask_that_was_shown(project):
+    study, (person,) = gold_study(project, qualification=1)
+    person.mark(project.ids[0], STRIP)
+    (answer,) = project.api.get(f"marking-studies/{study}/markings")
+    assert "gold" in project.api.patch(f"markings/{answer['id']}", 400, is_void=True)["detail"]
+    assert person.task["status"] == "screened-out"
+    page = project.api.page(f"/participants/{person.id}/")
+    assert "Gold scene: kappa 0.33" in page
+    assert "is_void" not in page
+
+
+def test_an_import_gives_a_gold_scene_no_ground_truth(project, tmp_path):
+    study, _ = gold_study(project, hidden=1)
+    name = {pk: name for name, pk in project.scenes.items()}[project.ids[2]]
+    files = {f"Ann/{name}.png": encode_png(np.arange(HEIGHT * WIDTH).reshape(HEIGHT, -1) < 900)}
+    _, state = check(project, tmp_path / "answers", files, study=study)
+    assert f"take no imported answers: {name}" in str(state)
+
+
+def test_a_duplicate_keeps_the_tests_and_needs_other_scenes(project):
+    study, (person,) = gold_study(project, qualification=1, hidden=1, asks_age=True)
+    person.api.post(person.at, demographics={"Age": "25–34"})
+    at = f"studies/{study}/duplicate"
+    refused = project.api.post(at, 400, name="Gold alone", scene_ids=project.ids[:1])
+    assert "no other scene" in refused["detail"]
+    copy = project.api.post(at, name="Again")["id"]
+    project.api.patch(f"marking-studies/{copy}", state="open")
+    (fresh,) = project.api.get(f"studies/{copy}/participants")
+    assert (fresh["withheld"], fresh["demographics"]) == ("pending", None)
+    other = ParticipantClient(fresh)
+    assert other.task["status"] == "questionnaire"
+    other.api.post(other.at, demographics={"Age": "18–24"})
+    assert other.scenes == project.ids[:1]
+
+
+@pytest.mark.slow
+def test_replacing_a_picture_first_names_the_studies_that_lose_it(project):
+    gold_study(project, hidden=1, name="Tested")
+    project.study("pointer", name="Pointed")
+    gaze = project.api.get(f"gaze-studies/{gaze_study(project)}")["name"]
+    runs = project.run("centre-prior")
+    project.study("rating", name="Rated", run_ids=runs, scene_ids=project.ids[2:3])
+    gold, other = (project.api.page(f"/scenes/{scene}/") for scene in project.ids[2:4])
+    assert "It stops being a gold scene of Tested." in gold
+    assert set(gold.split("the new picture: ")[1].split(". </p>")[0].split(", ")) == {gaze, "Rated"}
+    assert "gold scene of" not in other
+    assert f"the new picture: {gaze}. </p>" in other
 
 
 def test_gold_scenes_need_masks_and_are_locked_by_the_first_answer(project):
