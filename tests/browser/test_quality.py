@@ -63,6 +63,10 @@ def test_a_crowd_is_asked_tested_and_paid(server, researcher, new_page, tmp_path
     press(lazy.page, "Go on")
     lazy.mark(CORNER)
     expect(lazy.page.get_by_text("What you marked differs")).to_be_visible()
+    for width, height in (740, 304), (375, 553), (320, 500):
+        lazy.page.set_viewport_size({"width": width, "height": height})
+        for part in lazy.page.locator("#feedback :is(canvas, button)").all():
+            expect(part).to_be_in_viewport(ratio=1)
     assert faults_of(lazy.page) == []
     press(lazy.page, "Go on")
     expect(lazy.page.locator("#code")).to_have_text("SHORT")
