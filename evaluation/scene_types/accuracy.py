@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 from django.db.models import Count, Max
 
+from annotation.models.scenes import NO_PICTURE
 from evaluation.models import Finding, Run
 from evaluation.results.matrix import Coverage, ResultMatrix, cover
 from evaluation.results.statistics_cache import key_of_arrays
@@ -94,15 +95,21 @@ def classifier_scores(matrix: ResultMatrix, runs: list[Run]) -> list[ClassifierS
     """
     if not (found := cross_validations(matrix.all_scenes)):
         return []
-    typed = matrix.places(scene for scene in matrix.scenes if scene.scene_type)
+    unusable = {
+        scene.pk: "No picture" if scene.scene_type else "No scene type"
+        for scene in matrix.scenes
+        if not scene.scene_type or scene.rgb_key == NO_PICTURE
+    }
+    typed = matrix.places(scene for scene in matrix.scenes if scene.pk not in unusable)
     runs = [run for run in runs if (matrix.states[run][typed] == MapState.MADE).any()]
-    untyped = {scene.pk: "No scene type" for scene in matrix.scenes if not scene.scene_type}
-    coverage = cover(matrix.scenes, matrix.missing_maps(runs) | untyped)
+    coverage = cover(matrix.scenes, matrix.missing_maps(runs) | unusable)
     # Before the predictions, so that a job which ends in between is not taken for none.
     running = running_classifiers(matrix.project)
     findings = Finding.objects.filter(scene__in=matrix.project.scenes.order_by().values("id"))
     inputs = key_of_arrays(
-        matrix.table(runs, "map"), findings.aggregate(Count("id"), Max("id")), len(coverage.scenes)
+        matrix.table(runs, "map"),
+        findings.aggregate(Count("id"), Max("id")),
+        [scene.pk for scene in coverage.scenes],
     )
     errors = dict(matrix.project.type_models.values_list("key", "error"))
 

@@ -6,6 +6,7 @@ from pipeline import isolation
 from pipeline.errors import InputError
 from pipeline.scene_types import CLASSIFIERS, bag_of_words, shown_patches
 from pipeline.scene_types.nyu_types import CLASSIFIER
+from tests.pipeline.scene_files import object_mask, write
 from tests.support.client import finish_jobs
 from tests.support.reports import cells, download, report_items
 from tests.support.rooms import NAMES, read_picture, write_rooms
@@ -56,7 +57,7 @@ def test_scenes_with_types_get_a_column_a_reference_row_and_a_confusion_matrix(m
     assert 'class="matrix"' in project.api.page(f"/{project.at}/scene-types/", run=run)
 
 
-def test_no_prediction_comes_from_a_model_that_saw_the_group(make_project, monkeypatch):
+def test_no_prediction_comes_from_a_model_that_saw_the_group(make_project, monkeypatch, tmp_path):
     """This classifier knows its training scenes perfectly, and nothing else."""
     replace_describe(monkeypatch, lambda rgb: np.array(rgb.sum()))
     monkeypatch.setattr(
@@ -74,11 +75,21 @@ def test_no_prediction_comes_from_a_model_that_saw_the_group(make_project, monke
         ],
     )
     project = make_project(NAMES[:6], manifest=TYPED)
+    mask_alone = {"gt/bare.png": object_mask(), "scenes.csv": "name,scene_type\nbare,bedroom"}
+    project.import_folder(write(tmp_path / "masks", mask_alone))
     classify(project)
-    assert project.board()["types"][0]["whole"]["confusion"] == {
+    (classified,) = project.board()["types"]
+    assert classified["coverage"]["left_out"] == {"No picture": ["bare"]}
+    assert classified["whole"]["confusion"] == {
         "bedroom": {"unseen": 3},
         "dining-room": {"unseen": 3},
     }
+    for name, scene_type in ((NAMES[0], "bedroom"), (NAMES[5], "dining-room")):
+        scene = f"scenes/{project.scenes[name]}"
+        project.api.patch(scene, tags=["dim"])
+        (filtered,) = project.board(tag="dim")["types"]
+        assert [true for true, row in filtered["whole"]["confusion"].items() if row] == [scene_type]
+        project.api.patch(scene, tags=[])
 
 
 @pytest.mark.slow
