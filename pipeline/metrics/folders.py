@@ -127,6 +127,14 @@ def pair_folders(truth: Path, folders: Sequence[Path], common: bool = False) -> 
     except MissingNames as error:
         raise InputError(f"{error} (--common scores the rest)") from None
     shared = [name for name in masks if all(name in maps.files for maps in methods)]
+    if not shared and all(maps.files for maps in methods):
+        counts = [
+            f"{at} has {len(maps.files):,}" for at, maps in zip(folders, methods, strict=True)
+        ]
+        raise InputError(
+            f"{truth}: no mask has a map in every folder: of {len(masks):,}, {some_of(counts)}. "
+            "Compare fewer methods, or give each dataset its own folders of masks and maps."
+        )
     if not shared:
         fewest = min(methods, key=lambda maps: len(maps.files))
         files = (path.name for path in [*fewest.spare, *fewest.files.values()])

@@ -93,6 +93,8 @@ def test_a_missing_map_leaves_its_scene_out_of_that_dataset(run, files):
     assert note in run(f"{TABLE} --common").out
     flat = run("score --truth gt/DES --maps pred/Net/DES pred/Flat/DES")
     assert "Flat/DES: 1 of 2 names are missing: 2 (--common" in flat.failure()
+    Path("pred/Net/DES/1.png").unlink()
+    assert "of 2, pred/Flat/DES has 1, pred/Net/DES has 1" in run(TABLE).failure()
 
 
 @pytest.mark.slow
