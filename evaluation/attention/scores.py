@@ -61,7 +61,7 @@ def score_table(
         left_out[without_cause(why)] += len(scenes)
     left_out[f"no {study.point} is on it"] = len(coverage.scenes) - len(scored.groups)
     sigma = f"{study.density_sigma:g} pixels" if study.density_sigma else "1/30 of the longer side"
-    assumed = Assumptions(cache.project, runs, [scene.pk for scene in coverage.scenes])
+    assumed = Assumptions(cache, runs, [scene.pk for scene in coverage.scenes])
     notes = [
         " ".join(selection_notes(selection)),
         f"Means over the same {counted(len(scored.groups), 'scene')} in "

@@ -98,7 +98,7 @@ class Comparison:
             for run, why in part.lacking.items():
                 notes.append(f"No scores on {part.heading}: {run.label} {why}.")
         scenes = [scene.pk for sample in samples.values() for scene in sample.scenes]
-        notes += Assumptions(found.project, found.runs, scenes).sentences()
+        notes += Assumptions(found.cache, found.runs, scenes).sentences()
         if self.profile is not choice.profile:
             notes.append(f"{choice.profile.title} has no AUC, so this follows {DEFAULT.title}.")
         else:

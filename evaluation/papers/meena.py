@@ -172,7 +172,7 @@ def _table_4(choice: PaperSettings) -> Table:
     return Table(
         [line for name, opinion in scores.items() for line in lines(opinion.by_run, name)],
         {name: opinion.coverage for name, opinion in scores.items()},
-        notes=[*notes, *Assumptions(choice.project, found.runs, scenes).sentences()],
+        notes=[*notes, *Assumptions(found.cache, found.runs, scenes).sentences()],
         caveats=caveats(found, masks=False, votes=True),
     )
 
@@ -214,7 +214,7 @@ def _table_6(choice: PaperSettings) -> Table:
         lines += _accuracy_lines(part, name)
         notes.append(_under(name, part.types[0].chance_note))
     scenes = [scene.pk for sample in samples.values() for scene in sample.scenes]
-    notes += Assumptions(choice.project, found.runs, scenes).sentences()
+    notes += Assumptions(found.cache, found.runs, scenes).sentences()
     return Table(lines, samples, lacks, notes, caveats(found, masks=False))
 
 

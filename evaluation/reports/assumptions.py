@@ -10,6 +10,7 @@ from annotation.models import Project
 from evaluation.models import Run
 from evaluation.reports.common import counted, listed
 from evaluation.results.leaderboard import Leaderboard
+from evaluation.results.statistics_cache import StatisticsCache
 
 # The filter for the scenes with each assumption, under its name in `Method.depends_on`.
 ASSUMED = {
@@ -22,8 +23,10 @@ ASSUMED = {
 class Assumptions:
     """Counts the scenes, among the ids in `scenes`, on which each run rests on an assumption."""
 
-    def __init__(self, project: Project, runs: Iterable[Run], scenes: Collection[int]) -> None:
-        self.project, self.runs, self.scenes = project, list(runs), set(scenes)
+    def __init__(
+        self, cache: StatisticsCache, runs: Iterable[Run], scenes: Collection[int]
+    ) -> None:
+        self.cache, self.runs, self.scenes = cache, list(runs), set(scenes)
 
     @classmethod
     def of(cls, leaderboard: Leaderboard) -> "Assumptions":
@@ -34,7 +37,7 @@ class Assumptions:
             *(classified for classified in leaderboard.shown_types if classified.by_run),
         ]
         scenes = {scene.pk for part in parts if part for scene in part.coverage.scenes}
-        return cls(leaderboard.project, leaderboard.runs, scenes)
+        return cls(leaderboard.cache, leaderboard.runs, scenes)
 
     def counts(self, run: Run) -> dict[str, int]:
         """Returns the number of scenes for each assumption that affects the run."""
@@ -64,14 +67,15 @@ class Assumptions:
 
     @cached_property
     def _scenes(self) -> dict[str, set[int]]:
-        ends = min(self.scenes, default=0), max(self.scenes, default=0)
-        near = self.project.scenes.filter(id__range=ends)  # a dataset's ids are close together
-        flags = (ExpressionWrapper(rule, BooleanField()) for rule in ASSUMED.values())
-        rows = list(near.exclude(depth="").order_by().values_list("id", *flags))
-        return {
-            name: self.scenes.intersection(row[0] for row in rows if row[place])
-            for place, name in enumerate(ASSUMED, 1)
-        }
+        assumed = self.cache.once(_assumed_scenes, self.cache.project)
+        return {name: self.scenes & ids for name, ids in assumed.items()}
+
+
+def _assumed_scenes(project: Project) -> dict[str, set[int]]:
+    """Returns the ids of the scenes with each assumption."""
+    flags = (ExpressionWrapper(rule, BooleanField()) for rule in ASSUMED.values())
+    rows = list(project.scenes.exclude(depth="").order_by().values_list("id", *flags))
+    return {name: {row[0] for row in rows if row[n]} for n, name in enumerate(ASSUMED, 1)}
 
 
 def _depends_on(run: Run) -> tuple[str, ...]:

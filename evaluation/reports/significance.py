@@ -115,7 +115,7 @@ def _limits(leaderboard: Leaderboard, metric: Metric, tests: Tests) -> Iterator[
     if others := [run.label for run in leaderboard.chosen if run not in tests.runs]:
         yield f"Not compared, for lack of that score: {listed(others)}."
     scenes = [scene.pk for scene in tests.coverage.scenes]
-    yield from Assumptions(leaderboard.project, tests.runs, scenes).sentences(metric.label)
+    yield from Assumptions(leaderboard.cache, tests.runs, scenes).sentences(metric.label)
 
 
 def _interval_chart(leaderboard: Leaderboard, metric: Metric, item_caveats: list[str]) -> Chart:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from annotation.models import GroundTruth
+from annotation.models import GroundTruth, Project
 from annotation.scenes.filters import ALL_SCENES, SceneFilter
 from evaluation.models import Run
 from evaluation.results.columns import ACCURACIES, CLASSIFIED, COLUMNS, KEPT, MOS, SECONDS
@@ -133,6 +133,7 @@ class Leaderboard:
         # In a dataset's leaderboard: why each of the runs without a map there has none.
         self.lacking: dict[Run, str] = {}
         self._parts: list[Leaderboard] = []
+        self._tests: dict[str, Tests | None] = {}
         by_dataset = defaultdict(list)
         for scene in self.matrix.scenes:
             by_dataset[scene.dataset].append(scene.pk)
@@ -155,7 +156,7 @@ class Leaderboard:
     def _within(self, dataset: str, scene_ids: list[int]) -> "Leaderboard":
         """Returns the leaderboard of one dataset. Call it before any result has been computed."""
         part, matrix = copy(self), self.matrix.only(scene_ids, ["dataset", dataset])
-        part.dataset, part.matrix = dataset, matrix
+        part.dataset, part.matrix, part._tests = dataset, matrix, {}
         part.lacking = {run: why for run in self.runs if (why := matrix.why_empty(run))}
         part.runs = [run for run in self.runs if run not in part.lacking]
         part.chosen = [run for run in self.chosen if run not in part.lacking]
@@ -323,7 +324,7 @@ class Leaderboard:
         is_used = dict.fromkeys(self.profile.metrics, bool(self.source)) | {
             MOS.key: bool(self.study),
             SECONDS.key: not all(run.is_uploaded for run in self.runs),
-            **dict.fromkeys(CLASSIFIED, self.project.type_models.exists()),
+            **dict.fromkeys(CLASSIFIED, self.cache.once(_has_type_models, self.project)),
         }
         return [key for key in COLUMNS if is_used.get(key)]
 
@@ -369,6 +370,11 @@ class Leaderboard:
 
     def tests(self, metric: str) -> Tests | None:
         """Returns the tests in a column, or None if it is empty or does not measure quality."""
+        if metric not in self._tests:
+            self._tests[metric] = self._test(metric)
+        return self._tests[metric]
+
+    def _test(self, metric: str) -> Tests | None:
         if metric in METRICS and (masks := self.scored):
             scenes, lacking = masks.coverage.scenes, np.isnan(masks.table(metric)).any(axis=1)
             no_auc = {scenes[row].pk: "Empty or full mask" for row in np.flatnonzero(lacking)}
@@ -403,6 +409,10 @@ class Leaderboard:
             lambda: median_estimates(table, groups),
         ) or [Estimate(float(value), None, None, len(table)) for value in np.median(table, axis=0)]
         return dict(zip(runs, found, strict=True))
+
+
+def _has_type_models(project: Project) -> bool:
+    return project.type_models.exists()
 
 
 def _require_known(noun: str, ids: Collection[int], known: Collection[int]) -> None:

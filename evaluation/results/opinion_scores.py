@@ -85,8 +85,7 @@ def opinion_scores(
     A vote belongs to the map that was shown, so it counts for a run only while that is the run's
     map. `votes` is the study's `votes_key`.
     """
-    summaries = study.stimuli.filter(role=Stimulus.Role.SUMMARY).order_by()
-    conditions = set(summaries.values_list("condition", flat=True).distinct())
+    conditions = matrix.cache.once(_conditions, study)
     rated = [run for run in runs if run.label in conditions]
     key = key_of_arrays(
         votes,
@@ -100,6 +99,11 @@ def opinion_scores(
         return None
     coverage = cover(matrix.scenes, statistics.obstacles)
     return OpinionScores(study, key, coverage, rated if statistics.estimates else [], statistics)
+
+
+def _conditions(study: RatingStudy) -> set[str]:
+    summaries = study.stimuli.filter(role=Stimulus.Role.SUMMARY).order_by()
+    return set(summaries.values_list("condition", flat=True).distinct())
 
 
 def _count(matrix: ResultMatrix, runs: list[Run], study: RatingStudy) -> VoteStatistics:

@@ -72,6 +72,7 @@ class StatisticsCache:
         self.project, self.max_cost, self.progress = project, max_cost, progress
         self.deferred: set[Cost] = set()
         self._has_deleted_expired = False
+        self._remembered: dict[object, Any] = {}
 
     @classmethod
     def for_page(cls, project: Project) -> "StatisticsCache":
@@ -117,6 +118,12 @@ class StatisticsCache:
                 raise NotReady
             found[names[part]] = self._write(names[part], keys[part], make(part))
         return [found[names[part]] for part in keys]
+
+    def once(self, read: Callable[[Part], Value], subject: Part) -> Value:
+        """Returns `read(subject)`, kept in memory for this page or job, whose datasets share it."""
+        if (read, subject) not in self._remembered:
+            self._remembered[read, subject] = read(subject)
+        return cast(Value, self._remembered[read, subject])
 
     def track(self, items: Collection[Part], step: str) -> Iterable[Part]:
         """Iterates over the items, reporting progress if a job is using this cache."""

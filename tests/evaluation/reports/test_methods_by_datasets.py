@@ -8,6 +8,8 @@ import io
 import re
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from evaluation.models import Run
 from tests.pipeline.scene_files import HEIGHT, WIDTH, object_mask, photo, write
@@ -99,6 +101,19 @@ def test_the_table_the_api_and_a_snapshot_compare_within_each_dataset(project):
     assert b"only-a" not in project.api.get(f"{files}/f-curve-A.csv", unticked="only-a")
     assert len(project.api.get(f"{files}/scene-scores.csv").splitlines()) == 1 + 6 + 4
     assert "Methods by datasets" in project.api.page(f"/snapshots/{snapshot}/")
+
+
+def test_the_ranking_reads_nothing_but_its_statistics_for_each_dataset(project):
+    def queries(**query):
+        project.api.page(f"/{project.at}/", **query)
+        with CaptureQueriesContext(connection) as captured:
+            project.api.page(f"/{project.at}/", **query)
+        return [each["sql"] for each in captured]
+
+    one, three = queries(dataset=["A"]), queries(dataset=["A", "B", "C"])
+    cached = [sql for sql in three if "evaluation_memo" in sql]
+    assert len(cached) == len(set(cached))
+    assert len(three) - len(cached) == sum("evaluation_memo" not in sql for sql in one)
 
 
 def test_pages_follow_the_datasets_and_mark_what_a_method_was_trained_on(project):
