@@ -11,8 +11,9 @@ from tqdm import tqdm
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.scenes import find_scenes, read_scene
 from pipeline.stats.intervals import METRIC_LIMITS, mean_estimate
-from pipeline.summarising import SceneObject, summarise
+from pipeline.summarising import summarise
 from pipeline.summarising.classes import NAMES, STATIONARY, is_among
+from pipeline.summarising.results import SceneObject
 from tools.demo_rooms.known_boxes import furniture_shown
 from tools.demo_rooms.room import SHIPPED
 from tools.nyu import NyuScene, data_folder

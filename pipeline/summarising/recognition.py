@@ -12,10 +12,10 @@ from pipeline.methods.plus.evidence import Observation, of_kind
 from pipeline.methods.plus.layers import Layers
 from pipeline.methods.plus.saliency import saliency_of
 from pipeline.scene_types.nyu_types import scene_type_of
-from pipeline.summarising import SceneObject, Summary
 from pipeline.summarising.boxes import BoxFitter
 from pipeline.summarising.classes import NAMES
 from pipeline.summarising.objects import Piece, find_objects
+from pipeline.summarising.results import SceneObject, Summary
 from pipeline.summary import kept_pixels
 
 # An object is listed if the summary shows this share of the picture on it.

@@ -97,5 +97,6 @@ def test_offline_without_weights_the_classifier_says_what_to_do(monkeypatch):
     monkeypatch.setattr(pretrained.hub, "try_to_load_from_cache", lambda *_, **__: None)
     monkeypatch.setattr(pretrained.hub, "get_hf_file_metadata", offline)
     assert CLASSIFIERS["dinov2"].weights == (dinov2.NAME,)
-    with pytest.raises(InputError, match="go online, or set SALIENCY_WEIGHTS_DIR"):
+    advice = "go online, free some disk space, or set SALIENCY_WEIGHTS_DIR"
+    with pytest.raises(InputError, match=advice):
         CLASSIFIERS["dinov2"].describe(noise((30, 40)))
