@@ -35,9 +35,10 @@ def _number(label: str, least: float, **style: Any) -> serializers.FloatField:
 
 
 def _choice(label: str, choices: list[tuple[str, str]], **style: Any) -> serializers.ChoiceField:
-    return serializers.ChoiceField(
-        choices, required=False, allow_null=True, **labelled(label, **style)
-    )
+    """The labels go to the form alone, so that the API's schema has an import's sets of values."""
+    labels = {value: "Go on without depth" if value == "drop" else text for value, text in choices}
+    shown = labelled(label, placeholder="Not stated", option_labels=labels, **style)
+    return serializers.ChoiceField(list(labels), required=False, allow_null=True, **shown)
 
 
 class OptionsSerializer(serializers.Serializer):
@@ -49,19 +50,10 @@ class OptionsSerializer(serializers.Serializer):
     near = _choice(
         "Near is",
         [(near, near.capitalize()) for near in get_args(Near)],
-        placeholder="Not stated",
         hint="For relative depth or disparity, which gives no boxes.",
     )
-    colour_mapped = _choice(
-        *CHOICES["colour_mapped"],
-        placeholder="Not stated",
-        option_labels={"drop": "Go on without depth"},
-    )
-    other_size = _choice(
-        *CHOICES["other_size"],
-        placeholder="Not stated",
-        option_labels={"drop": "Go on without depth"},
-    )
+    colour_mapped = _choice(*CHOICES["colour_mapped"])
+    other_size = _choice(*CHOICES["other_size"])
     fx, fy, cx, cy = _number("fx", 1), _number("fy", 1), _number("cx", 0), _number("cy", 0)
 
     def validate(self, values: dict[str, Any]) -> dict[str, Any]:
