@@ -25,10 +25,10 @@ def script(path, body, mode):
     path.chmod(mode)
 
 
-def run(checkout):
+def run(checkout, command="help"):
     environment = {"PATH": f"{checkout}:/usr/bin:/bin"}
-    command = ["sh", checkout / "run", "help"]
-    return subprocess.run(command, env=environment, capture_output=True, text=True)
+    arguments = ["sh", checkout / "run", *command.split()]
+    return subprocess.run(arguments, env=environment, capture_output=True, text=True)
 
 
 def test_an_environment_whose_python_may_not_be_executed_is_left_alone(checkout):
@@ -50,3 +50,16 @@ def test_an_environment_without_pip_is_completed_and_not_emptied(checkout):
     (checkout / ".venv/bin/pip").unlink()
     assert run(checkout).returncode == 0
     assert f"-m venv {checkout}" in (checkout / "python3.log").read_text()
+
+
+@pytest.mark.parametrize("failing", ["nothing", "npm", "pip", "mypy", "tsc", "pytest"])
+def test_a_step_that_fails_is_the_runs_failure_also_beside_another(checkout, failing):
+    (checkout / "node_modules/.bin").mkdir(parents=True)
+    for name in ("requirements-dev.txt", "package-lock.json"):
+        (checkout / name).touch()
+    body = f'echo "${{0##*/}} $2"; case "${{0##*/}} $2 " in *"{failing} "*) exit 1; esac'
+    for name in (".venv/bin/python", ".venv/bin/lint-imports", "npm", "node_modules/.bin/tsc"):
+        script(checkout / name, body, 0o755)
+    ended = run(checkout, "test --quick")
+    assert ended.returncode == (failing != "nothing")
+    assert ended.stdout.count("python pytest") == (failing in ("nothing", "pytest"))
