@@ -27,6 +27,7 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "saliency_web.settings")
     # The site and its workers share the cores, where threads that spin as they wait slow all.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # the shortest
     program, *arguments = sys.argv
     if not arguments or arguments[0].startswith(("--port", "--host", "--no-")):
         arguments.insert(0, "serve")

@@ -1,7 +1,7 @@
 """Checks an archive, and loads its rows into a temporary database with today's schema.
 
-That database is created with the migrations that the archive names, filled, and then migrated like
-any site's. So archives from older releases need no code of their own.
+That database gets the tables of the migrations that the archive names, is filled, and is migrated
+like any site's. So archives from older releases need no code of their own.
 """
 
 import json
@@ -80,7 +80,7 @@ def check_archive(progress: Progress, archive: Packed) -> None:
 def read_archive(progress: Progress, archive: Packed) -> Iterator[Project]:
     """Stores the archive's files, and yields its project in a temporary database."""
     with databases.scratch_file() as file, databases.opened(file) as alias:
-        registry = databases.migrate(alias, archive.manifest["migrations"])
+        registry = databases.create_tables(alias, archive.manifest["migrations"])
         with file_errors("its tables"), transaction.atomic(alias):
             for label in progress.track(archive.manifest["rows"], "Reading tables"):
                 _fill(alias, registry.get_model(label), archive)

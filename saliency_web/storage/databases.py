@@ -42,8 +42,25 @@ def models_at(migrations: Migrations) -> Any:
     return loader.project_state(nodes).apps
 
 
-def migrate(alias: str, migrations: Migrations) -> Any:
-    """Applies these migrations and their dependencies, and returns the historical models."""
+def create_tables(alias: str, migrations: Migrations) -> Any:
+    """Gives an empty database the tables that `migrate` would, in a fraction of its time.
+
+    Returns the historical models. Rows that a migration would add are not added.
+    """
+    registry = models_at(migrations)
+    with connections[alias].schema_editor() as editor:
+        for model in registry.get_models():
+            if model._meta.can_migrate(alias):
+                editor.create_model(model)
+    migrate(alias, migrations, fake=True)
+    return registry
+
+
+def migrate(alias: str, migrations: Migrations, fake: bool = False) -> Any:
+    """Applies these migrations and their dependencies, and returns the historical models.
+
+    With `fake`, it only records them as applied.
+    """
     executor = MigrationExecutor(connections[alias])
     graph, done = executor.loader.graph, executor.loader.applied_migrations
     wanted = {
@@ -60,7 +77,7 @@ def migrate(alias: str, migrations: Migrations) -> Any:
     # A data migration that names no database must not reach the site's own.
     own, connections[DEFAULT_DB_ALIAS] = connections[DEFAULT_DB_ALIAS], connections[alias]
     try:
-        return executor.migrate(None, plan).apps
+        return executor.migrate(None, plan, fake=fake).apps
     finally:
         connections[DEFAULT_DB_ALIAS] = own
 
