@@ -108,6 +108,7 @@ def test_fetching_a_link_changes_nothing(fixtures):
             assert (writes, "saliency_session" in scanner.cookies) == ([], False), route
 
 
+@pytest.mark.slow
 def test_a_wrong_link_lets_nobody_in(fixtures):
     for (route, method), rule in RULE_OF.items():
         if rule == "link":

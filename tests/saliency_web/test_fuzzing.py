@@ -80,6 +80,7 @@ def test_schemathesis_finds_no_server_error(
     assert len(succeeded) > len(asked) / 2 > 50, f"too few requests got in: {asked - succeeded}"
 
 
+@pytest.mark.slow
 def test_junk_in_an_address_or_a_pages_query(project, tmp_path):
     """The schema describes neither."""
     fixtures, client, addresses = RouteFixtures(project, tmp_path), project.api.client, []

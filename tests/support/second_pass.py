@@ -4,14 +4,25 @@ import os
 
 import pytest
 
+from tests.conftest import is_slow
+
 WITHOUT_DATABASE = ("benchmarks", "browser", "pipeline", "tools")
-# Their time goes into networks, training and fuzzing, so only --all repeats them.
-SLOW = (
-    "evaluation/papers/test_papers.py",
-    "evaluation/scene_types/test_scene_types.py",
-    "evaluation/runs/test_training.py",
-    "saliency_web/test_fuzzing.py",
-    "saliency_web/weights/test_weights_page.py",
+# The slow tests here spend their time on networks, statistics, charts and files, or on checks that
+# come before any query. Only --all repeats them.
+LITTLE_SQL = (
+    "tests/evaluation/attention/",
+    "tests/evaluation/inspection/",
+    "tests/evaluation/papers/",
+    "tests/evaluation/reports/",
+    "tests/evaluation/runs/",
+    "tests/evaluation/scene_types/",
+    "tests/evaluation/snapshots/",
+    "tests/evaluation/trials/",
+    "tests/saliency_web/management/",
+    "tests/saliency_web/test_access.py",
+    "tests/saliency_web/test_fuzzing.py",
+    "tests/saliency_web/test_unknown_input.py",
+    "tests/saliency_web/weights/",
 )
 
 
@@ -27,15 +38,16 @@ def pytest_configure(config):
 
 
 def pytest_ignore_collect(collection_path, config):
-    tests = config.rootpath / "tests"
-    left_out = WITHOUT_DATABASE + (() if config.getoption("--all") else SLOW)
-    return (collection_path in [tests / name for name in left_out] and is_on_postgresql()) or None
+    left_out = [config.rootpath / "tests" / name for name in WITHOUT_DATABASE]
+    return (collection_path in left_out and is_on_postgresql()) or None
 
 
 def pytest_collection_modifyitems(config, items):
     def belongs(item):
         if not is_on_postgresql():
             return not item.get_closest_marker("postgresql_only")
+        if item.nodeid.startswith(LITTLE_SQL) and is_slow(item) and not config.getoption("--all"):
+            return False
         fixtures = {"db", "transactional_db"} & set(item.fixturenames)
         uses_database = fixtures or item.get_closest_marker("django_db")
         return uses_database and not item.get_closest_marker("sqlite_only")

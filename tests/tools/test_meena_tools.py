@@ -48,6 +48,7 @@ def rebuilt(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_rebuilt_models_are_reported_on_other_rooms_only(rebuilt, monkeypatch, capsys):
     trained = nyu_scenes(rebuilt / "nyu")
     model = METHODS["volumetric"].shipped_model

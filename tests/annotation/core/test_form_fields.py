@@ -56,6 +56,7 @@ def documented(schema, api, name):
     return resolved(node)
 
 
+@pytest.mark.slow
 def test_the_limits_and_choices_on_every_page_are_those_of_the_api(project, tmp_path):
     fixtures, compared, wrong = RouteFixtures(project, tmp_path), set(), []
     schema = SchemaGenerator().get_schema(public=True)
@@ -83,6 +84,7 @@ def test_the_limits_and_choices_on_every_page_are_those_of_the_api(project, tmp_
     assert compared >= {"max_regions", "consensus", "viewing_seconds", "training/folds", "role"}
 
 
+@pytest.mark.slow
 def test_a_study_shows_its_settings_and_disables_those_that_answers_lock(project):
     study, (person, *_) = project.study("marking", max_regions=7, consent="<b>Agree</b>")
     address = project.api.get(f"marking-studies/{study}")["page"]

@@ -63,6 +63,7 @@ def test_a_scene_without_a_record_of_its_import_keeps_its_details(site):
     assert {*Scene.objects.values_list("depth_unit_assumed", flat=True)} == {True}
 
 
+@pytest.mark.slow
 def test_the_command_shows_old_and_new_and_overwrites_only_when_told(site):
     def run(*options):
         out, project = io.StringIO(), Project.objects.get()
@@ -106,6 +107,7 @@ def test_the_editor_and_a_later_import_take_the_projects_spelling(site, tmp_path
     assert edit(site, "a", tags="dim, Glass")["tags"] == ["dim", "Glass"]  # no other scene has it
 
 
+@pytest.mark.slow
 def test_a_project_that_already_holds_two_spellings_can_import_its_download(
     project, make_project, tmp_path
 ):

@@ -79,6 +79,7 @@ def test_each_set_is_asked_about_and_nothing_is_sent_twice(empty, tmp_path):
         np.testing.assert_array_equal(each.load_frame().depth, np.where(object_mask(), 1, 5))
 
 
+@pytest.mark.slow
 def test_an_assumed_unit_is_shown_with_its_medians_and_can_be_answered(empty, tmp_path):
     upload = empty.upload(write(tmp_path / "set", scene("a")))
     [asked] = previewed(empty, upload)["sets"]
@@ -101,6 +102,7 @@ def test_a_direction_for_one_set_is_not_offered_back_as_a_metric_sets_own(empty,
     assert {each["name"]: each["near"] for each in asked} == {"kinect": None, "stereo": "bright"}
 
 
+@pytest.mark.slow
 def test_bad_files_are_left_out_only_on_request(empty, tmp_path):
     files = scene("a") | scene("b") | {"gt/b.png": b"", "gt/stray.png": object_mask()}
     upload = empty.upload(write(tmp_path / "set", files))
@@ -193,6 +195,7 @@ def test_an_upload_is_refused_at_its_limits(empty, monkeypatch, limit, value):
     assert (empty.api.get(upload)["size"], UploadedFile.objects.count()) == (20, 2)
 
 
+@pytest.mark.slow
 def test_importing_again_keeps_rows_and_tags_and_takes_a_new_mask(project):
     at = f"scenes/{project.scenes[NAMES[0]]}"
     assert project.api.patch(at, tags=" glass, dim  light,Glass,")["tags"] == ["glass", "dim light"]

@@ -1,3 +1,5 @@
+import pytest
+
 from annotation.models import Project
 from tests.support.client import Api
 from tests.support.rooms import NAMES
@@ -37,6 +39,7 @@ def test_readers_never_see_participants_links(project):
     assert people[0].token in project.api.page(f"/marking-studies/{study}/")
 
 
+@pytest.mark.slow
 def test_a_project_without_answers_goes_with_all_that_it_holds(project):
     project.study("marking")
     project.study("rating", run_ids=project.run("ft"))

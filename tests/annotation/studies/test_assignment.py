@@ -32,6 +32,7 @@ def walk_away(person):
     Participant.objects.filter(token=person.token).update(held_until=timezone.now())
 
 
+@pytest.mark.slow
 def test_eight_annotators_each_get_every_scene_once(project):
     _, people = project.study("marking")
     for person in people:
@@ -130,6 +131,7 @@ def test_a_place_comes_free_when_someone_walks_away(project):
     assert len(first.items) == 3
 
 
+@pytest.mark.slow
 def test_shares_are_balanced_so_that_every_summary_gets_as_many_votes(make_project):
     project = make_project(NAMES[:7])
     settings = {"viewers": 3, "scenes_per_person": 3, "asks_pointing": False, "has_checks": False}

@@ -94,6 +94,7 @@ def test_the_roster_keeps_pay_apart_from_counting_and_identities_to_those_who_as
     assert f"Annotator 2\thttp://testserver/task/{others[0].token}/\nAnnotator 3\t" in page
 
 
+@pytest.mark.slow
 def test_only_totals_of_the_questionnaire_leave_the_site_and_erasure_takes_the_rest(project):
     settings = {"annotators": 5, "consent": "Fine?", "own_question": "What would you grab?"}
     study, people = project.study("marking", **settings, **ASKING)

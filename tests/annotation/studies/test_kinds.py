@@ -15,6 +15,7 @@ from tests.support.client import ParticipantClient
 FIELDS_ONLY = {"erasure.py", "identities.py"}
 
 
+@pytest.mark.slow
 def test_every_kind_can_be_created_shown_changed_and_deleted_through_the_registry(project):
     for name, kind in all_kinds().items():
         fields = {"project_id": project.id, "kind": name, "name": f"A {name} trial"}

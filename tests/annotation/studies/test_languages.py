@@ -94,6 +94,7 @@ def test_the_scripts_have_no_words_of_their_own_and_the_pages_have_all_that_they
     )
 
 
+@pytest.mark.slow
 def test_the_three_tasks_have_no_english_in_chinese_whatever_the_browser_asks(project):
     asking = {"consent": "同意书", "asks_age": True, "asks_gender": True, "asks_vision": True}
     names = r"Saliency Web|Prolific|Cancel participation|(Annotator|Viewer) 1|JavaScript|{\w+}"

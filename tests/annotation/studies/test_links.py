@@ -2,6 +2,7 @@
 
 from unittest.mock import patch
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -60,6 +61,7 @@ def test_a_pause_in_the_last_scene_does_not_skip_its_hidden_checks(project):
     assert counting.call_count == 1
 
 
+@pytest.mark.slow
 def test_a_study_page_lists_a_page_of_scenes_and_people_whatever_their_number(project):
     study, _ = project.study("marking")
 

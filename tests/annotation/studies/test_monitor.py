@@ -7,6 +7,7 @@ from tests.support.client import finish_jobs
 from tests.support.rooms import HEIGHT, NAMES, box
 
 
+@pytest.mark.slow
 def test_annotators_pace_agreement_and_faults(make_project):
     project = make_project(NAMES[:6])
     study, people = project.study("marking", annotators=6)
@@ -34,6 +35,7 @@ def test_annotators_pace_agreement_and_faults(make_project):
     assert "Answers very fast" in project.api.page(f"/marking-studies/{study}/")
 
 
+@pytest.mark.slow
 def test_viewers_who_guess_or_always_say_the_same_are_flagged_and_careful_ones_are_not(
     make_project,
 ):

@@ -47,6 +47,7 @@ def finish(person):
     return person.task
 
 
+@pytest.mark.slow
 def test_replacements_get_work_at_once_and_later_ones_a_way_to_return(crowd):
     first, _ = crowd.join(1), crowd.join(2)
     assert "Take part" in crowd.page(3)
@@ -94,6 +95,7 @@ def test_a_member_who_comes_from_prolific_gets_the_preview(project):
     assert project.api.client.get(crowd.address(1))["Location"] == f"/task/preview-{crowd.id}/"
 
 
+@pytest.mark.slow
 def test_a_preview_from_another_browser_neither_counts_nor_locks_nor_takes_a_place(project):
     crowd = Crowd(project, annotators=1, min_votes=1, open_places=1)
     assert finish(crowd.join(9, "0k3j5h2g8f1d"))["code"] == "PAID"

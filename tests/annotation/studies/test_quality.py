@@ -87,6 +87,7 @@ def test_answers_count_only_once_the_hidden_scenes_are_passed(project):
     assert (withheld(project, person), with_truth(study)) == ("failed", set())
 
 
+@pytest.mark.slow
 def test_someone_who_boxes_one_corner_is_paid_but_does_not_count_and_is_replaced(project):
     study, (lazy,) = gold_study(project, hidden=2)
     do_all(lazy, CORNER)
@@ -100,6 +101,7 @@ def test_someone_who_boxes_one_corner_is_paid_but_does_not_count_and_is_replaced
     assert [row["status"] for row in rows_of(files["answers.csv"])].count("check") == 2
 
 
+@pytest.mark.slow
 def test_nothing_tells_a_hidden_scene_from_the_others_or_gives_its_mask(project):
     study, (person,) = gold_study(project, hidden=1)
     hidden, plain = project.ids[2], project.ids[4]

@@ -62,6 +62,7 @@ def biased_rows(scenes=SCENES):
     ]
 
 
+@pytest.mark.slow
 def test_the_figures_are_what_the_script_did(rooms):
     gaze_study(rooms, biased_rows())
     found = report(rooms)
@@ -133,6 +134,7 @@ def test_a_study_short_of_viewers_is_provisional(project, viewers, short):
     assert f"{short} scenes with fewer viewers" in figure["notes"][0]
 
 
+@pytest.mark.slow
 def test_the_sites_scores_are_pysaliencys_and_need_no_depth(db, tmp_path):
     pictures = {f"rgb/{name}.png": np.dstack([grey] * 3) for name, grey in maps()["noise"].items()}
     write(tmp_path / "rooms", pictures)

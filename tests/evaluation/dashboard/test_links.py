@@ -41,6 +41,7 @@ def test_a_copied_link_is_refused_once_one_of_its_runs_is_deleted(project):
     assert cause in project.api.post(f"{project.at}/snapshots", 400, name="A", runs=runs)["detail"]
 
 
+@pytest.mark.slow
 def test_whatever_else_is_gone_is_named(project):
     runs = project.run("ft")
     for page, query, cause in [

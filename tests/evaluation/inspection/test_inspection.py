@@ -121,6 +121,7 @@ def test_a_large_scene_is_thinned_for_the_browser_and_counted_whole(make_project
     assert np.nan_to_num(metres) == pytest.approx(millimetres / 1000)
 
 
+@pytest.mark.slow
 def test_a_method_with_boxes_of_its_own_gives_those(project):
     at = f"{on_scene(project, *project.run('volume-only'))}/boxes"
     assert project.api.get(at) == {"state": "none", "of": "segments", "error": "", "boxes": []}

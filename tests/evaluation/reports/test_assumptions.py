@@ -22,6 +22,7 @@ def notes_in(content, *keys):
     return {tuple(row[key] for key in keys): row["Notes"] for row in rows}
 
 
+@pytest.mark.slow
 def test_the_ranking_its_files_the_protocol_and_snapshots_count_the_scenes(make_project):
     project = make_project(NAMES[:4])
     project.run("ft", "nearness", "depth3d")

@@ -1,5 +1,7 @@
 """The ranking explains what it lacks, and names no best among rows that lack a score."""
 
+import pytest
+
 from evaluation.models import SaliencyMap
 from tests.support.client import finish_jobs
 from tests.support.reports import download, report_items
@@ -10,6 +12,7 @@ def bold(project, metric):
     return project.api.page(f"/{project.at}/").count(f'data-metric="{metric}" class="best"')
 
 
+@pytest.mark.slow
 def test_no_mos_is_the_best_while_a_run_is_unrated(project):
     study, viewers = project.study("rating", run_ids=project.run("ft", "centre-prior"), viewers=2)
     for stimulus in project.api.get(f"rating-studies/{study}/stimuli"):
@@ -26,6 +29,7 @@ def test_no_mos_is_the_best_while_a_run_is_unrated(project):
     assert b"no MOS: not in the rating study" in download(project, "ranking", "ranking.csv")
 
 
+@pytest.mark.slow
 def test_a_run_that_is_still_going_is_named_beside_the_winner_and_holds_up_a_snapshot(project):
     project.run("ft", "lc")
     project.api.post(f"{project.at}/runs", methods=["centre-prior"])
@@ -47,6 +51,7 @@ def test_runs_that_are_all_unfinished_are_labelled_so_and_have_no_best(project):
     assert b"Unfinished runs" in download(project, "ranking", "ranking.csv")
 
 
+@pytest.mark.slow
 def test_a_snapshot_says_that_it_was_taken_without_the_slow_statistics(marked):
     project = marked.project
     finish_jobs()

@@ -3,6 +3,8 @@
 import csv
 import io
 
+import pytest
+
 from annotation.models import Participant
 from tests.support.client import finish_jobs
 from tests.support.reports import download, report_items
@@ -52,6 +54,7 @@ def test_a_verdict_on_auc_counts_only_the_scenes_that_have_one(make_project):
     )
 
 
+@pytest.mark.slow
 def test_files_of_mos_count_scenes_and_hold_only_the_chosen_runs(project):
     runs = project.run("ft", "lc", "nearness")
     study, viewers = project.study("rating", run_ids=runs, viewers=2)

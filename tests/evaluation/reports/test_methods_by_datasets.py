@@ -55,6 +55,7 @@ def table(project, **query):
     return list(csv.reader(io.StringIO(file.decode("utf-8-sig"))))
 
 
+@pytest.mark.slow
 def test_the_table_the_api_and_a_snapshot_compare_within_each_dataset(project):
     header, *rows = table(project, columns="mae")
     assert header == ["Method", "A MAE", "B MAE"]

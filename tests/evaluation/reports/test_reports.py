@@ -54,6 +54,7 @@ def test_few_scenes_get_a_plain_warning_and_the_floor_is_offered(project):
     assert all(row["seconds"]["value"] > 0 for row in project.board(sort="seconds")["rows"])
 
 
+@pytest.mark.slow
 def test_people_and_methods_are_scored_against_the_other_annotators(marked):
     shown = cells(report_items(marked.project, "ranking")["ceiling"])
     others = marked.drawn.sum(axis=1, keepdims=True) - marked.drawn >= 2
@@ -100,6 +101,7 @@ def test_the_ranking_is_shown_for_other_votes_and_fewer_annotators(marked):
     assert votes["Same winner"]["2 of 4"] == "yes"
 
 
+@pytest.mark.slow
 def test_breakdowns_are_of_each_tags_own_scenes(marked):
     project = marked.project
     for name, tags in zip(
@@ -115,6 +117,7 @@ def test_breakdowns_are_of_each_tags_own_scenes(marked):
     assert peak == pytest.approx(project.board()["by_name"]["ft"]["f_max"]["value"])
 
 
+@pytest.mark.slow
 def test_the_four_charts_draw_the_apis_curves(marked):
     project = marked.project
     found, curves = (
@@ -127,6 +130,7 @@ def test_the_four_charts_draw_the_apis_curves(marked):
         assert drawn[key][name] == pytest.approx(curves[name], abs=1e-4)
 
 
+@pytest.mark.slow
 def test_each_metrics_correlation_with_mos_is_scipys(marked):
     project, random = marked.project, np.random.default_rng(1)
     study, viewers = project.study("rating", run_ids=list(marked.runs.values()), viewers=3)
@@ -154,6 +158,7 @@ def test_each_metrics_correlation_with_mos_is_scipys(marked):
     assert len(report_items(project, "ranking", sort="mos")["differences"]["rows"]) == 3
 
 
+@pytest.mark.slow
 def test_the_explorer_orders_scenes_by_a_score_or_a_gap(marked):
     project, runs = marked.project, marked.runs
     finish_jobs()

@@ -49,6 +49,7 @@ def test_values_come_at_once_and_intervals_when_the_worker_has_them(marked):
     assert "on their way" not in project.api.page(f"/{project.at}/")
 
 
+@pytest.mark.slow
 def test_a_new_answer_costs_only_its_own_scene_and_leaves_nothing_stale(marked):
     project = marked.project
     (late,) = map(
@@ -76,6 +77,7 @@ def test_a_new_answer_costs_only_its_own_scene_and_leaves_nothing_stale(marked):
     assert len(changed) == 1
 
 
+@pytest.mark.slow
 def test_curves_summed_in_parts_are_the_mean_of_the_scenes(marked):
     finish_jobs()
     project, rates = marked.project, []
@@ -85,6 +87,7 @@ def test_curves_summed_in_parts_are_the_mean_of_the_scenes(marked):
     assert recall[100] == pytest.approx(np.mean(rates), abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_page_that_has_too_much_to_read_says_so_and_fills_in(marked, monkeypatch):
     project = marked.project
     finish_jobs()
@@ -97,6 +100,7 @@ def test_a_page_that_has_too_much_to_read_says_so_and_fills_in(marked, monkeypat
     assert "Computing statistics" not in project.api.page(f"/{project.at}/curves/")
 
 
+@pytest.mark.slow
 def test_a_score_that_goes_while_it_is_read_has_the_scores_read_again(marked, monkeypatch):
     finish_jobs()
     Memo.objects.all().delete()

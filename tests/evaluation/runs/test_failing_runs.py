@@ -74,6 +74,7 @@ def start(project, method):
     return run["id"], run["job"]["id"]
 
 
+@pytest.mark.slow
 def test_a_crash_or_hang_fails_its_scene_alone_and_the_page_says_why(
     marked_project, meanwhile, settings
 ):
@@ -103,6 +104,7 @@ def test_trying_again_takes_only_the_scenes_that_failed(marked_project, meanwhil
     assert meanwhile.calls == 4
 
 
+@pytest.mark.slow
 def test_a_method_that_keeps_crashing_stops_its_run_until_it_is_resumed(
     marked_project, monkeypatch
 ):
@@ -127,6 +129,7 @@ def test_a_crash_in_training_fails_that_run_and_names_the_scene(marked_project):
     assert f"{NAMES[2]}: its process crashed" in job["message"]
 
 
+@pytest.mark.slow
 def test_stages_that_hang_hold_up_no_answer_and_end_at_the_limit(
     marked_project, settings, monkeypatch
 ):
@@ -152,6 +155,7 @@ def test_stages_that_hang_hold_up_no_answer_and_end_at_the_limit(
     assert "time limit of 1 seconds" in Scene.objects.get().findings.get().error
 
 
+@pytest.mark.slow
 def test_a_cancelled_run_keeps_its_maps_and_stays_stopped_until_it_is_resumed(
     project, meanwhile, tmp_path
 ):

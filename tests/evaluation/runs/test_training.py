@@ -56,6 +56,7 @@ def test_cross_validation_is_one_row_of_maps_from_models_that_never_saw_the_grou
     assert "Model card, fold 4" in project.api.page(f"/runs/{run}/")
 
 
+@pytest.mark.slow
 def test_a_fixed_split_is_not_scored_on_the_groups_that_it_learnt_from(project, ship):
     chosen = [project.scenes["bedroom-1"], project.scenes["office-2"]]
     (run,) = project.run("memo", training={"scheme": "split", "scene_ids": chosen})
@@ -133,6 +134,7 @@ def test_lost_files_leave_the_check_to_what_remains(project, ship):
     assert list(absences(project, run).values()).count("was trained on the same group") == 6
 
 
+@pytest.mark.slow
 def test_a_model_trained_here_is_not_scored_on_what_its_method_was_tuned_on(
     project, ship, monkeypatch
 ):

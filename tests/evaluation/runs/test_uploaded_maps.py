@@ -106,6 +106,7 @@ def test_a_name_that_is_taken_is_refused_and_the_upload_kept(project, maps):
     assert set(project.board()["by_name"]) == {"Theirs", "Again"}
 
 
+@pytest.mark.slow
 def test_runs_that_share_no_scene_say_what_to_do(project, maps, tmp_path):
     theirs = accept(project, maps)
     (tmp_path / "others").mkdir()

@@ -140,6 +140,7 @@ def test_scenes_are_classified_only_when_asked_for(make_project, monkeypatch):
     assert project.api.get(table)["lacks"] == "1 classifier"
 
 
+@pytest.mark.slow
 def test_a_run_with_no_map_of_a_typed_scene_does_not_empty_the_column(make_project, tmp_path):
     project = make_project(NAMES[:6], parts=["rgb"], manifest=TYPED)
     project.import_folder(write_rooms(tmp_path / "untyped", NAMES[6:7]))
@@ -204,6 +205,7 @@ def test_an_accuracy_that_is_only_the_share_of_bedrooms_is_shown_as_chance(
         assert chance in project.api.page(f"/{project.at}/{page}", columns=COLUMN)
 
 
+@pytest.mark.slow
 def test_a_snapshot_waits_for_scene_accuracy_or_says_what_it_lacks(make_project, monkeypatch):
     always_answer(monkeypatch, "")
     project = make_project(NAMES[:6], manifest=TYPED)

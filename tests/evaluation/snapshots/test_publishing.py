@@ -66,6 +66,7 @@ def test_every_item_comes_in_every_format_with_names_as_text(marked, tmp_path):
         assert "&lt;img src=x&gt;" in shown
 
 
+@pytest.mark.slow
 def test_the_files_hold_the_rankings_figures_and_each_scenes(marked):
     project = marked.project
     board = project.board()["by_name"]
@@ -86,6 +87,7 @@ def test_the_files_hold_the_rankings_figures_and_each_scenes(marked):
     download(project, "ranking", "nothing.csv", 404)
 
 
+@pytest.mark.slow
 def test_the_comparison_figure_shows_the_chosen_scenes_masks(marked):
     project = marked.project
     finish_jobs()
@@ -104,6 +106,7 @@ def test_the_comparison_figure_shows_the_chosen_scenes_masks(marked):
     )
 
 
+@pytest.mark.slow
 def test_the_protocol_states_what_was_done(marked):
     rate(marked)
     text = report_items(marked.project, "protocol")["protocol"]["text"]

@@ -64,6 +64,7 @@ def test_a_click_on_a_stripe_selects_most_of_the_bed(encoding):
     assert iou(selection.select(encoding, SHAPE, [(322, 322, True)]), outlined("bed")) > 0.5
 
 
+@pytest.mark.slow
 def test_clicks_on_the_errors_complete_the_bed(encoding):
     truth = outlined("bed")
     clicks = [ON_THE_BED]
@@ -96,6 +97,7 @@ def test_the_region_is_the_largest_that_transformers_offers(rgb, encoding):
     assert iou(selection.select(encoding, SHAPE, [ON_THE_BED]), parts == parts[360, 350]) > 0.98
 
 
+@pytest.mark.slow
 def test_earlier_calls_do_not_change_the_result(encoding):
     clicks = [ON_THE_BED, (420, 220, True), (100, 440, False)]
     selection._recent.clear()

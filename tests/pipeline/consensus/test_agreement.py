@@ -59,6 +59,7 @@ def test_staple_of_one_mask_against_an_empty_one_is_an_exact_tie(mask):
     assert np.array_equal(staple([mask, EMPTY]), mask / 2)
 
 
+@pytest.mark.slow
 def test_staple_gives_chances_for_any_tiny_panel():
     random = np.random.default_rng(0)
     for _ in range(200):

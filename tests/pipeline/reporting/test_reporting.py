@@ -91,6 +91,7 @@ def test_only_a_wide_table_spans_both_columns_of_a_paper(tmp_path):
     assert text.count("Whowins?Method") == 2
 
 
+@pytest.mark.slow
 def test_a_half_chart_can_be_read_in_a_papers_column():
     chart = replace(CHART, spec=CHART.spec | {"usermeta": {"is_half": True}})
     drawing = ElementTree.fromstring(write(chart, "svg"))

@@ -90,6 +90,7 @@ def test_equal_methods_never_differ_and_one_group_gives_no_test():
     assert compare(values, values + 1, groups=["one"] * 20) == compare(values) == []
 
 
+@pytest.mark.slow
 def test_a_clear_difference_survives_the_correction_among_forty_methods():
     found = compare(*(np.arange(40)[:, None] + np.random.default_rng(4).normal(0, 0.1, (40, 30))))
     assert len(found) == 780
@@ -102,6 +103,7 @@ def test_too_few_groups_are_known_beforehand(groups, holds):
     assert {pair.is_significant for pair in found} == {can_be_significant(groups, 3)} == {holds}
 
 
+@pytest.mark.slow
 def test_among_equal_methods_a_difference_holds_in_at_most_5_studies_of_100():
     random, room_of = np.random.default_rng(6), np.repeat(np.arange(12), [1, 2, 3] * 4)
     false_alarms, covered = 0, []
@@ -126,6 +128,7 @@ def test_where_only_viewers_differ_the_mos_test_is_scipys_paired_t():
     assert found.p == pytest.approx(stats.ttest_rel(*by_viewer).pvalue, rel=0.15)
 
 
+@pytest.mark.slow
 def test_mos_differences_allow_for_the_tastes_of_viewers_and_for_scenes():
     random, found = np.random.default_rng(8), {0: [], 1: []}
     for lead, count in ((0, 200), (1, 20)):

@@ -34,6 +34,7 @@ def test_scenes_on_their_own_get_about_students_interval(count):
     assert (found.low, found.high) == pytest.approx((low, high), abs=0.05 * (high - low))
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_true_mean_of_twelve_rooms_95_times_in_100():
     random = np.random.default_rng(0)
     room_of = np.repeat(np.arange(12), [1, 2, 3, 4] * 3)
@@ -58,6 +59,7 @@ def test_the_order_of_the_scenes_does_not_matter():
         assert astuple(forwards[key]) == pytest.approx(astuple(backwards[key]))
 
 
+@pytest.mark.slow
 def test_every_figure_is_the_tables_and_lies_in_its_interval():
     found = estimate(SCENES, alone(len(SCENES)))
     assert {key: found[key].value for key in found} == pytest.approx(summarise(SCENES))
@@ -65,6 +67,7 @@ def test_every_figure_is_the_tables_and_lies_in_its_interval():
     assert found["auc"].n == found["s"].n - 5  # the empty and full masks
 
 
+@pytest.mark.slow
 def test_max_f_finds_its_threshold_anew_in_every_draw():
     """Half the scenes peak at one threshold and half at another, so no draw is under 0.5."""
     peaks = [np.broadcast_to(np.arange(256.0) == place, (5, 256)) * 1.0 for place in (9, 99)]
@@ -110,6 +113,7 @@ def test_intervals_of_skewed_scores_cover_about_as_often(count, least):
     assert least <= np.mean([each.low <= 5 / 6 <= each.high for each in found]) <= 0.97
 
 
+@pytest.mark.slow
 def test_intervals_of_max_f_cover_the_true_peak():
     random, thresholds = np.random.default_rng(4), np.linspace(0, 1, 32)
 

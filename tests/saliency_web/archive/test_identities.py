@@ -43,6 +43,7 @@ def downloads(project, named):
     yield f"gaze-studies/{named.gaze}/points/", {}
 
 
+@pytest.mark.slow
 def test_no_download_report_or_snapshot_identifies_anyone_by_default(project, named):
     snapshot = project.api.post(
         f"{project.at}/snapshots", name="S", may_lack=True, truth=named.imported
@@ -59,6 +60,7 @@ def test_no_download_report_or_snapshot_identifies_anyone_by_default(project, na
         assert found_in(*fetched(project.api, address, **query)) == set(), (address, query)
 
 
+@pytest.mark.slow
 def test_only_a_researcher_who_asks_gets_identities(project, named):
     reader, given = Api("reader"), set()
     project.api.post(f"{project.at}/members", username="reader", role="reader")
@@ -70,6 +72,7 @@ def test_only_a_researcher_who_asks_gets_identities(project, named):
     assert given == SECRETS
 
 
+@pytest.mark.slow
 def test_a_reader_sees_no_identity_on_any_page_or_in_the_api(project, named, tmp_path):
     reader = Api("reader")
     project.api.post(f"{project.at}/members", username="reader", role="reader")
@@ -130,6 +133,7 @@ def test_a_project_that_is_moved_keeps_its_identities(
     assert list(Participant.objects.filter(study__project=copy).values_list(*fields)) == before
 
 
+@pytest.mark.slow
 def test_the_commands_write_identities_only_when_asked(project, named, tmp_path):
     call_command("export_project", str(project.id), str(tmp_path / "project.zip"))
     assert found_in((tmp_path / "project.zip").read_bytes()) == set()
@@ -140,6 +144,7 @@ def test_the_commands_write_identities_only_when_asked(project, named, tmp_path)
         assert ("answers/Zelinda.json" in names) == bool(options)
 
 
+@pytest.mark.slow
 def test_a_download_imported_again_finds_the_same_people(project, named, tmp_path):
     masks = download(project, f"marking-studies/{named.imported}/files", identities=True)
     accept(project, check(project, tmp_path / "masks", masks)[0], name="From masks")

@@ -128,6 +128,7 @@ def test_of_two_that_start_at_once_one_backs_up_and_migrates(tmp_path):
     assert manage(data, "token").returncode == manage(data, "collect").returncode == 0
 
 
+@pytest.mark.slow
 def test_a_newer_database_is_left_alone(tmp_path):
     data = data_folder(FIRST, tmp_path)
     later = "INSERT INTO django_migrations VALUES (999, 'annotation', '0999_x', '2099-01-01')"

@@ -49,6 +49,7 @@ def collect_over_a_day():
     return collect()
 
 
+@pytest.mark.slow
 def test_a_deleted_projects_files_go_after_a_day_but_not_those_that_another_shares(
     project, make_project
 ):
@@ -146,6 +147,7 @@ def test_waiting_uploads_and_files_that_are_not_ours_stay(project):
     assert project.finished(project.api.post(f"{upload}/import"))["state"] == "done"
 
 
+@pytest.mark.slow
 def test_nothing_goes_from_a_store_that_another_database_has_filled(project):
     default_storage.delete(ownership.site_mark())
     Scene.objects.all().delete()  # as with a wrong DATABASE_URL

@@ -93,6 +93,7 @@ def test_predict_writes_an_8_bit_map_for_each_scene():
         assert np.array_equal(grey_png(f"new/maps/{name}.png") == 255, object_mask())
 
 
+@pytest.mark.slow
 def test_score_prints_every_score():
     figures = run_as_user("score --truth gt --maps maps --json").json()
     assert sorted(figures) == sorted(KEYS.split())
@@ -105,6 +106,7 @@ def test_consensus_writes_masks_of_0_and_255():
     assert grey_png("agreed/a.png").tolist() == [[0, 0, 255, 255]]
 
 
+@pytest.mark.slow
 def test_mos_prints_students_half_width_or_null():
     assert run_as_user("mos votes.csv --json").json() == {
         "stimuli": [

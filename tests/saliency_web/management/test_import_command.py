@@ -9,6 +9,7 @@ from tests.support.rooms import HEIGHT, NAMES, WIDTH, read_picture, write_rooms,
 from tests.support.server import manage
 
 
+@pytest.mark.slow
 def test_a_dry_run_prints_the_scenes_and_stores_nothing(tmp_path):
     folder = write_rooms(tmp_path / "rooms", NAMES[:1], parts=["rgb"])
     ended = manage(tmp_path / "data", "import", folder, "--dry-run", "--json")
@@ -23,6 +24,7 @@ def test_a_dry_run_gives_the_published_medians(real_data, tmp_path):
     assert medians == pytest.approx([0.925, 1.181], abs=0.001)
 
 
+@pytest.mark.slow
 def test_a_bad_file_is_one_line_and_leaves_no_project(tmp_path):
     folder = write_rooms(tmp_path / "rooms")
     (folder / "depth" / f"{NAMES[1]}.png").write_bytes(b"")

@@ -37,6 +37,7 @@ def test_list_says_what_to_download_and_writes_nothing(run, tmp_path):
     assert not (tmp_path / "data").exists()
 
 
+@pytest.mark.slow
 def test_predict_works_once_the_weights_are_added(run, tmp_path):
     write(tmp_path / "scenes", scene("a"))
     with pytest.raises(SystemExit, match=r"\./run weights add d3net RgbNet\.pth"):

@@ -44,6 +44,7 @@ def read_back(format, regions):
     return found.regions
 
 
+@pytest.mark.slow
 @seeded(120)
 @given(answers)
 def test_an_answer_comes_back_from_every_format_with_the_same_pixels(regions):

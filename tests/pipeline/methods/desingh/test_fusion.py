@@ -37,10 +37,12 @@ def test_it_learns_to_find_boxes_that_only_depth_shows(model, change):
     assert unseen_auc(model, change=change) > 0.95
 
 
+@pytest.mark.slow
 def test_it_learns_the_opposite_from_the_opposite_ground_truth():
     assert unseen_auc(trained(rooms=[(frame, ~box) for frame, box in ROOMS])) < 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("inputs", [inputs for inputs, _ in FEATURE_STEPS[:-1]])
 def test_every_step_of_features_trains_and_predicts(inputs):
     assert unseen_auc(trained(inputs, ROOMS[:4]), inputs) > 0.9
@@ -58,6 +60,7 @@ def test_the_2d_map_counts_within_one_surface():
     assert saliency[spot].min() > 128 > np.median(saliency)
 
 
+@pytest.mark.slow
 def test_the_control_never_looks_at_depth():
     control = trained(NO_DEPTH, [(frame_of(frame.rgb), box) for frame, box in ROOMS])
     frame, given = UNSEEN[0][0], {"inputs": NO_DEPTH}

@@ -57,6 +57,7 @@ def test_any_size_gives_a_map_of_that_size(table, shape):
     assert predict(np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)).shape == shape
 
 
+@pytest.mark.slow
 def test_enclosure_counts_the_64_masks_as_scipy_and_scikit_image_do_one_by_one():
     channel = hills((90, 110), 255, np.uint8)
     expected = np.zeros(channel.shape, int)

@@ -37,6 +37,7 @@ def test_a_thin_line_survives_being_reduced():
     assert inception.cut_out(noise((480, 640)), np.eye(480, 640, dtype=bool))[1].any()
 
 
+@pytest.mark.slow
 def test_only_the_context_depends_on_the_rest_of_the_picture():
     rgb, labels = noise((139, 640)), np.tile(np.arange(640) // 100, (139, 1))
     repainted = np.where(labels[..., None] == 2, rgb, 0)

@@ -131,6 +131,7 @@ def test_each_cue_improves_merging():
     assert full < min(0.3, depth, as_printed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("compare", [superpixel_comparison, merging_comparison])
 def test_comparisons_give_plain_floats_for_any_scene(compare):
     for frame in [*awkward_frames().values(), painted_room(0, (30, 700))[0]]:
