@@ -16,7 +16,7 @@ class AnnotationConfig(AppConfig):
             "studies.gaze.importer",
             "studies.marking.click_segmentation",
             "studies.marking.ground_truth",
-            "studies.scene_lists",
+            "studies.marking.later_scenes",
             "studies.task.pictures",
         ):
             import_module(f"annotation.{module}")

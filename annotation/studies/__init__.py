@@ -5,7 +5,7 @@
 - `kind.py`: the base class of the kinds of study, and their registry.
 - `marking/`, `rating/`, `pointer/`, `gaze/`: all that is particular to each kind.
 - `actions.py`: creating and changing studies, participants and links.
-- `scene_lists.py`: which scenes a study has, and whether later ones join them.
+- `scene_lists.py`: which scenes a study has.
 - `assignment.py`: which participant gets which scenes.
 - `prolific.py`: Prolific's addresses and ids.
 - `task/`: the participant's page and API, and the saving of answers.

@@ -67,7 +67,8 @@ class LanguageField(serializers.ChoiceField):
             **labelled("Language", hint="Of the standard texts. Your own are shown as written."),
         )
         known = ", ".join(languages())
-        self.error_messages["invalid_choice"] = f'This site has no "{{input}}". It has: {known}.'
+        refusal = f'This site has no "{{input}}". It has: {known}.'
+        self.error_messages = {**self.error_messages, "invalid_choice": refusal}
 
 
 class StudySerializer(serializers.ModelSerializer):

@@ -84,6 +84,8 @@ class Kind(Generic[Own]):
     hasty_seconds: ClassVar[float] = 0
     # The name of the monitor's measure of agreement. Empty if answers are not compared.
     agreement: ClassVar[str] = ""
+    # What the protocol calls the answers.
+    answers_name: ClassVar[str] = "answers"
     # The field of an answer that its participant may correct. Empty if only a first look counts.
     correctable: ClassVar[str] = ""
 
@@ -125,6 +127,14 @@ class Kind(Generic[Own]):
         Returns, by scene, how many people's answers count.
         """
         raise NotImplementedError
+
+    def describe_checks(self) -> Iterable[str]:
+        """Returns the protocol's sentences on how participants were tested."""
+        return ()
+
+    def describe_agreement(self) -> Iterable[str]:
+        """Returns the protocol's sentences on how well participants agreed."""
+        return ()
 
     def page_context(self, request: HttpRequest) -> dict[str, Any]:
         """Returns what the kind's `study.html` needs beyond the shared context."""

@@ -11,7 +11,7 @@ from annotation.core import blobs
 from annotation.models import GroundTruth
 from annotation.scenes.filters import ALL_SCENES, SceneFilter
 from annotation.studies.export_names import download_name, readme, scene_stems, set_aside_notes
-from annotation.studies.participants.description import ground_truth_sentences
+from annotation.studies.marking.description import ground_truth_sentences
 from annotation.studies.participants.identities import public_name
 from evaluation.exports.maps import SceneMap, salient_files
 from evaluation.results.truth_sources import TruthSource

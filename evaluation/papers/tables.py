@@ -121,7 +121,7 @@ class Table:
     @property
     def coverage(self) -> Coverage | None:
         """All of the samples as one."""
-        left_out = defaultdict(list)
+        left_out: dict[str, list[Any]] = defaultdict(list)
         for sample in self.samples.values():
             for reason, scenes in sample.reasons:
                 left_out[reason] += scenes

@@ -7,10 +7,8 @@ from statistics import fmean
 from annotation.core.keys import key_of
 from annotation.models import RatingStudy, Stimulus
 from annotation.studies.counting import counted_votes
-from annotation.studies.participants.description import (
-    ground_truth_sentences,
-    participant_sentences,
-)
+from annotation.studies.marking.description import ground_truth_sentences
+from annotation.studies.participants.description import participant_sentences
 from annotation.studies.rating.votes import VoteTable
 from evaluation.models import Run
 from evaluation.reports.assumptions import Assumptions

@@ -48,7 +48,9 @@ def start_trial(user: Any, picture: File, depth: File | None = None, **options: 
     with transaction.atomic():
         project = Project.objects.create(name=PROJECT_NAME)
         upload = project.uploads.create(name=PROJECT_NAME)
-        trial = Trial.objects.create(user=user, project=project, name=picture.name, options=options)
+        trial = Trial.objects.create(
+            user=user, project=project, name=picture.name or "", options=options
+        )
     try:
         uploads.add_files(upload, [(f"{part}/{file.name}", file) for part, file in given.items()])
     except Exception:
@@ -178,6 +180,7 @@ def summarise_trial(progress: Progress, project: Project, method: str) -> None:
     with transaction.atomic():
         progress.wait()  # stops here if the options have changed
         trial.refresh_from_db()
+        assert trial.scene
         trial.summaries[method] = described | {"seen_in_training": trial.scene["seen_in_training"]}
         trial.save(update_fields=["summaries"])
 

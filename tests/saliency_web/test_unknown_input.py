@@ -76,11 +76,11 @@ def test_fields_are_refused_by_name_at_any_depth(project):
 
 def test_a_parameter_of_another_address_or_a_repeated_one_is_refused(project):
     api = project.api
-    assert "tag" in api.get(f"{project.at}/leaderboard", 400, tag="dim")
-    assert "tag" in api.get(f"{project.at}/reports/ranking", 400, tag="dim")
+    assert "training" in api.get(f"{project.at}/leaderboard", 400, training="folds")
+    assert "training" in api.get(f"{project.at}/reports/ranking", 400, training="folds")
     assert "sort" in api.get(f"{project.at}/leaderboard", 400, sort=["auc", "mae"])
     api.get(f"{project.at}/reports/papers", training="folds")
-    assert "“tag”" in api.page(f"/{project.at}/", status=400, tag="dim")
+    assert "“training”" in api.page(f"/{project.at}/", status=400, training="folds")
     pasted = api.page(f"/{project.at}/", status=400, sort="mae", utm_source="chat", utm_id="1")
     assert f'href="/{project.at}/?sort=mae"' in pasted
     assert "“page”" in api.page(f"/{project.at}/scenes/", status=400, page="last")

@@ -24,9 +24,10 @@ from annotation.studies.kind import (
 )
 from annotation.studies.marking import api, gold_api
 from annotation.studies.marking.click_segmentation import queue_encodings, queue_warm_up
+from annotation.studies.marking.description import agreement_sentences, gold_sentences
 from annotation.studies.marking.gold import require_other_scenes
 from annotation.studies.marking.ground_truth import refresh_truth
-from annotation.studies.scene_lists import take_later_scenes
+from annotation.studies.marking.later_scenes import take_later_scenes
 from pipeline.backbones import lazy_sam
 from pipeline.consensus.agreement import is_low_agreement, usual_agreement
 
@@ -99,6 +100,12 @@ class MarkingKind(Kind[MarkingStudy]):
             self.study.gold_scenes.create(**gold)
         require_other_scenes(self.study)
         self.apply_settings()
+
+    def describe_checks(self) -> Iterator[str]:
+        return gold_sentences(self.study)
+
+    def describe_agreement(self) -> Iterator[str]:
+        return agreement_sentences(self.study)
 
     def page_context(self, request: HttpRequest) -> dict[str, Any]:
         study, page = self.study, self.page_of_scenes(request)

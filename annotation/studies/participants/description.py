@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from statistics import fmean
 from typing import Any
 
 from django.db.models import Exists, OuterRef
 from django.template.defaultfilters import pluralize
 
-from annotation.models import GoldScene, GroundTruth, Marking, MarkingStudy, Participant
-from annotation.studies import counting, quality
+from annotation.models import Participant
+from annotation.studies import counting
+from annotation.studies.kind import kind_of
 from annotation.studies.languages import language_name
 from annotation.studies.participants import questionnaire
 
@@ -28,28 +28,6 @@ LEFT_OUT = {
 }
 
 
-def ground_truth_sentences(study: MarkingStudy | None) -> Iterator[str]:
-    """Yields how the study's ground truth was made, and by whom. None is the imported masks."""
-    if study is None:
-        yield "The ground truth is the masks that came with the scenes."
-        return
-    rule = (
-        f"the ground truth is the STAPLE consensus of {study.annotators}"
-        if study.consensus == study.Consensus.STAPLE
-        else f"a pixel is salient where {study.rule} marked it"
-    )
-    answers = counting.usable_answers(study, Marking)
-    if answers.filter(participant__is_imported=False).exists():
-        people = "Simulated annotators" if study.has_simulated_answers else "Annotators"
-        regions = f"{study.max_regions} region{pluralize(study.max_regions)}"
-        yield f"{people} outlined up to {regions} in answer to “{study.question_text}”, and {rule}."
-        if answers.filter(participant__is_imported=True).exists():
-            yield "Some of the outlines were imported from another tool."
-    else:
-        yield f"Outlines were imported from another tool; {rule}."
-    yield from participant_sentences(study)
-
-
 def participant_sentences(study: Any) -> Iterator[str]:
     """Yields who took part, how they were checked, who was left out, and their agreement."""
     answers = study.answers(study.answer_model).filter(participant=OuterRef("pk"))
@@ -59,10 +37,10 @@ def participant_sentences(study: Any) -> Iterator[str]:
         return
     kept = [person for person in people if not (person.exclusion_reason or person.withheld)]
     yield from _recruitment(study, people)
-    if isinstance(study, MarkingStudy):
-        yield from _gold(study)
+    kind = kind_of(study)
+    yield from kind.describe_checks()
     reasons = Counter(EXCLUDED if p.exclusion_reason else p.withheld for p in people)
-    given = "votes" if study.kind == study.Kind.RATING else "answers"
+    given = kind.answers_name
     for reason, fate in LEFT_OUT.items():
         if count := reasons[reason]:
             yield f"The {given} of {count:,} {role}{pluralize(count)} {fate}."
@@ -72,8 +50,7 @@ def participant_sentences(study: Any) -> Iterator[str]:
     if not study.needs_approval and (approved := sum(person.is_approved for person in kept)):
         yield f"The researchers admitted {approved:,} {role}{pluralize(approved)} by hand."
     yield from _demographics(study, kept)
-    if isinstance(study, MarkingStudy):
-        yield from _agreement(study)
+    yield from kind.describe_agreement()
 
 
 def _recruitment(study: Any, people: list[Participant]) -> Iterator[str]:
@@ -92,20 +69,6 @@ def _recruitment(study: Any, people: list[Participant]) -> Iterator[str]:
         yield "Everyone who answered on the site first agreed to a consent text."
 
 
-def _gold(study: MarkingStudy) -> Iterator[str]:
-    sizes = Counter(quality.gold_roles(study).values())
-    uses = {
-        GoldScene.Role.QUALIFICATION: "in a qualification round with feedback",
-        GoldScene.Role.HIDDEN: "hidden among the others",
-    }
-    for role, use in uses.items():
-        if size := sizes[role]:
-            yield (
-                f"Annotators had to reach a mean Cohen's kappa of {study.pass_mark:g} with the "
-                f"known mask{pluralize(size)} of {size} gold scene{pluralize(size)} {use}."
-            )
-
-
 def _demographics(study: Any, people: list[Participant]) -> Iterator[str]:
     answers = [person.demographics for person in people if person.demographics]
     if len(answers) >= FEWEST_RESPONDENTS:
@@ -115,12 +78,3 @@ def _demographics(study: Any, people: list[Participant]) -> Iterator[str]:
             yield f"{question}{'' if question.endswith(('?', ':')) else ':'} {listed}."
     elif answers:
         yield f"The questionnaire is reported once {FEWEST_RESPONDENTS} people have answered it."
-
-
-def _agreement(study: MarkingStudy) -> Iterator[str]:
-    complete = study.truths.filter(state=GroundTruth.State.COMPLETE)
-    if kappas := [k for k in complete.values_list("kappa", flat=True) if k is not None]:
-        yield (
-            f"Fleiss' kappa over pixels averaged {fmean(kappas):.2f} on the study's "
-            f"{len(kappas):,} complete scene{pluralize(len(kappas))}."
-        )

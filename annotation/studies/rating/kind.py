@@ -43,6 +43,7 @@ class RatingKind(Kind[RatingStudy]):
     }
     hasty_seconds, agreement = 1.0, "correlation"
     correctable = "score"
+    answers_name = "votes"
 
     @cached_property
     def counted(self) -> list[CountedVote]:
