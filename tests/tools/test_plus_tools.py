@@ -50,7 +50,7 @@ def test_salient_is_what_is_large_and_stationary_with_what_it_surrounds():
     np.testing.assert_array_equal(train_plus.large_stationary(classes, points, IDS), expected)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_rebuilt_model_finds_beds_in_other_rooms_and_is_reported(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(dinov2, "describe", describe_by_colour)
     monkeypatch.setattr(plus_training, "SNAPPING_STEPS", 3)

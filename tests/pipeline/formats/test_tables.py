@@ -218,7 +218,7 @@ def test_a_stimulus_may_be_named_by_two_columns():
     assert read_votes(table(text), {"stimulus": "image+blur"}) == [Vote("a/x", "1", 4)]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_vote_takes_little_memory():
     rows = (f"stimulus {n // 100},viewer {n % 100},{n % 5 + 1}\n" for n in range(20_000))
     source = table(HEADER + "".join(rows))

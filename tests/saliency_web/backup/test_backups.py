@@ -117,7 +117,7 @@ def test_a_restored_copy_collects_nothing_from_the_store_of_its_original(origina
     assert "another database" in fails(site, "collect", "--now", **copy)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_project_imported_twice_is_deleted_into_an_archive(original, tmp_path):
     data, told, _ = original
     site = shutil.copytree(data, tmp_path / "site")

@@ -72,6 +72,7 @@ def test_hypersim_without_its_cameras_is_a_question(dry_run):
     assert len(dry_run("hypersim", "ai_037_002", "--unknown-camera", "assume", "--json")) == 1
 
 
+@pytest.mark.long
 def test_all_of_nlpr_needs_no_options(dry_run):
     medians = {each["name"]: each["median_depth_m"] for each in dry_run("../nlpr", ".", "--json")}
     assert (len(medians), medians["9_03-46-59"], medians["3_10-23-35"]) == (293, 14.716, 0.52)

@@ -76,6 +76,7 @@ def test_columns_of_votes_can_be_chosen(case, run):
     assert run("mos votes.csv --json --viewers 1001..1003").json()["stimuli"][0]["mos"] == 2
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("file", "votes"), [("wide.xlsx", 15_960), ("corner.xlsx", 2)])
 def test_a_workbooks_empty_cells_take_no_memory(case, run, file, votes):
     case("sparse-workbooks")

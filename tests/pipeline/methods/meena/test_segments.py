@@ -151,6 +151,7 @@ def test_comparisons_refuse_what_they_cannot_score(compare):
         compare(frame_of(frame.rgb), labels)
 
 
+@pytest.mark.long
 def test_modified_slic_beats_slic_on_real_frames(real_data):
     scenes = untuned_scenes(real_data / "nyu")[::40]
     tables = [superpixel_comparison(scene.frame(), scene.labels()) for scene in scenes]

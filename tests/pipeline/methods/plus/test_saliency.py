@@ -127,6 +127,7 @@ def test_furniture_is_found_in_another_sensors_raw_depth(real_data):
     assert max(grey_map[20:180, 10:100].mean(), grey_map[20:130, 200:350].mean()) < 5
 
 
+@pytest.mark.long
 def test_adapting_follows_a_real_study_of_floors(real_data):
     rooms = list(labelled_rooms(real_data, "floor", 0.12))[:8]
     samples = [PLUS.sample(scene.frame(), floor, 0, ONE_LOOK) for scene, floor in rooms[:4]]
