@@ -50,7 +50,7 @@ def test_a_stale_form_saves_only_what_its_user_changed(researcher, server, proje
         if page == address:
             press(researcher, "Edit")
         before = server.api(address, meanwhile, "PATCH")
-        researcher.get_by_label(label).fill(typed)
+        researcher.get_by_label(label).filter(visible=True).fill(typed)
         with researcher.expect_navigation():
             press(researcher, "Save")
         assert server.api(address) == before | ours

@@ -104,7 +104,7 @@ class Viewer(Participant):
 
     def answer_all(self, score_for):
         """Answers to the end of the task, and returns the score given to each summary."""
-        scores, onward = {}, self.page.locator("[data-go-on] button:visible")
+        scores, onward = {}, self.page.locator("[data-go-on] button.primary:visible")
         end = self.page.locator("[data-screen=finished]:visible")
         while True:
             if score := self.answer(score_for):
