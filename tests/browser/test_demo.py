@@ -124,7 +124,7 @@ def test_a_researcher_sorts_reads_curves_and_makes_a_figure(researcher, server):
     for row in page.locator("[data-scene]").all()[:2]:
         row.get_by_role("checkbox").check()
     with page.expect_navigation():
-        page.get_by_label("First").select_option("name")
+        page.locator("[name=order]").select_option("name")
     expect(page.locator("[name=scenes]:is(:checked, [type=hidden])")).to_have_count(2)
     press(page, "Make a figure of the ticked scenes")
     expect(page.locator("#comparison")).to_contain_text("The scenes that you chose")

@@ -44,7 +44,7 @@ class Proxy(Service):
             "/etc/ssl/lab.example.org": str(self.folder),
             "/var/log/nginx": str(self.folder),
             "https://lab.example.org": f"https://localhost:{self.port}",
-            "project.example.org": "localhost",
+            "lab.example.org": "localhost",
         }.items():
             assert theirs in text
             text = text.replace(theirs, ours)
