@@ -12,13 +12,25 @@ PATIENCE_MS = 120_000
 expect.set_options(timeout=PATIENCE_MS)
 
 
+def without_address_bar(chromium, program):
+    """The flag that spares each context a second of work on the address bar's pop-ups.
+
+    Chromium reads only the last such flag, so this one includes the list that Playwright passes.
+    """
+    with chromium.launch(executable_path=program, args=[*QUIET, "--enable-automation"]) as asked:
+        flags = asked.new_browser_cdp_session().send("Browser.getBrowserCommandLine")["arguments"]
+    *_, disabled = (flag for flag in flags if flag.startswith("--disable-features="))
+    return f"{disabled},WebUIOmniboxPopup,WebUIOmniboxAimPopup"
+
+
 @pytest.fixture(scope="module")
 def browser():
     names = [os.environ.get("SALIENCY_CHROMIUM"), "chromium", "chromium-browser", "google-chrome"]
     program = next(filter(None, map(shutil.which, filter(None, names))), None)
     assert program, "install Chromium, or name it in SALIENCY_CHROMIUM"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+        flags = [*QUIET, without_address_bar(playwright.chromium, program)]
+        yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
 @pytest.fixture(scope="module")
