@@ -66,9 +66,8 @@ def test_a_newcomer_sees_a_filled_dashboard_then_marks_and_rates(new_page, serve
     assert len(server.api("marking-studies/1/markings/")) == 8 * 12 + 1
 
 
-@pytest.mark.parametrize(
-    ("width", "theme"), [pytest.param(1280, "light", marks=pytest.mark.long), (360, "dark")]
-)
+@pytest.mark.long
+@pytest.mark.parametrize(("width", "theme"), [(1280, "light"), (360, "dark")])
 def test_every_page_fits_the_screen_and_passes_the_accessibility_rules(
     new_page, server, width, theme
 ):

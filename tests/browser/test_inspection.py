@@ -133,6 +133,7 @@ def test_from_the_camera_the_cloud_is_the_photograph_or_the_map(visit, server, s
     assert np.mean(((blue > red) == mask)[has_depth]) > 0.97
 
 
+@pytest.mark.long
 def test_a_box_stands_around_its_object_and_the_view_outlasts_a_refresh(visit, server, site):
     page = visit(f"?run={site['centre-prior']}&threshold=99")
     cloud(page)

@@ -52,10 +52,8 @@ def real_values(fixtures, route):
     return {"paths": sorted(paths), "fields": fields}
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "effort", [BRIEFLY, pytest.param(AT_LENGTH, marks=pytest.mark.long)], ids=["brief", "long"]
-)
+@pytest.mark.long
+@pytest.mark.parametrize("effort", [BRIEFLY, AT_LENGTH], ids=["brief", "long"])
 def test_schemathesis_finds_no_server_error(
     transactional_db, live_server, project, tmp_path, effort
 ):
