@@ -125,7 +125,7 @@ def test_a_study_is_written_previewed_opened_and_locked(researcher, project, new
     researcher.reload()
     press(researcher, "Edit")
     expect(researcher.get_by_label("Question")).to_be_disabled()
-    researcher.get_by_label("Name").fill("Renamed")
+    researcher.get_by_label("Name").filter(visible=True).fill("Renamed")
     press(researcher, "Save")
     expect(researcher.get_by_role("heading", name="Renamed Open")).to_be_visible()
     researcher.once("dialog", lambda asked: asked.accept())
