@@ -13,6 +13,7 @@ import numpy as np
 
 from pipeline import extras
 from pipeline.errors import InputError
+from pipeline.formats.depth import FARTHEST_MEDIAN_M
 from pipeline.frame import Frame
 from pipeline.methods.registry import method_named
 from pipeline.summarising.results import Summary
@@ -32,6 +33,13 @@ def summarise(frame: Frame, method: str = DEFAULT_METHOD, *, is_metric: bool) ->
     but gives no boxes. Raises InputError if the method needs depth or weights that are missing.
     """
     require_networks()
+    if is_metric and frame.has_depth:
+        median = float(np.nanmedian(frame.require_depth()))
+        if median >= FARTHEST_MEDIAN_M:
+            raise InputError(
+                f"the median depth is {median:.0f} m, which is no room: "
+                "give the depth's units per metre, such as 1000 for millimetres"
+            )
     if method != DEFAULT_METHOD:
         return summarise_map(frame, method_named(method).predict(frame), is_metric=is_metric)
     from pipeline.summarising.recognition import Recognition  # loads torch

@@ -29,7 +29,11 @@ from pipeline.frame import Intrinsics
 Pictures = Any
 # Floats may pass 0 and 1 by less than this, which rounding to 8 bits removes.
 LEEWAY = 0.49 / 255
+# How close even a float16, times 255, comes to the 8-bit value that it was made from.
+WHOLE_LEVEL = 0.07
 CHANNELS = (1, 3, 4)
+# A larger share of negative depths is no sensor's noise.
+MOST_NEGATIVE = 0.05
 
 
 def as_array(given: Pictures) -> np.ndarray:
@@ -68,6 +72,8 @@ def planes(given: Pictures, noun: str) -> list[np.ndarray]:
         if array.shape[-1] == 4 and np.ptp(eight_bits(array[..., 3], noun)):
             raise InputError(f"the {noun} has transparent pixels: give it as one grey channel")
         array = array[..., int(array.shape[-1] > 1)]
+    elif array.ndim == 3 and array.shape[-1] == 2:  # would pass for a batch of narrow strips
+        raise InputError(f"the {noun} has two channels: give only the one for what is salient")
     if array.ndim not in (2, 3):
         raise InputError(f"a {noun} is HxW, and a batch NxHxW or Nx1xHxW, not {array.shape}")
     require_few_pixels(array.shape[-2:])
@@ -93,6 +99,8 @@ def eight_bits(array: np.ndarray, noun: str) -> np.ndarray:
         return np.rint(array / 257).astype(np.uint8)
     if low < 0 or high > 255:
         raise InputError(f"{values}, but integers must be from 0 to 255")
+    if high == 1 and array.dtype != np.uint16:  # as from argmax, where all 1 is white
+        return array.astype(np.uint8) * np.uint8(255)
     return array.astype(np.uint8)
 
 
@@ -100,15 +108,17 @@ def as_mask(plane: np.ndarray, values: MaskValues | None) -> np.ndarray:
     """Returns the salient pixels of an HxW array, as `mask_of` does for a file."""
     if plane.dtype == bool:
         return plane
-    if plane.dtype.kind == "f":
-        if 1 < plane.max() <= 255 and plane.min() >= 0 and not (plane % 1).any():
-            plane = plane.astype(np.uint8)
-        else:  # fractions are no classes
-            return eight_bits(plane, "mask") > MASK_THRESHOLD
+    is_float = plane.dtype.kind == "f"
+    if is_float and 1 < plane.max() <= 255 and plane.min() >= 0 and not (plane % 1).any():
+        plane, is_float = plane.astype(np.uint8), False
     if plane.dtype != np.uint16:
-        plane = np.ascontiguousarray(eight_bits(plane, "mask"))
-        if values != "classes" and _is_white_on_black(plane):
-            return plane > MASK_THRESHOLD
+        grey = np.ascontiguousarray(eight_bits(plane, "mask"))
+        if values != "classes" and _is_white_on_black(grey):
+            return grey > MASK_THRESHOLD
+        # Only a file's values over 255, as ToTensor gives them, can be classes.
+        if is_float and np.abs(plane * np.float32(255) - grey).max() > WHOLE_LEVEL:
+            return grey > MASK_THRESHOLD
+        plane = grey
     try:
         return mask_of(Image.fromarray(plane), values)
     except OpenQuestion as error:
@@ -136,7 +146,10 @@ def as_scene(
     """Returns one picture with its depth and camera, as the commands would read them."""
     picture, raw, settings = _as_rgb(as_array(rgb)), None, None
     if depth is not None:
-        raw = as_raw_depth(as_array(depth))
+        raw = as_raw_depth(values := as_array(depth))
+        below = values[values < 0]  # one value throughout, such as -1, marks the holes
+        if below.size > MOST_NEGATIVE * values.size and below.min() < below.max():
+            raise InputError("much of the depth is negative: give it as it was, not normalised")
         if raw.ndim == 3:
             raise InputError("the depth is in colour, which loses its values: give the original")
         if raw.shape != picture.shape[:2]:

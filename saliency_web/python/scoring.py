@@ -1,5 +1,6 @@
 """Scores maps against masks that are in memory."""
 
+import uuid
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any, Self, get_args
 
@@ -42,6 +43,8 @@ class Evaluator:
         """Forgets all that was given."""
         self._totals = Totals()
         self._names: list[Hashable] = []
+        # Whose images it holds. A pickled copy keeps these, so `merge` can recognise it.
+        self._sources: set[uuid.UUID] = set()
 
     def update(
         self, predictions: Pictures, masks: Pictures, names: Iterable[Hashable] | None = None
@@ -70,6 +73,8 @@ class Evaluator:
         for each in scores:
             self._totals.add(each)
         self._names += labels
+        if labels and not self._sources:
+            self._sources.add(uuid.uuid4())
 
     def compute(self) -> dict[str, Any]:
         """Returns what `score --json` prints: the number of `images`, and each metric's score.
@@ -93,13 +98,18 @@ class Evaluator:
     def merge(self, *others: "Evaluator") -> Self:
         """Adds all that the other evaluators were given, and returns this one."""
         every: list[Evaluator] = [self, *others]
-        if len(set(map(id, every))) < len(every):
-            raise InputError("an evaluator is given twice, so its images would count twice")
+        sources = [source for each in every for source in each._sources]
+        if len(set(map(id, every))) < len(every) or len(set(sources)) < len(sources):
+            raise InputError(
+                "an evaluator or a copy of it is given twice, so its images would count twice: "
+                "merge each process's evaluator once, into a new Evaluator"
+            )
         if len({(each._profile, each._weighted_f) for each in every}) > 1:
             raise InputError("evaluators must have the same profile and weighted_f to be merged")
         for other in others:
             self._totals.merge(other._totals)
             self._names += other._names
+            self._sources |= other._sources
         return self
 
 

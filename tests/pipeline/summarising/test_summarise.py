@@ -135,6 +135,11 @@ def test_odd_frames_are_summarised(frame):
     assert 0 < summary.probability <= 1
 
 
+def test_millimetres_stated_as_metres_give_no_volumes():
+    with pytest.raises(InputError, match="the median depth is 2500 m"):
+        summarise(frame_of(noise((8, 8)), np.full((8, 8), 2500)), is_metric=True)
+
+
 def test_wrong_methods_and_maps_are_refused():
     frame = frame_of(noise((8, 8)))
     with pytest.raises(InputError, match="there is no method 'best'"):

@@ -27,6 +27,7 @@ def test_depth_is_read_in_the_units_or_direction_given():
         (DEPTH, MILLIMETRES),
         (DEPTH[None] * 5.0, {"depth_scale": 5000}),
         (with_holes, {"depth_scale": 1}),
+        (np.where(np.arange(64) > 58, -1, DEPTH / 1000), {"depth_scale": 1}),
         (1 / DEPTH, {"near": "bright"}),
         ((DEPTH // 20).astype(np.uint8), {"near": "dark"}),
     ):
@@ -77,6 +78,7 @@ def test_maps_and_scores_are_those_of_the_commands(run, tmp_path, monkeypatch):
         (RGB, DEPTH, {"near": "white"}, "bright or dark"),
         (RGB, DEPTH.astype(np.uint8), MILLIMETRES, "8-bit depth is relative"),
         (RGB, DEPTH * 0, MILLIMETRES, "no pixel has a depth"),
+        (RGB, np.linspace(-1, 2, 64) + 0 * DEPTH, {"near": "dark"}, "not normalised"),
         (RGB, DEPTH.T, MILLIMETRES, "the depth is 48x64 but its picture is 64x48"),
         (RGB, None, MILLIMETRES, "none was given"),
         (RGB, None, {}, "this method needs depth"),

@@ -47,6 +47,8 @@ def test_masks_and_maps_may_be_boolean_or_of_0_and_1():
     for mask in (MASK, MASK * 1, MASK * 1.0, MASK * 255.0, MASK * 0.6 + 0.1):
         assert_as_pysodmetrics(sw.score(GREY, mask), "ordinary")
     assert_as_pysodmetrics(sw.score(MASK, MASK), "perfect")
+    assert_as_pysodmetrics(sw.score(Image.fromarray(MASK), Image.fromarray(MASK)), "perfect")
+    assert sw.score(np.ones(MASK.shape, int), MASK)["mae"] == pytest.approx(1 - MASK.mean())
     assert_as_pysodmetrics(sw.score(np.ones((30, 30)) * 77 / 255, MASK), "flat 77")
 
 
@@ -57,6 +59,14 @@ def test_masks_of_classes_are_read_as_their_files_are():
     with pytest.raises(sw.InputError, match='give mask_values="classes"'):
         sw.score(GREY, MASK * 90)
     assert_as_pysodmetrics(sw.score(GREY, MASK * 90, mask_values="classes"), "ordinary")
+
+
+@pytest.mark.parametrize("kind", [np.float16, np.float32])
+def test_masks_of_classes_may_have_been_divided_by_255(kind):
+    classes = np.where(MASK, 7, 0)
+    classes[0, :9] = 255  # the void
+    for mask in (MASK, classes):
+        assert_as_pysodmetrics(sw.score(GREY, (mask / 255).astype(kind)), "ordinary")
 
 
 @pytest.mark.slow
@@ -97,6 +107,22 @@ def test_evaluators_of_several_processes_merge_into_the_whole():
     assert first.compute() == dict.fromkeys(found) | {"images": 0}
 
 
+def test_an_evaluator_that_comes_back_as_a_copy_is_not_counted_twice():
+    blank = pickle.dumps(sw.Evaluator())
+    own, other = pickle.loads(blank), pickle.loads(blank)
+    own.update(GREY, MASK)
+    other.update(MAPS[:2], MASKS[:2])
+    gathered = pickle.loads(pickle.dumps([own, other]))
+    whole = sw.Evaluator().merge(*gathered)
+    for evaluator, again in ((own, gathered), (whole, [other])):
+        with pytest.raises(sw.InputError, match="would count twice"):
+            evaluator.merge(*again)
+    assert (own.compute()["images"], whole.compute()["images"]) == (1, 3)
+    other.reset()
+    other.update(GREY, MASK)
+    assert whole.merge(other).compute()["images"] == 4
+
+
 def test_each_image_has_a_row_of_its_own_scores():
     evaluator = sw.Evaluator()
     evaluator.update(MAPS, MASKS, names=PAIRS)
@@ -128,6 +154,7 @@ def test_options_leave_out_weighted_f_or_choose_a_profile():
         (GREY.T, MASK, "turned on its side"),
         (np.dstack([GREY, GREY, ~GREY]), MASK, "in colour"),
         (np.zeros((5, 2, 48, 64)), MASKS[:5], r"not \(5, 2, 48, 64\)"),
+        (np.dstack([~GREY, GREY]), np.dstack([~MASK, MASK]), "two channels"),
         (GREY[:0], MASK, "no pixels"),
         ("map.png", MASK, "not str"),
         (GREY, None, "not NoneType"),
