@@ -103,12 +103,12 @@ def _predict_next(progress: Progress, project: Project, classifier: str) -> None
         return
     runs = project.runs.filter(is_listed=True).prefetch_related("trained_models")
     matrix = ResultMatrix(StatisticsCache(project), runs)
-    by_id = {scene.pk: scene for scene in scenes}
+    by_id = {scene.pk: scene for scene in validation.scenes}
     of_runs = (
         {by_id[pk]: picture for pk, picture in matrix.pictures(run).items() if pk in by_id}
         for run in matrix.entries
     )
-    for maps in chain([dict.fromkeys(scenes, WHOLE)], of_runs):
+    for maps in chain([dict.fromkeys(validation.scenes, WHOLE)], of_runs):
         if missing := sorted(maps.keys() - validation.predictions(maps).keys(), key=str):
             if not (models := _models(progress, project, validation)):
                 return
