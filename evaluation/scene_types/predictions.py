@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -95,7 +96,8 @@ def predict_missing(progress: Progress, project: Project, classifier: str) -> No
 
 def _predict_next(progress: Progress, project: Project, classifier: str) -> None:
     """Classifies one run's summaries and queues the rest, which may change in the meantime."""
-    scenes = sorted(project.scenes.exclude(scene_type=""), key=str)
+    # In the result matrix's order, which the cross-validation's key depends on.
+    scenes = sorted(project.scenes.exclude(scene_type=""), key=attrgetter("dataset", "name"))
     validation = next(
         (e for e in cross_validations(scenes) if e.classifier.name == classifier), None
     )
