@@ -51,6 +51,7 @@ def test_what_a_zip_leaves_open_is_answered_in_its_preview(researcher, server, t
     assert [each["depth_settings"]["near"] for each in scenes] == ["dark", "bright"]
 
 
+@pytest.mark.long
 def test_a_second_upload_asks_about_edits_and_offers_the_unit(researcher, server, tmp_path):
     page, files = researcher, scene("a") | {"scenes.csv": "name,group\na,room 1", "notes.txt": ""}
     (tmp_path / "set.zip").write_bytes(zipped(write(tmp_path / "set", files)))

@@ -1,11 +1,13 @@
 """A project leaves one site and arrives on an empty one, through the pages alone."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.archives import STORED, members_of
 from tests.support.browser import faults_of, press
 
 
+@pytest.mark.long
 def test_an_archive_is_imported_and_downloaded_again(researcher, tmp_path):
     page, archive = researcher, max(STORED.glob("*/project.zip"))
     (cut := tmp_path / "cut.zip").write_bytes(archive.read_bytes()[:300_000])

@@ -162,6 +162,7 @@ def test_answers_that_wait_offline_arrive_through_the_link_that_replaced_theirs(
     assert [len(regions) for regions in wait_for(lambda: study.regions)] == [1]
 
 
+@pytest.mark.long
 def test_a_researcher_blurs_tags_imports_and_reads_the_figures(researcher, server, tmp_path):
     page, name = researcher, NAMES[0]
     project = server.add_project(write_rooms(tmp_path / "rooms", NAMES[:2]), "Gaze")

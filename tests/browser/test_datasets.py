@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_adding_scenes import choose, press
@@ -5,6 +6,7 @@ from tests.pipeline.scene_files import object_mask, photo, write
 from tests.support.browser import faults_of
 
 
+@pytest.mark.long
 def test_datasets_and_methods_are_uploaded_named_and_declared(researcher, server, tmp_path):
     page = researcher
     masks = ["gt/DES", "gt/SOD", "pred/A/DES", "pred/A/SOD", "pred/B/DES"]

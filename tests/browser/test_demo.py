@@ -85,6 +85,7 @@ def test_every_page_fits_the_screen_and_passes_the_accessibility_rules(
     assert {url: found for url, found in faults.items() if found} == {}
 
 
+@pytest.mark.long
 def test_a_researcher_sorts_reads_curves_and_makes_a_figure(researcher, server):
     server.api("demo/", {})
     wait_for(lambda: len(server.api("projects/1/leaderboard/")["rows"]) == 10)
@@ -134,6 +135,7 @@ def test_a_researcher_sorts_reads_curves_and_makes_a_figure(researcher, server):
     )
 
 
+@pytest.mark.long
 def test_a_stranger_reads_a_public_snapshot(researcher, new_page, server):
     server.api("demo/", {})
     wait_for(lambda: len(server.api("projects/1/leaderboard/")["rows"]) == 10)

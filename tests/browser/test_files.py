@@ -1,5 +1,6 @@
 """Answers go in and files come out through the page alone."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.answer_files import block, save, unzipped
@@ -15,6 +16,7 @@ def via(left):
     return {name: {"filename": f"{name}.jpg", "regions": found} for name, found in regions.items()}
 
 
+@pytest.mark.long
 def test_two_peoples_files_become_a_benchmark(server, researcher, tmp_path):
     project = server.add_project(write_rooms(tmp_path / "rooms", parts=["rgb", "depth"]), "Rooms")
     files = save(tmp_path / "via", {"Ann.json": via(10), "Bo.json": via(40)})

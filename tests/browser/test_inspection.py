@@ -12,6 +12,8 @@ from benchmarks.signing_in import sign_in
 from tests.support.browser import PHONE, faults_of
 from tests.support.rooms import HEIGHT, NAMES, WIDTH, read_picture, write_rooms
 
+pytestmark = pytest.mark.long
+
 HIT, FALSE_ALARM, MISS = (0, 114, 178, 255), (213, 94, 0, 255), (240, 228, 66, 255)
 
 
@@ -133,7 +135,6 @@ def test_from_the_camera_the_cloud_is_the_photograph_or_the_map(visit, server, s
     assert np.mean(((blue > red) == mask)[has_depth]) > 0.97
 
 
-@pytest.mark.long
 def test_a_box_stands_around_its_object_and_the_view_outlasts_a_refresh(visit, server, site):
     page = visit(f"?run={site['centre-prior']}&threshold=99")
     cloud(page)

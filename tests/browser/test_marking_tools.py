@@ -296,6 +296,7 @@ def test_outlines_on_a_phones_turned_picture_land_on_what_was_shown(
     assert (study.masks[0] == upright.any(axis=2)).all()
 
 
+@pytest.mark.long
 def test_one_click_selects_the_bed_and_the_depth_view_is_readable(new_page, server, project):
     study = Study(server, project, allows_selection=True, shows_depth=True)
     person = Annotator(new_page(), study.link)

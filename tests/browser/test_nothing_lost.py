@@ -53,6 +53,7 @@ def test_answers_given_offline_outlive_the_tab_and_are_stored_once(person, study
     assert [len(regions) for regions in study.regions] == [1, 0]
 
 
+@pytest.mark.long
 def test_answers_wait_while_the_server_restarts(new_page, rooms, tmp_path):
     with Server(tmp_path / "data") as first:
         study = Study(first, first.add_project(rooms, "Rooms"))

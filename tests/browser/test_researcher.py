@@ -26,6 +26,7 @@ def test_a_form_shows_why_it_was_refused_and_keeps_what_was_typed(researcher, pr
     expect(researcher.get_by_text("Excluded: Colour-blind")).to_be_visible()
 
 
+@pytest.mark.long
 def test_a_model_is_trained_from_the_page_and_shows_its_card_and_stages(researcher, project):
     researcher.goto(f"/projects/{project}/scenes/")
     for name in NAMES[::3][:3]:
@@ -70,6 +71,7 @@ def test_uploaded_maps_are_paired_accepted_and_compared(researcher, project, ser
     expect(researcher.locator("th[aria-sort]")).to_contain_text("n = 4")
 
 
+@pytest.mark.long
 def test_a_wrong_checkpoint_is_refused_on_the_methods_page(researcher, tmp_path):
     (tmp_path / "Model_50_gen.pth").write_text("<html>Quota exceeded</html>")
     researcher.goto("/methods/")

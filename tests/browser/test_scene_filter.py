@@ -7,7 +7,7 @@ from tests.support.browser import faults_of, press
 from tests.support.rooms import NAMES, write_rooms
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_ticked_scenes_are_edited_piloted_and_the_pilot_duplicated(researcher, server, tmp_path):
     page, names = researcher, NAMES[:4]
     project = server.add_project(write_rooms(tmp_path / "rooms", names), "Filter")

@@ -1,6 +1,7 @@
 """The Try page, from a dropped picture to its deletion."""
 
 import numpy as np
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -16,6 +17,7 @@ DROP = """files => {
 }"""
 
 
+@pytest.mark.long
 def test_someone_errs_then_summarises_a_room_and_compares_methods(researcher, server, tmp_path):
     page, picture, depth = researcher, ROOMS / "rgb" / "bedroom-1.jpg", tmp_path / "far.png"
     page.get_by_role("link", name="Try", exact=True).click()

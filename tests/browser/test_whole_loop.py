@@ -82,6 +82,7 @@ def assert_dashboard(page, expected, exact):
             assert exact[method][key]["value"] == pytest.approx(value, abs=1e-5), (method, key)
 
 
+@pytest.mark.long
 def test_the_dashboard_shows_what_an_independent_calculation_gives(
     real_data, researcher, new_page, server, tmp_path
 ):

@@ -135,7 +135,7 @@ def test_a_method_with_boxes_of_its_own_gives_those(project):
     assert project.api.get(at)["state"] == "none"
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_page_the_boxes_and_the_export_give_the_same_objects(
     make_project, tmp_path, monkeypatch
 ):

@@ -55,7 +55,7 @@ def test_figure_6b_trains_every_step_and_keeps_them_off_the_leaderboard(make_pro
     assert project.api.get(path, training="split")["lacks"]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_meena_table_7_compares_the_four_cues(make_project):
     project = make_project(NAMES[:2])
     lines = produce(project, "meena-table-7")

@@ -172,7 +172,7 @@ def test_the_checks_are_obvious_and_stay_out_of_the_mos(project):
     assert mos(project) == {"ft": 4, "centre-prior": 2}
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_viewer_who_stops_at_vote_200_of_420_resumes_at_201(make_project, tmp_path):
     project = make_project(names=())
     folder = write_rooms(tmp_path / "sixty", NAMES[:1], parts=["rgb"])

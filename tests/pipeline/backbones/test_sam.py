@@ -83,7 +83,7 @@ def test_an_outside_click_takes_a_part_away(encoding):
     assert not region[400, 250]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_region_is_the_largest_that_transformers_offers(rgb, encoding):
     processor = Sam2Processor(Sam2ImageProcessor.from_pretrained(selection.NAME))
     inputs = processor(Image.fromarray(rgb), input_points=[[[[350, 360]]]], return_tensors="pt")

@@ -226,7 +226,7 @@ def test_the_commands_name_a_project_and_overwrite_nothing(project, tmp_path, ca
         call_command("export_project", "Other")
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_neither_way_holds_a_table_or_all_files_at_once(project, tmp_path):
     random, scene = np.random.default_rng(0), Scene.objects.first()
     files = [blobs.store(random.bytes(10**6), "png") for _ in range(40)]

@@ -110,7 +110,7 @@ def test_an_archive_of_older_tables_is_migrated(db, tmp_path):
     assert changes(describe(api, project.pk), FIRST) == []
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_of_two_that_start_at_once_one_backs_up_and_migrates(tmp_path):
     data = data_folder(FIRST, tmp_path)
     history = "SELECT app, name FROM django_migrations"

@@ -42,7 +42,7 @@ def original(tmp_path_factory):
     return data, told, data.with_suffix(".zip")
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_backup_taken_under_a_stream_of_answers_restores_whole(original, tmp_path):
     data, told, _ = original
     site = shutil.copytree(data, tmp_path / "site")

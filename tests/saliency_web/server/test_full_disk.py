@@ -44,7 +44,7 @@ def fill(filler, leaving=0):
                 raise
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_full_disk_fails_a_run_first_and_answers_last_and_says_why(small_disk, tmp_path):
     server, filler = small_disk
     project = server.add_project(write_rooms(tmp_path / "rooms"), "Rooms")

@@ -10,7 +10,7 @@ from tests.support.rooms import NAMES, write_rooms, zipped
 from tests.support.server import Server
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_fifty_clients_during_a_run_and_an_import_leave_exactly_what_was_acknowledged(tmp_path):
     with Server(tmp_path / "data") as server:
         project = server.add_project(write_rooms(tmp_path / "rooms", NAMES[:4]), "Rooms")

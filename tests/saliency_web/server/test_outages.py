@@ -51,7 +51,7 @@ def idle_connections(stack, server, count):
     return opened
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_chart_that_aborts_its_renderer_fails_only_its_request(cramped):
     (project,) = cramped.api("projects/")
     snapshot, *_ = cramped.api(f"projects/{project['id']}/snapshots/")

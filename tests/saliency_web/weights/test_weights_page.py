@@ -34,7 +34,7 @@ def test_only_the_administrator_adds_weights(project, tmp_path):
     assert "Checkpoint file" not in project.api.page("/methods/")
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_network_runs_only_with_weights_and_again_when_they_are_replaced(make_project, tmp_path):
     def make(part, level):
         saved(flat_d3net(part, level), tmp_path / part)

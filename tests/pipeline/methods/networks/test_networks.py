@@ -77,7 +77,7 @@ def test_all_tensors_of_the_authors_model_are_accepted(method, real_data, tmp_pa
     assert kept.keys() <= shapes.keys()
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @each_network
 def test_a_scene_gives_the_same_map_every_time(method, tmp_path):
     add_synthetic(method, tmp_path)
@@ -112,7 +112,7 @@ def test_d3net_needs_even_the_part_that_its_gate_would_pass_over(tmp_path):
         METHODS["d3net"].predict(FRAME)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_running_process_notices_replaced_and_removed_weights(tmp_path, data_folder):
     add_flat_d3net(tmp_path, RgbNet=0.25, RgbdNet=0.5, DepthNet=0.5)
     before = checkpoint_digest("d3net")

@@ -109,6 +109,7 @@ def labelled_rooms(real_data, name, least_share):
             yield scene, mask
 
 
+@pytest.mark.long
 def test_a_bed_is_salient_and_walls_are_not_whatever_the_depth(real_data):
     scene, bed = next(labelled_rooms(real_data, "bed", 0.2))
     frame = scene.frame()
