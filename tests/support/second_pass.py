@@ -10,14 +10,10 @@ WITHOUT_DATABASE = ("benchmarks", "browser", "pipeline", "tools")
 # The slow tests here spend their time on networks, statistics, charts and files, or on checks that
 # come before any query. Only --all repeats them.
 LITTLE_SQL = (
-    "tests/evaluation/attention/",
-    "tests/evaluation/inspection/",
-    "tests/evaluation/papers/",
-    "tests/evaluation/reports/",
-    "tests/evaluation/runs/",
-    "tests/evaluation/scene_types/",
-    "tests/evaluation/snapshots/",
-    "tests/evaluation/trials/",
+    "tests/annotation/core/test_form_fields.py",
+    "tests/evaluation/",
+    "tests/saliency_web/archive/test_identities.py",
+    "tests/saliency_web/archive/test_round_trip.py",
     "tests/saliency_web/management/",
     "tests/saliency_web/test_access.py",
     "tests/saliency_web/test_fuzzing.py",

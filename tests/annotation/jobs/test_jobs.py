@@ -4,7 +4,7 @@ from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
-from django.db import OperationalError, connections
+from django.db import OperationalError, connections, transaction
 from django.utils import timezone
 
 from annotation.core import scratch
@@ -50,6 +50,22 @@ def steps(monkeypatch):
     return steps
 
 
+class OneAtATime(transaction.Atomic):
+    """Threads that share a connection must not interleave their savepoints."""
+
+    lock = threading.RLock()
+
+    def __enter__(self):
+        self.lock.acquire()
+        super().__enter__()
+
+    def __exit__(self, *error):
+        try:
+            super().__exit__(*error)
+        finally:
+            self.lock.release()
+
+
 @pytest.fixture
 def heavy_worker(db, monkeypatch):
     """Runs the real consumers until `is_over`. Their threads share the test's transaction."""
@@ -64,9 +80,11 @@ def heavy_worker(db, monkeypatch):
     earlier = set(threading.enumerate())
 
     def run(is_over):
-        work("heavy", should_restart=is_over)
-        for thread in set(threading.enumerate()) - earlier:
-            thread.join()
+        with monkeypatch.context() as patches:
+            patches.setattr(transaction, "Atomic", OneAtATime)
+            work("heavy", should_restart=is_over)
+            for thread in set(threading.enumerate()) - earlier:
+                thread.join()
 
     yield run
     shared.dec_thread_sharing()
