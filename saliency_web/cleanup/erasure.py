@@ -218,6 +218,7 @@ def _rewrite_database() -> None:
             for model in models:
                 # The planner's statistics quote values too.
                 cursor.execute(f"VACUUM (FULL, ANALYZE) {model._meta.db_table}")
+            cursor.execute("VACUUM FULL pg_statistic")  # the replaced statistics
         else:
             cursor.execute("VACUUM")
             while cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:  # it is in use

@@ -72,6 +72,7 @@ def erase_named_people(folder):
     call_command("backup", stdout=sys.stderr)
     project.api.patch(f"marking-studies/{named.imported}", annotators=2)
     finish_jobs()
+    connection.cursor().execute("ANALYZE")  # as autovacuum may do at any time
     wanted = SECRETS - {CODE.lower()}
     before = found_in(*contents_of_site(), wanted=wanted)
     assert drawn <= pictures_of_site()
