@@ -57,6 +57,7 @@ class Study:
         self.server, self.archive = server, archive
         self.at = f"projects/{self.api('projects/', {'name': 'Rooms'})['id']}"
         self.studies, self.acknowledged = {}, {"markings": [], "votes": []}
+        self.stored = set()
 
     def api(self, *request):
         return persist(partial(self.server.api, *request))
@@ -111,8 +112,9 @@ class Study:
 
     def events(self):
         """How much has happened: answers acknowledged, and files stored."""
-        stored = self.server.data.glob("files/??/*")
-        return sum(map(len, self.acknowledged.values())) + len(list(stored))
+        # The count must not fall when the last study's erasure deletes an unused mask.
+        self.stored.update(self.server.data.glob("files/??/*"))
+        return sum(map(len, self.acknowledged.values())) + len(self.stored)
 
     def figures(self):
         rows = self.api(f"{self.at}/leaderboard/")["rows"]
