@@ -32,6 +32,10 @@ if TYPE_CHECKING:
 
 Value = bool | int | float | str
 
+# What the ground truth that a method learnt from was asked: Desingh's question, or Meena's.
+ATTRACTS, DEFINES = "attracts", "defines"
+QUESTIONS = {ATTRACTS: "What attracts you in this scene?", DEFINES: "What defines this scene?"}
+
 
 def grey_levels(saliency: np.ndarray) -> np.ndarray:
     """Converts a map from floats in [0, 1] to uint8."""
@@ -115,6 +119,10 @@ class Method:
     depends_on: tuple[str, ...] = ("camera", "depth unit", "depth range")
     # Its constants were chosen on the shipped model's scenes, so its other models saw them too.
     is_tuned_on_shipped_scenes: bool = False
+    # The key in QUESTIONS that its default model or its authors' checkpoint answers.
+    question: str = ""
+    # The models that it ships for other questions. Its parameter `question` then chooses one.
+    other_models: tuple[tuple[str, Path], ...] = ()
 
     def resolve_parameters(self, given: Mapping[str, object] | None = None) -> dict[str, Value]:
         """Returns every parameter's value: validated if it is in `given`, else the default."""
@@ -124,6 +132,24 @@ class Method:
             offered = ", ".join(names) or "none"
             raise InputError(f"{self.name} has no parameter {unknown[0]!r} (it has: {offered})")
         return {p.name: p.parse(given.get(p.name, p.default)) for p in self.parameters}
+
+    def without_question(self, given: Mapping[str, object] | None = None) -> dict[str, Value]:
+        """Resolves the parameters, and leaves out the one that only chooses a shipped model."""
+        resolved = self.resolve_parameters(given)
+        if self.other_models:
+            del resolved["question"]
+        return resolved
+
+    def question_for(self, given: Mapping[str, object] | None = None) -> str:
+        """The question that it answers as it ships, or an empty string if it learnt none."""
+        if self.other_models:
+            return str(self.resolve_parameters(given)["question"])
+        return self.question
+
+    @property
+    def questions(self) -> list[str]:
+        """Every question that it can answer as it ships, with the default first."""
+        return [self.question, *dict(self.other_models)] if self.question else []
 
     @property
     def lacking(self) -> str:
@@ -146,12 +172,25 @@ class Method:
     def is_trainable(self) -> bool:
         return self.default_model is not None
 
-    @cached_property
+    @property
     def shipped_model(self) -> Model | None:
-        if not self.default_model:
+        return self.shipped_model_for()
+
+    def shipped_model_for(self, given: Mapping[str, object] | None = None) -> Model | None:
+        """The shipped model that these parameters choose."""
+        if not (path := self.shipped_file(given)):
             return None
-        model = Model.load(self.default_model)
-        return replace(model, card=model.card | split_warning(model.scenes))
+        if path not in self._loaded:
+            model = Model.load(path)
+            self._loaded[path] = replace(model, card=model.card | split_warning(model.scenes))
+        return self._loaded[path]
+
+    def shipped_file(self, given: Mapping[str, object] | None = None) -> Path | None:
+        return dict(self.other_models).get(self.question_for(given), self.default_model)
+
+    @cached_property
+    def _loaded(self) -> dict[Path, Model]:
+        return {}
 
     @property
     def tuning_scenes(self) -> tuple[str, ...]:
@@ -164,7 +203,7 @@ class Method:
         self, frame: Frame, given: Mapping[str, object] | None = None, model: Model | None = None
     ) -> np.ndarray:
         """The map as it is stored and scored: HxW uint8, round(255 * saliency)."""
-        saliency = self._code.compute(frame, **self._arguments(given), **self._model(model))
+        saliency = self._code.compute(frame, **self._arguments(given), **self._model(given, model))
         if saliency.shape != frame.shape or not np.isfinite(saliency).all():
             raise ValueError(f"{self.name} gave no finite map of the scene's size")
         return grey_levels(saliency)
@@ -172,12 +211,12 @@ class Method:
     def stages(
         self, frame: Frame, given: Mapping[str, object] | None = None, model: Model | None = None
     ) -> dict[str, np.ndarray]:
-        return self._code.stages(frame, **self._arguments(given), **self._model(model))
+        return self._code.stages(frame, **self._arguments(given), **self._model(given, model))
 
     def boxes(
         self, frame: Frame, given: Mapping[str, object] | None = None, model: Model | None = None
     ) -> list["NamedBox"]:
-        return self._code.boxes(frame, **self._arguments(given), **self._model(model))
+        return self._code.boxes(frame, **self._arguments(given), **self._model(given, model))
 
     def sample(
         self, frame: Frame, truth: np.ndarray, seed: int, given: Mapping[str, object] | None = None
@@ -203,7 +242,9 @@ class Method:
         return importlib.import_module(self.module)
 
     def _arguments(self, given: Mapping[str, object] | None) -> dict[str, Value]:
-        return self.resolve_parameters(given) | dict(self.fixed)
+        return self.without_question(given) | dict(self.fixed)
 
-    def _model(self, model: Model | None) -> dict[str, Model | None]:
-        return {"model": model or self.shipped_model} if self.default_model else {}
+    def _model(
+        self, given: Mapping[str, object] | None, model: Model | None
+    ) -> dict[str, Model | None]:
+        return {"model": model or self.shipped_model_for(given)} if self.default_model else {}

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pipeline.methods import classic
-from pipeline.methods.method import Method, Parameter
+from pipeline.methods.method import DEFINES, Method, Parameter
 
 _CITATION = (
     "K. Desingh, K. M. Krishna, D. Rajan and C. V. Jawahar. Depth really matters: improving "
@@ -52,6 +52,7 @@ def _fusion(colour: Method) -> Method:
         has_stages=True,
         default_model=Path(__file__).parent / "models" / f"{name}.npz",
         is_tuned_on_shipped_scenes=True,  # the features' weights and scales
+        question=DEFINES,
     )
 
 

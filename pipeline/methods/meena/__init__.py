@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pipeline.methods.method import Method, Parameter
+from pipeline.methods.method import DEFINES, Method, Parameter
 
 _CITATION = (
     "P. Meena, H. Kumar and S. Yadav. A volumetric saliency guided image summarization for RGB-D "
@@ -51,6 +51,7 @@ METHODS = (
         has_boxes=True,
         default_model=MODELS / "volume-only.npz",
         is_tuned_on_shipped_scenes=True,  # the segmentation's constants
+        question=DEFINES,
     ),
     Method(
         name="volumetric",
@@ -80,5 +81,6 @@ METHODS = (
         has_boxes=True,
         weights=(INCEPTION,),
         default_model=MODELS / "volumetric.npz",
+        question=DEFINES,
     ),
 )

@@ -5,7 +5,7 @@ Beside `compute`, each network's module defines
     UNUSED: shell-style patterns for the tensors in such a file that no map depends on
 """
 
-from pipeline.methods.method import Checkpoint, Method, Parameter
+from pipeline.methods.method import ATTRACTS, Checkpoint, Method, Parameter
 
 
 def _near_shown_as(default: str) -> tuple[Parameter]:
@@ -29,6 +29,7 @@ METHODS = (
         parameters=_near_shown_as("dark"),
         needs_depth=True,
         depends_on=(),
+        question=ATTRACTS,
         checkpoint=Checkpoint(
             source="https://drive.google.com/drive/folders/1jbZzUbgOC0XzbBEsy-Bgf3b-pvr62aWK",
             files="Take RgbNet.pth, RgbdNet.pth and DepthNet.pth, and keep their names.",
@@ -45,6 +46,7 @@ METHODS = (
         parameters=_near_shown_as("dark"),
         needs_depth=True,
         depends_on=(),
+        question=ATTRACTS,
         checkpoint=Checkpoint(
             source="https://drive.google.com/file/d/1yfE2-4GH-QJo5JvvJbKRwXgzaRQ5e8h_",
             files="Take BiANet_vgg16.pth. The files for other backbones do not fit.",
@@ -60,6 +62,7 @@ METHODS = (
         parameters=_near_shown_as("bright"),
         needs_depth=True,
         depends_on=(),
+        question=ATTRACTS,
         checkpoint=Checkpoint(
             source="https://pan.baidu.com/s/1_3rA5Y_jtUXzIJO8imZz2g",
             files="Take best_epoch.pth. The share's public code is qcra.",
@@ -76,6 +79,7 @@ METHODS = (
         parameters=_near_shown_as("bright"),
         needs_depth=True,
         depends_on=(),
+        question=ATTRACTS,
         checkpoint=Checkpoint(
             source="https://drive.google.com/file/d/1yTmmMu_ZsUrqkxb1zaR5mQXhHhfY4vP6",
             files="Take Model_50_gen.pth, the second stage's model (MVAE_refine).",

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pipeline.methods.method import Method, Parameter
+from pipeline.methods.method import DEFINES, Method, Parameter
 
 VOLUMETRIC_PLUS = Method(
     name="volumetric-plus",
@@ -21,6 +21,7 @@ VOLUMETRIC_PLUS = Method(
     has_stages=True,
     weights=("facebook/dinov2-small",),
     default_model=Path(__file__).parent / "volumetric-plus.npz",
+    question=DEFINES,
 )
 
 METHODS = (VOLUMETRIC_PLUS,)
