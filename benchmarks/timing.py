@@ -1,11 +1,17 @@
 """Times our code beside a peer's and reports the ratios."""
 
+import resource
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
-_ROW = "{:<34} {:>9}  {:<30} {:>9}  {:<16} {:<16} {}"
+RUN = Path(__file__).resolve().parents[1] / "run"
+_ROW = "{:<42} {:>17}  {:<28} {:>17}  {:<16} {:<16} {:<16} {}"
 
 
 @dataclass(frozen=True)
@@ -20,38 +26,74 @@ class Case:
     repeats: int = 7
 
 
-def measure(case: Case) -> tuple[float, float]:
-    """Median wall-clock seconds for ours and the peer, after one call each to warm up.
+class Seconds(NamedTuple):
+    """Time by the clock, and the CPU time of this process and of the children it waited for."""
+
+    wall: float
+    cpu: float
+
+    def __str__(self) -> str:
+        return f"{1000 * self.wall:.0f} ({1000 * self.cpu:.0f})"
+
+
+def command(*arguments: str | Path) -> Callable[[], str]:
+    """Returns work that runs a whole program, start-up included, and returns what it printed."""
+
+    def run() -> str:
+        done = subprocess.run(arguments, capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(f"{' '.join(map(str, arguments))} failed:\n{done.stderr}")
+        return done.stdout
+
+    return run
+
+
+def measure(case: Case) -> tuple[Seconds, Seconds]:
+    """Median times for ours and the peer, after one call each to warm up.
 
     They take turns, so that other load on the machine slows both alike.
     """
     rounds = [(_seconds(case.ours), _seconds(case.peer)) for _ in range(case.repeats + 1)]
     ours, peer = zip(*rounds[1:], strict=True)
-    return statistics.median(ours), statistics.median(peer)
+    return _medians(ours), _medians(peer)
 
 
 def report(cases: Iterable[Case]) -> int:
-    """Prints a row per case and a last line that sums up. Returns the exit status."""
-    print(_ROW.format("case", "ours", "peer", "peer's", "measured", "target", "").rstrip())
+    """Prints a row per case and a last line that sums up. Returns the exit status.
+
+    Time by the clock decides. On a busy machine, the ratio of CPU times says more.
+    """
+    titles = "case", "ours, ms (CPU)", "peer", "peer's, ms (CPU)", "in CPU time", "measured"
+    print(_ROW.format(*titles, "target", "").rstrip())
     count, missed = 0, []
     for case in cases:
         ours, peer = measure(case)
-        met = ours / peer <= case.at_most
+        met = ours.wall / peer.wall <= case.at_most
         count += 1
         if not met:
             missed.append(case.name)
-        times = f"{1000 * ours:.0f} ms", case.peer_name, f"{1000 * peer:.0f} ms"
-        ratios = _in_words(ours / peer), _in_words(case.at_most)
+        times = str(ours), case.peer_name, str(peer)
+        ratios = map(_in_words, (ours.cpu / peer.cpu, ours.wall / peer.wall, case.at_most))
         print(_ROW.format(case.name, *times, *ratios, "met" if met else "MISSED"), flush=True)
     summary = f"{count - len(missed)} of {count} targets met"
     print(f"{summary}; missed: {'; '.join(missed)}" if missed else summary)
     return 1 if missed else 0
 
 
-def _seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+def _now() -> Seconds:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return Seconds(time.perf_counter(), time.process_time() + children.ru_utime + children.ru_stime)
+
+
+def _seconds(work: Callable[[], object]) -> Seconds:
+    start = _now()
     work()
-    return time.perf_counter() - start
+    end = _now()
+    return Seconds(end.wall - start.wall, end.cpu - start.cpu)
+
+
+def _medians(rounds: Iterable[Seconds]) -> Seconds:
+    return Seconds(*map(statistics.median, zip(*rounds, strict=True)))
 
 
 def _in_words(ratio: float) -> str:

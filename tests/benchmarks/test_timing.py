@@ -1,6 +1,6 @@
 """The clock is made up: each piece of work moves it on by a known amount."""
 
-from types import SimpleNamespace
+import sys
 
 import numpy as np
 import pytest
@@ -14,7 +14,7 @@ from tests.pipeline.box_rooms import box_room
 @pytest.fixture
 def work(monkeypatch):
     spent = []
-    monkeypatch.setattr(timing, "time", SimpleNamespace(perf_counter=lambda: sum(spent)))
+    monkeypatch.setattr(timing, "_now", lambda: timing.Seconds(sum(spent), 2 * sum(spent)))
 
     def taking(*seconds):
         remaining = iter(seconds)
@@ -25,7 +25,7 @@ def work(monkeypatch):
 
 def test_times_are_medians_without_the_warm_up(work):
     case = timing.Case("ours", work(90, 1, 50, 2), "peer", work(90, 8, 9, 7), 1, repeats=3)
-    assert timing.measure(case) == (2, 8)
+    assert timing.measure(case) == ((2, 4), (8, 16))
 
 
 def test_a_missed_target_is_named_in_the_last_line_and_fails(work, capsys):
@@ -37,6 +37,12 @@ def test_a_missed_target_is_named_in_the_last_line_and_fails(work, capsys):
     *_, row, summary = capsys.readouterr().out.splitlines()
     assert row.split()[-5:] == ["4.0x", "faster", "10.0x", "faster", "MISSED"]
     assert summary == "1 of 2 targets met; missed: hard"
+
+
+def test_a_command_that_fails_is_not_timed():
+    assert timing.command(sys.executable, "-Sc", "print(7)")() == "7\n"
+    with pytest.raises(SystemExit, match="no such file"):
+        timing.command(sys.executable, "-Sc", "raise SystemExit('no such ' + 'file')")()
 
 
 def test_an_enlarged_frame_shows_the_same_points():
