@@ -3,6 +3,7 @@
 - `actions`: starts, cancels and deletes runs, and holds the job that makes their maps.
 - `configuration`: decides which map a run has for a scene.
 - `overlap`: finds the scenes that a model was trained on.
+- `questions`: says which question a run answers, and which ground truth answers the other.
 - `training`: trains a method on the project's ground truth.
 - `uploaded_maps`: makes runs from maps that were computed elsewhere.
 - `editing`: renames a run, and declares what it was trained on.

@@ -23,9 +23,11 @@ from evaluation.results.truth_sources import source_named
 from evaluation.runs import actions
 from evaluation.runs.duplicates import duplicate_study
 from evaluation.runs.editing import TrainedOnField, change_run
+from evaluation.runs.questions import Question, marking_studies, question_of
 from evaluation.runs.summaries import create_rating_study
 from evaluation.runs.training import FOLDS, SPLIT, plan_training
 from pipeline.errors import InputError
+from pipeline.methods.method import QUESTIONS
 from pipeline.methods.registry import METHODS
 
 
@@ -59,6 +61,10 @@ class MethodSerializer(serializers.Serializer):
     is_ready = serializers.BooleanField(help_text="False without its extra or its checkpoint.")
     lacking = serializers.CharField(help_text="Names the extra that it lacks, or is empty.")
     is_trainable = serializers.BooleanField()
+    questions = serializers.ListField(
+        child=serializers.ChoiceField(list(QUESTIONS)),
+        help_text="What its shipped models or its authors' checkpoint answer, the default first.",
+    )
     parameters = ParameterSerializer(many=True)
 
 
@@ -74,6 +80,12 @@ class RunSerializer(serializers.ModelSerializer):
     page = serializers.CharField(source="get_absolute_url", read_only=True)
     label = serializers.CharField(max_length=200, label="Name")  # type: ignore[assignment]
     trained_on = TrainedOnField()
+    question = serializers.SerializerMethodField(
+        help_text="What it was trained to answer: attracts, defines, or empty if that is not known."
+    )
+    question_mismatch = serializers.SerializerMethodField(
+        help_text="Names the project's marking studies that ask the other question, or is empty."
+    )
 
     class Meta:
         model = Run
@@ -89,8 +101,21 @@ class RunSerializer(serializers.ModelSerializer):
             "job",
             "trained_models",
             "trained_on",
+            "question",
+            "question_mismatch",
             "page",
         ]
+
+    def get_question(self, run: Run) -> str:
+        return self._question(run).key
+
+    def get_question_mismatch(self, run: Run) -> str:
+        return self._question(run).mismatch
+
+    def _question(self, run: Run) -> Question:
+        if "studies" not in self.context:  # read once for a list, whose runs are of one project
+            self.context["studies"] = marking_studies(run.project)
+        return question_of(run, self.context["studies"])
 
 
 class TrainingSerializer(TruthChoice, SceneFilterSerializer):

@@ -18,6 +18,7 @@ from evaluation.results.truth_sources import truth_sources
 from evaluation.runs.api import NewRatingStudySerializer, NewRunsSerializer, RunSerializer
 from evaluation.runs.configuration import Outputs
 from evaluation.runs.maps_api import AcceptSerializer
+from evaluation.runs.questions import marking_studies, question_of, questions_beside
 from evaluation.runs.uploaded_maps import MAPS
 from pipeline.methods.registry import METHODS
 
@@ -66,6 +67,7 @@ def runs(request: HttpRequest, pk: int) -> HttpResponse:
         section="runs",
         statuses=_statuses(project),
         methods=METHODS.values(),
+        questions=questions_beside(marking_studies(project)),
         uploads=MAPS.waiting(project),
         sources=truth_sources(project),
         maps_form=AcceptSerializer(),
@@ -81,7 +83,9 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     run = fetch(Run, request, pk)
     own = SceneFilter(scene_ids=run.scene_ids or ())
     page = page_of_scenes(request, run.project.scenes.all(), MAPS_PER_PAGE, own)
-    shipped = run.entry.shipped_model if run.entry and not run.training else None
+    shipped = (
+        run.entry.shipped_model_for(run.parameters) if run.entry and not run.training else None
+    )
     cards = [list(shipped.card.items())] if shipped else [m.card for m in run.trained_models.all()]
     return project_page(
         request,
@@ -95,6 +99,7 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
         page=page,
         outputs=list(Outputs(run.project, [run], page).of(run).items()),
         cards=cards,
+        question=question_of(run, marking_studies(run.project)),
         run_form=RunSerializer(run),
     )
 

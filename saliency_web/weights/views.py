@@ -16,10 +16,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.core import scratch
+from annotation.core.access import projects_of
 from annotation.core.api import ApiView
 from annotation.models import Project
 from evaluation.runs.actions import queue_missing_maps
 from evaluation.runs.api import MethodSerializer
+from evaluation.runs.questions import marking_studies, questions_beside
 from pipeline.errors import InputError
 from pipeline.methods.checkpoints import missing_parts
 from pipeline.methods.registry import METHODS, PLUGIN_PROBLEMS, method_named
@@ -68,8 +70,10 @@ def _add_checkpoint(method: str, content: File) -> None:
 
 def methods_page(request: HttpRequest) -> HttpResponse:
     """Lists every method, with the checkpoint files that it still needs."""
+    studies = marking_studies(*projects_of(request.user))
     context = {
         "methods": [(m, missing_parts(m.name) if m.checkpoint else []) for m in METHODS.values()],
         "plugin_problems": PLUGIN_PROBLEMS.items(),
+        "questions": questions_beside(studies, by_project=True),
     }
     return render(request, "runs/methods.html", context)

@@ -139,9 +139,9 @@ async function send(form) {
 /** Shows each [data-when="name=value"] only while that field has that value; "name!=value", any other. */
 function showWhatApplies() {
   for (const part of document.querySelectorAll("[data-when]")) {
-    if (!(part instanceof HTMLFieldSetElement || part instanceof HTMLLabelElement)) continue;
+    if (!(part instanceof HTMLElement)) continue;
     const [name, operator, value] = (part.dataset.when ?? "").split(/(!?=)/);
-    const isEqual = new FormData(part.form ?? undefined).get(name) === value;
+    const isEqual = new FormData(part.closest("form") ?? undefined).get(name) === value;
     part.hidden = operator === "=" ? !isEqual : isEqual;
     (part instanceof HTMLLabelElement ? part.control : part)?.toggleAttribute("disabled", part.hidden);
   }

@@ -1,0 +1,93 @@
+"""The site says which question a trained method answers, and when the ground truth differs."""
+
+import re
+
+import numpy as np
+import pytest
+
+from evaluation.models import Run
+from pipeline.methods.method import ATTRACTS, DEFINES, QUESTIONS, Method, Parameter
+from pipeline.methods.model import Model
+from pipeline.methods.registry import METHODS
+
+ASKS_ATTRACTS = "answers another question: “What attracts you in this scene?”"
+
+
+@pytest.fixture
+def two_models(monkeypatch, tmp_path):
+    """Installs `memo`, which ships a model for each question."""
+    for question in QUESTIONS:
+        Model({"seen": np.zeros(0)}, {"Made for": f"only {question}"}).save(tmp_path / question)
+    method = Method(
+        *("memo", "Memo", "", "", "tests.support.leak_detecting_method"),
+        parameters=(Parameter("question", ATTRACTS, "", choices=tuple(QUESTIONS)),),
+        default_model=tmp_path / "attracts.npz",
+        question=ATTRACTS,
+        other_models=((DEFINES, tmp_path / "defines.npz"),),
+    )
+    monkeypatch.setitem(METHODS, "memo", method)
+
+
+def part(page, start, end):
+    """Returns the words of the page from `start` to the next `end`."""
+    found = page[page.index(start) :]
+    return " ".join(re.sub(r"<[^>]*>", " ", found[: found.index(end)]).split())
+
+
+def in_dialog(project, name, dialog="new-runs"):
+    page = project.api.page(f"/projects/{project.id}/runs/")
+    return part(page[page.index(f'<dialog id="{dialog}"') :], f'value="{name}"', "</label>")
+
+
+def on_methods_page(project, name):
+    return part(project.api.page("/methods/"), f'id="{name}"', "</section>")
+
+
+def test_the_api_gives_each_methods_questions(project):
+    questions = {method["name"]: method["questions"] for method in project.api.get("methods")}
+    assert questions["rc"] == questions["depth3d"] == []
+    for name in ("volume-only", "volumetric", "volumetric-plus"):
+        assert questions[name] == ["defines"]
+    for name in ("d3net", "bianet", "c2dfnet", "mirv"):
+        assert questions[name] == ["attracts"]
+    assert all(questions[m.name] for m in METHODS.values() if m.default_model or m.checkpoint)
+
+
+def test_the_pages_point_out_a_study_that_asks_the_other_question(project, make_project):
+    stranger = make_project(username="stranger")
+    stranger.study("marking", name="Theirs", question=ATTRACTS)
+    project.study("marking", name="Own words", own_question="What would you pick up?")
+    for text in (in_dialog(project, "volume-only"), on_methods_page(project, "volume-only")):
+        assert "“What defines this scene?”" in text
+        assert "another question" not in text
+
+    project.study("marking", name="Desks <b>", question=ATTRACTS)
+    assert f"“Desks &lt;b&gt;” {ASKS_ATTRACTS}" in in_dialog(project, "volume-only")
+    assert f"“owner&#x27;s project” {ASKS_ATTRACTS}" in on_methods_page(project, "volume-only")
+    assert "stranger" not in project.api.page("/methods/")
+    for text in (in_dialog(project, "d3net"), on_methods_page(project, "d3net")):
+        assert "“What attracts you in this scene?”" in text
+        assert "another question" not in text
+    assert "answer" not in in_dialog(project, "rc")
+    assert "answer" not in in_dialog(project, "volume-only", "train")
+
+
+def test_a_run_answers_its_models_question_or_that_of_the_ground_truth_it_learnt(
+    project, two_models
+):
+    study, _ = project.study("marking", name="Desks", question=ATTRACTS)
+    project.run("memo", "centre-prior")
+    (other,) = project.run("memo", parameters={"memo": {"question": DEFINES}})
+    for source in (str(study), "imported"):
+        plan = {"scheme": "split", "seed": 0, "source": source, "masks": {}}
+        Run.objects.create(
+            project_id=project.id, method="volume-only", label=source, colour=0, training=plan
+        )
+    runs = project.api.get(f"{project.at}/runs")
+    assert [run["question"] for run in runs] == [ATTRACTS, "", DEFINES, ATTRACTS, ""]
+    assert {run["id"]: run["question_mismatch"] for run in runs if run["question_mismatch"]} == {
+        other: f"The ground truth of “Desks” {ASKS_ATTRACTS}"
+    }
+    page = project.api.page(f"/runs/{other}/")
+    assert ASKS_ATTRACTS in page
+    assert "only defines" in page
