@@ -5,8 +5,8 @@ Each input then has the limits, choices, default and label of the serializer's f
 serializer's `context["locked"]` are disabled. static/js/forms.js sends the form.
 
 A field's `style` may hold a `hint`, a `placeholder` (in a list of choices, the text of the empty
-one), `option_labels`, a textarea's `rows` and a number's `step`. `help_text` is not shown: it is
-written for the API's manual.
+one), `option_labels`, a text's `input_type`, a textarea's `rows` and a number's `step`. `help_text`
+is not shown: it is written for the API's manual.
 """
 
 from typing import Any
@@ -24,18 +24,18 @@ def labelled(label: str, **style: Any) -> dict[str, Any]:
 
 
 @register.simple_tag
-def fields(form: serializers.Serializer, *names: str, **options: Any) -> str:
+def fields(serializer: serializers.Serializer, *names: str, **options: Any) -> str:
     """Renders a labelled input for each name. "a/b" is the field b of the nested serializer a.
 
     `when="name=value"` shows the inputs only while another has that value. `label` and `value`
     replace the field's own, and `within` is a path that is put before the input's name. Any other
     option is an attribute of the input.
     """
-    return format_html_join("\n", "{}", ([_render(form, name, **options)] for name in names))
+    return format_html_join("\n", "{}", ([_render(serializer, n, **options)] for n in names))
 
 
 def _render(
-    form: serializers.Serializer, name: str, when: str = "", label: str = "", **attributes: Any
+    form: serializers.Serializer, /, name: str, when: str = "", label: str = "", **attributes: Any
 ) -> str:
     field, value = _find(form, name)
     value = attributes.pop("value", value)
@@ -98,4 +98,5 @@ def _widget(field: serializers.Field) -> forms.Widget:
     if "rows" in style:
         # No maxlength: the browser would cut a pasted text short in silence. The API refuses it.
         return forms.Textarea(attributes | {"rows": style["rows"]})
-    return forms.TextInput(attributes | {"maxlength": getattr(field, "max_length", None) or False})
+    attributes["maxlength"] = getattr(field, "max_length", None) or False
+    return forms.TextInput(attributes | {"type": style.get("input_type", "text")})

@@ -16,6 +16,7 @@ from django.db.models.functions import Cast
 from django.template.defaultfilters import pluralize
 from rest_framework import serializers
 
+from annotation.core.form_fields import labelled
 from annotation.core.validation import LARGEST_INTEGER
 from annotation.models import Project, Scene
 from pipeline.errors import ChoiceError, InputError
@@ -252,6 +253,7 @@ class SceneFilterSerializer(serializers.Serializer):
         max_length=200,
         write_only=True,
         help_text="Words that a scene's name or details must all hold, in any case.",
+        style={"input_type": "search"},
     )
     scene_ids = IdsField(default=list, write_only=True, help_text="Only these scenes.")
     sample = serializers.IntegerField(
@@ -261,6 +263,7 @@ class SceneFilterSerializer(serializers.Serializer):
         allow_null=True,
         write_only=True,
         help_text="At most this many of the matching scenes, at random.",
+        **labelled("Random sample of", placeholder="All"),
     )
     sample_seed = serializers.IntegerField(
         min_value=0,
@@ -268,6 +271,7 @@ class SceneFilterSerializer(serializers.Serializer):
         default=0,
         write_only=True,
         help_text="The same seed draws the same sample.",
+        style={"placeholder": "0"},
     )
 
 

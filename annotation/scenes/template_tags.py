@@ -44,7 +44,7 @@ def scene_filter(
         "prefix": prefix,
         "many": "" if form else "[]",
         "chosen": chosen,
-        "limits": SceneFilterSerializer().fields,
+        "filter_form": SceneFilterSerializer(chosen),
         "details": [
             (name, noun, offered, len(counts[name]) - len(offered))
             for name, noun in DETAILS.items()

@@ -223,6 +223,10 @@ class BoxesView(RunOnSceneView):
         configuration = made_output(run, scene).configuration
         if configuration and configuration.method.has_boxes:
             return on_request.Boxes.of(run, scene)
+        if not scene.has_metric_depth:
+            raise InputError(
+                f"The depth of {scene.full_name} is relative, so its objects have no boxes."
+            )
         return on_request.Objects.of(run, scene)
 
     @extend_schema(responses=BoxesSerializer)

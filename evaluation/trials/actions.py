@@ -1,5 +1,6 @@
 """Starting, changing and deleting trials, and the job that summarises one with a method."""
 
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -30,6 +31,8 @@ from pipeline.summarising import DEFAULT_METHOD, require_networks
 from pipeline.summarising.description import describe_method
 
 PROJECT_NAME = ":trial"
+SECONDS_BETWEEN_EXPIRIES = 60
+_last_expiry = float("-inf")
 
 
 def trials_of(user: Any) -> QuerySet[Trial]:
@@ -230,5 +233,10 @@ def delete_trial(trial: Trial) -> None:
 
 @receiver(recovered)
 def delete_expired(**_: Any) -> None:
+    """Deletes the expired trials, at most once a minute. `trials_of` hides them until then."""
+    global _last_expiry
+    if time.monotonic() - _last_expiry < SECONDS_BETWEEN_EXPIRIES:
+        return
+    _last_expiry = time.monotonic()
     for trial in Trial.objects.filter(created__lte=timezone.now() - LIFETIME).only("project"):
         delete_trial(trial)

@@ -7,6 +7,7 @@ pictures: the others are made again when they are needed.
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -43,14 +44,21 @@ def send_copy(request: Request, scene: Scene, part: str = RGB, render: Render | 
     summaries are repeats.
     """
     name = _name(scene.content_key, scene.source_bytes, part)
+    response = send_picture(request, name, lambda: _stored_copy(name, scene, render))
+    if response.content.startswith(b"\xff\xd8"):
+        response["Content-Type"] = "image/jpeg"
+    return response
+
+
+def _stored_copy(name: str, scene: Scene, render: Render | None) -> bytes:
+    """Returns the copy of this name, making and storing it first if needed."""
     try:
-        content = blobs.load(name).getvalue()
+        return blobs.load(name).getvalue()
     except FileNotFoundError:
         content = _encode(scene, render)
         with suppress(OSError):  # on a full disk, the study goes on without the stored copy
             default_storage.save(name, ContentFile(content))
-    extension = "png" if content.startswith(b"\x89PNG") else "jpg"
-    return send_picture(request, f"{name}.{extension}", lambda: content)
+        return content
 
 
 def copies_to_keep() -> set[str]:
@@ -93,13 +101,24 @@ def _encode(scene: Scene, render: Render | None = None) -> bytes:
 
     It is a PNG only if the scene's own is, so that the format tells no summary from another.
     """
-    rgb = blobs.load_picture(scene.rgb)
-    if scene.source_bytes:
-        most = min(int(MOST_GROWTH * scene.source_bytes), MOST_BYTES)
-    else:
-        most = min(int(MOST_GROWTH_OF_ESTIMATE * likely_bytes(rgb)), MOST_BYTES)
-    lossless = png_within(rgb, most)
     if render:
         rgb = render()
-        lossless = lossless and png_within(rgb, most)
-    return lossless or jpeg_within(rgb, most)
+        most, may_be_png = _limit_and_format(scene.rgb, scene.source_bytes)
+    else:
+        rgb = blobs.load_picture(scene.rgb)
+        most, may_be_png = _most_bytes(rgb, scene.source_bytes), True
+    return (png_within(rgb, most) if may_be_png else None) or jpeg_within(rgb, most)
+
+
+@lru_cache(maxsize=4096)
+def _limit_and_format(picture: str, source_bytes: int | None) -> tuple[int, bool]:
+    """Returns the most bytes for a copy of this stored picture, and whether it is sent as a PNG."""
+    rgb = blobs.load_picture(picture)
+    most = _most_bytes(rgb, source_bytes)
+    return most, png_within(rgb, most) is not None
+
+
+def _most_bytes(rgb: np.ndarray, source_bytes: int | None) -> int:
+    if source_bytes:
+        return min(int(MOST_GROWTH * source_bytes), MOST_BYTES)
+    return min(int(MOST_GROWTH_OF_ESTIMATE * likely_bytes(rgb)), MOST_BYTES)

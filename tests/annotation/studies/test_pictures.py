@@ -59,6 +59,16 @@ def test_a_jpeg_grows_by_at_most_half_and_loses_only_its_metadata(empty, tmp_pat
     assert [marker for marker, _ in Image.open(io.BytesIO(sent)).applist] == ["APP0"]
 
 
+def test_a_picture_that_the_browser_has_is_not_read_again(empty, tmp_path, monkeypatch):
+    add_picture(empty, tmp_path / "a", ROOM, quality=70)
+    person = empty.study("marking")[1][0]
+    first = person.api.client.get(address := person.items[0]["picture"])
+    assert first["Content-Type"] == "image/jpeg"
+    monkeypatch.setattr(blobs, "load", fail)
+    again = person.api.client.get(address, headers={"If-None-Match": first["ETag"]})
+    assert again.status_code == 304
+
+
 @pytest.mark.parametrize("colours", [None, 16])
 def test_a_png_arrives_without_any_loss(empty, tmp_path, colours):
     picture = ROOM.reduce(2).quantize(colours) if colours else ROOM.reduce(2)

@@ -205,6 +205,13 @@ def test_without_depth_there_is_no_cloud_and_the_page_says_so(make_project):
     assert "has no depth" in project.api.post(f"{on_scene(project, run)}/boxes", 400)["detail"]
 
 
+def test_relative_depth_says_why_objects_have_no_boxes(project):
+    (run,) = project.run("centre-prior")
+    settings = {"scale": None, "near": "dark", "nearest_m": 1, "farthest_m": 5}
+    Scene.objects.update(depth_settings=settings)
+    assert "is relative" in project.api.get(f"{on_scene(project, run)}/boxes", 400)["detail"]
+
+
 def test_what_is_assumed_is_shown_as_assumed(project):
     page = f"/scenes/{project.scenes[NAME]}/"
     assert re.findall(r"(\w+) assumed\b[<:]", project.api.page(page))[:1] == ["Camera"]

@@ -56,8 +56,9 @@ def stored_files():
 
 @pytest.mark.slow
 def test_a_room_gives_its_bed_and_type_and_leaves_nothing_after_an_hour(
-    api, django_capture_on_commit_callbacks
+    api, django_capture_on_commit_callbacks, monkeypatch
 ):
+    monkeypatch.setattr(actions, "SECONDS_BETWEEN_EXPIRIES", 0)
     before = stored_files()
     at = send(api, MILLIMETRES)
     assert api.get(f"{at}/{DEFAULT}")["state"] == "waiting"
@@ -96,6 +97,12 @@ def test_a_room_gives_its_bed_and_type_and_leaves_nothing_after_an_hour(
         recover()
     assert stored_files() == before
     assert not any(m.objects.exists() for m in (Trial, Project, Job, Upload, UploadedFile))
+
+
+def test_expired_trials_are_looked_for_once_a_minute(db, django_assert_num_queries):
+    actions.delete_expired()
+    with django_assert_num_queries(0):
+        actions.delete_expired()
 
 
 @pytest.mark.slow

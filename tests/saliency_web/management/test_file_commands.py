@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +12,9 @@ from PIL import Image
 from sklearn.metrics import roc_auc_score
 
 from pipeline.methods.method import Method
-from saliency_web.cli import main
 from tests.pipeline.metrics.made_pairs import STORED, made_pairs
 from tests.pipeline.scene_files import millimetres, object_mask, photo, scene, write
+from tests.saliency_web.conftest import Outcome
 
 MANAGE = Path(__file__).parents[3] / "manage.py"
 KEYS = "images auc mae s e_adaptive e_mean e_max f_adaptive f_mean f_max f_weighted f_max_pr "
@@ -24,23 +23,6 @@ KEYS += "ber_adaptive ber_mean ber_min"
 MASK, GREY = made_pairs()["ordinary"]
 EXPECTED = json.loads(STORED.read_text())["ordinary"]  # PySODMetrics'
 VOTES = "stimulus,subject,score\nb,1,2\nb,2,4\na,1,5\n"
-
-
-@dataclass
-class Outcome:
-    status: int
-    out: str
-    err: str
-
-    def json(self):
-        assert self.status == 0, self.err
-        return json.loads(self.out, parse_constant=pytest.fail)
-
-    def failure(self):
-        assert self.status != 0
-        assert not self.out
-        [line] = self.err.splitlines()
-        return line
 
 
 @pytest.fixture(autouse=True)
@@ -52,20 +34,6 @@ def files(tmp_path, monkeypatch):
     marks = [np.arange(4)[None] > annotator for annotator in range(3)]
     write(tmp_path, {"p/a.png": marks[0], "q/a.png": marks[1] * np.uint8(1)})
     return write(tmp_path, {"r/a.bmp": marks[2] * np.uint8(255)})
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    def run(line, *paths):
-        monkeypatch.setattr(sys, "argv", ["manage.py", *line.split(), *map(str, paths)])
-        try:
-            main()
-        except SystemExit as stop:
-            print(stop.code, file=sys.stderr)
-            return Outcome(1, *capsys.readouterr())
-        return Outcome(0, *capsys.readouterr())
-
-    return run
 
 
 def run_as_user(line):

@@ -1,11 +1,9 @@
-# ruff: noqa: F811
 import re
 
 import pytest
 from django.core.management import get_commands
 
 from pipeline import __version__
-from tests.saliency_web.management.test_file_commands import run  # noqa: F401
 
 
 def test_the_help_lists_our_commands_as_they_are_typed_and_no_others(run):

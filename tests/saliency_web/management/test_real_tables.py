@@ -1,4 +1,3 @@
-# ruff: noqa: F811
 """`mos` and `score --fixations` on files as they were published.
 
 Expected values come with the files, or are worked out here with pandas and NumPy.
@@ -12,8 +11,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-
-from tests.saliency_web.management.test_file_commands import run  # noqa: F401
 
 ON_SCREEN = "--screen 1920x1080 --placement fit"
 TOBII = f"export.tsv --common {ON_SCREEN}"

@@ -5,9 +5,7 @@ import pytest
 
 from tests.pipeline.attention.made_fixations import EXPECTED, fixations, maps
 from tests.pipeline.scene_files import write
-from tests.saliency_web.management.test_file_commands import run, run_as_user  # noqa: F401
-
-# ruff: noqa: F811
+from tests.saliency_web.management.test_file_commands import run_as_user
 
 PYSALIENCY = json.loads(EXPECTED.read_text())
 SCORE = "score --fixations looks.csv --maps blob --json"

@@ -13,9 +13,7 @@ from pypdf import PdfReader
 
 from tests.pipeline.metrics.made_pairs import STORED, made_pairs
 from tests.pipeline.scene_files import photo, write
-from tests.saliency_web.management.test_file_commands import KEYS, run  # noqa: F401
-
-# ruff: noqa: F811
+from tests.saliency_web.management.test_file_commands import KEYS
 
 PAIRS = made_pairs()
 PYSODMETRICS = json.loads(STORED.read_text())

@@ -11,7 +11,6 @@ from pipeline.formats.pictures import encode_png
 from pipeline.methods.model import Model
 from pipeline.overlap.fingerprint import fingerprint
 from tests.pipeline.dinov2_stand_in import describe_part_by_colour, require_weights
-from tests.saliency_web.management.test_file_commands import run  # noqa: F401
 from tests.support.rooms import read_picture
 from tools.demo_rooms.room import SHIPPED
 
@@ -31,7 +30,7 @@ def stand_in(monkeypatch):
     monkeypatch.setattr(dinov2, "describe_part", describe_part_by_colour)
 
 
-def test_one_picture_of_a_set_is_summarised_with_its_depth_and_camera(run):  # noqa: F811
+def test_one_picture_of_a_set_is_summarised_with_its_depth_and_camera(run):
     require_weights()
     picture = SHIPPED / "rgb/bedroom-1.jpg"
     ended = run("summarise --out out --json", picture)
@@ -51,7 +50,7 @@ def test_one_picture_of_a_set_is_summarised_with_its_depth_and_camera(run):  # n
 
 
 @pytest.mark.usefixtures("stand_in")
-def test_relative_depth_gives_no_sizes_and_a_bad_file_stops_no_other(run):  # noqa: F811
+def test_relative_depth_gives_no_sizes_and_a_bad_file_stops_no_other(run):
     depth = read_picture(SHIPPED / "depth/bedroom-1.png")
     Path("photos/a_depth.png").write_bytes(encode_png(np.uint8(depth // 32)))
     Path("photos/b.jpg").write_bytes(b"")
@@ -66,7 +65,7 @@ def test_relative_depth_gives_no_sizes_and_a_bad_file_stops_no_other(run):  # no
 
 
 @pytest.mark.usefixtures("stand_in")
-def test_what_the_answer_rests_on_is_said(run, photo, monkeypatch):  # noqa: F811
+def test_what_the_answer_rests_on_is_said(run, photo, monkeypatch):
     shutil.copy(SHIPPED / "depth/bedroom-1.png", "photos/a_depth.png")
     memory = Model({}, scenes=(fingerprint(read_picture(photo)),))
     monkeypatch.setattr("saliency_web.management.commands.summarise.shipped_model", lambda: memory)
@@ -87,11 +86,11 @@ def test_what_the_answer_rests_on_is_said(run, photo, monkeypatch):  # noqa: F81
         ("photos/gone.jpg --out out", "gone.jpg"),
     ],
 )
-def test_mistakes_get_one_line(run, line, cause):  # noqa: F811
+def test_mistakes_get_one_line(run, line, cause):
     assert cause in run(f"summarise {line}").failure()
 
 
-def test_missing_weights_are_reported_once(run, monkeypatch):  # noqa: F811
+def test_missing_weights_are_reported_once(run, monkeypatch):
     def offline():
         raise InputError("the weights could not be downloaded")
 

@@ -1,4 +1,3 @@
-# ruff: noqa: F811
 """`predict` marks the maps of a model's training scenes, and nothing scores those."""
 
 import numpy as np
@@ -12,7 +11,6 @@ from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
 from pipeline.overlap.fingerprint import fingerprint
 from pipeline.overlap.landmarks import landmarks_of
-from tests.saliency_web.management.test_file_commands import run  # noqa: F401
 from tests.support.rooms import ROOMS, write_rooms
 
 GROUPS = {"bedroom-1": "bedroom", "bedroom-2": "bedroom", "office-1": "office", "office-2": ""}

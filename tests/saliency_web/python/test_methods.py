@@ -10,9 +10,7 @@ from PIL import Image, ImageDraw
 import saliency_web as sw
 from tests.pipeline.dinov2_stand_in import require_weights
 from tests.pipeline.scene_files import millimetres, object_mask, photo, write
-from tests.saliency_web.management.test_file_commands import grey_png, run  # noqa: F401
-
-# ruff: noqa: F811
+from tests.saliency_web.management.test_file_commands import grey_png
 
 ROOT = Path(__file__).parents[3]
 ROOMS = ROOT / "saliency_web/demo/rooms"
