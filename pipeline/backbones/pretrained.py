@@ -45,6 +45,14 @@ PINS = {
         "9c452c63a67fd03a38a78c401ba12d4be0e926df63c93403de3a29f6df20fefb",
         "393d84cc85c467d8fbc0dc81a65c04e87a32572c",
     ),
+    "timm/resnet50.tv_in1k": Pin(
+        "5d061a3c593d795bfe682d9b152bafbcf550579873492def3515b46db1189888",
+        "78f3ecfdb38e06d9b8397f662e7ab8fee96026fa",
+    ),
+    "timm/vgg16.tv_in1k": Pin(
+        "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
+        "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
+    ),
 }
 
 

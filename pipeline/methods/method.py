@@ -8,6 +8,7 @@ and, where `has_stages` or `has_boxes` is set,
 A method with a `default_model` gets `model=` in each, and can be trained through
     sample(frame, truth, seed, **parameters) -> the little that training needs of one scene
     fit(samples, groups, seed, **parameters) -> Model
+So can a method with a `network`. Its `model` may be None, and its `fit` also gets `training=`.
 """
 
 import importlib
@@ -25,6 +26,7 @@ from pipeline.errors import InputError, MissingExtra
 from pipeline.frame import Frame
 from pipeline.methods.checkpoints import checkpoint_digest
 from pipeline.methods.model import Model
+from pipeline.methods.training import Network, Training
 from pipeline.overlap.nyu_frames import split_warning
 
 if TYPE_CHECKING:
@@ -123,6 +125,8 @@ class Method:
     question: str = ""
     # The models that it ships for other questions. Its parameter `question` then chooses one.
     other_models: tuple[tuple[str, Path], ...] = ()
+    # Set if it ships no model, and is trained in epochs.
+    network: Network | None = None
 
     def resolve_parameters(self, given: Mapping[str, object] | None = None) -> dict[str, Value]:
         """Returns every parameter's value: validated if it is in `given`, else the default."""
@@ -166,11 +170,12 @@ class Method:
 
     @property
     def is_ready(self) -> bool:
+        """Whether it can run without being trained first."""
         return not self.lacking and (not self.checkpoint or bool(checkpoint_digest(self.name)))
 
     @property
     def is_trainable(self) -> bool:
-        return self.default_model is not None
+        return bool(self.default_model or self.network)
 
     @property
     def shipped_model(self) -> Model | None:
@@ -229,12 +234,15 @@ class Method:
         groups: Sequence[str],
         seed: int,
         given: Mapping[str, object] | None = None,
+        training: Training | None = None,
     ) -> Model:
         """Trains a model on the samples. Its `scenes` lists only those that it inherits.
 
-        The caller adds the scenes that it sampled.
+        The caller adds the scenes that it sampled. Only a network heeds `training`.
         """
-        return self._code.fit(samples, groups, seed, **self._arguments(given))
+        settings = {"training": training or Training()} if self.network else {}
+        model = self._code.fit(samples, groups, seed, **self._arguments(given), **settings)
+        return replace(model, method=self.name, parameters=self.without_question(given))
 
     @property
     def _code(self) -> ModuleType:
@@ -247,4 +255,4 @@ class Method:
     def _model(
         self, given: Mapping[str, object] | None, model: Model | None
     ) -> dict[str, Model | None]:
-        return {"model": model or self.shipped_model_for(given)} if self.default_model else {}
+        return {"model": model or self.shipped_model_for(given)} if self.is_trainable else {}

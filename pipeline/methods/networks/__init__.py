@@ -6,6 +6,9 @@ Beside `compute`, each network's module defines
 """
 
 from pipeline.methods.method import ATTRACTS, Checkpoint, Method, Parameter
+from pipeline.methods.training import Network, Schedule
+
+VGG16, RESNET50 = "timm/vgg16.tv_in1k", "timm/resnet50.tv_in1k"
 
 
 def _near_shown_as(default: str) -> tuple[Parameter]:
@@ -26,6 +29,11 @@ METHODS = (
         "object detection: models, data sets, and large-scale benchmarks. IEEE Transactions on "
         "Neural Networks and Learning Systems 32(5), 2020.",
         module=f"{__name__}.d3net",
+        network=Network(
+            VGG16,
+            frozen=Schedule(96, epochs=5, batch=4, rate=1e-3, cpu_seconds=0.3, feature_seconds=0.5),
+            trained=Schedule(224, epochs=30, batch=8, rate=1e-4, cpu_seconds=10, betas=(0.9, 0.99)),
+        ),
         parameters=_near_shown_as("dark"),
         needs_depth=True,
         depends_on=(),
@@ -43,6 +51,11 @@ METHODS = (
         "network for RGB-D salient object detection. IEEE Transactions on Image Processing 30, "
         "2021.",
         module=f"{__name__}.bianet",
+        network=Network(
+            VGG16,
+            frozen=Schedule(96, epochs=5, batch=4, rate=3e-4, cpu_seconds=0.3, feature_seconds=0.4),
+            trained=Schedule(224, epochs=30, batch=8, rate=1e-4, cpu_seconds=7),
+        ),
         parameters=_near_shown_as("dark"),
         needs_depth=True,
         depends_on=(),
@@ -59,6 +72,13 @@ METHODS = (
         citation="M. Zhang, S. Yao, B. Hu, Y. Piao and W. Ji. C2DFNet: criss-cross dynamic filter "
         "network for RGB-D salient object detection. IEEE Transactions on Multimedia, 2022.",
         module=f"{__name__}.c2dfnet",
+        network=Network(
+            RESNET50,
+            frozen=Schedule(
+                256, epochs=10, batch=4, rate=3e-3, cpu_seconds=0.1, feature_seconds=0.7
+            ),
+            trained=Schedule(256, epochs=30, batch=8, rate=1e-4, cpu_seconds=2.5),
+        ),
         parameters=_near_shown_as("bright"),
         needs_depth=True,
         depends_on=(),
@@ -76,6 +96,13 @@ METHODS = (
         "weakly-supervised RGB-D salient object detection. IEEE Transactions on Circuits and "
         "Systems for Video Technology, 2023.",
         module=f"{__name__}.mirv",
+        network=Network(
+            RESNET50,
+            frozen=Schedule(
+                128, epochs=5, batch=4, rate=3e-4, cpu_seconds=0.3, feature_seconds=0.2
+            ),
+            trained=Schedule(352, epochs=50, batch=3, rate=2.5e-5, cpu_seconds=9, decay=0.95),
+        ),
         parameters=_near_shown_as("bright"),
         needs_depth=True,
         depends_on=(),

@@ -67,10 +67,15 @@ def test_a_broken_map_is_never_stored(method_of, saliency):
 
 
 def test_training_gets_the_settled_and_the_fixed_parameters(method_of):
-    code = dict.fromkeys(("sample", "fit"), lambda *given, **named: (given, named))
+    code = {
+        "sample": lambda *given, **named: (given, named),
+        "fit": lambda *given, **named: Model({}, {"got": (given, named)}),
+    }
     method, expected = method_of(code, fixed=(("kind", 7),)), DEFAULTS | {"count": 2, "kind": 7}
     assert method.sample(FRAME, "truth", 5, {"count": 2}) == ((FRAME, "truth", 5), expected)
-    assert method.fit(["s"], ["g"], 5, {"count": 2}) == ((["s"], ["g"], 5), expected)
+    model = method.fit(["s"], ["g"], 5, {"count": 2})
+    assert model.card["got"] == ((["s"], ["g"], 5), expected)
+    assert (model.method, model.parameters) == ("made-up", DEFAULTS | {"count": 2})
 
 
 def test_a_given_model_replaces_the_default(method_of, tmp_path):
