@@ -12,6 +12,7 @@ outlines/      converts between drawn regions and pixels
 formats/       reads and writes users' files
 reporting/     tables and charts, and their files
 segmentation/, geometry/, backbones/   building blocks of the methods
+compiled, parallel   compile loops over pixels, and spread scenes over the cores
 """
 
 __version__ = "0.2.0"

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy  # loads scipy.sparse at its first use, which scoring seldom needs
 
 
 def to_bytes(values: np.ndarray) -> np.ndarray:
@@ -29,7 +29,7 @@ def resize_map(grey: np.ndarray, height: int, width: int) -> np.ndarray:
     return resize(grey, height, width, mirrored=True)
 
 
-def _cubic_weights(old: int, new: int, mirrored: bool) -> csr_array:
+def _cubic_weights(old: int, new: int, mirrored: bool) -> "scipy.sparse.csr_array":
     """new x old: Keys' kernel with a = -0.5, widened when shrinking."""
     widening = max(old / new, 1)
     centres = (np.arange(new)[:, None] + 0.5) * old / new - 0.5
@@ -40,4 +40,5 @@ def _cubic_weights(old: int, new: int, mirrored: bool) -> csr_array:
     if mirrored:
         taps = np.minimum(taps % (2 * old), ~taps % (2 * old))
     starts = np.arange(new + 1) * taps.shape[1]
-    return csr_array((weights.ravel(), taps.clip(0, old - 1).ravel(), starts), shape=(new, old))
+    rows = weights.ravel(), taps.clip(0, old - 1).ravel(), starts
+    return scipy.sparse.csr_array(rows, shape=(new, old))

@@ -1,5 +1,6 @@
 """The entry point behind `./run`, `manage.py` and `saliency-web`."""
 
+import atexit
 import gc
 import os
 import signal
@@ -42,6 +43,7 @@ def main() -> None:
         if arguments[named] in FILE_COMMANDS:
             # These load no app, so they start sooner, and run on Windows too.
             name, *rest = [arguments[1], "--help"] if named else arguments
+            _collect_less_often()
             return load_command_class("saliency_web", name).run_from_argv([program, name, *rest])
         _prepare_system()
         set_up_django()
@@ -69,6 +71,12 @@ def set_up_django() -> None:
     django.setup()
     gc.freeze()
     gc.enable()
+
+
+def _collect_less_often() -> None:
+    """Spares a command on files most scans of the objects that its libraries make as they load."""
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)  # or the last scan would take longer than a small job
 
 
 def _prepare_system() -> None:

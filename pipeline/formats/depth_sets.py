@@ -83,15 +83,16 @@ class DepthSet:
 
     def _summary(self, number: int) -> DepthSummary | None:
         if number not in self._summaries:
-            self._summaries[number] = None
+            summary = None
             try:
                 stored = self._readers[number]()
                 if stored.array.dtype == np.uint8:
                     self._holds_8_bit = True
                 else:
-                    self._summaries[number] = summarise(stored.array, stored.usual_scales)
+                    summary = summarise(stored.array, stored.usual_scales)
             except (InputError, OSError):  # reported when its scene is read
                 pass
+            self._summaries[number] = summary  # only now, since other threads may be reading
         return self._summaries[number]
 
 

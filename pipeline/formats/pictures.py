@@ -136,7 +136,8 @@ def read_mask(source: Source, values: MaskValues | None = None) -> np.ndarray:
 def read_mask_with_remark(source: Source, values: MaskValues | None) -> tuple[np.ndarray, str]:
     """Returns what `read_mask` and `remark_on_mask` do, decoding the file only once."""
     image = decode(read_bytes(source))
-    return upright(mask_of(image, values), orientation_of(image)), remark_on_mask(image, values)
+    salient, are_classes = _read_mask(image, values)
+    return upright(salient, orientation_of(image)), _remark(image, are_classes)
 
 
 def require_same_shape(
@@ -221,7 +222,11 @@ def mask_of(image: Image.Image, values: MaskValues | None = None) -> np.ndarray:
 
 def remark_on_mask(image: Image.Image, values: MaskValues | None = None) -> str:
     """Returns a note on how `mask_of` reads this mask, or "" if it is plain black and white."""
-    if _read_mask(image, values)[1]:
+    return _remark(image, _read_mask(image, values)[1])
+
+
+def _remark(image: Image.Image, are_classes: bool) -> str:
+    if are_classes:
         return "Masks of class indices, in which every class is salient but 0 and the void are not"
     if _has_grey_levels(image):
         return "Masks with several grey levels were cut at 128, as salient or not"
@@ -339,6 +344,8 @@ def _has_grey_levels(image: Image.Image) -> bool:
     if not _is_plain_grey(image) and not is_grey(rgb_of(image)):
         return False
     grey, window = _grey_of(image), np.ones((5, 5), np.uint8)
+    if not cv2.hasNonZero(cv2.inRange(grey, 16, 239)):
+        return False
     low, high = cv2.erode(grey, window), cv2.dilate(grey, window)
     is_level = (low >= 16) & (high < 240) & (high - low <= 4)
     # A mask that is all of one grey on black has two values, like any other.

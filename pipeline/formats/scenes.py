@@ -1,7 +1,6 @@
 """Finds scenes in any layout, and reads each into arrays that line up."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -35,6 +34,7 @@ from pipeline.formats.pictures import (
 from pipeline.formats.problems import BadFile, OpenQuestion, Problem, file_errors
 from pipeline.formats.stored import StoredArray, follow_picture, upright
 from pipeline.frame import Frame, Intrinsics
+from pipeline.parallel import cached_property
 
 __all__ = [
     "BadFile",

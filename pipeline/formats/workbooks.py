@@ -8,9 +8,6 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-import openpyxl
-from openpyxl.worksheet._reader import WorkSheetParser
-
 from pipeline.errors import InputError
 
 ZIP_START = b"PK\x03\x04"
@@ -32,6 +29,8 @@ def is_workbook(data: bytes) -> bool:
 
 def read_sheets(data: bytes) -> dict[str, Reader]:
     """Returns a reader of each visible sheet's non-empty rows. A formula gives its result."""
+    import openpyxl  # slow to load, and most tables are CSV
+
     with _refusing_damage():
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
@@ -42,6 +41,8 @@ def read_sheets(data: bytes) -> dict[str, Reader]:
 
 
 def _records(sheet: Any) -> Iterator[Record]:
+    from openpyxl.worksheet._reader import WorkSheetParser
+
     # openpyxl's public rows are padded up to the last formatted cell, and to the last such row.
     with _refusing_damage(), sheet._get_source() as source:
         book = sheet.parent

@@ -2,9 +2,9 @@
 
 import math
 
-import numba
 import numpy as np
 
+from pipeline.compiled import compiled
 from pipeline.frame import Intrinsics
 
 # A ball is sampled at no more than this many pixels either side of its centre, so a pixel costs
@@ -46,7 +46,7 @@ def estimate_normals(
     return normals, curvature
 
 
-@numba.njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _fit_planes(
     points: np.ndarray, focal: float, radius: float, normals: np.ndarray, curvature: np.ndarray
 ) -> None:
@@ -92,7 +92,7 @@ def _fit_planes(
             curvature[row, column] = share
 
 
-@numba.njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _least_axis(
     xx: float, xy: float, xz: float, yy: float, yz: float, zz: float
 ) -> tuple[float, float, float, float]:

@@ -1,8 +1,8 @@
 """Scores folders of maps against folders of masks, paired by name."""
 
+import math
 import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,16 +14,13 @@ from pipeline.formats.datasets import (
     map_folders,
     mask_folders,
 )
-from pipeline.formats.folders import NOTES, entries, name_of, notes_on, require_pictures, some_of
+from pipeline.formats.folders import NOTES, entries, name_of, require_pictures, some_of
 from pipeline.formats.pairing import MissingNames, both_sides, pair_folder
 from pipeline.formats.pictures import (
     MaskValues,
-    decode,
     has_fixed_size,
-    read_bytes,
     read_grey,
-    read_mask,
-    remark_on_mask,
+    read_mask_with_remark,
     require_same_shape,
     stored_shape,
 )
@@ -32,9 +29,7 @@ from pipeline.formats.training_mark import marked_note, marked_scenes
 from pipeline.metrics.dataset import Scores
 from pipeline.metrics.profiles import DEFAULT, Profile
 from pipeline.metrics.scoring import Truth
-
-# Decoding and OpenCV release the interpreter lock; the rest leaves more threads nothing to gain.
-THREADS = min(os.cpu_count() or 1, 4)
+from pipeline.parallel import in_threads, thread_count
 
 
 @dataclass(frozen=True)
@@ -161,16 +156,24 @@ def pair_folders(truth: Path, folders: Sequence[Path], common: bool = False) -> 
 
 
 def score_pairs(
-    pairing: Pairing, profile: Profile = DEFAULT, masks: MaskValues | None = None
+    pairing: Pairing,
+    profile: Profile = DEFAULT,
+    masks: MaskValues | None = None,
+    remarks: dict[Path, str] | None = None,
 ) -> Iterator[list[Scores]]:
-    """Yields, for each mask in turn, the scores of its maps."""
+    """Yields, for each mask in turn, the scores of its maps.
+
+    `remarks` gets each mask's `remark_on_mask`.
+    """
+    remarks = {} if remarks is None else remarks
     truths = [mask for mask, _ in pairing.scenes]
+    shapes = list(map(stored_shape, truths))
     by_method = zip(*(maps for _, maps in pairing.scenes), strict=True)
-    are_fixed = [has_fixed_size(maps, map(stored_shape, truths)) for maps in by_method]
+    are_fixed = [has_fixed_size(maps, shapes) for maps in by_method]
 
     def score(mask: Path, maps: list[Path]) -> list[Scores]:
         with file_errors(mask):
-            salient = read_mask(mask, masks)
+            salient, remarks[mask] = read_mask_with_remark(mask, masks)
         truth, scores = Truth(salient, profile), []
         for path, is_fixed in zip(maps, are_fixed, strict=True):
             with file_errors(path):
@@ -179,12 +182,5 @@ def score_pairs(
                 scores.append(truth.score(grey))
         return scores
 
-    with ThreadPoolExecutor(THREADS) as pool:
-        yield from pool.map(lambda scene: score(*scene), pairing.scenes)
-
-
-def notes_on_masks(paths: Sequence[Path], masks: MaskValues | None = None) -> list[str]:
-    """Returns notes that say how the masks that are not black and white were read."""
-    with ThreadPoolExecutor(THREADS) as pool:
-        remarks = pool.map(lambda path: remark_on_mask(decode(read_bytes(path)), masks), paths)
-        return notes_on(dict(zip((path.name for path in paths), remarks, strict=True)))
+    threads = thread_count(max(map(math.prod, shapes), default=1))
+    yield from in_threads(lambda scene: score(*scene), pairing.scenes, threads)

@@ -4,10 +4,10 @@ Import this only where it is called, since the web process must not load numba. 
 inner loops are unsigned, which spares numba a test for negative ones.
 """
 
-import numba
 import numpy as np
 from numpy import uint64
 
+from pipeline.compiled import compiled
 from pipeline.metrics.levels import EPSILON
 
 # Distances stop here, where weighted F has long ceased to change.
@@ -15,7 +15,7 @@ FARTHEST = 127
 _EIGHT_ONES = uint64(0x0101010101010101)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def count_by_quadrant(grey: np.ndarray, mask: np.ndarray, row: int, column: int) -> np.ndarray:
     """Counts a map's values: 4x2x256, by quadrant, background or foreground, and value.
 
@@ -49,7 +49,7 @@ def count_by_quadrant(grey: np.ndarray, mask: np.ndarray, row: int, column: int)
     return counts
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def tally(counts: np.ndarray, saliency: np.ndarray) -> tuple[np.ndarray, float, float]:
     """Adds up the counts of `count_by_quadrant`, given each value's `saliency`.
 
@@ -70,7 +70,7 @@ def tally(counts: np.ndarray, saliency: np.ndarray) -> tuple[np.ndarray, float, 
     return at_least, errors, pairs
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def e_measures(hits: np.ndarray, false_alarms: np.ndarray, fore: int, back: int) -> np.ndarray:
     """Fan et al. 2018, from the true and false positives at each threshold.
 
@@ -94,7 +94,7 @@ def e_measures(hits: np.ndarray, false_alarms: np.ndarray, fore: int, back: int)
     return totals
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def squared_distances(mask: np.ndarray) -> np.ndarray:
     """HxW uint16: each pixel's exact squared distance from the object, up to FARTHEST.
 
@@ -136,7 +136,7 @@ def squared_distances(mask: np.ndarray) -> np.ndarray:
     return squares
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def weighted_sum(grey: np.ndarray, low: int, squares: np.ndarray, weights: np.ndarray) -> float:
     """Sums each pixel's value above `low`, times the weight of its squared distance."""
     total = 0.0
@@ -146,7 +146,7 @@ def weighted_sum(grey: np.ndarray, low: int, squares: np.ndarray, weights: np.nd
     return total
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def nearest_pixels(mask: np.ndarray, pixels: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """For each flat index in `pixels`, that of the first object pixel which a step leads to.
 

@@ -5,7 +5,6 @@ The modules that load numba are imported as they are used, since the web process
 """
 
 from collections.abc import Callable
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -14,6 +13,7 @@ from pipeline.matlab import resize_map
 from pipeline.metrics.dataset import THRESHOLDS, Scores, f_measure
 from pipeline.metrics.levels import Stretch, count_values, is_binary
 from pipeline.metrics.profiles import DEFAULT, Profile
+from pipeline.parallel import cached_property
 
 
 class Truth:

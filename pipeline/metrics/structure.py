@@ -6,9 +6,9 @@ rounding noise must not decide that.
 
 import math
 
-import numba
 import numpy as np
 
+from pipeline.compiled import compiled
 from pipeline.metrics.levels import EPSILON
 
 
@@ -21,7 +21,7 @@ def centre_of(mask: np.ndarray, halves_up: bool) -> tuple[int, int]:
     return row, column
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def _centroid(mask: np.ndarray) -> tuple[float, float]:
     by_column, down = np.zeros(mask.shape[1], np.int32), 0
     for y in range(mask.shape[0]):
@@ -37,7 +37,7 @@ def _centroid(mask: np.ndarray) -> tuple[float, float]:
     return down / max(area, 1), across / max(area, 1)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def s_measure(counts: np.ndarray, low: int, span: int) -> tuple[float, bool]:
     """S, and whether a quadrant is one that other toolboxes score as NaN or by chance.
 
@@ -69,7 +69,7 @@ def s_measure(counts: np.ndarray, low: int, span: int) -> tuple[float, bool]:
     return max(0.0, (objects + regions) / (2 * (fore + back))), departs
 
 
-@numba.njit("(int64[:, :], int64, int64)", cache=True, nogil=True)
+@compiled()
 def _moments(counts: np.ndarray, low: int, span: int) -> tuple[int, int, float, float]:
     """The number of pixels in rows of 256 counts, the sum of their values above `low`, and their
     mean and variance once stretched.

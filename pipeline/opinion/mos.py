@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy  # loads scipy.sparse at its first use, which the `mos` command never makes
 from scipy.special import stdtr, stdtrit
 
 from pipeline.errors import InputError
@@ -53,7 +53,9 @@ def pooled_opinions(
         return [Estimate(None, None, None, 0)] * len(scores), []
     viewer_of, scene_of = numbered(viewers), numbered(scenes)
     group_of = numbered([groups[vote] for vote in np.unique(scene_of, return_index=True)[1]])
-    votes, *totals = (csr_array((row, (viewer_of, scene_of))) for row in (np.ones(count), *scores))
+    votes, *totals = (
+        scipy.sparse.csr_array((row, (viewer_of, scene_of))) for row in (np.ones(count), *scores)
+    )
     values = np.array([np.mean(each.sum(axis=0) / votes.sum(axis=0)) for each in totals])
     fewest = min(votes.shape[0], int(group_of.max()) + 1)
     if fewest < 2:
@@ -76,7 +78,9 @@ def pooled_opinions(
     return estimates, corrected(len(scores), intervals, p_values)
 
 
-def _resample(votes: csr_array, totals: list[csr_array], group_of: np.ndarray) -> np.ndarray:
+def _resample(
+    votes: "scipy.sparse.csr_array", totals: "list[scipy.sparse.csr_array]", group_of: np.ndarray
+) -> np.ndarray:
     """Methods x draws, from viewers x scenes tables of votes cast and of each method's scores."""
     blocks = []
     panels, rooms = draws(votes.shape[0], stream=1), draws(int(group_of.max()) + 1)

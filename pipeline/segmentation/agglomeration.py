@@ -1,10 +1,11 @@
 """Merges touching regions by how much of their common border calls for it."""
 
-import numba
 import numpy as np
 
+from pipeline.compiled import compiled
 
-@numba.njit(cache=True)
+
+@compiled()
 def merge_by_border(
     pairs: np.ndarray, lengths: np.ndarray, similar: np.ndarray, count: int, least_share: float
 ) -> np.ndarray:

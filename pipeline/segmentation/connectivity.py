@@ -1,8 +1,9 @@
 """Which regions touch, and making each region one piece."""
 
-import numba
 import numpy as np
 from skimage.measure import label as connected_pieces
+
+from pipeline.compiled import compiled
 
 
 def borders(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -35,7 +36,7 @@ def one_piece_each(labels: np.ndarray) -> np.ndarray:
     return owner[pieces]
 
 
-@numba.njit(cache=True)
+@compiled()
 def _adopt_strays(owner: np.ndarray, longest_border_first: np.ndarray) -> None:
     while owner.min() < 0:
         for first, second in longest_border_first:

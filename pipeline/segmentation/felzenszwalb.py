@@ -1,8 +1,9 @@
 """Graph-based segmentation (Felzenszwalb and Huttenlocher, 2004) of a three-channel picture."""
 
 import cv2
-import numba
 import numpy as np
+
+from pipeline.compiled import compiled
 
 # Right, down, down and right, up and right: each pair of 8-neighbours once.
 _DOWN = np.array([0, 1, 1, -1])
@@ -25,7 +26,7 @@ def felzenszwalb(image: np.ndarray, scale: float, sigma: float, min_size: int) -
     return labels.reshape(height, width)
 
 
-@numba.njit(cache=True)
+@compiled()
 def _edges(image: np.ndarray) -> np.ndarray:
     """One int64 an edge: the weight's bits above 4 * pixel + direction.
 
@@ -48,7 +49,7 @@ def _edges(image: np.ndarray) -> np.ndarray:
     return edges[:count]
 
 
-@numba.njit(cache=True)
+@compiled()
 def _unite(
     edges: np.ndarray, strides: np.ndarray, pixels: int, scale: float, min_size: int
 ) -> np.ndarray:
@@ -83,13 +84,13 @@ def _unite(
     return labels
 
 
-@numba.njit(cache=True, inline="always")
+@compiled(inline="always")
 def _ends(edge: int, strides: np.ndarray, parent: np.ndarray) -> tuple[int, int]:
     pixel = (edge & 0xFFFFFFFF) >> 2
     return _root(pixel, parent), _root(pixel + strides[edge & 3], parent)
 
 
-@numba.njit(cache=True, inline="always")
+@compiled(inline="always")
 def _root(pixel: int, parent: np.ndarray) -> int:
     while parent[pixel] != pixel:
         parent[pixel] = parent[parent[pixel]]
@@ -97,7 +98,7 @@ def _root(pixel: int, parent: np.ndarray) -> int:
     return pixel
 
 
-@numba.njit(cache=True, inline="always")
+@compiled(inline="always")
 def _join(a: int, b: int, parent: np.ndarray, size: np.ndarray) -> int:
     if size[a] < size[b]:
         a, b = b, a

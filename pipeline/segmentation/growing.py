@@ -2,9 +2,9 @@
 
 import math
 
-import numba
 import numpy as np
 
+from pipeline.compiled import compiled
 from pipeline.frame import Intrinsics
 
 NO_REGION = -1
@@ -42,7 +42,7 @@ def grow_regions(
     )
 
 
-@numba.njit(cache=True)
+@compiled()
 def _grow(
     points: np.ndarray,
     normals: np.ndarray,

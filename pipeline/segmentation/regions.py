@@ -1,9 +1,10 @@
 """Sums, means and histograms over the regions of a label picture."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+
+from pipeline.parallel import cached_property
 
 
 @dataclass(frozen=True, eq=False)

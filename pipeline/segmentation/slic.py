@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
+from pipeline.compiled import compiled
 from pipeline.segmentation.connectivity import one_piece_each
 
 _ROUNDS = 8
@@ -62,7 +62,7 @@ def _grid(height: int, width: int, count: int) -> tuple[np.ndarray, float]:
     return labels, max(height / bands, width / int(cells.min()))
 
 
-@numba.njit(cache=True)
+@compiled()
 def _centres(planes: np.ndarray, labels: np.ndarray, count: int, stride: int) -> np.ndarray:
     """The mean colour, point, normal, row and column of each cluster that has pixels."""
     sums = np.zeros((count, 11))
@@ -78,7 +78,7 @@ def _centres(planes: np.ndarray, labels: np.ndarray, count: int, stride: int) ->
     return (sums / np.maximum(sizes, 1)).astype(np.float32)
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _assign(
     planes: np.ndarray,
     centres: np.ndarray,

@@ -1,8 +1,9 @@
 """Haralick's texture features of regions, from grey-level co-occurrence matrices (GLCM)."""
 
-import numba
 import numpy as np
 from scipy.special import entr
+
+from pipeline.compiled import compiled
 
 LEVELS = 8
 
@@ -39,7 +40,7 @@ def texture_features(grey: np.ndarray, labels: np.ndarray) -> np.ndarray:
     )
 
 
-@numba.njit(cache=True)
+@compiled()
 def _co_occurrences(levels: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
     height, width = labels.shape
     counts = np.zeros((count, LEVELS, LEVELS), np.int64)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+import scipy  # loads scipy.special at its first use, which a table without intervals never makes
 
 DRAWS = 10_000
 # Draws are used this many at a time, so that memory does not grow with their number.
@@ -74,7 +74,8 @@ def with_interval(
     Plain percentiles are too narrow for the dozen rooms of a typical study. `units`, at least 2,
     is how many things were resampled.
     """
-    widening = math.sqrt(units / (units - 1)) * stdtrit(units - 1, 0.975) / ndtri(0.975)
+    student, normal = scipy.special.stdtrit(units - 1, 0.975), scipy.special.ndtri(0.975)
+    widening = math.sqrt(units / (units - 1)) * student / normal
     below, above = np.quantile(resampled, [0.025, 0.975])
     low = max(value + widening * (below - value), limits[0])
     high = min(value + widening * (above - value), limits[1])

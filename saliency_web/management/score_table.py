@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from pipeline.formats.folders import some_of
+from pipeline.formats.folders import notes_on, some_of
 from pipeline.formats.pictures import MaskValues
 from pipeline.metrics.dataset import METRICS, Totals
-from pipeline.metrics.folders import Benchmark, Pairing, notes_on_masks, pair_folders, score_pairs
+from pipeline.metrics.folders import Benchmark, Pairing, pair_folders, score_pairs
 from pipeline.metrics.levels import is_binary_run
 from pipeline.metrics.profiles import DEFAULT, Profile
-from pipeline.reporting import ReportItem, Row, Table, dagger_note, files, number_in
-from pipeline.reporting.curves import curve_charts
+from pipeline.reporting import ReportItem, Row, Table, dagger_note, number_in
 from pipeline.reporting.datasets import NO_DATASET, scores_table
 
 
@@ -66,6 +65,9 @@ class ScoredBenchmark:
 
     def write(self, table: Table, out: Path) -> str:
         """Writes the table and each dataset's curves. Returns a sentence that says so."""
+        from pipeline.reporting import files  # slow to load
+        from pipeline.reporting.curves import curve_charts
+
         wanted: dict[str, ReportItem] = {f"table.{kind}": table for kind in table.formats}
         has_curves = "f_max" in self.profile.metrics
         for dataset, by_method in self._curves.items() if has_curves else ():
@@ -86,7 +88,8 @@ class ScoredBenchmark:
         """Scores one dataset, and returns its notes."""
         paths = [mask for mask, _ in pairing.scenes]
         totals, are_binary, one_sided, departing = [Totals() for _ in methods], [], [], []
-        scored = score_pairs(pairing, self.profile, masks)
+        on_masks: dict[Path, str] = {}
+        scored = score_pairs(pairing, self.profile, masks, on_masks)
         progress = tqdm(scored, dataset, len(paths), unit="mask", disable=None)
         for path, scene in zip(paths, progress, strict=True):
             for own, scores in zip(totals, scene, strict=True):
@@ -114,7 +117,7 @@ class ScoredBenchmark:
             for remark, named in remarks.items()
             if named
         ]
-        return [*pairing.notes, *notes, *notes_on_masks(paths, masks)]
+        return [*pairing.notes, *notes, *notes_on({path.name: on_masks[path] for path in paths})]
 
 
 def _why_left_out(methods: list[str], pairing: Pairing) -> str:

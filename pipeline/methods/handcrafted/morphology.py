@@ -1,8 +1,9 @@
 """Grey morphology on HxW uint8 or uint16 pictures. Whatever lies outside a picture is ignored."""
 
 import cv2
-import numba
 import numpy as np
+
+from pipeline.compiled import compiled
 
 # MATLAB's "disk of radius 14" is the octagon |x|, |y| <= 13, |x| + |y| <= 20: this square,
 # grown six times by the cross.
@@ -53,7 +54,7 @@ def _reconstruct(marker: np.ndarray, mask: np.ndarray, neighbours: int) -> np.nd
     return _flood(framed_marker, framed_mask, steps).reshape(-1, row)[1:-1, 1:-1]
 
 
-@numba.njit(cache=True)
+@compiled()
 def _flood(marker: np.ndarray, mask: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """Spreads the levels from the highest down, so a pixel's first value is its last.
 
@@ -87,13 +88,13 @@ def _flood(marker: np.ndarray, mask: np.ndarray, steps: np.ndarray) -> np.ndarra
     return result
 
 
-@numba.njit(cache=True)
+@compiled()
 def _push(pixel: int, level: int, first: np.ndarray, following: np.ndarray) -> None:
     following[pixel] = first[level]
     first[level] = pixel
 
 
-@numba.njit(cache=True)
+@compiled()
 def _pop(level: int, first: np.ndarray, following: np.ndarray) -> int:
     pixel = first[level]
     first[level] = following[pixel]

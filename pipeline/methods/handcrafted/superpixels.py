@@ -2,10 +2,10 @@
 
 import math
 
-import numba
 import numpy as np
 from skimage.measure import label as connected_pieces
 
+from pipeline.compiled import compiled
 from pipeline.methods.classic.images import to_lab, unit_rgb
 
 _ROUNDS = 10
@@ -29,7 +29,7 @@ def _seeds(side: int, interval: int) -> np.ndarray:
     return np.arange(count) * side // count + min(interval, side) // 2
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _cluster(lab: np.ndarray, centres: np.ndarray, interval: int) -> np.ndarray:
     """k-means on 3xHxW colour and position, each centre reaching one interval in each direction."""
     _, height, width = lab.shape
@@ -57,7 +57,7 @@ def _cluster(lab: np.ndarray, centres: np.ndarray, interval: int) -> np.ndarray:
     return labels
 
 
-@numba.njit(cache=True)
+@compiled()
 def _recentre(lab: np.ndarray, labels: np.ndarray, centres: np.ndarray) -> None:
     sums = np.zeros((len(centres), 6))
     for row in range(labels.shape[0]):
@@ -73,7 +73,7 @@ def _recentre(lab: np.ndarray, labels: np.ndarray, centres: np.ndarray) -> None:
             centres[centre, feature] = sums[centre, feature] / sums[centre, 5]
 
 
-@numba.njit(cache=True)
+@compiled()
 def _absorb_small_pieces(pieces: np.ndarray, small: int) -> np.ndarray:
     """Each piece's label. A small one takes the label above its first pixel, or else left of it."""
     sizes = np.bincount(pieces.ravel())
