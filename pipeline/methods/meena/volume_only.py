@@ -6,6 +6,7 @@ import numpy as np
 
 from pipeline.frame import Frame
 from pipeline.geometry.box import NamedBox
+from pipeline.methods.meena import MODELS
 from pipeline.methods.meena.pictures import segment_pictures
 from pipeline.methods.meena.segments import Segments
 from pipeline.methods.meena.threshold import chosen_tau, f_by_candidate, search_tau, truth_overlaps
@@ -40,4 +41,4 @@ def sample(
 def fit(
     samples: Sequence[np.ndarray], groups: Sequence[str], seed: int, tau: float, **_: object
 ) -> Model:
-    return search_tau(samples, groups, tau)
+    return search_tau(samples, groups, tau, Model.load(MODELS / "volume-only.npz"))

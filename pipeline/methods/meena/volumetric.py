@@ -47,7 +47,8 @@ def fit(
     samples: Sequence[np.ndarray], groups: Sequence[str], seed: int, tau: float, **_: object
 ) -> Model:
     """Learns tau only, since masks name no classes. The classifier stays the shipped one."""
-    searched, shipped = search_tau(samples, groups, tau), _shipped()
+    shipped = _shipped()
+    searched = search_tau(samples, groups, tau, shipped)
     return Model(shipped.arrays | searched.arrays, shipped.card | searched.card, shipped.scenes)
 
 

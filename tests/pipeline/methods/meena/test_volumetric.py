@@ -6,6 +6,7 @@ from pipeline.backbones.pretrained import FOLDER_VARIABLE, pretrained_file
 from pipeline.errors import InputError
 from pipeline.methods.meena import INCEPTION, STRUCTURE, inception
 from pipeline.methods.meena.classifier import Head
+from pipeline.methods.meena.threshold import CANDIDATES
 from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
 from pipeline.metrics.scoring import Truth
@@ -78,9 +79,10 @@ def test_a_name_agrees_with_the_verdict():
 
 def test_training_searches_tau_and_inherits_the_classifier_with_its_scenes(by_colour):
     frame, labels = painted_room(0)
-    model = METHOD.fit([METHOD.sample(frame, labels == BOX, 0)], ["room"], 0)
+    needs_more = np.where(CANDIDATES > 1e-12, METHOD.sample(frame, labels == BOX, 0), 0)
+    model = METHOD.fit([needs_more] * 2, ["one room", "another"], 0)
     assert (model.scenes, model.card["Classifier"]) == (("abc",), "hue")
-    assert model.arrays["tau"] > by_colour.arrays["tau"]
+    assert model.arrays["tau"] == pytest.approx(10**-11.75, abs=0)
     assert model.card["F-measure in that search"] > 0.97
     assert ((METHOD.predict(frame, model=model) > 0) != (labels == BOX)).mean() < 0.005
 
