@@ -13,7 +13,7 @@ from pipeline.reporting import OPTIONAL_PARTS
 
 TRAININGS = {
     EXISTING: "This project's runs",
-    SHIPPED: "As they ship",
+    SHIPPED: "Shipped models",
     FOLDS: "Cross-validated here",
     SPLIT: "Fixed split here",
 }
