@@ -17,7 +17,7 @@ from evaluation.runs.actions import start_run
 from evaluation.runs.training import FOLDS, describe, plan_training
 from pipeline.errors import InputError
 from pipeline.formats.datasets import dataset_key
-from pipeline.methods.method import Method, Value
+from pipeline.methods.method import QUESTIONS, Method, Value
 from pipeline.methods.registry import method_named
 
 Plan = dict[str, Any]
@@ -49,13 +49,15 @@ class MethodVariant:
 
     @cached_property
     def parameters(self) -> dict[str, Value]:
-        return self.entry.resolve_parameters(dict(self.changes))
+        return self.entry.without_question(dict(self.changes))
 
     def fits(self, run: Run) -> bool:
-        """Whether `run` is of this method with these parameters, however it was trained."""
+        """Whether `run` is of this method with these parameters, whatever it learnt from."""
         if run.is_uploaded:
             return self.takes_uploads and dataset_key(run.label) == dataset_key(self.method)
-        return (run.method, run.parameters) == (self.method, self.parameters)
+        question = {"question"} if self.entry.other_models else set()
+        own = {name: value for name, value in run.parameters.items() if name not in question}
+        return (run.method, own) == (self.method, self.parameters)
 
 
 class RunSet:
@@ -100,10 +102,30 @@ class RunSet:
         return run.training is None or run.training in self._plans
 
     def _preference(self, run: Run) -> tuple[int, int]:
-        """Sorts cross-validated runs first, and last those that a fixed split keeps from scenes."""
+        """Sorts cross-validated runs first, and last those that a fixed split keeps from scenes.
+
+        Of a method's shipped models, the one for the ground truth's question comes first.
+        """
         if not run.training:
-            return 1, int(run.is_uploaded)
+            is_other = run.parameters.get("question", self._question) != self._question
+            return 1, int(run.is_uploaded or is_other)
         return (0 if run.training["scheme"] == FOLDS else 2), self._plans.index(run.training)
+
+    @cached_property
+    def _question(self) -> Value | None:
+        """The ground truth's question or, if it names none, that of the table's first run."""
+        study = self.choice.source and self.choice.source.study
+        if study and not study.own_question:
+            return study.question
+        runs = (run for run in self.choice.runs if any(v.fits(run) for v in self.variants))
+        return next(filter(None, (run.parameters.get("question") for run in runs)), None)
+
+    def _parameters_for(self, variant: MethodVariant, plan: Plan | None) -> dict[str, Value]:
+        if run := self.runs.get(variant):
+            return run.parameters
+        if variant.entry.other_models and self._question and not plan:
+            return variant.parameters | {"question": self._question}
+        return variant.parameters
 
     @cached_property
     def _plans(self) -> list[Plan]:
@@ -194,11 +216,12 @@ class RunSet:
             raise InputError(" ".join([*self.notes(), *self.hints]))
         scenes = SceneFilter(scene_ids=[row[0] for row in self._scenes if self._is_narrowed])
         for variant in self._startable:
+            plan = self._plan_for(variant)
             start_run(
                 self.choice.project,
                 variant.method,
-                variant.parameters,
-                self._plan_for(variant),
+                self._parameters_for(variant, plan),
+                plan,
                 scenes=scenes,
                 is_listed=variant.parameters == MethodVariant(variant.method).parameters,
             )
@@ -226,6 +249,9 @@ class RunSet:
                 trained[f"trained on this project ({describe(run.training)})"].append(
                     variant.method
                 )
+            elif not run.is_uploaded and variant.entry.other_models:
+                question = QUESTIONS[variant.entry.question_for(run.parameters)]
+                trained[f"as shipped for “{question}”"].append(variant.method)
             elif not run.is_uploaded and variant.entry.is_trainable:
                 trained["as shipped"].append(variant.method)
         if self._is_strict and trained and self._plan:

@@ -53,7 +53,12 @@ def start_run(
     entry.require_extra()
     if not entry.is_ready:
         raise InputError(f"{method} needs its authors' weights first: see the Methods page.")
-    resolved = entry.resolve_parameters(parameters)
+    if plan and entry.other_models and "question" in (parameters or {}):
+        raise InputError(
+            f"The parameter question chooses one of the models that {method} ships. A model that "
+            "is trained here answers the question of its ground truth."
+        )
+    resolved = entry.without_question(parameters) if plan else entry.resolve_parameters(parameters)
     with_pictures = project.scenes.exclude(rgb="")
     if not with_pictures.exists():
         raise InputError("The scenes have masks but no pictures: import those to run a method.")
@@ -99,7 +104,7 @@ def _label(method: Method, parameters: dict[str, Value], plan: dict[str, Any] | 
     notes = [
         f"{p.name}={parameters[p.name]}"
         for p in method.parameters
-        if parameters[p.name] != p.default
+        if parameters.get(p.name, p.default) != p.default
     ]
     if plan:
         notes.append(training.describe(plan))

@@ -211,9 +211,10 @@ def configurations_of(
         method.resolve_parameters(run.parameters)
     except InputError:  # the installed release of the method no longer has these parameters
         return []
-    shipped = method.shipped_model.scenes if method.shipped_model else ()
     if not run.training:
-        return [(_configuration(run, method), groups_seen(run.project_id, scenes, shipped))]
+        shipped = method.shipped_model_for(run.parameters) or Model({})
+        seen = groups_seen(run.project_id, scenes, shipped.scenes, known=shipped.landmarks)
+        return [(_configuration(run, method), seen)]
     # The models of releases up to 0.2.0 do not list the scenes that their method was tuned on.
     tuned_on = groups_seen(run.project_id, scenes, method.tuning_scenes)
     return [
@@ -227,13 +228,15 @@ def configurations_of(
 
 def _configuration(run: Run, method: Method, model_file: str = "") -> MethodConfiguration:
     parameters = method.resolve_parameters(run.parameters)
-    model = model_file or (method.default_model and _digest(method.default_model))
+    shipped = method.shipped_file(parameters)
+    model = model_file or (shipped and _digest(shipped))
     # Only a plugin has a package, whose digest changes with its code.
     built_on = (METHODS[name] for name in method.upstream)
     upstream = [(m.name, m.version, *filter(None, [m.package])) for m in built_on]
     checkpoint = _checkpoint(method)
     code = (method.name, method.version, method.package, upstream)
-    key = key_of(code, parameters, method.weights, checkpoint, model)
+    # The question only chooses the model, which is in the key.
+    key = key_of(code, method.without_question(parameters), method.weights, checkpoint, model)
     return MethodConfiguration(key, method, parameters, model_file, checkpoint)
 
 

@@ -50,12 +50,16 @@ def set_aside_in_groups(project: Project) -> list[Scene]:
 
 
 def groups_seen(
-    project_id: int, scenes: Sequence[Grouped], fingerprints: Sequence[str], model_file: str = ""
+    project_id: int,
+    scenes: Sequence[Grouped],
+    fingerprints: Sequence[str],
+    model_file: str = "",
+    known: Sequence[bytes] = (),
 ) -> set[str]:
     """Returns the groups of those scenes that show one of a model's training pictures.
 
     Pass whole groups, with their scenes that are set aside. `fingerprints` are those of the
-    training pictures. `model_file` is empty for a shipped model.
+    training pictures. Their landmarks are read from `model_file`, or for a shipped model `known`.
     """
     if not (scenes and fingerprints):
         return set()
@@ -63,7 +67,8 @@ def groups_seen(
     answers = [(scene, is_seen.get((scene.pk, scene.fingerprint))) for scene in scenes]
     groups = {scene.group_key for scene, answer in answers if answer}
     if new := [scene for scene, answer in answers if answer is None]:
-        known = _training_landmarks(project_id, fingerprints, model_file) if model_file else ()
+        if model_file:
+            known = _training_landmarks(project_id, fingerprints, model_file)
         landmarks = scene_landmarks(scene.pk for scene in new)
         pictures = [(scene.fingerprint, landmarks.get(scene.pk, b"")) for scene in new]
         found = TrainingScenes(fingerprints, known).contain(pictures)

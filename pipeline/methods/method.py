@@ -183,15 +183,17 @@ class Method:
 
     def shipped_model_for(self, given: Mapping[str, object] | None = None) -> Model | None:
         """The shipped model that these parameters choose."""
-        if not (path := self.shipped_file(given)):
-            return None
+        path = self.shipped_file(given)
+        return self._load(path) if path else None
+
+    def shipped_file(self, given: Mapping[str, object] | None = None) -> Path | None:
+        return dict(self.other_models).get(self.question_for(given), self.default_model)
+
+    def _load(self, path: Path) -> Model:
         if path not in self._loaded:
             model = Model.load(path)
             self._loaded[path] = replace(model, card=model.card | split_warning(model.scenes))
         return self._loaded[path]
-
-    def shipped_file(self, given: Mapping[str, object] | None = None) -> Path | None:
-        return dict(self.other_models).get(self.question_for(given), self.default_model)
 
     @cached_property
     def _loaded(self) -> dict[Path, Model]:
@@ -200,9 +202,11 @@ class Method:
     @property
     def tuning_scenes(self) -> tuple[str, ...]:
         """The fingerprints of the scenes that no model of this method may be scored on."""
-        if self.is_tuned_on_shipped_scenes and self.shipped_model:
-            return self.shipped_model.scenes
-        return ()
+        if not (self.is_tuned_on_shipped_scenes and self.shipped_model):
+            return ()
+        # Each shipped model lists them, beside any scenes that it alone has seen.
+        others = [set(self._load(path).scenes) for _, path in self.other_models]
+        return tuple(s for s in self.shipped_model.scenes if all(s in each for each in others))
 
     def predict(
         self, frame: Frame, given: Mapping[str, object] | None = None, model: Model | None = None

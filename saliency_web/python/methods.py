@@ -19,6 +19,7 @@ from pipeline.methods.model import Model
 from pipeline.methods.registry import method_named
 from pipeline.overlap.fingerprint import TrainingScenes, fingerprint
 from pipeline.overlap.landmarks import landmarks_of
+from pipeline.scene_types import nyu_types
 from saliency_web.python.arrays import Pictures, as_array, as_scene, is_list, naming
 
 if TYPE_CHECKING:
@@ -70,14 +71,11 @@ def predict(
     """
     chosen = method_named(method)
     chosen.require_extra()
-    settings, model = chosen.resolve_parameters(parameters), chosen.shipped_model
-    seen = []
+    settings = chosen.resolve_parameters(parameters)
+    model, seen = chosen.shipped_model_for(settings), []
 
     def make_map(scene: LoadedScene) -> np.ndarray:
-        if model and model.scenes:
-            seen.extend(
-                _training(model).contain([(fingerprint(scene.rgb), landmarks_of(scene.rgb))])
-            )
+        seen.append(_has_seen(model, scene))
         return chosen.predict(scene.frame, settings) / np.float32(255)
 
     maps = _for_each(make_map, rgb, depth, depth_scale, near, intrinsics)
@@ -145,16 +143,25 @@ def summarise(
 ) -> Any:
     """Returns a picture's Summary: its scene-defining objects and its type. A batch gives a list.
 
-    The arguments are as for `predict`.
+    The arguments are as for `predict`. It warns if the scene classifier was trained on the picture.
     """
     summarising.require_networks()
+    seen = []
 
     def make_summary(scene: LoadedScene) -> Summary:
+        seen.append(_has_seen(nyu_types.shipped_model(), scene))
         is_metric = scene.median_depth_m is not None
         found = summarising.summarise(scene.frame, method, is_metric=is_metric)
         return Summary(**vars(found), _frame=scene.frame if is_metric else None)
 
-    return _for_each(make_summary, rgb, depth, depth_scale, near, intrinsics)
+    summaries = _for_each(make_summary, rgb, depth, depth_scale, near, intrinsics)
+    if any(seen):
+        warnings.warn(
+            f"the scene classifier was trained on {sum(seen)} of the pictures given, or on their "
+            "rooms, so they are no test of it",
+            stacklevel=2,
+        )
+    return summaries
 
 
 def _for_each(
@@ -174,6 +181,12 @@ def _for_each(
         with naming(place, rgb):
             results.append(work(as_scene(pair[0], pair[1], *reading)))
     return results
+
+
+def _has_seen(model: Model | None, scene: LoadedScene) -> bool:
+    if not (model and model.scenes):
+        return False
+    return _training(model).contain([(fingerprint(scene.rgb), landmarks_of(scene.rgb))])[0]
 
 
 @lru_cache(maxsize=4)

@@ -35,7 +35,7 @@ class Command(PlainCommand):
         method.require_extra()
         parameters = method.resolve_parameters(dict(map(_name_and_value, options["set"])))
         with open_batch(options, with_depth=method.needs_depth) as batch:
-            seen = batch.seen_in_training(method.shipped_model)
+            seen = batch.seen_in_training(method.shipped_model_for(parameters))
 
             def make_png(scene: LoadedScene) -> bytes:
                 grey = method.predict(scene.frame, parameters)

@@ -9,15 +9,21 @@ from evaluation.models import Run
 from pipeline.methods.method import ATTRACTS, DEFINES, QUESTIONS, Method, Parameter
 from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
+from pipeline.overlap.fingerprint import fingerprint
+from pipeline.overlap.landmarks import landmarks_of
+from tests.support.rooms import NAMES, ROOMS, read_picture
 
 ASKS_ATTRACTS = "answers another question: “What attracts you in this scene?”"
 
 
 @pytest.fixture
 def two_models(monkeypatch, tmp_path):
-    """Installs `memo`, which ships a model for each question."""
-    for question in QUESTIONS:
-        Model({"seen": np.zeros(0)}, {"Made for": f"only {question}"}).save(tmp_path / question)
+    """Installs `memo`, which ships a model for each question, each trained on a room's crop."""
+    for question, room in zip(QUESTIONS, NAMES, strict=False):
+        rgb = read_picture(ROOMS / "rgb" / f"{room}.jpg")[30:450, 60:600]
+        seen = (fingerprint(rgb),), (landmarks_of(rgb),)
+        card = {"Made for": f"only {question}"}
+        Model({"seen": np.zeros(0)}, card, *seen).save(tmp_path / f"{question}.npz")
     method = Method(
         *("memo", "Memo", "", "", "tests.support.leak_detecting_method"),
         parameters=(Parameter("question", ATTRACTS, "", choices=tuple(QUESTIONS)),),
@@ -91,3 +97,21 @@ def test_a_run_answers_its_models_question_or_that_of_the_ground_truth_it_learnt
     page = project.api.page(f"/runs/{other}/")
     assert ASKS_ATTRACTS in page
     assert "only defines" in page
+
+
+def test_each_shipped_model_is_kept_from_its_own_training_scenes(project, two_models):
+    for question, room in zip(QUESTIONS, NAMES, strict=False):
+        (run,) = project.run("memo", parameters={"memo": {"question": question}})
+        maps = project.api.get(f"runs/{run}/maps")
+        assert [found["name"] for found in maps if found["absence"]] == [room]
+
+
+def test_the_question_of_a_model_that_is_trained_here_is_not_chosen(project, two_models):
+    asked = {"methods": ["memo"], "training": {"folds": 3}}
+    chosen = {"memo": {"question": DEFINES}}
+    refusal = project.api.post(f"{project.at}/runs", 400, parameters=chosen, **asked)
+    assert "answers the question of its ground truth" in refusal["detail"]
+    (run,) = project.api.post(f"{project.at}/runs", **asked)
+    assert (run["label"], run["parameters"]) == ("memo (3-fold)", {})
+    page = project.api.page(f"/projects/{project.id}/runs/")
+    assert page.count('name="parameters/memo/question"') == 1
