@@ -24,7 +24,7 @@ ROOM_MEDIAN_M = (0.4, 8.0)
 ROOM_FAR_WALL_M = 15.0
 # The share of a set's files that must show an ordinary room for a unit to be assumed.
 ROOM_SHARE = 2 / 3
-# A scene beyond these medians is unlikely to be in the unit of the rooms beside it.
+# A scene beyond these medians has been given the wrong unit.
 NEAREST_MEDIAN_M, FARTHEST_MEDIAN_M = 0.01, 400.0
 # In 8-bit depth, 0 is a hole only if it lies this far below at least as many other levels.
 HOLE_GAP = 16
@@ -119,6 +119,14 @@ class DepthSummary:
             return f"every depth is a multiple of {self.step}, so the units are in doubt"
         return None
 
+    def why_impossible(self, scale: float) -> str | None:
+        """Returns why the file cannot have this scale even if the user states it, or None."""
+        median = self.median / scale
+        is_whole_metres = scale == METRES and METRES not in self.scales
+        if is_whole_metres or not NEAREST_MEDIAN_M <= median < FARTHEST_MEDIAN_M:
+            return f"read as {unit_name(scale)}, the median depth is {median:.4g} m"
+        return None
+
     def has_other_steps(self, scale: float) -> bool:
         """Returns whether supposed millimetres are all multiples of 5 or 8.
 
@@ -186,8 +194,7 @@ def stated_settings(
         if may_be_relative and options.near and (not options.scale or (is_float and summary.span)):
             return DepthSettings(None, options.near)
         if options.scale:
-            if is_float and (median := summary.median / options.scale) < NEAREST_MEDIAN_M:
-                cause = f"at {options.scale:g} units per metre, the median depth is {median:.2g} m"
+            if cause := summary.why_impossible(options.scale):
                 raise OpenQuestion(cause, ASK_SCALE, "scale")
             return DepthSettings(float(options.scale), None)
     return None
@@ -200,8 +207,7 @@ def assumed_settings(summary: DepthSummary, alike: Sequence[DepthSummary]) -> De
         if summary.span:
             advice = f"if it is, {ASK_NEAR}; if not, {ASK_SCALE}"
         raise OpenQuestion(_why_undecided(summary, alike), advice, "near", "scale")
-    is_in_reach = NEAREST_MEDIAN_M <= summary.median / scale < FARTHEST_MEDIAN_M
-    if summary.fills_its_span or summary.has_other_steps(scale) or not is_in_reach:
+    if summary.fills_its_span or summary.has_other_steps(scale) or summary.why_impossible(scale):
         cause = f"its set is in {unit_name(scale)}, but {summary.doubt_about(scale)}"
         advice = f"give this scene its depth_scale or near in scenes.csv, or for all {ASK_SCALE}"
         raise OpenQuestion(cause, advice, "near", "scale")

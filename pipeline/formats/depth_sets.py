@@ -104,6 +104,7 @@ class DepthNotes:
         self._assumed: dict[float, dict[str, float]] = defaultdict(dict)
         self._wide_relative: dict[str, list[str]] = defaultdict(list)
         self._settings: set[DepthSettings] = set()
+        self.with_fourth_channel: list[str] = []
 
     def add(
         self, name: str, raw: np.ndarray, settings: DepthSettings, assumed_median_m: float | None
@@ -122,6 +123,11 @@ class DepthNotes:
         for near, names in self._wide_relative.items():
             larger = "nearer" if near == "bright" else "farther"
             notes.append(f"Read as relative depth, where larger is {larger}: {some_of(names)}.")
+        if self.with_fourth_channel:
+            notes.append(
+                "Pictures whose fourth channel was dropped as transparency, but may be depth: "
+                f"{some_of(self.with_fourth_channel)}. If it is, save it as NAME_depth.png."
+            )
         for name, stated in {"": self._options, **self._options.sets}.items():
             prefix = f"{name}=" if name else ""
             # The page sends a general answer along with each set's own, which may all differ.

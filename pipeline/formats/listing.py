@@ -14,7 +14,14 @@ from pipeline.formats.depth import DepthOptions, Near
 from pipeline.formats.depth_sets import DepthSet
 from pipeline.formats.folders import some_of
 from pipeline.formats.options import ImportOptions
-from pipeline.formats.pictures import decode, labels_of, orientation_of, read_bytes, rgb_of
+from pipeline.formats.pictures import (
+    decode,
+    labels_of,
+    may_be_depth,
+    orientation_of,
+    read_bytes,
+    rgb_of,
+)
 from pipeline.formats.problems import BadFile, Problem, file_errors
 from pipeline.formats.stored import Reader, StoredArray
 from pipeline.formats.tables import Table
@@ -31,7 +38,10 @@ def picture_reader(convert: Callable[[Image.Image], np.ndarray]) -> Reader:
     return read
 
 
-read_picture = picture_reader(rgb_of)
+def read_picture(path: Path) -> StoredArray:
+    image = decode(read_bytes(path))
+    is_graded = image.mode == "RGBA" and may_be_depth(np.asarray(image.getchannel("A")))
+    return StoredArray(rgb_of(image), orientation_of(image), may_hold_depth=is_graded)
 
 
 def blank_picture(width: int, height: int) -> np.ndarray:

@@ -210,6 +210,12 @@ def rgb_of(image: Image.Image) -> np.ndarray:
     return np.array(_without_transparency(image).convert("RGB"))
 
 
+def may_be_depth(fourth: np.ndarray) -> bool:
+    """Whether a picture's fourth channel is graded, as depth is. Alpha is mostly 0 or 255."""
+    values = np.nan_to_num(fourth)
+    return bool(((values > values.min()) & (values < values.max())).mean() > 0.25)
+
+
 def mask_of(image: Image.Image, values: MaskValues | None = None) -> np.ndarray:
     """Returns the salient pixels of a mask picture, as HxW bool.
 

@@ -72,6 +72,7 @@ class LoadedScene:
     unit_assumed: bool = False
     intrinsics_assumed: bool = False
     dataset: str = ""
+    picture_may_hold_depth: bool = False
 
     @property
     def full_name(self) -> str:
@@ -98,6 +99,8 @@ class LoadedScene:
         if self.raw_depth is not None and self.depth_settings:
             median = self.median_depth_m if self.unit_assumed else None
             notes.add(self.full_name, self.raw_depth, self.depth_settings, median)
+        elif self.picture_may_hold_depth:
+            notes.with_fourth_channel.append(self.full_name)
 
 
 def read_scene(files: SceneFiles, depth_options: DepthOptions) -> LoadedScene:
@@ -160,6 +163,7 @@ def read_scene(files: SceneFiles, depth_options: DepthOptions) -> LoadedScene:
         truth_remark=truth_remark,
         unit_assumed=unit_assumed or (files.scale is not None and "unit" in files.assumed),
         intrinsics_assumed=intrinsics_assumed or "camera" in files.assumed,
+        picture_may_hold_depth=picture.may_hold_depth,
     )
 
 

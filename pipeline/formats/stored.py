@@ -20,12 +20,14 @@ class StoredArray:
     """An array as it was read from a file, before its EXIF `orientation` is applied.
 
     Some kinds of depth file also give their camera, and their usual scales (units per metre).
+    A picture `may_hold_depth` in a fourth channel, which was dropped.
     """
 
     array: np.ndarray
     orientation: int = 1
     camera: Intrinsics | None = None
     usual_scales: tuple[float, ...] = ()
+    may_hold_depth: bool = False
 
 
 Reader = Callable[[Path], StoredArray]

@@ -16,8 +16,10 @@ from pipeline.formats.depth_files.arrays import as_raw_depth
 from pipeline.formats.pictures import (
     MASK_THRESHOLD,
     MaskValues,
+    is_deep,
     is_grey,
     mask_of,
+    may_be_depth,
     require_few_pixels,
     size_in_words,
 )
@@ -119,8 +121,25 @@ def as_mask(plane: np.ndarray, values: MaskValues | None) -> np.ndarray:
         if is_float and np.abs(plane * np.float32(255) - grey).max() > WHOLE_LEVEL:
             return grey > MASK_THRESHOLD
         plane = grey
+    return _mask_of(Image.fromarray(plane), values)
+
+
+def read_coloured_masks(given: Pictures, values: MaskValues | None) -> Pictures:
+    """Replaces each Pillow mask that has a palette, colours or alpha by its salient pixels."""
+    if is_list(given):
+        read = []
+        for place, each in enumerate(given):
+            with naming(place, given):
+                read.append(read_coloured_masks(each, values))
+        return read
+    if isinstance(given, Image.Image) and given.mode not in ("1", "L") and not is_deep(given):
+        return _mask_of(given, values)
+    return given
+
+
+def _mask_of(image: Image.Image, values: MaskValues | None) -> np.ndarray:
     try:
-        return mask_of(Image.fromarray(plane), values)
+        return mask_of(image, values)
     except OpenQuestion as error:
         advice = 'give mask_values="classes" (255 being void) or "grey" (cut at 128)'
         raise InputError(f"{error.question.cause}: {advice}") from None
@@ -144,7 +163,7 @@ def as_scene(
     intrinsics: object,
 ) -> LoadedScene:
     """Returns one picture with its depth and camera, as the commands would read them."""
-    picture, raw, settings = _as_rgb(as_array(rgb)), None, None
+    picture, raw, settings = _as_rgb(as_array(rgb), has_depth=depth is not None), None, None
     if depth is not None:
         raw = as_raw_depth(values := as_array(depth))
         below = values[values < 0]  # one value throughout, such as -1, marks the holes
@@ -162,7 +181,7 @@ def as_scene(
     return LoadedScene("", "", "", picture, raw, settings, camera, truth=None)
 
 
-def _as_rgb(array: np.ndarray) -> np.ndarray:
+def _as_rgb(array: np.ndarray, has_depth: bool) -> np.ndarray:
     if array.ndim == 2:
         array = array[..., None]
     elif array.ndim == 3 and array.shape[2] not in CHANNELS and len(array) in CHANNELS:
@@ -170,6 +189,11 @@ def _as_rgb(array: np.ndarray) -> np.ndarray:
     if array.ndim != 3 or array.shape[2] not in CHANNELS:
         raise InputError(f"a picture is HxWx3, 3xHxW or HxW, not {array.shape}")
     require_few_pixels(array.shape)
+    if array.shape[2] == 4 and not has_depth and may_be_depth(array[..., 3]):
+        raise InputError(
+            "the picture's fourth channel may be depth: give only the first three as the picture, "
+            "and the fourth as depth if it is that"
+        )
     channels = np.broadcast_to(array[..., :3], (*array.shape[:2], 3))
     return np.array(eight_bits(channels, "picture"), order="C")
 
@@ -186,13 +210,11 @@ def _depth_settings(raw: np.ndarray, scale: float | None, near: Near | None) -> 
         if scale:
             raise InputError('8-bit depth is relative: give near="bright" or "dark" instead')
     else:
-        median = depths.summarise(raw).median / (scale or 1)
-        is_whole_metres = scale == depths.METRES and raw.dtype.kind == "u"
-        is_in_reach = depths.NEAREST_MEDIAN_M <= median < depths.FARTHEST_MEDIAN_M
-        if scale and (is_whole_metres or not is_in_reach):
+        summary = depths.summarise(raw)
+        if scale and (cause := summary.why_impossible(scale)):
             raise InputError(
-                f"with depth_scale={scale:g}, the median depth is {median:.4g} m: "
-                "give the units per metre, such as 1000 for millimetres or 1 for metres"
+                f"{cause}: give the units per metre as depth_scale, "
+                "such as 1000 for millimetres or 1 for metres"
             )
     return DepthSettings(float(scale) if scale else None, near)
 

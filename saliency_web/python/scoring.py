@@ -9,7 +9,14 @@ from pipeline.formats.pictures import MaskValues, require_same_shape
 from pipeline.metrics.dataset import METRICS, Totals
 from pipeline.metrics.profiles import DEFAULT, PROFILES
 from pipeline.metrics.scoring import Truth
-from saliency_web.python.arrays import Pictures, as_mask, eight_bits, naming, planes
+from saliency_web.python.arrays import (
+    Pictures,
+    as_mask,
+    eight_bits,
+    naming,
+    planes,
+    read_coloured_masks,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,7 +61,8 @@ class Evaluator:
         A map is floats from 0 to 1, which are rounded to 8 bits as in a file, or 8-bit or boolean.
         One of another size is resized to its mask. `names` label the rows of `per_image`.
         """
-        maps, truths = planes(predictions, "map"), planes(masks, "mask")
+        maps = planes(predictions, "map")
+        truths = planes(read_coloured_masks(masks, self._mask_values), "mask")
         if len(maps) != len(truths):
             raise InputError(
                 f"each map needs one mask, but there are {len(maps)} and {len(truths)}"

@@ -134,6 +134,25 @@ def test_metres_per_unit_are_not_taken_for_units_per_metre():
         metres(FLOOR, scale=0.001)
 
 
+@pytest.mark.parametrize(
+    ("values", "scale", "median"),
+    [
+        (FLOOR, 1, "2000"),
+        (FLOOR.astype(np.float32), 1, "2000"),
+        (FLOOR // 10, 1, "199.5"),
+        (FLOOR // 500, 1000, "0.0035"),
+    ],
+    ids=["millimetres", "float millimetres", "centimetres", "half metres"],
+)
+def test_a_stated_scale_that_gives_no_possible_scene_is_refused(values, scale, median):
+    with pytest.raises(InputError, match=f"the median depth is {median} m.*--depth-scale"):
+        metres(values, scale=scale)
+
+
+def test_a_stated_scale_may_give_a_landscape():
+    assert metres(FLOOR / np.float32(10), scale=1).max() == pytest.approx(299.9)
+
+
 def test_each_option_is_for_its_own_kind_of_file():
     both = DepthOptions(scale=500, near="dark")
     assert resolve_settings(FLOOR, both) == DepthSettings(500, None)

@@ -38,7 +38,8 @@ def test_far_and_close_views_take_the_unit_of_the_rooms_beside_them(tmp_path, st
     scenes = sound(folder(tmp_path, **{name: stored(m) for name, m in expected.items()}))
     assert medians(scenes) == pytest.approx(expected, abs=1e-3)
     assert all(each.unit_assumed for each in scenes.values())
-    assert not any(each.unit_assumed for each in sound(tmp_path, scale=2).values())
+    stated = sound(tmp_path, scale=1000 if stored is millimetres else 1)
+    assert not any(each.unit_assumed for each in stated.values())
 
 
 def test_a_scene_that_passes_for_a_room_is_asked_about_with_the_rest_of_its_set(tmp_path):
@@ -50,17 +51,19 @@ def test_a_scene_that_passes_for_a_room_is_asked_about_with_the_rest_of_its_set(
 
 
 @pytest.mark.parametrize(
-    ("stored", "odd", "cause"),
+    ("stored", "odd", "cause", "scale"),
     [
-        (metres, metres(2100), "its set is in metres"),
-        (metres, metres(1) / metres(1).max(), "within 0 to 1"),
-        (millimetres, 5 * millimetres(0.9), "multiple of 5"),
+        (metres, metres(2100), "its set is in metres", 1000),
+        (metres, metres(1) / metres(1).max(), "within 0 to 1", 1),
+        (millimetres, 5 * millimetres(0.9), "multiple of 5", 5000),
     ],
 )
-def test_a_file_in_evidently_other_units_than_its_set_is_asked_about(tmp_path, stored, odd, cause):
+def test_a_file_in_evidently_other_units_than_its_set_is_asked_about(
+    tmp_path, stored, odd, cause, scale
+):
     folder(tmp_path, a=stored(2.1), b=stored(3.1), c=odd)
     assert cause in the_problem(tmp_path)
-    assert len(sound(write(tmp_path, {"scenes.csv": "name,depth_scale\nc,5"}))) == 3
+    assert len(sound(write(tmp_path, {"scenes.csv": f"name,depth_scale\nc,{scale}"}))) == 3
 
 
 def test_sets_in_their_own_folders_are_decided_apart(tmp_path):

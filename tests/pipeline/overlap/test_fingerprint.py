@@ -95,12 +95,16 @@ def test_shipped_models_know_their_cropped_frames_and_no_other_pictures(real_dat
         assert not any(contained(training, map(read_rgb, others)))
 
 
-def test_the_nyu_index_covers_every_shipped_model_and_its_card_names_the_split():
-    for method in METHODS.values():
-        if model := method.shipped_model:
-            assert set(model.scenes) <= set(nyu_index().fingerprints)
-            warning = model.card["NYU Depth v2's official test split"]
-            assert f"on {len(model.scenes)} of its frames" in warning
+def test_every_shipped_models_scenes_have_landmarks_and_its_card_names_nyus_split():
+    indexed = set(nyu_index().fingerprints)
+    for method in (method for method in METHODS.values() if method.default_model):
+        for question in method.questions:
+            model = method.shipped_model_for({"question": question} if method.other_models else {})
+            assert len(model.landmarks) >= len(set(model.scenes) - indexed)
+            count = len(set(model.scenes) & indexed)
+            warning = model.card.get("NYU Depth v2's official test split", "")
+            assert (f"on {count} of its frames" in warning) == bool(count)
+            assert count or question != "defines"
 
 
 def test_the_index_has_the_rooms_of_the_data(real_data):

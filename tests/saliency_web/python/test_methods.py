@@ -2,6 +2,7 @@ import json
 import re
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ ROOT = Path(__file__).parents[3]
 ROOMS = ROOT / "saliency_web/demo/rooms"
 FILES = ("rgb/bedroom.jpg", "depth/bedroom.png")
 RGB, DEPTH, NEAREST = photo(), millimetres(), object_mask()
+RAMP = np.linspace(1, 4, DEPTH.size).reshape(DEPTH.shape)
 MILLIMETRES = {"depth_scale": 1000}
 
 
@@ -79,6 +81,8 @@ def test_maps_and_scores_are_those_of_the_commands(run, tmp_path, monkeypatch):
         (RGB, np.linspace(-1, 2, 64) + 0 * DEPTH, {"near": "dark"}, "not normalised"),
         (RGB, DEPTH.T, MILLIMETRES, "the depth is 48x64 but its picture is 64x48"),
         (RGB, None, MILLIMETRES, "none was given"),
+        (np.dstack([RGB / 255, RAMP]), None, {}, "fourth channel may be depth"),
+        (np.dstack([RGB, np.uint8(60 * RAMP)]).transpose(2, 0, 1), None, {}, "fourth channel"),
         (RGB, None, {}, "this method needs depth"),
         ([RGB, RGB], DEPTH, MILLIMETRES, "there are 2 and 1"),
         ([RGB, RGB / 60 - 2], [DEPTH] * 2, MILLIMETRES, "item 1 of the batch: the picture's val"),
@@ -106,6 +110,31 @@ def test_a_picture_that_the_model_was_trained_on_gets_a_warning(real_data, monke
     seen = next(rgb for rgb in pictures if fingerprint(rgb) in trained_on)
     with pytest.warns(UserWarning, match="fusion-rc was trained on 1 of the pictures"):
         sw.predict("fusion-rc", [RGB, seen])
+
+
+def test_a_picture_that_the_classifier_was_trained_on_gets_a_warning(monkeypatch, recwarn):
+    from pipeline.methods.model import Model
+    from pipeline.overlap.fingerprint import fingerprint
+
+    memory, methods = Model({}, scenes=(fingerprint(RGB),)), "saliency_web.python.methods"
+    monkeypatch.setattr(f"{methods}.nyu_types.shipped_model", lambda: memory)
+    monkeypatch.setattr(f"{methods}.summarising.summarise", lambda *_, **__: SimpleNamespace())
+    monkeypatch.setattr(f"{methods}.Summary", SimpleNamespace)
+    other = np.asarray(Image.open(ROOMS / "rgb/office-1.jpg"))
+    sw.summarise(other)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="scene classifier was trained on 1 of the pictures"):
+        sw.summarise([other, RGB])
+
+
+def test_the_commands_name_a_picture_whose_fourth_channel_may_be_depth(run, tmp_path):
+    for name, fourth in (("graded", np.uint8(60 * RAMP)), ("cut-out", NEAREST * np.uint8(255))):
+        (tmp_path / "in").mkdir(exist_ok=True)
+        Image.fromarray(np.dstack([RGB, fourth])).save(tmp_path / "in" / f"{name}.png")
+    ended = run("predict centre-prior", tmp_path / "in", "--out", tmp_path / "out")
+    assert "may be depth: graded. If it is" in ended.err
+    cut_out = Image.open(tmp_path / "in" / "cut-out.png")
+    assert np.array_equal(sw.predict("ft", cut_out), sw.predict("ft", RGB))
 
 
 @pytest.mark.slow

@@ -61,6 +61,17 @@ def test_masks_of_classes_are_read_as_their_files_are():
     assert_as_pysodmetrics(sw.score(GREY, MASK * 90, mask_values="classes"), "ordinary")
 
 
+def test_pillow_masks_may_have_a_palette_as_in_pascal_voc():
+    classes = np.where(MASK, 1, 0).astype(np.uint8)
+    classes[0, :9] = 255  # the void
+    mask = Image.fromarray(classes)
+    mask.putpalette([0, 0, 0, 128, 0, 0, *[0, 128, 0] * 253, 224, 224, 192])
+    assert_as_pysodmetrics(sw.score(GREY, mask), "ordinary")
+    assert_as_pysodmetrics(sw.score([GREY], [mask.convert("RGB")]), "ordinary")
+    with pytest.raises(sw.InputError, match="item 1 of the batch: the mask is a colour picture"):
+        sw.score([GREY] * 2, [mask, Image.new("RGB", mask.size, "red")])
+
+
 @pytest.mark.parametrize("kind", [np.float16, np.float32])
 def test_masks_of_classes_may_have_been_divided_by_255(kind):
     classes = np.where(MASK, 7, 0)
