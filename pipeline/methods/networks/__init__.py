@@ -3,6 +3,10 @@
 Beside `compute`, each network's module defines
     build(part) -> the module for one of its checkpoint's files, with the authors' tensor names
     UNUSED: shell-style patterns for the tensors in such a file that no map depends on
+    inputs(rgb, depth) -> the two pictures of a sample, as the network takes them
+    Learner: its backbones and its loss, for `loop`, which trains all four
+
+`inference` runs them, with a model that was trained here or a checkpoint that `importer` added.
 """
 
 from pipeline.methods.method import ATTRACTS, Checkpoint, Method, Parameter

@@ -1,33 +1,83 @@
 """C2DFNet (Zhang et al., 2022): two ResNets, joined by filters computed for each picture."""
 
+from collections.abc import Sequence
+from pathlib import Path
+from typing import cast
+
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from pipeline.frame import Frame
 from pipeline.methods.classic.images import stretch
+from pipeline.methods.model import Model
+from pipeline.methods.networks import learner
 from pipeline.methods.networks.dynamic_filters import WIDTH, CrissCross, ScaleFusion, conv_bn_prelu
 from pipeline.methods.networks.inference import run_network
 from pipeline.methods.networks.layers import ResNet50, conv, resize
+from pipeline.methods.networks.loop import train
 from pipeline.methods.networks.pictures import (
+    Sample,
     at_scene_size,
-    depth_picture,
-    pillow_planes,
+    pillow_squares,
+    planes,
+    sample_of,
     standardised,
 )
+from pipeline.methods.training import Training
 
 UNUSED = ("Res50_*.fc.*",)
 _SIDE = 256
 _FINE_WIDTH = 16
 
 
-def compute(frame: Frame, near_shown_as: str) -> np.ndarray:
+def compute(frame: Frame, near_shown_as: str, model: Model | None) -> np.ndarray:
     """C2DFNet's map, stretched to [0, 1] at the network's size as its authors do, then resized."""
-    rgb = standardised(pillow_planes(frame.rgb, _SIDE))
-    # The authors' loader divides depth by 255 a second time.
-    depth = pillow_planes(depth_picture(frame, near_shown_as), _SIDE) / 255
-    saliency = run_network("c2dfnet", rgb, depth).sigmoid()[0, 0].numpy()
+    fed = inputs(*pillow_squares(frame, near_shown_as, _SIDE))
+    saliency = run_network("c2dfnet", *fed, model=model).sigmoid()[0, 0].numpy()
     return at_scene_size(stretch(saliency), frame)
+
+
+def sample(frame: Frame, truth: np.ndarray, seed: int, near_shown_as: str) -> Sample:
+    return sample_of(frame, truth, *pillow_squares(frame, near_shown_as, _SIDE))
+
+
+def fit(
+    samples: Sequence[Sample], groups: Sequence[str], seed: int, training: Training, **_: object
+) -> Model:
+    return train("c2dfnet", samples, groups, seed, training)
+
+
+def inputs(rgb: np.ndarray, depth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The authors' loader divides depth by 255 a second time."""
+    return standardised(planes(rgb)), planes(depth) / 255
+
+
+class Learner(learner.Learner):
+    def __init__(self, is_frozen: bool) -> None:
+        super().__init__([_C2DFNet()], is_frozen)
+
+    @property
+    def network(self) -> "_C2DFNet":
+        return cast(_C2DFNet, self.parts[0])
+
+    def backbones(self) -> list[nn.Module]:
+        return [self.network.Res50_rgb, self.network.Res50_depth]
+
+    def load_backbones(self, file: Path) -> None:
+        super().load_backbones(file)
+        if self.is_frozen:  # its batch norms cannot then make up for the second division
+            self.network.Res50_depth.get_parameter("conv1.weight").mul_(255)
+
+    def encode(self, rgb: Tensor, depth: Tensor) -> list[Tensor]:
+        return self.network.encode(rgb, depth)
+
+    def saliency(self, features: Sequence[Tensor]) -> Tensor:
+        return self.network.decode(features).sigmoid()
+
+    def loss(self, features: Sequence[Tensor], truth: Tensor, progress: float) -> Tensor:
+        return cross_entropy(self.network.decode(features), truth)
 
 
 def build(part: str) -> nn.Module:
@@ -45,17 +95,21 @@ class _C2DFNet(nn.Module):
         self.translayer = _Guide()
         self.selfdc = _GuidedFilter()
         self.combine = _Detail()
-        # Place 0 holds dropout in training.
-        self.SegNIN = nn.Sequential(nn.Identity(), conv(_FINE_WIDTH, 1, 1, bias=False))
+        self.SegNIN = nn.Sequential(nn.Dropout2d(0.1), conv(_FINE_WIDTH, 1, 1, bias=False))
 
     def forward(self, rgb: Tensor, depth: Tensor) -> Tensor:
-        fine, *stages = self.Res50_rgb(rgb)
-        colour = self._fused("rgb", stages)
-        guide = self.translayer(colour, self._fused("depth", self.Res50_depth(depth)[1:]))
-        coarse = resize(self.selfdc(colour, guide) + colour, fine.shape[2:])
-        return resize(self.SegNIN(self.combine(coarse, fine)), rgb.shape[2:])
+        return self.decode(self.encode(rgb, depth))
 
-    def _fused(self, modality: str, stages: list[Tensor]) -> Tensor:
+    def encode(self, rgb: Tensor, depth: Tensor) -> list[Tensor]:
+        return [*self.Res50_rgb(rgb), *self.Res50_depth(depth)[1:]]
+
+    def decode(self, features: Sequence[Tensor]) -> Tensor:
+        fine, colour = features[0], self._fused("rgb", features[1:4])
+        guide = self.translayer(colour, self._fused("depth", features[4:]))
+        coarse = resize(self.selfdc(colour, guide) + colour, fine.shape[2:])
+        return resize(self.SegNIN(self.combine(coarse, fine)), [4 * n for n in fine.shape[2:]])
+
+    def _fused(self, modality: str, stages: Sequence[Tensor]) -> Tensor:
         narrowed = (
             self.get_submodule(f"tranposelayer_{modality}{number}")(features)
             for number, features in enumerate(stages, 3)

@@ -30,6 +30,11 @@ def resize(x: Tensor, size: Sequence[int], corners: bool = False) -> Tensor:
     return interpolate(x, tuple(size), mode="bilinear", align_corners=corners)
 
 
+def shrunk(x: Tensor, side: int) -> Tensor:
+    """Square pictures at another size, with antialiasing."""
+    return x if x.shape[-1] == side else interpolate(x, side, mode="bilinear", antialias=True)
+
+
 def each_output(stages: Iterable[Callable[[Tensor], Tensor]], x: Tensor) -> list[Tensor]:
     """Passes `x` through the stages in turn, and keeps what each gives."""
     return [x := stage(x) for stage in stages]
@@ -43,6 +48,7 @@ class ResNet50(nn.Module):
 
     def __init__(self, late_suffix: str = "", late_dilation: int = 1) -> None:
         super().__init__()
+        self.late_suffix = late_suffix
         plain = resnet50(weights=None)
         for block in (*plain.layer3, *plain.layer4):
             block.conv2.dilation = block.conv2.padding = (late_dilation, late_dilation)

@@ -123,7 +123,7 @@ def test_a_running_process_notices_replaced_and_removed_weights(tmp_path, data_f
     assert (METHODS["d3net"].predict(FRAME) == 63).all()
 
     (data_folder / "weights" / "d3net" / "RgbNet.safetensors").unlink()
-    with pytest.raises(InputError, match="needs its authors' trained weights"):
+    with pytest.raises(InputError, match="or its authors' trained weights"):
         METHODS["d3net"].predict(FRAME)
 
 

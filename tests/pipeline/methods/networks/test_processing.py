@@ -35,7 +35,7 @@ def predict(monkeypatch):
     def predict(method, logits, frame=FRAME, **parameters):
         fed = {}
 
-        def run_network(name, *inputs, part=""):
+        def run_network(name, *inputs, part="", model=None):
             assert name == method
             fed[part] = inputs
             return torch.tensor(logits[part], dtype=torch.float32)[None, None]
