@@ -125,7 +125,7 @@ def _run(project: Project, samples: dict[Scene, Sample]) -> list[Run]:
     for place, (name, parameters) in enumerate(chosen):
         label = name if name in METHODS else f"uploaded {place}"
         run = project.runs.create(method=name, label=label, parameters=parameters, colour=place)
-        recipe = run.external_key or configurations_of(run, ())[0][0].key
+        recipe = run.external_key or configurations_of(run)[0].key
         SaliencyMap.objects.bulk_create(
             SaliencyMap(
                 scene=scene,

@@ -33,11 +33,19 @@ api = [
     path("methods/", runs_api.Methods.as_view(), name="methods"),
     path("studies/<int:pk>/duplicate/", runs_api.StudyDuplicate.as_view(), name="study-duplicate"),
     path(f"{PROJECT}/runs/", runs_api.Runs.as_view(), name="runs"),
+    path(
+        f"{PROJECT}/runs/estimate/", runs_api.TrainingEstimate.as_view(), name="training-estimate"
+    ),
     path(f"{PROJECT}/rating-studies/", runs_api.RatingStudies.as_view(), name="rating-studies"),
     path("runs/<int:pk>/", runs_api.RunDetail.as_view(), name="run"),
     path("runs/<int:pk>/retry/", runs_api.RunRetry.as_view(), name="run-retry"),
     path("runs/<int:pk>/cancel/", runs_api.RunCancel.as_view(), name="run-cancel"),
     path("runs/<int:pk>/resume/", runs_api.RunResume.as_view(), name="run-resume"),
+    path(
+        "trained-models/<int:pk>/file/",
+        runs_api.TrainedModelFile.as_view(),
+        name="trained-model-file",
+    ),
     path("runs/<int:pk>/maps/", maps_api.Maps.as_view(), name="maps"),
     path("maps/<int:pk>/", maps_api.MapPicture.as_view(), {"is_summary": False}, "map"),
     path("maps/<int:pk>/summary/", maps_api.MapPicture.as_view(), {"is_summary": True}, "summary"),

@@ -26,7 +26,7 @@ ASSETS = ("templates", "static")
 SHIPPED_HEADS = """
 from pipeline.methods.registry import METHODS
 for method in METHODS.values():
-    if method.is_trainable and method.shipped_model.arrays:
+    if method.shipped_model and method.shipped_model.arrays:
         print(method.default_model)
 """
 # Prints each method's AUC on one room, or why it did not run.

@@ -14,7 +14,7 @@ from pipeline.errors import InputError
 from pipeline.formats.pictures import encode_png
 
 NAME_LENGTH = 80
-NAME = re.compile(r"[0-9a-f]{2}/[0-9a-f]{62}\.[a-z0-9]{1,8}")
+NAME = re.compile(r"[0-9a-f]{2}/[0-9a-f]{62}\.[a-z0-9]{1,11}")
 # Sent with `name` before a file is stored, so that the clean-up of unused files leaves it alone.
 wanted = Signal()
 

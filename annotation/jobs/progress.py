@@ -42,6 +42,9 @@ class Progress:
         """Yields the items, and shows how many are done under the caption `step`."""
         yield from tqdm(items, desc=step, disable=None, leave=False)
 
+    def report(self, step: str, done: int, total: int, outlook: str = "") -> None:
+        """Shows how far another process is with a step, after a sentence on what is to come."""
+
     def wait(self) -> None:
         """To be called while the work waits for another process. A cancelled job stops here."""
 
@@ -100,15 +103,16 @@ class JobProgress(Progress):
             pause_if_bulk(self.queue)
             if time.monotonic() - reported > SECONDS_BETWEEN_REPORTS:
                 reported = time.monotonic()
-                self._report(step, done, len(items))
+                self.report(step, done, len(items))
             yield item
 
     def wait(self) -> None:
         if not self.claim.exists():
             raise ClaimLost
 
-    def _report(self, step: str, done: int, total: int) -> None:
-        news = {"done": done, "total": total, "message": step, "problems": self.problems}
+    def report(self, step: str, done: int, total: int, outlook: str = "") -> None:
+        message = f"{outlook} {step}".strip()
+        news = {"done": done, "total": total, "message": message, "problems": self.problems}
         # Attempts are counted afresh whenever the job gets further than it has before.
         if total - done < self.least_left.get(step, total + 1):
             self.least_left[step] = total - done

@@ -16,7 +16,9 @@ from huey.storage import BaseStorage, PriorityRedisStorage, SqliteStorage
 
 logger = logging.getLogger(__name__)
 
-Queue = Literal["clicks", "quick", "inspection", "quick-bulk", "urgent", "heavy", "heavy-bulk"]
+Queue = Literal[
+    "clicks", "quick", "inspection", "quick-bulk", "urgent", "heavy", "heavy-bulk", "networks"
+]
 # Each worker process has one thread for each of its queues, so a job waits only for its own queue.
 WORKERS: dict[str, tuple[Queue, ...]] = {
     "quick": (
@@ -29,10 +31,11 @@ WORKERS: dict[str, tuple[Queue, ...]] = {
         "urgent",  # previews and statistics, which must not wait for a run to end
         "heavy",  # imports, runs and training
         "heavy-bulk",  # long work that nobody is waiting for
+        "networks",  # their training, which can take hours
     ),
 }
 # A job on one of these pauses between its steps while its process runs a job from another queue.
-BULK_QUEUES: tuple[Queue, ...] = ("quick-bulk", "heavy-bulk")
+BULK_QUEUES: tuple[Queue, ...] = ("quick-bulk", "heavy-bulk", "networks")
 REDIS_TIMEOUT_SECONDS = 2
 RETRY_SECONDS = 2
 

@@ -17,6 +17,8 @@ from pipeline.reporting.chart_specs import Series
 
 # `Run.method` for uploaded maps. No real method may have a colon in its name.
 UPLOADED = ":uploaded"
+# In the label of every network that was trained on a project, which is not its authors' model.
+TRAINED_HERE = "trained here"
 
 
 class Run(models.Model):
@@ -28,6 +30,12 @@ class Run(models.Model):
     parameters = models.JSONField(default=dict)
     # Null for a method as it ships. Otherwise scheme, seed, folds and {scene id: mask}.
     training = models.JSONField(null=True)
+    training_settings = models.JSONField(
+        default=dict, help_text="Of a network: `epochs` and `backbones`, where they were chosen."
+    )
+    training_status = models.JSONField(
+        null=True, default=None, help_text="Of a network: its settings and each fold's curve."
+    )
     trained_on = models.JSONField(
         null=True,
         default=None,
@@ -49,6 +57,8 @@ class Run(models.Model):
         default="",
         help_text="Of maps from an archive, which stand in while this site cannot run the method.",
     )
+    # Null, or the method's `version` that made its maps, and their `keys`, one for each model.
+    made_by = models.JSONField(null=True, default=None)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
@@ -85,6 +95,24 @@ class Run(models.Model):
         return self.method == UPLOADED
 
     @property
+    def is_network_trained_here(self) -> bool:
+        return bool(self.training and self.entry and self.entry.network)
+
+    @property
+    def awaits_training(self) -> bool:
+        return bool(self.training) and not self.trained_models.exists()
+
+    @property
+    def earlier_version(self) -> int | None:
+        """The method's version that made its maps, if this site can no longer run that version.
+
+        Such a run keeps its maps, with their scores and votes, and makes no more.
+        """
+        if self.made_by and self.entry and self.made_by["version"] != self.entry.version:
+            return int(self.made_by["version"])
+        return None
+
+    @property
     def upload_key(self) -> str:
         """The value of `SaliencyMap.recipe` for maps that were uploaded for this run."""
         return f"{UPLOADED} {self.pk}"
@@ -104,7 +132,7 @@ class Run(models.Model):
     def is_from_elsewhere(self) -> bool:
         """Whether its maps, weights or code came from outside, without a record of training."""
         entry = self.entry
-        return entry is None or bool(entry.checkpoint or entry.package)
+        return entry is None or bool(entry.package or (entry.checkpoint and not self.training))
 
     @property
     def is_overlap_unknown(self) -> bool:
@@ -125,6 +153,8 @@ class TrainedModel(models.Model):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="trained_models")
     file = models.CharField(max_length=blobs.NAME_LENGTH)
+    # A network's whole model, as safetensors. `file` then has all but the tensors, for the pages.
+    weights = models.CharField(max_length=blobs.NAME_LENGTH, blank=True, default="")
     card = models.JSONField()
     # Its training scenes: by content, and by group in case a scene is later removed or regrouped.
     fingerprints = models.JSONField()
@@ -135,6 +165,15 @@ class TrainedModel(models.Model):
 
     def __str__(self) -> str:
         return f"Model of {self.run}"
+
+    @property
+    def project_id(self) -> int:
+        return self.run.project_id
+
+    @property
+    def whole_file(self) -> str:
+        """The stored file that is needed to run the model."""
+        return self.weights or self.file
 
 
 class SceneLandmarks(models.Model):

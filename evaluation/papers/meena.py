@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from annotation.models import Stimulus
 from evaluation.models import Run
+from evaluation.models.runs import TRAINED_HERE
 from evaluation.papers.comparisons import Comparison, heading_of, run_badges
 from evaluation.papers.run_sets import MethodVariant, RunSet
 from evaluation.papers.segmentations import (
@@ -39,6 +40,12 @@ COMPARED = {
     "BiANet": MethodVariant("bianet", takes_uploads=True),  # 63
     "MIRV": MethodVariant("mirv", takes_uploads=True),  # 56
     "Volumetric": MethodVariant("volumetric"),
+}
+# Further rows, for those of the networks that the project has trained. The paper has no values.
+OWN_NETWORKS = {
+    f"{label} ({TRAINED_HERE})": MethodVariant(variant.method, is_trained_here=True)
+    for label, variant in COMPARED.items()
+    if variant.entry.network
 }
 CUES = {
     "Contrast (rc)": MethodVariant("rc"),
@@ -102,7 +109,7 @@ def _compared(choice: PaperSettings, on_hypersim: bool) -> RunSet:
     """Returns the runs of Table III, which is about Hypersim, or of Table II, about the rest."""
     return RunSet(
         choice,
-        list(COMPARED.values()),
+        [*COMPARED.values(), *OWN_NETWORKS.values()],
         on=lambda dataset: choice.is_named(dataset, DATASETS["Hypersim"]) == on_hypersim,
     )
 
@@ -128,6 +135,12 @@ def _by_dataset(run_set: RunSet, rows: Mapping[str, MethodVariant], published: P
             for heading, part, values in blocks
             for n, (label, variant) in enumerate(rows.items())
         ]
+        + [
+            found.line(label, variant, part, (), "" if is_plain else heading)
+            for heading, part, _ in blocks
+            for label, variant in OWN_NETWORKS.items()
+            if variant in run_set.runs
+        ]
     )
 
 
@@ -146,14 +159,16 @@ def _table_4(choice: PaperSettings) -> Table:
     shown = Stimulus.objects.filter(study=study.pk if study else None, role=Stimulus.Role.SUMMARY)
     conditions = set(shown.order_by().values_list("condition", flat=True).distinct())
     rated = [run for run in reversed(choice.runs) if run.label in conditions]
-    runs = {label: run for label, v in COMPARED.items() for run in rated if v.fits(run)}
+    variants = COMPARED | OWN_NETWORKS
+    runs = {label: run for label, v in variants.items() for run in rated if v.fits(run)}
 
     def lines(by_run: Mapping[Run, Estimate], dataset: str = "") -> Iterator[Line]:
-        for label, published in TABLE_4.items():
+        for label in dict.fromkeys([*TABLE_4, *runs]):
+            published = [TABLE_4[label]] if label in TABLE_4 else []
             run = runs.get(label)
             mos = by_run.get(run) if run else None
             badges = run_badges(run) if run else ["not rated"] if runs else []
-            yield Line(label, [mos and _fifth(mos), mos], [published], dataset, badges)
+            yield Line(label, [mos and _fifth(mos), mos], published, dataset, badges)
 
     if not runs:
         return Table(list(lines({})), notes=[NEEDS_RATINGS])

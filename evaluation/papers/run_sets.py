@@ -25,7 +25,7 @@ NO_TRUTH = "This needs ground truth: import masks or run a marking study."
 # Why a method cannot run: the badge on its row, and what to do.
 OBSTACLES = {
     "needs weights": "Add the authors' weights on the Methods page, or upload the maps under the "
-    "method's name.",
+    "method's name. A network that you train under Runs gets a row of its own.",
     "needs an extra": 'Run pip install "saliency-web[networks]" on the server.',
     "needs depth": "Import depth for these scenes.",
     "needs pictures": "Import the scenes' pictures.",
@@ -36,12 +36,14 @@ OBSTACLES = {
 class MethodVariant:
     """A method with some parameters changed. Runs with changes stay off the leaderboard.
 
-    If it `takes_uploads`, maps that were uploaded under the method's name can stand for it.
+    If it `takes_uploads`, maps that were uploaded under the method's name can stand for it. A
+    network that `is_trained_here` is not its authors' model, and neither stands for the other.
     """
 
     method: str
     changes: tuple[tuple[str, Value], ...] = ()
     takes_uploads: bool = False
+    is_trained_here: bool = False
 
     @property
     def entry(self) -> Method:
@@ -55,6 +57,8 @@ class MethodVariant:
         """Whether `run` is of this method with these parameters, whatever it learnt from."""
         if run.is_uploaded:
             return self.takes_uploads and dataset_key(run.label) == dataset_key(self.method)
+        if run.is_network_trained_here != self.is_trained_here:
+            return False
         question = {"question"} if self.entry.other_models else set()
         own = {name: value for name, value in run.parameters.items() if name not in question}
         return (run.method, own) == (self.method, self.parameters)
@@ -95,7 +99,7 @@ class RunSet:
         method = run.entry
         if not method:
             return True
-        if not method.is_trainable:
+        if not (method.default_model or run.training):
             return method.is_ready or bool(run.external_key)
         if self._is_strict:
             return run.training is not None and run.training == self._plan
@@ -170,7 +174,7 @@ class RunSet:
         """Returns how to train the variant: as its run was, or else as the table's others were."""
         if run := self.runs.get(variant):
             return run.training and self._updated(run.training)
-        if not variant.entry.is_trainable:
+        if not variant.entry.default_model:
             return None
         if self._plan and (self._is_strict or self._plan["scheme"] == FOLDS):
             return self._updated(self._plan)
@@ -191,7 +195,9 @@ class RunSet:
     @property
     def _startable(self) -> list[MethodVariant]:
         uploaded = {variant for variant, run in self.runs.items() if run.is_uploaded}
-        return [v for v in self.variants if v not in uploaded and not self.obstacle(v)]
+        # A network trains for hours, so it is started only under Runs, which says how long.
+        others = (v for v in self.variants if v not in uploaded and not v.is_trained_here)
+        return [variant for variant in others if not self.obstacle(variant)]
 
     @property
     def lacks(self) -> str:
@@ -231,7 +237,8 @@ class RunSet:
         """The methods that have no run and cannot be run, by obstacle."""
         blocked = defaultdict(list)
         for variant in self.variants:
-            if variant not in self.runs and (obstacle := self.obstacle(variant)):
+            is_missing = variant not in self.runs and not variant.is_trained_here
+            if is_missing and (obstacle := self.obstacle(variant)):
                 blocked[obstacle].append(variant.method)
         return {obstacle: list(dict.fromkeys(methods)) for obstacle, methods in blocked.items()}
 
@@ -252,7 +259,7 @@ class RunSet:
             elif not run.is_uploaded and variant.entry.other_models:
                 question = QUESTIONS[variant.entry.question_for(run.parameters)]
                 trained[f"as shipped for “{question}”"].append(variant.method)
-            elif not run.is_uploaded and variant.entry.is_trainable:
+            elif not run.is_uploaded and variant.entry.default_model:
                 trained["as shipped"].append(variant.method)
         if self._is_strict and trained and self._plan:
             yield f"Every trained row has the same split: {describe(self._plan)}."

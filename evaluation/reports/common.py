@@ -72,6 +72,7 @@ def run_row(run: Run, cells: Sequence[Cell], is_binary: bool = False, **more: An
     badges = {
         "baseline": bool(run.entry and run.entry.is_baseline),
         "binary": is_binary,
+        f"version {run.earlier_version}": bool(run.earlier_version),
     }
     shown = [badge for badge, applies in badges.items() if applies] + training_badges(run)
     return Row(run.label, cells, run.hue, run.dash, run.get_absolute_url(), shown, **more)

@@ -11,6 +11,7 @@ from annotation.studies.marking.description import ground_truth_sentences
 from annotation.studies.participants.description import participant_sentences
 from annotation.studies.rating.votes import VoteTable
 from evaluation.models import Run
+from evaluation.models.runs import TRAINED_HERE
 from evaluation.reports.assumptions import Assumptions
 from evaluation.reports.blanks import set_aside_notes, without_cause
 from evaluation.reports.common import basis, caveats, counted, declared_training, listed
@@ -18,7 +19,8 @@ from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.mask_scores import MaskScores
 from evaluation.results.opinion_scores import OpinionScores, votes_key
 from evaluation.results.statistics_cache import StatisticsCache
-from evaluation.runs.configuration import configurations_of
+from evaluation.runs.configuration import expected_maps
+from evaluation.runs.overlap import has_training_scenes
 from evaluation.runs.training import describe
 from pipeline import __version__
 from pipeline.metrics.profiles import DEFAULT
@@ -101,8 +103,13 @@ def _mask_sentences(leaderboard: Leaderboard) -> Iterator[str]:
 
 
 def _method_sentences(leaderboard: Leaderboard) -> Iterator[str]:
-    if any(run.entry and run.entry.is_trainable for run in leaderboard.runs):
+    if any(map(has_training_scenes, leaderboard.runs)):
         yield "No trained model was scored on a group of scenes that it is known to have seen."
+    if own := [run.label for run in leaderboard.runs if run.is_network_trained_here]:
+        yield (
+            f"The weights of {listed(own, 99)} were trained on this study's ground truth from "
+            "ImageNet backbones, and are not their authors'."
+        )
     if unknown := [run.label for run in leaderboard.runs if run.is_overlap_unknown]:
         yield f"Whether {listed(unknown, 99)} saw these scenes in training is unknown."
     if declared := [
@@ -182,13 +189,17 @@ def _provenance(leaderboard: Leaderboard, item_caveats: list[str]) -> Table:
             run.entry,
             ", ".join(f"{k}={v}" for k, v in sorted(run.parameters.items())),
         )
-        shipped = "shipped model" if method and method.is_trainable else "none"
+        shipped = "shipped model" if method and method.default_model else "none"
         model = describe(run.training) if run.training else shipped
-        recipes = [recipe.key for recipe, _ in configurations_of(run, ())]
+        if run.is_network_trained_here:
+            model = f"{TRAINED_HERE}, {model}"
+        expected = None if run.external_key else expected_maps(run, ())
+        recipes = expected.keys if expected else []
+        version = run.earlier_version or (method and method.version)
         return Row(
             run.label,
             [
-                f"{method.name} v{method.version}" if method and recipes else "made elsewhere",
+                f"{run.method} v{version}" if recipes else "made elsewhere",
                 settings or "none",
                 "unknown" if run.is_overlap_unknown else declared_training(run) or model,
                 key_of(recipes)[:12] if recipes else None,

@@ -2,12 +2,14 @@
 
 import itertools
 from collections.abc import Iterator, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
 
-from annotation.core import blobs
+from annotation.core import blobs, scratch
 from annotation.core.keys import key_of
 from annotation.jobs.kinds import job_handler
 from annotation.jobs.progress import ClaimLost, Progress, run_in_subprocess
@@ -15,6 +17,7 @@ from annotation.jobs.worker import explain
 from annotation.models import Job, Project, Scene
 from annotation.scenes.filters import ALL_SCENES, SceneFilter
 from evaluation.models import Run, SaliencyMap
+from evaluation.models.runs import TRAINED_HERE
 from evaluation.results.matrix import ResultMatrix
 from evaluation.results.scoring import score_project
 from evaluation.results.statistics_cache import StatisticsCache
@@ -39,8 +42,11 @@ def start_run(
     *,
     scenes: SceneFilter = ALL_SCENES,
     is_listed: bool = True,
+    training_settings: Mapping[str, object] | None = None,
 ) -> Run:
     """Creates and queues a run, trained according to `plan` if there is one.
+
+    `training_settings` apply to a network, and to no other method.
 
     With a filter, it has a fixed list of the scenes that are selected now. Asking for the same run
     twice returns the existing one, with these scenes added to its own.
@@ -51,8 +57,12 @@ def start_run(
     if plan and not entry.is_trainable:
         raise InputError(f"{method} has nothing to train.")
     entry.require_extra()
-    if not entry.is_ready:
-        raise InputError(f"{method} needs its authors' weights first: see the Methods page.")
+    if not (plan or entry.is_ready):
+        raise InputError(
+            f"{method} needs its authors' weights first: see the Methods page. Or train it on "
+            "this project."
+        )
+    chosen = dict(training_settings or {}) if plan and entry.network else {}
     if plan and entry.other_models and "question" in (parameters or {}):
         raise InputError(
             f"The parameter question chooses one of the models that {method} ships. A model that "
@@ -63,19 +73,19 @@ def start_run(
     if not with_pictures.exists():
         raise InputError("The scenes have masks but no pictures: import those to run a method.")
     ids = scenes.require(project, with_pictures, "has no picture") if scenes else None
-    runs = list(project.runs.all())
-    run = next(
-        (r for r in runs if (r.method, r.parameters, r.training) == (method, resolved, plan)), None
-    )
+    runs = [run for run in project.runs.filter(method=method) if not run.earlier_version]
+    wanted = resolved, plan, chosen
+    run = next((r for r in runs if (r.parameters, r.training, r.training_settings) == wanted), None)
     if run is None:
         fields = {
             "method": method,
             "parameters": resolved,
             "training": plan,
+            "training_settings": chosen,
             "scene_ids": ids and sorted(ids),
             "is_listed": is_listed,
         }
-        run = add_run(project, _label(entry, resolved, plan), **fields)
+        run = add_run(project, _label(entry, resolved, plan, chosen), **fields)
     elif run.scene_ids is not None:
         run.scene_ids = ids and sorted({*run.scene_ids, *ids})
         run.save(update_fields=["scene_ids"])
@@ -100,14 +110,18 @@ def _free_colour(project: Project) -> int:
     return next(free for free in itertools.count() if free not in used)
 
 
-def _label(method: Method, parameters: dict[str, Value], plan: dict[str, Any] | None) -> str:
+def _label(
+    method: Method, parameters: dict[str, Value], plan: dict[str, Any] | None, chosen: Mapping
+) -> str:
     notes = [
         f"{p.name}={parameters[p.name]}"
         for p in method.parameters
         if parameters.get(p.name, p.default) != p.default
     ]
     if plan:
-        notes.append(training.describe(plan))
+        notes += [*(f"{name}={value}" for name, value in chosen.items()), training.describe(plan)]
+    if plan and method.network:
+        notes.insert(0, TRAINED_HERE)
     return f"{method.name} ({', '.join(notes)})" if notes else method.name
 
 
@@ -163,16 +177,22 @@ def cover_scenes(progress: Progress, project: Project) -> None:
 
 def _queue(run: Run) -> None:
     _jobs(run).filter(state=Job.State.FAILED).delete()
-    run.job = make_maps.start(run.project, f"Run {run.label}", run_id=run.pk)
+    if run.is_network_trained_here and run.awaits_training:
+        # A second job could be taken by another worker, which would write to the same folder.
+        active = _jobs(run).filter(state__in=Job.ACTIVE).first()
+        run.job = active or train_network.start(run.project, f"Train {run.label}", run_id=run.pk)
+    else:
+        run.job = make_maps.start(run.project, f"Run {run.label}", run_id=run.pk)
     run.save(update_fields=["job"])
 
 
 def _jobs(run: Run) -> QuerySet[Job]:
-    return run.project.jobs.filter(kind=make_maps.name, arguments__run_id=run.pk)
+    kinds = [train_network.name, make_maps.name]
+    return run.project.jobs.filter(kind__in=kinds, arguments__run_id=run.pk)
 
 
 def _failures(run: Run) -> QuerySet[SaliencyMap]:
-    keys = [configuration.key for configuration, _ in configurations_of(run, [])]
+    keys = [configuration.key for configuration in configurations_of(run)]
     return SaliencyMap.current(run.project).filter(recipe__in=keys).exclude(error="")
 
 
@@ -191,13 +211,24 @@ def help_with_maps(progress: Progress, project: Project, run_id: int) -> None:
     those scenes.
     """
     run = project.runs.filter(pk=run_id).first()
-    if not (run and run.entry and run.entry.is_ready):
+    if not (run and run.entry) or run.entry.lacking or not (run.training or run.entry.is_ready):
         return
-    if run.training and not run.trained_models.exists():
+    if run.awaits_training:
         raise ClaimLost  # to come back once it has been trained
     for scene, configuration, made in _attempts(progress, run):
         if configuration.is_current and not made["error"]:
             _record(scene, configuration, made)
+
+
+@job_handler("train-network", "networks")
+def train_network(progress: Progress, project: Project, run_id: int) -> None:
+    """Trains the run's network, and queues its maps."""
+    runs = project.runs.filter(pk=run_id, is_cancelled=False)
+    if (run := runs.first()) and run.awaits_training:
+        training.train(progress, run)
+    with transaction.atomic():
+        if run := runs.first():
+            _queue(run)
 
 
 @job_handler("run", "heavy", helper=help_with_maps)
@@ -206,7 +237,7 @@ def make_maps(progress: Progress, project: Project, run_id: int) -> None:
     run = project.runs.filter(pk=run_id, is_cancelled=False).first()
     if run is None:  # stopped just as its job began
         return
-    if run.training and not run.trained_models.exists():
+    if run.awaits_training:
         training.train(progress, run)
     try:
         for scene, configuration, made in _attempts(progress, run):
@@ -236,28 +267,29 @@ def _attempts(
         scene: o.configuration for scene, o in outputs.items() if o.configuration and o.is_waiting
     }
     crashes: list[Crash] = []
-    for scene in progress.share(
-        waiting,
-        "Making maps",
-        key=lambda scene: key_of(scene.pk, waiting[scene].key),
-        is_done=lambda scene: _map_of(scene, waiting[scene]).exists(),
-    ):
-        if len(crashes) == MOST_CRASHES_IN_A_ROW:
-            raise Crash(f"It failed on {len(crashes)} scenes in a row: {crashes[-1]}.")
-        made, failure = _make_map(progress, scene, waiting[scene])
-        crashes = [*crashes, failure] if isinstance(failure, Crash) else []
-        yield scene, waiting[scene], made | {"error": explain(failure) if failure else ""}
+    with TemporaryDirectory(dir=scratch.own_folder()) as copies:
+        for scene in progress.share(
+            sorted(waiting, key=lambda scene: waiting[scene].key),  # so each model is loaded once
+            "Making maps",
+            key=lambda scene: key_of(scene.pk, waiting[scene].key),
+            is_done=lambda scene: _map_of(scene, waiting[scene]).exists(),
+        ):
+            if len(crashes) == MOST_CRASHES_IN_A_ROW:
+                raise Crash(f"It failed on {len(crashes)} scenes in a row: {crashes[-1]}.")
+            made, failure = _make_map(progress, scene, waiting[scene], Path(copies))
+            crashes = [*crashes, failure] if isinstance(failure, Crash) else []
+            yield scene, waiting[scene], made | {"error": explain(failure) if failure else ""}
 
 
 def _make_map(
-    progress: Progress, scene: Scene, configuration: MethodConfiguration
+    progress: Progress, scene: Scene, configuration: MethodConfiguration, copies: Path
 ) -> tuple[dict[str, Any], Exception | None]:
     """Returns a new map's fields, or the method's error on this scene.
 
     An error in storing the file is raised instead, because it should stop the whole run.
     """
     try:
-        inputs = scene.load_frame(), configuration.parameters, configuration.load_model()
+        inputs = scene.load_frame(), configuration.parameters, configuration.load_model(copies)
         grey, seconds = run_in_subprocess(progress, timed, configuration.method.predict, *inputs)
     except (InputError, Fault, FileNotFoundError) as error:
         return {}, error

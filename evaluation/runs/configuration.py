@@ -18,7 +18,7 @@ import numpy as np
 from annotation.core.keys import key_of
 from annotation.models import Project, Scene
 from evaluation.models import Run, SaliencyMap
-from evaluation.runs.files import load_model
+from evaluation.runs.files import load_model, load_network
 from evaluation.runs.overlap import GROUPED_FIELDS, Grouped, groups_seen, set_aside_in_groups
 from pipeline.errors import InputError
 from pipeline.methods.checkpoints import checkpoint_digest
@@ -70,11 +70,17 @@ class MethodConfiguration:
     @property
     def is_current(self) -> bool:
         """False once the administrator has replaced the method's weights."""
-        return self.checkpoint == _checkpoint(self.method)
+        return self.checkpoint == _checkpoint(self.method, self.model_file)
 
-    def load_model(self) -> Model | None:
-        """Returns the trained model without its landmarks, which are large and not needed here."""
-        return replace(load_model(self.model_file), landmarks=()) if self.model_file else None
+    def load_model(self, copies: Path | None = None) -> Model | None:
+        """Returns the trained model without its landmarks, which are large and not needed here.
+
+        A network's weights are copied to the folder `copies`, and stay there.
+        """
+        if not (file := self.model_file):
+            return None
+        model = load_network(file, copies) if copies and self.method.network else load_model(file)
+        return replace(model, landmarks=())
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,17 +88,18 @@ class ExpectedMaps:
     """The keys under which one run's maps of a list of scenes are stored.
 
     `indices` gives each scene's index in `keys`, NO_MAP or NOT_LISTED. `configurations` has one
-    item for each key, or is empty if the maps were made outside this site.
+    item for each key, or is empty if this site cannot make the maps. `missing` is the state of a
+    map that is not stored.
     """
 
     keys: list[str]
     configurations: list[MethodConfiguration]
     indices: np.ndarray
+    missing: MapState = MapState.WAITING
 
     def states(self, is_stored: np.ndarray, has_failed: np.ndarray) -> np.ndarray:
         """Returns each scene's MapState, given whether its row exists and holds an error."""
-        missing = MapState.WAITING if self.configurations else MapState.NOT_SENT
-        states = np.where(self.indices == NO_MAP, MapState.SEEN, missing)
+        states = np.where(self.indices == NO_MAP, MapState.SEEN, self.missing)
         states[self.indices == NOT_LISTED] = MapState.NOT_RUN
         states[is_stored] = MapState.MADE
         states[has_failed] = MapState.FAILED
@@ -187,41 +194,46 @@ def expected_maps(
     any that are set aside, as `same_groups`: a model that saw one has seen the whole group.
     """
     if run.external_key:
-        return ExpectedMaps([run.external_key], [], np.zeros(len(scenes), np.intp))
-    if not (options := configurations_of(run, [*scenes, *same_groups])):
+        everywhere = np.zeros(len(scenes), np.intp)
+        return ExpectedMaps([run.external_key], [], everywhere, MapState.NOT_SENT)
+    configurations = configurations_of(run)
+    if not (configurations or run.earlier_version):
         return None
     indices = np.full(len(scenes), NO_MAP)
-    for index, (_, seen) in enumerate(options):
+    for index, seen in enumerate(_groups_seen(run, [*scenes, *same_groups])):
         is_unseen = np.array([s.group_key not in seen for s in scenes], bool) if seen else True
         indices[(indices == NO_MAP) & is_unseen] = index
     if run.scene_ids is not None:
         indices[~np.isin([scene.pk for scene in scenes], run.scene_ids)] = NOT_LISTED
-    configurations = [configuration for configuration, _ in options]
+    if run.made_by and run.earlier_version:
+        return ExpectedMaps(run.made_by["keys"], [], indices, MapState.NOT_RUN)
     return ExpectedMaps([each.key for each in configurations], configurations, indices)
 
 
-def configurations_of(
-    run: Run, scenes: Sequence[Grouped]
-) -> list[tuple[MethodConfiguration, set[str]]]:
-    """Returns a configuration for each of the run's models, and the groups it was trained on."""
+def configurations_of(run: Run) -> list[MethodConfiguration]:
+    """Returns a configuration for each of the run's models, or none if it cannot be run here."""
     method = run.entry
-    if method is None or run.external_key:
+    if method is None or run.external_key or run.earlier_version:
         return []
     try:
         method.resolve_parameters(run.parameters)
     except InputError:  # the installed release of the method no longer has these parameters
         return []
+    files = [model.whole_file for model in run.trained_models.all()] if run.training else [""]
+    return [_configuration(run, method, file) for file in files]
+
+
+def _groups_seen(run: Run, scenes: Sequence[Grouped]) -> list[set[str]]:
+    """Returns the groups that each of the run's models was trained on."""
+    method = run.entry
+    assert method
     if not run.training:
         shipped = method.shipped_model_for(run.parameters) or Model({})
-        seen = groups_seen(run.project_id, scenes, shipped.scenes, known=shipped.landmarks)
-        return [(_configuration(run, method), seen)]
+        return [groups_seen(run.project_id, scenes, shipped.scenes, known=shipped.landmarks)]
     # The models of releases up to 0.2.0 do not list the scenes that their method was tuned on.
     tuned_on = groups_seen(run.project_id, scenes, method.tuning_scenes)
     return [
-        (
-            _configuration(run, method, m.file),
-            groups_seen(run.project_id, scenes, m.fingerprints, m.file) | tuned_on | set(m.groups),
-        )
+        groups_seen(run.project_id, scenes, m.fingerprints, m.file) | tuned_on | set(m.groups)
         for m in run.trained_models.all()
     ]
 
@@ -233,15 +245,16 @@ def _configuration(run: Run, method: Method, model_file: str = "") -> MethodConf
     # Only a plugin has a package, whose digest changes with its code.
     built_on = (METHODS[name] for name in method.upstream)
     upstream = [(m.name, m.version, *filter(None, [m.package])) for m in built_on]
-    checkpoint = _checkpoint(method)
+    checkpoint = _checkpoint(method, model_file)
     code = (method.name, method.version, method.package, upstream)
     # The question only chooses the model, which is in the key.
     key = key_of(code, method.without_question(parameters), method.weights, checkpoint, model)
     return MethodConfiguration(key, method, parameters, model_file, checkpoint)
 
 
-def _checkpoint(method: Method) -> str:
-    return checkpoint_digest(method.name) if method.checkpoint else ""
+def _checkpoint(method: Method, model_file: str) -> str:
+    """Returns the digest of the authors' weights, if those are what the method runs with."""
+    return checkpoint_digest(method.name) if method.checkpoint and not model_file else ""
 
 
 @cache

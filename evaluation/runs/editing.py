@@ -8,6 +8,7 @@ from rest_framework import serializers
 from annotation.core.form_fields import labelled
 from annotation.models import Job, Stimulus
 from evaluation.models import Run
+from evaluation.models.runs import TRAINED_HERE
 from evaluation.runs.summaries import render_stimuli
 from pipeline.errors import InputError
 from pipeline.formats.manifest import tags_in
@@ -43,6 +44,11 @@ def change_run(run: Run, **fields: Any) -> None:
     if fields.get("trained_on") is not None and not run.is_from_elsewhere:
         raise InputError(f"The site knows what {run.label} was trained on: see its page.")
     if fields.get("label", run.label) != run.label:
+        if run.is_network_trained_here and TRAINED_HERE not in fields["label"].casefold():
+            raise InputError(
+                f"Keep “{TRAINED_HERE}” in the name, so that nobody takes this network for its "
+                "authors' model."
+            )
         _rename_stimuli(run, fields["label"])
     for name, value in fields.items():
         setattr(run, name, value)

@@ -2,6 +2,7 @@
 
 import io
 from functools import lru_cache
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -30,9 +31,20 @@ def store_model(model: Model) -> str:
     """Stores the model and returns the name of its file."""
     buffer = io.BytesIO()
     model.save(buffer)
-    return blobs.store(buffer.getvalue(), "npz")
+    return blobs.store(buffer.getvalue(), model.extension)
 
 
 @lru_cache(maxsize=10)
 def load_model(file: str) -> Model:
     return Model.load(blobs.load(file))
+
+
+def load_network(file: str, copies: Path) -> Model:
+    """Returns a network's model, whose weights stay on disk in the folder `copies`.
+
+    They are too large to be sent to the method's process with each scene.
+    """
+    copy = copies / Path(file).name
+    if not copy.exists():
+        copy.write_bytes(blobs.load(file).getbuffer())
+    return Model.load(copy)

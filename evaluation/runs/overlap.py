@@ -40,7 +40,7 @@ class Grouped(Protocol):
 
 def has_training_scenes(run: Run) -> bool:
     """Whether the run's model was trained on pictures that the site can recognise."""
-    return bool(run.entry and run.entry.is_trainable and not run.external_key)
+    return bool(run.entry and (run.training or run.entry.default_model) and not run.external_key)
 
 
 def set_aside_in_groups(project: Project) -> list[Scene]:

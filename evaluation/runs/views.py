@@ -17,6 +17,7 @@ from evaluation.results.statistics_cache import StatisticsCache
 from evaluation.results.truth_sources import truth_sources
 from evaluation.runs.api import NewRatingStudySerializer, NewRunsSerializer, RunSerializer
 from evaluation.runs.configuration import Outputs
+from evaluation.runs.epochs import curve_charts
 from evaluation.runs.maps_api import AcceptSerializer
 from evaluation.runs.questions import marking_studies, question_of, questions_beside
 from evaluation.runs.uploaded_maps import MAPS
@@ -40,11 +41,11 @@ class RunStatus:
     def can_resume(self) -> bool:
         is_untrained = self.run.training and not self.counts
         is_unfinished = self.run.is_cancelled or is_untrained or self.counts["waiting"]
-        return bool(is_unfinished) and not self.is_active
+        return bool(is_unfinished) and not (self.is_active or self.run.earlier_version)
 
     @property
     def can_retry(self) -> bool:
-        return bool(self.counts["failed"]) and not self.is_active
+        return bool(self.counts["failed"]) and not (self.is_active or self.run.earlier_version)
 
     @property
     def can_be_rated(self) -> bool:
@@ -83,10 +84,9 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     run = fetch(Run, request, pk)
     own = SceneFilter(scene_ids=run.scene_ids or ())
     page = page_of_scenes(request, run.project.scenes.all(), MAPS_PER_PAGE, own)
-    shipped = (
-        run.entry.shipped_model_for(run.parameters) if run.entry and not run.training else None
-    )
-    cards = [list(shipped.card.items())] if shipped else [m.card for m in run.trained_models.all()]
+    is_as_shipped = not (run.training or run.earlier_version)
+    shipped = run.entry.shipped_model_for(run.parameters) if run.entry and is_as_shipped else None
+    trained = [(model.card, model) for model in run.trained_models.all()]
     return project_page(
         request,
         "runs/run.html",
@@ -98,7 +98,8 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
         ),
         page=page,
         outputs=list(Outputs(run.project, [run], page).of(run).items()),
-        cards=cards,
+        cards=[(shipped.card.items(), None)] if shipped else trained,
+        charts=curve_charts(run.training_status),
         question=question_of(run, marking_studies(run.project)),
         run_form=RunSerializer(run),
     )

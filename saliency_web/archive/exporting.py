@@ -84,10 +84,8 @@ def as_lines(rows: Iterable[Row]) -> Iterator[bytes]:
 
 def _key_to_keep(run: Run) -> str:
     """Returns the key that finds the run's maps on a site without its checkpoint or plug-in."""
-    configurations = (
-        configurations_of(run, ()) if run.is_from_elsewhere and not run.training else []
-    )
-    return configurations[0][0].key if configurations else run.kept_recipe
+    configurations = configurations_of(run) if run.is_from_elsewhere and not run.training else []
+    return configurations[0].key if configurations else run.kept_recipe
 
 
 def _as_text(value: datetime | UUID | bytes | memoryview) -> str:

@@ -17,7 +17,8 @@ from django.db import DataError, IntegrityError, transaction
 from annotation.core import blobs
 from annotation.jobs.progress import Progress
 from annotation.models import Project
-from evaluation.runs.configuration import configurations_of
+from evaluation.runs.configuration import expected_maps
+from evaluation.runs.epochs import NETWORK_SETTINGS, curve_charts
 from evaluation.snapshots.actions import sections_of
 from pipeline.errors import InputError
 from pipeline.overlap.fingerprint import among
@@ -100,7 +101,10 @@ def read_archive(progress: Progress, archive: Packed) -> Iterator[Project]:
 def _check_project(project: Project) -> None:
     with file_errors("a run"):
         for run in project.runs.all():
-            configurations_of(run, ())
+            expected_maps(run, ())
+            curve_charts(run.training_status)
+            if not run.training_settings.keys() <= set(NETWORK_SETTINGS):
+                raise ARCHIVE.damaged("a run has unknown settings")
             for model in run.trained_models.all():
                 among([], model.fingerprints)  # raises if they are malformed
     with file_errors("a snapshot"):

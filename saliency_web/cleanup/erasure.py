@@ -31,6 +31,7 @@ from annotation.models.uploads import PURPOSES_WITH_NAMES
 from annotation.studies.marking.ground_truth import EMPTY_RESULTS
 from annotation.studies.participants.erasure import delete_import_jobs, delete_rows, uploads_about
 from evaluation.models import Memo
+from evaluation.runs.actions import train_network
 from pipeline.errors import InputError
 from saliency_web.backup.backups import DATABASE, backup_folder
 from saliency_web.cleanup import collection
@@ -126,7 +127,9 @@ def _exclusive_files(progress: Progress) -> Iterator[None]:
 
 
 def _wait_for_running_jobs(progress: Progress) -> None:
-    running = Job.objects.filter(state=Job.State.RUNNING).exclude(kind=finish_erasure.name)
+    # A network's training stores no pictures, and would hold the erasure up for hours.
+    ignored = [finish_erasure.name, train_network.name]
+    running = Job.objects.filter(state=Job.State.RUNNING).exclude(kind__in=ignored)
     earlier = running.filter(pk__in=list(running.values_list("id", flat=True)))
     while earlier.exists():
         progress.wait_for_other_workers()

@@ -108,6 +108,8 @@ TABLE = """
 /api/v1/projects/*/reports/*/                  GET:members
 /api/v1/projects/*/reports/*/*.*               GET:members
 /api/v1/projects/*/runs/                       GET:members  POST:researchers
+/api/v1/projects/*/runs/estimate/              POST:researchers
+/api/v1/trained-models/*/file/                 GET:members
 /api/v1/projects/*/scene-count/                GET:members
 /api/v1/projects/*/scenes/                     GET:members  PATCH:researchers
 /api/v1/projects/*/snapshots/                  GET:members  POST:researchers

@@ -18,7 +18,7 @@ SUCCESSES = [
     ("patch", "", 200),
     ("delete", r"\?dry_run=true", 200),
     ("delete", "", 204),
-    ("post", r"/(acceptances|cancel|link|position|weights|join/[^/]+|tasks/[^/]+)/", 200),
+    ("post", r"/(acceptances|cancel|estimate|link|position|weights|join/[^/]+|tasks/[^/]+)/", 200),
     ("post", r"/(archives|boxes|objects|(papers|summaries)/[^/]+|resume|retry|stages)/", 202),
     ("post", r"/uploads/[^/]+/(answers|fixations|import|pairing|preview)/(accept/|table/)?", 202),
     ("post", r"/uploads/[^/]+/files/", 204),

@@ -9,8 +9,10 @@ from django.urls import URLResolver, get_resolver
 
 from annotation.jobs.progress import Progress
 from annotation.models import Job, MarkingStudy
-from evaluation.models import SaliencyMap, Snapshot
+from evaluation.models import SaliencyMap, Snapshot, TrainedModel
+from evaluation.runs.files import store_model
 from evaluation.trials.actions import read_files, start_trial
+from pipeline.methods.model import Model
 from saliency_web.accounts.credentials import account
 from tests.support.client import finish_jobs
 from tests.support.rooms import NAMES, box
@@ -104,6 +106,9 @@ class RouteFixtures:
             "pointings": api.get(f"rating-studies/{rating}/pointings")[0]["id"],
             "viewings": api.get(f"gaze-studies/{gaze}/viewings")[0]["id"],
             "runs": run,
+            "trained-models": TrainedModel.objects.create(
+                run_id=run, file=store_model(Model({})), card=[], fingerprints=[], groups=[]
+            ).pk,
             "maps": SaliencyMap.objects.first().pk,
             "stages": 0,
             "trials": trial.pk,

@@ -185,7 +185,7 @@ def test_cancelling_ends_a_method_that_hangs(marked_project, meanwhile):
 
 
 def claim_for_another(name):
-    ((configuration, _),) = configurations_of(Run.objects.get(), [])
+    (configuration,) = configurations_of(Run.objects.get())
     key = key_of(Scene.objects.get(name=name).pk, configuration.key)
     Claim.objects.create(key=key, worker="another", heartbeat=timezone.now())
 
