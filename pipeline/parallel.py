@@ -21,7 +21,7 @@ MOST_PIXELS_AT_ONCE = 16_000_000
 
 def thread_count(pixels: int = 1) -> int:
     """One thread for each core that this process may use, or fewer if scenes have many `pixels`."""
-    return max(min(cv2.getNumberOfCPUs(), MOST_PIXELS_AT_ONCE // pixels), 1)
+    return max(min(cv2.getNumberOfCPUs(), MOST_PIXELS_AT_ONCE // max(pixels, 1)), 1)
 
 
 def in_threads(

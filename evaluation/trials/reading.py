@@ -13,8 +13,7 @@ from pipeline.formats.options import ImportOptions
 from pipeline.formats.pictures import encode_png
 from pipeline.formats.scenes import LoadedScene, SceneFiles, read_scene
 from pipeline.frame import Intrinsics
-from pipeline.overlap.fingerprint import TrainingScenes, fingerprint
-from pipeline.overlap.landmarks import landmarks_of
+from pipeline.overlap.fingerprint import TrainingScenes
 from pipeline.summarising.description import training_scenes
 
 CAMERA = ("fx", "fy", "cx", "cy")
@@ -44,7 +43,7 @@ def read(trial: Trial) -> LoadedScene:
 def details(scene: LoadedScene) -> dict[str, Any]:
     """Returns the value of `Trial.scene`. Its names are those of a Scene."""
     height, width = scene.frame.shape
-    (is_seen,) = _training().contain([(fingerprint(scene.rgb), landmarks_of(scene.rgb))])
+    is_seen = _training().has(scene.rgb)
     return {
         "width": width,
         "height": height,

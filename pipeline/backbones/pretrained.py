@@ -10,10 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import huggingface_hub as hub
-import timm
-import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file
 
 from pipeline.backbones.device import best_device
 from pipeline.errors import InputError
@@ -104,23 +100,12 @@ def _sha256(file: Path) -> str:
         return hashlib.file_digest(content, "sha256").hexdigest()
 
 
-def timm_network(name: str, **options: Any) -> torch.nn.Module:
-    """The timm model `name` with its weights, ready for inference on the best device."""
-    weights = pretrained_file(name)
-    network = timm.create_model(name.removeprefix("timm/"), **options)
-    # timm's own loader passes over missing tensors in some models, and leaves them untrained.
-    try:
-        missing, _ = network.load_state_dict(load_file(weights), strict=False)
-    except (SafetensorError, RuntimeError) as error:
-        raise _wrong_file(weights, name) from error
-    if missing:
-        raise _wrong_file(weights, name)
-    return network.eval().requires_grad_(False).to(best_device())
-
-
 def transformers_network(name: str, model_class: Any, config: Any) -> Any:
-    """As `timm_network`. With `config` given, someone who is offline has one file to bring."""
-    from transformers.utils import logging as output  # here, so that timm's users do not load it
+    """The transformers model `name` with its weights, ready for inference on the best device.
+
+    With `config` given, someone who is offline has one file to bring.
+    """
+    from transformers.utils import logging as output  # slow to load, and few need it
 
     weights = pretrained_file(name)
     output.disable_progress_bar()

@@ -12,6 +12,7 @@ So can a method with a `network`. Its `model` may be None, and its `fit` also ge
 """
 
 import importlib
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -37,6 +38,8 @@ Value = bool | int | float | str
 # What the ground truth that a method learnt from was asked: Desingh's question, or Meena's.
 ATTRACTS, DEFINES = "attracts", "defines"
 QUESTIONS = {ATTRACTS: "What attracts you in this scene?", DEFINES: "What defines this scene?"}
+# torch spreads each scene over the cores itself. A few at once fill the gaps between its passes.
+NETWORKS_AT_ONCE = 4
 
 
 def grey_levels(saliency: np.ndarray) -> np.ndarray:
@@ -161,8 +164,20 @@ class Method:
 
         Another package's method brings its own dependencies.
         """
-        has_network = self.checkpoint or any("/" in name for name in self.weights)
-        return extras.lacking("networks", self.name) if has_network and not self.package else ""
+        needs_it = self.has_network and not self.package
+        return extras.lacking("networks", self.name) if needs_it else ""
+
+    @property
+    def has_network(self) -> bool:
+        return bool(self.checkpoint) or any("/" in name for name in self.weights)
+
+    @property
+    def most_at_once(self) -> int:
+        """How many scenes it may be given at once, in threads.
+
+        Another package's method gets one, since it may keep state between calls.
+        """
+        return 1 if self.package else NETWORKS_AT_ONCE if self.has_network else sys.maxsize
 
     def require_extra(self) -> None:
         if self.lacking:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from pipeline.overlap.landmarks import LandmarkIndex
+from pipeline.overlap.landmarks import LandmarkIndex, landmarks_of
 from pipeline.overlap.nyu_frames import landmarks_of_rooms
 
 # Of 256 bits. Copies differ in under ten; two views of one room in far more.
@@ -25,6 +25,11 @@ class TrainingScenes:
         same = set(self._fingerprints)
         same |= among([own for own, _ in pictures if own not in same], self._fingerprints)
         return [own in same or self._index.has(landmarks) for own, landmarks in pictures]
+
+    def has(self, rgb: np.ndarray) -> bool:
+        """Whether one picture is a training scene."""
+        is_same = bool(among([fingerprint(rgb)], self._fingerprints))
+        return is_same or self._index.has(landmarks_of(rgb))
 
 
 def fingerprint(rgb: np.ndarray) -> str:

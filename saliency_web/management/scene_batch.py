@@ -1,12 +1,16 @@
 """Makes a PNG file of each scene in a folder, for `predict` and `summarise`."""
 
 import logging
+import math
+import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
 from pipeline.errors import InputError
@@ -15,6 +19,7 @@ from pipeline.formats.folders import entries, some_of
 from pipeline.formats.layouts.matching import PICTURES, extension_of
 from pipeline.formats.layouts.named_folders import NAMES, plain_name
 from pipeline.formats.options import ImportOptions
+from pipeline.formats.pictures import stored_shape
 from pipeline.formats.scenes import (
     BadFile,
     Listing,
@@ -24,11 +29,13 @@ from pipeline.formats.scenes import (
     read_scene,
 )
 from pipeline.methods.model import Model
-from pipeline.overlap.fingerprint import TrainingScenes, fingerprint
-from pipeline.overlap.landmarks import landmarks_of
+from pipeline.overlap.fingerprint import TrainingScenes
+from pipeline.parallel import in_threads, thread_count
 from saliency_web.management.scene_options import import_options, unpacked
 
 logger = logging.getLogger(__name__)
+# A scene with its PNG, or why it has none.
+_Outcome = tuple[LoadedScene, bytes] | Exception
 
 
 class SceneBatch:
@@ -44,42 +51,51 @@ class SceneBatch:
         self.left_out = list(listing.problems)
         self._depth_notes = DepthNotes(reading)
 
-    def write_each(self, make_png: Callable[[LoadedScene], bytes]) -> None:
-        """Writes NAME.png, or DATASET/NAME.png. Whatever one scene does, the rest are finished."""
-        for files in tqdm(self.listing.scenes, unit="scene", disable=None):
-            target = self.out / f"{files.full_name}.png"
-            target.parent.mkdir(parents=True, exist_ok=True)
+    def write_each(self, make_png: Callable[[LoadedScene], bytes], most_at_once: int) -> None:
+        """Writes NAME.png, or DATASET/NAME.png. Whatever one scene does, the rest are finished.
+
+        `make_png` is called from up to `most_at_once` threads, and in no fixed order.
+        """
+
+        def attempt(files: SceneFiles) -> _Outcome:
             try:
                 scene = read_scene(files, self.reading)
-                scene.note_depth(self._depth_notes)
-                png = make_png(scene)
+                return scene, make_png(scene)
             except Exception as error:
-                # A file left by an earlier run would be taken for this run's.
-                target.unlink(missing_ok=True)
-                problem = error.problem if isinstance(error, BadFile) else None
-                if problem and problem.can_be_skipped and self.reading.skip_bad:
-                    self.left_out.append(problem)
-                else:
-                    culprit, cause = _blame(files, error)
-                    self.failed.setdefault(cause, []).append(culprit)
-            else:
-                target.write_bytes(png)
-                self.written += 1
+                return error
 
-    def seen_in_training(self, model: Model | None) -> set[str]:
-        """The full names of the scenes that the model has seen, and of the rest of their groups."""
-        if not (model and model.scenes):
-            return set()
-        scenes, seen = self.listing.scenes, []
-        training = TrainingScenes(model.scenes, model.landmarks)
-        for files in tqdm(scenes, "Looking for training scenes", unit="scene", disable=None):
-            with suppress(Exception):  # reported when the method is run on this scene
-                rgb = read_scene(replace(files, depth=None, labels=None), self.reading).rgb
-                if training.contain([(fingerprint(rgb), landmarks_of(rgb))])[0]:
-                    seen.append(files)
-        groups = {(files.dataset, files.group) for files in seen if files.group}
-        in_groups = [files for files in scenes if (files.dataset, files.group) in groups]
-        return {files.full_name for files in seen + in_groups}
+        def outcomes() -> Iterator[_Outcome]:
+            waiting = iter(scenes)
+            # One scene goes ahead alone, so that libraries and weights are loaded only once.
+            for files in waiting:
+                yield attempt(files)
+                if self.written:
+                    break
+            pixels = max((math.prod(stored_shape(files.rgb)) for files in scenes), default=1)
+            yield from in_threads(attempt, waiting, min(thread_count(pixels), most_at_once))
+
+        scenes = self.listing.scenes
+        progress = tqdm(outcomes(), total=len(scenes), unit="scene", disable=None)
+        for files, outcome in zip(scenes, progress, strict=True):
+            self._record(files, outcome)
+
+    def _record(self, files: SceneFiles, outcome: _Outcome) -> None:
+        target = self.out / f"{files.full_name}.png"
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if not isinstance(outcome, Exception):
+            scene, png = outcome
+            scene.note_depth(self._depth_notes)
+            target.write_bytes(png)
+            self.written += 1
+            return
+        # A file left by an earlier run would be taken for this run's.
+        target.unlink(missing_ok=True)
+        problem = outcome.problem if isinstance(outcome, BadFile) else None
+        if problem and problem.can_be_skipped and self.reading.skip_bad:
+            self.left_out.append(problem)
+        else:
+            culprit, cause = _blame(files, outcome)
+            self.failed.setdefault(cause, []).append(culprit)
 
     def raise_failures(self) -> None:
         if self.failed:
@@ -92,6 +108,43 @@ class SceneBatch:
         """How the files were read, and which were left out."""
         left_out = [f"Left out: {problem}" for problem in self.left_out]
         return [*self.listing.notes, *self._depth_notes.sentences(), *left_out]
+
+
+class SeenInTraining:
+    """Tells which scenes of a batch a model has seen, or shares a group with one that it has.
+
+    It looks at a group when the first of its scenes is asked about. `names` has those found so far.
+    """
+
+    def __init__(self, batch: SceneBatch, model: Model | None) -> None:
+        self.names: set[str] = set()
+        self._reading, self._training = batch.reading, None
+        if model and model.scenes:
+            self._training = TrainingScenes(model.scenes, model.landmarks)
+        self._groups: dict[tuple[str, str], list[SceneFiles]] = defaultdict(list)
+        for files in batch.listing.scenes:
+            self._groups[files.dataset, files.group].append(files)
+        self._locks = {group: threading.Lock() for group in self._groups}
+        self._verdicts: dict[tuple[str, str], bool] = {}
+
+    def check(self, scene: LoadedScene) -> bool:
+        """Returns whether the scene counts as seen, and if so adds it to `names`."""
+        if not self._training:
+            return False
+        group = scene.dataset, scene.group
+        if scene.group:
+            with self._locks[group]:
+                if group not in self._verdicts:
+                    self._verdicts[group] = any(map(self._training.has, self._pictures(group)))
+        is_seen = self._verdicts[group] if scene.group else self._training.has(scene.rgb)
+        if is_seen:
+            self.names.add(scene.full_name)
+        return is_seen
+
+    def _pictures(self, group: tuple[str, str]) -> Iterator[np.ndarray]:
+        for files in self._groups[group]:
+            with suppress(Exception):  # reported when the method is run on this scene
+                yield read_scene(replace(files, depth=None, labels=None), self._reading).rgb
 
 
 @contextmanager

@@ -15,10 +15,11 @@ from pipeline.formats.depth import Near
 from pipeline.formats.scenes import LoadedScene
 from pipeline.frame import Frame
 from pipeline.geometry.cloud import back_project
+from pipeline.methods.method import NETWORKS_AT_ONCE
 from pipeline.methods.model import Model
 from pipeline.methods.registry import method_named
-from pipeline.overlap.fingerprint import TrainingScenes, fingerprint
-from pipeline.overlap.landmarks import landmarks_of
+from pipeline.overlap.fingerprint import TrainingScenes
+from pipeline.parallel import in_threads, thread_count
 from pipeline.scene_types import nyu_types
 from saliency_web.python.arrays import Pictures, as_array, as_scene, is_list, naming
 
@@ -78,7 +79,7 @@ def predict(
         seen.append(_has_seen(model, scene))
         return chosen.predict(scene.frame, settings) / np.float32(255)
 
-    maps = _for_each(make_map, rgb, depth, depth_scale, near, intrinsics)
+    maps = _for_each(make_map, chosen.most_at_once, rgb, depth, depth_scale, near, intrinsics)
     if any(seen):
         warnings.warn(
             f"{method} was trained on {sum(seen)} of the pictures given, or on their rooms, "
@@ -154,7 +155,8 @@ def summarise(
         found = summarising.summarise(scene.frame, method, is_metric=is_metric)
         return Summary(**vars(found), _frame=scene.frame if is_metric else None)
 
-    summaries = _for_each(make_summary, rgb, depth, depth_scale, near, intrinsics)
+    most_at_once = min(method_named(method).most_at_once, NETWORKS_AT_ONCE)
+    summaries = _for_each(make_summary, most_at_once, rgb, depth, depth_scale, near, intrinsics)
     if any(seen):
         warnings.warn(
             f"the scene classifier was trained on {sum(seen)} of the pictures given, or on their "
@@ -165,7 +167,11 @@ def summarise(
 
 
 def _for_each(
-    work: Callable[[LoadedScene], Result], rgb: Pictures, depth: Pictures | None, *reading: Any
+    work: Callable[[LoadedScene], Result],
+    most_at_once: int,
+    rgb: Pictures,
+    depth: Pictures | None,
+    *reading: Any,
 ) -> Result | list[Result]:
     """Returns the result for one picture, or a list of them for a batch."""
     if not is_list(rgb) and (rgb := as_array(rgb)).ndim < 4:
@@ -176,17 +182,20 @@ def _for_each(
         depth = [depth]
     if len(depth) != len(rgb):
         raise InputError(f"each picture needs one depth, but there are {len(rgb)} and {len(depth)}")
-    results = []
-    for place, pair in enumerate(zip(rgb, depth, strict=True)):
+    if not len(rgb):
+        return []
+
+    def result_at(place: int) -> Result:
         with naming(place, rgb):
-            results.append(work(as_scene(pair[0], pair[1], *reading)))
-    return results
+            return work(as_scene(rgb[place], depth[place], *reading))
+
+    first = result_at(0)  # alone, so that libraries and weights are loaded only once
+    threads = min(thread_count(as_array(rgb[0]).size // 3), most_at_once)
+    return [first, *in_threads(result_at, range(1, len(rgb)), threads)]
 
 
 def _has_seen(model: Model | None, scene: LoadedScene) -> bool:
-    if not (model and model.scenes):
-        return False
-    return _training(model).contain([(fingerprint(scene.rgb), landmarks_of(scene.rgb))])[0]
+    return bool(model and model.scenes and _training(model).has(scene.rgb))
 
 
 @lru_cache(maxsize=4)

@@ -5,7 +5,7 @@ import pytest
 import torch
 from PIL import Image
 
-from pipeline.backbones import dinov2, sam
+from pipeline.backbones import dinov2, inception_v3, sam
 from pipeline.frame import Frame, Intrinsics
 from pipeline.methods.meena import inception
 from pipeline.methods.networks import inference
@@ -27,7 +27,7 @@ def room(name):
 
 
 def forget_networks():
-    for network in (dinov2.network, inception._network, sam._network):
+    for network in (dinov2.network, inception_v3.weights, sam._network):
         network.cache_clear()
     inference._loaded.clear()
     sam._recent.clear()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from pipeline.methods.desingh import (
 )
 from pipeline.methods.desingh.depth3d import surface_saliency
 from pipeline.methods.desingh.surfaces import Surfaces
+from pipeline.parallel import cached_property
 from pipeline.segmentation.felzenszwalb import felzenszwalb
 from pipeline.segmentation.regions import Regions
 

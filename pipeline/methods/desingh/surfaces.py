@@ -1,7 +1,6 @@
 """A scene's depth divided into smooth surfaces."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from pipeline.frame import Frame
 from pipeline.geometry.cloud import back_project, depth_step
 from pipeline.geometry.holes import filled_from_nearest
 from pipeline.geometry.normals import estimate_normals
+from pipeline.parallel import cached_property
 from pipeline.segmentation.growing import grow_regions
 from pipeline.segmentation.regions import Regions
 

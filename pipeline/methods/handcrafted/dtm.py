@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
-from scipy.stats import entropy
+from scipy.special import entr
 
 from pipeline.frame import Frame
 from pipeline.geometry.holes import filled_from_nearest
@@ -83,7 +83,8 @@ def depth_confidence(nearness: np.ndarray) -> float:
     if not (mean := nearness.mean()):
         return 0.0
     far, close = np.count_nonzero(nearness <= 0.4), np.count_nonzero(nearness > 0.6)
-    variety = entropy([far, nearness.size - far - close, close], base=3)
+    shares = np.array([far, nearness.size - far - close, close]) / nearness.size
+    variety = entr(shares).sum() / math.log(3)
     return math.expm1((1 - mean) * nearness.std() / mean * variety)
 
 

@@ -60,14 +60,23 @@ def _cluster(lab: np.ndarray, centres: np.ndarray, interval: int) -> np.ndarray:
 @compiled()
 def _recentre(lab: np.ndarray, labels: np.ndarray, centres: np.ndarray) -> None:
     sums = np.zeros((len(centres), 6))
-    for row in range(labels.shape[0]):
-        for column in range(labels.shape[1]):
-            label = np.uint32(labels[row, column])
-            for channel in range(3):
-                sums[label, channel] += lab[channel, row, column]
-            sums[label, 3] += row
-            sums[label, 4] += column
-            sums[label, 5] += 1
+    height, width = labels.shape
+    for row in range(height):
+        end = 0
+        while end < width:
+            # A run of one label is added up in registers.
+            start, label = end, labels[row, end]
+            light, a, b = sums[label, 0], sums[label, 1], sums[label, 2]
+            while end < width and labels[row, np.uint64(end)] == label:
+                column = np.uint64(end)
+                light += lab[0, row, column]
+                a += lab[1, row, column]
+                b += lab[2, row, column]
+                end += 1
+            sums[label, 0], sums[label, 1], sums[label, 2] = light, a, b
+            sums[label, 3] += (end - start) * row
+            sums[label, 4] += (end - start) * (start + end - 1) // 2
+            sums[label, 5] += end - start
     for centre in np.flatnonzero(sums[:, 5]):
         for feature in range(5):
             centres[centre, feature] = sums[centre, feature] / sums[centre, 5]

@@ -3,15 +3,12 @@
 Descriptions are square roots of those averages, which suits a linear head better.
 """
 
-from functools import cache
-
 import cv2
 import numpy as np
 import torch
 
+from pipeline.backbones import inception_v3
 from pipeline.backbones.device import best_device
-from pipeline.backbones.pretrained import timm_network
-from pipeline.methods.meena import INCEPTION
 from pipeline.methods.meena.features import LONGEST_SIDE, resize_nearest
 
 # For each layer, the pixel under its first cell and the pixels from one cell to the next.
@@ -28,19 +25,13 @@ _GREY = 128
 _BATCH = 32
 
 
-@cache
-def _network() -> torch.nn.Module:
-    layers = timm_network(INCEPTION, features_only=True)
-    return layers.to(memory_format=torch.channels_last)
-
-
 def describe(rgb: np.ndarray, labels: np.ndarray, wanted: np.ndarray, context: bool) -> np.ndarray:
     """A float32 row for each `wanted` label: MASKED_LENGTH values from the segment cut out alone,
     then, with `context`, CONTEXT_LENGTH from its place in the whole picture.
 
     `rgb` (HxWx3 uint8) and `labels` (HxW) are at most LONGEST_SIDE a side.
     """
-    _network()  # Missing weights are an error in every scene, also in one with nothing to classify.
+    inception_v3.weights()  # Missing ones are an error even in a scene with nothing to classify.
     scale = LONGEST_SIDE / max(labels.shape)
     height, width = (max(round(side * scale), _CUT_OUT_SIDE) for side in labels.shape)
     rgb, labels = cv2.resize(rgb, (width, height)), resize_nearest(labels, (height, width))
@@ -76,10 +67,9 @@ def cut_out(rgb: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 @torch.inference_mode()
 def _activity(pictures: np.ndarray, last: str) -> dict[str, np.ndarray]:
     """For BxHxWx3 uint8 pictures, BxhxwxC from each of _LAYERS up to `last`."""
-    signal = torch.from_numpy(pictures).to(best_device()).permute(0, 3, 1, 2) / 127.5 - 1
+    batch = torch.from_numpy(pictures).to(best_device()).permute(0, 3, 1, 2) / 127.5 - 1
     activity = {}
-    for name, layer in _network().named_children():
-        signal = layer(signal)
+    for name, signal in inception_v3.blocks(batch):
         if name in _LAYERS:
             activity[name] = signal.permute(0, 2, 3, 1).cpu().numpy()
         if name == last:

@@ -9,7 +9,7 @@ from pipeline.formats.scenes import LoadedScene
 from pipeline.formats.training_mark import marked_png
 from pipeline.methods.registry import method_named
 from saliency_web.management.plain_command import PlainCommand
-from saliency_web.management.scene_batch import open_batch
+from saliency_web.management.scene_batch import SeenInTraining, open_batch
 from saliency_web.management.scene_options import add_scene_options
 
 
@@ -35,18 +35,18 @@ class Command(PlainCommand):
         method.require_extra()
         parameters = method.resolve_parameters(dict(map(_name_and_value, options["set"])))
         with open_batch(options, with_depth=method.needs_depth) as batch:
-            seen = batch.seen_in_training(method.shipped_model_for(parameters))
+            seen = SeenInTraining(batch, method.shipped_model_for(parameters))
 
             def make_png(scene: LoadedScene) -> bytes:
                 grey = method.predict(scene.frame, parameters)
-                is_seen = scene.full_name in seen
-                return marked_png(grey, method.name) if is_seen else encode_png(grey)
+                return marked_png(grey, method.name) if seen.check(scene) else encode_png(grey)
 
-            batch.write_each(make_png)
-        if seen:
+            batch.write_each(make_png, method.most_at_once)
+        if seen.names:
             self.stderr.write(
                 f"{method.name} was trained on these scenes or their groups, so their maps are "
-                f"marked and will not be scored ({len(seen)}): {some_of(sorted(seen))}",
+                f"marked and will not be scored ({len(seen.names)}): "
+                f"{some_of(sorted(seen.names))}",
                 str,
             )
         batch.raise_failures()

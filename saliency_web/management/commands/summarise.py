@@ -6,11 +6,12 @@ from typing import Any
 from pipeline.formats.folders import some_of
 from pipeline.formats.pictures import encode_png
 from pipeline.formats.scenes import LoadedScene
+from pipeline.methods.method import NETWORKS_AT_ONCE
 from pipeline.methods.registry import method_named
 from pipeline.scene_types.nyu_types import shipped_model
 from pipeline.summarising import DEFAULT_METHOD, require_networks, summarise
 from saliency_web.management.plain_command import PlainCommand
-from saliency_web.management.scene_batch import open_batch
+from saliency_web.management.scene_batch import SeenInTraining, open_batch
 from saliency_web.management.scene_options import add_scene_options
 
 
@@ -36,12 +37,13 @@ class Command(PlainCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         method = method_named(options["method"])
         require_networks()
-        scenes: list[dict[str, Any]] = []
+        described: dict[str, dict[str, Any]] = {}
 
         def make_png(scene: LoadedScene) -> bytes:
             is_metric = scene.median_depth_m is not None
             summary = summarise(scene.frame, method.name, is_metric=is_metric)
-            scenes.append({"name": scene.full_name} | summary.as_json())
+            described[scene.full_name] = {"name": scene.full_name} | summary.as_json()
+            seen.check(scene)
             if is_metric and (scene.intrinsics is None or scene.intrinsics_assumed):
                 with_assumed_camera.append(scene.full_name)
             return encode_png(summary.picture)
@@ -51,18 +53,20 @@ class Command(PlainCommand):
             from pipeline.backbones import dinov2  # loads torch
 
             dinov2.network()  # without its weights, say so once and not for every scene
-            seen = batch.seen_in_training(shipped_model())
-            batch.write_each(make_png)
+            seen = SeenInTraining(batch, shipped_model())
+            batch.write_each(make_png, min(method.most_at_once, NETWORKS_AT_ONCE))
+        names = [files.full_name for files in batch.listing.scenes]
+        scenes = [described[name] for name in names if name in described]
         notes = batch.notes()
         if with_assumed_camera:
             notes.append(
                 "The sizes rest on an assumed camera, unless you give fx, fy, cx and cy in "
-                f"scenes.csv: {some_of(with_assumed_camera)}."
+                f"scenes.csv: {some_of(sorted(with_assumed_camera))}."
             )
-        if seen:
+        if seen.names:
             notes.append(
                 "The scene classifier was trained on these scenes or their groups, so they are no "
-                f"test of it ({len(seen)}): {some_of(sorted(seen))}."
+                f"test of it ({len(seen.names)}): {some_of(sorted(seen.names))}."
             )
         for line in notes:
             self.stderr.write(line, str)

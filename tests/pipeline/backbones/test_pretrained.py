@@ -3,12 +3,10 @@ from types import SimpleNamespace
 
 import huggingface_hub as hub
 import pytest
-import timm
 import torch
-from safetensors.torch import save_file
 
 from pipeline.backbones.device import best_device
-from pipeline.backbones.pretrained import FOLDER_VARIABLE, PINS, Pin, pretrained_file, timm_network
+from pipeline.backbones.pretrained import FOLDER_VARIABLE, PINS, Pin, pretrained_file
 from pipeline.errors import InputError
 from pipeline.methods.registry import METHODS
 from pipeline.scene_types import CLASSIFIERS
@@ -33,29 +31,25 @@ def weights_file(tmp_path, monkeypatch):
 
 
 def test_weights_come_from_the_chosen_folder(weights_file):
-    saved = timm.create_model("test_resnet").state_dict()
-    save_file(saved, weights_file)
-    PINS[NAME] = pin_of(weights_file.read_bytes())
-    network = timm_network(NAME)
-    assert not network.training
-    assert all(torch.equal(saved[key], value.cpu()) for key, value in network.state_dict().items())
+    weights_file.write_bytes(b"published")
+    assert pretrained_file(NAME) == weights_file
 
 
 def test_offline_the_error_says_where_to_put_the_weights(weights_file):
     with pytest.raises(InputError, match=f"{FOLDER_VARIABLE} to a folder that holds {NAME}/model"):
-        timm_network(NAME)
+        pretrained_file(NAME)
 
 
 def test_a_cut_off_file_is_refused(weights_file):
     weights_file.write_bytes(b"cut off")
     with pytest.raises(InputError, match="does not hold the weights"):
-        timm_network(NAME)
+        pretrained_file(NAME)
 
 
-def test_weights_of_the_right_shape_but_other_values_are_refused(weights_file):
-    save_file(timm.create_model("test_resnet").state_dict(), weights_file)
+def test_weights_of_the_right_size_but_other_values_are_refused(weights_file):
+    weights_file.write_bytes(b"retrained")
     with pytest.raises(InputError, match=f"checksum is .*, not {PINS[NAME].sha256}.* {PINNED}"):
-        timm_network(NAME)
+        pretrained_file(NAME)
 
 
 def test_of_earlier_downloads_only_the_pinned_weights_are_used(weights_file, tmp_path):
@@ -98,14 +92,6 @@ def test_every_network_that_a_method_names_is_pinned():
     users = [*METHODS.values(), *CLASSIFIERS.values()]
     # The colour-name table has a checksum of its own.
     assert {name for user in users for name in user.weights} - set(PINS) == {"w2c.mat"}
-
-
-@pytest.mark.parametrize("options", [{}, {"features_only": True}])
-def test_other_tensors_never_leave_a_network_untrained(weights_file, options):
-    save_file({"other": torch.zeros(3)}, weights_file)
-    PINS[NAME] = pin_of(weights_file.read_bytes())
-    with pytest.raises(InputError, match="does not hold the weights"):
-        timm_network(NAME, **options)
 
 
 @pytest.mark.parametrize(("has_cuda", "device"), [(True, "cuda"), (False, "cpu")])

@@ -5,24 +5,40 @@ import pytest
 import timm
 import torch
 
+from pipeline.backbones import inception_v3
 from pipeline.methods.meena import inception
 from tests.pipeline.box_rooms import noise
 
 
 @cache
 def random_inception():
-    """The real layers, with weights that keep the signal alive and need no download."""
+    """timm's layers, with weights that keep the signal alive and need no download."""
     torch.manual_seed(0)
     network = timm.create_model("inception_v3", features_only=True).eval()
     for layer in network.modules():
         if isinstance(layer, torch.nn.Conv2d):
             torch.nn.init.kaiming_normal_(layer.weight)
+        elif isinstance(layer, torch.nn.BatchNorm2d):
+            for values in (layer.weight, layer.running_var):
+                torch.nn.init.uniform_(values, 0.8, 1.2)
+            for values in (layer.bias, layer.running_mean):
+                torch.nn.init.uniform_(values, -0.1, 0.1)
     return network.requires_grad_(False).to(inception.best_device())
 
 
 @pytest.fixture(autouse=True)
 def _no_download(monkeypatch):
-    monkeypatch.setattr(inception, "_network", random_inception)
+    monkeypatch.setattr(inception_v3, "weights", cache(lambda: random_inception().state_dict()))
+
+
+def test_every_block_gives_exactly_what_timms_gives():
+    signal = torch.rand(2, 3, 107, 139, device=inception.best_device()) * 2 - 1
+    ours = dict(inception_v3.blocks(signal))
+    for name, layer in random_inception().named_children():
+        signal = layer(signal)
+        if name.startswith("Mixed"):
+            assert torch.equal(ours.pop(name), signal), name
+    assert not ours
 
 
 def test_a_cut_out_holds_the_segment_and_nothing_else():

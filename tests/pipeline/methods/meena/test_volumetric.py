@@ -2,6 +2,7 @@ import huggingface_hub as hub
 import numpy as np
 import pytest
 
+from pipeline.backbones import inception_v3
 from pipeline.backbones.pretrained import FOLDER_VARIABLE, pretrained_file
 from pipeline.errors import InputError
 from pipeline.methods.meena import INCEPTION, STRUCTURE, inception
@@ -98,7 +99,7 @@ def test_offline_without_weights_it_says_so(monkeypatch, tmp_path, tau):
     monkeypatch.setattr(hub.constants, "HF_HUB_OFFLINE", True)
     monkeypatch.setattr(hub.constants, "HF_HUB_CACHE", str(tmp_path))
     monkeypatch.delenv(FOLDER_VARIABLE, raising=False)
-    monkeypatch.setattr(inception, "_network", inception._network.__wrapped__)
+    monkeypatch.setattr(inception_v3, "weights", inception_v3.weights.__wrapped__)
     with pytest.raises(InputError, match=f"weights of {INCEPTION} could not be downloaded"):
         METHOD.predict(painted_room(0, (30, 40))[0], {"tau": tau})
 
