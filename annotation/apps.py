@@ -3,6 +3,7 @@
 from importlib import import_module
 
 from django.apps import AppConfig
+from django.db.models.signals import post_migrate, pre_migrate
 
 
 class AnnotationConfig(AppConfig):
@@ -20,3 +21,7 @@ class AnnotationConfig(AppConfig):
             "studies.task.pictures",
         ):
             import_module(f"annotation.{module}")
+        from annotation.core import revisions
+
+        pre_migrate.connect(revisions.drop_triggers_before_reversal, self)
+        post_migrate.connect(revisions.install_triggers, self)

@@ -9,7 +9,7 @@ from annotation.models.marking import (
     MarkingStudy,
     Selection,
 )
-from annotation.models.projects import Membership, Project
+from annotation.models.projects import Membership, Project, Revision
 from annotation.models.rating import Pointing, RatingStudy, Stimulus, Vote
 from annotation.models.scenes import Scene
 from annotation.models.studies import Answer, Participant, Refusal, RevokedLink, Study, StudyScene
@@ -40,6 +40,7 @@ __all__ = [
     "Project",
     "RatingStudy",
     "Refusal",
+    "Revision",
     "RevokedLink",
     "Scene",
     "Selection",

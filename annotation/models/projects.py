@@ -1,4 +1,4 @@
-"""Projects, and the users who are members of them."""
+"""Projects, the users who are members of them, and the revisions of their rows."""
 
 from typing import Any
 
@@ -54,3 +54,17 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} in {self.project}"
+
+
+class Revision(models.Model):
+    """A token that changes with some rows of a table. See `annotation/core/revisions.py`."""
+
+    table = models.CharField(max_length=63)
+    number = models.BigIntegerField(help_text="Which rows: an owner's id, or a page of scenes.")
+    token = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["table", "number"], name="one_revision")]
+
+    def __str__(self) -> str:
+        return f"Revision of {self.table} {self.number}"

@@ -89,6 +89,8 @@ class Scene(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["project", "dataset", "name"], name="one_scene_name")
         ]
+        # With it, counting a project's scenes reads none of their rows.
+        indexes = [models.Index(fields=["project", "is_set_aside"], name="scenes_in_use")]
 
     def __str__(self) -> str:
         return self.full_name

@@ -60,6 +60,7 @@ LEFT_OUT = {
     "Part of no project that has members": {"evaluation.Trial"},
     "Made again when needed": {
         "annotation.Encoding",
+        "annotation.Revision",
         "annotation.Selection",
         "evaluation.Memo",
         "evaluation.SceneLandmarks",

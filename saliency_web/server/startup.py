@@ -3,6 +3,7 @@
 from django.conf import settings
 from django.core.management import call_command
 
+from annotation.core.revisions import install_triggers
 from annotation.core.storage import clear_leftovers
 from saliency_web.archive.importing import discard_unfinished
 from saliency_web.backup.backups import site_migrations
@@ -22,6 +23,7 @@ def prepare_site() -> None:
             is_current = site_migrations() == known_migrations()
         if not is_current:
             call_command("migrate", verbosity=0, interactive=False)
+        install_triggers()
         mark_foreign_files()
     claim_store()
     discard_unfinished()
