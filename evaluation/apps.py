@@ -9,6 +9,9 @@ class EvaluationConfig(AppConfig):
     name = "evaluation"
 
     def ready(self) -> None:
+        from annotation.core.revisions import TRACKED
+
+        TRACKED.update({self.get_model(name): "scene" for name in ("SaliencyMap", "Score")})
         # Importing these registers their job handlers and signal receivers.
         for module in (
             "attention.report",

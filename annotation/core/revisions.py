@@ -32,7 +32,7 @@ from annotation.models import (
 )
 
 Value = TypeVar("Value")
-# The rows of a table share a revision if they agree in this foreign key.
+# The rows of a table share a revision if they agree in this foreign key. Other apps add theirs.
 TRACKED: dict[type[Model], str] = {
     Scene: "project",
     **dict.fromkeys([Blur, GroundTruth], "scene"),
@@ -68,10 +68,15 @@ def until_scenes_change(read: Callable[..., Value]) -> Callable[..., Value]:
 
     @wraps(read)
     def remembered(project: Project, *arguments: Hashable) -> Value:
-        revision = project.created, _tokens(_rows_of([Scene], number=project.pk))
+        revision = scenes_revision(project)
         return memory.get((project.pk, *arguments), revision, lambda: read(project, *arguments))
 
     return remembered
+
+
+def scenes_revision(project: Project) -> object:
+    """Returns a value that changes with any of the project's scenes."""
+    return project.created, _tokens(_rows_of([Scene], number=project.pk))
 
 
 def page_revisions(project_id: int, models: Collection[type[Model]]) -> dict[int, list[int]]:

@@ -17,6 +17,7 @@ from django.template.defaultfilters import pluralize
 from rest_framework import serializers
 
 from annotation.core.form_fields import labelled
+from annotation.core.revisions import until_scenes_change
 from annotation.core.validation import LARGEST_INTEGER
 from annotation.models import Project, Scene
 from pipeline.errors import ChoiceError, InputError
@@ -133,6 +134,10 @@ class SceneFilter:
         drawn = {pk for _, pk in nsmallest(self.sample, lots)}
         return [pk for pk in ids if pk in drawn]
 
+    def ids_in(self, project: Project) -> Sequence[int]:
+        """Returns the ids that it selects among all of the project's scenes, in no set order."""
+        return _selected_ids(project, json.dumps(self.values))
+
     def _with_tags_and_words(self, scenes: QuerySet[Scene]) -> list[int]:
         """Tests in Python what SQLite cannot: a list's members, and case beyond ASCII."""
         rows = list(
@@ -159,7 +164,7 @@ class SceneFilter:
                     cause = f"No scene of this project has the {DETAILS[name]} “{unknown[0]}”."
                     raise ChoiceError(cause, name, [v for v in chosen if v not in unknown])
         if self.scene_ids:
-            present = SceneFilter(scene_ids=self.scene_ids).select(project.scenes.order_by())
+            present = list(SceneFilter(scene_ids=self.scene_ids).ids_in(project))
             if gone := sorted(set(self.scene_ids).difference(present)):
                 names = some_of(list(map(str, gone)))
                 cause = f"This project has no scene {names}. It may have been deleted or set aside."
@@ -196,6 +201,12 @@ FILTER_FIELDS = [field.name for field in fields(SceneFilter)]
 ALL_SCENES = SceneFilter()
 
 
+@until_scenes_change
+def _selected_ids(project: Project, values: str) -> tuple[int, ...]:
+    return tuple(SceneFilter.of(json.loads(values)).select(project.scenes.order_by()))
+
+
+@until_scenes_change
 def detail_counts(project: Project) -> dict[str, Counter[str]]:
     """Counts the project's scenes by each value of each of DETAILS."""
     counts: dict[str, Counter[str]] = {name: Counter() for name in DETAILS}

@@ -85,7 +85,7 @@ def _read(request: HttpRequest, project: Project) -> tuple[SceneFilter, dict[str
     """Reads the filter and counts scenes once for a request, however many dialogs its page has."""
     if "scene_filter" not in vars(request):
         chosen, counts = filter_in(request.GET), detail_counts(project)
-        selected = len(chosen.select(project.scenes.order_by()))
+        selected = len(chosen.ids_in(project))
         size = size_in_words(selected, counts["dataset"].total())
         vars(request)["scene_filter"] = chosen, counts, size
     return vars(request)["scene_filter"]

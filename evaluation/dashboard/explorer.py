@@ -44,14 +44,15 @@ def order_scenes(
     The mean is of the runs that have the scene's dataset. Scenes without a score come last.
     """
     matrix = leaderboard.matrix
-    first = leaderboard.run_named(run, "run", matrix.entries)
-    second = leaderboard.run_named(against, "against", matrix.entries)
+    first = leaderboard.run_named(run, "run", matrix.states)
+    second = leaderboard.run_named(against, "against", matrix.states)
     values = np.full(len(matrix.scenes), np.nan)
     for part in leaderboard.parts:
         if runs := [first] if first else part.runs:
-            values[matrix.places(part.matrix.scenes)] = part.matrix.table(runs, metric.key).mean(1)
+            is_own = np.isin(matrix.ids, part.matrix.ids)
+            values[is_own] = part.matrix.table(runs, metric.key).mean(1)
     if second:
-        values = values - matrix.entries[second][metric.key]
+        values = values - matrix.entry(second, metric.key)
     rising = (order == "worst") == metric.higher_is_better
     places = np.argsort(values if rising else -values, kind="stable")
     return Order(np.arange(len(values)) if order == "name" else places, values, first, second)
@@ -68,7 +69,7 @@ def explorer(request: HttpRequest, pk: int) -> HttpResponse:
         ticked = leaderboard.scenes_named(choice["scenes"])
         page = Paginator(places.tolist(), SCENES_PER_PAGE).get_page(request.GET.get("page"))
         runs = list(
-            dict.fromkeys(filter(None, [order.run, order.against, *leaderboard.matrix.entries]))
+            dict.fromkeys(filter(None, [order.run, order.against, *leaderboard.matrix.states]))
         )
         # A run that lacks all of this page's datasets would be an empty column.
         datasets = {leaderboard.matrix.scenes[place].dataset for place in page}
@@ -107,7 +108,7 @@ def explored_scenes(project: Project, query: str) -> list[int]:
     leaderboard = retry_stale_reads(lambda: Leaderboard.of(cache, choice))
     metric = leaderboard.mask_metric()
     order = order_scenes(leaderboard, metric, choice["order"], choice["run"], choice["against"])
-    return [leaderboard.matrix.scenes[place].pk for place in order.places.tolist()]
+    return leaderboard.matrix.ids[order.places].tolist()
 
 
 def _lines(
@@ -127,12 +128,12 @@ def _lines(
     view = "api:summary" if show == "summaries" else "api:map"
 
     def cell(run: Run, place: int) -> dict[str, Any]:
-        entry = matrix.entries[run][place]
+        value = matrix.entry(run, metric.key, place)
         return {
             "run": run,
-            "picture": reverse(view, args=[entry["map"]]),
+            "picture": reverse(view, args=[matrix.entry(run, "map", place)]),
             "absence": matrix.absence(run, place),
-            "value": "" if math.isnan(entry[metric.key]) else f"{entry[metric.key]:.3f}",
+            "value": "" if math.isnan(value) else f"{value:.3f}",
         }
 
     return [

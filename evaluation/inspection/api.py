@@ -19,7 +19,7 @@ from evaluation.inspection import on_request
 from evaluation.inspection.errors import CLOUD_SIDE, MapErrors, made_output, stride_within
 from evaluation.inspection.objects import is_seen_in_training, request_objects
 from evaluation.models import Run
-from evaluation.results.matrix import scored_mask
+from evaluation.results.stored_results import scored_mask
 from evaluation.results.truth_sources import source_named
 from evaluation.runs.api import TruthChoice
 from pipeline.errors import InputError

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from annotation.models import GroundTruth, Scene
 from evaluation.models import Run, Score
-from evaluation.results.matrix import scored_mask
+from evaluation.results.stored_results import scored_mask
 from evaluation.results.truth_sources import TruthSource
 from evaluation.runs.configuration import Output, Outputs
 from pipeline.metrics.dataset import METRICS

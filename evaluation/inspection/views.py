@@ -24,8 +24,8 @@ from evaluation.inspection.comparison import Comparison, Result, compare
 from evaluation.inspection.errors import CLOUD_SIDE, SHOWN_SIDE, MapErrors, stride_within
 from evaluation.inspection.on_request import Stages
 from evaluation.models import Finding, Run
-from evaluation.results.matrix import scored_mask
 from evaluation.results.scoring import score_missing
+from evaluation.results.stored_results import scored_mask
 from evaluation.results.truth_sources import TruthSource, choose_source, truth_sources
 from evaluation.runs.configuration import Outputs
 from pipeline.errors import InapplicableChoice, InputError

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
+from annotation.core.revisions import until_scenes_change
 from annotation.models import Project
 from annotation.scenes.filters import SceneFilter
 from evaluation.models import Run
@@ -20,6 +21,7 @@ from pipeline.reporting.datasets import for_dataset
 REPRODUCTIONS = {table.key: table for paper in (desingh, meena) for table in paper.REPRODUCTIONS}
 
 
+@until_scenes_change
 def applies_to(project: Project) -> bool:
     """Whether the project has what the papers are about: depth, or types of scene."""
     return project.scenes.exclude(depth="", scene_type="").exists()

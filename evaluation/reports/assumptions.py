@@ -6,6 +6,7 @@ from functools import cached_property
 
 from django.db.models import BooleanField, ExpressionWrapper, Q
 
+from annotation.core.revisions import until_scenes_change
 from annotation.models import Project
 from evaluation.models import Run
 from evaluation.reports.common import counted, listed
@@ -71,6 +72,7 @@ class Assumptions:
         return {name: self.scenes & ids for name, ids in assumed.items()}
 
 
+@until_scenes_change
 def _assumed_scenes(project: Project) -> dict[str, set[int]]:
     """Returns the ids of the scenes with each assumption."""
     flags = (ExpressionWrapper(rule, BooleanField()) for rule in ASSUMED.values())

@@ -13,8 +13,8 @@ from annotation.models import Scene
 from annotation.scenes.filters import FILTER_FIELDS
 from evaluation.models import SaliencyMap
 from evaluation.results.leaderboard import Leaderboard
-from evaluation.results.matrix import SceneRow, scored_mask
 from evaluation.results.statistics_cache import StatisticsCache
+from evaluation.results.stored_results import SceneRow, scored_mask
 from evaluation.runs.files import load_map
 from pipeline.errors import InputError
 from pipeline.formats.depth import colourise

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from evaluation.reports.common import (
     caveats,
     interval_note,
@@ -17,7 +19,7 @@ from pipeline.reporting.datasets import sort_key
 
 MAX_SUBSETS = 40
 # The ids of scenes by a detail, such as their type, and then by its value.
-Subsets = dict[str, dict[str, list[int]]]
+Subsets = dict[str, dict[str, np.ndarray]]
 
 
 def items(leaderboard: Leaderboard) -> Iterator[ReportItem]:
@@ -70,12 +72,10 @@ def _breakdowns(leaderboard: Leaderboard, by_detail: Subsets) -> Iterator[Table]
         )
 
 
-def _kinds(masks: MaskScores, by_detail: Subsets) -> Iterator[tuple[str, dict[str, list[int]]]]:
+def _kinds(masks: MaskScores, by_detail: Subsets) -> Iterator[tuple[str, dict[str, np.ndarray]]]:
     """Yields each way to split the scenes, with the row numbers of the scenes in each subset."""
-    place = {scene.pk: number for number, scene in enumerate(masks.coverage.scenes)}
+    compared = masks.matrix.ids[masks.places]
     for name, kinds in by_detail.items():
-        found = {
-            kind: sorted(place[pk] for pk in ids if pk in place) for kind, ids in kinds.items()
-        }
-        if found := {kind: places for kind, places in found.items() if places}:
+        found = {kind: np.flatnonzero(np.isin(compared, ids)) for kind, ids in kinds.items()}
+        if found := {kind: rows for kind, rows in found.items() if len(rows)}:
             yield name, found

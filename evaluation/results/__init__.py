@@ -4,7 +4,8 @@ From a new ground truth to the dashboard, in order:
 
 - `scoring`: the job that stores a Score for each map and mask.
 - `truth_sources`: which ground truth a page uses, a marking study's or imported masks.
-- `matrix`: reads the stored maps and scores into arrays, and finds the scenes that runs share.
+- `stored_results`: reads the scenes, maps and scores into arrays, which it keeps until they change.
+- `matrix`: arranges those by run, and finds the scenes that runs share.
 - `mask_scores`: each run's mean scores, curves, intervals and significance tests.
 - `leaderboard`: joins those with MOS, scene accuracy and run time into ranked rows.
 - `statistics_cache`: stores whatever was slow to compute.

@@ -1,6 +1,5 @@
 """The leaderboard: the chosen runs, ranked by their scores, MOS, scene accuracy or run time."""
 
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -14,13 +13,7 @@ from annotation.scenes.filters import ALL_SCENES, SceneFilter
 from evaluation.models import Run
 from evaluation.results.columns import ACCURACIES, CLASSIFIED, COLUMNS, KEPT, MOS, SECONDS
 from evaluation.results.mask_scores import BEING_SCORED, MaskScores
-from evaluation.results.matrix import (
-    Coverage,
-    ResultMatrix,
-    SceneRow,
-    comparable_runs,
-    cover,
-)
+from evaluation.results.matrix import Coverage, ResultMatrix, comparable_runs, cover
 from evaluation.results.opinion_scores import (
     OpinionScores,
     opinion_scores,
@@ -29,6 +22,7 @@ from evaluation.results.opinion_scores import (
 )
 from evaluation.results.scoring import ask_for
 from evaluation.results.statistics_cache import StatisticsCache, key_of_arrays
+from evaluation.results.stored_results import SceneRow
 from evaluation.results.truth_sources import choose_source, truth_sources
 from evaluation.runs.configuration import MapState
 from evaluation.scene_types.accuracy import ClassifierScores, classifier_scores
@@ -115,7 +109,7 @@ class Leaderboard:
         self.study = next((s for s in self.rating_studies if rating in (None, s.pk)), None)
         if rating is not None and not self.study:
             raise ChoiceError(f"This project has no rating study {rating}.", "rating")
-        self._votes_key = lru_cache(votes_key)  # one slow query, which the datasets share
+        self._votes_key = lru_cache(votes_key)  # the datasets share it
         every = self.project.runs.prefetch_related("trained_models")
         self.chosen = list(every.filter(pk__in=runs) if runs else every.filter(is_listed=True))
         _require_known("run", runs, {run.pk for run in self.chosen})
@@ -126,7 +120,7 @@ class Leaderboard:
         self.matrix = ResultMatrix(cache, self.chosen, self.source, self.profile).filtered(scenes)
         self.runs, self.set_aside = comparable_runs(self.matrix)
         if provisional:
-            states = {truth.state for truth in self.matrix.truths.values()}
+            states = self.matrix.stored.states_present
             if GroundTruth.State.COMPLETE in states and GroundTruth.State.PROVISIONAL not in states:
                 cause = "Provisional scenes were asked for, but this ground truth has none."
                 raise InapplicableChoice(cause, "provisional")
@@ -134,9 +128,7 @@ class Leaderboard:
         self.lacking: dict[Run, str] = {}
         self._parts: list[Leaderboard] = []
         self._tests: dict[str, Tests | None] = {}
-        by_dataset = defaultdict(list)
-        for scene in self.matrix.scenes:
-            by_dataset[scene.dataset].append(scene.pk)
+        by_dataset = self.matrix.by_dataset()
         names = sorted(by_dataset, key=dataset_order)
         # Empty if the scenes have no dataset, or several.
         self.dataset = names[0] if len(names) == 1 else ""
@@ -153,9 +145,9 @@ class Leaderboard:
             cause = f"{self.profile.title} has no {COLUMNS[missing[0]].label}."
             raise InapplicableChoice(cause, parameter, [key for key in keys if key not in missing])
 
-    def _within(self, dataset: str, scene_ids: list[int]) -> "Leaderboard":
+    def _within(self, dataset: str, matrix: ResultMatrix) -> "Leaderboard":
         """Returns the leaderboard of one dataset. Call it before any result has been computed."""
-        part, matrix = copy(self), self.matrix.only(scene_ids, ["dataset", dataset])
+        part = copy(self)
         part.dataset, part.matrix, part._tests = dataset, matrix, {}
         part.lacking = {run: why for run in self.runs if (why := matrix.why_empty(run))}
         part.runs = [run for run in self.runs if run not in part.lacking]

@@ -10,10 +10,12 @@ import numpy as np
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
+from annotation.core.revisions import Memory, until_scenes_change
 from annotation.models import GroundTruth, Project
 from evaluation.models import Run, Score
-from evaluation.results.matrix import ResultMatrix, SceneRow, TruthRow, cover, rows_by_id
+from evaluation.results.matrix import ResultMatrix, cover
 from evaluation.results.statistics_cache import key_of_arrays
+from evaluation.results.stored_results import SceneRow, TruthRow, rows_by_id
 from pipeline.metrics.dataset import CURVE_MAXIMA, CURVES, THRESHOLDS, Peak, curve_of
 from pipeline.metrics.levels import is_binary_run
 from pipeline.stats.differences import Difference, paired_differences
@@ -27,6 +29,8 @@ SCENES_PER_SUM = 128
 # The curves that are averaged over all scenes, and the stored rows for those with an AUC.
 OVER_ALL = ("precision", "recall", "f", "e", "iou", "dice", "ber")
 WITH_AUC = {"tpr": CURVES.index("recall"), "fpr": CURVES.index("fpr")}
+# The sums of 200,000 curves take 30 MB.
+_curve_sums = Memory(8)
 
 
 class MaskScores:
@@ -40,22 +44,23 @@ class MaskScores:
     def __init__(self, matrix: ResultMatrix, runs: list[Run], *, provisional: bool = False) -> None:
         assert matrix.source
         self.matrix, self.source, self.profile = matrix, matrix.source, matrix.profile
-        self.truth_states = {truth.state for truth in matrix.truths.values()}
+        self.truth_states = matrix.stored.states_present
         self.is_provisional = GroundTruth.State.PROVISIONAL in self.truth_states and (
             provisional or GroundTruth.State.COMPLETE not in self.truth_states
         )
-        unscored = np.flatnonzero((matrix.table(runs, "score") == 0).any(axis=1))
-        unusable = {
-            scene.pk: reason
-            for scene in matrix.scenes
-            if (reason := _unusable(matrix.truths.get(scene.pk), self.is_provisional))
-        }
-        obstacles = {matrix.scenes[place].pk: BEING_SCORED for place in unscored}
-        self.coverage = cover(matrix.scenes, obstacles | matrix.missing_maps(runs) | unusable)
-        self.places = matrix.places(self.coverage.scenes)
+        entries = matrix.entries(runs)
+        is_unscored = (matrix.stored.column("score").take(entries) == 0).any(axis=1)
+        state = GroundTruth.State.PROVISIONAL if self.is_provisional else GroundTruth.State.COMPLETE
+        obstacles = dict.fromkeys(matrix.ids[is_unscored].tolist(), BEING_SCORED)
+        obstacles |= matrix.missing_maps(runs)
+        for pk in matrix.ids[matrix.truth_states != state].tolist():
+            obstacles[pk] = _why_unusable(matrix.truths.get(pk))
+        self.coverage = cover(matrix.scenes, obstacles)
+        self.places = np.flatnonzero(~np.isin(matrix.ids, list(obstacles)))
         self.runs = runs if self.coverage.scenes else []
+        self._entries = entries[self.places, : len(self.runs)]
         self._score_ids = self.table("score")
-        self.key = key_of_arrays(self._score_ids, self.coverage.groups)
+        self.key = key_of_arrays(self._score_ids, matrix.groups[self.places])
         runs_ids = [run.pk for run in self.runs]
         self.slot = [self.source.key, self.profile.key, self.is_provisional, matrix.scope, runs_ids]
 
@@ -64,9 +69,14 @@ class MaskScores:
         return {GroundTruth.State.PROVISIONAL, GroundTruth.State.COMPLETE} <= self.truth_states
 
     @cached_property
+    def truths(self) -> list[TruthRow]:
+        """The ground truth of each compared scene."""
+        return list(map(self.matrix.truths.__getitem__, self.matrix.ids[self.places].tolist()))
+
+    @cached_property
     def empty_masks(self) -> int:
         """The number of compared scenes in which nothing is salient."""
-        return sum(self.matrix.truths[s.pk].salient_share == 0 for s in self.coverage.scenes)
+        return sum(truth.salient_share == 0 for truth in self.truths)
 
     @property
     def s_departures(self) -> int:
@@ -85,16 +95,17 @@ class MaskScores:
 
     def table(self, field: str) -> np.ndarray:
         """Returns one field of the matrix's entries, as an array of compared scenes x runs."""
-        return self.matrix.table(self.runs, field, self.places)
+        return self.matrix.stored.column(field).take(self._entries)
 
     @cached_property
     def curves(self) -> dict[Run, dict[str, np.ndarray]]:
         """Each run's mean curves by name: 256 values by rising threshold, or empty if no scene."""
         if not self.runs:
             return {}
-        cache, has_auc = self.matrix.cache, ~np.isnan(self.table("auc")[:, 0])
-        block_of = self.places // SCENES_PER_SUM
-        blocks = {int(block): block_of == block for block in np.unique(block_of)}
+        cache = self.matrix.cache
+        has_auc = ~np.isnan(self.matrix.entry(self.runs[0], "auc", self.places))
+        numbers, starts = np.unique(self.places // SCENES_PER_SUM, return_index=True)
+        blocks = dict(zip(numbers.tolist(), map(slice, starts, [*starts[1:], None]), strict=True))
 
         def add_up(block: int) -> np.ndarray:
             """Sums one block's curves, as runs x (OVER_ALL, then WITH_AUC) x thresholds."""
@@ -105,7 +116,8 @@ class MaskScores:
 
         def add_blocks() -> np.ndarray:
             keys = {block: key_of_arrays(self._score_ids[rows]) for block, rows in blocks.items()}
-            return reduce(np.add, cache.parts(["curve sums", OVER_ALL, self.slot], keys, add_up))
+            slot = ["curve sums", OVER_ALL, self.slot]
+            return reduce(np.add, cache.parts(slot, keys, add_up, _curve_sums))
 
         totals = cache.quick(["curves", OVER_ALL, self.slot], self.key, add_blocks)
         counts = dict.fromkeys(OVER_ALL, len(has_auc)) | dict.fromkeys(WITH_AUC, int(has_auc.sum()))
@@ -156,15 +168,15 @@ class MaskScores:
         return self.matrix.cache.get(["differences", metric, self.slot], self.key, test)
 
     def breakdown(
-        self, name: str, metric: str, subsets: Mapping[str, list[int]]
+        self, name: str, metric: str, subsets: Mapping[str, np.ndarray]
     ) -> list[list[Estimate]] | None:
         """Returns the scores on subsets of scenes, as runs x subsets, or None until computed.
 
-        Each subset is a list of indices into `coverage.scenes`.
+        Each subset is an array of indices into `coverage.scenes`.
         """
-        parts = [(rows, [self.coverage.groups[row] for row in rows]) for rows in subsets.values()]
 
         def compute() -> list[list[Estimate]]:
+            parts = [(own, [self.coverage.groups[row] for row in own]) for own in subsets.values()]
             if peak := CURVE_MAXIMA.get(metric):
                 each = (self._columns(place, peak) for place in range(len(self.runs)))
                 return [[peak_estimate(peak, c[rows], g) for rows, g in parts] for c in each]
@@ -172,7 +184,7 @@ class MaskScores:
             found = [mean_estimates(table[rows], groups, METRIC_LIMITS) for rows, groups in parts]
             return [list(row) for row in zip(*found, strict=True)]
 
-        key = key_of_arrays(self.key, list(subsets.values()))
+        key = key_of_arrays(self.key, *subsets.values())
         return self.matrix.cache.get(["breakdown", name, metric, self.slot], key, compute)
 
     @cached_property
@@ -209,20 +221,19 @@ def _stored_curves(score_ids: np.ndarray) -> np.ndarray:
     return curves.reshape(*score_ids.shape, len(CURVES), THRESHOLDS)
 
 
-def _unusable(truth: TruthRow | None, provisional: bool) -> str:
-    """Returns why a scene with this ground truth is left out, or an empty string."""
+def _why_unusable(truth: TruthRow | None) -> str:
+    """Returns why a scene is left out whose ground truth is not in the state that is compared."""
     if truth is None:
         return "No ground truth"
     if truth.state == "too-few":
         return "Too few answers to vote"
-    if provisional and truth.state == "complete":
+    if truth.state == "complete":
         return "Complete, so not mixed with provisional scenes"
-    if not provisional and truth.state == "provisional":
-        return "Provisional: not every annotator has answered"
-    return ""
+    return "Provisional: not every annotator has answered"
 
 
-def scene_subsets(project: Project) -> dict[str, dict[str, list[int]]]:
+@until_scenes_change
+def scene_subsets(project: Project) -> dict[str, dict[str, np.ndarray]]:
     """Returns the ids of the project's scenes by TYPE, TAG or SPLIT, and then by its value."""
     alike = defaultdict(list)
     # As text, so that each set of tags is parsed once and not for every scene.
@@ -236,4 +247,4 @@ def scene_subsets(project: Project) -> dict[str, dict[str, list[int]]]:
         for name, values in ((TYPE, {scene_type}), (TAG, set(json.loads(tags))), (SPLIT, {split})):
             for value in values - {""}:
                 subsets[name][value] += ids
-    return subsets
+    return {name: {key: np.array(own[key]) for key in own} for name, own in subsets.items()}

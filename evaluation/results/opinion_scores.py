@@ -8,6 +8,7 @@ import numpy as np
 from django.db.models import Count, Max, Sum
 
 from annotation.core.keys import key_of
+from annotation.core.revisions import Memory, study_revision
 from annotation.models import RatingStudy, Stimulus, Vote
 from annotation.models.rating import SCALE
 from annotation.studies.counting import counted_votes, usable_answers
@@ -17,6 +18,8 @@ from evaluation.results.statistics_cache import StatisticsCache, key_of_arrays
 from pipeline.opinion.mos import pooled_opinions
 from pipeline.stats.differences import Difference
 from pipeline.stats.intervals import Estimate
+
+_votes_keys = Memory(64)
 
 
 @dataclass(frozen=True)
@@ -73,8 +76,12 @@ def rating_studies(cache: StatisticsCache) -> list[RatingStudy]:
 
 def votes_key(study: RatingStudy) -> str:
     """Returns a key that changes with the usable votes. Votes never change, so ids are enough."""
-    ids = usable_answers(study, Vote).aggregate(Count("id"), Max("id"), Sum("id"))
-    return key_of(study.viewers, [int(number or 0) for number in ids.values()])
+
+    def read() -> str:
+        ids = usable_answers(study, Vote).aggregate(Count("id"), Max("id"), Sum("id"))
+        return key_of(study.viewers, [int(number or 0) for number in ids.values()])
+
+    return _votes_keys.get(study.pk, study_revision(study), read)
 
 
 def opinion_scores(
@@ -92,7 +99,8 @@ def opinion_scores(
         [run.label for run in rated],
         matrix.table(rated, "map"),
         matrix.missing_maps(rated),
-        [(scene.pk, scene.group_key) for scene in matrix.scenes],
+        matrix.ids,
+        matrix.groups,
     )
     slot = ["opinion", study.pk, matrix.scope, [run.pk for run in rated]]
     if (statistics := matrix.cache.get(slot, key, lambda: _count(matrix, rated, study))) is None:

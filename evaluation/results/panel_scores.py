@@ -34,7 +34,7 @@ def votes_needed(study: MarkingStudy) -> int | None:
 
 def panels_key(masks: MaskScores) -> str:
     """Returns a cache key that also covers the answers, which can change while the mask stays."""
-    return key_of(masks.key, [masks.matrix.truths[scene.pk].key for scene in masks.coverage.scenes])
+    return key_of(masks.key, " ".join([truth.key for truth in masks.truths]))
 
 
 def panel_scores(masks: MaskScores, panels: Panels, with_people: bool = False) -> list[np.ndarray]:

@@ -18,6 +18,7 @@ from django.db import DatabaseError, transaction
 from django.utils import timezone
 
 from annotation.core.keys import key_of
+from annotation.core.revisions import Memory
 from annotation.jobs.progress import Progress
 from annotation.models import Project
 from evaluation.models import Memo
@@ -101,15 +102,19 @@ class StatisticsCache:
         return cast(Value, self.get(slot, key, make, Cost.QUICK))
 
     def parts(
-        self, slot: object, keys: Mapping[Part, str], make: Callable[[Part], Value]
+        self, slot: object, keys: Mapping[Part, str], make: Callable[[Part], Value], memory: Memory
     ) -> list[Value]:
         """Returns a statistic that is cached in parts, recomputing only those whose key changed.
 
-        Raises NotReady if a page of a large project runs out of time.
+        The parts are also kept in `memory`, so only the changed ones are even read. Raises
+        NotReady if a page of a large project runs out of time.
         """
         prefix = key_of(slot)[:40]
         names = {part: f"{prefix} {part}" for part in keys}
-        found = self._read({names[part]: key for part, key in keys.items()})
+        held = memory.slot(self.project.pk, self.project.created, prefix)
+        known = held.get("parts", {})
+        found = {names[part]: known[part, key] for part, key in keys.items() & known.keys()}
+        found |= self._read({names[part]: keys[part] for part in keys if names[part] not in found})
         missing = [part for part in keys if names[part] not in found]
         deadline = time.monotonic() + PATIENCE_SECONDS
         for part in self.track(missing, "Reading scores"):
@@ -117,6 +122,7 @@ class StatisticsCache:
                 self.deferred.add(Cost.SLOW)
                 raise NotReady
             found[names[part]] = self._write(names[part], keys[part], make(part))
+        held["parts"] = {(part, key): found[names[part]] for part, key in keys.items()}
         return [found[names[part]] for part in keys]
 
     def once(self, read: Callable[[Part], Value], subject: Part) -> Value:
@@ -158,7 +164,7 @@ def key_of_arrays(*parts: object) -> str:
     """Like `key_of`, but the parts may also be NumPy arrays."""
     return key_of(
         *(
-            [part.shape, hashlib.sha256(part.tobytes()).hexdigest()]
+            [part.shape, hashlib.sha256(np.ascontiguousarray(part).data).hexdigest()]
             if isinstance(part, np.ndarray)
             else part
             for part in parts

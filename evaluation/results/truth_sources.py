@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
+from annotation.core.revisions import Memory, page_revisions, scenes_revision
 from annotation.models import GroundTruth, MarkingStudy, Project
 from pipeline.errors import ChoiceError
 
 IMPORTED = "imported"
+_counts = Memory(16)
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,7 @@ class TruthSource:
 
     @property
     def truths(self) -> QuerySet[GroundTruth]:
-        in_use = GroundTruth.objects.filter(scene__project=self.project, scene__is_set_aside=False)
-        return in_use.filter(study=self.study)
+        return _in_use(self.project).filter(study=self.study)
 
     def count(self, state: str) -> int:
         return self.truths.filter(state=state).count()
@@ -49,13 +50,20 @@ def truth_sources(project: Project) -> list[TruthSource]:
         sources.append(imported)
     if len(sources) < 2:
         return sources
-    return sorted(
-        sources,
-        key=lambda source: (
-            -source.count(GroundTruth.State.COMPLETE),
-            -source.count(GroundTruth.State.PROVISIONAL),
-        ),
-    )
+    revision = scenes_revision(project), page_revisions(project.pk, [GroundTruth])
+    counts = _counts.get(project.pk, revision, lambda: _count_by_state(project))
+    states = GroundTruth.State.COMPLETE, GroundTruth.State.PROVISIONAL
+    return sorted(sources, key=lambda source: [-counts.get((source.key, s), 0) for s in states])
+
+
+def _count_by_state(project: Project) -> dict[tuple[str, str], int]:
+    """Returns the number of scenes by the key of a source and the state of its ground truth."""
+    rows = _in_use(project).order_by().values_list("study", "state").annotate(Count("id"))
+    return {(str(study or IMPORTED), state): count for study, state, count in rows}
+
+
+def _in_use(project: Project) -> QuerySet[GroundTruth]:
+    return GroundTruth.objects.filter(scene__project=project, scene__is_set_aside=False)
 
 
 def choose_source(sources: list[TruthSource], key: str | None) -> TruthSource | None:

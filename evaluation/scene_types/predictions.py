@@ -108,7 +108,7 @@ def _predict_next(progress: Progress, project: Project, classifier: str) -> None
     by_id = {scene.pk: scene for scene in validation.scenes}
     of_runs = (
         {by_id[pk]: picture for pk, picture in matrix.pictures(run).items() if pk in by_id}
-        for run in matrix.entries
+        for run in matrix.states
     )
     for maps in chain([dict.fromkeys(validation.scenes, WHOLE)], of_runs):
         if missing := sorted(maps.keys() - validation.predictions(maps).keys(), key=str):
