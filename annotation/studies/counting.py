@@ -14,10 +14,12 @@ A study's answers are taken in the order in which they arrived:
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Case, Count, F, Q, QuerySet, Value, When
+from django.db.models import Case, Count, F, Q, QuerySet, TextField, Value, When
+from django.db.models.functions import Cast
 
 from annotation.models import Answer, Marking, Participant, Showing, Stimulus, Study, Viewing, Vote
 
@@ -297,8 +299,11 @@ def _marking_rows(markings: QuerySet[Any]) -> Iterator[Row]:
 
 
 def _vote_rows(votes: QuerySet[Any], scene_of: Mapping[UUID, int]) -> Iterator[Row]:
-    values = votes.values_list(*item_columns(Vote), "score")
-    for pk, person, stimulus, reason, replaces, key, score in values:
+    # As text, so that each stimulus's id is parsed once and not for every vote.
+    columns = (Cast("stimulus", TextField()) if name == "scene" else name for name in COLUMNS)
+    parsed = cache(UUID)
+    for pk, person, text, reason, replaces, key, score in votes.values_list(*columns, "score"):
+        stimulus = parsed(text)
         scene = scene_of.get(stimulus, 0)
         reason = reason or ("" if scene else CHECK)
         yield Row(pk, person, scene, reason, replaces, key, stimulus, score)

@@ -4,8 +4,9 @@ Each value of `Study.Kind` has a folder of that name, whose `kind.py` sets `KIND
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib import import_module
 from statistics import median
 from typing import Any, ClassVar, Generic, TypeVar
@@ -16,12 +17,14 @@ from django.templatetags.static import static
 from django.urls import reverse
 from rest_framework.serializers import ModelSerializer
 
+from annotation.core.revisions import Memory, study_revision
 from annotation.models import Participant, Scene, Study
 from annotation.studies import quality
 from annotation.studies.participants import questionnaire
 
 Item = dict[str, Any]
 Own = TypeVar("Own", bound=Study)
+Value = TypeVar("Value")
 
 PRACTICE_ROOM = "practice/room.jpg"
 # A flag rests on at least this many answers.
@@ -35,6 +38,7 @@ LOCKED_SETTINGS = {
     "has_practice": "The practice round",
     **dict.fromkeys(questionnaire.SETTINGS, "The questionnaire"),
 }
+_results = Memory(64)
 
 
 @dataclass
@@ -48,7 +52,7 @@ class Record:
     gold_kappa: float | None = None
     flags: list[str] = field(default_factory=list)
 
-    @property
+    @cached_property
     def median_seconds(self) -> float | None:
         return median(self.seconds) if self.seconds else None
 
@@ -91,6 +95,17 @@ class Kind(Generic[Own]):
 
     def __init__(self, study: Own) -> None:
         self.study = study
+
+    @cached_property
+    def revision(self) -> object:
+        return study_revision(self.study)
+
+    def remembered(self, name: Hashable, make: Callable[[], Value], key: object = None) -> Value:
+        """Returns `make()`, which this process keeps until anything about the study changes.
+
+        `key` must cover whatever else the result depends on.
+        """
+        return _results.get((self.study.pk, name), (self.revision, key), make)
 
     def items(
         self, person: Participant, scenes: list[Scene], done: Collection[int]

@@ -67,7 +67,7 @@ def study_page(request: HttpRequest, pk: int, kind_name: str) -> HttpResponse:
         prolific_link=open_link + prolific.QUERY,
         private_links=_private_links(request, everyone),
         awaiting_approval=sum(p.withheld == Withheld.APPROVAL and bool(p.started) for p in people),
-        description=" ".join(participant_sentences(study)),
+        description=kind.remembered("sentences", lambda: " ".join(participant_sentences(study))),
         ids_to_approve=prolific_ids_to_approve(everyone),
         questionnaire_totals=totals(study, filter(None, (p.demographics for p in people))).items(),
         is_everyone_through=sum(person.has_finished for person in people) >= allowed,

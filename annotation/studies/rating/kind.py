@@ -7,6 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest
+from django.template.loader import render_to_string
 from django.templatetags.static import static
 from django.urls import reverse
 
@@ -97,6 +98,13 @@ class RatingKind(Kind[RatingStudy]):
         ]
 
     def page_context(self, request: HttpRequest) -> dict[str, Any]:
+        # The page is polled, and rendering its hundreds of summaries takes most of its time.
+        def render() -> str:
+            return render_to_string("studies/rating/_results.html", self._results(request), request)
+
+        return {"results": self.remembered(("results", request.GET.urlencode()), render)}
+
+    def _results(self, request: HttpRequest) -> dict[str, Any]:
         study, page = self.study, self.page_of_scenes(request)
         scores, pointings, by_scene = defaultdict(list), defaultdict(list), defaultdict(list)
         for vote in self.counted:
@@ -110,6 +118,7 @@ class RatingKind(Kind[RatingStudy]):
         models = model_opinions(study, self.counted)
         conditions = models[0].scores if models else {}
         return {
+            "study": study,
             "page": page,
             "scenes": [(scene, pointings[scene.pk], by_scene[scene.pk]) for scene in page],
             "rule": stimuli[0].rule if stimuli else "",

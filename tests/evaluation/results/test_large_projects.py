@@ -5,10 +5,11 @@ import re
 import numpy as np
 import pytest
 
+from annotation.core import revisions
 from annotation.models import Project
 from evaluation.models import Memo, Score
 from evaluation.receivers import catch_up
-from evaluation.results import mask_scores, matrix
+from evaluation.results import mask_scores, stored_results
 from evaluation.results import statistics_cache as cache
 from tests.support.client import ParticipantClient, finish_jobs
 from tests.support.definitions import mean_figures
@@ -16,11 +17,17 @@ from tests.support.rooms import NAMES, box
 
 
 @pytest.fixture(autouse=True)
-def every_project_is_large(monkeypatch):
+def every_project_is_large(db, monkeypatch):
     monkeypatch.setattr(cache, "FEW_MAPS", 0)
     monkeypatch.setattr(cache, "PATIENCE_SECONDS", 600)
-    monkeypatch.setattr(matrix, "SCENES_PER_PAGE", 2)
+    monkeypatch.setattr(revisions, "SCENES_PER_PAGE", 2)
+    revisions.install_triggers()
     monkeypatch.setattr(mask_scores, "SCENES_PER_SUM", 3)
+
+
+def forget_what_this_process_has_read():
+    for memory in (stored_results._pages, stored_results._results, mask_scores._curve_sums):
+        memory.slot.cache_clear()
 
 
 def shown(project, metric="s"):
@@ -93,6 +100,7 @@ def test_a_page_that_has_too_much_to_read_says_so_and_fills_in(marked, monkeypat
     finish_jobs()
     monkeypatch.setattr(cache, "PATIENCE_SECONDS", -1)
     catch_up(Project.objects.get())
+    forget_what_this_process_has_read()
     for page in ("", "curves/", "gallery/", "publish/"):
         assert "Computing statistics" in project.api.page(f"/{project.at}/{page}")
     finish_jobs()
@@ -104,6 +112,7 @@ def test_a_page_that_has_too_much_to_read_says_so_and_fills_in(marked, monkeypat
 def test_a_score_that_goes_while_it_is_read_has_the_scores_read_again(marked, monkeypatch):
     finish_jobs()
     Memo.objects.all().delete()
+    forget_what_this_process_has_read()
     read, scene = mask_scores._stored_curves, marked.scenes[NAMES[0]]
 
     def read_after_deleting(ids):
