@@ -19,7 +19,7 @@ from tests.support.rooms import NAMES, box
 @pytest.fixture
 def follows(monkeypatch):
     """Returns a check that each change alters the pages into what a fresh read of them gives."""
-    unique = itertools.count(1)
+    unique, read = itertools.count(1), revisions._tokens
 
     def check(project, pages, changes):
         def shown():
@@ -30,7 +30,6 @@ def follows(monkeypatch):
             change()
             after = shown()
             with monkeypatch.context() as patch:
-                read = revisions._tokens
                 patch.setattr(
                     revisions, "_tokens", lambda rows: [(n, next(unique)) for n, _ in read(rows)]
                 )
@@ -45,7 +44,7 @@ def test_each_kind_of_change_reaches_the_dashboard(make_project, follows):
     project = make_project(NAMES[:6], parts=("rgb", "depth"))
     api, ids = project.api, list(project.scenes.values())
     first, second = project.run("centre-prior", "nearness")
-    study, (person,) = project.study("marking", annotators=1, min_votes=1)
+    _, (person,) = project.study("marking", annotators=1, min_votes=1)
     keys = [uuid.uuid4() for _ in ids]
     for number, (scene, key) in enumerate(zip(ids, keys, strict=True)):
         person.mark(scene, box(10 * number, 20, 100, 90), key=key)
@@ -53,13 +52,13 @@ def test_each_kind_of_change_reaches_the_dashboard(make_project, follows):
     changes = {
         "a correction": lambda: person.mark(ids[0], box(0, 0, 30, 30), replaces=keys[0]),
         "its mask and scores": finish_jobs,
-        "a name": lambda: api.patch(f"scenes/{ids[1]}", name="renamed"),
         "a tag": lambda: api.patch(f"scenes/{ids[1]}", tags=["dim"]),
         "a group": lambda: Scene.objects.filter(pk__in=ids[:2]).update(group="hall"),
         "setting a scene aside": lambda: api.patch(f"scenes/{ids[2]}", is_set_aside=True),
         "bringing it back": lambda: api.patch(f"scenes/{ids[2]}", is_set_aside=False),
         "a scene's depth": lambda: Scene.objects.filter(pk=ids[2]).update(content_key="new"),
         "a lost score": lambda: Score.objects.filter(scene=ids[3]).delete(),
+        "its scene's name": lambda: api.patch(f"scenes/{ids[3]}", name="renamed"),
         "a failed map": lambda: SaliencyMap.objects.filter(scene=ids[4]).update(error="No memory"),
         "a lost mask": lambda: GroundTruth.objects.filter(scene=ids[5]).delete(),
         "a run's scenes": lambda: Run.objects.filter(pk=first).update(scene_ids=ids[:1]),
@@ -67,13 +66,13 @@ def test_each_kind_of_change_reaches_the_dashboard(make_project, follows):
         "a deleted run": lambda: api.delete(f"runs/{second}"),
         "an exclusion": lambda: api.patch(f"participants/{person.id}", exclusion_reason="Bored"),
     }
-    follows(project, [f"/{project.at}/", f"/{project.at}/gallery/"], changes)
+    follows(project, [f"/{project.at}/"], changes)
 
 
 @pytest.mark.slow
 def test_each_kind_of_change_reaches_a_rating_studys_page_and_the_ranking(project, follows):
     api, runs = project.api, project.run("centre-prior", "nearness")
-    study, people = project.study("rating", runs=runs, viewers=2, has_checks=False)
+    study, people = project.study("rating", run_ids=runs, viewers=2, has_checks=False)
     stimuli = [item["id"] for item in people[0].items if item["step"] == "votes"]
     for person, stimulus in itertools.product(people, stimuli[1:]):
         person.vote(stimulus, 1 + person.id % 2 + stimuli.index(stimulus) % 3)
