@@ -236,9 +236,10 @@ class RunSet:
     def _blocked(self) -> dict[str, list[str]]:
         """The methods that have no run and cannot be run, by obstacle."""
         blocked = defaultdict(list)
+        trained_here = {variant.method for variant in self.runs if variant.is_trained_here}
         for variant in self.variants:
-            is_missing = variant not in self.runs and not variant.is_trained_here
-            if is_missing and (obstacle := self.obstacle(variant)):
+            is_missing = variant not in self.runs and variant.method not in trained_here
+            if is_missing and not variant.is_trained_here and (obstacle := self.obstacle(variant)):
                 blocked[obstacle].append(variant.method)
         return {obstacle: list(dict.fromkeys(methods)) for obstacle, methods in blocked.items()}
 

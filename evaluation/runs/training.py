@@ -94,7 +94,7 @@ def estimate(
     scenes = [scene for scene in planned_scenes(project, plan) if scene.depth]
     if not scenes:
         raise InputError("None of the scenes to learn from has depth, which the networks need.")
-    sizes = [len(learnt) for learnt in training_sets(scenes, plan)]
+    sizes = [len(learnt) for learnt in _training_sets(scenes, plan, is_network=True)]
     return sum(cpu_seconds(network, len(scenes), sizes, **chosen) for network in networks)
 
 
@@ -110,7 +110,7 @@ def train(progress: Progress, run: Run) -> None:
     _folders().mkdir(exist_ok=True)  # never the data folder itself, which may have gone
     folder.mkdir(exist_ok=True)
     samples, trained = _write_samples(progress, run, folder), []
-    sets = training_sets(list(samples), plan)
+    sets = _training_sets(list(samples), plan, is_network=bool(method.network))
     watch = NetworkTraining(progress, run, folder, len(sets))
     for scenes in progress.track(sets, "Training"):
         learnt, groups = SampleFiles([samples[s] for s in scenes]), [s.group_key for s in scenes]
@@ -175,15 +175,24 @@ def delete_unused_folders(**_: Any) -> None:
             scratch.remove(folders[pk])
 
 
-def training_sets(scenes: list[Scene], plan: dict[str, Any]) -> list[list[Scene]]:
+def _training_sets(
+    scenes: list[Scene], plan: dict[str, Any], is_network: bool
+) -> list[list[Scene]]:
     """Returns the scenes that each model learns from."""
-    if plan["scheme"] == SPLIT:
-        return [scenes]
-    folds = assign_folds([scene.group_key for scene in scenes], plan["folds"], plan["seed"])
-    return [
-        [scene for scene, fold in zip(scenes, folds, strict=True) if fold != held_out]
-        for held_out in sorted(set(folds))
-    ]
+    sets = [scenes]
+    if plan["scheme"] == FOLDS:
+        folds = assign_folds([scene.group_key for scene in scenes], plan["folds"], plan["seed"])
+        sets = [
+            [scene for scene, fold in zip(scenes, folds, strict=True) if fold != held_out]
+            for held_out in sorted(set(folds))
+        ]
+    # Said now, and not hours later at the fold that has too few.
+    if is_network and min(len({s.group_key for s in one}) for one in sets) < FEWEST_TRAINING_GROUPS:
+        raise InputError(
+            f"Each model of a network needs scenes with depth from {FEWEST_TRAINING_GROUPS} "
+            "groups, to hold one out: choose more folds or more scenes."
+        )
+    return sets
 
 
 def _record(run: Run, model: Model, scenes: list[Scene], tuned_on: Sequence[str]) -> TrainedModel:

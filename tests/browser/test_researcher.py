@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -44,6 +45,23 @@ def test_a_model_is_trained_from_the_page_and_shows_its_card_and_stages(research
     researcher.get_by_role("link", name=NAMES[9]).click()
     press(researcher, "Show stages")
     expect(researcher.locator("[id^=stages] img").first).to_be_visible()
+
+
+def test_a_network_without_weights_offers_its_training_and_says_how_long(researcher, project):
+    researcher.goto(f"/projects/{project}/runs/")
+    press(researcher, "Run methods")
+    press(researcher, "Train bianet")
+    estimate = researcher.locator("#train [role=status]")
+    expect(estimate).to_contain_text("training 4 models with frozen backbones takes roughly")
+    researcher.get_by_label("Maximum epochs").fill("1000")
+    researcher.locator("[name='training/backbones']").select_option("Trained")
+    expect(estimate).to_contain_text(
+        re.compile(r"trained backbones takes roughly \S+ (hours|days)")
+    )
+    # A change of mind takes the networks' settings out of the request.
+    researcher.locator("#train [value=bianet]").uncheck()
+    expect(estimate).to_be_hidden()
+    expect(researcher.get_by_label("Maximum epochs")).to_be_disabled()
 
 
 def test_uploaded_maps_are_paired_accepted_and_compared(researcher, project, server, tmp_path):

@@ -3,6 +3,7 @@
 import io
 import os
 import signal
+import zipfile
 from dataclasses import replace
 from urllib.request import Request, urlopen
 
@@ -176,6 +177,8 @@ def test_the_estimate_counts_folds_epochs_and_cores_and_starts_nothing(project, 
     assert 7320 / 4 < estimate()["cpu_seconds"] < 7320 / 2
     assert "Only the training of networks" in estimate(400, ["ft"])["detail"]
     assert "epochs" in estimate(400, epochs=0)["training"]
+    Scene.objects.filter(group="office").update(depth="")
+    assert "choose more folds" in estimate(400, folds=2)["detail"]
     Scene.objects.update(depth="")
     assert "has depth" in estimate(400)["detail"]
     assert not Run.objects.exists()
@@ -189,13 +192,16 @@ def test_epochs_are_for_networks_alone(project):
 
 
 @pytest.mark.long
-def test_a_real_network_resumes_after_its_worker_is_killed_and_its_download_predicts(tmp_path):
+def test_a_real_network_resumes_after_its_worker_is_killed_and_its_download_predicts(
+    tmp_path, store
+):
+    """Its files are in an S3 store, from which no process can open a model in place."""
     rooms = write_rooms(tmp_path / "rooms", NAMES[::3])
-    with Server(tmp_path / "data") as server:
+    with Server(tmp_path / "data", SALIENCY_STORE_URL=store.new_url()) as server:
         project = server.add_project(rooms, "Rooms")
-        training = {"scheme": "split", "share": 0.75, "epochs": 5, "backbones": "frozen"}
+        training = {"scheme": "split", "share": 0.75, "epochs": 6, "backbones": "frozen"}
         (run,) = server.api(
-            f"projects/{project}/runs/", {"methods": ["mirv"], "training": training}
+            f"projects/{project}/runs/", {"methods": ["c2dfnet"], "training": training}
         )
 
         def curve():
@@ -219,11 +225,17 @@ def test_a_real_network_resumes_after_its_worker_is_killed_and_its_download_pred
             with urlopen(Request(server.url + address, headers=headers)) as response:
                 return response.read()
 
-        (file := tmp_path / "mirv.safetensors").write_bytes(fetch(run["trained_models"][0]["file"]))
+        (file := tmp_path / "c2dfnet.safetensors").write_bytes(
+            fetch(run["trained_models"][0]["file"])
+        )
+        assert server.manage("backup", tmp_path / "backup.zip").returncode == 0
+        with zipfile.ZipFile(tmp_path / "backup.zip") as backup:
+            (kept,) = (name for name in backup.namelist() if name.endswith(".safetensors"))
+            assert backup.read(kept) == file.read_bytes()
         (made,) = (m for m in server.api(f"runs/{run['id']}/maps/") if not m["absence"])
         on_site = read_picture(fetch(made["picture"]))
     ended = manage(
-        server.data, "predict", "mirv", rooms, "--model", file, "--out", tmp_path / "out"
+        server.data, "predict", "c2dfnet", rooms, "--model", file, "--out", tmp_path / "out"
     )
     assert ended.returncode == 0, ended.stderr
     predicted = read_picture(tmp_path / "out" / f"{made['name']}.png")
