@@ -13,7 +13,7 @@ So can a method with a `network`. Its `model` may be None, and its `fit` also ge
 
 import importlib
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -26,7 +26,7 @@ from pipeline import extras
 from pipeline.errors import InputError, MissingExtra
 from pipeline.frame import Frame
 from pipeline.methods.checkpoints import checkpoint_digest
-from pipeline.methods.model import Model
+from pipeline.methods.model import Model, read_model
 from pipeline.methods.training import Network, Training
 from pipeline.overlap.nyu_frames import split_warning
 
@@ -147,6 +147,31 @@ class Method:
             del resolved["question"]
         return resolved
 
+    def own_parameters(self, given: Mapping[str, object]) -> dict[str, Value]:
+        """Resolves the parameters for a user's own model, which no `question` can choose."""
+        if self.other_models and "question" in given:
+            raise InputError("question chooses a shipped model, and does not go with your own")
+        return self.without_question(given)
+
+    def chosen_model(
+        self, given: Mapping[str, object] | None, file: Path | None
+    ) -> tuple[Model | None, dict[str, Value]]:
+        """Returns the model in `file`, or else the shipped one, and the parameters to run it with.
+
+        Those that a user's model was trained with take the place of the defaults.
+        """
+        given = given or {}
+        if file is None:
+            return self.shipped_model_for(given), self.resolve_parameters(given)
+        model = read_model(file)
+        if model.method != self.name:
+            raise InputError(f"{file} is a model of {model.method}, not of {self.name}")
+        parameters = self.own_parameters({**model.parameters, **given})
+        if self.network and parameters != model.parameters:
+            trained = ", ".join(f"{name}={value}" for name, value in model.parameters.items())
+            raise InputError(f"{file} was trained with {trained}, and must be run with that")
+        return model, parameters
+
     def question_for(self, given: Mapping[str, object] | None = None) -> str:
         """The question that it answers as it ships, or an empty string if it learnt none."""
         if self.other_models:
@@ -257,11 +282,27 @@ class Method:
     ) -> Model:
         """Trains a model on the samples. Its `scenes` lists only those that it inherits.
 
-        The caller adds the scenes that it sampled. Only a network heeds `training`.
+        `with_scenes` adds the scenes that were sampled. Only a network heeds `training`.
         """
         settings = {"training": training or Training()} if self.network else {}
         model = self._code.fit(samples, groups, seed, **self._arguments(given), **settings)
         return replace(model, method=self.name, parameters=self.without_question(given))
+
+    def with_scenes(
+        self,
+        model: Model,
+        fingerprints: Iterable[str],
+        landmarks: Iterable[bytes],
+        card: Mapping[str, object],
+    ) -> Model:
+        """Records the scenes that a model was fitted to, and adds `card` to its own."""
+        scenes = (*model.scenes, *self.tuning_scenes, *fingerprints)
+        return replace(
+            model,
+            card={**model.card, **card, **split_warning(scenes)},
+            scenes=scenes,
+            landmarks=(*model.landmarks, *landmarks),
+        )
 
     @property
     def _code(self) -> ModuleType:

@@ -3,11 +3,14 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 import safetensors.numpy
+
+from pipeline.errors import InputError
 
 _LANDMARKS = "_landmarks"
 
@@ -73,6 +76,31 @@ class Model:
         landmarks = () if rows is None else split_landmarks(rows.view(LANDMARK))
         purpose = about.get("method", ""), about.get("parameters", {})
         return cls(arrays, about["card"], tuple(about["scenes"]), landmarks, *purpose, tensors)
+
+
+def read_model(file: Path) -> Model:
+    """Loads a model that a user has trained, or raises InputError."""
+    if not file.is_file():
+        raise InputError(f"there is no model file {file}")
+    found = file.stat()
+    model = _read_once(file.absolute(), (found.st_ino, found.st_size, found.st_ctime_ns))
+    if not (model and model.method):
+        raise InputError(
+            f"{file} is cut off, or is not a model that was trained here. "
+            "A network's published checkpoint is added with ./run weights add"
+        )
+    return model
+
+
+@lru_cache(maxsize=4)
+def _read_once(file: Path, edition: tuple[int, ...]) -> Model | None:
+    """`edition` only keys the cache, so that a file which was replaced is read anew."""
+    try:
+        return Model.load(file)
+    except PermissionError:
+        raise
+    except Exception:  # Other files and damaged ones fail in almost any way.
+        return None
 
 
 class _StoredTensors(Mapping[str, np.ndarray]):

@@ -23,6 +23,7 @@ GROUPS = {
     },
     "On files, without a site": {
         "predict": "run a method on a folder of scenes",
+        "train": "train a method on a folder of scenes with masks",
         "summarise": "summarise pictures, and name their objects and scene types",
         "score": "score maps against masks or fixations",
         "consensus": "turn annotators' masks into ground truth",

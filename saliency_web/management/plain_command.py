@@ -39,6 +39,28 @@ def file_or_folder(text: str) -> Path:
     return Path(text)
 
 
+def add_set_option(parser: _ActionsContainer) -> None:
+    """Adds --set, with which users give a method's parameters."""
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a parameter of the method; may be repeated",
+    )
+
+
+def chosen_parameters(options: dict[str, Any]) -> dict[str, str]:
+    """Returns the --set options by name."""
+    chosen = {}
+    for setting in options["set"]:
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise InputError(f"--set takes NAME=VALUE, not {setting!r}")
+        chosen[name.strip()] = value
+    return chosen
+
+
 def add_column_option(parser: _ActionsContainer, example: str) -> None:
     """Adds --column, with which users name the columns of a table."""
     parser.add_argument(

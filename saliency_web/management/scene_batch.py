@@ -1,4 +1,4 @@
-"""Makes a PNG file of each scene in a folder, for `predict` and `summarise`."""
+"""Works on each scene in a folder, for `predict`, `summarise` and `train`."""
 
 import logging
 import math
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from tqdm import tqdm
@@ -34,8 +34,7 @@ from pipeline.parallel import in_threads, thread_count
 from saliency_web.management.scene_options import import_options, unpacked
 
 logger = logging.getLogger(__name__)
-# A scene with its PNG, or why it has none.
-_Outcome = tuple[LoadedScene, bytes] | Exception
+Result = TypeVar("Result")
 
 
 class SceneBatch:
@@ -52,24 +51,37 @@ class SceneBatch:
         self._depth_notes = DepthNotes(reading)
 
     def write_each(self, make_png: Callable[[LoadedScene], bytes], most_at_once: int) -> None:
-        """Writes NAME.png, or DATASET/NAME.png. Whatever one scene does, the rest are finished.
+        """Writes NAME.png, or DATASET/NAME.png."""
+        for files, png in self.results(make_png, most_at_once):
+            target = self.out / f"{files.full_name}.png"
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if png is None:  # a file left by an earlier run would be taken for this run's
+                target.unlink(missing_ok=True)
+            else:
+                target.write_bytes(png)
+                self.written += 1
 
-        `make_png` is called from up to `most_at_once` threads, and in no fixed order.
+    def results(
+        self, work: Callable[[LoadedScene], Result], most_at_once: int
+    ) -> Iterator[tuple[SceneFiles, Result | None]]:
+        """Yields each scene with its result, or with None. Whatever one does, the rest go on.
+
+        `work` is called from up to `most_at_once` threads, and in no fixed order.
         """
 
-        def attempt(files: SceneFiles) -> _Outcome:
+        def attempt(files: SceneFiles) -> tuple[LoadedScene, Result] | Exception:
             try:
                 scene = read_scene(files, self.reading)
-                return scene, make_png(scene)
+                return scene, work(scene)
             except Exception as error:
                 return error
 
-        def outcomes() -> Iterator[_Outcome]:
+        def outcomes() -> Iterator[tuple[LoadedScene, Result] | Exception]:
             waiting = iter(scenes)
             # One scene goes ahead alone, so that libraries and weights are loaded only once.
             for files in waiting:
-                yield attempt(files)
-                if self.written:
+                yield (outcome := attempt(files))
+                if not isinstance(outcome, Exception):
                     break
             pixels = max((math.prod(stored_shape(files.rgb)) for files in scenes), default=1)
             yield from in_threads(attempt, waiting, min(thread_count(pixels), most_at_once))
@@ -77,24 +89,19 @@ class SceneBatch:
         scenes = self.listing.scenes
         progress = tqdm(outcomes(), total=len(scenes), unit="scene", disable=None)
         for files, outcome in zip(scenes, progress, strict=True):
-            self._record(files, outcome)
+            if isinstance(outcome, Exception):
+                self._record_failure(files, outcome)
+                yield files, None
+            else:
+                outcome[0].note_depth(self._depth_notes)
+                yield files, outcome[1]
 
-    def _record(self, files: SceneFiles, outcome: _Outcome) -> None:
-        target = self.out / f"{files.full_name}.png"
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if not isinstance(outcome, Exception):
-            scene, png = outcome
-            scene.note_depth(self._depth_notes)
-            target.write_bytes(png)
-            self.written += 1
-            return
-        # A file left by an earlier run would be taken for this run's.
-        target.unlink(missing_ok=True)
-        problem = outcome.problem if isinstance(outcome, BadFile) else None
+    def _record_failure(self, files: SceneFiles, error: Exception) -> None:
+        problem = error.problem if isinstance(error, BadFile) else None
         if problem and problem.can_be_skipped and self.reading.skip_bad:
             self.left_out.append(problem)
         else:
-            culprit, cause = _blame(files, outcome)
+            culprit, cause = _blame(files, error)
             self.failed.setdefault(cause, []).append(culprit)
 
     def raise_failures(self) -> None:
@@ -148,7 +155,9 @@ class SeenInTraining:
 
 
 @contextmanager
-def open_batch(options: dict[str, Any], with_depth: bool) -> Iterator[SceneBatch]:
+def open_batch(
+    options: dict[str, Any], with_depth: bool, with_truth: bool = False
+) -> Iterator[SceneBatch]:
     """Finds the scenes. Raises InputError for problems that show before any picture is read."""
     reading = import_options(options)
     with unpacked(options["folder"]) as source:
@@ -156,14 +165,15 @@ def open_batch(options: dict[str, Any], with_depth: bool) -> Iterator[SceneBatch
         def find(path: Path) -> Listing:
             manifest = options["manifest"]
             return find_scenes(
-                path, reading, manifest=manifest, with_depth=with_depth, with_truth=False
+                path, reading, manifest=manifest, with_depth=with_depth, with_truth=with_truth
             )
 
         listing = _among_its_set(source, find) or find(source)
         stops = [p for p in listing.problems if not (reading.skip_bad and p.can_be_skipped)]
         if stops:
             raise InputError(some_of(list(map(str, stops)), between=" | "))
-        _refuse_input_folder(options["out"], listing.scenes)
+        if not with_truth:  # training writes one file, which cannot pass for a scene's
+            _refuse_input_folder(options["out"], listing.scenes)
         yield SceneBatch(listing, reading, options["out"])
 
 

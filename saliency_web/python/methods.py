@@ -4,6 +4,8 @@ import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from os import PathLike
+from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, overload
 
@@ -42,6 +44,7 @@ def predict(  # type: ignore[overload-overlap]
     depth: Pictures = None,
     *,
     parameters: Settings = None,
+    model: str | PathLike[str] | None = None,
     **reading: Unpack[_Reading],
 ) -> list[np.ndarray]: ...
 @overload
@@ -51,6 +54,7 @@ def predict(
     depth: Pictures = None,
     *,
     parameters: Settings = None,
+    model: str | PathLike[str] | None = None,
     **reading: Unpack[_Reading],
 ) -> np.ndarray: ...
 def predict(
@@ -62,22 +66,24 @@ def predict(
     near: Near | None = None,
     intrinsics: object = None,
     parameters: Settings = None,
+    model: str | PathLike[str] | None = None,
 ) -> Any:
     """Returns a method's saliency map, as HxW float32 from 0 to 1: the command's PNG over 255.
 
     `rgb` is HxWx3 or 3xHxW, 8-bit or floats from 0 to 1. A batch gives NxHxW, and a list a list.
     Depth needs `depth_scale`, its units per metre, or if it is relative `near`: "bright" or "dark".
     `intrinsics` are (fx, fy, cx, cy), a 3x3 matrix or an Open3D camera; without them a Kinect's
-    field of view is assumed. It warns if the method's model was trained on the picture.
+    field of view is assumed. `model` is the file of a model that you have trained. It warns if the
+    model was trained on the picture.
     """
     chosen = method_named(method)
     chosen.require_extra()
-    settings = chosen.resolve_parameters(parameters)
-    model, seen = chosen.shipped_model_for(settings), []
+    trained, settings = chosen.chosen_model(parameters, None if model is None else Path(model))
+    seen = []
 
     def make_map(scene: LoadedScene) -> np.ndarray:
-        seen.append(_has_seen(model, scene))
-        return chosen.predict(scene.frame, settings) / np.float32(255)
+        seen.append(_has_seen(trained, scene))
+        return chosen.predict(scene.frame, settings, trained) / np.float32(255)
 
     maps = _for_each(make_map, chosen.most_at_once, rgb, depth, depth_scale, near, intrinsics)
     if any(seen):

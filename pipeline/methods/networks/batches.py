@@ -39,14 +39,11 @@ class Batches:
         self.side, self.cache = side, cache
         self.device = next(learner.parameters()).device
         self.digests: list[str] = []
-        self.has_salient = self.has_background = False
         for sample in samples:
             digest = hashlib.sha256(f"{purpose} {side}".encode())
             for picture in sample:
                 digest.update(picture.tobytes())
             self.digests.append(digest.hexdigest())
-            self.has_salient |= bool(sample.truth.max() > 0)
-            self.has_background |= bool(sample.truth.min() < 255)
 
     def read(
         self, scenes: Sequence[int], random: np.random.Generator | None = None

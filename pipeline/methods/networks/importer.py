@@ -29,7 +29,7 @@ from pipeline.methods.checkpoints import (
     stored_file,
     weights_folder,
 )
-from pipeline.methods.networks.inference import blank_network, code_of
+from pipeline.methods.networks.inference import blank_network, code_of, of_parts
 from pipeline.methods.networks.tensor_files import read_tensors
 
 Tensors = dict[str, Tensor]
@@ -92,6 +92,11 @@ def add_checkpoint(method_name: str, file: Path, draft_of: DraftMaker = _tempora
 def accept(method_name: str, file: Path) -> tuple[str, Tensors]:
     """Returns the part that `file` is and the float32 tensors to keep, or raises InputError."""
     tensors = read_tensors(file)
+    if of_parts(tensors):
+        raise InputError(
+            "this model was trained here, and must not pass for the authors': "
+            "give it to ./run predict --model"
+        )
     fits = _fits(method_name, tensors)
     parts = [fit.part for fit in fits if not fit.faults]
     if not parts:

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import os
 import time
 from collections.abc import Sequence
 from dataclasses import astuple
@@ -42,6 +43,9 @@ def train(
         raise InputError(f"backbones must be {FROZEN} or {TRAINED}, not {training.backbones!r}")
     if training.epochs is not None and not 1 <= training.epochs <= MOST_EPOCHS:
         raise InputError(f"epochs must be from 1 to {MOST_EPOCHS}, not {training.epochs}")
+    for marked, level in (("nothing", 0), ("everything", 255)):
+        if all((sample.truth == level).all() for sample in samples):
+            raise InputError(f"the training scenes' ground truth marks {marked} as salient")
     device = best_device()
     # Maps are computed in full precision, but learning does not need it.
     fast_kernels = torch.backends.cudnn.flags(enabled=True, allow_tf32=True)
@@ -94,9 +98,6 @@ class _Loop:
         cache, purpose = training.features or folder / "features", f"{name} {ENTRIES[name].version}"
         side = self.schedule.side
         self.batches = Batches(self.learner, code.inputs, samples, side, cache, purpose)
-        if not (self.batches.has_salient and self.batches.has_background):
-            marked = "everything" if self.batches.has_salient else "nothing"
-            raise InputError(f"the training scenes' ground truth marks {marked} as salient")
         settings = (self.batches.digests, self.held_out.tolist(), seed, self.schedule, self.epochs)
         self.key = hashlib.sha256(repr(settings).encode()).hexdigest()
 
@@ -225,6 +226,8 @@ class _Loop:
         draft = self.state_file.with_suffix(".part")
         with draft.open("wb") as stream:
             torch.save(state, stream)
+            stream.flush()
+            os.fsync(stream)
         draft.replace(self.state_file)
 
     def _resume(self) -> bool:

@@ -2,13 +2,12 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from pipeline.errors import InputError
 from pipeline.formats.folders import some_of
 from pipeline.formats.pictures import encode_png
 from pipeline.formats.scenes import LoadedScene
 from pipeline.formats.training_mark import marked_png
 from pipeline.methods.registry import method_named
-from saliency_web.management.plain_command import PlainCommand
+from saliency_web.management.plain_command import PlainCommand, add_set_option, chosen_parameters
 from saliency_web.management.scene_batch import SeenInTraining, open_batch
 from saliency_web.management.scene_options import add_scene_options
 
@@ -22,23 +21,18 @@ class Command(PlainCommand):
         parser.add_argument(
             "--out", type=Path, required=True, metavar="DIR", help="where the maps go"
         )
-        parser.add_argument(
-            "--set",
-            action="append",
-            default=[],
-            metavar="NAME=VALUE",
-            help="a parameter of the method; may be repeated",
-        )
+        parser.add_argument("--model", type=Path, help="the file of a model that you have trained")
+        add_set_option(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         method = method_named(options["method"])
         method.require_extra()
-        parameters = method.resolve_parameters(dict(map(_name_and_value, options["set"])))
+        model, parameters = method.chosen_model(chosen_parameters(options), options["model"])
         with open_batch(options, with_depth=method.needs_depth) as batch:
-            seen = SeenInTraining(batch, method.shipped_model_for(parameters))
+            seen = SeenInTraining(batch, model)
 
             def make_png(scene: LoadedScene) -> bytes:
-                grey = method.predict(scene.frame, parameters)
+                grey = method.predict(scene.frame, parameters, model)
                 return marked_png(grey, method.name) if seen.check(scene) else encode_png(grey)
 
             batch.write_each(make_png, method.most_at_once)
@@ -53,10 +47,3 @@ class Command(PlainCommand):
         for line in batch.notes():
             self.stderr.write(line, str)
         self.stdout.write(f"Wrote {batch.written} maps to {batch.out}")
-
-
-def _name_and_value(setting: str) -> tuple[str, str]:
-    name, equals, value = setting.partition("=")
-    if not equals:
-        raise InputError(f"--set takes NAME=VALUE, not {setting!r}")
-    return name.strip(), value
