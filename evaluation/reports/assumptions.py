@@ -58,13 +58,13 @@ class Assumptions:
         `metric` says whose scenes are counted, for pages that show more than one such count.
         """
         by_runs, total = defaultdict(list), counted(len(self.scenes), "scene")
-        opening = f"Counting the scenes behind {metric}, the" if metric else "The"
+        which = f" (counting the scenes used for {metric})" if metric else ""
         for name in ASSUMED:
             if labels := [run.label for run in self.runs if name in self.counts(run)]:
                 phrase = f"an assumed {name} in {len(self._scenes[name]):,} of {total}"
                 by_runs[listed(labels, len(labels))].append(phrase)
         for runs, phrases in by_runs.items():
-            yield f"{opening} maps of {runs} rest on {listed(phrases)}."
+            yield f"The maps of {runs} were made with {listed(phrases)}{which}."
 
     @cached_property
     def _scenes(self) -> dict[str, set[int]]:

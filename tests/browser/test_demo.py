@@ -119,7 +119,7 @@ def test_a_researcher_sorts_reads_curves_and_makes_a_figure(researcher, server):
     page.get_by_role("link", name="Explorer").click()
     page.wait_for_url("**/gallery/*")
     with page.expect_navigation():
-        page.get_by_label("Gap to").select_option("centre-prior")
+        page.get_by_label("Compared with").select_option("centre-prior")
     expect(page.locator("[data-scene]").first).to_contain_text("Gap")
     for row in page.locator("[data-scene]").all()[:2]:
         row.get_by_role("checkbox").check()

@@ -46,25 +46,25 @@ def test_the_ranking_its_files_the_protocol_and_snapshots_count_the_scenes(make_
         report_items(project, "ranking")["verdict"]["text"],
     ]
     for text in texts:
-        assert "the maps of depth3d rest on an assumed camera in 3 of 4 scenes and" in text
-        assert "and an assumed depth unit in 2 of 4 scenes." in text
-        assert "nearness and depth3d rest on an assumed depth range in 1 of 4 scenes." in text
-    assert "Counting the scenes behind any metric, the maps" in texts[1]
-    assert "Counting the scenes behind Adaptive F, the maps" in texts[-1]
+        assert "The maps of depth3d were made with an assumed camera in 3 of 4 scenes and" in text
+        assert "and an assumed depth unit in 2 of 4 scenes" in text
+        assert "nearness and depth3d were made with an assumed depth range in 1 of 4 scenes" in text
+    assert "4 scenes (counting the scenes used for any metric)." in texts[1]
+    assert "4 scenes (counting the scenes used for Adaptive F)." in texts[-1]
     by_run = notes_in(download(project, "ranking", "ranking.csv"), "Method")
     assert "assumed camera on 3 scenes; assumed depth unit on 2 scenes" in by_run["depth3d",]
     assert by_run["ft",] == ""
     by_map = notes_in(project.api.get(f"{snapshot}/scene-scores.csv"), "Scene", "Method")
     assert (by_map[NAMES[2], "depth3d"], by_map[NAMES[2], "nearness"]) == ("assumed camera", "")
     table = project.api.get(f"{project.at}/papers/desingh-table-1")
-    assert "depth3d rest on an assumed camera in 3 of 4 scenes" in " ".join(table["notes"])
+    assert "depth3d were made with an assumed camera in 3 of 4 scenes" in " ".join(table["notes"])
 
     gaze_study(project)
     project.api.get(f"{project.at}/reports/attention")
     finish_jobs()
     attention = report_items(project, "attention")
     notes = " ".join(attention["fixation-scores"]["notes"])
-    assert "depth3d rest on an assumed camera in 3 of 4 scenes" in notes
+    assert "depth3d were made with an assumed camera in 3 of 4 scenes" in notes
     assert "The depth's unit is assumed for 2 scenes." in attention["depth-levels"]["notes"]
     by_run = notes_in(download(project, "attention", "fixation-scores.csv"), "Method")
     assert "assumed camera on 3 scenes" in by_run["depth3d",]
