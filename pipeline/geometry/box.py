@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import ConvexHull, QhullError
+import scipy  # loads scipy.spatial at its first use, which scoring from Python never makes
 
 # A hull follows the farthest point, and outlines always catch a few from the surface behind.
 _OUTLIER_DEVIATIONS = 2.0
@@ -66,6 +66,6 @@ def hull_corners(points: np.ndarray) -> np.ndarray:
     if len(points) < 4:
         return points
     try:
-        return points[ConvexHull(points).vertices]
-    except QhullError:
+        return points[scipy.spatial.ConvexHull(points).vertices]
+    except scipy.spatial.QhullError:
         return points

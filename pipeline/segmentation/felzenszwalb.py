@@ -2,12 +2,16 @@
 
 import cv2
 import numpy as np
+from numpy import uint64
 
-from pipeline.compiled import compiled
+from pipeline.compiled import compiled, prefetch
 
 # Right, down, down and right, up and right: each pair of 8-neighbours once.
 _DOWN = np.array([0, 1, 1, -1])
 _ACROSS = np.array([1, 0, 1, 1])
+# A pixel in its region's tree. At the root, `parent` holds the region's size, negated.
+_NODE = np.dtype([("parent", np.int32), ("threshold", np.float32)], align=True)
+_AHEAD = 8
 
 
 def felzenszwalb(image: np.ndarray, scale: float, sigma: float, min_size: int) -> np.ndarray:
@@ -19,11 +23,13 @@ def felzenszwalb(image: np.ndarray, scale: float, sigma: float, min_size: int) -
     smooth = cv2.GaussianBlur(
         image.astype(np.float32, copy=False), (0, 0), sigma, borderType=cv2.BORDER_REPLICATE
     )
+    height, width = image.shape[:2]
     edges = _edges(smooth)
     edges.sort()
-    height, width = image.shape[:2]
-    labels = _unite(edges, _DOWN * width + _ACROSS, height * width, float(scale), min_size)
-    return labels.reshape(height, width)
+    nodes = np.empty(height * width, _NODE)
+    nodes["parent"], nodes["threshold"] = -1, scale
+    _unite(edges, _DOWN * width + _ACROSS, nodes, float(scale), min_size)
+    return _labels(nodes).reshape(height, width)
 
 
 @compiled()
@@ -51,32 +57,32 @@ def _edges(image: np.ndarray) -> np.ndarray:
 
 @compiled()
 def _unite(
-    edges: np.ndarray, strides: np.ndarray, pixels: int, scale: float, min_size: int
-) -> np.ndarray:
-    parent = np.arange(pixels, dtype=np.int32)
-    size = np.ones(pixels, np.int32)
-    threshold = np.full(pixels, scale, np.float32)
+    edges: np.ndarray, strides: np.ndarray, nodes: np.ndarray, scale: float, min_size: int
+) -> None:
     # Edges that were refused move to the front: only they can matter to the second pass.
     refused = 0
-    for edge in edges:
-        a, b = _ends(edge, strides, parent)
+    for at in range(len(edges)):
+        a, b = _regions(edges, at, strides, nodes)
         if a != b:
-            weight = np.int32(edge >> 32).view(np.float32)
-            if weight <= threshold[a] and weight <= threshold[b]:
-                root = _join(a, b, parent, size)
-                threshold[root] = weight + np.float32(scale) / np.float32(size[root])
+            weight = np.int32(edges[at] >> 32).view(np.float32)
+            if weight <= nodes[a].threshold and weight <= nodes[b].threshold:
+                root = nodes[_join(a, b, nodes)]
+                root.threshold = weight + np.float32(scale) / np.float32(-root.parent)
             else:
-                edges[refused] = edge
+                edges[refused] = edges[at]
                 refused += 1
-    for edge in edges[:refused]:
-        a, b = _ends(edge, strides, parent)
-        if a != b and min(size[a], size[b]) < min_size:
-            _join(a, b, parent, size)
+    for at in range(refused):
+        a, b = _regions(edges, at, strides, nodes)
+        if a != b and min(-nodes[a].parent, -nodes[b].parent) < min_size:
+            _join(a, b, nodes)
 
-    labels = np.full(pixels, -1, np.int32)
+
+@compiled()
+def _labels(nodes: np.ndarray) -> np.ndarray:
+    labels = np.full(len(nodes), -1, np.int32)
     count = 0
-    for pixel in range(pixels):
-        root = _root(pixel, parent)
+    for pixel in range(len(nodes)):
+        root = _root(uint64(pixel), nodes)
         if labels[root] < 0:
             labels[root] = count
             count += 1
@@ -85,23 +91,45 @@ def _unite(
 
 
 @compiled(inline="always")
-def _ends(edge: int, strides: np.ndarray, parent: np.ndarray) -> tuple[int, int]:
-    pixel = (edge & 0xFFFFFFFF) >> 2
-    return _root(pixel, parent), _root(pixel + strides[edge & 3], parent)
+def _regions(
+    edges: np.ndarray, at: int, strides: np.ndarray, nodes: np.ndarray
+) -> tuple[uint64, uint64]:
+    """The roots of one edge's ends.
+
+    Sorted edges jump about the picture, and a large one outgrows the processor's cache. So the
+    ends of a later edge are fetched ahead, and then their parents.
+    """
+    last = len(edges) - 1
+    first, second = _ends(edges[min(at + 2 * _AHEAD, last)], strides)
+    prefetch(nodes, first)
+    prefetch(nodes, second)
+    first, second = _ends(edges[min(at + _AHEAD, last)], strides)
+    prefetch(nodes, uint64(max(nodes[first].parent, 0)))
+    prefetch(nodes, uint64(max(nodes[second].parent, 0)))
+    first, second = _ends(edges[at], strides)
+    return _root(first, nodes), _root(second, nodes)
 
 
 @compiled(inline="always")
-def _root(pixel: int, parent: np.ndarray) -> int:
-    while parent[pixel] != pixel:
-        parent[pixel] = parent[parent[pixel]]
-        pixel = parent[pixel]
+def _ends(edge: int, strides: np.ndarray) -> tuple[uint64, uint64]:
+    pixel = (edge & 0xFFFFFFFF) >> 2
+    return uint64(pixel), uint64(pixel + strides[edge & 3])
+
+
+@compiled(inline="always")
+def _root(pixel: uint64, nodes: np.ndarray) -> uint64:
+    while nodes[pixel].parent >= 0:
+        parent = uint64(nodes[pixel].parent)
+        if nodes[parent].parent >= 0:
+            nodes[pixel].parent = nodes[parent].parent
+        pixel = uint64(nodes[pixel].parent)
     return pixel
 
 
 @compiled(inline="always")
-def _join(a: int, b: int, parent: np.ndarray, size: np.ndarray) -> int:
-    if size[a] < size[b]:
+def _join(a: uint64, b: uint64, nodes: np.ndarray) -> uint64:
+    if nodes[a].parent > nodes[b].parent:
         a, b = b, a
-    parent[b] = a
-    size[a] += size[b]
+    nodes[a].parent += nodes[b].parent
+    nodes[b].parent = a
     return a

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 _BINOMIAL = np.array([0.25, 0.5, 0.25], np.float32)
+_CACHED_PIXELS = 2**15
 
 
 def unit_rgb(rgb: np.ndarray) -> np.ndarray:
@@ -17,6 +18,20 @@ def to_lab(colour: np.ndarray) -> np.ndarray:
     OpenCV's, as in the authors' programs: exact formulas move RC's regions.
     """
     return cv2.cvtColor(colour, cv2.COLOR_RGB2Lab)
+
+
+def lab_of(rgb: np.ndarray) -> np.ndarray:
+    """`to_lab` of 8-bit colour."""
+    lab = np.empty(rgb.shape, np.float32)
+    for rows in strips(rgb):
+        lab[rows] = to_lab(unit_rgb(rgb[rows]))
+    return lab
+
+
+def strips(picture: np.ndarray) -> list[slice]:
+    """Divides the rows into parts that fit the processor's cache."""
+    rows = max(_CACHED_PIXELS // picture.shape[1], 1)
+    return [slice(top, top + rows) for top in range(0, len(picture), rows)]
 
 
 def blur3(image: np.ndarray) -> np.ndarray:

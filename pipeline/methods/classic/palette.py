@@ -6,14 +6,12 @@ import cv2
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from pipeline.methods.classic.images import stretch, to_lab
+from pipeline.methods.classic.images import stretch, strips, to_lab
 
 _LEVELS = 12
 _LEVEL_OF = (np.arange(256) / 255 * (_LEVELS - 1e-4)).astype(np.uint8)
 _RARE_SHARE = 0.05
 _MOST_ENTRIES = 256
-# Pixels are counted in parts that fit the processor's cache.
-_CACHED_PIXELS = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,18 +29,17 @@ class Palette:
     @classmethod
     def of(cls, rgb: np.ndarray, form: str) -> "Palette":
         """Keeps the commonest of 12x12x12 colours, covering 95% of pixels; the rest join those."""
-        pixels = rgb.reshape(-1, 3)
-        codes = np.empty(len(pixels), np.int16)
+        codes = np.empty(rgb.shape[:2], np.int16)
         # For each colour, its pixels and their sums of red, green and blue.
         totals = np.zeros((4, _LEVELS**3), np.int64)
-        for start in range(0, len(pixels), _CACHED_PIXELS):
-            part = slice(start, start + _CACHED_PIXELS)
-            red, green, blue = cv2.LUT(pixels[part], _LEVEL_OF).astype(np.int16).T
-            codes[part] = own = ((blue * _LEVELS + green) * _LEVELS + red).astype(np.intp)
-            for total, values in zip(totals, (None, *pixels[part].T), strict=True):
+        for rows in strips(rgb):
+            levels = cv2.LUT(rgb[rows], _LEVEL_OF).astype(np.int16)
+            codes[rows] = (levels[..., 2] * _LEVELS + levels[..., 1]) * _LEVELS + levels[..., 0]
+            own = codes[rows].ravel().astype(np.intp)
+            for total, values in zip(totals, (None, *rgb[rows].reshape(-1, 3).T), strict=True):
                 total += np.bincount(own, values, len(total)).astype(np.int64)
         entry_of_code = _entry_of_code(totals[0], form)
-        entries = entry_of_code.astype(np.uint8)[codes].reshape(rgb.shape[:2])
+        entries = entry_of_code.astype(np.uint8)[codes]
         counts, *sums = (np.bincount(entry_of_code, total).astype(np.int64) for total in totals)
         lab = to_lab((np.dstack(sums) / (255 * counts[:, None])).astype(np.float32))[0]
         return cls(entries, counts, cdist(lab, lab))

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import factorial
 
 from pipeline.frame import Frame
-from pipeline.methods.classic.images import blur3, stretch, to_lab, unit_rgb
+from pipeline.methods.classic.images import blur3, lab_of, stretch
 from pipeline.methods.classic.palette import Palette
 from pipeline.segmentation.felzenszwalb import felzenszwalb
 from pipeline.segmentation.regions import Regions
@@ -25,7 +25,7 @@ def compute(frame: Frame, form: str) -> np.ndarray:
     if len(palette.counts) <= 2:
         rarer = (palette.entries == 1) & (form == "2015")
         return rarer.astype(np.float32)
-    regions = Regions(felzenszwalb(to_lab(unit_rgb(frame.rgb)), 50, 0.5, _MIN_REGION[form]))
+    regions = Regions(felzenszwalb(lab_of(frame.rgb), 50, 0.5, _MIN_REGION[form]))
     contrast = _contrast(regions, palette)
     if form == "2011":
         return blur3(regions.paint(stretch(contrast)))

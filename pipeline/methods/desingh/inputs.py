@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipeline.frame import Frame
-from pipeline.methods.classic.images import to_lab, unit_rgb
+from pipeline.methods.classic.images import lab_of
 from pipeline.methods.desingh import (
     FEATURE_STEPS,
     GROWING_ANGLE,
@@ -40,7 +40,7 @@ class Description:
     def regions(self) -> Regions:
         if self.inputs != NO_DEPTH:
             return self.surfaces.regions
-        lab = to_lab(unit_rgb(self.frame.rgb))
+        lab = lab_of(self.frame.rgb)
         return Regions(felzenszwalb(lab, 50, 0.5, round(_LEAST_COLOUR_SHARE * lab[..., 0].size)))
 
     @cached_property

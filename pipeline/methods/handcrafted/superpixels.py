@@ -6,7 +6,7 @@ import numpy as np
 from skimage.measure import label as connected_pieces
 
 from pipeline.compiled import compiled
-from pipeline.methods.classic.images import to_lab, unit_rgb
+from pipeline.methods.classic.images import lab_of
 
 _ROUNDS = 10
 _COMPACTNESS = 20
@@ -16,7 +16,7 @@ def superpixels(rgb: np.ndarray, count: int) -> np.ndarray:
     """About `count` connected regions: HxW labels from 0, in reading order of first pixels."""
     height, width = rgb.shape[:2]
     interval = max(int(math.sqrt(height * width / count) + 0.5), 1)
-    lab = np.ascontiguousarray(np.moveaxis(to_lab(unit_rgb(rgb)), 2, 0))
+    lab = np.ascontiguousarray(np.moveaxis(lab_of(rgb), 2, 0))
     rows, columns = np.meshgrid(_seeds(height, interval), _seeds(width, interval), indexing="ij")
     centres = np.vstack([lab[:, rows.ravel(), columns.ravel()], rows.ravel(), columns.ravel()])
     clusters = _cluster(lab, np.ascontiguousarray(centres.T, np.float32), interval)
