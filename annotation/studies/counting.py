@@ -38,6 +38,11 @@ DISQUALIFIED = {
 }
 # A vote reaches its scene through its stimulus.
 DISQUALIFIED_VOTES = DISQUALIFIED | {SET_ASIDE: Q(stimulus__scene__is_set_aside=True)}
+# Step 3, for the kinds of answer whose own columns tell. A vote's stimulus tells if it is a check.
+OWN_REASONS = {
+    Marking: Case(When(gold_kappa__isnull=False, then=Value(CHECK))),
+    Viewing: Case(When(is_interrupted=True, then=Value(INTERRUPTED))),
+}
 # Those statuses that leave the item undone: the participant is asked for it again, or for another.
 ASKED_AGAIN = (OUTDATED, VOID, SET_ASIDE)
 
@@ -285,17 +290,16 @@ def _classify(
     if model is Vote:
         scene_of = dict(_summaries(study).values_list("id", "scene"))
         return _apply_rule(_vote_rows(answers, scene_of), places, Counter(scene_of.values()))
-    if model is Viewing:
-        return _apply_rule(_viewing_rows(answers, seen_twice(study, among)), places)
-    if model is Marking:
-        return _apply_rule(_marking_rows(answers), places)
-    return _apply_rule((Row(*values) for values in answers.values_list(*COLUMNS)), places)
+    twice = seen_twice(study, among) if model is Viewing else ()
+    return _apply_rule(_scene_rows(answers, twice), places)
 
 
-def _marking_rows(markings: QuerySet[Any]) -> Iterator[Row]:
-    for *values, gold_kappa in markings.values_list(*COLUMNS, "gold_kappa"):
+def _scene_rows(answers: QuerySet[Any], twice: Collection[tuple[int, int]]) -> Iterator[Row]:
+    """Yields the rows of answers whose item is a whole scene."""
+    for *values, own in answers.values_list(*COLUMNS, OWN_REASONS.get(answers.model, Value(""))):
         row = Row(*values)
-        yield row if row.reason or gold_kappa is None else row._replace(reason=CHECK)
+        own = REPEAT if twice and row.item in twice else own
+        yield row._replace(reason=own) if own and not row.reason else row
 
 
 def _vote_rows(votes: QuerySet[Any], scene_of: Mapping[UUID, int]) -> Iterator[Row]:
@@ -307,13 +311,6 @@ def _vote_rows(votes: QuerySet[Any], scene_of: Mapping[UUID, int]) -> Iterator[R
         scene = scene_of.get(stimulus, 0)
         reason = reason or ("" if scene else CHECK)
         yield Row(pk, person, scene, reason, replaces, key, stimulus, score)
-
-
-def _viewing_rows(viewings: QuerySet[Any], twice: Collection[tuple[int, int]]) -> Iterator[Row]:
-    values = viewings.values_list("id", "participant", "scene", "reason", "is_interrupted")
-    for pk, person, scene, reason, is_interrupted in values:
-        own_reason = REPEAT if (person, scene) in twice else INTERRUPTED if is_interrupted else ""
-        yield Row(pk, person, scene, reason or own_reason)
 
 
 def _counted_by_scene(classified: Iterable[tuple[Row, str]]) -> dict[int, list[int]]:

@@ -65,6 +65,7 @@ def cross_validations(scenes: Iterable[Any]) -> list[CrossValidation]:
     typed = [scene for scene in scenes if scene.scene_type and scene.rgb_key != NO_PICTURE]
     if min(len({s.scene_type for s in typed}), len({s.group_key for s in typed})) < 2:
         return []
+    typed.sort(key=attrgetter("dataset", "name"))  # the key depends on their order
     return [CrossValidation(classifier, typed) for classifier in CLASSIFIERS.values()]
 
 
@@ -96,8 +97,7 @@ def predict_missing(progress: Progress, project: Project, classifier: str) -> No
 
 def _predict_next(progress: Progress, project: Project, classifier: str) -> None:
     """Classifies one run's summaries and queues the rest, which may change in the meantime."""
-    # In the result matrix's order, which the cross-validation's key depends on.
-    scenes = sorted(project.scenes.exclude(scene_type=""), key=attrgetter("dataset", "name"))
+    scenes = project.scenes.exclude(scene_type="")
     validation = next(
         (e for e in cross_validations(scenes) if e.classifier.name == classifier), None
     )

@@ -16,7 +16,8 @@ from tqdm import tqdm
 from pipeline.errors import InputError
 from pipeline.formats.depth_sets import DepthNotes
 from pipeline.formats.folders import entries, some_of
-from pipeline.formats.layouts.matching import PICTURES, extension_of
+from pipeline.formats.layouts import MANIFEST
+from pipeline.formats.layouts.matching import PICTURES, Pictures, depth_beside, extension_of
 from pipeline.formats.layouts.named_folders import NAMES, plain_name
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.pictures import stored_shape
@@ -182,10 +183,8 @@ def _among_its_set(picture: Path, find: Callable[[Path], Listing]) -> Listing | 
     if not picture.is_file() or extension_of(picture) not in PICTURES:
         return None
     picture = picture.absolute()
-    folder = picture.parent
-    if plain_name(folder) in NAMES["rgb"]:
-        folder = folder.parent
-    elif not any("depth" in path.name.casefold() for path in entries(folder)):
+    folder = picture.parent.parent if plain_name(picture.parent) in NAMES["rgb"] else picture.parent
+    if not _may_have_depth(picture, folder):
         return None
     whole = find(folder)
     own = [replace(scene, dataset="") for scene in whole.scenes if scene.rgb == picture]
@@ -195,6 +194,19 @@ def _among_its_set(picture: Path, find: Callable[[Path], Listing]) -> Listing | 
         if (own and problem.concerns_all) or Path(problem.file).stem == picture.stem
     ]
     return Listing(own, problems) if own or problems else None
+
+
+def _may_have_depth(picture: Path, folder: Path) -> bool:
+    """Tells by names whether to list the picture's set, which may be a whole home folder."""
+    around = entries(folder)
+    if any(MANIFEST.fullmatch(path.name) for path in around):
+        return True
+    if folder != picture.parent:
+        if any("depth" in path.name.casefold() and path.is_dir() for path in around):
+            return True
+        around = entries(picture.parent)
+    own = Pictures([picture])
+    return bool(depth_beside([p for p in around if p == picture or own.owner_of(p, "depth")]))
 
 
 def _blame(files: SceneFiles, error: Exception) -> tuple[str, str]:

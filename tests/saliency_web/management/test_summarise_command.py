@@ -10,6 +10,7 @@ from pipeline.errors import InputError
 from pipeline.formats.pictures import encode_png
 from pipeline.methods.model import Model
 from pipeline.overlap.fingerprint import fingerprint
+from saliency_web.management import scene_batch
 from tests.pipeline.dinov2_stand_in import describe_part_by_colour, require_weights
 from tests.support.rooms import read_picture
 from tools.demo_rooms.room import SHIPPED
@@ -47,6 +48,26 @@ def test_one_picture_of_a_set_is_summarised_with_its_depth_and_camera(run):
     kept = summary.any(axis=2)
     np.testing.assert_array_equal(summary[kept], read_picture(picture)[kept])
     assert bed["share"] <= kept.mean() < 0.4
+
+
+@pytest.mark.parametrize("folder", ["photos", "images"])
+def test_the_folders_around_a_picture_without_depth_are_not_searched(
+    run, photo, folder, monkeypatch
+):
+    Path(folder, "holiday").mkdir(parents=True)
+    for name in ("b.jpg", "c.jpg", "holiday/d.jpg"):
+        shutil.copy(photo, Path(folder, name))
+    for beside in (".", folder):
+        Path(beside, "in-depth report.pdf").write_text("No picture's depth.")
+    shutil.copy(SHIPPED / "depth/bedroom-1.png", Path(folder, "c_depth.png"))
+    searched, find = [], scene_batch.find_scenes
+    monkeypatch.setattr(
+        scene_batch, "find_scenes", lambda at, *a, **k: searched.append(at) or find(at, *a, **k)
+    )
+    assert run(f"predict centre-prior {folder}/b.jpg --out out").status == 0
+    assert searched == [Path(folder, "b.jpg")]
+    assert run(f"predict nearness {folder}/c.jpg --out out").status == 0
+    assert sorted(path.name for path in Path("out").iterdir()) == ["b.png", "c.png"]
 
 
 @pytest.mark.usefixtures("stand_in")
