@@ -1,17 +1,15 @@
-"""50 clients save two 30-point outlines without pause: python -m benchmarks.load
+"""Clients save two 30-point outlines without pause: python -m benchmarks.load
 
-The site is `serve` as it comes, on SQLite, and shares the machine with the clients. All 50 answers
-to a scene count, so each save withdraws a mask and has it rasterised again.
+The site is `serve` on SQLite with both workers, and shares the machine with the clients. Every
+answer counts, so each save withdraws a mask and has it rasterised again.
 
-"Idle" means that no job is waiting or running when the clients start, and that there is no run or
-import. Both workers are up, and the quick one makes the masks that the saves call for: one every
-few seconds while they pour in, and the rest afterwards.
-"Busy" adds a run in the heavy worker and an import from the command line, and the clients keep
-saving until both have ended.
-
-Label Studio's timings are those of version 1.23.2 on 2 cores. It is not run here.
+- Idle: 50 clients, with no job at the start. Before and after, the same clients post the same
+  bodies to a bare Django view on the same server, which inserts one row.
+- Crowd: 500 clients come through an open link at the same moment, and each saves a few scenes.
+- Busy: 50 clients, beside a run and an import from the command line, until both have ended.
 """
 
+import argparse
 import json
 import shutil
 import subprocess
@@ -22,20 +20,20 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import fmean, median, quantiles
 from typing import Any
 from urllib.request import Request, urlopen
 
 from PIL import Image, ImageChops
 
-from benchmarks.crowd import JSON, Outcomes, answer_of, save_outlines
+from benchmarks.crowd import JSON, Outcomes, answer_of, join_and_save, save_outlines, token_in
 from benchmarks.serving import MANAGE, ROOMS, serving
 
-CLIENTS, SCENES, MORE_SCENES = 50, 48, 12
+CLIENTS, CROWD = 50, 500
 ACTIVE = ("queued", "running")
 METHOD = "hc"
-LEAST_PER_SECOND, MOST_P95_SECONDS = 150, 0.5
-PEER = "Label Studio: 5 saves/s, 3% errors, duplicates"
+# The least rate of saves, as a share of the bare view's.
+LEAST_SHARE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -57,38 +55,72 @@ class Site:
         active = {j["kind"] for j in self.api("projects/1/jobs/") if j["state"] in ACTIVE}
         return bool(active & set(kinds) if kinds else active)
 
-    def study(self) -> tuple[int, list[dict[str, Any]]]:
-        settings = {"name": "Load", "state": "open", "has_practice": False, "annotators": CLIENTS}
-        study = self.api("projects/1/marking-studies/", settings)["id"]
-        return study, self.api(f"studies/{study}/participants/")
+    def wait_until_idle(self) -> None:
+        while self.is_at():
+            time.sleep(0.5)
+
+    def study(self, **settings: Any) -> dict[str, Any]:
+        settings |= {"name": "Load", "state": "open", "has_practice": False, "annotators": CLIENTS}
+        return self.api("projects/1/marking-studies/", settings)
+
+    def people(self, study: int) -> list[dict[str, Any]]:
+        return self.api(f"studies/{study}/participants/")
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(description="Times saves while many clients send them.")
+    parser.add_argument("--scenes", type=int, default=48, help="at least 10")
+    parser.add_argument("--only", choices=["idle", "crowd", "busy"])
+    options = parser.parse_args()
+    scenes, total = options.scenes, options.scenes * 5 // 4
     with tempfile.TemporaryDirectory() as name:
-        first = write_scenes(Path(name) / "first", range(SCENES))
-        more = write_scenes(Path(name) / "more", range(SCENES, SCENES + MORE_SCENES))
-        with serving(Path(name), first) as (address, token):
+        first = write_scenes(Path(name) / "first", range(scenes))
+        more = write_scenes(Path(name) / "more", range(scenes, total))
+        with serving(Path(name), first, "benchmarks.bare_site.settings") as (address, token):
             site = Site(address, token)
-            is_fast, is_exact = idle(site)
-            is_met = busy(site, more) and is_fast and is_exact
+            cases = {
+                "idle": lambda: idle(site),
+                "crowd": lambda: crowd(site, scenes),
+                "busy": lambda: busy(site, more, total),
+            }
+            missed = [n for n, case in cases.items() if options.only in (None, n) and not case()]
+    goal = "no errors, rows equal to acknowledgements, and a third of the bare view's rate"
+    print(f"MISSED by {', '.join(missed)}: {goal}" if missed else f"Met: {goal}")
+    return int(bool(missed))
+
+
+def idle(site: Site) -> bool:
+    study, unanswered, rounds = site.study()["id"], site.study()["id"], []
+    for tasks, instead in ((unanswered, "/bare/"), (study, ""), (unanswered, "/bare/")):
+        site.wait_until_idle()
+        rounds.append(save_outlines(site.people(tasks), instead=instead))
+    before, ours, after = rounds
+    is_exact = report("Idle", site, study, ours)
+    share = _rate(ours) / fmean([_rate(before), _rate(after)])
     print(
-        f"{'Met' if is_met else 'MISSED'}: no errors, rows equal to acknowledgements, and when "
-        f"idle at least {LEAST_PER_SECOND} saves/s with p95 under {MOST_P95_SECONDS} s ({PEER})"
+        f"      The bare view: {_rate(before):.0f} rows/s before and {_rate(after):.0f} after. "
+        f"Saves have {share:.2f} of its rate."
     )
-    return int(not is_met)
+    is_same_work = len({len(each.acknowledged) for each in rounds}) == 1
+    return is_exact and is_same_work and share >= LEAST_SHARE
 
 
-def idle(site: Site) -> tuple[bool, bool]:
-    study, people = site.study()
-    while site.is_at():
-        time.sleep(0.5)
-    outcomes = save_outlines(people)
-    is_fast = _rate(outcomes) >= LEAST_PER_SECOND and _p95(outcomes) < MOST_P95_SECONDS
-    return is_fast, report("Idle", site, study, outcomes)
+def crowd(site: Site, scenes: int) -> bool:
+    share = scenes * CLIENTS // CROWD
+    study = site.study(open_places=CROWD, scenes_per_person=share)
+    site.wait_until_idle()
+    outcomes = join_and_save(study["open_link"], CROWD)
+    id_of = {token_in(person["link"]): person["id"] for person in site.people(study["id"])}
+    outcomes.acknowledged = [(id_of[who], *what) for who, *what in outcomes.acknowledged]
+    is_exact = report("Crowd", site, study["id"], outcomes)
+    joined = len({who for who, *_ in outcomes.acknowledged})
+    print(f"      {joined} of {CROWD} joined and saved, in {outcomes.seconds:.0f} s")
+    return is_exact and len(outcomes.acknowledged) == CROWD * share
 
 
-def busy(site: Site, more: Path) -> bool:
-    study, people = site.study()
+def busy(site: Site, more: Path, total: int) -> bool:
+    study = site.study()["id"]
+    people = site.people(study)
     site.api("projects/1/runs/", {"methods": [METHOD]})
     importing = subprocess.Popen([*MANAGE, "import", more, "--project", "Rooms"], stdout=sys.stderr)
 
@@ -102,8 +134,8 @@ def busy(site: Site, more: Path) -> bool:
     is_exact = report("Busy", site, study, save_outlines(people, watcher.is_alive))
     made = sum(bool(found["picture"]) for found in site.api("runs/1/maps/"))
     failed = site.jobs("failed")
-    print(f"      Meanwhile {made} of {SCENES + MORE_SCENES} maps made; {len(failed)} jobs failed")
-    return is_exact and made == SCENES + MORE_SCENES and not failed
+    print(f"      Meanwhile {made} of {total} maps made; {len(failed)} jobs failed")
+    return is_exact and made == total and not failed
 
 
 def report(case: str, site: Site, study: int, outcomes: Outcomes) -> bool:

@@ -1,12 +1,9 @@
 """Ground truth from outlines: a pixel is salient when k of the first n annotators marked it."""
 
-import time
-from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Max, QuerySet
-from django.utils import timezone
 
 from annotation.core import blobs
 from annotation.core.keys import key_of
@@ -27,8 +24,6 @@ from pipeline.outlines import RASTERISER_VERSION, rasterise
 TITLE = "Update ground truth"
 # More masks than this are bulk work, which must not hold up the mask of a new answer.
 FEW_MASKS = 10
-RUSH_ANSWERS, RUSH_WITHIN = 25, timedelta(seconds=0.5)
-LONGEST_HOLD_SECONDS = 5
 EMPTY_RESULTS: dict[str, object] = {
     "mask": "",
     "votes": "",
@@ -110,7 +105,6 @@ def _without_mask(project: Project) -> QuerySet[GroundTruth]:
 
 def _rasterise_each(progress: Progress, project: Project, truth_ids: list[int]) -> None:
     for pk in progress.track(truth_ids, "Counting votes"):
-        _wait_for_burst(progress)
         truth = _without_mask(project).filter(pk=pk).select_related("scene", "study").first()
         if truth is None:  # rasterised meanwhile
             continue
@@ -119,21 +113,6 @@ def _rasterise_each(progress: Progress, project: Project, truth_ids: list[int]) 
             # An answer that came meanwhile has changed the key, and queued this job again.
             if GroundTruth.objects.filter(pk=pk, key=truth.key).update(**fields):
                 truth_changed.send(GroundTruth, project=project, scene_id=truth.scene_id)
-
-
-def _wait_for_burst(progress: Progress) -> None:
-    """Waits a few seconds at most while answers arrive in a burst.
-
-    Saving them needs the processor, and they would make the new mask stale at once.
-    """
-    deadline = time.monotonic() + LONGEST_HOLD_SECONDS
-    times = Marking.objects.order_by("-id").values_list("created", flat=True)
-    while time.monotonic() < deadline:
-        earliest = times[RUSH_ANSWERS - 1 : RUSH_ANSWERS].first()
-        if not (earliest and abs(timezone.now() - earliest) < RUSH_WITHIN):
-            return
-        progress.wait()
-        time.sleep(0.1)
 
 
 def _rasterise(truth: GroundTruth) -> dict[str, object]:

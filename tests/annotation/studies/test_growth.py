@@ -1,7 +1,5 @@
 """What a participant's requests cost the database, counted in the steps of SQLite's engine."""
 
-from datetime import timedelta
-
 import pytest
 from django.db import connection
 
@@ -72,17 +70,3 @@ def test_the_newest_answers_mask_is_drawn_ahead_of_a_backlog(project, monkeypatc
     assert list(drawn) == scenes[-1:]
     finish_jobs()
     assert sorted(drawn.all()) == sorted(scenes)
-
-
-def test_drawing_holds_off_in_a_rush_but_not_for_ever(project, monkeypatch):
-    pauses = []
-    monkeypatch.setattr("annotation.jobs.progress.JobProgress.wait", lambda _: pauses.append(1))
-    monkeypatch.setattr("annotation.studies.marking.ground_truth.RUSH_ANSWERS", 2)
-    monkeypatch.setattr("annotation.studies.marking.ground_truth.RUSH_WITHIN", timedelta(hours=1))
-    monkeypatch.setattr("annotation.studies.marking.ground_truth.LONGEST_HOLD_SECONDS", 0.2)
-    _, people = project.study("marking", annotators=1, min_votes=1)
-    for scene, is_rush in zip(people[0].scenes, (False, True), strict=False):
-        people[0].mark(scene, box(0, 0, 50, 50))
-        finish_jobs()
-        assert bool(pauses) == is_rush
-        assert not GroundTruth.objects.filter(mask="").exists()

@@ -1,0 +1,1 @@
+"""The site with one more view, which only inserts a row. `load` compares saves with that view."""
