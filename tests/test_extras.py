@@ -102,6 +102,7 @@ def test_the_site_loads_without_extras_and_just_what_cannot_says_so(tmp_path, mo
     [
         (["predict", "volumetric", "scenes", "--out", "maps"], "volumetric"),
         (["summarise", "scenes", "--out", "maps", "--method", "rc"], "summarising"),
+        (["train", "mirv", "scenes", "--out", "model"], "mirv"),
         (["weights", "add", "mirv", "Model_50_gen.pth"], "adding weights"),
     ],
 )

@@ -92,6 +92,7 @@ def test_every_network_that_a_method_names_is_pinned():
     users = [*METHODS.values(), *CLASSIFIERS.values()]
     # The colour-name table has a checksum of its own.
     assert {name for user in users for name in user.weights} - set(PINS) == {"w2c.mat"}
+    assert {method.network.backbone for method in METHODS.values() if method.network} < set(PINS)
 
 
 @pytest.mark.parametrize(("has_cuda", "device"), [(True, "cuda"), (False, "cpu")])

@@ -1,5 +1,7 @@
 """`train`, and `predict --model` on what it wrote."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
@@ -27,6 +29,7 @@ def files_in(folder):
     return sorted(path.name for path in folder.iterdir())
 
 
+@pytest.mark.slow
 def test_a_model_is_never_scored_on_its_scenes_or_their_groups(run, tmp_path):
     trained = run("train volume-only taught --out models/own --set superpixels=50")
     assert "Trained here on: 2 scenes of taught" in trained.out
@@ -50,10 +53,12 @@ def test_the_model_and_its_parameters_replace_the_shipped_ones(run, tmp_path):
         assert run(f"predict volume-only taught --out maps {options}").status == 0
         return read_picture("maps/office-1.png").mean() / 255
 
-    Model({"tau": np.array(1.0)}, method="volume-only").save(tmp_path / "strict")
-    Model({}, method="volume-only", parameters={"tau": 1.0}).save(tmp_path / "set")
+    lax = Model({"tau": np.array(0.001)}, method="volume-only")
+    lax.save(tmp_path / "lax")
+    replace(lax, arrays={"tau": np.array(1.0)}).save(tmp_path / "strict")
+    replace(lax, parameters={"tau": 1.0}).save(tmp_path / "set")
     assert salient_share("--model strict") == salient_share("--model set") == 0
-    assert salient_share("--model set --set tau=0.001") > 0.2
+    assert salient_share("--model set --set tau=0.001") == salient_share("--model lax") > 0
 
 
 @pytest.mark.slow
@@ -102,7 +107,7 @@ def test_scenes_that_are_left_out_are_named(run, memo, tmp_path):
 def test_a_bad_scene_stops_the_training_unless_it_may_be_skipped(run, memo, tmp_path):
     (tmp_path / "rooms" / "gt" / "office-1.png").write_text("no picture")
     assert "office-1.png" in run("train memo rooms --out own").failure()
-    assert files_in(tmp_path) == ["rooms", "taught"]
+    assert not list(tmp_path.glob("own*"))
     trained = run("train memo rooms --out own --skip-bad")
     assert "office-1.png" in trained.err
     assert "Scenes: 3" in trained.out
