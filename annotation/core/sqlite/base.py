@@ -21,6 +21,14 @@ LOCK_TIMEOUT_SECONDS = 120
 _thread_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
+class Cursor(base.SQLiteCursorWrapper):
+    def convert_query(self, query: str, *, param_names: Any = None) -> str:
+        # Django's regular expression takes longer than SQLite does to run a small query.
+        if param_names is None and "%%" not in query:
+            return query.replace("%s", "?")
+        return super().convert_query(query, param_names=param_names)
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
     """Holds the write lock from a transaction's first write until its commit or rollback."""
 
@@ -28,6 +36,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
         super().__init__(*args, **kwargs)
         self._write_lock: tuple[threading.Lock, int] | None = None
         self.execute_wrappers.append(self._with_write_lock)
+
+    def create_cursor(self, name: str | None = None) -> Cursor:
+        return self.connection.cursor(factory=Cursor)
 
     def _with_write_lock(self, execute: Callable[..., Any], sql: str, *arguments: Any) -> Any:
         is_write = sql.startswith(WRITES) or sql == "VACUUM"

@@ -74,7 +74,8 @@ def _review(participant: Participant) -> None:
 
 def _update_truth(study_id: int, scene_id: int) -> None:
     """Does what `refresh_truth` does, for one scene and with prepared queries."""
-    study = prepared.get(MarkingStudy, pk=study_id)
+    rule = ["project", "annotators", "min_votes", "consensus"]
+    study = prepared.get(MarkingStudy, only=rule, pk=study_id)
     stored = prepared.rows(
         GroundTruth, ["id", "key", "state", "mask"], study=study_id, scene=scene_id
     )

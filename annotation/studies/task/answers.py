@@ -86,7 +86,7 @@ def scene_in_task(participant: Participant, kind: str, scene_id: int) -> Scene:
     name = study.kind, study.pk, study.project_id
     scenes = prepared.Subset(Scene, name, lambda: study.specific.all_scenes)
     can_exist = study.kind == kind and 0 < scene_id <= BigIntegerField.MAX_BIGINT
-    scene = can_exist and prepared.find(scenes, pk=scene_id)
+    scene = can_exist and prepared.find(scenes, only=["width", "height"], pk=scene_id)
     if not scene:
         raise InputError(gettext_noop("This scene is not part of your task."))
     return scene

@@ -124,6 +124,10 @@ class ReceiptSerializer(serializers.Serializer):
     )
 
 
+# One for all requests, since building a serializer's fields takes longer than using them.
+RECEIPTS = ReceiptSerializer()
+
+
 class KeySerializer(serializers.Serializer):
     key = serializers.UUIDField()
 
@@ -235,7 +239,7 @@ class AnswerView(TaskView):
         if (edition := data.pop("edition")) is not None:
             self.participant.study.edition = edition
         receipt = type(self).submit(self.participant, **data)
-        return Response(ReceiptSerializer(receipt).data, status=201 if receipt.is_new else 200)
+        return Response(RECEIPTS.to_representation(receipt), status=201 if receipt.is_new else 200)
 
     def handle_exception(self, exc: Exception) -> Response:
         """Also records why an answer was refused, for the researchers' monitor."""

@@ -35,13 +35,23 @@ def rows(source: type[Row] | Subset[Row], columns: Sequence[str], **lookups: Any
 
 
 def find(
-    source: type[Row] | Subset[Row], *, without: Collection[str] = (), **lookups: Any
+    source: type[Row] | Subset[Row],
+    *,
+    only: Collection[str] = (),
+    without: Collection[str] = (),
+    **lookups: Any,
 ) -> Row | None:
-    """Returns the first match, or None. The fields in `without` are deferred."""
+    """Returns the first match, or None. Fields are deferred as by the ORM's `only` and `defer`."""
     model = source.model if isinstance(source, Subset) else source
-    names = [f.attname for f in model._meta.concrete_fields if f.name not in without]
+    names = _columns(model, tuple(only), tuple(without))
     found = rows(source, names, **lookups)
     return model.from_db(DEFAULT_DB_ALIAS, names, found[0]) if found else None
+
+
+@cache
+def _columns(model: type[Model], only: tuple[str, ...], without: tuple[str, ...]) -> list[str]:
+    fields = (f for f in model._meta.concrete_fields if f.primary_key or not only or f.name in only)
+    return [f.attname for f in fields if f.name not in without]
 
 
 def get(model: type[Row], **lookups: Any) -> Row:
@@ -106,6 +116,7 @@ class _Statement:
             query.add_update_values({name: _Slot(n, _field(model, name)) for n, name in numbered})
         self.compiler = query.get_compiler(DEFAULT_DB_ALIAS)
         self.sql, self.parameters = self.compiler.as_sql()
+        self.slots = [pair for pair in enumerate(self.parameters) if isinstance(pair[1], _Slot)]
         selected = [] if changes else [column[0] for column in self.compiler.select]
         self.converters = self.compiler.get_converters(selected)
 
@@ -120,12 +131,10 @@ class _Statement:
             return cursor.rowcount
 
     def _filled(self, values: list[Any]) -> list[Any]:
-        return [
-            found.output_field.get_db_prep_save(values[found.place], self.compiler.connection)
-            if isinstance(found, _Slot)
-            else found
-            for found in self.parameters
-        ]
+        filled, connection = list(self.parameters), self.compiler.connection
+        for index, slot in self.slots:
+            filled[index] = slot.output_field.get_db_prep_save(values[slot.place], connection)
+        return filled
 
 
 def _field(model: type[Model], lookup: str) -> Field:
