@@ -28,7 +28,6 @@ from pipeline.isolation import Fault
 from pipeline.methods.model import Model
 from pipeline.methods.registry import method_named
 from pipeline.methods.training import Network, SampleFiles
-from pipeline.overlap.nyu_frames import split_warning
 from pipeline.stats.folds import assign_folds
 
 FOLDS, SPLIT = "folds", "split"
@@ -122,7 +121,7 @@ def train(progress: Progress, run: Run) -> None:
             model = run_in_subprocess(progress, method.fit, *inputs, limits=limits)
         if progress.problems:
             model = replace(model, card=model.card | {"Left out": " ".join(progress.problems)})
-        trained.append(_record(run, model, scenes, method.tuning_scenes))
+        trained.append(_record(run, model, scenes))
     with transaction.atomic():
         if Run.objects.filter(pk=run.pk, trained_models=None).exists():
             TrainedModel.objects.bulk_create(trained)
@@ -195,15 +194,13 @@ def _training_sets(
     return sets
 
 
-def _record(run: Run, model: Model, scenes: list[Scene], tuned_on: Sequence[str]) -> TrainedModel:
+def _record(run: Run, model: Model, scenes: list[Scene]) -> TrainedModel:
     """Stores a model's file with the scenes that it was trained on, and returns its unsaved row."""
-    fingerprints = (*model.scenes, *tuned_on, *(scene.fingerprint for scene in scenes))
-    names = {"Scenes of this project": ", ".join(scene.full_name for scene in scenes)}
-    model = replace(
+    model = method_named(run.method).with_scenes(
         model,
-        card=model.card | names | split_warning(fingerprints),
-        scenes=fingerprints,
-        landmarks=(*model.landmarks, *scene_landmarks(scene.pk for scene in scenes).values()),
+        [scene.fingerprint for scene in scenes],
+        scene_landmarks(scene.pk for scene in scenes).values(),
+        {"Scenes of this project": ", ".join(scene.full_name for scene in scenes)},
     )
     return TrainedModel(
         run=run,

@@ -98,7 +98,7 @@ def _line(tangents: np.ndarray, pixels: np.ndarray) -> tuple[float, float, float
 
 def _read_pcd(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
     """Returns a PCD file's Nx3 coordinates, and its Nx3 uint8 colours if it has any."""
-    from pypcd4 import MetaData, PointCloud
+    from pypcd4 import Encoding, MetaData, PointCloud
 
     with parsing("PCD"), path.open("rb") as file:
         lines = [line.decode("latin-1").strip() for line in islice(file, PCD_HEADER_LINES)]
@@ -108,7 +108,10 @@ def _read_pcd(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
         if header.points * np.dot(header.size, header.count) > MAX_FILE_BYTES:
             raise InputError(f"the cloud unpacks to more than {MAX_FILE_BYTES / 10**9:g} GB")
         file.seek(0)
-        fields = PointCloud.from_fileobj(file).pc_data
+        if header.data == Encoding.ASCII:  # pypcd4 takes nothing but single spaces between values
+            fields = np.loadtxt(file, header.build_dtype(), skiprows=last + 1, ndmin=1)
+        else:
+            fields = PointCloud.from_fileobj(file).pc_data
         if len(fields) != header.points:
             raise ValueError(f"{len(fields)} of {header.points} points")
         points = np.column_stack([fields[axis] for axis in "xyz"])

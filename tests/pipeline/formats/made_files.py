@@ -113,6 +113,7 @@ def ply(points, rgb=None, kind="binary_little_endian"):
 
 CLOUD_FORMATS = {
     "ascii.pcd": lambda points, rgb: pcd(points, rgb, "ascii"),
+    "spaced.pcd": lambda points, rgb: pcd(points, rgb, "ascii").replace(b"\n", b" \n"),
     "binary.pcd": pcd,
     "compressed.pcd": lambda points, rgb: pcd(points, rgb, "binary_compressed"),
     "ascii.ply": lambda points, rgb: ply(points, rgb, "ascii"),
