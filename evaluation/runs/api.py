@@ -214,7 +214,7 @@ class NewRunsSerializer(SceneFilterSerializer):
     training = TrainingSerializer(required=False, help_text="Without it, models run as they ship.")
 
 
-class EstimateSerializer(serializers.Serializer):
+class TrainingEstimateSerializer(serializers.Serializer):
     cpu_seconds = serializers.FloatField(help_text="A rough figure, if no fold stops early.")
     summary = serializers.CharField()
 
@@ -323,7 +323,7 @@ def _training(
 
 
 class TrainingEstimate(OwnedView):
-    @extend_schema(request=NewRunsSerializer, responses=EstimateSerializer)
+    @extend_schema(request=NewRunsSerializer, responses=TrainingEstimateSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Says how long the networks among these runs would train on a CPU. It starts nothing."""
         validated = self.validated(NewRunsSerializer)
