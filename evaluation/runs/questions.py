@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from django.template.defaultfilters import pluralize
+
 from annotation.models import MarkingStudy, Project
 from evaluation.models import Run
 from evaluation.reports.common import listed
@@ -41,6 +43,8 @@ def questions_beside(
         others = [study for study in studies if study.question != key]
         names = dict.fromkeys(study.project.name if by_project else study.name for study in others)
         where = listed([f"“{name}”" for name in names], MOST_STUDIES_NAMED)
+        if by_project:
+            where = f"your project{pluralize(len(names))} {where}"
         mismatch = others and (
             f"The ground truth of {where} answers another question: “{others[0].question_text}”"
         )
