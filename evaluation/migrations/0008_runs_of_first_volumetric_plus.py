@@ -6,6 +6,7 @@ other maps under the same name, and the votes on their summaries would no longer
 
 import hashlib
 import json
+from typing import Any
 
 from django.db import migrations
 
@@ -13,12 +14,12 @@ METHOD, VERSION, WEIGHTS = "volumetric-plus", 1, ["facebook/dinov2-small"]
 SHIPPED_MODEL = "01061d5d940a4efb8cc463b30493148f3aff3672f6e7999b050909a781f7a337"
 
 
-def key_of_maps(parameters, model):
+def key_of_maps(parameters: dict[str, Any], model: str) -> str:
     parts = [[METHOD, VERSION, "", []], parameters, WEIGHTS, "", model]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
-def record_keys(apps, schema_editor):
+def record_keys(apps: Any, schema_editor: Any) -> None:
     alias = schema_editor.connection.alias
     maps = apps.get_model("evaluation", "SaliencyMap").objects.using(alias).exclude(picture="")
     for run in apps.get_model("evaluation", "Run").objects.using(alias).filter(method=METHOD):

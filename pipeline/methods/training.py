@@ -98,7 +98,7 @@ class Training:
     folder: Path | None = None
     epochs: int | None = None
     backbones: str | None = None
-    report: Callable[[Status], None] = _ignore
+    report: Callable[[Status], object] = _ignore
     features: Path | None = None
 
 
