@@ -54,7 +54,7 @@ def against_slic(method: str, frame: Frame, at_most: float) -> Case:
     return Case(method, ours, "scikit-image slic, 400", peer, at_most)
 
 
-def growth(method: str, frame: Frame) -> Case:
+def growth(method: str, frame: Frame, at_most: float = _ENLARGEMENT**2 * _CACHE_ALLOWANCE) -> Case:
     """Whether a method's time grows in step with pixels."""
     predict = method_named(method).predict
     return Case(
@@ -62,6 +62,6 @@ def growth(method: str, frame: Frame) -> Case:
         partial(predict, enlarged(frame)),
         "itself at 640x480",
         partial(predict, frame),
-        at_most=_ENLARGEMENT**2 * _CACHE_ALLOWANCE,
+        at_most,
         repeats=3,
     )

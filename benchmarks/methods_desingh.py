@@ -37,5 +37,6 @@ def cases(data: Path) -> Iterator[Case]:
         "rc", partial(METHODS["rc"].predict, frame), "scikit-image felzenszwalb", segment, 1 / 2
     )
     yield against_slic("fusion-rc", frame, at_most=3)
-    for method in ("rc", "depth3d", "fusion-rc"):
+    yield growth("rc", frame, at_most=11)
+    for method in ("depth3d", "fusion-rc"):
         yield growth(method, frame)

@@ -1,39 +1,37 @@
 """Times scoring beside PySODMetrics: python -m benchmarks.scoring [DATA]
 
-First `score` on eight methods' files, which both sides list and decode. Then `Evaluator` on arrays
-in memory, one pair at a time: on five metrics, and with weighted F left out on both sides. Neither
-side's start-up is counted.
+First the whole `score` command beside a whole script, start-up included. Then `Evaluator` on arrays
+in memory, one pair at a time: on five metrics, and with weighted F left out on both sides.
 """
 
 import argparse
 import json
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 import venv
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 
 import saliency_web as sw
-from pipeline.formats.depth import DepthOptions
-from pipeline.formats.pictures import encode_png, read_grey
-from pipeline.formats.scenes import find_scenes, read_scene
-from pipeline.methods.registry import method_named
-from pipeline.metrics.dataset import summarise
-from pipeline.metrics.folders import pair_folders, score_pairs
+from benchmarks.timing import RUN, Case, command, report
+from pipeline.formats.pictures import read_grey
 from tools.nyu import data_folder
 
 PEER = "pysodmetrics==1.6.2"
 PEER_ENVIRONMENT = Path(__file__).parent.parent / ".venv-pysodmetrics"
-METHODS = ("ft", "lc", "hc", "sr", "rc", "depth3d", "centre-prior", "nearness")
-ROUNDS = 5
-TARGETS = {"files": 10, "arrays": 10, "unweighted": 30}
+ROUNDS = 3
+# By the number of methods and of masks, how many times as fast the command must be.
+COMMAND_TARGETS = {(5, 300): 15, (1, 300): 8, (1, 1): 2}
+TARGETS = {"arrays": 10, "unweighted": 30}
 TOLERANCE = 1e-6
 
 
@@ -60,20 +58,19 @@ def peer_python() -> Path:
     return python
 
 
-def write_maps(scenes: Path, out: Path) -> list[Path]:
-    folders = [out / name for name in METHODS]
-    for files in find_scenes(scenes).scenes:
-        frame = read_scene(files, DepthOptions()).frame
-        for folder in folders:
-            folder.mkdir(exist_ok=True)
-            grey = method_named(folder.name).predict(frame)
-            (folder / f"{files.name}.png").write_bytes(encode_png(grey))
-    return folders
-
-
-def score_files(truth: Path, folders: list[Path]) -> list[dict]:
-    scenes = score_pairs(pair_folders(truth, folders))
-    return [summarise(own) for own in zip(*scenes, strict=True)]
+def command_cases(sod: Path, scratch: Path, peer: list[Path], rounds: int) -> Iterator[Case]:
+    """Repeats the data set's masks and methods as often as each case needs."""
+    for (methods, masks), target in COMMAND_TARGETS.items():
+        truth, *folders = (scratch / f"{methods}x{masks}" / str(n) for n in range(methods + 1))
+        sources = zip(folders, cycle(sorted((sod / "pred").iterdir())))
+        for folder, source in [(truth, sod / "gt"), *sources]:
+            folder.mkdir(parents=True)
+            for number, file in zip(range(masks), cycle(sorted(source.iterdir()))):
+                shutil.copyfile(file, folder / f"{number}.png")
+        ours = command(RUN, "score", "--truth", truth, "--maps", *folders, "--json")
+        theirs = command(*peer, "files", truth, *folders)
+        name = f"score, {methods} x {masks} maps"
+        yield Case(name, ours, "a PySODMetrics script", theirs, 1 / target, rounds)
 
 
 def score_arrays(sets: list[list[list[np.ndarray]]], weighted: bool) -> list[dict]:
@@ -122,24 +119,17 @@ def main() -> int:
     parser.add_argument("data", nargs="?", type=Path, default=data_folder(), help="real data")
     parser.add_argument("--rounds", type=int, default=ROUNDS, help="how often to time each case")
     options = parser.parse_args()
-    nyu, sod = options.data / "nyu-masks", options.data / "sod-40"
-    for scenes in (nyu, sod):
-        if not (scenes / "gt").is_dir():
-            sys.exit(f"no masks at {scenes / 'gt'}: set SALIENCY_TEST_DATA")
+    sod = options.data / "sod-40"
+    if not (sod / "gt").is_dir():
+        sys.exit(f"no masks at {sod / 'gt'}: set SALIENCY_TEST_DATA")
     peer = [peer_python(), Path(__file__).with_name("scoring_peer.py")]
-
-    def is_met(case: str, score: Callable[[], list[dict]], *folders: Path) -> bool:
-        return compare(case, score, [*peer, case, *folders], options.rounds)
-
     with tempfile.TemporaryDirectory() as scratch:
-        folders = write_maps(nyu, Path(scratch))
-        met = [is_met("files", partial(score_files, nyu / "gt", folders), nyu / "gt", *folders)]
+        met = [not report(command_cases(sod, Path(scratch), peer, options.rounds))]
     folders, masks = sorted((sod / "pred").iterdir()), sorted((sod / "gt").iterdir())
     sets = [[[read_grey(each / mask.name), read_grey(mask)] for mask in masks] for each in folders]
-    for case in ("arrays", "unweighted"):
+    for case in TARGETS:
         score = partial(score_arrays, sets, weighted=case == "arrays")
-        met.append(is_met(case, score, sod / "gt", *folders))
-    print(f"{sum(met)} of {len(met)} targets met")
+        met.append(compare(case, score, [*peer, case, sod / "gt", *folders], options.rounds))
     return 0 if all(met) else 1
 
 

@@ -1,5 +1,6 @@
 """Scores folders of maps against tables or binary maps of fixations, paired by name."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.attention import recordings
-from pipeline.attention.metrics import METRICS, FixationScores, Shape, Targets
+from pipeline.attention.metrics import METRICS, FixationScores, Shape, Target, Targets
 from pipeline.attention.screen import Screen
 from pipeline.errors import InputError
 from pipeline.formats.datasets import dataset_key
@@ -24,6 +25,7 @@ from pipeline.formats.pictures import (
 )
 from pipeline.formats.problems import file_errors
 from pipeline.formats.training_mark import marked_note, marked_scenes
+from pipeline.parallel import in_threads, thread_count
 
 # Each folder's pictures, by name.
 Listings = list[tuple[Path, dict[str, Path]]]
@@ -210,7 +212,8 @@ def score_fixations(pairing: FixationPairing) -> Iterator[list[FixationScores]]:
     """Yields, for each scene in turn, the scores of its maps."""
     shapes = [pairing.targets.shapes[scene] for scene in pairing.maps]
     are_fixed = [has_fixed_size(maps, shapes) for maps in zip(*pairing.maps.values(), strict=True)]
-    for scene, target in pairing.targets:
+
+    def score(scene: str, target: Target) -> list[FixationScores]:
         scores = []
         for path, is_fixed in zip(pairing.maps[scene], are_fixed, strict=True):
             with file_errors(path):
@@ -222,7 +225,10 @@ def score_fixations(pairing: FixationPairing) -> Iterator[list[FixationScores]]:
                     )
                 require_same_shape(grey.shape, target.shape, is_fixed)
             scores.append(target.score(grey))
-        yield scores
+        return scores
+
+    threads = thread_count(max(map(math.prod, shapes), default=1))
+    yield from in_threads(lambda pair: score(*pair), pairing.targets, threads)
 
 
 def mean_scores(scenes: Sequence[FixationScores]) -> FixationScores:

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from pipeline.attention import or_a_degree, pixels_of
+from pipeline.parallel import cached_property
 
 PROTOCOL = "pysaliency/v1"
 # The MIT benchmark's guard against dividing by zero.
@@ -64,7 +65,11 @@ class Target:
         """`elsewhere` counts the other scenes' points, scaled to this one's size."""
         self.shape = counts.shape
         self._counts, self._elsewhere = counts.ravel(), elsewhere.ravel()
-        self._density = density_of(counts, sigma).ravel()
+        self._sigma = sigma
+
+    @cached_property
+    def _density(self) -> np.ndarray:
+        return density_of(self._counts.reshape(self.shape), self._sigma).ravel()
 
     def score(self, grey: np.ndarray) -> FixationScores:
         """Scores a uint8 map, resized bilinearly if need be. Shuffled AUC needs other scenes."""

@@ -347,7 +347,7 @@ def _has_grey_levels(image: Image.Image) -> bool:
     """Whether a mask has flat areas between black and white, of which `mask_of` keeps only the
     brighter. JPEG's ringing and a soft edge are not flat.
     """
-    if not _is_plain_grey(image) and not is_grey(rgb_of(image)):
+    if image.mode == "1" or not (_is_plain_grey(image) or is_grey(rgb_of(image))):
         return False
     grey, window = _grey_of(image), np.ones((5, 5), np.uint8)
     if not cv2.hasNonZero(cv2.inRange(grey, 16, 239)):

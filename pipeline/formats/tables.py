@@ -211,9 +211,14 @@ def find_table(
     if unknown := chosen.keys() - usual.keys():
         raise InputError(f"{min(unknown)} is not one of {', '.join(usual)}")
 
+    usual_keys = {
+        column: [[_loose(part) for part in title.split("+")] for title in (column, *titles)]
+        for column, titles in usual.items()
+    }
+
     def fit(record: Record) -> tuple[int, ...]:
         number, cells = record
-        places = _find_places(cells, usual, chosen)
+        places = _find_places(cells, usual_keys, chosen)
         width = max(place for place, text in enumerate(cells) if text.strip())
         return len(places.keys() & chosen.keys()), len(places), width, -number
 
@@ -223,7 +228,7 @@ def find_table(
         raise InputError("the file is empty")
     number, cells = max(first, key=fit)
     header = [cell(cells, place) for place in range(len(cells))]
-    return Table(number, header, _find_places(header, usual, chosen), chosen, read, delimiter)
+    return Table(number, header, _find_places(header, usual_keys, chosen), chosen, read, delimiter)
 
 
 def with_endings(*words: str) -> list[str]:
@@ -253,9 +258,12 @@ def _joined(cells: list[str], places: tuple[int, ...]) -> str:
 
 
 def _find_places(
-    header: Sequence[str], usual: Mapping[str, Sequence[str]], chosen: Mapping[str, str]
+    header: Sequence[str], usual: Mapping[str, list[list[str]]], chosen: Mapping[str, str]
 ) -> Places:
-    """Finds our columns: by the user's choices first, then our own titles, then the usual ones."""
+    """Finds our columns: by the user's choices first, then our own titles, then the usual ones.
+
+    `usual` has each column's titles, as the `_loose` keys of their parts.
+    """
     exact: dict[str, int] = {}
     loose: dict[str, int] = {}
     for place, title in enumerate(header):
@@ -277,9 +285,9 @@ def _find_places(
     for column in others:
         take(column, [column], exact)
     for column in others:
-        for title in (column, *usual[column]):
-            keys = [_loose(part) for part in title.split("+")]
-            take(column, keys, loose)
+        for keys in usual[column]:
+            if keys[0] in loose:  # seldom true, and hundreds of rows are tried as the header
+                take(column, keys, loose)
     return found
 
 

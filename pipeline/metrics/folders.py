@@ -167,9 +167,8 @@ def score_pairs(
     """
     remarks = {} if remarks is None else remarks
     truths = [mask for mask, _ in pairing.scenes]
-    shapes = list(map(stored_shape, truths))
     by_method = zip(*(maps for _, maps in pairing.scenes), strict=True)
-    are_fixed = [has_fixed_size(maps, shapes) for maps in by_method]
+    are_fixed = [has_fixed_size(maps, map(stored_shape, truths)) for maps in by_method]
 
     def score(mask: Path, maps: list[Path]) -> list[Scores]:
         with file_errors(mask):
@@ -182,5 +181,5 @@ def score_pairs(
                 scores.append(truth.score(grey))
         return scores
 
-    threads = thread_count(max(map(math.prod, shapes), default=1))
+    threads = thread_count(math.prod(stored_shape(truths[0])))
     yield from in_threads(lambda scene: score(*scene), pairing.scenes, threads)

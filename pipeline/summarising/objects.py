@@ -6,7 +6,6 @@ then joined, so that a bed with its pillows and a patch that looked like a sofa 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import permutations
 
 import cv2
@@ -18,6 +17,7 @@ from scipy.spatial import KDTree
 from pipeline.backbones.dinov2 import resized
 from pipeline.methods.plus.room import Room
 from pipeline.methods.plus.view import CELLS, View
+from pipeline.parallel import cached_property
 from pipeline.summarising.classes import CARRIED, NAMES, SHELL, STATIONARY, is_among
 
 # Neighbouring cells whose depths differ by more than this share lie on different things.

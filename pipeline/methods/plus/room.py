@@ -1,12 +1,12 @@
 """Which way is up, where the floor is, and what stands on what."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import maximum_filter
 
 from pipeline.methods.plus.view import View
+from pipeline.parallel import cached_property
 
 _PLAN_CELL_M = 0.08
 _MOST_PLAN_CELLS = 256

@@ -13,6 +13,7 @@ from pipeline.formats.folders import name_of, notes_on, require_pictures, some_o
 from pipeline.formats.pairing import pair_folder
 from pipeline.formats.pictures import MaskValues, encode_png, read_mask_with_remark, size_in_words
 from pipeline.formats.problems import file_errors
+from pipeline.parallel import in_threads, thread_count
 from saliency_web.management.plain_command import PlainCommand
 from saliency_web.management.scene_options import add_mask_option
 
@@ -49,15 +50,18 @@ class Command(PlainCommand):
             raise InputError("a folder is given twice: each annotator and --out need their own")
         scenes = _masks_by_scene(folders, options["partial"])
 
+        def vote(paths: list[Path]) -> tuple[bytes, dict[str, str]]:
+            masks, remarks = _read_alike(paths, options["masks"])
+            return encode_png(consensus(masks, min_votes)), remarks
+
+        too_few = [name for name, paths in scenes.items() if len(paths) < min_votes]
+        scenes = {name: paths for name, paths in scenes.items() if len(paths) >= min_votes}
         # Nothing is written until every mask has been read.
-        agreed, too_few = {}, []
-        remarks: dict[str, str] = {}
-        for name, paths in tqdm(scenes.items(), unit="scene", disable=None):
-            if len(paths) < min_votes:
-                too_few.append(name)
-            else:
-                votes = _read_alike(paths, options["masks"], remarks)
-                agreed[name] = encode_png(consensus(votes, min_votes))
+        agreed, remarks = {}, {}
+        voted = in_threads(vote, scenes.values(), thread_count())
+        for name, (png, own) in zip(tqdm(scenes, unit="scene", disable=None), voted, strict=True):
+            agreed[name] = png
+            remarks |= own
         for note in notes_on(remarks):
             self.stderr.write(note)
         if too_few:
@@ -94,10 +98,10 @@ def _masks_by_scene(annotators: list[Path], is_partial: bool) -> dict[str, list[
 
 
 def _read_alike(
-    paths: list[Path], values: MaskValues | None, remarks: dict[str, str]
-) -> list[np.ndarray]:
-    """Reads masks that must have one size, and notes in `remarks` how each was read."""
-    masks = []
+    paths: list[Path], values: MaskValues | None
+) -> tuple[list[np.ndarray], dict[str, str]]:
+    """Reads masks that must have one size. Returns them, and a remark on how each was read."""
+    masks, remarks = [], {}
     for path in paths:
         with file_errors(path):
             mask, remarks[str(path)] = read_mask_with_remark(path, values)
@@ -107,4 +111,4 @@ def _read_alike(
                     f"the mask is {size_in_words(masks[-1])} "
                     f"but {paths[0]} is {size_in_words(masks[0])}"
                 )
-    return masks
+    return masks, remarks

@@ -5,8 +5,6 @@ from typing import Any
 
 from tqdm import tqdm
 
-from pipeline.attention import metrics as fixation_metrics
-from pipeline.attention.folders import mean_scores, pair_fixations, score_fixations
 from pipeline.errors import InputError
 from pipeline.metrics.dataset import METRICS
 from pipeline.metrics.folders import find_benchmark
@@ -101,6 +99,10 @@ class Command(PlainCommand):
                 self.stdout.write(f"{key:<{width}} {shown}")
 
     def _against_fixations(self, options: dict[str, Any]) -> list[FolderScores]:
+        # Imported here, so that scoring against masks need not wait for the readers of tables.
+        from pipeline.attention import metrics as fixation_metrics
+        from pipeline.attention.folders import mean_scores, pair_fixations, score_fixations
+
         for option in ("profile", "masks", "columns", "out"):
             if options[option]:
                 raise InputError(f"--{option} goes with --truth, not with --fixations")
