@@ -1,129 +1,131 @@
-"""Times the dashboards at 10,000 scenes x 20 methods: python -m benchmarks.dashboards
+"""Times the pages of a large project beside a small one's: python -m benchmarks.dashboards
 
-Pages are fetched over HTTP from the real site, beside its workers. No peer has such pages.
+Pages are fetched in this process, so that no time for the network flatters a ratio. This process
+also does the jobs, between the timed views, except for the one that computes human agreement.
 """
 
+import argparse
+import gc
+import math
 import sys
 import tempfile
-import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import django
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
 
-from benchmarks.serving import site, use_data_folder
-from benchmarks.signing_in import signed_in_opener
+from benchmarks.serving import use_data_folder
+from benchmarks.timing import Case, report
 
-SCENES, FEW_SCENES, ANSWERS, REPEATS = 10_000, 200, 5, 7
-MOST_SECONDS = 0.5
-PAGES = {"leaderboard": "", "curves": "curves/", "explorer": "gallery/?order=worst&page=3"}
-ROW = "{:<12} {:>14} {:>20} {:>22}"
+FEW_SCENES, REPEATS = 200, 5
+PAGES = {"ranking": "", "curves": "curves/", "explorer": "gallery/?order=worst&page=3"}
 
 
 def main() -> int:
-    with tempfile.TemporaryDirectory() as data:
-        use_data_folder(Path(data))
+    parser = argparse.ArgumentParser(description="Times the dashboard and a rating study's page.")
+    parser.add_argument("--scenes", type=int, default=10_000, help="of the large project")
+    parser.add_argument("--keep", type=Path, help="a folder to keep the projects in for next time")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        use_data_folder(options.keep or Path(temporary))
         django.setup()
-        from benchmarks.large_project import make_pool, make_project
+        from evaluation.results import statistics_cache
+        from saliency_web.accounts.credentials import account
         from saliency_web.server.startup import prepare_site
 
+        # On a busy machine a page would leave some of its work to a worker, where it is not timed.
+        statistics_cache.PATIENCE_SECONDS = math.inf
         prepare_site()
-        print(f"Writing {SCENES:,} scenes x 20 methods, about 2.5 GB", file=sys.stderr)
-        pool = make_pool()
-        projects = [
-            make_project(pool, count, ANSWERS * len(PAGES)) for count in (FEW_SCENES, SCENES)
-        ]
-        with site() as link:
-            return measure(link, *projects)
+        small, large = _projects(FEW_SCENES, options.scenes)
+        client = Client(SERVER_NAME="localhost")
+        client.force_login(account())
+        client.get("/")
+        gc.freeze()  # as the site does
+        return report(cases(client, small, large))
 
 
-def measure(link: str, small: Any, large: Any) -> int:
-    browser = signed_in_opener(link)
+def cases(client: Client, small: Any, large: Any) -> Iterator[Case]:
+    def view(address: str) -> int:
+        """Fetches a page, and returns its number of queries."""
+        with CaptureQueriesContext(connection) as queries:
+            page = client.get(address)
+        assert page.status_code == 200, address
+        # A page that is quick because it has no scores does not count.
+        assert b"Computing statistics" not in page.content, address
+        return len(queries)
 
-    def fetch(page: str, project: Any = large) -> str:
-        address = f"{link.split('/sign-in/')[0]}/projects/{project.pk}/{PAGES[page]}"
-        return browser.open(address).read().decode()
-
-    def wait_until_idle(project: Any) -> None:
-        for page in PAGES:
-            fetch(page, project)
-        _wait(lambda: _is_idle(project))
-
-    started = time.perf_counter()
-    _wait(lambda: _is_idle(large) and "on its way" not in fetch("leaderboard"))
-    print(f"From the site's start until intervals and tests: {time.perf_counter() - started:.0f} s")
-    for project in (small, large, small, large):
-        wait_until_idle(project)
-    print(ROW.format("page", "median", "after a new answer", f"queries, {FEW_SCENES} / {SCENES:,}"))
-    missed, rescored = [], set()
-    for page in PAGES:
-        queries = [_queries(project, page) for project in (small, large)]
-        steady = median(_timed(fetch, page) for _ in range(REPEATS))
-        fresh = []
-        for _ in range(ANSWERS):
-            rescored.add(_answer(large))
-            fresh.append(_timed(fetch, page))
-            wait_until_idle(large)
-        times = (f"{1000 * seconds:.0f} ms" for seconds in (steady, median(fresh)))
-        print(ROW.format(page, *times, "{} / {}".format(*queries)), flush=True)
-        if max(steady, median(fresh)) >= MOST_SECONDS or queries[1] > queries[0]:
-            missed.append(page)
-    print(f"Scenes scored again after an answer: {', '.join(map(str, sorted(rescored)))}")
-    if rescored != {1}:
-        missed.append("re-scoring")
-    goal = f"each page under {MOST_SECONDS} s, no more queries than at {FEW_SCENES} scenes"
-    print(f"MISSED by {', '.join(missed)}: {goal}" if missed else f"Met: {goal}")
-    return int(bool(missed))
+    views = {
+        name: [partial(view, project.get_absolute_url() + page) for project in (large, small)]
+        for name, page in PAGES.items()
+    }
+    for first_view in chain(*views.values()):
+        first_view()
+    _do_jobs(but=["rescore"])
+    peer = f"itself at {FEW_SCENES} scenes"
+    for name, (ours, theirs) in views.items():
+        yield Case(f"{name}, {large.name}", ours, peer, theirs, at_most=2, repeats=REPEATS)
+        assert ours() <= theirs(), f"{name} makes more queries in the large project"
+    answers = partial(_new_answer, large), partial(_new_answer, small)
+    for name, (ours, theirs) in views.items():
+        yield Case(f"{name} after a new answer", ours, peer, theirs, 2, REPEATS, set_up=answers)
+    study = small.studies.get(kind="rating").specific
+    page, set_up = partial(view, study.get_absolute_url()), (None, partial(_new_vote, study))
+    yield Case("a rating study's page", page, "itself after a new vote", page, 0.1, REPEATS, set_up)
 
 
-def _timed(fetch: Callable[[str], str], page: str) -> float:
-    started = time.perf_counter()
-    shown = fetch(page)
-    seconds = time.perf_counter() - started
-    # A page that is quick because it has no scores does not count.
-    return seconds if "Computing statistics" not in shown else float("inf")
+def _projects(*sizes: int) -> list[Any]:
+    from annotation.models import Project
+    from benchmarks.large_project import make_pool, make_project
+
+    kept = [Project.objects.filter(name=f"{size} scenes").first() for size in sizes]
+    if all(kept):
+        return kept
+    print(f"Writing {sizes[-1]:,} scenes x 20 methods, about 250 kB a scene", file=sys.stderr)
+    pool = make_pool()
+    return [found or make_project(pool, size) for found, size in zip(kept, sizes, strict=True)]
 
 
-def _answer(project: Any) -> int:
-    """Completes a scene with outlines that change its mask. Gives how many scenes were scored."""
+def _new_answer(project: Any) -> None:
+    """Corrects an answer so that its mask changes, and has that scene scored again."""
+    from annotation.models import Marking
     from annotation.studies.marking.answers import submit_marking
     from evaluation.models import Score
 
-    truth = project.studies.get(kind="marking").specific.truths.filter(state="provisional").first()
-    person = truth.study.participants.first()
+    old = Marking.objects.filter(participant__study__project=project).latest("id")
+    side = 46 if old.regions[0]["points"][1] != [46, 46] else 47
+    regions = [{"tool": "box", "points": [[0, 0], [side, side]]}]
     last = Score.objects.latest("id").pk
-    regions = [{"tool": "box", "points": [[0, 0], [40, 40]]}]
-    submit_marking(person, key=uuid.uuid4(), item=truth.scene_id, regions=regions)
-    _wait(lambda: _is_idle(project))
-    return Score.objects.filter(pk__gt=last).values("scene").distinct().count()
+    person, key = old.participant, uuid.uuid4()
+    submit_marking(person, key=key, item=old.scene_id, regions=regions, replaces=old.key)
+    _do_jobs(but=["rescore", "statistics"])
+    scored = Score.objects.filter(pk__gt=last).values_list("scene", flat=True)
+    assert set(scored) == {old.scene_id}, "an answer must have its own scene scored, and no other"
 
 
-def _queries(project: Any, page: str) -> int:
-    from django.db import connection
-    from django.test import Client
-    from django.test.utils import CaptureQueriesContext
+def _new_vote(study: Any) -> None:
+    from annotation.models import Vote
+    from annotation.studies.rating.answers import submit_vote
 
-    from saliency_web.accounts.credentials import account
-
-    client = Client(SERVER_NAME="localhost")
-    client.force_login(account())
-    with CaptureQueriesContext(connection) as captured:
-        assert client.get(f"/projects/{project.pk}/{PAGES[page]}").status_code == 200
-    return len(captured)
+    old = study.answers(Vote).latest("id")
+    answer = {"item": old.stimulus_id, "score": old.score % 5 + 1, "replaces": old.key}
+    submit_vote(old.participant, key=uuid.uuid4(), **answer)
 
 
-def _is_idle(project: Any) -> bool:
-    """Whether no job is active but background scoring, which is slow on such a project."""
-    assert not project.jobs.filter(state="failed"), project.jobs.filter(state="failed")[0].message
-    return not project.jobs.filter(state__in=["queued", "running"]).exclude(kind="rescore").exists()
+def _do_jobs(but: list[str]) -> None:
+    from annotation.jobs.worker import perform
+    from annotation.models import Job
 
-
-def _wait(condition: Callable[[], bool]) -> None:
-    while not condition():
-        time.sleep(0.2)
+    waiting = Job.objects.filter(state=Job.State.QUEUED).exclude(kind__in=but).order_by("id")
+    while job := waiting.first():
+        perform(job.pk)
+    assert not (failed := Job.objects.filter(state=Job.State.FAILED).first()), failed.message
 
 
 if __name__ == "__main__":

@@ -66,8 +66,8 @@ def make_pool() -> list[Sample]:
 
 
 @transaction.atomic
-def make_project(pool: list[Sample], count: int, unfinished: int) -> Project:
-    """Three simulated annotators have marked every scene, but for one answer on the first few."""
+def make_project(pool: list[Sample], count: int) -> Project:
+    """Three simulated annotators have marked every scene."""
     project = create_project(account(), name=f"{count} scenes")
     random, picture = np.random.default_rng(1), np.zeros((HEIGHT, WIDTH, 3), np.uint8)
     shared = dict.fromkeys(("rgb", "thumbnail"), blobs.store_picture(picture))
@@ -90,13 +90,13 @@ def make_project(pool: list[Sample], count: int, unfinished: int) -> Project:
         SceneLandmarks(scene=scene, points=random.bytes(1120)) for scene in scenes
     )
     samples = {scene: pool[number % POOL] for number, scene in enumerate(scenes)}
-    _mark(project, samples, unfinished)
+    _mark(project, samples)
     runs = _run(project, samples)
     _rate(project, dict(list(samples.items())[-RATED_SCENES:]), runs[:RATED_RUNS])
     return project
 
 
-def _mark(project: Project, samples: dict[Scene, Sample], unfinished: int) -> None:
+def _mark(project: Project, samples: dict[Scene, Sample]) -> None:
     settings: dict[str, Any] = {
         "project": project,
         "kind": "marking",
@@ -106,10 +106,10 @@ def _mark(project: Project, samples: dict[Scene, Sample], unfinished: int) -> No
     study = create_study(
         MarkingStudy, len(samples), annotators=3, min_votes=1, simulated=True, **settings
     )
-    for place, person in enumerate(study.participants.all()):
+    for person in study.participants.all():
         Marking.objects.bulk_create(
             Marking(participant=person, key=uuid.uuid4(), scene=scene, regions=sample.regions)
-            for scene, sample in list(samples.items())[unfinished * (place == 0) :]
+            for scene, sample in samples.items()
         )
     refresh_truth(study.pk)
     for scene, sample in samples.items():

@@ -16,7 +16,10 @@ _ROW = "{:<42} {:>17}  {:<28} {:>17}  {:<16} {:<16} {:<16} {}"
 
 @dataclass(frozen=True)
 class Case:
-    """`at_most` is the target for our time over the peer's: 0.1 asks for ten times as fast."""
+    """`at_most` is the target for our time over the peer's: 0.1 asks for ten times as fast.
+
+    `set_up` may hold work to do, untimed, before each of our calls and before each of the peer's.
+    """
 
     name: str
     ours: Callable[[], object]
@@ -24,6 +27,7 @@ class Case:
     peer: Callable[[], object]
     at_most: float
     repeats: int = 7
+    set_up: tuple[Callable[[], object] | None, Callable[[], object] | None] = None, None
 
 
 class Seconds(NamedTuple):
@@ -53,7 +57,8 @@ def measure(case: Case) -> tuple[Seconds, Seconds]:
 
     They take turns, so that other load on the machine slows both alike.
     """
-    rounds = [(_seconds(case.ours), _seconds(case.peer)) for _ in range(case.repeats + 1)]
+    sides = case.ours, case.peer
+    rounds = [list(map(_seconds, sides, case.set_up)) for _ in range(case.repeats + 1)]
     ours, peer = zip(*rounds[1:], strict=True)
     return _medians(ours), _medians(peer)
 
@@ -85,7 +90,9 @@ def _now() -> Seconds:
     return Seconds(time.perf_counter(), time.process_time() + children.ru_utime + children.ru_stime)
 
 
-def _seconds(work: Callable[[], object]) -> Seconds:
+def _seconds(work: Callable[[], object], set_up: Callable[[], object] | None = None) -> Seconds:
+    if set_up:
+        set_up()
     start = _now()
     work()
     end = _now()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from django.http import Http404
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
@@ -12,12 +13,12 @@ from rest_framework.response import Response
 from annotation.core.api import OwnedView, picture_schema, send_picture
 from annotation.jobs.api import JobSerializer
 from annotation.models import Upload
-from evaluation.inspection.comparison import compare
 from evaluation.models import Run, SaliencyMap
 from evaluation.models.runs import UPLOADED
-from evaluation.results.truth_sources import source_named
+from evaluation.results.matrix import ResultMatrix
+from evaluation.results.statistics_cache import StatisticsCache, retry_stale_reads
+from evaluation.results.truth_sources import TruthSource, source_named
 from evaluation.runs.api import RunSerializer, TruthChoice
-from evaluation.runs.configuration import Outputs
 from evaluation.runs.editing import TrainedOnField
 from evaluation.runs.files import load_map
 from evaluation.runs.uploaded_maps import MAPS, MAX_NAME_LENGTH, accept_maps, start_pairing
@@ -39,24 +40,29 @@ class Maps(OwnedView):
     @extend_schema(parameters=[TruthChoice], responses=MapSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """The run's map of each scene, and its scores there."""
-        project = self.subject.project
-        outputs = Outputs(project, [self.subject])
-        source = source_named(project, self.validated(TruthChoice)["truth"])
-        maps = [
-            {
-                "scene": row.scene.pk,
-                "name": row.scene.full_name,
-                "picture": reverse("api:map", args=[found.map.pk])
-                if found.map and found.picture
-                else None,
-                "absence": found.absence,
-                "scores": result.scores,
-            }
-            for row in compare(outputs, outputs.scenes, source)
-            for result in row.results
-            for found in [result.output]
-        ]
-        return Response(maps)
+        source = source_named(self.subject.project, self.validated(TruthChoice)["truth"])
+        return Response(retry_stale_reads(lambda: _maps_of(self.subject, source)))
+
+
+def _maps_of(run: Run, source: TruthSource | None) -> list[dict[str, Any]]:
+    matrix = ResultMatrix(StatisticsCache(run.project), [run], source)
+    if run not in matrix.states:
+        return []
+    maps, scores = (matrix.entry(run, field).tolist() for field in ("map", "score"))
+    table = np.column_stack([matrix.entry(run, key) for key in matrix.profile.metrics])
+    values, absent = np.where(np.isnan(table), None, table).tolist(), matrix.missing_maps([run])
+    return [
+        {
+            "scene": scene.pk,
+            "name": scene.full_name,
+            "picture": None if scene.pk in absent else reverse("api:map", args=[maps[place]]),
+            "absence": matrix.absence(run, place) if scene.pk in absent else "",
+            "scores": dict(zip(matrix.profile.metrics, values[place], strict=True))
+            if scores[place]
+            else {},
+        }
+        for place, scene in enumerate(matrix.scenes)
+    ]
 
 
 class MapPicture(OwnedView):

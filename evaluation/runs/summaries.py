@@ -21,6 +21,8 @@ from evaluation.results.truth_sources import source_named
 from evaluation.runs.configuration import MapState
 from evaluation.runs.files import load_map
 from pipeline.errors import InputError
+from pipeline.formats.pictures import encode_png
+from pipeline.parallel import in_threads, thread_count
 from pipeline.summary import Rule, summarise_picture
 
 EQUAL_AREAS = "equal areas of "
@@ -110,26 +112,37 @@ def render_stimuli(
     source = source_named(project, None)
     complete = source.truths.filter(state=GroundTruth.State.COMPLETE) if source else ()
     masks = {truth.scene_id: truth.mask for truth in complete if truth.salient_share}
-    stimuli = []
     scenes = [scene for scene in project.scenes.all() if str(scene.pk) in maps]
-    for scene in progress.track(scenes, "Making summaries"):
+
+    def render(scene: Scene) -> tuple[list[bytes], dict[str, bytes]]:
+        """Returns the PNG files of a scene's summaries and checks. It uses no database."""
         rgb = blobs.load_picture(scene.rgb)
+        greys = (load_map(name, scene) for name in maps[str(scene.pk)].values())
+        checks = _obvious_cases(scene, masks.get(scene.pk))
+        return (
+            [encode_png(summarise_picture(rgb, grey, rule, share)) for grey in greys],
+            {check: encode_png(rgb * kept[..., None]) for check, kept in checks.items()},
+        )
+
+    stimuli = []
+    threads = thread_count(max((scene.width * scene.height for scene in scenes), default=1))
+    for scene, (summaries, checks) in zip(
+        progress.track(scenes, "Making summaries"), in_threads(render, scenes, threads), strict=True
+    ):
         make = partial(Stimulus, study_id=study_id, scene=scene)
-        summaries = [
+        own = [
             {
-                "condition": condition,
+                "condition": label,
                 "source": grey,
                 "rule": wording,
-                "picture": blobs.store_picture(
-                    summarise_picture(rgb, load_map(grey, scene), rule, share)
-                ),
+                "picture": blobs.store(png, "png"),
             }
-            for condition, grey in maps[str(scene.pk)].items()
+            for (label, grey), png in zip(maps[str(scene.pk)].items(), summaries, strict=True)
         ]
         for role in (Stimulus.Role.SUMMARY, Stimulus.Role.REPEAT):
-            stimuli += [make(role=role, **fields) for fields in summaries]
-        for check, kept in _obvious_cases(scene, masks.get(scene.pk)).items():
-            stimuli.append(make(role=check, picture=blobs.store_picture(rgb * kept[..., None])))
+            stimuli += [make(role=role, **fields) for fields in own]
+        for check, png in checks.items():
+            stimuli.append(make(role=check, picture=blobs.store(png, "png")))
     with transaction.atomic():  # all at once, so that no viewer starts on part of the study
         if project.studies.filter(pk=study_id).exists():
             Stimulus.objects.bulk_create(stimuli, ignore_conflicts=True)
