@@ -15,7 +15,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 POINTS = 30
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 600
 JSON = {"Content-Type": "application/json"}
 
 

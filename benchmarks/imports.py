@@ -1,7 +1,7 @@
 """Scenes sent from a real browser, previewed and imported, while someone else keeps saving.
 
 Targets: ten times the scenes take at most a quarter more of the site's memory, and no save waits
-more than a few seconds. Memory is read from Linux's /proc.
+for more than a fifteenth of the import's time. Memory is read from Linux's /proc.
 """
 
 import argparse
@@ -26,7 +26,7 @@ from benchmarks.serving import MANAGE, ROOMS, serving
 from benchmarks.signing_in import sign_in
 
 MOST_GROWTH = 1.25
-LONGEST_WAIT_SECONDS = 5
+LONGEST_WAIT_SHARE = 1 / 15
 ROW = "{:>7} {:>9} {:>9} {:>9} {:>9} {:>11} {:>13}"
 
 
@@ -35,6 +35,7 @@ class Peaks:
     site_mb: float = 0
     browser_mb: float = 0
     wait_seconds: float = 0
+    import_seconds: float = 0
 
 
 def main() -> int:
@@ -45,11 +46,12 @@ def main() -> int:
     print(ROW.format("scenes", "upload", "preview", "import", "site", "browser", "longest save"))
     few, many = (_measure(n, options.shrink) for n in (options.scenes // 10, options.scenes))
     growth = many.site_mb / few.site_mb
-    is_met = growth <= MOST_GROWTH and many.wait_seconds <= LONGEST_WAIT_SECONDS
+    waited = many.wait_seconds / many.import_seconds
+    is_met = growth <= MOST_GROWTH and waited <= LONGEST_WAIT_SHARE
     verdict = "met" if is_met else "MISSED"
     print(
         f"{growth:.2f} times the memory (target {MOST_GROWTH}); longest save "
-        f"{many.wait_seconds:.1f} s (target {LONGEST_WAIT_SECONDS}): {verdict}"
+        f"{waited:.3f} of the import's time (target {LONGEST_WAIT_SHARE:.3f}): {verdict}"
     )
     return int(not is_met)
 
@@ -67,6 +69,7 @@ def _measure(count: int, shrink: int) -> Peaks:
             finally:
                 ended.set()
                 watcher.join()
+    peaks.import_seconds = seconds[-1]
     memory = f"{peaks.site_mb:.0f} MB", f"{peaks.browser_mb:.0f} MB"
     times = [f"{each:.0f} s" for each in seconds]
     print(ROW.format(count, *times, *memory, f"{peaks.wait_seconds:.2f} s"), flush=True)

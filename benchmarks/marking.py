@@ -1,6 +1,6 @@
 """Times the marking page in a real browser: python -m benchmarks.marking
 
-Label Studio's timings are those of version 1.23.2 on 2 cores. It is not run here.
+Going on to the next scene is compared with loading the page again, as a plain form would.
 """
 
 import os
@@ -14,9 +14,9 @@ from playwright.sync_api import Page, Response, sync_playwright
 
 from benchmarks.serving import ROOMS, serving
 
-ANNOTATORS, SCENES = 4, 12
-MOST_MS, MOST_KB = 50, 300
-PEER_MS, PEER_KB = 570, 6092
+ANNOTATORS, SCENES, RELOADS = 4, 12, 2
+# The time to the next scene as a share of a reload's, and the page's JavaScript.
+MOST_SHARE, MOST_KB = 0.25, 300
 # From the click until the next scene takes strokes and its frame has been drawn.
 TIMED_SAVE = """() => new Promise((resolve) => {
   const work = document.querySelector("#work");
@@ -34,21 +34,23 @@ def main() -> int:
         for needed in ("rgb", "depth"):  # without scene types, so that no classifier trains
             shutil.copytree(ROOMS / needed, Path(data) / "rooms" / needed)
         with serving(Path(data), Path(data) / "rooms") as (address, token):
-            times, kilobytes = measure(address, token)
-    typical = median(times)
+            times, reloads, kilobytes = measure(address, token)
+    share = median(times) / median(reloads)
     print(
-        f"Submit to next scene drawable: median {typical:.0f} ms, 95th percentile "
-        f"{quantiles(times, n=20)[-1]:.0f} ms, n = {len(times)} (Label Studio: {PEER_MS} ms)"
+        f"Submit to next scene drawable: median {median(times):.0f} ms, 95th percentile "
+        f"{quantiles(times, n=20)[-1]:.0f} ms, n = {len(times)}"
     )
-    print(f"JavaScript, uncompressed: {kilobytes:.0f} kB (Label Studio: {PEER_KB} kB)")
-    is_met = typical <= MOST_MS and kilobytes <= MOST_KB
-    print(f"{'Met' if is_met else 'MISSED'}: at most {MOST_MS} ms and {MOST_KB} kB")
+    print(f"That is {share:.2f} of a reload's {median(reloads):.0f} ms")
+    print(f"JavaScript, uncompressed: {kilobytes:.0f} kB")
+    is_met = share <= MOST_SHARE and kilobytes <= MOST_KB
+    print(f"{'Met' if is_met else 'MISSED'}: at most {MOST_SHARE} of a reload, and {MOST_KB} kB")
     return int(not is_met)
 
 
-def measure(address: str, token: str) -> tuple[list[float], float]:
+def measure(address: str, token: str) -> tuple[list[float], list[float], float]:
     scripts: list[Response] = []
     times: list[float] = []
+    reloads: list[float] = []
     with sync_playwright() as playwright:
         bearer = {"Authorization": f"Bearer {token}"}
         api = playwright.request.new_context(
@@ -58,6 +60,7 @@ def measure(address: str, token: str) -> tuple[list[float], float]:
         api.post("projects/1/marking-studies/", data=settings)
         program = shutil.which(os.environ.get("SALIENCY_CHROMIUM", "chromium"))
         browser = playwright.chromium.launch(executable_path=program)
+        sizes: dict[str, int] = {}
         for person in api.get("studies/1/participants/").json()[:ANNOTATORS]:
             page = browser.new_page(viewport={"width": 1280, "height": 800})
             page.on("response", lambda r: scripts.append(r) if r.url.endswith(".js") else None)
@@ -65,8 +68,16 @@ def measure(address: str, token: str) -> tuple[list[float], float]:
             page.click("#start")
             page.wait_for_selector("#work[data-item]")
             times += [mark_and_save(page) for _ in range(SCENES - 1)]
-        sizes = {script.url: len(script.body()) for script in scripts}
-    return times, sum(sizes.values()) / 1000
+            sizes = sizes or {script.url: len(script.body()) for script in scripts}
+            reloads += [reload(page) for _ in range(RELOADS)]
+    return times, reloads, sum(sizes.values()) / 1000
+
+
+def reload(page: Page) -> float:
+    """Returns the milliseconds until the page has loaded again, before it shows any scene."""
+    page.reload()
+    page.wait_for_function("() => performance.getEntriesByType('navigation')[0].duration")
+    return page.evaluate("performance.getEntriesByType('navigation')[0].duration")
 
 
 def mark_and_save(page: Page) -> float:

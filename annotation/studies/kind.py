@@ -13,10 +13,13 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest
+from django.template.loader import render_to_string
 from django.templatetags.static import static
 from django.urls import reverse
+from django.utils import timezone
 from rest_framework.serializers import ModelSerializer
 
+from annotation.core.access import can_edit
 from annotation.core.revisions import Memory, study_revision
 from annotation.models import Participant, Scene, Study
 from annotation.studies import quality
@@ -98,14 +101,26 @@ class Kind(Generic[Own]):
 
     @cached_property
     def revision(self) -> object:
-        return study_revision(self.study)
+        """A value that changes with anything about the study, also when a lease runs out."""
+        present = self.study.participants.filter(held_until__gt=timezone.now())
+        return study_revision(self.study), present.count()
 
-    def remembered(self, name: Hashable, make: Callable[[], Value], key: object = None) -> Value:
-        """Returns `make()`, which this process keeps until anything about the study changes.
+    def remembered(self, name: Hashable, make: Callable[[], Value]) -> Value:
+        """Returns `make()`, which this process keeps until the study's revision changes."""
+        return _results.get((self.study.pk, name), self.revision, make)
 
-        `key` must cover whatever else the result depends on.
+    def rendered(
+        self, request: HttpRequest, template: str, context: Callable[[], dict[str, Any]]
+    ) -> str:
+        """Returns a large part of the study's page, which is polled and seldom changes.
+
+        Apart from the study, it may depend only on the address and on `can_edit`.
         """
-        return _results.get((self.study.pk, name), (self.revision, key), make)
+        may_edit = can_edit(self.study.project_id, request.user)
+        return self.remembered(
+            (template, may_edit, request.build_absolute_uri()),
+            lambda: render_to_string(template, context() | {"can_edit": may_edit}, request),
+        )
 
     def items(
         self, person: Participant, scenes: list[Scene], done: Collection[int]

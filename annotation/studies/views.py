@@ -1,5 +1,7 @@
 """The researchers' page of a study of any kind."""
 
+from typing import Any
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from rest_framework.serializers import ModelSerializer
@@ -42,7 +44,15 @@ def study_page(request: HttpRequest, pk: int, kind_name: str) -> HttpResponse:
     everyone = [record.participant for record in progress.records]
     people = [p for p in everyone if not (p.exclusion_reason or p.withheld in REJECTED)]
     allowed = study.open_places + sum(not person.came_by_open_link for person in people)
-    listed = Paginator(progress.records, PEOPLE_PER_PAGE).get_page(request.GET.get("people"))
+    share = min(scene_count, study.scenes_per_person or scene_count)
+    own = kind.page_context(request)
+
+    def people_table() -> dict[str, Any]:
+        listed = Paginator(progress.records, PEOPLE_PER_PAGE).get_page(request.GET.get("people"))
+        rows = [(r, request.build_absolute_uri(r.participant.get_absolute_url())) for r in listed]
+        shared = {"study": study, "kind": kind, "share": share}
+        return own | shared | {"people_page": listed, "people": rows}
+
     return project_page(
         request,
         f"studies/{study.kind}/study.html",
@@ -56,13 +66,12 @@ def study_page(request: HttpRequest, pk: int, kind_name: str) -> HttpResponse:
         progress=progress,
         scene_count=scene_count,
         chosen_by=SceneFilter.of(study.scene_filter or {}),
-        share=min(scene_count, study.scenes_per_person or scene_count),
+        share=share,
         counted=sum(count * scenes for count, scenes in enumerate(progress.coverage)),
         needed=scene_count * study.people_per_scene,
         people_needed=study.people_needed(scene_count),
         people_allowed=allowed,
-        people_page=listed,
-        people=[(r, request.build_absolute_uri(r.participant.get_absolute_url())) for r in listed],
+        people_table=kind.rendered(request, "studies/_people.html", people_table),
         open_link=open_link,
         prolific_link=open_link + prolific.QUERY,
         private_links=_private_links(request, everyone),
@@ -72,7 +81,7 @@ def study_page(request: HttpRequest, pk: int, kind_name: str) -> HttpResponse:
         questionnaire_totals=totals(study, filter(None, (p.demographics for p in people))).items(),
         is_everyone_through=sum(person.has_finished for person in people) >= allowed,
         places_taken=places_taken(study).count(),
-        **kind.page_context(request),
+        **own,
     )
 
 

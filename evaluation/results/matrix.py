@@ -190,8 +190,8 @@ class ResultMatrix:
             elif is_trained and not whole.has_landmarks:  # a lost picture may yet come back
                 yield run, expect()
             else:
-                groups = [model.groups for model in run.trained_models.all() if run.training]
-                inputs = own.keys, bool(own.configurations), run.scene_ids, groups
+                models = [(m.file, m.groups) for m in run.trained_models.all() if run.training]
+                inputs = own.keys, len(own.configurations), run.parameters, run.scene_ids, models
                 yield run, whole.expected.get(run.pk, inputs, expect)
 
     def _find_landmarks(self, whole: ProjectScenes, can_wait: bool) -> bool:

@@ -7,7 +7,6 @@ from statistics import median
 from typing import Any
 
 from django.db.models import Exists, OuterRef
-from django.utils import timezone
 
 from annotation.models import Answer, Refusal
 from annotation.studies import counting
@@ -26,9 +25,7 @@ class Monitor:
 
 def monitor(kind: Kind[Any]) -> Monitor:
     """Returns the study's coverage and timing, with a record for each participant."""
-    # A lease runs out without any change to the database, and a flag can depend on that.
-    present = kind.study.participants.filter(held_until__gt=timezone.now())
-    return kind.remembered("monitor", lambda: _read(kind), present.count())
+    return kind.remembered("monitor", lambda: _read(kind))
 
 
 def _read(kind: Kind[Any]) -> Monitor:

@@ -2,12 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest
-from django.template.loader import render_to_string
 from django.templatetags.static import static
 from django.urls import reverse
 
@@ -98,11 +97,8 @@ class RatingKind(Kind[RatingStudy]):
         ]
 
     def page_context(self, request: HttpRequest) -> dict[str, Any]:
-        # The page is polled, and rendering its hundreds of summaries takes most of its time.
-        def render() -> str:
-            return render_to_string("studies/rating/_results.html", self._results(request), request)
-
-        return {"results": self.remembered(("results", request.GET.urlencode()), render)}
+        results = partial(self._results, request)
+        return {"results": self.rendered(request, "studies/rating/_results.html", results)}
 
     def _results(self, request: HttpRequest) -> dict[str, Any]:
         study, page = self.study, self.page_of_scenes(request)

@@ -9,10 +9,10 @@ import pytest
 from django.utils import timezone
 
 from annotation.core import revisions
-from annotation.models import GroundTruth, Participant, Pointing, Scene, Vote
+from annotation.models import GroundTruth, Membership, Participant, Pointing, Scene, Vote
 from annotation.studies.task.answers import record_refusal
 from evaluation.models import Memo, Run, SaliencyMap, Score
-from tests.support.client import finish_jobs
+from tests.support.client import Api, finish_jobs
 from tests.support.rooms import NAMES, box
 
 
@@ -115,3 +115,22 @@ def test_a_marking_studys_page_shows_agreement_once_the_worker_has_it(project, f
         "their mask": finish_jobs,
     }
     follows(project, [f"/marking-studies/{study}/"], changes)
+
+
+def test_a_reader_never_gets_the_table_of_people_that_was_kept_for_a_researcher(project):
+    study, (person,) = project.study("marking", annotators=1, min_votes=1)
+    project.api.patch(f"participants/{person.id}", label="Zelinda")
+    reader, page = Api("reader"), f"/marking-studies/{study}/"
+    Membership.objects.create(project_id=project.id, user=reader.user, role="reader")
+    for api, is_shown in ((project.api, True), (reader, False), (project.api, True)):
+        shown = api.page(page)
+        assert ["Zelinda" in shown, person.token in shown] == [is_shown] * 2
+
+
+def test_a_lease_that_runs_out_shows_without_any_write(project, monkeypatch):
+    study, (person,) = project.study("marking", annotators=1, min_votes=1)
+    assert person.items
+    assert ">working<" in project.api.page(f"/marking-studies/{study}/")
+    later = timezone.now() + timedelta(hours=1)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+    assert ">away<" in project.api.page(f"/marking-studies/{study}/")
