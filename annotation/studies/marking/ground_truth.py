@@ -24,6 +24,7 @@ from pipeline.outlines import RASTERISER_VERSION, rasterise
 TITLE = "Update ground truth"
 # More masks than this are bulk work, which must not hold up the mask of a new answer.
 FEW_MASKS = 10
+PICTURES = {"mask", "votes", "staple"}
 EMPTY_RESULTS: dict[str, object] = {
     "mask": "",
     "votes": "",
@@ -109,19 +110,24 @@ def _rasterise_each(progress: Progress, project: Project, truth_ids: list[int]) 
         if truth is None:  # rasterised meanwhile
             continue
         fields = _rasterise(truth)
+        # An answer that came meanwhile has changed the key, and queued this job again.
+        unchanged = GroundTruth.objects.filter(pk=pk, key=truth.key)
+        if not (fields and unchanged.exists()):  # storing would only make saves wait for the disk
+            continue
+        for name in fields.keys() & PICTURES:
+            fields[name] = blobs.store_picture(fields[name])
         with transaction.atomic():
-            # An answer that came meanwhile has changed the key, and queued this job again.
-            if GroundTruth.objects.filter(pk=pk, key=truth.key).update(**fields):
+            if unchanged.update(**fields):
                 truth_changed.send(GroundTruth, project=project, scene_id=truth.scene_id)
 
 
-def _rasterise(truth: GroundTruth) -> dict[str, object]:
-    """Returns a GroundTruth's masks and agreement, computed from its markings."""
+def _rasterise(truth: GroundTruth) -> dict[str, Any]:
+    """Returns a GroundTruth's PICTURES as arrays and its agreement, computed from its markings."""
     study, scene = truth.study, truth.scene
     assert study, "imported masks are stored with their row"
     markings = list(Marking.objects.filter(pk__in=truth.marking_ids))
     if not markings:  # erased since the list was made
-        return {"mask": ""}
+        return {}
     masks = [rasterise(marking.regions, scene.width, scene.height) for marking in markings]
     likely = staple(masks) > 0.5
     mask = (
@@ -129,9 +135,9 @@ def _rasterise(truth: GroundTruth) -> dict[str, object]:
     )
     overlaps = agreement_with_others(masks)
     return {
-        "mask": blobs.store_picture(mask),
-        "votes": blobs.store_picture(vote_counts(masks).astype("uint8")),
-        "staple": blobs.store_picture(likely),
+        "mask": mask,
+        "votes": vote_counts(masks).astype("uint8"),
+        "staple": likely,
         "salient_share": mask.mean(),
         "kappa": fleiss_kappa(masks),
         "agreement": {str(m.pk): dice for m, dice in zip(markings, overlaps, strict=True)},
