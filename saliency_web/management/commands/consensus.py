@@ -57,7 +57,8 @@ class Command(PlainCommand):
         too_few = [name for name, paths in scenes.items() if len(paths) < min_votes]
         scenes = {name: paths for name, paths in scenes.items() if len(paths) >= min_votes}
         # Nothing is written until every mask has been read.
-        agreed, remarks = {}, {}
+        agreed = {}
+        remarks: dict[str, str] = {}
         voted = in_threads(vote, scenes.values(), thread_count())
         for name, (png, own) in zip(tqdm(scenes, unit="scene", disable=None), voted, strict=True):
             agreed[name] = png
