@@ -16,7 +16,7 @@ from annotation.core.api import ApiView, DeletableView, OwnedView
 from annotation.core.form_fields import labelled
 from annotation.core.validation import require_unset
 from annotation.jobs.api import JobSerializer
-from annotation.models import Project, RatingStudy, Study
+from annotation.models import MarkingStudy, Project, RatingStudy, Study
 from annotation.projects.deletion import Counts
 from annotation.scenes.filters import FILTER_FIELDS, SceneFilter, SceneFilterSerializer
 from annotation.studies.export_names import download_name
@@ -123,6 +123,7 @@ class RunSerializer(serializers.ModelSerializer):
     question_mismatch = serializers.SerializerMethodField(
         help_text="Names the project's marking studies that ask the other question, or is empty."
     )
+    _studies: list[MarkingStudy] | None = None
 
     class Meta:
         model = Run
@@ -152,9 +153,9 @@ class RunSerializer(serializers.ModelSerializer):
         return self._question(run).mismatch
 
     def _question(self, run: Run) -> Question:
-        if "studies" not in self.context:  # read once for a list, whose runs are of one project
-            self.context["studies"] = marking_studies(run.project)
-        return question_of(run, self.context["studies"])
+        if self._studies is None:  # read once for a list, whose runs are of one project
+            self._studies = marking_studies(run.project)
+        return question_of(run, self._studies)
 
 
 class TrainingSerializer(TruthChoice, SceneFilterSerializer):
