@@ -111,7 +111,7 @@ def crowd(site: Site, scenes: int) -> bool:
     site.wait_until_idle()
     outcomes = join_and_save(study["open_link"], CROWD)
     id_of = {token_in(person["link"]): person["id"] for person in site.people(study["id"])}
-    outcomes.acknowledged = [(id_of[who], *what) for who, *what in outcomes.acknowledged]
+    outcomes.acknowledged = [(id_of[who], at, what) for who, at, what in outcomes.acknowledged]
     is_exact = report("Crowd", site, study["id"], outcomes)
     joined = len({who for who, *_ in outcomes.acknowledged})
     print(f"      {joined} of {CROWD} joined and saved, in {outcomes.seconds:.0f} s")

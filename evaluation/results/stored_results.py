@@ -206,8 +206,8 @@ class StoredResults:
 def _read_page(scenes: list[SceneRow], source: TruthSource | None, profile: Profile) -> Page:
     index_of = {scene.pk: index for index, scene in enumerate(scenes)}
     # Not `source.truths`, which would depend on whether a scene has just been set aside.
-    own = GroundTruth.objects.filter(scene__in=index_of, study=source and source.study)
-    truths = _truth_rows(own) if source else {}
+    own = GroundTruth.objects.filter(scene__in=index_of)
+    truths = _truth_rows(own.filter(study=source.study)) if source else {}
     masks = {scene: mask for scene, truth in truths.items() if (mask := scored_mask(truth))}
     ids, found = {}, []
     for pk, scene, mask, picture, values, curves in Score.objects.filter(

@@ -1,5 +1,6 @@
 """The API for a run's maps, and for making a run from uploaded maps."""
 
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,8 @@ def _maps_of(run: Run, source: TruthSource | None) -> list[dict[str, Any]]:
         return []
     maps, scores = (matrix.entry(run, field).tolist() for field in ("map", "score"))
     table = np.column_stack([matrix.entry(run, key) for key in matrix.profile.metrics])
-    values, absent = np.where(np.isnan(table), None, table).tolist(), matrix.missing_maps([run])
+    values = [[None if isnan(value) else value for value in row] for row in table.tolist()]
+    absent = matrix.missing_maps([run])
     return [
         {
             "scene": scene.pk,

@@ -56,7 +56,7 @@ def participant_with(token: str, visitor: Any) -> Participant:
         if not study.specific.has_links:
             raise Http404("This study has no task.")
         return Participant(study=study, token=token, seed=token, label="Preview")
-    has_link = {"is_simulated": False, "is_imported": False}
+    has_link: dict[str, Any] = {"is_simulated": False, "is_imported": False}
     if found := prepared.find(Participant, without=["held"], token=token, **has_link):
         found.study = prepared.get(Study, pk=found.study_id)
         return found
