@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.methods.desingh import ALL_INPUTS, COLOUR_METHODS, FEATURE_STEPS, FUSIONS, NO_DEPTH
-from pipeline.methods.method import Method
+from pipeline.methods.method import DEFINES, Method
 from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
 from pipeline.metrics.scoring import Truth
@@ -37,8 +37,12 @@ class MaskedScenes:
     def score(
         self, method: Method, model: Model | None = None, inputs: str | None = None
     ) -> np.ndarray:
-        """With the given model or the default one, which must not have seen these scenes."""
-        model = model or method.shipped_model
+        """With the given model or the one shipped for these masks' question.
+
+        It must not have seen these scenes.
+        """
+        if method.other_models:
+            model = model or method.shipped_model_for({"question": DEFINES})
         if model and any(is_among(fingerprint(f.rgb), model.scenes) for f in self.frames):
             sys.exit(f"{method.name} was trained on some of the scenes that would score it")
         given = {"inputs": inputs} if inputs else {}
@@ -74,7 +78,7 @@ class MaskedScenes:
 def table_1(scenes: MaskedScenes) -> None:
     _print_title(
         "Table 1",
-        *("Method", "Alone", "Fused, default model", "Gain"),
+        *("Method", "Alone", "Fused, question=defines", "Gain"),
         *(f"Fused, {FOLDS} folds", "Gain", f"No depth, {FOLDS} folds"),
     )
     for colour, fusion in zip(COLOUR_METHODS.values(), FUSIONS, strict=True):
@@ -101,7 +105,7 @@ def worth_of_depth(scenes: MaskedScenes, training_folder: Path) -> None:
     fusion = METHODS["fusion-rc"]
     control = train_on_furniture(training_folder, ["rc"], NO_DEPTH)["rc"]
     without, default = scenes.score(fusion, control, NO_DEPTH), scenes.score(fusion)
-    scenes.print_means("As the default model", without, default, default - without)
+    scenes.print_means("As with question=defines", without, default, default - without)
     without, folded = (scenes.cross_validate(fusion, i) for i in (NO_DEPTH, ALL_INPUTS))
     scenes.print_means(f"In {FOLDS} folds", without, folded, folded - without)
 

@@ -3,12 +3,14 @@
 from pathlib import Path
 
 from pipeline.methods import classic
-from pipeline.methods.method import DEFINES, Method, Parameter
+from pipeline.methods.method import ATTRACTS, DEFINES, Method, Parameter
 
 _CITATION = (
     "K. Desingh, K. M. Krishna, D. Rajan and C. V. Jawahar. Depth really matters: improving "
     "visual salient region detection with depth. BMVC 2013."
 )
+
+_MODELS = Path(__file__).parent / "models"
 
 NORMAL_RADIUS = 0.03
 GROWING_ANGLE = 30.0
@@ -38,11 +40,18 @@ def _fusion(colour: Method) -> Method:
         module=f"{__name__}.fusion",
         parameters=(
             Parameter(
+                "question",
+                ATTRACTS,
+                "Which shipped model runs: the one for the objects that attract the eye, or the "
+                "one for the furniture that defines a room.",
+                choices=(ATTRACTS, DEFINES),
+            ),
+            Parameter(
                 "inputs",
                 ALL_INPUTS,
                 "What the regression sees: the two maps, then one more group of features at each "
-                "step; no-depth sees only colour and position in the picture. The default model "
-                "is for all; any other value needs training.",
+                "step; no-depth sees only colour and position in the picture. The shipped models "
+                "are for all; any other value needs training.",
                 choices=(*dict(FEATURE_STEPS), NO_DEPTH),
             ),
         ),
@@ -50,9 +59,10 @@ def _fusion(colour: Method) -> Method:
         upstream=(colour.name, "depth3d"),
         needs_depth=True,
         has_stages=True,
-        default_model=Path(__file__).parent / "models" / f"{name}.npz",
+        default_model=_MODELS / ATTRACTS / f"{name}.npz",
         is_tuned_on_shipped_scenes=True,  # the features' weights and scales
-        question=DEFINES,
+        question=ATTRACTS,
+        other_models=((DEFINES, _MODELS / DEFINES / f"{name}.npz"),),
     )
 
 

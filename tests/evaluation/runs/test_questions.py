@@ -1,11 +1,19 @@
 """The site says which question a trained method answers, and when the ground truth differs."""
 
+import hashlib
+import json
 import re
+from importlib import import_module
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from django.apps import apps
+from django.db import connection
 
-from evaluation.models import Run
+from annotation.core import blobs
+from annotation.models import Scene
+from evaluation.models import Run, SaliencyMap
 from pipeline.methods.method import ATTRACTS, DEFINES, QUESTIONS, Method, Parameter
 from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
@@ -52,6 +60,7 @@ def on_methods_page(project, name):
 def test_the_api_gives_each_methods_questions(project):
     questions = {method["name"]: method["questions"] for method in project.api.get("methods")}
     assert questions["rc"] == questions["depth3d"] == []
+    assert questions["fusion-rc"] == ["attracts", "defines"]
     for name in ("volume-only", "volumetric", "volumetric-plus"):
         assert questions[name] == ["defines"]
     for name in ("d3net", "bianet", "c2dfnet", "mirv"):
@@ -115,3 +124,37 @@ def test_the_question_of_a_model_that_is_trained_here_is_not_chosen(project, two
     assert (run["label"], run["parameters"]) == ("memo (3-fold)", {})
     page = project.api.page(f"/projects/{project.id}/runs/")
     assert page.count('name="parameters/memo/question"') == 1
+
+
+def test_a_stored_fusion_run_keeps_its_model_and_its_maps(project):
+    # The key that release 0.2.0 gave these maps, with what `sha256sum` prints of its model.
+    model = "0bc27d9da05577970a0bd349ab4d51cec17b5ffba6ef76f4e0392db4ad785f21"
+    parts = [["fusion-rc", 1, "", [["rc", 1], ["depth3d", 1]]], {"inputs": "all"}, [], "", model]
+    key = hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+    for scene in Scene.objects.all():
+        picture = blobs.store_picture(blobs.load_mask(scene.truths.get().mask) * np.uint8(255))
+        scene.maps.create(content_key=scene.content_key, recipe=key, picture=picture, seconds=1)
+    fields = {"project_id": project.id, "method": "fusion-rc", "parameters": {"inputs": "all"}}
+    plan = {"scheme": "folds", "folds": 3, "seed": 0, "source": "imported", "masks": {}}
+    shipped = Run.objects.create(label="fusion-rc", colour=0, **fields)
+    own = Run.objects.create(label="own", colour=1, training=plan, is_cancelled=True, **fields)
+    migration = import_module("evaluation.migrations.0009_fusion_runs_keep_their_question")
+    migration.name_question(apps, SimpleNamespace(connection=connection))
+    assert project.api.get(f"runs/{own.pk}")["parameters"] == {"inputs": "all"}
+    assert project.api.get(f"runs/{shipped.pk}")["question"] == DEFINES
+
+    assert project.run("fusion-rc", parameters={"fusion-rc": {"question": DEFINES}}) == [shipped.pk]
+    assert project.board()["by_name"]["fusion-rc"]["mae"]["value"] == 0
+    assert SaliencyMap.objects.count() == 3
+    table = project.api.get(f"{project.at}/papers/desingh-table-3", training="shipped")
+    assert f"as shipped for “{QUESTIONS[DEFINES]}”: fusion-rc" in json.dumps(
+        table, ensure_ascii=False
+    )
+    (new,) = project.api.post(f"{project.at}/runs", methods=["fusion-rc"])
+    assert (new["id"] != shipped.pk, new["question"]) == (True, ATTRACTS)
+
+
+def test_a_papers_table_starts_the_shipped_model_for_its_ground_truths_question(project):
+    study, _ = project.study("marking", question=DEFINES)
+    project.api.post(f"{project.at}/papers/desingh-table-3", truth=str(study), training="shipped")
+    assert Run.objects.get(method="fusion-rc").parameters["question"] == DEFINES
