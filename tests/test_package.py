@@ -27,7 +27,7 @@ SHIPPED_HEADS = """
 from pipeline.methods.registry import METHODS
 for method in METHODS.values():
     if method.shipped_model and method.shipped_model.arrays:
-        print(method.default_model)
+        print(method.default_model, *dict(method.other_models).values())
 """
 # Prints each method's AUC on one room, or why it did not run.
 EVERY_METHOD = """
@@ -220,7 +220,8 @@ def test_the_base_install_serves_the_demo(base, monkeypatch, tmp_path):
         def is_scored():
             assert [job for job in server.api(f"{at}/jobs/") if job["state"] == "failed"] == []
             figures = {r["name"]: r["figures"] for r in server.api(f"{at}/leaderboard/")["rows"]}
-            return all("auc" in figures.get(name, ()) for name in ("fusion-rc", "volume-only"))
+            trained = "fusion-rc (question=defines)", "volume-only"
+            return all("auc" in figures.get(name, ()) for name in trained)
 
         servers.wait_for(is_scored, 1200)
         browser = signed_in_opener(server.link)

@@ -26,7 +26,9 @@ from saliency_web.demo.simulation import simulate_outlines, simulate_votes
 ROOMS = Path(__file__).parent / "rooms"
 # None of these needs a download. The quickest are rated first, so that a MOS is soon there.
 QUICKEST = ("rc", "depth3d", "nearness", "centre-prior")
-OTHERS = ("fusion-rc", "ft", "lc", "hc", "sr", "volume-only")
+OTHERS = ("ft", "lc", "hc", "sr", "volume-only")
+# Its default model answers another question than the demo's ground truth.
+FUSION, FUSION_LABEL = "fusion-rc", "fusion-rc (question=defines)"
 PAPERS_METHOD = "volumetric"
 FIRST_RATINGS, ALL_RATINGS = "Simulated ratings of the first runs", "Simulated ratings"
 VIEWERS = 12
@@ -63,6 +65,7 @@ def fill_demo(progress: Progress, project: Project) -> None:
     with transaction.atomic():
         if not RatingStudy.objects.filter(project=project).exists():
             _add_rating_study(project, FIRST_RATINGS, runs)
+        start_run(project, FUSION, {"question": MarkingStudy.Question.DEFINES})
         for method in OTHERS:
             start_run(project, method)
         finish_demo.start(project, "Finish the demo")
@@ -76,7 +79,9 @@ def finish_demo(progress: Progress, project: Project) -> str:
     else:
         start_run(project, PAPERS_METHOD)
     methods = [*QUICKEST, *OTHERS, PAPERS_METHOD]
-    runs = project.runs.filter(method__in=methods, label__in=methods, is_cancelled=False)
+    runs = project.runs.filter(
+        method__in=[*methods, FUSION], label__in=[*methods, FUSION_LABEL], is_cancelled=False
+    )
     for run in runs.all():
         make_maps(progress, project, run.pk)
     with transaction.atomic():

@@ -21,4 +21,4 @@ def test_the_demo_runs_the_papers_method_and_rates_every_run(db, tmp_path, monke
     rated = {row["name"] for row in rows if "mos" in row["figures"]}
     assert rated == {row["name"] for row in rows}
     assert len(rated) == 11
-    assert "volumetric" in rated
+    assert {"volumetric", "fusion-rc (question=defines)"} <= rated
