@@ -102,7 +102,7 @@ def test_a_picture_that_the_model_was_trained_on_gets_a_warning(real_data, monke
     from pipeline.methods.registry import method_named
     from pipeline.overlap.fingerprint import fingerprint
 
-    monkeypatch.setattr(Method, "predict", lambda _, frame, given: frame.rgb[..., 0])
+    monkeypatch.setattr(Method, "predict", lambda _, frame, *given: frame.rgb[..., 0])
     sw.predict("fusion-rc", RGB)
     assert not recwarn
     pictures = (np.asarray(Image.open(path)) for path in sorted((real_data / "nyu/rgb").iterdir()))
