@@ -4,12 +4,14 @@ Those models found furniture. The parameter `question` now chooses them, and its
 It is no part of a map's key, so the runs' maps, scores and votes are all found as before.
 """
 
+from typing import Any
+
 from django.db import migrations
 
 FUSIONS = ["fusion-ft", "fusion-lc", "fusion-hc", "fusion-sr", "fusion-rc"]
 
 
-def name_question(apps, schema_editor):
+def name_question(apps: Any, schema_editor: Any) -> None:
     runs = apps.get_model("evaluation", "Run").objects.using(schema_editor.connection.alias)
     for run in runs.filter(method__in=FUSIONS):
         if not run.training:
