@@ -44,7 +44,7 @@ def fair_to_all(
     for name, known in learnt.items():
         rooms = {scene.group for scene in prints if is_among(prints[scene], known)}
         scenes = _keep(scenes, [s.group not in rooms for s in scenes], f"{name} knows their rooms")
-    if any(method.needs_depth for method in methods):
+    if any(method.uses_depth for method in methods):
         scenes = _keep(scenes, [scene.has("depth") for scene in scenes], "they have no depth")
     return scenes
 

@@ -6,33 +6,35 @@ Run as: python -m tools.train_plus
 import argparse
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
+from typing import cast
 
 import cv2
 import numpy as np
-import torch
 from scipy import ndimage
 from tqdm import tqdm
 
 from pipeline.backbones import dinov2
 from pipeline.frame import Frame
 from pipeline.methods.model import Model
-from pipeline.methods.plus import VOLUMETRIC_PLUS
-from pipeline.methods.plus.cues import patch_cues
-from pipeline.methods.plus.head import BLOCKS, CLASSES
-from pipeline.methods.plus.room import Room
+from pipeline.methods.plus import SALIENT_OBJECT, VOLUMETRIC_PLUS
+from pipeline.methods.plus.evidence import Observation
+from pipeline.methods.plus.head import CLASSES, Head
+from pipeline.methods.plus.layers import Layers
 from pipeline.methods.plus.view import View
-from pipeline.overlap.fingerprint import fingerprint
-from pipeline.overlap.landmarks import landmarks_of
+from pipeline.parallel import in_threads, thread_count
 from pipeline.stats.folds import assign_folds
 from pipeline.summarising.classes import CARRIED, STATIONARY
 from tools.nyu import CREDIT, NyuScene, class_ids, data_folder, nyu_scenes
-from tools.plus_training import Lesson, train
+from tools.plus_training import SEED, Example, Schedule, model_of, train, varied
 from tools.printing import failing_in_one_line
 
-SEED = 0
-_CARRIED_OUTLINE_SHARE = 0.6
-_LEAST_VOLUME_M3 = 0.03
+SCHEDULE = Schedule(steps=500, batch=8, rate=3e-3, overlap=0)
+VARIATIONS = 2
+# Shares of a thing's outline that lie on furniture.
+_SURROUNDED, _TOUCHING = 0.6, 0.2
+_LEAST_VOLUME_M3, _BULKY_M3 = 0.03, 0.1
 # NYU leaves a seam of unlabelled pixels between objects, up to about this many cells wide.
 _SEAM = 3
 
@@ -57,14 +59,44 @@ def large_stationary(classes: np.ndarray, points: np.ndarray, ids: Mapping[str, 
     stationary = np.isin(classes, [ids[name] for name in STATIONARY])
     salient = stationary.copy()
     for thing in _pieces(np.isin(classes, [ids[name] for name in CARRIED])):
-        outline = ndimage.binary_dilation(thing, np.ones((3, 3))) & ~thing & (classes > 0)
-        if np.count_nonzero(stationary & outline) > _CARRIED_OUTLINE_SHARE * outline.sum():
+        if _outline_share(thing, stationary, classes) > _SURROUNDED:
             salient |= thing
-    for piece in _pieces(salient):
-        variances = np.linalg.eigvalsh(np.cov(points[piece].T, bias=True))
-        if np.sqrt(12 * variances.clip(1e-3)).prod() < _LEAST_VOLUME_M3:
-            salient &= ~piece
-    return salient
+    return _without_small(salient, points)
+
+
+def salient_share(classes: np.ndarray, points: np.ndarray, ids: Mapping[str, int]) -> np.ndarray:
+    """HxW: 1 for `large_stationary`, 0 for the room, and a half for what people disagree on.
+
+    That is lamps and loose things, if they touch the furniture or are bulky themselves.
+    """
+    stationary = np.isin(classes, [ids[name] for name in STATIONARY])
+    generous = stationary.copy()
+    for thing in _pieces(np.isin(classes, [ids[name] for name in (*CARRIED, "lamp")])):
+        is_touching = _outline_share(thing, stationary, classes) > _TOUCHING
+        if is_touching or _volume(points[thing]) > _BULKY_M3:
+            generous |= thing
+    verdicts = large_stationary(classes, points, ids), _without_small(generous, points)
+    return np.mean(verdicts, axis=0)
+
+
+def _outline_share(thing: np.ndarray, other: np.ndarray, classes: np.ndarray) -> float:
+    """The share of the labelled cells around `thing` that belong to `other`."""
+    outline = ndimage.binary_dilation(thing, np.ones((3, 3))) & ~thing & (classes > 0)
+    return np.count_nonzero(other & outline) / max(int(outline.sum()), 1)
+
+
+def _without_small(mask: np.ndarray, points: np.ndarray) -> np.ndarray:
+    kept = np.zeros_like(mask)
+    for piece in _pieces(mask):
+        if _volume(points[piece]) >= _LEAST_VOLUME_M3:
+            kept |= piece
+    return kept
+
+
+def _volume(points: np.ndarray) -> float:
+    """Of the box that has the same spread as Nx3 points."""
+    variances = np.linalg.eigvalsh(np.cov(points.T, bias=True))
+    return float(np.sqrt(12 * variances.clip(1e-3)).prod())
 
 
 def _pieces(mask: np.ndarray) -> list[np.ndarray]:
@@ -72,32 +104,23 @@ def _pieces(mask: np.ndarray) -> list[np.ndarray]:
     return [numbers == number for number in range(1, count + 1)]
 
 
-def lessons_from(scenes: Sequence[NyuScene], options: argparse.Namespace) -> list[Lesson]:
-    ids, rng = class_ids(scenes[0].folder), np.random.default_rng(SEED)
-    return [_lesson(s, ids, rng, options) for s in tqdm(scenes, "Reading", disable=None)]
+def examples_from(scenes: Sequence[NyuScene]) -> list[Example]:
+    ids = class_ids(scenes[0].folder)
 
+    def example(task: tuple[int, int]) -> Example:
+        scene, variation, rng = scenes[task[0]], task[1], np.random.default_rng((SEED, *task))
+        frame, labels = varied(scene.frame(), scene.labels(), variation, rng)
+        is_poorer = variation > 0 and rng.random() < 0.5
+        seen = Observation.of(_with_poorer_depth(frame, rng) if is_poorer else frame, mirror=False)
+        view = View.of(frame) if is_poorer else seen.view
+        classes = cell_classes(labels, view)
+        truth = np.where(classes > 0, salient_share(classes, view.points, ids), np.nan)
+        shares = dinov2.resized(np.eye(1 + CLASSES, dtype=np.float32)[classes], view.grid)
+        return Example.of(scene.group, seen, truth, shares[..., 1:], variation)
 
-def _lesson(
-    scene: NyuScene, ids: Mapping[str, int], rng: np.random.Generator, options: argparse.Namespace
-) -> Lesson:
-    frame = scene.frame()
-    view, poorer = View.of(frame), View.of(_with_poorer_depth(frame, rng))
-    features = _features(scene, view, options)
-    cues = np.stack([patch_cues(one, Room.of(one), features) for one in (view, poorer)])
-    classes = cell_classes(scene.labels(), view)
-    truth = large_stationary(classes, view.points, ids)
-    shares = dinov2.resized(np.eye(1 + CLASSES, dtype=np.float32)[classes], view.grid)
-    known = 1 - shares[..., 0]
-    salient = dinov2.resized(truth.astype(np.float32), view.grid) / np.maximum(known, 0.3)
-    return Lesson(
-        scene.group,
-        view,
-        features,
-        cues,
-        np.where(known > 0.3, salient.clip(max=1), np.nan),
-        shares[..., 1:],
-        np.where(classes > 0, truth, np.float32("nan")),
-    )
+    tasks = list(product(range(len(scenes)), range(VARIATIONS)))
+    made = in_threads(example, tasks, thread_count())
+    return list(tqdm(made, "Reading", len(tasks), disable=None))
 
 
 def _with_poorer_depth(frame: Frame, rng: np.random.Generator) -> Frame:
@@ -110,30 +133,13 @@ def _with_poorer_depth(frame: Frame, rng: np.random.Generator) -> Frame:
     return replace(frame, depth=np.where(blots < rng.uniform(0.15, 0.35), np.nan, depth))
 
 
-def _features(scene: NyuScene, view: View, options: argparse.Namespace) -> np.ndarray:
-    stored = options.cache / f"{scene.name}.npy" if options.cache else None
-    if stored and stored.is_file():
-        return np.load(stored)
-    with torch.autocast("cpu", torch.bfloat16, enabled=options.bfloat16):
-        features = dinov2.describe(scene.frame().rgb, view.grid, BLOCKS)[1].astype(np.float16)
-    if stored:
-        stored.parent.mkdir(parents=True, exist_ok=True)
-        np.save(stored, features)
-    return features
-
-
-def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", nargs="?", type=Path, default=data_folder(), help="holds nyu/")
-    parser.add_argument("--cache", type=Path, help="keep the training frames' features here")
-    parser.add_argument(
-        "--bfloat16", action="store_true", help="halves their time on processors that have it"
-    )
-
-
-def rebuild(options: argparse.Namespace) -> Model:
-    scenes, held_out = split_rooms(options.data / "nyu")
-    layers = train(lessons_from(scenes, options), SEED)
-    card = {
+def rebuild(folder: Path) -> Model:
+    scenes, held_out = split_rooms(folder)
+    layers = train(examples_from(scenes), SCHEDULE)
+    other = SALIENT_OBJECT.shipped_model
+    assert other
+    layers.heads.tie_breaker = cast(Head, Layers.of(other).heads.members[0])
+    card: dict[str, object] = {
         "Trained on": f"{len(scenes)} labelled frames of {CREDIT}",
         "Rooms": len({scene.group for scene in scenes}),
         "Rooms held out": len({scene.group for scene in held_out}),
@@ -141,20 +147,21 @@ def rebuild(options: argparse.Namespace) -> Model:
             f"The classes {', '.join(STATIONARY)}, with the small things on them, where together "
             f"they fill {_LEAST_VOLUME_M3} cubic metres"
         ),
-        "Rebuilt by": "python -m tools.train_plus" + (" --bfloat16" if options.bfloat16 else ""),
+        "Counted as half salient": "Lamps and loose things that touch those, or are bulky",
+        "Ties broken by": "A head of salient-object, which was trained on ECSSD",
+        "Rebuilt by": "python -m tools.train_plus",
     }
-    pictures = [scene.frame().rgb for scene in scenes]
-    fingerprints, landmarks = map(fingerprint, pictures), map(landmarks_of, pictures)
-    return Model(layers.arrays(), card, tuple(fingerprints), tuple(landmarks))
+    own = model_of(layers, card, [scene.frame().rgb for scene in scenes])
+    return replace(own, scenes=own.scenes + other.scenes, landmarks=own.landmarks + other.landmarks)
 
 
 @failing_in_one_line()
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    add_options(parser)
+    parser.add_argument("data", nargs="?", type=Path, default=data_folder(), help="holds nyu/")
     parser.add_argument("--out", type=Path, default=VOLUMETRIC_PLUS.default_model)
     options = parser.parse_args(arguments)
-    rebuild(options).save(options.out)
+    rebuild(options.data / "nyu").save(options.out)
     print(f"Wrote {options.out}")
 
 

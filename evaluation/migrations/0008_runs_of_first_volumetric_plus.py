@@ -12,6 +12,8 @@ from django.db import migrations
 
 METHOD, VERSION, WEIGHTS = "volumetric-plus", 1, ["facebook/dinov2-small"]
 SHIPPED_MODEL = "01061d5d940a4efb8cc463b30493148f3aff3672f6e7999b050909a781f7a337"
+# The record of training scenes in the present shipped model begins with this version's.
+SCENES = 372
 
 
 def key_of_maps(parameters: dict[str, Any], model: str) -> str:
@@ -28,7 +30,7 @@ def record_keys(apps: Any, schema_editor: Any) -> None:
         keys = [key_of_maps(run.parameters, model) for model in models]
         # A run that has made nothing yet can go on with the new version.
         if trained or maps.filter(scene__project=run.project_id, recipe__in=keys).exists():
-            run.made_by = {"version": VERSION, "keys": keys}
+            run.made_by = {"version": VERSION, "keys": keys, "scenes": SCENES}
             run.save(update_fields=["made_by"])
 
 

@@ -83,4 +83,4 @@ def _assumed_scenes(project: Project) -> dict[str, set[int]]:
 def _depends_on(run: Run) -> tuple[str, ...]:
     """Returns the assumptions that can change the run's maps. None are known of uploaded maps."""
     method = run.entry
-    return method.depends_on if method and method.needs_depth else ()
+    return method.depends_on if method and method.uses_depth else ()

@@ -65,6 +65,7 @@ class MethodSerializer(serializers.Serializer):
     summary = serializers.CharField()
     citation = serializers.CharField()
     needs_depth = serializers.BooleanField()
+    uses_depth = serializers.BooleanField(help_text="True also if it can run without.")
     is_ready = serializers.BooleanField(
         help_text="False without its extra or its checkpoint, which training does not need."
     )

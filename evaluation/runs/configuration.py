@@ -229,7 +229,10 @@ def _groups_seen(run: Run, scenes: Sequence[Grouped]) -> list[set[str]]:
     assert method
     if not run.training:
         shipped = method.shipped_model_for(run.parameters) or Model({})
-        return [groups_seen(run.project_id, scenes, shipped.scenes, known=shipped.landmarks)]
+        own = slice(run.made_by["scenes"] if run.made_by and run.earlier_version else None)
+        return [
+            groups_seen(run.project_id, scenes, shipped.scenes[own], known=shipped.landmarks[own])
+        ]
     # The models of releases up to 0.2.0 do not list the scenes that their method was tuned on.
     tuned_on = groups_seen(run.project_id, scenes, method.tuning_scenes)
     return [

@@ -101,7 +101,7 @@ def why_not(trial: Trial, method: Method) -> str:
     if not method.is_ready:
         return method.lacking or f"{method.name} needs its authors' weights: see the Methods page."
     has_depth = trial.scene["depth_settings"] if trial.scene else has_depth_file(trial)
-    if method.needs_depth and method.name != DEFAULT_METHOD and not has_depth:
+    if method.needs_depth and not has_depth:
         return f"{method.name} needs depth, and this picture has none."
     return ""
 

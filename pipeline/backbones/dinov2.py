@@ -1,4 +1,4 @@
-"""DINOv2-small (Oquab et al., 2023): a description of a picture, and of each 14x14 patch of it."""
+"""DINOv2 (Oquab et al., 2023): a description of a picture, and of each 14x14 patch of it."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -10,19 +10,21 @@ from transformers import Dinov2Config, Dinov2Model
 
 from pipeline.backbones.pretrained import transformers_network
 
-NAME = "facebook/dinov2-small"
+BASE, SMALL = "facebook/dinov2-base", "facebook/dinov2-small"
+WIDTHS = {BASE: 768, SMALL: 384}
+WIDTH = WIDTHS[BASE]
 PATCH = 14
-WIDTH = 384
 LAST_BLOCK = 12
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
 
 
 @cache
-def network() -> Dinov2Model:
+def network(name: str) -> Dinov2Model:
     """Loads DINOv2 for inference on the best device. Raises InputError if it has no weights."""
-    config = Dinov2Config(hidden_size=WIDTH, num_attention_heads=6, image_size=518)
-    return transformers_network(NAME, Dinov2Model, config)
+    width = WIDTHS[name]
+    config = Dinov2Config(hidden_size=width, num_attention_heads=width // 64, image_size=518)
+    return transformers_network(name, Dinov2Model, config)
 
 
 def patch_grid(shape: Sequence[int], patches: int) -> tuple[int, int]:
@@ -40,25 +42,25 @@ def resized(picture: np.ndarray, shape: Sequence[int]) -> np.ndarray:
 
 
 def describe(
-    rgb: np.ndarray, grid: tuple[int, int], blocks: Sequence[int] = (LAST_BLOCK,)
+    rgb: np.ndarray, grid: tuple[int, int], blocks: Sequence[int] = (LAST_BLOCK,), name: str = BASE
 ) -> tuple[np.ndarray, np.ndarray]:
     """Float32 features of an HxWx3 uint8 picture that is resized to `grid` patches.
 
-    Returns the class token (C) and the patches (rows x columns x C). C is 384 for each of
-    `blocks`, which count from 1; each block's output passes through the final normalisation.
+    Returns the class token (C) and the patches (rows x columns x C). C is the network's width
+    for each of `blocks`, which count from 1. Each block's output passes the final normalisation.
     """
-    token, patches = describe_part(rgb, np.ones(grid, bool), blocks)
+    token, patches = describe_part(rgb, np.ones(grid, bool), blocks, name)
     return token, patches.reshape(*grid, -1)
 
 
 def describe_part(
-    rgb: np.ndarray, chosen: np.ndarray, blocks: Sequence[int] = (LAST_BLOCK,)
+    rgb: np.ndarray, chosen: np.ndarray, blocks: Sequence[int] = (LAST_BLOCK,), name: str = BASE
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `describe`, but the network gets only the `chosen` patches (rows x columns bool).
 
     They keep their places in the picture, and come back as N x C in reading order.
     """
-    model = network()
+    model = network(name)
     rows, columns = chosen.shape
     picture = resized(rgb, (rows * PATCH, columns * PATCH)).astype(np.float32) / 255
     pixels = torch.from_numpy((picture - _IMAGENET_MEAN) / _IMAGENET_SPREAD).permute(2, 0, 1)

@@ -29,6 +29,10 @@ class Pin(NamedTuple):
 
 
 PINS = {
+    "facebook/dinov2-base": Pin(
+        "d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841",
+        "f9e44c814b77203eaa57a6bdbbd535f21ede1415",
+    ),
     "facebook/dinov2-small": Pin(
         "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
         "ed25f3a31f01632728cabb09d1542f84ab7b0056",

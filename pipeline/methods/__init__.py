@@ -8,7 +8,7 @@ checkpoints  the networks' stored weights
 classic/     FT, HC, LC, RC and SR
 desingh/     3D saliency and its fusion with colour
 meena/       volumetric saliency
-plus/        volumetric-plus
+plus/        volumetric-plus and salient-object
 handcrafted/ CNS and DTM
 networks/    D3Net, BiANet, C2DFNet and MIRV
 baselines/   the centre prior and nearness

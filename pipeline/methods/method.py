@@ -110,6 +110,8 @@ class Method:
     fixed: tuple[tuple[str, Value], ...] = ()
     upstream: tuple[str, ...] = ()
     needs_depth: bool = False
+    # It uses depth where a scene has some, and also runs without.
+    takes_depth: bool = False
     is_binary: bool = False
     is_baseline: bool = False
     has_stages: bool = False
@@ -120,7 +122,7 @@ class Method:
     # Set for a method that another package adds: its release and its module's digest.
     package: str = ""
     has_boxes: bool = False
-    # Of a method that needs depth: what affects its maps. Reports say if it was assumed.
+    # Of a method that uses depth: what affects its maps. Reports say if it was assumed.
     depends_on: tuple[str, ...] = ("camera", "depth unit", "depth range")
     # Its constants were chosen on the shipped model's scenes, so its other models saw them too.
     is_tuned_on_shipped_scenes: bool = False
@@ -182,6 +184,10 @@ class Method:
     def questions(self) -> list[str]:
         """Every question that it can answer as it ships, with the default first."""
         return [self.question, *dict(self.other_models)] if self.question else []
+
+    @property
+    def uses_depth(self) -> bool:
+        return self.needs_depth or self.takes_depth
 
     @property
     def lacking(self) -> str:

@@ -97,7 +97,7 @@ CLASSIFIERS: dict[str, Classifier] = {
             summary="It sees only the patches that are kept, and learns from each picture both "
             "whole and cut down to its furniture.",
             module=f"{__name__}.shown_patches",
-            weights=("facebook/dinov2-small",),
+            weights=("facebook/dinov2-base",),
             learns_from_summaries=True,
         ),
     )

@@ -17,9 +17,9 @@ def describe(rgb: np.ndarray) -> np.ndarray:
     Pure black counts as hidden. A picture that is all black gives zeros.
     """
     grid = dinov2.patch_grid(rgb.shape, _PATCHES)
-    token, patches = dinov2.describe(rgb, grid)
+    token, patches = dinov2.describe(rgb, grid, name=dinov2.SMALL)
     shown = dinov2.resized(np.asarray(rgb.any(axis=2), np.float32), grid)
     if not shown.any():
-        return np.zeros(2 * dinov2.WIDTH, np.float32)
+        return np.zeros(2 * len(token), np.float32)
     parts = token, np.tensordot(shown, patches, 2)
     return np.concatenate([part / np.linalg.norm(part) for part in parts])

@@ -7,7 +7,6 @@ a dark one. It learns from each training picture twice: whole, and cut down to i
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
@@ -17,15 +16,16 @@ from pipeline.methods.plus import VOLUMETRIC_PLUS
 from pipeline.methods.plus.cues import CUES
 from pipeline.methods.plus.head import BLOCKS
 from pipeline.methods.plus.layers import Layers
+from pipeline.methods.plus.view import lab_at
 
-# 224x168 pixels for a 4:3 picture.
-_PATCHES = 192
+# 336x252 pixels for a 4:3 picture.
+_PATCHES = 432
 # The regression's C, chosen by cross-validation over the shipped model's training rooms.
 _COST = 3.0
 
 
 def describe(rgb: np.ndarray) -> np.ndarray:
-    """768 float32: the class token and the mean of the patches that show, each of unit length.
+    """1,536 float32: the class token and the mean of the patches that show, each of unit length.
 
     Pure black counts as hidden. A picture that is all black gives zeros.
     """
@@ -33,16 +33,16 @@ def describe(rgb: np.ndarray) -> np.ndarray:
 
 
 def describe_for_training(rgb: np.ndarray) -> np.ndarray:
-    """2x768: the descriptions of the picture, and of a rough summary of it.
+    """2x1,536: the descriptions of the picture, and of a rough summary of it.
 
     That keeps what volumetric-plus's heads take for furniture, without depth and at this size.
     """
     assert VOLUMETRIC_PLUS.shipped_model
     whole, patches = _look(rgb)
     heads = Layers.of(VOLUMETRIC_PLUS.shipped_model).heads
-    features = torch.from_numpy(patches[None]).to(next(heads.parameters()).device)
-    logits = heads(features, features.new_zeros(*features.shape[:3], len(CUES)))[0, ..., 0]
-    furniture = dinov2.resized(logits.cpu().numpy(), rgb.shape) > 0
+    cues = np.zeros((*patches.shape[:2], len(CUES)), np.float32)
+    _, cells = heads.read(patches[None], cues[None], lab_at(rgb, patches.shape)[None])
+    furniture = dinov2.resized(cells[0], rgb.shape) > 0
     return np.stack([whole, describe(rgb * furniture[..., None])])
 
 

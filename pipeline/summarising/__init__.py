@@ -27,7 +27,7 @@ def require_networks() -> None:
 
 
 def summarise(frame: Frame, method: str = DEFAULT_METHOD, *, is_metric: bool) -> Summary:
-    """Summarises a frame with a method's map. Here the default method also runs without depth.
+    """Summarises a frame with a method's map.
 
     `is_metric` says that the depth is in true metres. Relative depth helps to tell objects apart,
     but gives no boxes. Raises InputError if the method needs depth or weights that are missing.

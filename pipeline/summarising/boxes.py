@@ -1,6 +1,7 @@
 """The upright box of a whole object, of which a camera sees only the near side."""
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt
 
 from pipeline.geometry.box import Box
 from pipeline.methods.plus.room import up_direction
@@ -14,6 +15,8 @@ _LEAST_FLOOR_SHARE = 0.005
 # A floor must be this wide, as a standard deviation, to say which way is up.
 _NARROWEST_FLOOR_M = 0.2
 _FEWEST_POINTS = 12
+# Neighbouring cells whose depths differ by at most this share.
+_SAME_SURFACE = 0.02
 # At either end of each side: an outline always catches a few points of what lies behind it.
 _ENDS = (0.02, 0.98)
 _TURNS = np.radians(np.arange(0, 90, 1.5))
@@ -41,8 +44,7 @@ class BoxFitter:
 
     def box(self, cells: np.ndarray, name: str) -> Box | None:
         """Its sides are the longer level one, the shorter and the height. None without depth."""
-        inner = inner_cells(cells)
-        used = self.view.measured & (inner if inner.sum() > cells.sum() / 3 else cells)
+        used = self.view.measured & self._without_rim(cells)
         if used.sum() < _FEWEST_POINTS:
             return None
         turn = self._turn(used)
@@ -65,6 +67,14 @@ class BoxFitter:
         long = int(sides[:2].argmax())
         axes = np.array([axes[long], np.cross(self.up, axes[long]), self.up])
         return Box(axes, sides[[long, 1 - long, 2]], centre)
+
+    def _without_rim(self, cells: np.ndarray) -> np.ndarray:
+        """Drops those cells of the outline that lie on something in front or behind."""
+        inner, depth = inner_cells(cells), self.view.points[..., 2]
+        if inner.sum() <= cells.sum() / 3:
+            return cells
+        nearest = distance_transform_edt(~inner, return_distances=False, return_indices=True)
+        return cells & (np.abs(depth - depth[tuple(nearest)]) <= _SAME_SURFACE * depth)
 
     def _turn(self, cells: np.ndarray) -> float:
         """The angle of the smallest footprint that agrees with the object's faces and the room's.

@@ -29,6 +29,8 @@ _ALIKE, _AKIN = 0.5, 0.2
 # A piece whose best class has under this share of its votes is part of a much larger neighbour,
 # if the second share of its outline touches that: so a headboard joins its bed.
 _UNSURE, _ATTACHED = 0.4, 0.25
+# An object with under this share of its votes for furniture may have any class.
+_LEAST_FURNITURE = 0.25
 # Pieces this close are taken to meet behind whatever hides the gap.
 _GAP_M, _GAP_CELLS = 0.15, 3
 # Chairs have thin parts and stand close together. Pieces that span less than the first width are
@@ -51,7 +53,10 @@ class Piece:
 
     @cached_property
     def name(self) -> str:
-        allowed = is_among(*STATIONARY) if self.is_furniture else ~is_among(*SHELL)
+        allowed = is_among(*STATIONARY)
+        # The map also keeps some loose things, such as a tall plant.
+        if not self.is_furniture or self.votes @ allowed < _LEAST_FURNITURE * self.votes.sum():
+            allowed = ~is_among(*SHELL)
         return NAMES[(self.votes * allowed).argmax()]
 
 
@@ -124,7 +129,8 @@ class _Groups:
         is_host = ~self.is_carried
         alike = (touched > 0) & (likeness >= _ALIKE) & np.outer(is_host, is_host)
         sizes = self.votes.sum(axis=1, keepdims=True)
-        is_unsure = named.max(axis=1, keepdims=True) < _UNSURE * sizes
+        # NYU has no class for a part of something, and files it under other furniture.
+        is_unsure = named[:, ~is_among("otherfurniture")].max(axis=1)[:, None] < _UNSURE * sizes
         loose = (
             self.is_carried[:, None]
             | ((sizes < _SMALL * self.area) & (likeness >= _AKIN))

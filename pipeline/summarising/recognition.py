@@ -8,7 +8,7 @@ from pipeline.backbones.dinov2 import resized
 from pipeline.frame import Frame
 from pipeline.methods.method import grey_levels
 from pipeline.methods.plus import VOLUMETRIC_PLUS
-from pipeline.methods.plus.evidence import Observation, of_kind
+from pipeline.methods.plus.evidence import Observation
 from pipeline.methods.plus.layers import Layers
 from pipeline.methods.plus.saliency import saliency_of
 from pipeline.scene_types.nyu_types import scene_type_of
@@ -32,11 +32,12 @@ class Recognition:
 
     def __init__(self, frame: Frame, is_metric: bool) -> None:
         assert VOLUMETRIC_PLUS.shipped_model
-        seen, layers = Observation.of(frame, mirror=True), Layers.of(VOLUMETRIC_PLUS.shipped_model)
+        seen, layers = Observation.of(frame, mirror=False), Layers.of(VOLUMETRIC_PLUS.shipped_model)
+        evidence = seen.evidence(layers.heads)
         self.frame = frame
-        self.saliency = grey_levels(saliency_of(seen, layers, snap=True))
+        self.saliency = grey_levels(saliency_of(seen, evidence, layers, snap=True))
         self.scene_type, self.probability = scene_type_of(frame.rgb)
-        classes = of_kind(seen.evidence(layers.heads), "classes")
+        classes = evidence.of_kind("classes")
         furniture = resized(self.saliency, seen.view.shape) > 127
         pieces = find_objects(seen.view, classes, furniture)
         self._pieces = [piece for piece in pieces if piece.cells.mean() >= LEAST_SHARE / 2]

@@ -9,6 +9,7 @@ from pipeline.backbones import dinov2, inception_v3, sam
 from pipeline.frame import Frame, Intrinsics
 from pipeline.methods.meena import inception
 from pipeline.methods.networks import inference
+from pipeline.methods.plus.layers import Layers
 from pipeline.methods.registry import METHODS
 from tests.pipeline.methods.networks.test_networks import REFERENCES, add_synthetic, inputs_of
 from tests.support.rooms import NAMES, ROOMS
@@ -27,7 +28,7 @@ def room(name):
 
 
 def forget_networks():
-    for network in (dinov2.network, inception_v3.weights, sam._network):
+    for network in (dinov2.network, inception_v3.weights, sam._network, Layers.of):
         network.cache_clear()
     inference._loaded.clear()
     sam._recent.clear()
@@ -96,7 +97,7 @@ def test_selection():
     assert np.mean(cuda != cpu) < 1e-4
 
 
-@pytest.mark.parametrize("method", ["volumetric", "volumetric-plus"])
+@pytest.mark.parametrize("method", ["volumetric", "volumetric-plus", "salient-object"])
 def test_volumetric_maps(method):
     assert_maps_agree(method)
 

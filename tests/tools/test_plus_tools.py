@@ -5,13 +5,17 @@ import pytest
 from PIL import Image
 
 from pipeline.backbones import dinov2
-from pipeline.methods.plus import VOLUMETRIC_PLUS, saliency
+from pipeline.geometry.cloud import back_project
+from pipeline.methods.model import Model
+from pipeline.methods.plus import SALIENT_OBJECT, VOLUMETRIC_PLUS, saliency
 from pipeline.overlap.fingerprint import fingerprint
+from pipeline.summarising.classes import NAMES
 from tests.pipeline.box_rooms import box_room
 from tests.pipeline.dinov2_stand_in import describe_by_colour, require_weights
-from tools import plus_training, report_plus, train_plus
+from tools import plus_training, report_plus, train_plus, train_salient_object
+from tools.nyu import nyu_scenes
 
-IDS = {name: n for n, name in enumerate(("wall", *train_plus.STATIONARY, *train_plus.CARRIED), 1)}
+IDS = {name: number for number, name in enumerate(NAMES, 1)}
 
 
 def write_rooms(folder, seeds):
@@ -47,7 +51,25 @@ def test_salient_is_what_is_large_and_stationary_with_what_it_surrounds():
     expected = classes != IDS["wall"]
     classes[10:30, 10:30] = IDS["clothes"]
     classes[10:13, 80:83] = IDS["shelves"]
+    classes[40:50, 30:50] = IDS["lamp"]
     np.testing.assert_array_equal(train_plus.large_stationary(classes, points, IDS), expected)
+    classes[10:30, 10:30] = IDS["wall"]
+    shares = expected + (classes == IDS["lamp"]) / 2
+    np.testing.assert_array_equal(train_plus.salient_share(classes, points, IDS), shares)
+
+
+def test_a_variation_moves_the_picture_its_labels_and_its_camera_together():
+    room, _ = box_room(0)
+    box = np.pad(
+        np.ones((20, 30), bool), ((room.shape[0] // 2 - 10,) * 2, (room.shape[1] // 2 - 15,) * 2)
+    )
+    room.rgb[box] = 0
+    frame, labels = plus_training.varied(room, box.astype(np.uint8), 3, np.random.default_rng(0))
+    before = back_project(room.depth, room.intrinsics)[box].mean(axis=0)
+    after = back_project(frame.depth, frame.intrinsics)[labels > 0].mean(axis=0)
+    assert np.median(frame.rgb[labels > 0]) == 0
+    assert labels.mean() > box.mean()
+    assert after == pytest.approx(before * (-1, 1, 1), abs=0.05)
 
 
 @pytest.mark.long
@@ -58,29 +80,47 @@ def test_a_rebuilt_model_finds_beds_in_other_rooms_and_is_reported(tmp_path, mon
     write_rooms(tmp_path / "nyu", range(6))
     write_rooms(tmp_path / "nyu-masks", range(10, 12))
     write_rooms(tmp_path / "nyu-masks-8bit", [20])
-    options = [str(tmp_path), "--cache", str(tmp_path / "cache")]
+    monkeypatch.setattr(train_plus, "SCHEDULE", replace(train_plus.SCHEDULE, steps=30, batch=2))
+    options = [str(tmp_path)]
     train_plus.main([*options, "--out", str(tmp_path / "model.npz")])
 
     rebuilt = replace(VOLUMETRIC_PLUS, default_model=tmp_path / "model.npz")
     learnt, held_out = train_plus.split_rooms(tmp_path / "nyu")
     assert (len(learnt), len(held_out)) == (4, 2)
-    assert rebuilt.shipped_model.scenes == tuple(fingerprint(s.frame().rgb) for s in learnt)
+    own = tuple(fingerprint(scene.frame().rgb) for scene in learnt)
+    assert rebuilt.shipped_model.scenes == own + SALIENT_OBJECT.shipped_model.scenes
     for scene in held_out:
         assert ((rebuilt.predict(scene.frame()) > 127) != scene.mask()).mean() < 0.02
 
-    for module in (report_plus, saliency):
-        monkeypatch.setattr(module, "VOLUMETRIC_PLUS", rebuilt)
-    monkeypatch.setattr(plus_training, "EPOCHS", 1)
+    monkeypatch.setattr(report_plus, "VOLUMETRIC_PLUS", rebuilt)
+    monkeypatch.setattr(saliency, "METHODS", [rebuilt])
+    monkeypatch.setattr(train_plus, "SCHEDULE", replace(train_plus.SCHEDULE, steps=3))
     monkeypatch.setattr(report_plus, "is_among", lambda one, known: one in known)
     report_plus.main(options)
     rows = rows_of(capsys.readouterr().out)
     assert [row[2] for row in rows[1:5]] == ["2", "2", "1", "1"]
     assert all(float(row[3].split()[0]) > 0.8 for row in rows[1:5])
-    assert [row[0].strip() for row in rows].count("One head, no volume cues") == 2
+    assert [row[0].strip() for row in rows].count("One head, no 3D cues") == 1
 
     write_rooms(tmp_path / "seen" / "nyu-masks", [int(learnt[0].name)])
     with pytest.raises(SystemExit, match="trained on one of the test scenes"):
         report_plus.main([str(tmp_path / "seen")])
+
+
+@pytest.mark.long
+def test_a_rebuilt_salient_object_finds_the_same_thing_in_other_pictures(tmp_path, monkeypatch):
+    monkeypatch.setattr(dinov2, "describe", describe_by_colour)
+    monkeypatch.setattr(plus_training, "SNAPPING_STEPS", 3)
+    schedule = replace(train_salient_object.SCHEDULE, steps=40, batch=2)
+    monkeypatch.setattr(train_salient_object, "SCHEDULE", schedule)
+    write_rooms(tmp_path / "ecssd", range(5))
+    write_rooms(tmp_path / "other", [9])
+    train_salient_object.main([str(tmp_path), "--out", str(tmp_path / "model.npz")])
+    model, (scene,) = Model.load(tmp_path / "model.npz"), nyu_scenes(tmp_path / "other")
+    assert len(model.scenes) == 5
+    assert (
+        (SALIENT_OBJECT.predict(scene.frame(), model=model) > 127) != scene.mask()
+    ).mean() < 0.02
 
 
 @pytest.mark.long

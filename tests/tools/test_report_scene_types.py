@@ -103,8 +103,9 @@ def test_the_splits_can_be_swapped_and_the_test_scenes_limited(capsys):
 def test_every_classifier_has_its_own_column(capsys, monkeypatch):
     """This DINOv2 sees nothing, and so answers the commonest type."""
 
-    def blind(rgb, chosen, blocks):
-        return np.ones(384 * len(blocks)), np.ones((chosen.sum(), 384 * len(blocks)))
+    def blind(rgb, chosen, blocks, name=dinov2.BASE):
+        width = dinov2.WIDTHS[name] * len(blocks)
+        return np.ones(width), np.ones((chosen.sum(), width))
 
     monkeypatch.setattr(dinov2, "describe_part", blind)
     main([])

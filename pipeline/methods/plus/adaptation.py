@@ -24,7 +24,7 @@ _SPREADS = {
     "cues": 0.3,
     "colour": 0.5,
     "place": 0.3,
-    "features": 0.04,
+    "features": 0.03,
 }
 _SPREAD = np.repeat([_SPREADS[kind] for kind in KINDS], list(KINDS.values())).astype(np.float32)
 _STARTS = {"the shipped model": HEAD_ALONE, "a blank model": 0 * HEAD_ALONE}

@@ -6,13 +6,11 @@ from pipeline.backbones.dinov2 import WIDTH, resized
 from pipeline.methods.plus.room import Room
 from pipeline.methods.plus.view import CELLS, View
 
-# The names of the cues, in their order, by family.
-FAMILIES = {
-    "volume": ("volume", "thickness", "area", "distance", "standoff"),
-    "height": ("height", "rise", "top"),
-    "support": ("upness", "support", "over support", "under support"),
-}
-CUES = tuple(name for names in FAMILIES.values() for name in names)
+CUES = (
+    *("volume", "thickness", "area", "distance", "standoff"),
+    *("height", "rise", "top"),
+    *("upness", "support", "over support", "under support"),
+)
 
 # Two patches are halfway to being one object at this cosine between their features.
 _LIKENESS = 0.55

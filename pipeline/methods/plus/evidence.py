@@ -1,14 +1,16 @@
 """The features of each patch, called its evidence. A model's last layer is their weighted sum."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.special import softmax
 
 from pipeline.backbones import dinov2
 from pipeline.frame import Frame
 from pipeline.methods.plus.cues import CUES, patch_cues
-from pipeline.methods.plus.head import BLOCKS, CLASSES, Committee
+from pipeline.methods.plus.head import BLOCKS, CLASSES, Committee, to_cells
 from pipeline.methods.plus.room import Room
 from pipeline.methods.plus.view import View
 
@@ -27,6 +29,24 @@ HEAD_ALONE = np.eye(1, sum(KINDS.values()), dtype=np.float32)[0]
 _WHITE = 235
 _WIDEST_SHARE = 0.02
 _RIM_SHARE = 0.9
+
+
+class Evidence(NamedTuple):
+    """`patches` is rows x columns x the columns of KINDS, float32. `detail` is what the heads add
+    to each cell's logit, beyond their answers for the patches around it.
+    """
+
+    patches: np.ndarray
+    detail: np.ndarray
+
+    def of_kind(self, kind: str) -> np.ndarray:
+        """The columns of `patches` that hold one of KINDS."""
+        start = sum(list(KINDS.values())[: list(KINDS).index(kind)])
+        return self.patches[..., start : start + KINDS[kind]]
+
+    def cells(self, weights: np.ndarray) -> np.ndarray:
+        """Each cell's logit. The heads' detail counts as far as the weights still trust them."""
+        return _enlarged(self.patches @ weights) + weights[0].clip(0, 1) * self.detail
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,29 +76,26 @@ class Observation:
             cues = patch_cues(view, room, features[0])
         return cls(view, room, features, cues, blank_margin(frame.rgb))
 
-    def evidence(self, heads: Committee) -> np.ndarray:
-        """Rows x columns x the columns of KINDS, float32."""
-        device = next(heads.parameters()).device
-        cues = np.stack((self.cues, self.cues[:, ::-1])[: len(self.features)])
-        logits = heads(*(torch.from_numpy(part).to(device) for part in (self.features, cues)))
+    def evidence(self, heads: Committee) -> Evidence:
+        looks = len(self.features)
+        cues, lab = (np.stack((part, part[:, ::-1])[:looks]) for part in (self.cues, self.view.lab))
+        logits, cells = heads.read(self.features, cues, lab)
+        classes = np.zeros((*logits.shape[:3], CLASSES))
+        if logits.shape[3] > 1:
+            classes = softmax(logits[..., 1:], axis=3)
         rows, columns = self.view.grid
         down, across = np.meshgrid(*(np.linspace(-1, 1, n) for n in (rows, columns)), indexing="ij")
         kinds = {
-            "head": _mean_of_looks(logits[..., :1].cpu().numpy()),
+            "head": _mean_of_looks(logits[..., :1]),
             "constant": np.ones((rows, columns, 1)),
-            "classes": _mean_of_looks(logits[..., 1:].softmax(dim=-1).cpu().numpy()),
+            "classes": _mean_of_looks(classes),
             "cues": self.cues,
             "colour": (dinov2.resized(self.view.lab, self.view.grid) - (50, 0, 0)) / 25,
             "place": np.dstack([down, across, down**2, across**2]),
             "features": _mean_of_looks(self.features[..., -dinov2.WIDTH :]),
         }
-        return np.concatenate([kinds[kind] for kind in KINDS], axis=2, dtype=np.float32)
-
-
-def of_kind(evidence: np.ndarray, kind: str) -> np.ndarray:
-    """The columns of `evidence` that hold one of KINDS."""
-    start = sum(list(KINDS.values())[: list(KINDS).index(kind)])
-    return evidence[..., start : start + KINDS[kind]]
+        patches = np.concatenate([kinds[kind] for kind in KINDS], axis=2, dtype=np.float32)
+        return Evidence(patches, _mean_of_looks(cells) - _enlarged(patches[..., 0]))
 
 
 def brightness(logits: np.ndarray) -> np.ndarray:
@@ -87,6 +104,10 @@ def brightness(logits: np.ndarray) -> np.ndarray:
     When over half of a picture is salient, the adaptive threshold keeps only what is fully white.
     """
     return ((1 + logits) / 2).clip(0, 1)
+
+
+def _enlarged(logits: np.ndarray) -> np.ndarray:
+    return to_cells(torch.from_numpy(logits)[None])[0].numpy()
 
 
 def _mean_of_looks(looks: np.ndarray) -> np.ndarray:

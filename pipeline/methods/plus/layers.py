@@ -1,6 +1,7 @@
 """The three trained parts of the method, and how a stored model holds them."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -20,16 +21,19 @@ class Layers:
     weights: np.ndarray
     snapper: Snapper
 
-    @classmethod
-    def of(cls, model: Model) -> "Layers":
+    @staticmethod
+    @lru_cache(maxsize=4)
+    def of(model: Model) -> "Layers":
         """Loads a model's layers for inference on the best device."""
-        heads = Committee(Head() for _ in range(MEMBERS))
-        layers = cls(heads, model.arrays["weights"], Snapper())
+        classes = len(model.arrays["heads.members.0.answer.1.bias"]) - 1
+        tie_breaker = Head(0) if "heads.tie_breaker.answer.1.bias" in model.arrays else None
+        heads = Committee((Head(classes) for _ in range(MEMBERS)), tie_breaker)
+        layers = Layers(heads, model.arrays["weights"], Snapper())
         networks = layers._networks()
         networks.load_state_dict(
             {name: torch.tensor(model.arrays[name]) for name in networks.state_dict()}
         )
-        networks.requires_grad_(False).to(best_device())
+        networks.eval().requires_grad_(False).to(best_device())
         return layers
 
     def arrays(self) -> dict[str, np.ndarray]:

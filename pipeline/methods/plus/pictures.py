@@ -14,25 +14,28 @@ _OUTLINE = (255, 255, 0)
 
 
 def stage_pictures(
-    frame: Frame, seen: Observation, chances: np.ndarray, saliency: np.ndarray
+    frame: Frame, seen: Observation, chances: np.ndarray, saliency: np.ndarray, has_cues: bool
 ) -> dict[str, np.ndarray]:
-    """`chances` has one value for each patch, and `saliency` one for each pixel."""
+    """`chances` has one value for each patch, and `saliency` one for each pixel.
+
+    `has_cues` says that the 3D cues played a part.
+    """
 
     def enlarged(picture: np.ndarray) -> np.ndarray:
         return cv2.resize(picture, frame.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
-    supports = enlarged(seen.room.is_support.astype(np.uint8))[..., None]
     outlined = frame.rgb.copy()
     kept = (saliency > 0.5).astype(np.uint8)
     outlined[cv2.morphologyEx(kept, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0] = _OUTLINE
-    return {
-        "DINOv2 features": enlarged(_main_components(seen.features[0])),
-        "Height": enlarged(_viridis(seen.room.height / _TALLEST_M)),
-        "Support planes": frame.rgb // 2 + supports * (_SUPPORT // 2),
-        "Volume": enlarged(_viridis((seen.cues[..., CUES.index("volume")] + 2) / 4)),
-        "Salient patches": enlarged(_viridis(chances)),
-        "Outlines": outlined,
-    }
+    stages = {"DINOv2 features": enlarged(_main_components(seen.features[0]))}
+    if has_cues:
+        supports = enlarged(seen.room.is_support.astype(np.uint8))[..., None]
+        stages |= {
+            "Height": enlarged(_viridis(seen.room.height / _TALLEST_M)),
+            "Support planes": frame.rgb // 2 + supports * (_SUPPORT // 2),
+            "Volume": enlarged(_viridis((seen.cues[..., CUES.index("volume")] + 2) / 4)),
+        }
+    return stages | {"Salient patches": enlarged(_viridis(chances)), "Outlines": outlined}
 
 
 def _main_components(features: np.ndarray) -> np.ndarray:

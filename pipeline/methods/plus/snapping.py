@@ -1,4 +1,4 @@
-"""Moves the patches' blocky outlines to colour and depth edges.
+"""Moves outlines to colour and depth edges.
 
 This is mean-field inference in a local random field: every cell repeatedly takes the vote of its
 neighbours, and listens most to those of its own colour and on its own surface.
@@ -6,9 +6,9 @@ neighbours, and listens most to those of its own colour and on its own surface.
 
 import torch
 from torch import nn
-from torch.nn.functional import interpolate, pad, softplus
+from torch.nn.functional import pad, softplus
 
-from pipeline.methods.plus.view import CELLS, View
+from pipeline.methods.plus.view import View
 
 _DISTANCES = (1, 3, 7)
 _OFFSETS = [
@@ -32,24 +32,18 @@ class Snapper(nn.Module):
         self.own = nn.Parameter(torch.tensor(1.0))
         self.votes = nn.Parameter(torch.tensor(3.0))
 
-    def forward(self, logits: torch.Tensor, differences: torch.Tensor) -> torch.Tensor:
-        """The patches' logits to the cells', given the `neighbour_differences` of their view."""
+    def forward(self, prior: torch.Tensor, differences: torch.Tensor) -> torch.Tensor:
+        """Corrects the cells' logits, given the `neighbour_differences` of their view."""
         per_distance = len(_OFFSETS) // len(_DISTANCES)
         costs = softplus(self.costs).repeat_interleave(per_distance, dim=0)
         favour = self.favour.repeat_interleave(per_distance, dim=0)
         spent = (costs[:, None] @ differences.flatten(2))[:, 0]
         heed = (favour - spent).softmax(dim=0).unflatten(1, differences.shape[2:])
-        cells = prior = to_cells(logits)
+        cells = prior
         for _ in range(_ROUNDS):
             votes = (heed * torch.stack(_neighbours((cells / 2).tanh()))).sum(dim=0)
             cells = self.own * prior + self.votes * votes
         return cells
-
-
-def to_cells(logits: torch.Tensor) -> torch.Tensor:
-    """Enlarges patches to cells. It interpolates shares, so a very sure patch moves no outline."""
-    shares = interpolate(logits.sigmoid()[None, None], scale_factor=CELLS, mode="bilinear")
-    return shares[0, 0].logit(eps=1e-4)
 
 
 def neighbour_differences(view: View, device: torch.device) -> torch.Tensor:

@@ -11,8 +11,8 @@ from pipeline.geometry.cloud import back_project, depth_step
 from pipeline.geometry.holes import filled_from_nearest
 from pipeline.geometry.normals import estimate_normals
 
-# 448x336 pixels for a 4:3 picture.
-PATCHES = 768
+# 392x294 pixels for a 4:3 picture.
+PATCHES = 588
 # Along each side of a patch.
 CELLS = 7
 _NORMAL_RADIUS_M = 0.06
@@ -62,6 +62,11 @@ class View:
 def _working_shape(frame: Frame) -> tuple[int, int]:
     rows, columns = patch_grid(frame.shape, PATCHES)
     return rows * CELLS, columns * CELLS
+
+
+def lab_at(rgb: np.ndarray, grid: tuple[int, ...]) -> np.ndarray:
+    """The CIELAB colour of each cell, for a grid of that many rows and columns of patches."""
+    return _lab_at(rgb, (grid[0] * CELLS, grid[1] * CELLS))
 
 
 def _lab_at(rgb: np.ndarray, shape: tuple[int, int]) -> np.ndarray:

@@ -28,7 +28,7 @@ class Command(PlainCommand):
         method = method_named(options["method"])
         method.require_extra()
         model, parameters = method.chosen_model(chosen_parameters(options), options["model"])
-        with open_batch(options, with_depth=method.needs_depth) as batch:
+        with open_batch(options, with_depth=method.uses_depth) as batch:
             seen = SeenInTraining(batch, model)
 
             def make_png(scene: LoadedScene) -> bytes:

@@ -52,7 +52,7 @@ class Command(PlainCommand):
         with open_batch(options, with_depth=True) as batch:
             from pipeline.backbones import dinov2  # loads torch
 
-            dinov2.network()  # without its weights, say so once and not for every scene
+            dinov2.network(dinov2.BASE)  # without its weights, say so once, not for every scene
             seen = SeenInTraining(batch, shipped_model())
             batch.write_each(make_png, min(method.most_at_once, NETWORKS_AT_ONCE))
         names = [files.full_name for files in batch.listing.scenes]

@@ -57,7 +57,7 @@ class Command(PlainCommand):
         epochs = None if epochs is None else int(_EPOCHS.parse(epochs))
         _refuse_other_files(out)
         work = out.with_name(f"{out.name}.training")
-        with open_batch(options, with_depth=method.needs_depth, with_truth=True) as batch:
+        with open_batch(options, with_depth=method.uses_depth, with_truth=True) as batch:
             batch.listing.scenes = self._usable(batch.listing.scenes, method, options["split"])
             work.mkdir(parents=True, exist_ok=True)
             training = Training(work, epochs, options["backbones"], _Display(self.stderr))

@@ -15,6 +15,7 @@ from annotation.core import blobs
 from annotation.models import Project, Scene
 from evaluation.models import Run, TrainedModel
 from evaluation.receivers import catch_up
+from evaluation.runs.configuration import _groups_seen
 from evaluation.runs.files import store_model
 from pipeline.methods.model import Model
 from pipeline.methods.registry import METHODS
@@ -76,3 +77,8 @@ def test_they_keep_their_maps_scores_and_votes_and_never_reach_the_new_code(
     assert b"volumetric-plus v1" in download(project, "protocol", "provenance.csv")
     (again,) = api.post(f"{project.at}/runs", methods=[PLUS])
     assert (again["label"], again["earlier_version"]) == (f"{PLUS} #2", None)
+
+    # Only the second version has learnt from ECSSD, whose pictures end its record.
+    like_ecssd = [Scene(pk=10**6, name="a", fingerprint=new.shipped_model.scenes[-1])]
+    runs = Run.objects.get(pk=shipped.pk), Run.objects.get(pk=again["id"])
+    assert [bool(_groups_seen(run, like_ecssd)[0]) for run in runs] == [False, True]

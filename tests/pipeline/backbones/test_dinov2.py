@@ -13,16 +13,16 @@ from tests.pipeline.dinov2_stand_in import require_weights
 
 @pytest.fixture
 def weights_file(tmp_path, monkeypatch):
-    """Where the user's own copy would be. The network is loaded retry_stale_reads."""
+    """Where the user's own copy would be. The network is loaded anew."""
     monkeypatch.setenv(pretrained.FOLDER_VARIABLE, str(tmp_path))
     monkeypatch.setattr(dinov2, "network", dinov2.network.__wrapped__)
-    (tmp_path / dinov2.NAME).mkdir(parents=True)
-    return tmp_path / dinov2.NAME / "model.safetensors"
+    (tmp_path / dinov2.SMALL).mkdir(parents=True)
+    return tmp_path / dinov2.SMALL / "model.safetensors"
 
 
 def timm_dinov2():
     """The same weights in timm's implementation, which shares no code with transformers'."""
-    tensors = load_file(pretrained.pretrained_file(dinov2.NAME))
+    tensors = load_file(pretrained.pretrained_file(dinov2.SMALL))
     renamed = {
         "embeddings.patch_embeddings.projection": "patch_embed.proj",
         "embeddings.position_embeddings": "pos_embed",
@@ -49,7 +49,7 @@ def timm_dinov2():
 
 @pytest.mark.slow
 def test_features_agree_with_timm():
-    require_weights()
+    require_weights(dinov2.SMALL)
     rgb = dinov2.resized(noise((20, 20)), (518, 518))
     pixels = (
         torch.tensor(rgb) / 255 - torch.tensor(timm.data.IMAGENET_DEFAULT_MEAN)
@@ -58,7 +58,7 @@ def test_features_agree_with_timm():
         last, ninth = timm_dinov2().forward_intermediates(
             pixels.permute(2, 0, 1)[None], [8], norm=True
         )
-    token, patches = dinov2.describe(rgb, (37, 37), (9, 12))
+    token, patches = dinov2.describe(rgb, (37, 37), (9, 12), dinov2.SMALL)
     np.testing.assert_allclose(token[384:], last[0, 0], atol=0.02)
     np.testing.assert_allclose(patches[..., :384], ninth[0][0].permute(1, 2, 0), atol=0.02)
     np.testing.assert_allclose(patches[..., 384:], last[0, 1:].reshape(37, 37, -1), atol=0.02)
@@ -73,20 +73,22 @@ def test_the_grid_keeps_proportions_and_its_number_of_patches(shape, grid):
 
 
 def test_one_file_in_a_folder_is_enough(request):
-    require_weights()
-    expected, _ = dinov2.describe(noise((28, 28)), (2, 2))
-    original = pretrained.pretrained_file(dinov2.NAME)
+    require_weights(dinov2.SMALL)
+    expected, _ = dinov2.describe(noise((28, 28)), (2, 2), name=dinov2.SMALL)
+    original = pretrained.pretrained_file(dinov2.SMALL)
     request.getfixturevalue("weights_file").symlink_to(original)
-    np.testing.assert_allclose(dinov2.describe(noise((28, 28)), (2, 2))[0], expected, atol=1e-4)
+    np.testing.assert_allclose(
+        dinov2.describe(noise((28, 28)), (2, 2), name=dinov2.SMALL)[0], expected, atol=1e-4
+    )
 
 
 def test_a_cut_off_file_and_missing_tensors_are_refused(weights_file):
     weights_file.write_bytes(b"cut off")
     with pytest.raises(InputError, match="does not hold the weights of facebook/dinov2-small"):
-        dinov2.network()
+        dinov2.network(dinov2.SMALL)
     save_file({"layernorm.weight": torch.ones(384)}, weights_file)
     with pytest.raises(InputError, match="does not hold the weights"):
-        dinov2.network()
+        dinov2.network(dinov2.SMALL)
 
 
 @pytest.mark.usefixtures("weights_file")
@@ -96,7 +98,7 @@ def test_offline_without_weights_the_classifier_says_what_to_do(monkeypatch):
 
     monkeypatch.setattr(pretrained.hub, "try_to_load_from_cache", lambda *_, **__: None)
     monkeypatch.setattr(pretrained.hub, "get_hf_file_metadata", offline)
-    assert CLASSIFIERS["dinov2"].weights == (dinov2.NAME,)
+    assert CLASSIFIERS["dinov2"].weights == (dinov2.SMALL,)
     advice = "go online, free some disk space, or set SALIENCY_WEIGHTS_DIR"
     with pytest.raises(InputError, match=advice):
         CLASSIFIERS["dinov2"].describe(noise((30, 40)))

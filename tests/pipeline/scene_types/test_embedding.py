@@ -11,7 +11,7 @@ DINO = CLASSIFIERS["dinov2"]
 
 @pytest.fixture(autouse=True)
 def _weights():
-    require_weights()
+    require_weights(DINO.weights[0])
 
 
 @pytest.mark.slow

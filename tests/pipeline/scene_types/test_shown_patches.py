@@ -32,10 +32,10 @@ def test_it_learns_summaries_that_look_nothing_like_their_pictures(count):
 @pytest.mark.slow
 def test_the_network_does_not_see_patches_that_are_mostly_black():
     require_weights()
-    summary = noise((168, 224))
-    summary[:, 112:] = 0
+    summary = noise((252, 336))
+    summary[:, 168:] = 0
     speckled = summary.copy()
-    speckled[::2, 112::2] = 255
+    speckled[::2, 168::2] = 255
     np.testing.assert_array_equal(CLASSIFIER.describe(speckled), CLASSIFIER.describe(summary))
     assert not CLASSIFIER.describe(0 * summary).any()
 

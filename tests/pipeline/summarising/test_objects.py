@@ -17,6 +17,11 @@ SHAPE = (168, 224)
 FLOOR = 1.4
 
 
+@pytest.fixture(autouse=True)
+def _one_cell_for_each_pixel(monkeypatch):
+    monkeypatch.setattr("pipeline.methods.plus.view.PATCHES", 24 * 32)
+
+
 def objects_in(*blocks, has_depth=True):
     """Each block is patch rows, patch columns, metres away, and its classes' probabilities."""
     classes, depth = np.zeros((24, 32, len(NAMES)), np.float32), np.full((24, 32), 4.0)
@@ -43,6 +48,14 @@ def test_a_bed_is_one_object_with_its_pillows_its_headboard_and_a_part_mistaken_
         ((8, 10), (4, 26), 2, {"otherfurniture": 0.35, "door": 0.33, "picture": 0.32}),
         has_depth=has_depth,
     ) == [("bed", pytest.approx(14 * 22, abs=4))]
+
+
+def test_a_part_that_is_surely_other_furniture_joins_its_bed_and_a_plant_is_no_sofa():
+    assert objects_in(
+        ((12, 22), (4, 20), 2, {"bed": 1}),
+        ((10, 12), (4, 20), 2, {"otherfurniture": 1}),
+        ((8, 20), (26, 30), 3, {"otherprop": 0.9, "sofa": 0.1}),
+    ) == [("bed", pytest.approx(12 * 16, abs=4)), ("otherprop", pytest.approx(48, abs=4))]
 
 
 def test_things_that_touch_stay_apart_if_their_classes_differ():

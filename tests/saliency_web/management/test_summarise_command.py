@@ -27,7 +27,7 @@ def photo(tmp_path, monkeypatch):
 
 @pytest.fixture
 def stand_in(monkeypatch):
-    monkeypatch.setattr(dinov2, "network", lambda: None)
+    monkeypatch.setattr(dinov2, "network", lambda name: None)
     monkeypatch.setattr(dinov2, "describe_part", describe_part_by_colour)
 
 
@@ -112,7 +112,7 @@ def test_mistakes_get_one_line(run, line, cause):
 
 
 def test_missing_weights_are_reported_once(run, monkeypatch):
-    def offline():
+    def offline(name):
         raise InputError("the weights could not be downloaded")
 
     monkeypatch.setattr(dinov2, "network", offline)

@@ -4,16 +4,17 @@ import numpy as np
 import pytest
 import torch
 
-from pipeline.methods.plus import VOLUMETRIC_PLUS
+from pipeline.methods.plus import METHODS
 from pipeline.methods.plus.cues import object_sizes
 from pipeline.methods.plus.evidence import blank_margin
+from pipeline.methods.plus.head import to_cells
 from pipeline.methods.plus.layers import Layers
 from pipeline.methods.plus.room import Room, up_direction
-from pipeline.methods.plus.snapping import neighbour_differences, to_cells
+from pipeline.methods.plus.snapping import neighbour_differences
 from pipeline.methods.plus.view import View
 from tests.pipeline.box_rooms import frame_of, noise, plane_depth, rays, with_holes
 
-SHAPE = (168, 224)
+SHAPE = (147, 196)
 
 
 def room_with_a_chest(pitch_degrees):
@@ -61,27 +62,29 @@ def test_the_view_is_the_same_at_any_resolution():
 
 def test_an_object_is_measured_by_the_patches_that_look_like_it():
     view = View.of(frame_of(noise(SHAPE), np.full(SHAPE, 1)))
-    features = np.zeros((24, 32, 384))
+    features = np.zeros((21, 28, 768))
     features[..., 0] = 1
-    features[8:14, 10:22] = np.eye(384)[1]
+    features[8:14, 10:22] = np.eye(768)[1]
     sides, share = object_sizes(view, features)
-    patch_m = 7 / (525 / 640 * 224)
+    patch_m = 7 / (525 / 640 * 196)
     assert sides[10, 15] == pytest.approx([0.03, 6 * patch_m, 12 * patch_m], rel=0.03)
-    assert share[10, 15] == pytest.approx(72 / 768, rel=0.03)
+    assert share[10, 15] == pytest.approx(72 / 588, rel=0.03)
 
 
 @pytest.mark.parametrize("edge", ["colour", "depth"])
-def test_an_outline_moves_to_an_edge_inside_a_patch(edge):
-    inside = np.broadcast_to(np.arange(224) < 115, SHAPE)
+@pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
+def test_an_outline_moves_to_an_edge_inside_a_patch(edge, method):
+    inside = np.broadcast_to(np.arange(196) < 100, SHAPE)
     rgb = np.full((*SHAPE, 3), 120, np.uint8)
     if edge == "colour":
         rgb[inside] = (200, 40, 40)
     view = View.of(frame_of(rgb, np.where(inside & (edge == "depth"), 2, 3)))
-    patches = torch.where(torch.arange(32) < 16, 1.0, -1.0).expand(24, 32)
-    snapper = Layers.of(VOLUMETRIC_PLUS.shipped_model).snapper.cpu()
-    snapped = snapper(patches, neighbour_differences(view, patches.device))
-    assert np.count_nonzero(to_cells(patches)[80] > 0) == 112
-    assert np.count_nonzero(snapped[80] > 0) == 115
+    snapper = Layers.of(method.shipped_model).snapper
+    device = snapper.own.device
+    (cells,) = to_cells(torch.where(torch.arange(28) < 14, 1.0, -1.0).expand(1, 21, 28).to(device))
+    snapped = snapper(cells, neighbour_differences(view, device))
+    assert (cells[60] > 0).sum() == 98
+    assert (snapped[60] > 0).sum() == 100
 
 
 def test_only_a_white_frame_all_round_is_a_margin():

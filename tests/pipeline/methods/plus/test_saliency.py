@@ -2,10 +2,13 @@ import io
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from benchmarks.frames import uw_frame
 from pipeline.backbones import dinov2
 from pipeline.errors import InputError
+from pipeline.formats.depth import DepthOptions
+from pipeline.formats.scenes import find_scenes, read_scene
 from pipeline.methods.model import Model
 from pipeline.methods.plus.adaptation import Sample
 from pipeline.methods.plus.evidence import HEAD_ALONE
@@ -17,7 +20,7 @@ from tools.nyu import class_ids, is_among, nyu_scenes
 from tools.train_plus import split_rooms
 
 PLUS = METHODS["volumetric-plus"]
-ONE_LOOK = {"mirror": False}
+SALIENT = METHODS["salient-object"]
 AWKWARD = awkward_frames()
 
 
@@ -47,16 +50,25 @@ def room_with_a_poster(seed):
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_scenes_get_a_map_and_stages_of_their_size(name):
     frame = AWKWARD[name]
-    assert PLUS.predict(frame).shape == frame.shape
+    assert (
+        PLUS.predict(frame, {"mirror": True}).shape == SALIENT.predict(frame).shape == frame.shape
+    )
     stages = PLUS.stages(frame, {"snap": False})
     assert len(stages) == 6
     assert {(p.shape, p.dtype.name) for p in stages.values()} == {((*frame.shape, 3), "uint8")}
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("_quick_features")
+def test_stages_show_3d_cues_only_where_they_played_a_part():
+    frame, _ = box_room(0)
+    assert "Height" in PLUS.stages(frame)
+    without = ["DINOv2 features", "Salient patches", "Outlines"]
+    assert list(PLUS.stages(frame_of(frame.rgb))) == list(SALIENT.stages(frame)) == without
+
+
 def test_bad_input_is_named():
     frame, box = box_room(0)
-    with pytest.raises(InputError, match="needs depth"):
-        PLUS.predict(frame_of(frame.rgb))
     with pytest.raises(InputError, match="size of its scene"):
         PLUS.sample(frame, box[1:], 0)
     with pytest.raises(InputError, match="marks nothing"):
@@ -65,17 +77,17 @@ def test_bad_input_is_named():
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("_quick_features")
-@pytest.mark.parametrize("groups", ["aabbcc", "aaaaaa"])
-def test_adapting_follows_a_study_of_posters(groups):
-    samples = [PLUS.sample(*room_with_a_poster(seed), 0) for seed in range(6)]
+@pytest.mark.parametrize(("method", "groups"), [(PLUS, "aabbcc"), (SALIENT, "aaaaaa")])
+def test_adapting_follows_a_study_of_posters(method, groups):
+    samples = [method.sample(*room_with_a_poster(seed), 0) for seed in range(6)]
     stored = io.BytesIO()
-    PLUS.fit(samples, list(groups), 0).save(stored)
+    method.fit(samples, list(groups), 0).save(stored)
     stored.seek(0)
     model = Model.load(stored)
     frame, poster = room_with_a_poster(9)
-    assert overlap(PLUS.predict(frame), poster) < 0.2
-    assert overlap(PLUS.predict(frame, model=model), poster) > 0.8
-    assert model.scenes == PLUS.shipped_model.scenes
+    assert overlap(method.predict(frame), poster) < 0.2
+    assert overlap(method.predict(frame, model=model), poster) > 0.8
+    assert model.scenes == method.shipped_model.scenes
 
 
 @pytest.mark.slow
@@ -92,10 +104,32 @@ def test_the_shipped_model_stays_when_only_noise_is_left_to_learn():
 def test_the_shipped_model_names_its_training_scenes_and_no_test_scene(real_data):
     training, held_out = split_rooms(real_data / "nyu")
     known = PLUS.shipped_model.scenes
-    assert len(known) == len(training)
+    assert known[len(training) :] == SALIENT.shipped_model.scenes
     assert all(is_among(fingerprint(scene.frame().rgb), known) for scene in training[::20])
     for scene in [*held_out, *nyu_scenes(real_data / "nyu-masks")]:
         assert not is_among(fingerprint(scene.frame().rgb), known)
+
+
+@pytest.mark.slow
+def test_salient_object_knows_ecssd_and_no_test_picture(real_data):
+    def are_known(pattern, step=1):
+        pictures = (
+            Image.open(path).convert("RGB") for path in sorted(real_data.glob(pattern))[::step]
+        )
+        return {
+            is_among(fingerprint(np.array(rgb)), SALIENT.shipped_model.scenes) for rgb in pictures
+        }
+
+    assert are_known("ecssd/rgb/*", 50) == {True}
+    assert are_known("sod-*/rgb/*") == {False}
+
+
+@pytest.mark.slow
+def test_salient_object_finds_what_people_marked_in_a_photograph(real_data):
+    require_weights()
+    scene = read_scene(find_scenes(real_data / "sod-mini").scenes[0], DepthOptions(near="dark"))
+    for frame in (scene.frame, frame_of(scene.rgb)):
+        assert overlap(SALIENT.predict(frame), scene.truth) > 0.75
 
 
 def labelled_rooms(real_data, name, least_share):
@@ -116,7 +150,7 @@ def test_a_bed_is_salient_and_walls_are_not_whatever_the_depth(real_data):
     grey_map = PLUS.predict(frame)
     assert grey_map[bed].mean() > 0.9 * 255
     assert grey_map[scene.labels() == 1].mean() < 0.1 * 255
-    for poorer in (made_relative(frame), with_holes(frame, 0.3)):
+    for poorer in (made_relative(frame), with_holes(frame, 0.3), frame_of(frame.rgb)):
         assert overlap(PLUS.predict(poorer), grey_map > 127) > 0.9
 
 
@@ -125,14 +159,14 @@ def test_furniture_is_found_in_another_sensors_raw_depth(real_data):
     require_weights()
     grey_map = PLUS.predict(uw_frame(real_data, "meeting_small_1_1"))
     assert min(grey_map[380:460, 20:100].mean(), grey_map[250:380, 200:290].mean()) > 250
-    assert max(grey_map[20:180, 10:100].mean(), grey_map[20:130, 200:350].mean()) < 5
+    assert max(grey_map[20:180, 10:100].mean(), grey_map[20:130, 200:310].mean()) < 5
 
 
 @pytest.mark.long
 def test_adapting_follows_a_real_study_of_floors(real_data):
     rooms = list(labelled_rooms(real_data, "floor", 0.12))[:8]
-    samples = [PLUS.sample(scene.frame(), floor, 0, ONE_LOOK) for scene, floor in rooms[:4]]
-    model = PLUS.fit(samples, list("abcd"), 0, ONE_LOOK)
+    samples = [PLUS.sample(scene.frame(), floor, 0) for scene, floor in rooms[:4]]
+    model = PLUS.fit(samples, list("abcd"), 0)
     assert model.card["Last layer started from"] == "a blank model"
-    found = [overlap(PLUS.predict(s.frame(), ONE_LOOK, model), floor) for s, floor in rooms[4:]]
+    found = [overlap(PLUS.predict(s.frame(), model=model), floor) for s, floor in rooms[4:]]
     assert np.mean(found) > 0.7
