@@ -14,6 +14,7 @@ import numpy as np
 from tqdm import tqdm
 
 from pipeline.errors import InputError
+from pipeline.formats.pictures import encode_png, read_grey
 from pipeline.methods import networks
 from pipeline.methods.method import Method
 from pipeline.methods.model import Model
@@ -50,8 +51,8 @@ def furniture(scene: NyuScene, folder: Path) -> np.ndarray:
         cells = large_stationary(classes, view.points, class_ids(scene.folder))
         mask = cv2.resize(cells.astype(np.float32), frame.shape[::-1]) > 0.5
         folder.mkdir(parents=True, exist_ok=True)
-        stored.write_bytes(cv2.imencode(".png", mask.astype(np.uint8) * 255)[1].tobytes())
-    return cv2.imdecode(np.fromfile(stored, np.uint8), cv2.IMREAD_GRAYSCALE) > 0
+        stored.write_bytes(encode_png(mask.astype(np.uint8) * 255))
+    return read_grey(stored) > 0
 
 
 def rebuild(method: Method, scenes: Sequence[NyuScene], options: argparse.Namespace) -> Model:

@@ -35,7 +35,9 @@ METHODS = (
         module=f"{__name__}.d3net",
         network=Network(
             VGG16,
-            frozen=Schedule(96, epochs=5, batch=4, rate=1e-3, cpu_seconds=0.3, feature_seconds=0.5),
+            frozen=Schedule(
+                96, epochs=3, batch=2, rate=1e-3, cpu_seconds=0.32, feature_seconds=0.5
+            ),
             trained=Schedule(224, epochs=30, batch=8, rate=1e-4, cpu_seconds=10, betas=(0.9, 0.99)),
         ),
         parameters=_near_shown_as("dark"),
@@ -57,8 +59,10 @@ METHODS = (
         module=f"{__name__}.bianet",
         network=Network(
             VGG16,
-            frozen=Schedule(96, epochs=5, batch=4, rate=3e-4, cpu_seconds=0.3, feature_seconds=0.4),
-            trained=Schedule(224, epochs=30, batch=8, rate=1e-4, cpu_seconds=7),
+            frozen=Schedule(
+                96, epochs=3, batch=4, rate=2e-3, cpu_seconds=0.31, feature_seconds=0.3
+            ),
+            trained=Schedule(224, epochs=30, batch=8, rate=1e-4, cpu_seconds=8),
         ),
         parameters=_near_shown_as("dark"),
         needs_depth=True,
@@ -79,7 +83,7 @@ METHODS = (
         network=Network(
             RESNET50,
             frozen=Schedule(
-                256, epochs=10, batch=4, rate=3e-3, cpu_seconds=0.1, feature_seconds=0.7
+                256, epochs=6, batch=4, rate=3e-3, cpu_seconds=0.11, feature_seconds=0.75
             ),
             trained=Schedule(256, epochs=30, batch=8, rate=1e-4, cpu_seconds=2.5),
         ),
@@ -103,9 +107,9 @@ METHODS = (
         network=Network(
             RESNET50,
             frozen=Schedule(
-                128, epochs=5, batch=4, rate=3e-4, cpu_seconds=0.3, feature_seconds=0.2
+                96, epochs=3, batch=4, rate=2e-3, cpu_seconds=0.28, feature_seconds=0.15
             ),
-            trained=Schedule(352, epochs=50, batch=3, rate=2.5e-5, cpu_seconds=9, decay=0.95),
+            trained=Schedule(352, epochs=50, batch=3, rate=2.5e-5, cpu_seconds=12, decay=0.95),
         ),
         parameters=_near_shown_as("bright"),
         needs_depth=True,

@@ -15,7 +15,6 @@ from pipeline.methods.networks.layers import shrunk
 from pipeline.methods.networks.learner import Learner
 from pipeline.methods.networks.pictures import Sample
 
-_FLIP_FEATURES = True
 Inputs = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
@@ -53,7 +52,6 @@ class Batches:
         truth = self._batch([sample.truth[None] / np.float32(255) for sample in samples])
         mirrored = random.random(len(scenes)) < 0.5 if random else np.zeros(len(scenes), bool)
         if self.learner.is_frozen:
-            mirrored &= _FLIP_FEATURES
             levels = zip(*map(self._cached, scenes), strict=True)
             features = [_mirror(torch.cat(level).to(self.device), mirrored) for level in levels]
             return features, shrunk(_mirror(truth, mirrored), self.side)

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Sequence
+from typing import cast
 
 import cv2
 import numpy as np
@@ -93,8 +94,8 @@ class Learner(learner.Learner):
     def _logits(self, features: Sequence[Tensor]) -> list[Tensor]:
         count = len(VGG16_STAGES)
         return [
-            head(pyramid.decode(features[number * count : (number + 1) * count]))
-            for number, (pyramid, head) in enumerate(part.children() for part in self.parts)
+            head(cast(_Pyramid, pyramid).decode(features[n * count : (n + 1) * count]))
+            for n, (pyramid, head) in enumerate(part.children() for part in self.parts)
         ]
 
 

@@ -12,7 +12,6 @@ from pipeline.methods.networks.layers import ResNet50
 
 # The inputs of a 3x3 convolution on 32 channels, which is the networks' commonest layer.
 _USUAL_FAN_IN = 288
-_POWER = 1.0
 
 
 class Learner(nn.Module):
@@ -96,7 +95,7 @@ class Learner(nn.Module):
                     layer.bias.sub_(output.mean((0, 2, 3)))
                 layer.bias.div_(spread)
             size = max(float(inputs[0].square().mean().sqrt()), 0.1)
-            factors[layer.weight] = min(_USUAL_FAN_IN / layer.weight[0].numel(), 1) ** _POWER / size
+            factors[layer.weight] = min(_USUAL_FAN_IN / layer.weight[0].numel(), 1) / size
             return layer.forward(*inputs)
 
         layers = [m for m in self.modules() if isinstance(m, nn.Conv2d | nn.Linear)]

@@ -31,6 +31,8 @@ PATIENCE = 6
 _CALIBRATION_SCENES = 8
 # With frozen backbones, the rate rises over this share of the steps and then falls to zero.
 _WARM_UP = 0.1
+# Adam's first steps move every weight by the whole rate, so a short training rises as slowly.
+_FEWEST_WARM_UP_STEPS = 10
 
 
 def train(
@@ -94,7 +96,7 @@ class _Loop:
         self.learner.load_backbones(pretrained_file(network.backbone))
         self.learner.to(device).train()
         for backbone in self.learner.backbones() if self.learner.is_frozen else ():
-            backbone.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            backbone.to(memory_format=torch.channels_last)
         cache, purpose = training.features or folder / "features", f"{name} {ENTRIES[name].version}"
         side = self.schedule.side
         self.batches = Batches(self.learner, code.inputs, samples, side, cache, purpose)
@@ -202,7 +204,9 @@ class _Loop:
     def _rate(self, epochs_done: float) -> float:
         if self.learner.is_frozen:
             share = epochs_done / self.epochs
-            return self.schedule.rate * min(share / _WARM_UP, (1 - share) / (1 - _WARM_UP))
+            steps = self.epochs * math.ceil(len(self.taught) / self.schedule.batch)
+            rising = share / max(_WARM_UP, _FEWEST_WARM_UP_STEPS / steps)
+            return self.schedule.rate * min(rising, (1 - share) / (1 - _WARM_UP))
         return self.schedule.rate * self.schedule.decay ** int(epochs_done)
 
     def _gradients(self, scenes: list[int], random: np.random.Generator | None) -> float:

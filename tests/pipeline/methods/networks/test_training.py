@@ -131,7 +131,7 @@ def test_the_backbones_give_torchvisions_features(drawn_vgg):
             torch.testing.assert_close(half, expected)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_cancelled_training_goes_on_to_the_same_model(tmp_path, monkeypatch):
     def cancel(status):
         if status.step == "Epoch 2 of 2" and status.done:
@@ -148,7 +148,7 @@ def test_a_cancelled_training_goes_on_to_the_same_model(tmp_path, monkeypatch):
         np.testing.assert_array_equal(resumed.tensors[name], tensor)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_it_stops_early_keeps_the_best_epoch_and_starts_afresh_for_other_settings(
     tmp_path, monkeypatch
 ):
