@@ -192,7 +192,8 @@ class ResultMatrix:
             else:
                 models = [(m.file, m.groups) for m in run.trained_models.all() if run.training]
                 inputs = own.keys, len(own.configurations), run.parameters, run.scene_ids, models
-                yield run, whole.expected.get(run.pk, inputs, expect)
+                tuned_on = run.entry.tuning_scenes if run.entry and run.training else ()
+                yield run, whole.expected.get(run.pk, (inputs, tuned_on), expect)
 
     def _find_landmarks(self, whole: ProjectScenes, can_wait: bool) -> bool:
         """Computes the landmarks that are needed to recognise training scenes.
