@@ -44,10 +44,13 @@ class BoxFitter:
 
     def box(self, cells: np.ndarray, name: str) -> Box | None:
         """Its sides are the longer level one, the shorter and the height. None without depth."""
-        used = self.view.measured & self._without_rim(cells)
-        if used.sum() < _FEWEST_POINTS:
+        inner = inner_cells(cells)
+        if inner.sum() <= cells.sum() / 3:
+            inner = cells
+        if np.count_nonzero(inner & self.view.measured) < _FEWEST_POINTS:
             return None
-        turn = self._turn(used)
+        used = self.view.measured & cells & self._continuing(inner)
+        turn = self._turn(inner & self.view.measured)
         cos, sin = np.cos(turn), np.sin(turn)
         axes = np.vstack([np.array([[cos, sin], [-sin, cos]]) @ self.level, self.up])
         along = self.view.points[used] @ axes.T
@@ -68,13 +71,11 @@ class BoxFitter:
         axes = np.array([axes[long], np.cross(self.up, axes[long]), self.up])
         return Box(axes, sides[[long, 1 - long, 2]], centre)
 
-    def _without_rim(self, cells: np.ndarray) -> np.ndarray:
-        """Drops those cells of the outline that lie on something in front or behind."""
-        inner, depth = inner_cells(cells), self.view.points[..., 2]
-        if inner.sum() <= cells.sum() / 3:
-            return cells
+    def _continuing(self, inner: np.ndarray) -> np.ndarray:
+        """The cells as deep as the nearest `inner` one. An outline also catches other things."""
+        depth = self.view.points[..., 2]
         nearest = distance_transform_edt(~inner, return_distances=False, return_indices=True)
-        return cells & (np.abs(depth - depth[tuple(nearest)]) <= _SAME_SURFACE * depth)
+        return np.abs(depth - depth[tuple(nearest)]) <= _SAME_SURFACE * depth
 
     def _turn(self, cells: np.ndarray) -> float:
         """The angle of the smallest footprint that agrees with the object's faces and the room's.
