@@ -57,7 +57,7 @@ def describe(api, project_id):
             found["pixels"] = found["picture"] and pixels(found["picture"])
         for model in run["trained_models"]:
             if "file" in model:  # its address has an id
-                model["file"] = hashlib.sha256(api.get(model["file"])).hexdigest()
+                model["file"] = hashlib.sha256(api.client.get(model["file"]).getvalue()).hexdigest()
         if run["method"] == "depth3d":
             stages = api.get(f"runs/{run['id']}/scenes/{scenes[0]['id']}/stages")
             run["stages"] = [[stage["caption"], pixels(stage["picture"])] for stage in stages]
