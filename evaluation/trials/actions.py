@@ -98,11 +98,11 @@ def change_options(trial: Trial, **changes: Any) -> None:
 
 def why_not(trial: Trial, method: Method) -> str:
     """Returns why the method cannot summarise the trial's picture, or "" if it can."""
-    if not method.is_ready:
-        return method.lacking or f"{method.name} needs its authors' weights: see the Methods page."
     has_depth = trial.scene["depth_settings"] if trial.scene else has_depth_file(trial)
     if method.needs_depth and not has_depth:
         return f"{method.name} needs depth, and this picture has none."
+    if not method.is_ready:
+        return method.lacking or f"{method.name} needs its authors' weights: see the Methods page."
     return ""
 
 

@@ -21,7 +21,9 @@ def test_a_filtered_run_makes_only_its_own_maps_and_grows_when_started_again(pro
         "scenes": [first],
         "left_out": {"ft was run on other scenes only": [second, third]},
     }
-    assert second not in project.api.page(f"/runs/{run}/")
+    page = project.api.page(f"/runs/{run}/")
+    assert second not in page
+    assert f'href="/scenes/{project.scenes[first]}/?run={run}"' in page
     assert "Fixed list of scenes" in project.api.page(f"/{project.at}/runs/")
     assert project.run("ft", scene_ids=[project.scenes[second]]) == [run]
     assert mapped() == [first, second]

@@ -108,7 +108,8 @@ def test_expired_trials_are_looked_for_once_a_minute(db, django_assert_num_queri
 @pytest.mark.slow
 def test_without_depth_there_are_objects_but_no_boxes(api):
     at = send(api)
-    assert "needs depth" in api.post(f"{at}/summaries/depth3d", 400)["detail"]
+    for method in ("depth3d", "d3net"):  # d3net also lacks its weights, but they would not help
+        assert "needs depth" in api.post(f"{at}/summaries/{method}", 400)["detail"]
     finish_jobs()
     bed = api.get(f"{at}/{DEFAULT}")["objects"][0]
     assert (bed["class"], bed["volume_m3"], bed["axes"]) == ("bed", None, None)
