@@ -27,7 +27,7 @@ _ours = partial(
 VOLUMETRIC_PLUS = _ours(
     name="volumetric-plus",
     title="Volumetric saliency plus",
-    summary="Large stationary objects, found by a trained head on DINOv2 features and 3D cues.",
+    summary="Large stationary objects, found by trained heads on DINOv2 features and 3D cues.",
     citation=f"Saliency Web, after the volumetric saliency of Meena et al. {_FEATURES}",
     version=2,
     fixed=(("method", "volumetric-plus"),),
@@ -37,8 +37,8 @@ VOLUMETRIC_PLUS = _ours(
 SALIENT_OBJECT = _ours(
     name="salient-object",
     title="Salient object",
-    summary="The objects that stand out in any photograph, found by a trained head on DINOv2 "
-    "features. Depth sharpens their outlines.",
+    summary="The objects that stand out in any photograph, found by trained heads on DINOv2 "
+    "features.",
     citation=f"Saliency Web, trained on ECSSD (Shi, Yan, Xu and Jia, TPAMI 2016). {_FEATURES}",
     fixed=(("method", "salient-object"),),
     default_model=Path(__file__).parent / "salient-object.npz",
