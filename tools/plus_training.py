@@ -109,10 +109,16 @@ def train(examples: Sequence[Example], schedule: Schedule, without: Sequence[str
     return Layers(Committee(heads), HEAD_ALONE, _train_snapper(unseen))
 
 
-def model_of(layers: Layers, card: dict[str, object], pictures: Sequence[np.ndarray]) -> Model:
-    """The model, with the record of the pictures that it learnt from."""
-    fingerprints, landmarks = map(fingerprint, pictures), map(landmarks_of, pictures)
-    return Model(layers.arrays(), card, tuple(fingerprints), tuple(landmarks))
+def model_of(
+    layers: Layers, card: dict[str, object], pictures: Sequence[np.ndarray], lender: Model
+) -> Model:
+    """The model, with the record of its own pictures and of those of the model it borrows from."""
+    own = [(fingerprint(picture), landmarks_of(picture)) for picture in pictures]
+    borrowed = dict(zip(lender.scenes, lender.landmarks, strict=True))
+    for known, _ in own:
+        borrowed.pop(known, None)
+    scenes, landmarks = zip(*own, *borrowed.items(), strict=True)
+    return Model(layers.arrays(), card, scenes, landmarks)
 
 
 def train_head(

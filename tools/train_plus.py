@@ -151,8 +151,7 @@ def rebuild(folder: Path) -> Model:
         "Ties broken by": "A head of salient-object, which was trained on ECSSD",
         "Rebuilt by": "python -m tools.train_plus",
     }
-    own = model_of(layers, card, [scene.frame().rgb for scene in scenes])
-    return replace(own, scenes=own.scenes + other.scenes, landmarks=own.landmarks + other.landmarks)
+    return model_of(layers, card, [scene.frame().rgb for scene in scenes], other)
 
 
 @failing_in_one_line()

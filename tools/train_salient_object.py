@@ -76,16 +76,17 @@ def rebuild(folder: Path) -> Model:
         raise InputError(f"there are too few masks in {folder}: set SALIENCY_TEST_DATA")
     layers = train(examples_from(photographs), SCHEDULE, without=CUES)
     # ECSSD has no depth, and what a depth edge costs does not depend on the question.
-    assert VOLUMETRIC_PLUS.shipped_model
+    other = VOLUMETRIC_PLUS.shipped_model
+    assert other
     by_depth = slice(DIFFERENCES.index("depth"), None)
-    learnt = Layers.of(VOLUMETRIC_PLUS.shipped_model).snapper.costs
+    learnt = Layers.of(other).snapper.costs
     layers.snapper.costs[:, by_depth] = learnt[:, by_depth]
     card: dict[str, object] = {
         "Trained on": f"{len(photographs)} photographs of ECSSD (Shi, Yan, Xu and Jia, 2016)",
         "Snapping to depth": "As volumetric-plus learnt it",
         "Rebuilt by": "python -m tools.train_salient_object",
     }
-    return model_of(layers, card, [photograph[..., :3].copy() for photograph in photographs])
+    return model_of(layers, card, [photograph[..., :3].copy() for photograph in photographs], other)
 
 
 @failing_in_one_line()

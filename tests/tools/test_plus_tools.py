@@ -117,7 +117,7 @@ def test_a_rebuilt_salient_object_finds_the_same_thing_in_other_pictures(tmp_pat
     write_rooms(tmp_path / "other", [9])
     train_salient_object.main([str(tmp_path), "--out", str(tmp_path / "model.npz")])
     model, (scene,) = Model.load(tmp_path / "model.npz"), nyu_scenes(tmp_path / "other")
-    assert len(model.scenes) == 5
+    assert len(model.scenes) == 5 + len(VOLUMETRIC_PLUS.shipped_model.scenes)
     assert (
         (SALIENT_OBJECT.predict(scene.frame(), model=model) > 127) != scene.mask()
     ).mean() < 0.02

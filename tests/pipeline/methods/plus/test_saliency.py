@@ -104,7 +104,8 @@ def test_the_shipped_model_stays_when_only_noise_is_left_to_learn():
 def test_the_shipped_model_names_its_training_scenes_and_no_test_scene(real_data):
     training, held_out = split_rooms(real_data / "nyu")
     known = PLUS.shipped_model.scenes
-    assert known[len(training) :] == SALIENT.shipped_model.scenes
+    assert len(known) == len(training) + len(list(real_data.glob("ecssd/rgb/*")))
+    assert set(known) == set(SALIENT.shipped_model.scenes), "each borrows from the other"
     assert all(is_among(fingerprint(scene.frame().rgb), known) for scene in training[::20])
     for scene in [*held_out, *nyu_scenes(real_data / "nyu-masks")]:
         assert not is_among(fingerprint(scene.frame().rgb), known)
