@@ -89,7 +89,7 @@ def fit(
         else round(error, 4),
         "Seed": seed,
     }
-    return Model(shipped.arrays | {"weights": weights}, card, shipped.scenes)
+    return Model(shipped.arrays | {"weights": weights}, card, shipped.scenes, shipped.landmarks)
 
 
 def _shipped(name: str) -> Model:

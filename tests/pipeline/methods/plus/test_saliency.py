@@ -88,6 +88,7 @@ def test_adapting_follows_a_study_of_posters(method, groups):
     assert overlap(method.predict(frame), poster) < 0.2
     assert overlap(method.predict(frame, model=model), poster) > 0.8
     assert model.scenes == method.shipped_model.scenes
+    assert model.landmarks == method.shipped_model.landmarks, "or it would miss their crops"
 
 
 @pytest.mark.slow
