@@ -29,6 +29,13 @@ SHIPPED = "01061d5d940a4efb8cc463b30493148f3aff3672f6e7999b050909a781f7a337"
 MIGRATION = import_module("evaluation.migrations.0008_runs_of_first_volumetric_plus")
 
 
+def test_the_shipped_model_begins_with_the_first_versions_training_scenes():
+    """Stored runs of the first version count on that. The digest is of release 0.2.0's list."""
+    first = " ".join(sorted(METHODS[PLUS].shipped_model.scenes[: MIGRATION.SCENES]))
+    expected = "cd4cf5f98d33fbb45a7006fdbbcd2fdb848d3f284a9b83f0f18ab0004a7d39bb"
+    assert hashlib.sha256(first.encode()).hexdigest() == expected
+
+
 def store_maps(scenes, model):
     """Stores a map of each scene under the key that release 0.2.0 gave it."""
     parts = [[PLUS, 1, "", []], PARAMETERS, ["facebook/dinov2-small"], "", model]
