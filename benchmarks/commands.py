@@ -12,13 +12,13 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.real_data import parse_with_data
 from benchmarks.timing import RUN, Case, command, report
 from pipeline.formats.options import ImportOptions
 from pipeline.formats.pictures import encode_png
 from pipeline.formats.scenes import find_scenes, read_scene
 from pipeline.frame import Frame
 from pipeline.methods.registry import method_named
-from tools.nyu import data_folder
 
 STIMULI, VIEWERS = 72, 24
 
@@ -57,11 +57,7 @@ def _predict_each(method: str, frames: list[Frame]) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="?", type=Path, default=data_folder(), help="real data")
-    data = parser.parse_args().data
-    if not (data / "nyu-masks").is_dir():
-        sys.exit(f"no real data at {data}: set SALIENCY_TEST_DATA")
+    data = parse_with_data(argparse.ArgumentParser(description=__doc__), "nyu-masks").data
     with tempfile.TemporaryDirectory() as scratch:
         return report(cases(data, Path(scratch)))
 

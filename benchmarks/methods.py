@@ -2,12 +2,11 @@
 
 import argparse
 import sys
-from pathlib import Path
 
 from benchmarks import methods_desingh, methods_meena, methods_plus
 from benchmarks.methods_memory import report_memory
+from benchmarks.real_data import parse_with_data
 from benchmarks.timing import report
-from tools.nyu import data_folder
 
 # Each has `cases(data)`, which yields `timing.Case`s.
 FAMILIES = (methods_desingh, methods_meena, methods_plus)
@@ -15,11 +14,7 @@ WEIGHED = ("fusion-rc", "volume-only", "volumetric")
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="?", type=Path, default=data_folder(), help="real data")
-    data = parser.parse_args().data
-    if not (data / "nyu-masks").is_dir():
-        sys.exit(f"no real data at {data}: set SALIENCY_TEST_DATA")
+    data = parse_with_data(argparse.ArgumentParser(description=__doc__), "nyu-masks").data
     too_large = report_memory(WEIGHED, data)
     status = report(case for family in FAMILIES for case in family.cases(data))
     if too_large:

@@ -22,9 +22,9 @@ from pathlib import Path
 import numpy as np
 
 import saliency_web as sw
+from benchmarks.real_data import parse_with_data
 from benchmarks.timing import RUN, Case, command, report
 from pipeline.formats.pictures import read_grey
-from tools.nyu import data_folder
 
 PEER = "pysodmetrics==1.6.2"
 PEER_ENVIRONMENT = Path(__file__).parent.parent / ".venv-pysodmetrics"
@@ -116,12 +116,9 @@ def compare(
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="?", type=Path, default=data_folder(), help="real data")
     parser.add_argument("--rounds", type=int, default=ROUNDS, help="how often to time each case")
-    options = parser.parse_args()
+    options = parse_with_data(parser, "sod-40")
     sod = options.data / "sod-40"
-    if not (sod / "gt").is_dir():
-        sys.exit(f"no masks at {sod / 'gt'}: set SALIENCY_TEST_DATA")
     peer = [peer_python(), Path(__file__).with_name("scoring_peer.py")]
     with tempfile.TemporaryDirectory() as scratch:
         met = [not report(command_cases(sod, Path(scratch), peer, options.rounds))]

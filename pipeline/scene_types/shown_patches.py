@@ -16,7 +16,7 @@ from pipeline.methods.plus import VOLUMETRIC_PLUS
 from pipeline.methods.plus.cues import CUES
 from pipeline.methods.plus.head import BLOCKS
 from pipeline.methods.plus.layers import Layers
-from pipeline.methods.plus.view import lab_at
+from pipeline.methods.plus.view import CELLS, lab_at
 
 # 336x252 pixels for a 4:3 picture.
 _PATCHES = 432
@@ -41,7 +41,8 @@ def describe_for_training(rgb: np.ndarray) -> np.ndarray:
     whole, patches = _look(rgb)
     heads = Layers.of(VOLUMETRIC_PLUS.shipped_model).heads
     cues = np.zeros((*patches.shape[:2], len(CUES)), np.float32)
-    _, cells = heads.read(patches[None], cues[None], lab_at(rgb, patches.shape)[None])
+    lab = lab_at(rgb, (CELLS * patches.shape[0], CELLS * patches.shape[1]))
+    _, cells = heads.read(patches[None], cues[None], lab[None])
     furniture = dinov2.resized(cells[0], rgb.shape) > 0
     return np.stack([whole, describe(rgb * furniture[..., None])])
 

@@ -39,7 +39,7 @@ class View:
         camera = frame.intrinsics.resized(frame.shape, shape)
         points = back_project(filled_from_nearest(depth, measured), camera)
         normals, _ = estimate_normals(points, camera, _NORMAL_RADIUS_M, depth_step(depth))
-        return cls(_lab_at(frame.rgb, shape), points, np.nan_to_num(normals), measured)
+        return cls(lab_at(frame.rgb, shape), points, np.nan_to_num(normals), measured)
 
     @classmethod
     def without_depth(cls, frame: Frame) -> "View":
@@ -47,7 +47,7 @@ class View:
         shape = _working_shape(frame)
         camera = frame.intrinsics.resized(frame.shape, shape)
         points = back_project(np.ones(shape, np.float32), camera)
-        return cls(_lab_at(frame.rgb, shape), points, np.zeros_like(points), np.zeros(shape, bool))
+        return cls(lab_at(frame.rgb, shape), points, np.zeros_like(points), np.zeros(shape, bool))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -64,12 +64,8 @@ def _working_shape(frame: Frame) -> tuple[int, int]:
     return rows * CELLS, columns * CELLS
 
 
-def lab_at(rgb: np.ndarray, grid: tuple[int, ...]) -> np.ndarray:
-    """The CIELAB colour of each cell, for a grid of that many rows and columns of patches."""
-    return _lab_at(rgb, (grid[0] * CELLS, grid[1] * CELLS))
-
-
-def _lab_at(rgb: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+def lab_at(rgb: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """The CIELAB colour of each cell, for that many rows and columns of cells."""
     return cv2.cvtColor(resized(rgb, shape).astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
 
 
