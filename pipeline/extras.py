@@ -11,7 +11,7 @@ from pipeline.errors import MissingExtra
 Extra = Literal["networks", "services", "open3d"]
 # What each extra in pyproject.toml makes importable.
 MODULES: dict[Extra, tuple[str, ...]] = {
-    "networks": ("huggingface_hub", "timm", "torch", "torchvision", "transformers"),
+    "networks": ("huggingface_hub", "torch", "torchvision", "transformers"),
     "services": ("boto3", "botocore", "psycopg", "redis", "storages"),
     "open3d": ("open3d",),
 }

@@ -2,15 +2,21 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import zip_longest
 from typing import Any
 
+from pipeline.errors import InputError
 from pipeline.formats.packing import xml_text
 from pipeline.reporting import Cell, Curves, Table
 from pipeline.stats.resampling import Estimate
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 PARTS = {"value": "", "low": " 95% low", "high": " 95% high", "n": " n"}
+# A worksheet has 2**20 rows, of which the headings take up to two.
+MOST_XLSX_ROWS = 2**20 - 2
 
 
 def as_text(value: object) -> object:
@@ -52,59 +58,58 @@ def curves_csv(chart: Curves) -> bytes:
 
 def table_xlsx(table: Table) -> bytes:
     """Returns a workbook with the table on one sheet, and its title and notes on another."""
-    from openpyxl import Workbook  # slow to import, and seldom needed
-    from openpyxl.cell.cell import WriteOnlyCell
-    from openpyxl.styles import Alignment, Font
-    from openpyxl.utils import get_column_letter
+    from xlsxwriter import Workbook  # slow to import, and seldom needed
 
-    book, layout, places = Workbook(write_only=True), _layout(table), table.places()
-    sheet, about = book.create_sheet("Scores"), book.create_sheet("About")
-    fonts = {1: Font(bold=True), 2: Font(underline="single")}
-
-    def cell(value: object, font: int | None = None, digits: int | None = None) -> Any:
-        made = WriteOnlyCell(sheet)
-        if isinstance(value, str):
-            made.value = xml_text(value)
-            made.data_type = "s"
-        elif isinstance(value, int | float):
-            made.value = value
-            if isinstance(value, float) and digits:
-                made.number_format = f"0.{'0' * digits}"
-        if font:
-            made.font = fonts[font]
-        return made
-
-    sheet.freeze_panes = "B3" if table.groups else "B2"
+    if len(table.rows) > MOST_XLSX_ROWS:
+        raise InputError(f"A worksheet cannot hold {len(table.rows):,} rows: download the CSV.")
+    file, layout, places = io.BytesIO(), _layout(table), table.places()
     header = _header(table, layout, [column.label for column in table.columns])
     longest = max([29, *(len(row.label) for row in table.rows)])
-    for number, label in enumerate(header, 1):
-        width = max(len(str(label)) + 3, longest + 3 if number == 1 else 10)
-        sheet.column_dimensions[get_column_letter(number)].width = width
-    if table.groups:
-        headings: list[object] = [None]
+    top = 2 if table.groups else 1
+    # In this mode each row goes to disk as the next begins, so rows are written in order.
+    with Workbook(file, {"constant_memory": True}) as book:
+        sheet, about = book.add_worksheet("Scores"), book.add_worksheet("About")
+
+        @cache
+        def style(place: int | None = None, digits: int = 0) -> Any:
+            number = {"num_format": f"0.{'0' * digits}"} if digits else {}
+            return book.add_format({"bold": place == 1, "underline": place == 2, **number})
+
+        sheet.freeze_panes(top, 1)
+        first, centred = 1, book.add_format({"bold": True, "align": "center"})
         for group in table.groups:
-            span, heading = sum(place in group.places for place, _ in layout), cell(group.label, 1)
-            first, last = (get_column_letter(len(headings) + n) for n in (1, span))
-            sheet.merged_cells.add(f"{first}1:{last}1")
-            heading.alignment = Alignment(horizontal="center")
-            headings += [heading, *[None] * (span - 1)]
-        sheet.append(headings)
-    sheet.append([cell(label, 1) for label in header])
-    for number, (label, *values) in enumerate(_lines(table, layout)):
-        shown = [
-            cell(
-                value,
-                places.get((number, place)) if part == "value" else None,
-                table.columns[place].digits,
-            )
-            for value, (place, part) in zip(values, layout, strict=False)
-        ]
-        sheet.append([cell(label), *shown, *map(cell, values[len(layout) :])])
-    for line in filter(None, (table.caption, table.about, *table.notes)):
-        about.append([cell(line)])
-    file = io.BytesIO()
-    book.save(file)
+            span = sum(place in group.places for place, _ in layout)
+            if span > 1:
+                sheet.merge_range(0, first, 0, first + span - 1, "", centred)
+            _write_cell(sheet, 0, first, group.label, centred)
+            first += span
+        for column, label in enumerate(header):
+            width = max(len(str(label)) + 3, 10 if column else longest + 3)
+            sheet.set_column(column, column, width)
+            _write_cell(sheet, top - 1, column, label, style(1))
+        for row, line in enumerate(_lines(table, layout)):
+            styles = [
+                style(
+                    places.get((row, place)) if part == "value" else None,
+                    table.columns[place].digits if isinstance(value, float) else 0,
+                )
+                for value, (place, part) in zip(line[1:], layout, strict=False)
+            ]
+            for column, (value, own) in enumerate(zip_longest(line, [None, *styles])):
+                _write_cell(sheet, top + row, column, value, own)
+        for row, text in enumerate(filter(None, (table.caption, table.about, *table.notes))):
+            _write_cell(about, row, 0, text)
     return file.getvalue()
+
+
+def _write_cell(sheet: Any, row: int, column: int, value: object, style: Any = None) -> None:
+    if isinstance(value, int | float) and math.isfinite(value):
+        sheet.write_number(row, column, value, style)
+    elif isinstance(value, str) and (text := xml_text(value)):
+        if text.startswith("<r>"):  # XlsxWriter would take it for the markup of rich text
+            sheet.write_rich_string(row, column, "<", "r", text[2:], *filter(None, [style]))
+        else:
+            sheet.write_string(row, column, text, style)
 
 
 def _layout(table: Table) -> list[tuple[int, str]]:

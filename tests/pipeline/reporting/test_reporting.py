@@ -69,6 +69,19 @@ def test_xlsx_holds_numbers_as_numbers_and_names_as_text():
     assert book["About"]["A1"].value == "Ranking of 100% [x] (Simulated)"
 
 
+def test_xlsx_keeps_text_that_looks_like_its_own_markup():
+    names = ["<r><t>a</t></r>", "<r>&</r>", "{=1+1}", "http://example.org", " 007 "]
+    table = Table(key="a", title="A", columns=[Column("B")], rows=[Row(n, [n]) for n in names])
+    sheet = load_workbook(io.BytesIO(write(table, "xlsx")))["Scores"]
+    assert list(sheet.values)[1:] == [(name, name) for name in names]
+
+
+def test_xlsx_refuses_more_rows_than_a_worksheet_has():
+    table = Table(key="a", title="A", columns=[Column("B")], rows=[Row("a", [1])] * 1_048_576)
+    with pytest.raises(InputError, match="1,048,576 rows: download the CSV"):
+        write(table, "xlsx")
+
+
 def test_latex_compiles_with_names_as_text_and_the_best_in_bold(tmp_path):
     source = write(TABLE, "tex")
     text = "".join(compiled(tmp_path, source).split())
