@@ -1,6 +1,6 @@
 """Stretches and thresholds an 8-bit map, working on the histogram of its 256 values."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -32,9 +32,9 @@ def is_binary(counts: np.ndarray) -> bool:
     return bool(used == 2 or (used < 2 and not counts[1:-1].any()))
 
 
-def is_binary_run(binary_maps: Collection[bool]) -> bool:
+def is_binary_run(binary_maps: Sequence[bool] | np.ndarray) -> bool:
     """Whether more than half of a method's maps are binary, given `is_binary` of each."""
-    return 2 * sum(map(bool, binary_maps)) > len(binary_maps)
+    return bool(2 * np.count_nonzero(binary_maps) > len(binary_maps))
 
 
 @dataclass(frozen=True)

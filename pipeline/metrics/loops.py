@@ -111,10 +111,14 @@ def squared_distances(mask: np.ndarray) -> np.ndarray:
     # The envelope is a stack of parabolas: their columns, their values at 0, and where each starts.
     columns, offsets, starts = np.empty(width, np.int64), np.empty(width, np.int64), np.empty(width)
     for y in range(height - 1, -1, -1):
-        count = 0
+        count, row = 0, squares[y]
         for x in range(width):
-            gap = gaps[x] = min(gaps[x] + 1, squares[y, x])
-            if gap == FARTHEST:
+            gaps[x] = min(gaps[x] + 1, row[x])
+        for x in range(width):
+            gap = np.int64(gaps[x])
+            # A pixel between two others of the object is nearest to none but itself.
+            is_inner = not (gap or x in (0, width - 1) or gaps[x - 1] or gaps[x + 1])
+            if gap == FARTHEST or is_inner:
                 continue
             offset, start = gap * gap + x * x, -1.0
             while count:
@@ -128,11 +132,13 @@ def squared_distances(mask: np.ndarray) -> np.ndarray:
             columns[top], offsets[top], starts[top] = x, offset, start
             count += 1
         for x in range(width - 1, -1, -1):
+            if not row[uint64(x)]:
+                continue
             while count > 1 and starts[uint64(count - 1)] > x:
                 count -= 1
             top = uint64(count - 1)
             square = offsets[top] + x * (x - 2 * columns[top]) if count else FARTHEST**2
-            squares[y, uint64(x)] = min(square, FARTHEST**2)
+            row[uint64(x)] = min(square, FARTHEST**2)
     return squares
 
 

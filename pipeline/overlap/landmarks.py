@@ -109,7 +109,9 @@ class LandmarkIndex:
         counts = np.minimum(self._starts[keys + 1] - starts, _MOST_PER_KEY)
         rows = np.arange(counts.sum()) + np.repeat(starts - counts.cumsum() + counts, counts)
         bits = np.bitwise_count(self._codes[rows] ^ np.repeat(wanted["code"], counts))
-        owners, votes = np.unique(self._owners[rows[bits <= _CLOSE_BITS]], return_counts=True)
+        if len(close := rows[bits <= _CLOSE_BITS]) < _FEWEST_VOTES:
+            return close[:0]
+        owners, votes = np.unique(self._owners[close], return_counts=True)
         best = np.argsort(-votes, kind="stable")[:_MOST_CANDIDATES]
         return owners[best[votes[best] >= _FEWEST_VOTES]]
 
