@@ -21,13 +21,16 @@ def describe(api, project_id):
     at, project = f"projects/{project_id}", Project.objects.get(pk=project_id)
     scenes, runs = api.get(f"{at}/scenes"), api.get(f"{at}/runs")
     studies = list(project.studies.order_by("id"))
+    is_since_corrections = hasattr(project, "all_scenes")
+    if is_since_corrections:
+        scenes += api.get(f"{at}/scenes", is_set_aside=True)
     names = {
         "scene": {scene["id"]: scene["name"] for scene in scenes},
         "run": {run["id"]: run["label"] for run in runs},
         "study": {study.pk: study.name for study in studies},
         "participant": {p.pk: p.label for study in studies for p in study.participants.all()},
     }
-    names["rating"] = names["study"]
+    names["rating"], names["scene_ids"] = names["study"], names["scene"]
     names["truth"] = {str(pk): name for pk, name in names["study"].items()}
 
     def pixels(address):
@@ -38,6 +41,9 @@ def describe(api, project_id):
         own = f"{study.kind}-studies/{study.pk}"
         parts = {part: api.get(f"{own}/{part}") for part in PARTS[study.kind]}
         parts |= {p: api.get(f"studies/{study.pk}/{p}") for p in ("participants", "monitor")}
+        if is_since_corrections and study.kind == "marking":
+            parts["gold_scenes"] = api.get(f"{own}/gold-scenes")
+            parts["scenes"] = [scene["name"] for scene in api.get(f"studies/{study.pk}/scenes")]
         described["studies"].append(api.get(own) | parts)
         for number, marking in enumerate(parts.get("markings", ())):
             names.setdefault("marking_ids", {})[marking["id"]] = f"answer {number}"

@@ -40,6 +40,43 @@ def sample_project(username, folder, trained="fusion-rc", staged="depth3d"):
     return project
 
 
+def add_corrections(project, folder):
+    """Adds what release 0.3.0 was the first to store."""
+    api, first, added = project.api, project.scenes, [NAMES[number] for number in (2, 4, 7)]
+    project.import_folder(write_rooms(folder / "more", added), dataset="Second")
+    kept, other, aside = (project.scenes[name] for name in added)
+    api.patch(project.at, licence="CC0-1.0", citation="Rendered rooms, with simulated answers.")
+    settings = {"annotators": 2, "min_votes": 2, "language": "de", "asks_age": True}
+    settings |= {"own_question": "Was fällt auf?", "needs_approval": True}
+    gold = first[ROOMS[0]]
+    scenes = [gold, kept, other, aside]
+    study, people = project.study("marking", name="Pilot", scene_ids=scenes, **settings)
+    api.post(f"marking-studies/{study}/gold-scenes", role="hidden", scene_ids=[gold])
+    api.patch(f"marking-studies/{study}", pass_mark=0.01)
+    people += project.add_people(study, 1)
+    for number, person in enumerate(people):
+        person.api.post(person.at, demographics={"Age": "25–34"})
+        person.mark(gold, box(10, 50, 150, 118))
+        keys = [person.mark(s, box(20 + number, 30, 120, 100))["key"] for s in scenes[1:]]
+        person.mark(kept, box(30, 40 + number, 130, 110), replaces=keys[0])
+    for person in people[:2]:
+        api.patch(f"participants/{person.id}", is_approved=True)
+    answers = api.get(f"marking-studies/{study}/markings")
+    api.patch(f"markings/{next(a['id'] for a in answers if a['scene'] == other)}", is_void=True)
+    api.patch(f"scenes/{aside}", is_set_aside=True)
+    api.post(f"studies/{study}/duplicate", name="Main", scenes="filter", dataset="Second")
+
+    runs = {run["label"]: run["id"] for run in api.get(f"{project.at}/runs")}
+    api.patch(f"runs/{runs['theirs']}", label="Their net", trained_on=["Second"])
+    project.run("lc", scene_ids=[*first.values(), kept])
+    settings = {"viewers": 1, "has_checks": False, "asks_pointing": False, "scene_ids": [kept]}
+    rated = [runs["ft"], runs["centre-prior"]]
+    _, (viewer,) = project.study("rating", name="Second rating", run_ids=rated, **settings)
+    for item in viewer.items:
+        viewer.vote(item["id"], 4, replaces=viewer.vote(item["id"], 1)["key"])
+    finish_jobs()
+
+
 def _add_attention(project):
     from tests.support.viewers import gaze_study, pointer_study
 

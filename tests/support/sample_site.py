@@ -36,7 +36,7 @@ def main(action):
 
     set_up_django()
     setup_test_environment()
-    from annotation.models import Project
+    from annotation import models
     from evaluation.receivers import catch_up
     from saliency_web.server.startup import prepare_site
     from tests.support import sample_project
@@ -46,8 +46,10 @@ def main(action):
     prepare_site()
     if action == "make":
         with tempfile.TemporaryDirectory() as folder:
-            sample_project.sample_project("admin", Path(folder))
-    projects = list(Project.objects.order_by("id"))
+            made = sample_project.sample_project("admin", Path(folder))
+            if hasattr(models, "GoldScene"):  # since release 0.3.0
+                sample_project.add_corrections(made, Path(folder))
+    projects = list(models.Project.objects.order_by("id"))
     for project in projects:
         catch_up(project)
     print(json.dumps([describe(Api("admin"), project.pk) for project in projects]))

@@ -25,6 +25,7 @@ from tests.support.server import manage
 
 # Its intervals came from fewer draws.
 FIRST, FIRST_LEEWAY = "0.1.0", 0.05
+WITH_OTHER_AGREEMENT = (FIRST, "0.2.0")
 
 
 def releases(file):
@@ -32,7 +33,7 @@ def releases(file):
 
 
 def agreement_of(person, study, scenes):
-    """These releases defined it otherwise, so it is computed here from the answers they stored."""
+    """Early releases defined it otherwise, so it is computed here from the answers they stored."""
     numbered = {f"answer {number}": said for number, said in enumerate(study["markings"])}
     scores = []
     for scene in scenes:
@@ -51,7 +52,7 @@ def agreement_of(person, study, scenes):
 def changes(found, release):
     expected = json.loads((STORED / release / "expected.json").read_text())
     for study in expected["studies"]:
-        if "markings" in study:
+        if "markings" in study and release in WITH_OTHER_AGREEMENT:
             for record in study["monitor"]["records"]:
                 record["agreement"] = agreement_of(record["participant"], study, expected["scenes"])
     return differences(found, expected, FIRST_LEEWAY * (release == FIRST))
