@@ -17,7 +17,7 @@ from evaluation.papers import views as papers
 from evaluation.reports import api as reports_api
 from evaluation.results import api as results_api
 from evaluation.runs import api as runs_api
-from evaluation.runs import maps_api
+from evaluation.runs import maps_api, studies_api
 from evaluation.runs import views as runs
 from evaluation.snapshots import api as snapshots_api
 from evaluation.snapshots import views as snapshots
@@ -31,12 +31,10 @@ FILE = "<slug:name>.<slug:extension>"
 api = [
     # Runs and their maps
     path("methods/", runs_api.Methods.as_view(), name="methods"),
-    path("studies/<int:pk>/duplicate/", runs_api.StudyDuplicate.as_view(), name="study-duplicate"),
     path(f"{PROJECT}/runs/", runs_api.Runs.as_view(), name="runs"),
     path(
         f"{PROJECT}/runs/estimate/", runs_api.TrainingEstimate.as_view(), name="training-estimate"
     ),
-    path(f"{PROJECT}/rating-studies/", runs_api.RatingStudies.as_view(), name="rating-studies"),
     path("runs/<int:pk>/", runs_api.RunDetail.as_view(), name="run"),
     path("runs/<int:pk>/retry/", runs_api.RunRetry.as_view(), name="run-retry"),
     path("runs/<int:pk>/cancel/", runs_api.RunCancel.as_view(), name="run-cancel"),
@@ -51,6 +49,11 @@ api = [
     path("maps/<int:pk>/summary/", maps_api.MapPicture.as_view(), {"is_summary": True}, "summary"),
     path("uploads/<int:pk>/pairing/", maps_api.Pairing.as_view(), name="upload-pairing"),
     path("uploads/<int:pk>/accept/", maps_api.Accept.as_view(), name="upload-accept"),
+    # Studies that may be made from runs
+    path(f"{PROJECT}/rating-studies/", studies_api.RatingStudies.as_view(), name="rating-studies"),
+    path(
+        "studies/<int:pk>/duplicate/", studies_api.StudyDuplicate.as_view(), name="study-duplicate"
+    ),
     # Inspection of one scene
     path(f"{RUN_SCENE}/errors/", inspection_api.Errors.as_view(), name="errors"),
     path(f"{RUN_SCENE}/errors/layers/", inspection_api.ErrorLayers.as_view(), name="error-layers"),

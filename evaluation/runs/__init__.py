@@ -11,5 +11,5 @@
 - `summaries`: makes a rating study from runs.
 - `duplicates`: duplicates a study of any kind.
 - `files`: loads stored maps and models.
-- `api`, `maps_api`, `views`: the endpoints and the pages.
+- `api`, `maps_api`, `studies_api`, `views`: the endpoints and the pages.
 """

@@ -15,11 +15,12 @@ from evaluation.models import Run
 from evaluation.results.matrix import ResultMatrix
 from evaluation.results.statistics_cache import StatisticsCache
 from evaluation.results.truth_sources import truth_sources
-from evaluation.runs.api import NewRatingStudySerializer, NewRunsSerializer, RunSerializer
+from evaluation.runs.api import NewRunsSerializer, RunSerializer
 from evaluation.runs.configuration import Outputs
 from evaluation.runs.epochs import curve_charts
 from evaluation.runs.maps_api import AcceptSerializer
 from evaluation.runs.questions import marking_studies, question_of, questions_beside
+from evaluation.runs.studies_api import NewRatingStudySerializer
 from evaluation.runs.uploaded_maps import MAPS
 from pipeline.methods.registry import METHODS
 
