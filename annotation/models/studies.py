@@ -119,6 +119,12 @@ class Study(models.Model):
     def has_simulated_answers(self) -> bool:
         return self.participants.filter(is_simulated=True, exclusion_reason="").exists()
 
+    @property
+    def later_open_studies(self) -> models.QuerySet["Study"]:
+        """The project's newer studies of this kind that are open or paused, as after a pilot."""
+        later = Study.objects.filter(project=self.project_id, kind=self.kind, pk__gt=self.pk)
+        return later.filter(state__in=[self.State.OPEN, self.State.PAUSED])
+
     def has_answers_by(self, participant: "Participant") -> bool:
         theirs = (
             self.answers(kind).filter(participant=participant) for kind in Answer.__subclasses__()

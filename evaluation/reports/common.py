@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.template.defaultfilters import pluralize
 
+from annotation.studies.participants.identities import public_name
 from evaluation.models import Run
 from evaluation.results.columns import KEPT, MOS, SECONDS
 from evaluation.results.leaderboard import Leaderboard
@@ -109,7 +111,20 @@ def caveats(leaderboard: Leaderboard, *, masks: bool = True, votes: bool = False
         leaderboard.profile.title: scored and leaderboard.profile is not DEFAULT,
         **dict.fromkeys(leaderboard.scene_filter.caveats, True),
     }
-    return [caveat for caveat, applies in found.items() if applies]
+    labels = [caveat for caveat, applies in found.items() if applies]
+    return [*labels, *study_caveats(leaderboard, masks=bool(scored), votes=bool(rated))]
+
+
+def study_caveats(leaderboard: Leaderboard, *, masks: bool, votes: bool = False) -> Iterator[str]:
+    """Names the study behind an item's masks or votes, if the project has several of its kind.
+
+    The default may be a pilot, whose table must not pass for that of the real study.
+    """
+    source, name_of = leaderboard.source, partial(leaderboard.cache.once, public_name)
+    if masks and source and source.study and sum(bool(s.study) for s in leaderboard.sources) > 1:
+        yield f"Ground truth: {name_of(source.study)}"
+    if votes and len(leaderboard.rating_studies) > 1:
+        yield f"Ratings: {name_of(leaderboard.study)}"
 
 
 def basis(coverage: Coverage) -> str:

@@ -12,6 +12,7 @@ from PIL import Image
 from annotation.models import Scene
 from annotation.scenes.filters import FILTER_FIELDS
 from evaluation.models import SaliencyMap
+from evaluation.reports.common import study_caveats
 from evaluation.results.leaderboard import Leaderboard
 from evaluation.results.statistics_cache import StatisticsCache
 from evaluation.results.stored_results import SceneRow, scored_mask
@@ -63,7 +64,8 @@ def _caveats(leaderboard: Leaderboard, scenes: list[SceneRow]) -> list[str]:
     states = {truth.state for scene in scenes if (truth := leaderboard.matrix.truths.get(scene.pk))}
     is_simulated = bool(states and leaderboard.source and leaderboard.source.is_simulated)
     labels = {"Provisional": "provisional" in states, "Simulated answers": is_simulated}
-    return [label for label, applies in labels.items() if applies]
+    shown = [label for label, applies in labels.items() if applies]
+    return [*shown, *study_caveats(leaderboard, masks=bool(states))]
 
 
 def _scenes(leaderboard: Leaderboard, scene_ids: Sequence[int]) -> list[SceneRow]:

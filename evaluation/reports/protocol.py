@@ -107,7 +107,7 @@ def _method_sentences(leaderboard: Leaderboard) -> Iterator[str]:
         yield "No trained model was scored on a group of scenes that it is known to have seen."
     if own := [run.label for run in leaderboard.runs if run.is_network_trained_here]:
         yield (
-            f"The weights of {listed(own, 99)} were trained on this study's ground truth from "
+            f"The weights of {listed(own, 99)} were trained on this project's ground truth from "
             "ImageNet backbones, and are not their authors'."
         )
     if unknown := [run.label for run in leaderboard.runs if run.is_overlap_unknown]:

@@ -64,9 +64,9 @@ def _recruitment(study: Any, people: list[Participant]) -> Iterator[str]:
     yield f"In all, {count:,} {role}{pluralize(count)} took part{f' ({parts})' if parts else ''}."
     if not any(person.has_link for person in people):
         return
-    yield f"The task's standard texts were in {language_name(study.language)}."
+    yield f"The {role}s read the task's standard texts in {language_name(study.language)}."
     if study.consent:
-        yield "Everyone who answered on the site first agreed to a consent text."
+        yield f"Every {role} who answered on the site first agreed to a consent text."
 
 
 def _demographics(study: Any, people: list[Participant]) -> Iterator[str]:

@@ -152,7 +152,7 @@ def test_only_what_participants_read_is_translated(project):
     page = html.unescape(project.api.page(f"/{at}/"))
     assert '<html lang="en"' in page
     assert "What attracts you in this scene?" in page
-    assert "The task's standard texts were in German (model-translated)." in page
+    assert "annotators read the task's standard texts in German (model-translated)." in page
     assert "Simplified Chinese (model-translated)</option>" in page
     refusal = project.api.patch(at, 400, language="fr")
     assert refusal == {"detail": "The language cannot change after the first answer."}

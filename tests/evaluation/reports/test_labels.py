@@ -83,6 +83,39 @@ def test_the_protocol_and_the_figure_say_what_their_masks_are(project):
     assert "Some of the outlines were imported" in text
 
 
+@pytest.mark.slow
+def test_a_pilots_results_say_whose_they_are_while_the_real_study_is_open(make_project):
+    project = make_project(parts=("rgb", "depth"))
+    api, runs, pages = project.api, project.run("ft"), [f"/{project.at}/", f"/{project.at}/papers/"]
+    pilot, (annotator,) = project.study("marking", name="Pilot", annotators=1, min_votes=1)
+    annotator.mark(annotator.scenes[0], box(10, 10, 60, 60))
+    _, (viewer,) = project.study("rating", name="Trial", run_ids=runs, viewers=1, has_checks=False)
+    viewer.vote(next(item["id"] for item in viewer.items if item["step"] == "votes"), 4)
+    assert report_items(project, "ranking")["ranking"]["caveats"] == []
+    protocol = report_items(project, "protocol")["protocol"]["text"]
+    assert "The annotators read the task's standard texts in English." in protocol
+    assert "The viewers read the task's standard texts in English." in protocol
+
+    real, _ = project.study("marking", name="Real")
+    project.study("rating", name="Panel", run_ids=runs)
+    assert b"Ranking (Ground truth: Pilot, Ratings: Trial)" in download(
+        project, "ranking", "ranking.tex"
+    )
+    assert first_row(project, "scene-scores", "scene-scores.csv")["Notes"] == "Ground truth: Pilot"
+    assert report_items(project, "comparison")["comparison"]["caveats"] == ["Ground truth: Pilot"]
+    said = "the ground truth of “Pilot”.</strong> A later study, “Real”, is still collecting"
+    assert all(said in api.page(page) for page in pages)
+    assert "the ratings of “Trial”.</strong> A later study, “Panel”" in api.page(pages[0])
+    assert "the ground truth of “" not in api.page(pages[0], truth=real)
+    api.patch(f"marking-studies/{real}", state="closed")
+    assert "the ground truth of “" not in api.page(pages[0])
+
+    # A caption may be published, so it never names a participant.
+    api.patch(f"participants/{annotator.id}", label="Zelinda")
+    api.patch(f"marking-studies/{pilot}", name="Pilot with Zelinda")
+    assert "Ground truth: Marking study" in report_items(project, "ranking")["ranking"]["caveats"]
+
+
 def test_the_provenance_keeps_the_servers_errors_to_itself(project, tmp_path):
     project.import_folder(write_rooms(tmp_path / "flat", NAMES[3:4], parts=("rgb", "gt")))
     project.run("ft", "nearness")

@@ -100,7 +100,8 @@ def test_a_network_without_weights_is_trained_scored_labelled_and_carried(
 
     assert "Keep “trained here”" in api.patch(f"runs/{pk}", 400, label="mirv")["detail"]
     api.patch(f"runs/{pk}", 400, trained_on=["DUTS"])
-    assert b"are not their authors" in download(project, "protocol", "protocol.txt")
+    protocol = download(project, "protocol", "protocol.txt").decode()
+    assert "this project's ground truth from ImageNet backbones, and are not their" in protocol
     table = download(project, "papers", "meena-table-2.csv").decode().splitlines()
     theirs, ours = (line for line in table if line.startswith("MIRV"))
     assert "0.662" in theirs  # its adaptive F in the paper's Table II
