@@ -35,8 +35,8 @@ def create_study(
     study.check_settings()
     study.save()
     list_scenes(study, scene_ids)
-    if study.has_links and not study.open_places:
-        add_participants(study, study.people_needed(scene_count), is_simulated=simulated)
+    if needed := _links_needed(study, scene_count):
+        add_participants(study, needed, is_simulated=simulated)
     kind_of(study).apply_settings()
     queue_copies(study.project)
     return study
@@ -48,7 +48,7 @@ def change_study(study: Any, **fields: Any) -> None:
 
     Settings that change what an answer means are refused once there is an answer. Before that,
     changing one raises the study's `edition`. Reopening a closed study makes its late answers
-    count.
+    count. A draft that comes to need more private links gets them, as a new study does.
     """
     study.refresh_from_db(from_queryset=type(study).objects.select_for_update())
     changed = {name for name, value in fields.items() if value != getattr(study, name)}
@@ -59,6 +59,8 @@ def change_study(study: Any, **fields: Any) -> None:
         raise InputError("A study that has been open cannot be a draft again: pause it instead.")
     if "takes_later_scenes" in changed and study.takes_later_scenes and not study.scene_filter:
         list_scenes(study, study.all_scenes.values_list("id", flat=True))
+    is_draft = study.state == Study.State.DRAFT
+    needed_before = _links_needed(study, study.scenes.count()) if is_draft else 0
     for name in changed:
         setattr(study, name, fields[name])
     study.check_settings()
@@ -74,6 +76,15 @@ def change_study(study: Any, **fields: Any) -> None:
             study.answers(kind).update(is_late=False)
         queue_copies(study.project)
     kind_of(study).apply_settings()
+    if is_draft and (needed := _links_needed(study, study.scenes.count())) > needed_before:
+        present = study.participants.filter(exclusion_reason="").count()
+        if needed > present:
+            add_participants(study, needed - present)
+
+
+def _links_needed(study: Study, scene_count: int) -> int:
+    """Returns how many private links it takes to complete the scenes. An open link needs none."""
+    return study.people_needed(scene_count) if study.has_links and not study.open_places else 0
 
 
 def begin_edition(study: Study) -> None:

@@ -101,6 +101,23 @@ def test_a_duplicate_has_the_settings_but_no_people_and_may_have_other_scenes(pr
         assert "The run ft is gone" in refused["detail"]
 
 
+def test_a_draft_that_needs_more_people_gets_their_links(project):
+    pilot, _ = project.study("marking", annotators=2)
+    real = project.api.post(f"studies/{pilot}/duplicate", name="Real")["id"]
+
+    def links_after(study, **changes):
+        project.api.patch(f"marking-studies/{study}", **changes)
+        return len(project.api.get(f"studies/{study}/participants"))
+
+    assert links_after(real, annotators=4) == 4
+    assert links_after(real, annotators=3) == 4  # a link may have been sent already
+    assert links_after(real, annotators=5, open_places=9) == 4
+    assert links_after(real, open_places=0) == 5
+    # Three scenes times five answers, at two scenes a person.
+    assert links_after(real, scenes_per_person=2, state="open") == 8
+    assert links_after(pilot, annotators=4) == 2
+
+
 def test_a_duplicate_of_a_gaze_study_waits_for_its_own_fixations(project):
     gaze_study(project)
     (source,) = project.api.get(f"{project.at}/gaze-studies")
