@@ -117,9 +117,17 @@ class DepthNotes:
         if settings.near and raw.dtype != np.uint8:
             self._wide_relative[settings.near].append(name)
 
-    def sentences(self) -> list[str]:
-        """Returns notes on assumed units, on relative depth, and on options that had no effect."""
-        notes = [_assumed_note(scale, medians) for scale, medians in self._assumed.items()]
+    def sentences(self, with_units: bool = True) -> list[str]:
+        """Returns notes on assumed units, on relative depth, and on options that had no effect.
+
+        A page that asks about the units itself sets `with_units` to False.
+        """
+        notes = []
+        for scale, medians in self._assumed.items():
+            if with_units:
+                notes.append(_assumed_note(scale, medians))
+            if odd := [name for name, median in medians.items() if not is_ordinary_median(median)]:
+                notes.append(f"Nearer or farther than an ordinary room: {some_of(odd)}.")
         for near, names in self._wide_relative.items():
             larger = "nearer" if near == "bright" else "farther"
             notes.append(f"Read as relative depth, where larger is {larger}: {some_of(names)}.")
@@ -146,7 +154,5 @@ def _assumed_note(scale: float, medians: dict[str, float]) -> str:
     if lowest == highest:
         span = f"a median of {lowest:.3f} m"
     scenes = "1 scene" if len(medians) == 1 else f"{len(medians):,} scenes"
-    note = f"Depth has assumed {unit_name(scale)} in {scenes}, which gives {span}."
-    if odd := [name for name, median in medians.items() if not is_ordinary_median(median)]:
-        note += f" Nearer or farther than an ordinary room: {some_of(odd)}."
+    note = f"The depth of {scenes} was assumed to be in {unit_name(scale)}, which gives {span}."
     return f"{note} If that is wrong, {ASK_SCALE}."

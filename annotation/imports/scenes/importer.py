@@ -48,9 +48,9 @@ def use_table(upload: Upload, table: File) -> Job:
 def preview_upload(progress: Progress, upload: Upload, options: ImportOptions) -> ScenesPreview:
     builder = PreviewBuilder(upload.project, options)
     with uploads.as_folder(upload, progress) as folder:
-        manifest = _late_table(folder)
+        project, table = upload.project, _late_table(folder)
         inspection = inspect(
-            progress, folder, options, upload.project, manifest, builder.add, upload.name
+            progress, folder, options, project, table, builder.add, upload.name, notes_units=False
         )
     return builder.build(inspection)
 

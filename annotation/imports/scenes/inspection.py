@@ -51,10 +51,12 @@ def inspect(
     manifest: Path | None = None,
     on_scene: Callable[[SceneFiles, LoadedScene | Problem], None] = lambda *_: None,
     name: str = "",
+    notes_units: bool = True,
 ) -> Inspection:
     """Reads every file, and calls `on_scene` with each loaded scene or with its problem.
 
-    `name` is what the user calls the source.
+    `name` is what the user calls the source. A preview asks about assumed units of depth, and so
+    sets `notes_units` to False.
     """
     options = ImportOptions.of(options)
     rows = saving.present_rows(project) if project else {}
@@ -80,7 +82,7 @@ def inspect(
         found.files.append(files)
         found.scenes.append(_summary(scene, changes))
     found.listing.notes += [
-        *depth_notes.sentences(),
+        *depth_notes.sentences(notes_units),
         *spellings.notes(),
         *_change_notes(found.changes),
         *notes_on(remarks),

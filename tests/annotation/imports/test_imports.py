@@ -19,7 +19,7 @@ def test_a_zip_brings_pictures_depth_masks_groups_and_types(empty, tmp_path):
     shutil.copytree(folder / "gt", folder / "annotations")
     assert empty.import_folder(folder)["message"].startswith(
         "Scenes: 3 added. The files gave depth for 3, masks for 3, groups for 1, types for 1. "
-        "Not read: annotations/. Depth has assumed millimetres in 3 scenes"
+        "Not read: annotations/. The depth of 3 scenes was assumed to be in millimetres"
     )
     scene = empty.api.get(f"{empty.at}/scenes")[0]
     millimetres = read_picture(folder / "depth" / f"{NAMES[0]}.png")

@@ -88,6 +88,8 @@ def test_an_assumed_unit_is_shown_with_its_medians_and_can_be_answered(empty, tm
     assert all(
         text in page for text in ("assumed millimetres", 'name="depth_scale"', 'name="near"')
     )
+    assert "which gives a median of 3.00 m. If that is wrong, give the unit here." in page
+    assert not any(text in page for text in ("--depth-scale", "was assumed", "The unit is"))
     assert previewed(empty, upload, near="bright")["counts"]["relative"] == 1
     assert "No depth was read by --near dark." in previewed(empty, upload, near="dark")["notes"]
     assert previewed(empty, upload, depth_scale=4000)["sets"][0]["assumed"] == {}

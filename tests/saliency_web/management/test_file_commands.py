@@ -56,7 +56,9 @@ def test_predict_writes_an_8_bit_map_for_each_scene():
     outcome = run_as_user("predict nearness scenes --out new/maps")
     assert (outcome.status, outcome.out) == (0, "Wrote 2 maps to new/maps\n")
     [note] = outcome.err.splitlines()
-    assert note.startswith("Depth has assumed millimetres in 2 scenes, which gives a median of 3.0")
+    assert note.startswith(
+        "The depth of 2 scenes was assumed to be in millimetres, which gives a median of 3.0"
+    )
     for name in ("a", "büro 场景 #1"):
         assert np.array_equal(grey_png(f"new/maps/{name}.png") == 255, object_mask())
 
