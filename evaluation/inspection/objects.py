@@ -13,7 +13,7 @@ from evaluation.runs.configuration import Outputs
 from evaluation.runs.overlap import groups_seen, set_aside_in_groups
 from pipeline.errors import InputError
 from pipeline.summarising import require_networks
-from pipeline.summarising.description import training_scenes
+from pipeline.summarising.description import training_landmarks, training_scenes
 
 
 def seen_in_training(project: Project, scenes: Sequence[Scene]) -> set[str]:
@@ -21,7 +21,8 @@ def seen_in_training(project: Project, scenes: Sequence[Scene]) -> set[str]:
 
     Pass whole groups: a network that saw one picture of a room has seen the room.
     """
-    return groups_seen(project.pk, [*scenes, *set_aside_in_groups(project)], training_scenes())
+    whole = [*scenes, *set_aside_in_groups(project)]
+    return groups_seen(project.pk, whole, training_scenes(), known=training_landmarks())
 
 
 def is_seen_in_training(scene: Scene) -> bool:

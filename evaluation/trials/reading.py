@@ -14,7 +14,7 @@ from pipeline.formats.pictures import encode_png
 from pipeline.formats.scenes import LoadedScene, SceneFiles, read_scene
 from pipeline.frame import Intrinsics
 from pipeline.overlap.fingerprint import TrainingScenes
-from pipeline.summarising.description import training_scenes
+from pipeline.summarising.description import training_landmarks, training_scenes
 
 CAMERA = ("fx", "fy", "cx", "cy")
 # The folders of the upload that hold the user's two files.
@@ -52,13 +52,14 @@ def details(scene: LoadedScene) -> dict[str, Any]:
         "depth_settings": asdict(scene.depth_settings) if scene.depth_settings else None,
         "depth_unit_assumed": scene.unit_assumed,
         "median_depth_m": scene.median_depth_m,
+        "picture_may_hold_depth": scene.picture_may_hold_depth and not scene.depth_settings,
         "seen_in_training": is_seen,
     }
 
 
 @cache
 def _training() -> TrainingScenes:
-    return TrainingScenes(training_scenes())
+    return TrainingScenes(training_scenes(), training_landmarks())
 
 
 def shown_files(scene: LoadedScene) -> dict[str, bytes]:

@@ -34,6 +34,12 @@ def training_scenes() -> tuple[str, ...]:
     return tuple(sorted({*nyu_types.shipped_model().scenes, *VOLUMETRIC_PLUS.shipped_model.scenes}))
 
 
+def training_landmarks() -> tuple[bytes, ...]:
+    """The landmarks by which crops of those pictures are recognised."""
+    assert VOLUMETRIC_PLUS.shipped_model
+    return *nyu_types.shipped_model().landmarks, *VOLUMETRIC_PLUS.shipped_model.landmarks
+
+
 def describe_map(frame: Frame, grey_map: np.ndarray, is_metric: bool) -> dict[str, Any]:
     """Describes the summary that this map cuts from the frame."""
     return _described(summarise_map(frame, grey_map, is_metric=is_metric))

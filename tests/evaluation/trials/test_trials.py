@@ -13,11 +13,15 @@ from PIL import Image
 
 from annotation.jobs.progress import Progress
 from annotation.jobs.recovery import recover
-from annotation.models import Job, Project, Upload, UploadedFile
+from annotation.models import Job, Project, Scene, Upload, UploadedFile
+from evaluation.inspection.objects import is_seen_in_training
 from evaluation.models import Trial
 from evaluation.trials import actions
 from pipeline.formats.pictures import encode_png
+from pipeline.methods.model import Model
 from pipeline.overlap.fingerprint import TrainingScenes, fingerprint
+from pipeline.overlap.landmarks import landmarks_of
+from pipeline.scene_types import nyu_types
 from tests.support.client import Api, finish_jobs
 from tests.support.rooms import ROOMS, read_picture
 
@@ -185,3 +189,29 @@ def test_it_is_in_no_list_and_can_be_deleted_at_once(api, django_capture_on_comm
     assert stored_files() == before
     assert not Job.objects.exists()
     api.delete(at, 404)
+
+
+def test_a_crop_of_a_training_picture_is_marked_here_and_in_a_project(
+    api, make_project, monkeypatch, tmp_path
+):
+    whole = read_picture(ROOMS / "rgb" / "bedroom-1.jpg")
+    model = Model({}, scenes=(fingerprint(whole),), landmarks=(landmarks_of(whole),))
+    monkeypatch.setattr(nyu_types, "shipped_model", lambda: model)
+    monkeypatch.setattr(actions.reading, "_training", actions.reading._training.__wrapped__)
+    crop = whole[60:, 100:]
+    assert not TrainingScenes(model.scenes).has(crop)
+    assert read(api, send(api, picture=png("crop.png", crop)))["scene"]["seen_in_training"] is True
+    (tmp_path / "crops").mkdir()
+    Image.fromarray(crop).save(tmp_path / "crops" / "crop.png")
+    Job.objects.all().delete()
+    make_project(names=()).import_folder(tmp_path / "crops")
+    assert is_seen_in_training(Scene.objects.get())
+
+
+def test_a_fourth_channel_that_may_be_depth_is_pointed_out(api):
+    graded, opaque = np.uint8(MILLIMETRES // 30), np.full_like(RGB[..., 0], 255)
+    cases = [(graded, None, True), (opaque, None, False), (graded, MILLIMETRES, False)]
+    for fourth, depth, is_said in cases:
+        at = send(api, depth, picture=png("room.png", np.dstack([RGB, fourth])))
+        assert read(api, at)["scene"]["picture_may_hold_depth"] is is_said
+        assert ("it may be depth" in api.page(f"/{at}/")) is is_said
