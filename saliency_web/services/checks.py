@@ -8,6 +8,7 @@ from django.core.files.storage import default_storage, storages
 from django.db import DatabaseError, NotSupportedError, connection
 from django.utils import timezone
 
+from annotation.core.revisions import install_triggers
 from annotation.jobs.queues import require_queues
 from annotation.models import Scene
 from pipeline.errors import InputError
@@ -63,6 +64,7 @@ def require_running_site() -> None:
                 f"the site keeps its files elsewhere than in {_files()}: "
                 "set SALIENCY_STORE_URL to the same on every host"
             )
+        install_triggers()  # after a restore, a worker may start before the site does
 
 
 def _require_postgresql() -> None:

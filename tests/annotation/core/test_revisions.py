@@ -6,6 +6,7 @@ from django.db import connection, transaction
 from annotation.core import revisions
 from annotation.models import GroundTruth, Project, Scene
 from saliency_web.server.startup import prepare_site
+from saliency_web.services.checks import require_running_site
 
 
 def scene_in(project, name="a", **fields):
@@ -75,11 +76,12 @@ def test_a_mask_changes_only_its_own_page_of_scenes(own):
 
 
 @pytest.mark.sqlite_only
-def test_a_database_without_triggers_gets_them_before_it_is_used(own):
+@pytest.mark.parametrize("start", [prepare_site, require_running_site])
+def test_a_database_without_triggers_gets_them_before_it_is_used(own, start):
     revisions.drop_triggers_before_reversal("default", [("a migration", True)])
     before = revisions.scenes_revision(own)
     own.scenes.update(group="unnoticed")
     assert revisions.scenes_revision(own) == before
-    prepare_site()
+    start()
     own.scenes.update(group="noticed")
     assert revisions.scenes_revision(own) != before
