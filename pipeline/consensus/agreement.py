@@ -44,7 +44,7 @@ def agreement_with_others(masks: Sequence[np.ndarray]) -> list[float | None]:
     if len(masks) < 2:
         return [None] * len(masks)
     vote_counts(masks)  # refuses masks of different sizes
-    bits = np.array([np.packbits(mask != 0) for mask in masks])
+    bits = np.array([np.packbits(mask.astype(bool, copy=False)) for mask in masks])
     shared = np.array([np.bitwise_count(bits & own).sum(axis=1) for own in bits])
     sizes = np.add.outer(shared.diagonal(), shared.diagonal())
     dice = np.divide(2 * shared, sizes, out=np.ones(sizes.shape), where=sizes > 0)

@@ -16,7 +16,7 @@ def vote_counts(masks: Iterable[np.ndarray]) -> np.ndarray:
         if mask.shape != counts.shape:
             sizes = " and ".join(f"{array.shape[1]}x{array.shape[0]}" for array in (counts, mask))
             raise InputError(f"the masks of one scene differ in size: {sizes}")
-        counts += mask != 0
+        counts += mask.astype(bool, copy=False)
     if counts is None:
         raise InputError("there are no masks to count")
     return counts
