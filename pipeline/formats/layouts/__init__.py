@@ -70,7 +70,7 @@ def find_scenes(
     the place of any table in it.
     """
     if not source.exists():
-        return Listing(problems=[Problem.for_all(source, "there is no such folder")])
+        return Listing(problems=[Problem.for_all(source, "there is no such file or folder")])
     wanted = {"rgb": True, "depth": with_depth, "truth": with_truth, "labels": with_labels}
     root = source if source.is_dir() else source.parent
     parts = frozenset(part for part, is_wanted in wanted.items() if is_wanted)

@@ -95,7 +95,7 @@ def test_a_file_that_cannot_be_opened_is_named(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
-        ({}, "no such folder"),
+        ({}, "no such file or folder"),
         ({"photos/a.png": photo(), "kinect/a.png": millimetres()}, "put the pictures in rgb/"),
         ({"depth/a.png": millimetres()}, "put the pictures in rgb/"),
         ({"rgb/a.png": photo(), "depth2/a.png": millimetres()}, "depth2: depth is read only from"),

@@ -169,7 +169,7 @@ def test_a_fault_in_a_method_is_said_plainly_and_logged(run, monkeypatch, caplog
     ("line", "added", "cause"),
     [
         ("predict best scenes --out out", {}, "there is no method 'best'; choose from"),
-        ("predict ft gone --out out", {}, "gone: there is no such folder"),
+        ("predict ft gone.jpg --out out", {}, "gone.jpg: there is no such file or folder"),
         ("predict ft scenes --out scenes/gt", {}, "choose another --out"),
         ("predict ft scenes --out votes.csv", {}, "votes.csv"),
         ("predict ft scenes --out out --set size", {}, "NAME=VALUE"),
