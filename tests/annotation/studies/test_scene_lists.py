@@ -33,7 +33,9 @@ def test_a_marking_study_takes_later_matches_unless_its_list_is_fixed(project):
     assert "later scenes that match its filter (tag dim)" in project.api.page(
         f"/marking-studies/{growing}/"
     )
-    assert "a fixed list of 1 scene (tag dim)" in project.api.page(f"/marking-studies/{fixed}/")
+    # The number can change while the page is open, so it stands in the part that refreshes.
+    _, live = project.api.page(f"/marking-studies/{fixed}/").split('id="study" class="live"')
+    assert "a fixed list of 1 scene (tag dim)" in live
 
     project.api.patch(f"marking-studies/{growing}", takes_later_scenes=False)
     tag(project, third, "dim")
