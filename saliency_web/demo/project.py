@@ -53,7 +53,7 @@ def start_demo(user: Any) -> Project:
 @job_handler("demo", "heavy")
 def fill_demo(progress: Progress, project: Project) -> None:
     """Adds the demo's scenes, studies and runs, skipping what an earlier attempt finished."""
-    options = DepthOptions()
+    options = DepthOptions(scale=1000)  # the rooms are rendered in millimetres
     if not project.scenes.exists():
         importer.import_scenes(progress, project, inspect(progress, ROOMS, options), options)
     if not MarkingStudy.objects.filter(project=project).exists():

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from annotation.models import Scene
 from saliency_web.demo import project as demo
 from tests.support.client import Api, finish_jobs
 from tests.support.rooms import NAMES, ROOMS
@@ -17,6 +18,7 @@ def test_the_demo_runs_the_papers_method_and_rates_every_run(db, tmp_path, monke
     at = f"projects/{api.post('demo')['id']}"
     finish_jobs()
     assert {job["state"] for job in api.get(f"{at}/jobs")} == {"done"}
+    assert not Scene.objects.get().depth_unit_assumed
     rows = api.get(f"{at}/leaderboard")["rows"]
     rated = {row["name"] for row in rows if "mos" in row["figures"]}
     assert rated == {row["name"] for row in rows}
