@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from django.db.models import Count, Max, Sum
+from django.db.models import Count, Exists, Max, OuterRef, Sum
 
 from annotation.core.keys import key_of
 from annotation.core.revisions import Memory, study_revision
@@ -68,10 +68,16 @@ def rating_studies(cache: StatisticsCache) -> list[RatingStudy]:
     """
 
     def counted(study: RatingStudy) -> int:
+        if study.pk not in with_votes:
+            return 0
         return cache.quick(["votes", study.pk], votes_key(study), lambda: len(counted_votes(study)))
 
-    studies = list(RatingStudy.objects.filter(project=cache.project))
-    return sorted(studies, key=counted, reverse=True) if len(studies) > 1 else studies
+    studies = RatingStudy.objects.filter(project=cache.project)
+    if len(studies) < 2:
+        return list(studies)
+    votes = Vote.objects.filter(participant__study=OuterRef("pk"))
+    with_votes = set(studies.filter(Exists(votes)).values_list("id", flat=True))
+    return sorted(studies, key=counted, reverse=True)
 
 
 def votes_key(study: RatingStudy) -> str:

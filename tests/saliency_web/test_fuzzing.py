@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
+from django.core.servers.basehttp import WSGIRequestHandler
 
 from annotation.core.sqlite.base import DatabaseWrapper
 from evaluation.reports.catalogue import REPORTS
@@ -32,6 +33,12 @@ QUERY_NAMES = ("page", "truth", "rating", "runs", "run", "sort", "scene", "metri
 def closing_connections(monkeypatch):
     """Django never closes one to an in-memory database, so an export would keep its lock."""
     monkeypatch.setattr(DatabaseWrapper, "is_in_memory_db", lambda self: self.alias == "default")
+
+
+@pytest.fixture(autouse=True)
+def prompt_replies(monkeypatch):
+    """The test server sends headers and body apart, so each reply would wait 40 ms for an ACK."""
+    monkeypatch.setattr(WSGIRequestHandler, "disable_nagle_algorithm", True)
 
 
 def real_values(fixtures, route):
