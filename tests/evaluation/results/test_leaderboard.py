@@ -145,6 +145,19 @@ def test_more_scenes_cost_no_more_queries(project, tmp_path, page):
     assert queries() == few
 
 
+@pytest.mark.slow
+def test_more_rating_studies_without_votes_cost_no_more_queries(project):
+    runs, counts = project.run("ft"), []
+    for more in (2, 3):
+        for _ in range(more):
+            project.study("rating", run_ids=runs, viewers=1, has_checks=False)
+        project.board()
+        with CaptureQueriesContext(connection) as captured:
+            project.board()
+        counts.append(len(captured))
+    assert counts[0] == counts[1]
+
+
 def test_a_live_region_is_sent_again_only_when_it_has_changed(project):
     url = f"/{project.at}/"
     digest = project.api.page(url).split('id="dashboard" class="live" data-digest="')[1][:16]
