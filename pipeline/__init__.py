@@ -15,4 +15,4 @@ segmentation/, geometry/, backbones/   building blocks of the methods
 compiled, parallel   compile loops over pixels, and spread scenes over the cores
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
