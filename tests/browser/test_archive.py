@@ -18,7 +18,7 @@ def test_an_archive_is_imported_and_downloaded_again(researcher, tmp_path):
     assert faults_of(page) == []
     page.get_by_label("Archive", exact=True).set_input_files(archive)
     page.get_by_role("button", name="Import", exact=True).click()
-    expect(page.locator("[data-run=theirs] [data-metric=auc] .value").first).to_be_visible()
+    expect(page.locator("[data-run=ft] [data-metric=auc] .value").first).to_be_visible()
 
     page.get_by_role("link", name="Settings").click()
     with page.expect_download() as download:
