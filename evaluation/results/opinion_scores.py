@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from django.db.models import Count, Exists, Max, OuterRef, Sum
@@ -67,17 +68,14 @@ def rating_studies(cache: StatisticsCache) -> list[RatingStudy]:
     The default has the most votes that count, and among equals is the newest.
     """
 
-    def counted(study: RatingStudy) -> int:
-        if study.pk not in with_votes:
+    def counted(study: Any) -> int:
+        if not study.has_votes:
             return 0
         return cache.quick(["votes", study.pk], votes_key(study), lambda: len(counted_votes(study)))
 
-    studies = RatingStudy.objects.filter(project=cache.project)
-    if len(studies) < 2:
-        return list(studies)
     votes = Vote.objects.filter(participant__study=OuterRef("pk"))
-    with_votes = set(studies.filter(Exists(votes)).values_list("id", flat=True))
-    return sorted(studies, key=counted, reverse=True)
+    studies = RatingStudy.objects.filter(project=cache.project).annotate(has_votes=Exists(votes))
+    return sorted(studies, key=counted, reverse=True) if len(studies) > 1 else list(studies)
 
 
 def votes_key(study: RatingStudy) -> str:
